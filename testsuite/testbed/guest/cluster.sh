@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Configures Slurm in the guest, for low latency, and starts it.
+
+: "${sockets:?}" "${cores:?}" "${threads:?}" "${nodes:?}" "${task_plugins?}"
+: "${gpus:?}" "${accounting:?}" "${slurm_conf[*]-}"
+
+readonly SHARDS_PER_GPU=4
+
+slurm_settings() {
+	local node gres='' count=$((2 * sockets))
+
+	printf '%s\n' \
+		ClusterName=testbed \
+		SlurmctldHost=node1 \
+		SlurmUser=slurm \
+		StateSaveLocation=/var/spool/slurmctld \
+		SlurmdSpoolDir=/var/spool/slurmd/%n \
+		SlurmctldPidFile=/run/slurm/slurmctld.pid \
+		SlurmdPidFile=/run/slurm/slurmd-%n.pid \
+		SlurmctldLogFile=/var/log/slurm/slurmctld.log \
+		SlurmdLogFile=/var/log/slurm/slurmd-%n.log \
+		"TaskPlugin=$task_plugins" \
+		ProctrackType=proctrack/cgroup \
+		PrologFlags=Contain \
+		SelectType=select/cons_tres \
+		SelectTypeParameters=CR_Core \
+		CpuFreqGovernors=Conservative,OnDemand,Performance,PowerSave,SchedUtil,UserSpace \
+		SchedulerType=sched/builtin \
+		SchedulerParameters=batch_sched_delay=0,sched_min_interval=0 \
+		MpiDefault=none \
+		MailProg=/bin/true \
+		ReturnToService=2 \
+		KillWait=2 \
+		MessageTimeout=60
+	if $gpus; then
+		echo GresTypes=gpu,shard
+		gres=" Gres=gpu:$count,shard:$((count * SHARDS_PER_GPU))"
+	fi
+	! $accounting || accounting_settings
+	for ((node = 1; node <= nodes; node++)); do
+		echo "NodeName=node$node NodeHostname=node1 Port=$((7000 + node))" \
+			"Sockets=$sockets CoresPerSocket=$cores" \
+			"ThreadsPerCore=$threads RealMemory=3000$gres"
+	done
+	echo "PartitionName=main Nodes=ALL Default=YES"
+	echo "PartitionName=shared Nodes=ALL"
+}
+
+# In PCI order, which is by socket; the minor numbers are in any order.
+gres_settings() {
+	local device socket
+
+	for device in /sys/bus/pci/devices/*/drm/renderD*; do
+		read -r socket <"${device%/drm/*}/numa_node"
+		echo "Name=gpu File=/dev/dri/${device##*/}" \
+			"Cores=$((socket * cores))-$((socket * cores + cores - 1))"
+	done
+	echo "Name=shard Count=$((2 * sockets * SHARDS_PER_GPU))"
+}
+
+configure_slurm() {
+	slurm_settings >/etc/slurm/slurm.conf
+	((${#slurm_conf[@]} == 0)) || set-slurm-conf "${slurm_conf[@]}"
+	printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainCores=yes \
+		>/etc/slurm/cgroup.conf
+	! $gpus || gres_settings >/etc/slurm/gres.conf
+	: >/etc/slurm/plugstack.conf
+	! compgen -G '/usr/lib/*/slurm-wlm/spank_resctrl.so' >/dev/null ||
+		echo "optional spank_resctrl.so" >/etc/slurm/plugstack.conf
+	[[ ! -e /etc/testbed/resctrl.yaml ]] || cp /etc/testbed/resctrl.yaml /etc/slurm
+}
+
+start_cluster() {
+	local node
+
+	install -d -o slurm -g slurm /var/spool/slurmctld /run/slurm /var/log/slurm
+	install -d -o munge -g munge /run/munge
+	for ((node = 1; node <= nodes; node++)); do
+		mkdir -p "/var/spool/slurmd/node$node"
+	done
+	configure_slurm
+	setpriv --reuid=munge --regid=munge --clear-groups munged
+	! $accounting || start_accounting
+	cluster start || {
+		tail -n 15 /var/log/slurm/*.log
+		return 1
+	}
+}

@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What an init system would do for the guest: mounts, network, users, devices.
+
+: "${gpus:?}" "${infiniband:?}"
+
+# From the range kept for documentation; the guest has no link to the outside.
+readonly ADDRESS=192.0.2.1
+
+mount_filesystems() {
+	local cgroup
+
+	mount -t proc proc /proc
+	printf '%s\n' \
+		'sysfs /sys sysfs defaults' \
+		'cgroup2 /sys/fs/cgroup cgroup2 defaults' \
+		'devtmpfs /dev devtmpfs defaults' \
+		'devpts /dev/pts devpts X-mount.mkdir,gid=5,mode=620' \
+		'tmpfs /dev/shm tmpfs X-mount.mkdir' \
+		'tmpfs /run tmpfs mode=755' \
+		'tmpfs /tmp tmpfs defaults' \
+		'/results/out /out none bind,X-mount.mkdir' >/etc/fstab
+	mount --all
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+
+	# Slurm expects what systemd would have made.
+	mkdir /sys/fs/cgroup/system.slice
+	for cgroup in /sys/fs/cgroup{,/system.slice}; do
+		echo +cpuset +cpu +memory >"$cgroup/cgroup.subtree_control"
+	done
+}
+
+# getaddrinfo() finds nothing on a machine that has only loopback.
+start_network() {
+	echo node1 >/proc/sys/kernel/hostname
+	printf '%s\n' '127.0.0.1 localhost' "$ADDRESS node1" >/etc/hosts
+	: >/etc/resolv.conf
+	ip -batch - <<-END
+		link set lo up
+		link add eth0 type dummy
+		address add $ADDRESS/24 dev eth0
+		link set eth0 up
+	END
+}
+
+add_users() {
+	local user id=2001
+
+	for user in alice bob; do
+		echo "$user:x:$id:$id::/home/$user:/bin/bash" >>/etc/passwd
+		echo "$user:x:$id:" >>/etc/group
+		echo "$user:*:::::::" >>/etc/shadow
+		install -d -o "$id" -g "$id" "/home/$user"
+		((id++))
+	done
+}
+
+set_up_node() {
+	mount_filesystems
+	modprobe --all dummy msr
+	start_network
+	add_users
+	if $gpus; then
+		modprobe virtio_gpu
+		chmod 666 /dev/dri/renderD*
+	fi
+	if $infiniband; then
+		modprobe --all ib_uverbs rdma_rxe
+		rdma link add rxe0 type rxe netdev eth0
+		chmod 666 /dev/infiniband/uverbs*
+		ulimit -l unlimited
+	fi
+}

@@ -1,0 +1,128 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Builds a copy of the working tree inside a Debian root, against its Slurm.
+
+: "${cache:?}" "${scratch:?}" "${checkout:?}"
+
+readonly BUILD_PACKAGES=(
+	gcc libc6-dev make ccache autoconf automake libtool pkg-config
+	libmount-dev libyaml-dev libjson-c-dev libsmartcols-dev check
+	libslurm-dev
+	dpkg-dev xz-utils libmunge-dev # to unpack and configure Slurm's source
+)
+# Both as seen in a root.
+readonly SLURM_SOURCE=/usr/src/slurm
+readonly SLURM_PLUGINS=/usr/lib/x86_64-linux-gnu/slurm-wlm
+
+_fetch_slurm_source() {
+	local directory=$1 suite=$2 download=$scratch/slurm-$2
+
+	say "fetching and configuring the source of $suite's Slurm"
+	mkdir "$download"
+	quietly apt_get "$suite" "$(inside "$download")" source slurm-wlm
+	cp -a "$download"/slurm-wlm-*/. "$directory"
+	rm -r "$download"
+	quietly in_root "$suite" "$SLURM_SOURCE.new" CCACHE_DISABLE=1 \
+		./configure --prefix=/usr --sysconfdir=/etc/slurm \
+		--disable-dependency-tracking
+}
+
+# The files of the working tree, sorted, each ended by a NUL.
+list_sources() {
+	local file
+
+	if [[ -e $checkout/.git ]]; then
+		git -C "$checkout" -c safe.directory="$checkout" ls-files -z \
+			--cached --others --exclude-standard
+	else
+		find "$checkout" ! -type d -printf '%P\0'
+	fi | while read -rd '' file; do
+		[[ ! -e $checkout/$file ]] || printf '%s\0' "$file"
+	done | LC_ALL=C sort -zu
+}
+
+# Files are compared by content and get the time of the copy. With their own
+# time, an edit made during a build would look older than its stale object.
+_copy_sources() {
+	local work=$1
+
+	list_sources >"$work/files.new"
+	touch "$work/files"
+	LC_ALL=C comm -z -23 "$work/files" "$work/files.new" |
+		env -C "$work/src" xargs -0 rm -f --
+	rsync --checksum --links --perms --from0 --files-from="$work/files.new" \
+		"$checkout/" "$work/src"
+	mv "$work/files.new" "$work/files"
+}
+
+_configure() {
+	local suite=$1 work=$2 settings
+
+	shift 2
+	set -- --prefix=/usr --sysconfdir=/etc/slurm --enable-werror \
+		--with-slurm-source="$SLURM_SOURCE" \
+		--with-slurm-plugindir="$SLURM_PLUGINS" "$@"
+	# Beyond these, the Makefiles bring themselves up to date.
+	settings=$(cd "$work/src" && echo "$@" &&
+		find configure.ac auxdir -name '*.ac' -o -name 'x_ac_*.m4' |
+		sort | xargs cat | cksum)
+	[[ ! -e $work/configured || $(<"$work/configured") != "$settings" ]] ||
+		return 0
+
+	say "configuring"
+	rm -f "$work/configured"
+	quietly in_root "$suite" /src autoreconf --install
+	quietly in_root "$suite" /src ./configure "$@"
+	echo "$settings" >"$work/configured"
+}
+
+_with_tree() {
+	local suite=$1 work=$2 action=$3
+
+	shift 3
+	mkdir -p "$work/src"
+	_copy_sources "$work"
+	mount --bind "$work/src" "$scratch/roots/$suite/src"
+	_configure "$suite" "$work" "$@"
+	"$action" "$suite" "$work/src"
+	umount "$scratch/roots/$suite/src"
+}
+
+# with_tree SUITE NAME FUNCTION [CONFIGURE_ARG...]: brings this checkout's build
+# tree of that NAME up to date, configured, and calls "FUNCTION SUITE TREE".
+# Every tree is /src in the root, so that all checkouts share their ccache hits.
+with_tree() {
+	local suite=$1 name=$2 key
+
+	shift 2
+	need_on_host rsync
+	need_packages "$suite" "${BUILD_PACKAGES[@]}"
+	cached "$cache/roots/$suite$SLURM_SOURCE" _fetch_slurm_source "$suite"
+	key=$(cksum <<<"$checkout")
+	key=${checkout##*/}-${key%% *}-$name
+	locked "build-$key" _with_tree "$suite" "$cache/build/$key" "$@"
+}
+
+# run_make SUITE ARG...
+run_make() {
+	in_root "$1" /src make --silent --jobs="$(nproc)" "${@:2}"
+}
+
+# The guest gets a copy, so that the next build cannot change it under its feet.
+_build_layer() {
+	local suite=$1 tree=$2 programs=testsuite/system/programs
+
+	say "building"
+	quietly run_make "$suite"
+	[[ ! -e $tree/$programs/Makefile ]] ||
+		quietly run_make "$suite" -C "$programs" helpers
+	quietly run_make "$suite" install DESTDIR=/scratch/layer
+	mkdir -p "$scratch/layer"
+	cp -a "$tree" "$scratch/layer/src"
+}
+
+# build_layer SUITE: fills $scratch/layer, which goes over the guest's root,
+# with the installed files and the built tree.
+build_layer() {
+	with_tree "$1" "$1" _build_layer
+}
