@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+ACLOCAL_AMFLAGS = -I auxdir
+
+SUBDIRS = \
+	src/resctrl \
+	testsuite/unit

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# The internal libraries, one a layer. They are plain archives, so that each
+# program and plugin takes only the objects that it uses.
+
+AUTOMAKE_OPTIONS = foreign subdir-objects
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS) -fPIC
+ARFLAGS = cr
+
+noinst_LIBRARIES = \
+	libbase.a libmodel.a libnode.a libpolicy.a libplan.a libruntime.a \
+	libusage.a
+
+libbase_a_SOURCES = \
+	base/bitset.c base/bitset.h \
+	base/clock.h \
+	base/error.c base/error.h \
+	base/file.c base/file.h \
+	base/json.c base/json.h \
+	base/memory.c base/memory.h \
+	base/text.c base/text.h \
+	base/units.c base/units.h
+
+libmodel_a_SOURCES = \
+	model/claim.c model/claim.h \
+	model/group.c model/group.h \
+	model/hardware.c model/hardware.h \
+	model/limits.c model/limits.h \
+	model/notice.c model/notice.h \
+	model/policy.c model/policy.h \
+	model/request.c model/request.h \
+	model/schemata.c model/schemata.h \
+	model/ways.h
+
+libnode_a_SOURCES = \
+	node/resctrl_fs.h \
+	node/resctrl_info.h \
+	node/resctrl_mount.h \
+	node/topology.h
+
+libpolicy_a_SOURCES =
+
+libplan_a_SOURCES = \
+	plan/plan.h \
+	plan/state.h
+
+libruntime_a_SOURCES = \
+	runtime/ledger.h \
+	runtime/step.h
+
+libusage_a_SOURCES =

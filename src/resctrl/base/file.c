@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Small files and directories, named by printf formats. */
+
+#include "src/resctrl/base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Formats the caller's variable arguments into path, a char[PATH_MAX]. */
+#define FORMAT_PATH(path, fmt) \
+	do { \
+		va_list args; \
+		va_start(args, fmt); \
+		_format_path(path, fmt, args); \
+		va_end(args); \
+	} while (0)
+
+static void _format_path(char *path, const char *fmt, va_list args)
+{
+	/* A cut path could name another file; an empty one names none. */
+	if (vsnprintf(path, PATH_MAX, fmt, args) >= PATH_MAX)
+		path[0] = '\0';
+}
+
+static char *_read(const char *path, sres_error_t *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
+	size_t used = 0, size = 512;
+	char *text;
+
+	if (fd < 0) {
+		sres_fail_errno(err, "cannot read %s", path);
+		return NULL;
+	}
+	text = sres_resize(NULL, size, 1);
+	while (!code) {
+		ssize_t got = read(fd, text + used, size - used - 1);
+
+		if (!got)
+			break;
+		if (got < 0) {
+			code = (errno == EINTR) ? 0 : errno;
+			continue;
+		}
+		used += got;
+		if (used > SRES_FILE_LIMIT) {
+			code = EFBIG;
+		} else if (used == size - 1) {
+			size *= 4;
+			text = sres_resize(text, size, 1);
+		}
+	}
+	close(fd);
+	if (code) {
+		free(text);
+		errno = code;
+		sres_fail_errno(err, "cannot read %s", path);
+		return NULL;
+	}
+	if (used && (text[used - 1] == '\n'))
+		used--;
+	text[used] = '\0';
+	return text;
+}
+
+extern char *sres_file_read(sres_error_t *err, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return _read(path, err);
+}
+
+extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
+			      const char *fmt, ...)
+{
+	char path[PATH_MAX], *text;
+	int rc = 0;
+
+	FORMAT_PATH(path, fmt);
+	if (!(text = _read(path, err)))
+		return -1;
+	if (!sres_parse_u64(sres_trim(text), base, value)) {
+		char *safe = sres_printable(text, 40);
+
+		rc = sres_fail(err, EINVAL, "%s holds '%s', not a number", path,
+			       safe);
+		free(safe);
+	}
+	free(text);
+	return rc;
+}
+
+extern int sres_file_read_bitset(sres_bitset_t *set, sres_error_t *err,
+				 const char *fmt, ...)
+{
+	char path[PATH_MAX], *text;
+	int rc;
+
+	FORMAT_PATH(path, fmt);
+	if (!(text = _read(path, err)))
+		return -1;
+	rc = sres_bitset_parse(set, text, err);
+	free(text);
+	return rc ? sres_fail_within(err, "%s", path) : 0;
+}
+
+extern int sres_file_write(const char *text, sres_error_t *err, const char *fmt,
+			   ...)
+{
+	size_t size = strlen(text);
+	char path[PATH_MAX];
+	ssize_t written;
+	int fd, code;
+
+	FORMAT_PATH(path, fmt);
+	if ((fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)) < 0)
+		return sres_fail_errno(err, "cannot write %s", path);
+	written = TEMP_FAILURE_RETRY(write(fd, text, size));
+	code = (written < 0) ? errno : EIO;
+	close(fd);
+	if (written == (ssize_t) size)
+		return 0;
+	errno = code;
+	return sres_fail_errno(err, "cannot write %s", path);
+}
+
+extern int sres_write_all(int fd, const void *data, size_t size)
+{
+	const char *next = data;
+
+	while (size) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, next, size));
+
+		if (written < 0)
+			return -1;
+		next += written;
+		size -= written;
+	}
+	return 0;
+}
+
+extern int sres_file_replace(const void *data, size_t size, mode_t mode,
+			     sres_error_t *err, const char *fmt, ...)
+{
+	char path[PATH_MAX], *temporary;
+	const char *name;
+	int fd, rc = 0;
+
+	FORMAT_PATH(path, fmt);
+	name = strrchr(path, '/');
+	name = name ? (name + 1) : path;
+	temporary =
+		sres_format("%.*s.%s.XXXXXX", (int) (name - path), path, name);
+	if ((fd = mkostemp(temporary, O_CLOEXEC)) < 0) {
+		rc = sres_fail_errno(err, "cannot write %s", path);
+		goto done;
+	}
+	if (fchmod(fd, mode) || sres_write_all(fd, data, size))
+		rc = sres_fail_errno(err, "cannot write %s", path);
+	if (close(fd) && !rc)
+		rc = sres_fail_errno(err, "cannot write %s", path);
+	if (!rc && rename(temporary, path))
+		rc = sres_fail_errno(err, "cannot replace %s", path);
+	if (rc)
+		unlink(temporary);
+done:
+	free(temporary);
+	return rc;
+}
+
+extern bool sres_file_exists(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return !access(path, F_OK);
+}
+
+extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	/* The umask of slurmstepd may be the user's. */
+	if (mkdir(path, mode) ? (errno != EEXIST) : chmod(path, mode))
+		return sres_fail_errno(err, "cannot create %s", path);
+	return 0;
+}
+
+static bool _is_directory(DIR *dir, const struct dirent *entry)
+{
+	struct stat status;
+
+	if ((entry->d_type != DT_UNKNOWN) && (entry->d_type != DT_LNK))
+		return entry->d_type == DT_DIR;
+	return !fstatat(dirfd(dir), entry->d_name, &status, 0) &&
+	       S_ISDIR(status.st_mode);
+}
+
+static int _natural_order(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *) a, *(char *const *) b);
+}
+
+extern int sres_dir_list(sres_names_t *names, sres_dir_filter_t filter,
+			 sres_error_t *err, const char *fmt, ...)
+{
+	const struct dirent *entry;
+	char path[PATH_MAX];
+	DIR *dir;
+	int rc = 0;
+
+	FORMAT_PATH(path, fmt);
+	if (!(dir = opendir(path)))
+		return sres_fail_errno(err, "cannot list %s", path);
+	for (errno = 0; (entry = readdir(dir)); errno = 0) {
+		if (sres_equal(entry->d_name, ".") ||
+		    sres_equal(entry->d_name, ".."))
+			continue;
+		if ((filter == SRES_DIR_ALL) || _is_directory(dir, entry))
+			sres_names_add(names, entry->d_name);
+	}
+	if (errno)
+		rc = sres_fail_errno(err, "cannot list %s", path);
+	closedir(dir);
+	if (names->count)
+		qsort((void *) names->at, names->count, sizeof(*names->at),
+		      _natural_order);
+	return rc;
+}

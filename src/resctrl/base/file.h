@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Small files and directories, named by printf formats. */
+
+#ifndef SRES_BASE_FILE_H
+#define SRES_BASE_FILE_H
+
+/*
+ * Code that reads the kernel's files takes a root and puts it before each
+ * path: "" for this machine, or a directory with a copy of another's files.
+ */
+
+#include <sys/types.h>
+
+#include "src/resctrl/base/bitset.h"
+#include "src/resctrl/base/text.h"
+
+/* Longer files are refused with EFBIG. */
+#define SRES_FILE_LIMIT ((size_t) 16 * 1024 * 1024)
+
+/* The text without its final newline, or NULL. The caller frees it. */
+extern char *sres_file_read(sres_error_t *err, const char *fmt, ...)
+	SRES_PRINTF(2, 3);
+
+/* One number of base 10 or 16. On failure *value is unchanged. */
+extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
+			      const char *fmt, ...) SRES_PRINTF(4, 5);
+
+/* Adds the members of a list like 0-3,8 to a set. */
+extern int sres_file_read_bitset(sres_bitset_t *set, sres_error_t *err,
+				 const char *fmt, ...) SRES_PRINTF(3, 4);
+
+/* One write(2) to a file that exists, as sysfs and resctrl want it. */
+extern int sres_file_write(const char *text, sres_error_t *err, const char *fmt,
+			   ...) SRES_PRINTF(3, 4);
+
+/*
+ * Replaces a file in one step, so that a reader sees the old or the new one.
+ * The temporary file lies beside it, and its name begins with a dot.
+ */
+extern int sres_file_replace(const void *data, size_t size, mode_t mode,
+			     sres_error_t *err, const char *fmt, ...)
+	SRES_PRINTF(5, 6);
+
+/* Writes all of data, through short writes and signals. Sets errno. */
+extern int sres_write_all(int fd, const void *data, size_t size);
+
+extern bool sres_file_exists(const char *fmt, ...) SRES_PRINTF(1, 2);
+
+/* Makes a directory of exactly that mode, unless it exists. */
+extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
+	SRES_PRINTF(3, 4);
+
+typedef enum {
+	SRES_DIR_ALL,
+	SRES_DIR_SUBDIRS, /* directories, and links to them */
+} sres_dir_filter_t;
+
+/* Adds the entries apart from . and .., in natural order: cpu2, cpu10. */
+extern int sres_dir_list(sres_names_t *names, sres_dir_filter_t filter,
+			 sres_error_t *err, const char *fmt, ...)
+	SRES_PRINTF(4, 5);
+
+#endif

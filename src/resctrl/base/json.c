@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Short forms for building and reading json-c objects. */
+
+#include "src/resctrl/base/json.h"
+
+#include <errno.h>
+#include <string.h>
+
+extern json_object *sres_json_put(json_object *parent, const char *key,
+				  json_object *value)
+{
+	if (key)
+		json_object_object_add(parent, key, value);
+	else
+		json_object_array_add(parent, value);
+	return value;
+}
+
+extern json_object *sres_json_put_object(json_object *parent, const char *key)
+{
+	return sres_json_put(parent, key, json_object_new_object());
+}
+
+extern json_object *sres_json_put_array(json_object *parent, const char *key)
+{
+	return sres_json_put(parent, key, json_object_new_array());
+}
+
+extern void sres_json_put_bool(json_object *parent, const char *key, bool value)
+{
+	sres_json_put(parent, key, json_object_new_boolean(value));
+}
+
+extern void sres_json_put_u64(json_object *parent, const char *key,
+			      uint64_t value)
+{
+	sres_json_put(parent, key, json_object_new_int64((int64_t) value));
+}
+
+/* The bytes of the UTF-8 character that text begins with; 0 if it is none. */
+static size_t _character_length(const unsigned char *text)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	size_t length = 0;
+	uint32_t code;
+
+	if (text[0] < 0x80)
+		return 1;
+	while ((text[0] << length) & 0x80)
+		length++;
+	if ((length < 2) || (length > 4))
+		return 0;
+	code = text[0] & (0x7f >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = (code << 6) | (text[i] & 0x3f);
+	}
+	if ((code < least[length]) || (code > 0x10ffff) ||
+	    ((code >= 0xd800) && (code <= 0xdfff)))
+		return 0;
+	return length;
+}
+
+extern void sres_json_put_string(json_object *parent, const char *key,
+				 const char *value)
+{
+	char *valid = sres_strdup(value);
+
+	for (char *next = valid; next && *next;) {
+		size_t length = _character_length((unsigned char *) next);
+
+		if (length)
+			next += length;
+		else
+			*next++ = '?';
+	}
+	sres_json_put(parent, key,
+		      valid ? json_object_new_string(valid) : NULL);
+	free(valid);
+}
+
+extern void sres_json_put_names(json_object *parent, const char *key,
+				const sres_names_t *names)
+{
+	json_object *array = sres_json_put_array(parent, key);
+
+	sres_vec_for_each (name, names)
+		sres_json_put_string(array, NULL, *name);
+}
+
+extern void sres_json_put_bitset(json_object *parent, const char *key,
+				 const sres_bitset_t *set)
+{
+	char *text = sres_bitset_format(set);
+
+	sres_json_put_string(parent, key, text);
+	free(text);
+}
+
+extern const char *sres_json_text(json_object *object, bool pretty)
+{
+	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	if (pretty)
+		flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
+	return json_object_to_json_string_ext(object, flags);
+}
+
+extern json_object *sres_json_parse(const char *text, sres_error_t *err)
+{
+	json_tokener *tokener = json_tokener_new();
+	enum json_tokener_error reason;
+	json_object *object;
+
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	object = json_tokener_parse_ex(tokener, text, -1);
+	reason = json_tokener_get_error(tokener);
+	json_tokener_free(tokener);
+	if (json_object_is_type(object, json_type_object))
+		return object;
+	json_object_put(object);
+	sres_fail(err, EINVAL, "not a JSON object (%s)",
+		  reason ? json_tokener_error_desc(reason) : "another type");
+	return NULL;
+}
+
+static void _spoil(bool *ok)
+{
+	if (ok)
+		*ok = false;
+}
+
+extern json_object *sres_json_get(json_object *parent, const char *key,
+				  json_type type, bool *ok)
+{
+	json_object *member = NULL;
+
+	if (json_object_object_get_ex(parent, key, &member) &&
+	    json_object_is_type(member, type))
+		return member;
+	_spoil(ok);
+	return NULL;
+}
+
+extern bool sres_json_get_bool(json_object *parent, const char *key, bool *ok)
+{
+	return json_object_get_boolean(
+		sres_json_get(parent, key, json_type_boolean, ok));
+}
+
+extern uint64_t sres_json_get_u64(json_object *parent, const char *key,
+				  bool *ok)
+{
+	int64_t value = json_object_get_int64(
+		sres_json_get(parent, key, json_type_int, ok));
+
+	if (value >= 0)
+		return value;
+	_spoil(ok);
+	return 0;
+}
+
+extern const char *sres_json_get_string(json_object *parent, const char *key,
+					bool *ok)
+{
+	return json_object_get_string(
+		sres_json_get(parent, key, json_type_string, ok));
+}
+
+extern void sres_json_get_names(json_object *parent, const char *key,
+				sres_names_t *names, bool *ok)
+{
+	json_object *array = sres_json_get(parent, key, json_type_array, ok);
+
+	for (size_t i = 0; i < sres_json_length(array); i++) {
+		json_object *name = json_object_array_get_idx(array, i);
+
+		if (json_object_is_type(name, json_type_string))
+			sres_names_add(names, json_object_get_string(name));
+		else
+			_spoil(ok);
+	}
+}
+
+extern void sres_json_get_bitset(json_object *parent, const char *key,
+				 sres_bitset_t *set, bool *ok)
+{
+	const char *text = sres_json_get_string(parent, key, ok);
+
+	if (text && sres_bitset_parse(set, text, NULL))
+		_spoil(ok);
+}
+
+extern size_t sres_json_length(json_object *array)
+{
+	return array ? json_object_array_length(array) : 0;
+}

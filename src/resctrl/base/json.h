@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Short forms for building and reading json-c objects. */
+
+#ifndef SRES_BASE_JSON_H
+#define SRES_BASE_JSON_H
+
+#include <json-c/json.h>
+
+#include "src/resctrl/base/bitset.h"
+#include "src/resctrl/base/text.h"
+
+/* With a NULL key, these append to an array. A NULL value is null. */
+extern json_object *sres_json_put(json_object *parent, const char *key,
+				  json_object *value);
+extern json_object *sres_json_put_object(json_object *parent, const char *key);
+extern json_object *sres_json_put_array(json_object *parent, const char *key);
+extern void sres_json_put_bool(json_object *parent, const char *key,
+			       bool value);
+
+/* The value must be below 2^63, which is all that older json-c holds. */
+extern void sres_json_put_u64(json_object *parent, const char *key,
+			      uint64_t value);
+
+/* Bytes that are not UTF-8 become '?', so the output is always valid JSON. */
+extern void sres_json_put_string(json_object *parent, const char *key,
+				 const char *value);
+extern void sres_json_put_names(json_object *parent, const char *key,
+				const sres_names_t *names);
+
+/* As a string like "0-3,8". */
+extern void sres_json_put_bitset(json_object *parent, const char *key,
+				 const sres_bitset_t *set);
+
+/* The text belongs to the object. Unless pretty, it is one line. */
+extern const char *sres_json_text(json_object *object, bool pretty);
+
+/* NULL unless the whole text is one JSON object. */
+extern json_object *sres_json_parse(const char *text, sres_error_t *err);
+
+/*
+ * Readers clear *ok when a member is missing or of another type, and never set
+ * it, so that one test after many reads is enough. With a NULL ok the member
+ * is optional. Either way they give NULL, 0 or false in its place.
+ */
+extern json_object *sres_json_get(json_object *parent, const char *key,
+				  json_type type, bool *ok);
+extern bool sres_json_get_bool(json_object *parent, const char *key, bool *ok);
+extern uint64_t sres_json_get_u64(json_object *parent, const char *key,
+				  bool *ok);
+
+/* The string belongs to the object. */
+extern const char *sres_json_get_string(json_object *parent, const char *key,
+					bool *ok);
+extern void sres_json_get_names(json_object *parent, const char *key,
+				sres_names_t *names, bool *ok);
+extern void sres_json_get_bitset(json_object *parent, const char *key,
+				 sres_bitset_t *set, bool *ok);
+
+/* The length of an array; 0 for NULL. */
+extern size_t sres_json_length(json_object *array);
+
+#endif

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Strings, lists of names, and numbers in text. */
+
+#include "src/resctrl/base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+extern char *sres_strdup(const char *text)
+{
+	return text ? sres_duplicate(text, strlen(text) + 1, 1) : NULL;
+}
+
+extern char *sres_strndup(const char *text, size_t length)
+{
+	size_t used = strnlen(text, length);
+
+	return memcpy(sres_alloc(used + 1, 1), text, used);
+}
+
+extern char *sres_vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, fmt, args) < 0)
+		abort();
+	return text;
+}
+
+extern char *sres_format(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = sres_vformat(fmt, args);
+	va_end(args);
+	return text;
+}
+
+extern void sres_append(char **text, const char *fmt, ...)
+{
+	size_t used = *text ? strlen(*text) : 0, more;
+	va_list args;
+	char *tail;
+
+	va_start(args, fmt);
+	tail = sres_vformat(fmt, args);
+	va_end(args);
+	more = strlen(tail) + 1;
+	*text = sres_resize(*text, used + more, 1);
+	memcpy(*text + used, tail, more);
+	free(tail);
+}
+
+extern void sres_replace(char **text, const char *value)
+{
+	char *copy = sres_strdup(value);
+
+	free(*text);
+	*text = copy;
+}
+
+extern bool sres_equal(const char *a, const char *b)
+{
+	return (a && b) ? !strcmp(a, b) : (a == b);
+}
+
+extern bool sres_starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+extern char *sres_trim(char *text)
+{
+	static const char space[] = " \t\r\n";
+	size_t length;
+
+	text += strspn(text, space);
+	length = strlen(text);
+	while (length && strchr(space, text[length - 1]))
+		text[--length] = '\0';
+	return text;
+}
+
+extern char *sres_printable(const char *text, size_t limit)
+{
+	size_t length = strnlen(text, limit), used = 0;
+	size_t size = (4 * length) + sizeof("...");
+	char *safe = sres_alloc(size, 1);
+
+	for (size_t i = 0; i < length; i++) {
+		unsigned char byte = text[i];
+
+		if ((byte >= ' ') && (byte <= '~'))
+			safe[used++] = text[i];
+		else
+			used += snprintf(safe + used, size - used, "\\x%02x",
+					 byte);
+	}
+	if (text[length])
+		snprintf(safe + used, size - used, "...");
+	return safe;
+}
+
+static int _digit(char c)
+{
+	if ((c >= '0') && (c <= '9'))
+		return c - '0';
+	if ((c >= 'a') && (c <= 'f'))
+		return c - 'a' + 10;
+	if ((c >= 'A') && (c <= 'F'))
+		return c - 'A' + 10;
+	return -1;
+}
+
+extern bool sres_parse_u64(const char *text, int base, uint64_t *value)
+{
+	uint64_t sum = 0;
+
+	if ((base == 16) && (text[0] == '0') &&
+	    ((text[1] == 'x') || (text[1] == 'X')))
+		text += 2;
+	if (!*text)
+		return false;
+	for (; *text; text++) {
+		int digit = _digit(*text);
+
+		if ((digit < 0) || (digit >= base) ||
+		    __builtin_mul_overflow(sum, base, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
+			return false;
+	}
+	*value = sum;
+	return true;
+}
+
+extern void sres_names_add(sres_names_t *names, const char *name)
+{
+	char **slot = sres_vec_push(names);
+
+	*slot = sres_strdup(name);
+}
+
+extern bool sres_names_has(const sres_names_t *names, const char *name)
+{
+	sres_vec_for_each (each, names)
+		if (sres_equal(*each, name))
+			return true;
+	return false;
+}
+
+extern void sres_names_copy(sres_names_t *to, const sres_names_t *from)
+{
+	sres_vec_for_each (each, from)
+		sres_names_add(to, *each);
+}
+
+extern char *sres_names_join(const sres_names_t *names, const char *separator)
+{
+	char *text = sres_strdup("");
+
+	for (size_t i = 0; i < names->count; i++)
+		sres_append(&text, "%s%s", i ? separator : "", names->at[i]);
+	return text;
+}
+
+extern void sres_names_free(sres_names_t *names)
+{
+	sres_vec_for_each (each, names)
+		free(*each);
+	sres_vec_free(names);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Strings, lists of names, and numbers in text. */
+
+#ifndef SRES_BASE_TEXT_H
+#define SRES_BASE_TEXT_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "src/resctrl/base/error.h"
+#include "src/resctrl/base/memory.h"
+
+/* The caller frees every string that these return. */
+extern char *sres_strdup(const char *text); /* NULL gives NULL */
+extern char *sres_strndup(const char *text, size_t length);
+extern char *sres_format(const char *fmt, ...) SRES_PRINTF(1, 2);
+extern char *sres_vformat(const char *fmt, va_list args) SRES_PRINTF(1, 0);
+
+/* Appends to *text, which may be NULL. */
+extern void sres_append(char **text, const char *fmt, ...) SRES_PRINTF(2, 3);
+
+/* Frees *text and puts a copy of value, which may be NULL, in its place. */
+extern void sres_replace(char **text, const char *value);
+
+/* NULL equals only NULL. */
+extern bool sres_equal(const char *a, const char *b);
+extern bool sres_starts_with(const char *text, const char *prefix);
+
+/* Cuts white space from both ends, in place. */
+extern char *sres_trim(char *text);
+
+/*
+ * Makes somebody else's text safe for a log or a terminal: bytes outside
+ * printable ASCII become \xNN, and "..." stands for what follows the first
+ * limit bytes.
+ */
+extern char *sres_printable(const char *text, size_t limit);
+
+/* The whole text must be digits of base 10 or 16; the latter may have 0x. */
+extern bool sres_parse_u64(const char *text, int base, uint64_t *value);
+
+typedef SRES_VEC(char *) sres_names_t;
+
+extern void sres_names_add(sres_names_t *names, const char *name);
+extern bool sres_names_has(const sres_names_t *names, const char *name);
+extern void sres_names_copy(sres_names_t *to, const sres_names_t *from);
+extern char *sres_names_join(const sres_names_t *names, const char *separator);
+extern void sres_names_free(sres_names_t *names);
+
+#endif

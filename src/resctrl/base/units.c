@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Quantities with their units, and how they are written. */
+
+#include "src/resctrl/base/units.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "src/resctrl/base/error.h"
+
+static sres_word_t SRES_PRINTF(1, 2) _word(const char *fmt, ...)
+{
+	sres_word_t word;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(word.text, sizeof(word.text), fmt, args);
+	va_end(args);
+	return word;
+}
+
+/* No floating point: the locale of a Slurm client could make a comma of it. */
+static sres_word_t _hundredths(uint64_t value, const char *unit)
+{
+	uint64_t whole = value / 100;
+	int rest = (int) (value % 100);
+
+	if (!rest)
+		return _word("%" PRIu64 "%s", whole, unit);
+	if (!(rest % 10))
+		return _word("%" PRIu64 ".%d%s", whole, rest / 10, unit);
+	return _word("%" PRIu64 ".%02d%s", whole, rest, unit);
+}
+
+static sres_word_t _scaled(uint64_t value, uint64_t step,
+			   const char *const *units)
+{
+	uint64_t scale = 1;
+
+	while (units[1] && (value / scale >= step)) {
+		scale *= step;
+		units++;
+	}
+	return _hundredths(
+		((value / scale) * 100) +
+			((((value % scale) * 100) + (scale / 2)) / scale),
+		*units);
+}
+
+extern bool sres_amount_equal(sres_amount_t a, sres_amount_t b)
+{
+	return (a.unit == b.unit) && (a.value == b.value);
+}
+
+extern sres_word_t sres_amount_word(sres_amount_t amount)
+{
+	switch (amount.unit) {
+	case SRES_UNIT_FAIR:
+		return _word("fair");
+	case SRES_UNIT_PERCENT:
+		return _hundredths(amount.value, "%");
+	case SRES_UNIT_BYTES:
+		return sres_bytes_word(amount.value);
+	case SRES_UNIT_WAYS:
+		return _word("%" PRIu64 "way%s", amount.value,
+			     (amount.value == 1) ? "" : "s");
+	case SRES_UNIT_BYTES_PER_SECOND:
+		return sres_rate_word(amount.value);
+	default:
+		return _word("none");
+	}
+}
+
+extern sres_word_t sres_bytes_word(uint64_t bytes)
+{
+	static const char *const units[] = { "B",   "KiB", "MiB", "GiB",
+					     "TiB", "PiB", NULL };
+
+	return _scaled(bytes, 1024, units);
+}
+
+extern sres_word_t sres_rate_word(uint64_t bytes_per_second)
+{
+	static const char *const units[] = { "B/s",  "kB/s", "MB/s",
+					     "GB/s", "TB/s", NULL };
+
+	return _scaled(bytes_per_second, 1000, units);
+}
+
+extern sres_word_t sres_ways_word(int ways)
+{
+	return _word("%d way%s", ways, (ways == 1) ? "" : "s");
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a node's resctrl offers: resources, their domains, and monitors. */
+
+#ifndef SRES_MODEL_HARDWARE_H
+#define SRES_MODEL_HARDWARE_H
+
+#include "src/resctrl/base/bitset.h"
+#include "src/resctrl/base/text.h"
+
+#define SRES_RESOURCE_NAME_SIZE 24
+
+typedef enum {
+	SRES_RESOURCE_CACHE, /* a mask of ways: L3, L2, and their CDP halves */
+	SRES_RESOURCE_BANDWIDTH, /* MB and SMBA */
+	SRES_RESOURCE_OTHER, /* a number that only raw schemata can set */
+} sres_resource_kind_t;
+
+typedef enum {
+	SRES_BANDWIDTH_PERCENT, /* Intel and Arm */
+	SRES_BANDWIDTH_EIGHTH_GBPS, /* AMD */
+	SRES_BANDWIDTH_MIBPS, /* mounted with mba_MBps */
+} sres_bandwidth_unit_t;
+
+typedef struct {
+	int id; /* the kernel's; ids have gaps */
+	sres_bitset_t cpus; /* that can use it; all of them where unknown */
+	uint64_t bytes; /* of a cache; 0 if unknown */
+} sres_domain_t;
+
+typedef SRES_VEC(sres_domain_t) sres_domains_t;
+
+/* One line of a schemata file. */
+typedef struct {
+	char name[SRES_RESOURCE_NAME_SIZE];
+	sres_resource_kind_t kind;
+	int num_closids;
+	sres_domains_t domains;
+	size_t first_slot; /* of its domains, in a schemata */
+
+	/* Caches */
+	int level;
+	uint64_t full_mask;
+	uint64_t io_mask; /* ways that devices fill too */
+	int min_ways;
+	bool sparse; /* a mask may have gaps */
+
+	/* Bandwidth */
+	sres_bandwidth_unit_t unit;
+	uint64_t min_value;
+	uint64_t max_value;
+	uint64_t step;
+} sres_resource_t;
+
+/* All zeros is a node without resctrl. */
+typedef struct {
+	SRES_VEC(sres_resource_t) resources;
+	size_t slots; /* the domains of all resources together */
+	int control_groups; /* how many fit beside the root */
+
+	/* Bandwidth is a budget of the group, not a throttle on each core. */
+	bool budgets_group;
+
+	int num_rmids; /* 0 without monitoring */
+	int monitors_per_group; /* MPAM; -1 where RMIDs are one pool */
+	sres_names_t events; /* llc_occupancy, mbm_total_bytes, ... */
+	sres_domains_t monitored; /* the L3 domains in mon_data */
+
+	sres_bitset_t cpus; /* online */
+	SRES_VEC(sres_bitset_t) sockets; /* the CPUs of each */
+} sres_hardware_t;
+
+extern void sres_hardware_free(sres_hardware_t *hardware);
+
+/* By schemata name, or NULL. */
+extern const sres_resource_t *
+sres_hardware_find(const sres_hardware_t *hardware, const char *name);
+
+/* L3, or under CDP one of its halves; NULL if its ways cannot be divided. */
+extern const sres_resource_t *sres_hardware_l3(const sres_hardware_t *hardware);
+
+/* MB, or NULL. */
+extern const sres_resource_t *sres_hardware_mb(const sres_hardware_t *hardware);
+
+/* Sets slots, first_slot and control_groups, once the resources are there. */
+extern void sres_hardware_finish(sres_hardware_t *hardware);
+
+extern bool sres_resource_is_l3(const sres_resource_t *resource);
+
+/* The index of the domain with that id, or -1. */
+extern int sres_domains_find(const sres_domains_t *domains, int id);
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The three limits, and what they come to on a given hardware. */
+
+#ifndef SRES_MODEL_LIMITS_H
+#define SRES_MODEL_LIMITS_H
+
+#include "src/resctrl/base/units.h"
+#include "src/resctrl/model/hardware.h"
+
+/* Each applies per cache domain. SRES_UNIT_NONE is no limit. */
+typedef struct {
+	sres_amount_t private_cache;
+	sres_amount_t max_cache;
+	sres_amount_t max_bandwidth;
+} sres_limits_t;
+
+typedef enum {
+	SRES_ROUND_DOWN, /* ceilings */
+	SRES_ROUND_UP, /* reservations */
+} sres_rounding_t;
+
+extern bool sres_limits_any(const sres_limits_t *limits);
+extern bool sres_limits_equal(const sres_limits_t *a, const sres_limits_t *b);
+
+/* "private_cache=fair,max_bandwidth=30%", or "". The caller frees it. */
+extern char *sres_limits_format(const sres_limits_t *limits);
+
+/*
+ * A percentage, size or number of ways as ways of one domain. The result can
+ * be 0, or more than the cache has. It is -1 for any other unit, and for a
+ * size where that of the cache is unknown.
+ */
+extern int sres_limit_ways(sres_amount_t amount, const sres_resource_t *cache,
+			   const sres_domain_t *domain,
+			   sres_rounding_t rounding);
+
+/* The bytes in so many ways of a domain; 0 if unknown. */
+extern uint64_t sres_ways_bytes(const sres_resource_t *cache,
+				const sres_domain_t *domain, int ways);
+
+/*
+ * A bandwidth ceiling as the value for the schemata, rounded down but not below
+ * the hardware's minimum. It fails where percent and bytes would have to be
+ * converted and domain_bandwidth is 0.
+ */
+extern int sres_limit_bandwidth(sres_amount_t amount, const sres_resource_t *mb,
+				uint64_t domain_bandwidth, uint64_t *value,
+				sres_error_t *err);
+
+/* The other way: what a value in the schemata means. None if it is no limit. */
+extern sres_amount_t sres_bandwidth_amount(const sres_resource_t *mb,
+					   uint64_t value);
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Things to tell somebody: libraries collect them, callers print them. */
+
+#include "src/resctrl/model/notice.h"
+
+extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
+			const char *fmt, ...)
+{
+	sres_notice_t *notice;
+	va_list args;
+	char *text;
+
+	if (!notices)
+		return;
+	va_start(args, fmt);
+	text = sres_vformat(fmt, args);
+	va_end(args);
+	sres_vec_for_each (known, notices) {
+		if (sres_equal(known->text, text)) {
+			free(text);
+			return;
+		}
+	}
+	notice = sres_vec_push(notices);
+	*notice = (sres_notice_t){ level, text };
+}
+
+extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from)
+{
+	sres_vec_for_each (notice, from)
+		sres_notice(to, notice->level, "%s", notice->text);
+}
+
+extern bool sres_notices_reach(const sres_notices_t *notices,
+			       sres_notice_level_t level)
+{
+	sres_vec_for_each (notice, notices)
+		if (notice->level >= level)
+			return true;
+	return false;
+}
+
+extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict)
+{
+	return sres_notices_reach(notices, strict ? SRES_NOTICE_SHORTFALL :
+						    SRES_NOTICE_ERROR);
+}
+
+extern void sres_notices_free(sres_notices_t *notices)
+{
+	sres_vec_for_each (notice, notices)
+		free(notice->text);
+	sres_vec_free(notices);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Masks of cache ways. */
+
+#ifndef SRES_MODEL_WAYS_H
+#define SRES_MODEL_WAYS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline int sres_ways_count(uint64_t mask)
+{
+	return __builtin_popcountll(mask);
+}
+
+/* The run of ways that begins at the lowest one. */
+static inline uint64_t sres_ways_low_run(uint64_t mask)
+{
+	return mask & ~(mask + (mask & -mask));
+}
+
+static inline bool sres_ways_contiguous(uint64_t mask)
+{
+	return sres_ways_low_run(mask) == mask;
+}
+
+/* The count lowest ways of a mask, or all if it has no more. */
+static inline uint64_t sres_ways_lowest(uint64_t mask, int count)
+{
+	uint64_t rest = mask;
+
+	for (; rest && (count > 0); count--)
+		rest &= rest - 1;
+	return mask & ~rest;
+}
+
+static inline uint64_t sres_ways_highest(uint64_t mask, int count)
+{
+	return mask & ~sres_ways_lowest(mask, sres_ways_count(mask) - count);
+}
+
+static inline uint64_t sres_ways_high_run(uint64_t mask)
+{
+	while (!sres_ways_contiguous(mask))
+		mask &= ~sres_ways_low_run(mask);
+	return mask;
+}
+
+static inline uint64_t sres_ways_longest_run(uint64_t mask)
+{
+	uint64_t best = 0;
+
+	for (uint64_t run; (run = sres_ways_low_run(mask)); mask &= ~run)
+		if (sres_ways_count(run) > sres_ways_count(best))
+			best = run;
+	return best;
+}
+
+#endif

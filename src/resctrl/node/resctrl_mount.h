@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding and making the resctrl mount. */
+
+#ifndef SRES_NODE_RESCTRL_MOUNT_H
+#define SRES_NODE_RESCTRL_MOUNT_H
+
+#include "src/resctrl/base/text.h"
+
+typedef struct {
+	bool supported; /* the kernel knows the filesystem */
+	bool mounted; /* at SRES_MOUNT_POINT */
+	char *options; /* resctrl's own, such as "cdp,mba_MBps"; or NULL */
+} sres_mount_t;
+
+/*
+ * A mount that is only elsewhere is an error. Under a root without the files
+ * of /proc, a resctrl tree counts as a mount.
+ */
+extern int sres_mount_probe(const char *root, sres_mount_t *mount,
+			    sres_error_t *err);
+extern void sres_mount_free(sres_mount_t *mount);
+
+/* Whether a list with commas, which may be NULL, has that option. */
+extern bool sres_mount_has_option(const char *options, const char *option);
+
+/* Mounts resctrl at SRES_MOUNT_POINT. options may be NULL. */
+extern int sres_mount_make(const char *options, sres_error_t *err);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which CPUs there are, and which share a socket or a cache. */
+
+#ifndef SRES_NODE_TOPOLOGY_H
+#define SRES_NODE_TOPOLOGY_H
+
+#include "src/resctrl/model/hardware.h"
+
+/* Sets the online CPUs and the sockets; both stay empty without sysfs. */
+extern void sres_topology_read(const char *root, sres_hardware_t *hardware);
+
+/*
+ * Sets the CPUs, and any size that is still unknown, of the domains of a cache
+ * level. Unless every CPU is found in a domain, each domain gets all of them.
+ */
+extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
+			      int level, sres_domains_t *domains);
+
+#endif

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_CHECK_CFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS)
+ARFLAGS = cr
+LDADD = libharness.a $(SRES_ARCHIVES) $(SRES_LIBS) $(SRES_CHECK_LIBS)
+
+if SRES_HAVE_CHECK
+TESTS = $(check_PROGRAMS)
+
+check_LIBRARIES = libharness.a
+libharness_a_SOURCES = \
+	harness.c harness.h
+
+# Each is built from the source of its name.
+check_PROGRAMS = \
+	base_test
+else
+check-local:
+	@echo "The unit tests need the Check library." >&2; exit 1
+endif

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tests of the base layer. */
+
+#include <errno.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/base/json.h"
+#include "src/resctrl/base/units.h"
+#include "testsuite/unit/harness.h"
+
+static const struct {
+	const char *text;
+	const char *formatted; /* NULL if it is refused */
+} lists[] = {
+	{ "", "" },
+	{ "0-3,8\n", "0-3,8" },
+	{ "0 1 2 64 ", "0-2,64" },
+	{ "62-65,32767", "62-65,32767" },
+	{ "32768", NULL },
+	{ "3-1", NULL },
+	{ "1-", NULL },
+	{ "-1", NULL },
+	{ "1x", NULL },
+	{ "99999999999999999999", NULL },
+};
+
+START_TEST(cpu_lists)
+{
+	sres_bitset_t set = { 0 };
+	sres_error_t err;
+	int rc = sres_bitset_parse(&set, lists[_i].text, &err);
+
+	ck_assert_int_eq(rc, lists[_i].formatted ? 0 : -1);
+	assert_takes(sres_bitset_format(&set), rc ? "" : lists[_i].formatted);
+	if (rc)
+		assert_contains(err.text, lists[_i].text);
+	sres_bitset_free(&set);
+}
+END_TEST
+
+static const struct {
+	const char *text;
+	int base;
+	bool valid;
+	uint64_t value;
+} numbers[] = {
+	{ "010", 10, true, 10 },
+	{ "0x1a", 16, true, 26 },
+	{ "18446744073709551615", 10, true, UINT64_MAX },
+	{ "18446744073709551616", 10, false, 0 },
+	{ "-1", 10, false, 0 },
+	{ "ff", 10, false, 0 },
+	{ "0x", 16, false, 0 },
+	{ "", 10, false, 0 },
+};
+
+START_TEST(whole_numbers)
+{
+	uint64_t value = 0;
+
+	ck_assert_int_eq(
+		sres_parse_u64(numbers[_i].text, numbers[_i].base, &value),
+		numbers[_i].valid);
+	ck_assert_uint_eq(value, numbers[_i].value);
+}
+END_TEST
+
+static const struct {
+	sres_amount_t amount;
+	const char *text;
+} amounts[] = {
+	{ { SRES_UNIT_PERCENT, 1250 }, "12.5%" },
+	{ { SRES_UNIT_PERCENT, 3305 }, "33.05%" },
+	{ { SRES_UNIT_BYTES, 12 << 20 }, "12MiB" },
+	{ { SRES_UNIT_WAYS, 1 }, "1way" },
+	{ { SRES_UNIT_BYTES_PER_SECOND, 12500000000 }, "12.5GB/s" },
+};
+
+START_TEST(amounts_in_words)
+{
+	sres_word_t word = sres_amount_word(amounts[_i].amount);
+
+	ck_assert_str_eq(word.text, amounts[_i].text);
+}
+END_TEST
+
+START_TEST(foreign_text_stays_text)
+{
+	json_object *object = json_object_new_object();
+
+	assert_takes(sres_printable("a\033[2J\nb", 6), "a\\x1b[2J\\x0a...");
+	sres_json_put_string(object, "k", "\"\n\xc3\xa9\xff\xc0\x80");
+	ck_assert_str_eq(sres_json_text(object, false),
+			 "{\"k\":\"\\\"\\n\xc3\xa9???\"}");
+	json_object_put(object);
+	ck_assert_ptr_null(sres_json_parse("{\"k\":1", NULL));
+	ck_assert_ptr_null(sres_json_parse("{}{}", NULL));
+}
+END_TEST
+
+START_TEST(files)
+{
+	sres_names_t names = { 0 };
+	sres_error_t err;
+	uint64_t value;
+
+	tree_put("Unavailable\n", "/cpu10/a");
+	tree_put("7\n", "/cpu2/a");
+	tree_put("", "/online");
+	ck_assert(!sres_dir_list(&names, SRES_DIR_SUBDIRS, &err, "%s",
+				 tree_root()));
+	assert_takes(sres_names_join(&names, " "), "cpu2 cpu10");
+	ck_assert(sres_file_read_u64(&value, 10, &err, "%s/cpu10/a",
+				     tree_root()));
+	assert_contains(err.text, "holds 'Unavailable', not a number");
+	ck_assert_ptr_null(sres_file_read(&err, "%s/none", tree_root()));
+	ck_assert_int_eq(err.code, ENOENT);
+	ck_assert_ptr_null(sres_file_read(&err, "/dev/zero"));
+	ck_assert_int_eq(err.code, EFBIG);
+	sres_names_free(&names);
+}
+END_TEST
+
+extern void add_tests(TCase *tests)
+{
+	add_table_test(tests, cpu_lists, lists);
+	add_table_test(tests, whole_numbers, numbers);
+	add_table_test(tests, amounts_in_words, amounts);
+	tcase_add_test(tests, foreign_text_stays_text);
+	tcase_add_test(tests, files);
+}
