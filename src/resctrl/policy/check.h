@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether a node's hardware can do what the configuration says. */
+
+#ifndef SRES_POLICY_CHECK_H
+#define SRES_POLICY_CHECK_H
+
+#include "src/resctrl/policy/config.h"
+
+/*
+ * settings are those that sres_config_resolve() gave for the node. Errors and
+ * warnings begin with "path:line: ". The warnings tell of controls that the
+ * hardware lacks, and of rules that can never match.
+ */
+extern int sres_settings_check(const sres_config_t *config,
+			       const sres_settings_t *settings,
+			       const sres_hardware_t *hardware,
+			       sres_notices_t *warnings, sres_error_t *err);
+
+#endif

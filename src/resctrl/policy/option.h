@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The value of --resctrl, and how it reaches a node. */
+
+#ifndef SRES_POLICY_OPTION_H
+#define SRES_POLICY_OPTION_H
+
+#include "src/resctrl/model/limits.h"
+#include "src/resctrl/policy/values.h"
+
+/*
+ * In a step's environment: what sbatch or salloc was given, and what this srun
+ * was given itself. Users can set both, so they are parsed again on the node.
+ */
+#define SRES_JOB_OPTION_ENV "SLURM_RESCTRL_JOB_OPTION"
+#define SRES_STEP_OPTION_ENV "SLURM_RESCTRL_STEP_OPTION"
+
+#define SRES_OPTION_MAX_BYTES 1024
+
+typedef enum {
+	SRES_REPORT_NONE,
+	SRES_REPORT_TEXT,
+	SRES_REPORT_JSON,
+} sres_report_t;
+
+/* All zeros asks for nothing. There is nothing to free. */
+typedef struct {
+	sres_limits_t limits;
+	char class[SRES_CLASS_NAME_MAX + 1]; /* "" for none */
+	sres_report_t report;
+	bool strict;
+	bool help;
+} sres_option_t;
+
+/* NULL and "" ask for nothing. On failure the option is all zeros. */
+extern int sres_option_parse(const char *text, sres_option_t *option,
+			     sres_error_t *err);
+
+/* Text that parses to exactly this option. The caller frees it. */
+extern char *sres_option_format(const sres_option_t *option);
+
+/* What --resctrl=help prints, with its final newline. */
+extern const char *sres_option_help(void);
+
+#endif
