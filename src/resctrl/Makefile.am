@@ -40,7 +40,19 @@ libnode_a_SOURCES = \
 	node/resctrl_mount.h \
 	node/topology.h
 
-libpolicy_a_SOURCES =
+libpolicy_a_SOURCES = \
+	policy/check.c policy/check.h \
+	policy/condition.c policy/condition.h \
+	policy/config.c policy/config.h \
+	policy/option.c policy/option.h \
+	policy/read_classes.c \
+	policy/read_groups.c \
+	policy/read_settings.c \
+	policy/reader.c policy/reader.h \
+	policy/rules.c policy/rules.h \
+	policy/settings.c policy/settings.h \
+	policy/values.c policy/values.h \
+	policy/yaml_tree.c policy/yaml_tree.h
 
 libplan_a_SOURCES = \
 	plan/plan.h \

@@ -14,23 +14,10 @@
 #define SRES_CONFIG_MAX_RULES 4096
 #define SRES_CONFIG_MAX_OVERRIDES 4096
 
-typedef enum {
-	SRES_SET_MODE,
-	SRES_SET_MAX_PRIVATE_CACHE,
-	SRES_SET_MIN_SHARED_CACHE,
-	SRES_SET_DOMAIN_BANDWIDTH,
-	SRES_SET_MOUNT_OPTIONS,
-	SRES_SET_USAGE_LOG,
-	SRES_SET_SAMPLE_INTERVAL,
-	SRES_SET_INFINIBAND,
-	SRES_SET_COUNT,
-} sres_setting_t;
-
 /* The settings at the top of the file, or those of one override. */
 typedef struct {
 	char *nodes; /* NULL at the top */
 	sres_settings_t values;
-	int lines[SRES_SET_COUNT]; /* 0 where a setting is not given */
 } sres_layer_t;
 
 typedef struct {

@@ -8,6 +8,18 @@
 
 #define SRES_DEFAULT_SAMPLE_SECONDS 30
 
+typedef enum {
+	SRES_SET_MODE,
+	SRES_SET_MAX_PRIVATE_CACHE,
+	SRES_SET_MIN_SHARED_CACHE,
+	SRES_SET_DOMAIN_BANDWIDTH,
+	SRES_SET_MOUNT_OPTIONS,
+	SRES_SET_USAGE_LOG,
+	SRES_SET_SAMPLE_INTERVAL,
+	SRES_SET_INFINIBAND,
+	SRES_SET_COUNT,
+} sres_setting_t;
+
 /* Whether a Slurm host list, such as "spr[01-64],login1", has that node. */
 typedef bool (*sres_in_hosts_t)(const char *hostlist, const char *node);
 
@@ -22,6 +34,8 @@ typedef struct {
 	/* Shell patterns of device:port. No include at all means every port. */
 	sres_names_t infiniband_include;
 	sres_names_t infiniband_exclude;
+
+	int lines[SRES_SET_COUNT]; /* in the file; 0 where it is silent */
 } sres_settings_t;
 
 extern void sres_settings_free(sres_settings_t *settings);

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* resctrl.yaml, read and found valid on any hardware. */
+
+#include "src/resctrl/policy/config.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/resctrl/policy/reader.h"
+
+#define TOP_KEYS SRES_SETTING_KEYS " overrides classes rules groups"
+
+/* FNV-1a. It tells versions of a file apart, and is no signature. */
+static char *_hash(const char *text, size_t size)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ (unsigned char) text[i]) *
+		       UINT64_C(0x100000001b3);
+	return sres_format("%016" PRIx64, hash);
+}
+
+static int _read(sres_reader_t *reader, const sres_yaml_t *root)
+{
+	const sres_yaml_item_t file = { .value = root, .line = root->line };
+	const sres_yaml_item_t *groups = sres_yaml_find(root, "groups");
+	const sres_yaml_item_t *classes = sres_yaml_find(root, "classes");
+	const sres_yaml_item_t *rules = sres_yaml_find(root, "rules");
+
+	if (groups && (classes || rules))
+		return sres_read_fail(
+			reader, groups,
+			"this is the form of Slurm 26.11's plugin, and cannot stand beside classes or rules");
+	reader->config->groups_form = groups;
+	if (sres_read_keys(reader, &file, TOP_KEYS) ||
+	    sres_read_settings(reader, root, &reader->config->top) ||
+	    sres_read_overrides(reader, sres_yaml_find(root, "overrides")))
+		return -1;
+	if (groups)
+		return sres_read_groups(reader, groups);
+	if (sres_read_classes(reader, classes))
+		return -1;
+	return sres_read_rules(reader, rules);
+}
+
+extern sres_config_t *sres_config_parse(const char *text, size_t size,
+					const char *path,
+					sres_notices_t *warnings,
+					sres_error_t *err)
+{
+	sres_error_t problem = { 0 };
+	sres_reader_t reader = { .warnings = warnings, .err = &problem };
+	sres_config_t *config;
+	sres_yaml_tree_t tree;
+
+	if (size > SRES_CONFIG_MAX_BYTES) {
+		sres_fail(err, EFBIG, "%s:1: the file is larger than %zu MiB",
+			  path, SRES_CONFIG_MAX_BYTES >> 20);
+		return NULL;
+	}
+	config = reader.config = sres_config_default();
+	config->path = sres_strdup(path);
+	config->text = memcpy(sres_alloc(size + 1, 1), text, size);
+	config->size = size;
+	config->hash = _hash(text, size);
+	if (sres_yaml_parse(text, size, path, &tree, &problem) ||
+	    (tree.root && _read(&reader, tree.root))) {
+		sres_config_free(config);
+		config = NULL;
+		sres_fail(err, problem.code, "%s", problem.text);
+	}
+	sres_yaml_free(&tree);
+	return config;
+}
+
+/* Not sres_file_read(): the hash and slurmd's copy need every byte. */
+extern sres_config_t *
+sres_config_load(const char *path, sres_notices_t *warnings, sres_error_t *err)
+{
+	size_t room = SRES_CONFIG_MAX_BYTES + 1, size = 0;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	sres_config_t *config = NULL;
+	ssize_t got;
+	char *text;
+
+	if (fd < 0) {
+		sres_fail_errno(err, "cannot read %s", path);
+		return NULL;
+	}
+	text = sres_resize(NULL, room, 1);
+	while ((got = TEMP_FAILURE_RETRY(read(fd, text + size, room - size))) >
+	       0)
+		size += got;
+	if (got < 0)
+		sres_fail_errno(err, "cannot read %s", path);
+	else
+		config = sres_config_parse(text, size, path, warnings, err);
+	close(fd);
+	free(text);
+	return config;
+}
+
+extern sres_config_t *sres_config_default(void)
+{
+	return sres_alloc(1, sizeof(sres_config_t));
+}
+
+extern void sres_config_free(sres_config_t *config)
+{
+	if (!config)
+		return;
+	sres_settings_free(&config->top.values);
+	sres_vec_for_each (layer, &config->overrides) {
+		free(layer->nodes);
+		sres_settings_free(&layer->values);
+	}
+	sres_vec_free(&config->overrides);
+	sres_vec_for_each (class, &config->classes) {
+		sres_class_free(&class->class);
+		free(class->cpu_freq);
+		free(class->gpu_freq);
+		sres_condition_free(&class->allow);
+	}
+	sres_vec_free(&config->classes);
+	sres_vec_for_each (rule, &config->rules)
+		sres_condition_free(&rule->when);
+	sres_vec_free(&config->rules);
+	free(config->path);
+	free(config->text);
+	free(config->hash);
+	free(config);
+}
+
+extern const sres_config_class_t *sres_config_class(const sres_config_t *config,
+						    const char *name)
+{
+	sres_vec_for_each (class, &config->classes)
+		if (sres_equal(class->class.name, name))
+			return class;
+	return NULL;
+}

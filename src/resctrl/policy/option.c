@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The value of --resctrl, and how it reaches a node. */
+
+#include "src/resctrl/policy/option.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+typedef enum {
+	WORD_CLASS,
+	WORD_PRIVATE_CACHE,
+	WORD_MAX_CACHE,
+	WORD_MAX_BANDWIDTH,
+	WORD_REPORT,
+	WORD_STRICT,
+	WORD_HELP,
+	WORD_COUNT,
+} word_t;
+
+static const char *const words[] = {
+	[WORD_CLASS] = "class",		[WORD_PRIVATE_CACHE] = "private_cache",
+	[WORD_MAX_CACHE] = "max_cache", [WORD_MAX_BANDWIDTH] = "max_bandwidth",
+	[WORD_REPORT] = "report",	[WORD_STRICT] = "strict",
+	[WORD_HELP] = "help",
+};
+
+extern const char *sres_option_help(void)
+{
+	return "--resctrl=WORD[,WORD...] divides and measures the last-level cache and the\n"
+	       "memory bandwidth. Limits apply per cache domain that the cores lie in.\n"
+	       "\n"
+	       "  private_cache=SIZE   cache that nobody else fills; you fill only this\n"
+	       "  max_cache=SIZE       a ceiling within the shared cache\n"
+	       "  max_bandwidth=RATE   a ceiling on memory bandwidth\n"
+	       "  class=NAME           a class of the site's, in place of the usual one\n"
+	       "  report[=json]        print what each step used when it ends\n"
+	       "  strict               do not run with less than was asked for\n"
+	       "  help                 print this\n"
+	       "\n"
+	       "SIZE is fair (in proportion to your cores), 25%, 12MiB or 4ways.\n"
+	       "RATE is 30% or 8GB/s.\n"
+	       "\n"
+	       "Given to sbatch or salloc, the limits cover all the job's steps together.\n"
+	       "Given to srun they cover that step, and what it leaves out comes from the job.\n"
+	       "Neither can loosen the job's class. \"sresctrl plan\" shows what a job would get.\n";
+}
+
+static int _report(const char *value, sres_report_t *report, sres_error_t *err)
+{
+	if (!value || !strcasecmp(value, "text"))
+		*report = SRES_REPORT_TEXT;
+	else if (!strcasecmp(value, "json"))
+		*report = SRES_REPORT_JSON;
+	else
+		return sres_value_refuse(
+			err, value,
+			"is no format; write report or report=json");
+	return 0;
+}
+
+/* value is NULL where the word has no "=". */
+static int _take(word_t word, const char *value, sres_option_t *option,
+		 sres_error_t *err)
+{
+	sres_limits_t *limits = &option->limits;
+	const char *text = value ? value : "";
+
+	switch (word) {
+	case WORD_CLASS:
+		if (sres_value_class_name(text, err))
+			return -1;
+		snprintf(option->class, sizeof(option->class), "%s", text);
+		return 0;
+	case WORD_PRIVATE_CACHE:
+		return sres_value_amount(text, SRES_FORMS_CACHE,
+					 &limits->private_cache, err);
+	case WORD_MAX_CACHE:
+		return sres_value_amount(text, SRES_FORMS_CACHE,
+					 &limits->max_cache, err);
+	case WORD_MAX_BANDWIDTH:
+		return sres_value_amount(text, SRES_FORMS_BANDWIDTH,
+					 &limits->max_bandwidth, err);
+	case WORD_REPORT:
+		return _report(value, &option->report, err);
+	default:
+		break;
+	}
+	if (value)
+		return sres_fail(err, EINVAL, "takes no value; write only %s",
+				 words[word]);
+	option->strict |= (word == WORD_STRICT);
+	option->help |= (word == WORD_HELP);
+	return 0;
+}
+
+static int _unknown(const char *name, sres_error_t *err)
+{
+	sres_names_t known = { 0 };
+
+	for (word_t word = 0; word < WORD_COUNT; word++)
+		sres_names_add(&known, words[word]);
+	sres_value_unknown(err, name, "word", &known);
+	sres_names_free(&known);
+	return -1;
+}
+
+static int _item(char *item, unsigned int *seen, sres_option_t *option,
+		 sres_error_t *err)
+{
+	char *value = item, *name = sres_trim(strsep(&value, "="));
+	word_t word = 0;
+
+	if (!*name && !value)
+		return 0;
+	/* Slurm's own options have hyphens, so people type them here too. */
+	for (char *hyphen = name;
+	     *hyphen && (hyphen = strchr(hyphen + 1, '-'));)
+		*hyphen = '_';
+	while ((word < WORD_COUNT) && (strcasecmp(name, words[word]) != 0))
+		word++;
+	if (word == WORD_COUNT)
+		return _unknown(name, err);
+	if (*seen & (1U << word))
+		return sres_fail(err, EINVAL, "%s is given twice", words[word]);
+	*seen |= 1U << word;
+	if (_take(word, value ? sres_trim(value) : NULL, option, err))
+		return sres_fail_within(err, "%s", words[word]);
+	return 0;
+}
+
+/* No word begins with a digit, so the comma of 12,5% stays in its value. */
+static char *_next_item(char **rest)
+{
+	char *item = *rest, *comma = strchr(item, ',');
+
+	while (comma && (comma[1] >= '0') && (comma[1] <= '9'))
+		comma = strchr(comma + 1, ',');
+	*rest = comma ? (comma + 1) : NULL;
+	if (comma)
+		*comma = '\0';
+	return item;
+}
+
+extern int sres_option_parse(const char *text, sres_option_t *option,
+			     sres_error_t *err)
+{
+	unsigned int seen = 0;
+	char *copy, *rest;
+	int rc = 0;
+
+	*option = (sres_option_t){ 0 };
+	if (text && (strlen(text) > SRES_OPTION_MAX_BYTES))
+		return sres_fail(err, E2BIG,
+				 "the value is longer than %d bytes",
+				 SRES_OPTION_MAX_BYTES);
+	rest = copy = sres_strdup(text);
+	while (rest && !rc)
+		rc = _item(_next_item(&rest), &seen, option, err);
+	free(copy);
+	if (rc)
+		*option = (sres_option_t){ 0 };
+	return rc;
+}
+
+static void _append_amount(char **text, word_t word, sres_amount_t amount)
+{
+	sres_word_t rounded = sres_amount_word(amount);
+	unsigned int any = SRES_FORMS_CACHE | SRES_FORMS_BANDWIDTH;
+	sres_amount_t again;
+
+	if (!amount.unit)
+		return;
+	if (!sres_value_amount(rounded.text, any, &again, NULL) &&
+	    sres_amount_equal(amount, again))
+		sres_append(text, ",%s=%s", words[word], rounded.text);
+	else
+		sres_append(text, ",%s=%" PRIu64 "%s", words[word],
+			    amount.value,
+			    (amount.unit == SRES_UNIT_BYTES) ? "B" : "B/s");
+}
+
+extern char *sres_option_format(const sres_option_t *option)
+{
+	char *list = NULL, *text;
+
+	if (*option->class)
+		sres_append(&list, ",class=%s", option->class);
+	_append_amount(&list, WORD_PRIVATE_CACHE, option->limits.private_cache);
+	_append_amount(&list, WORD_MAX_CACHE, option->limits.max_cache);
+	_append_amount(&list, WORD_MAX_BANDWIDTH, option->limits.max_bandwidth);
+	if (option->report)
+		sres_append(&list, ",report%s",
+			    (option->report == SRES_REPORT_JSON) ? "=json" :
+								   "");
+	if (option->strict)
+		sres_append(&list, ",strict");
+	if (option->help)
+		sres_append(&list, ",help");
+	text = sres_strdup(list ? (list + 1) : "");
+	free(list);
+	return text;
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading the "groups:" form of Slurm 26.11's plugin, as classes and rules. */
+
+#include "src/resctrl/policy/reader.h"
+
+/* In the order of their rules. */
+static const struct {
+	const char *name;
+	unsigned int min_gpus;
+	unsigned int min_gpus_per_socket;
+} groups[] = {
+	{ "gpu_two_per_socket", 0, 2 },
+	{ "gpu_one_per_socket", 1, 0 },
+	{ "cpu_only", 0, 0 },
+};
+
+static int _check_name(sres_reader_t *reader, const sres_yaml_item_t *item,
+		       const char *name)
+{
+	const sres_config_class_t *earlier =
+		sres_config_class(reader->config, name);
+	sres_names_t known = { 0 };
+	int rc = 0;
+
+	if (earlier)
+		return sres_read_fail(
+			reader, item,
+			"the group %s is defined twice, first on line %d", name,
+			earlier->line);
+	for (size_t i = 0; i < SRES_COUNT(groups); i++)
+		sres_names_add(&known, groups[i].name);
+	if (!sres_names_has(&known, name)) {
+		sres_value_unknown(reader->err, name, "group", &known);
+		rc = sres_read_failed(reader, item);
+	}
+	sres_names_free(&known);
+	return rc;
+}
+
+static int _group(sres_reader_t *reader, const sres_yaml_item_t *entry,
+		  void *context)
+{
+	const sres_yaml_item_t *item;
+	sres_config_class_t *class;
+	const char *name = NULL;
+
+	(void) context;
+	if (sres_read_keys(reader, entry, "name schemata"))
+		return -1;
+	item = sres_read_required(reader, entry, "name");
+	if (!item || sres_read_text(reader, item, &name) ||
+	    _check_name(reader, item, name))
+		return -1;
+
+	class = sres_vec_push(&reader->config->classes);
+	class->line = entry->line;
+	class->class.name = sres_strdup(name);
+	class->class.directory = sres_strdup(name);
+	class->class.pooled = true;
+	item = sres_read_required(reader, entry, "schemata");
+	return item ? sres_read_schemata(reader, item, class) : -1;
+}
+
+extern int sres_read_groups(sres_reader_t *reader, const sres_yaml_item_t *item)
+{
+	sres_config_t *config = reader->config;
+
+	if (sres_read_list(reader, item, SRES_CONFIG_MAX_CLASSES, _group, NULL))
+		return -1;
+	for (size_t i = 0; i < SRES_COUNT(groups); i++) {
+		const sres_config_class_t *class =
+			sres_config_class(config, groups[i].name);
+		sres_rule_t *rule;
+
+		if (!class)
+			return sres_read_fail(
+				reader, item,
+				"%s is missing; this form needs all three groups",
+				groups[i].name);
+		rule = sres_vec_push(&config->rules);
+		rule->class = class - config->classes.at;
+		rule->line = class->line;
+		rule->when.min_gpus = groups[i].min_gpus;
+		rule->when.min_gpus_per_socket = groups[i].min_gpus_per_socket;
+		rule->when.exclusive = SRES_EXCLUSIVE_NO;
+	}
+	return 0;
+}

@@ -1,0 +1,371 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Values as people write them, in resctrl.yaml and in --resctrl alike. */
+
+#include "src/resctrl/policy/values.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+#define MAX_AMOUNT (UINT64_C(1) << 50)
+#define MAX_COUNT 65535
+#define MAX_SECONDS 86400
+
+/* Slurm's parser ends the process on a name that stands for more hosts. */
+#define MAX_HOSTS_IN_NAME 65536
+#define MAX_HOSTS (UINT64_C(1) << 20)
+
+/* A number is read in millionths. */
+#define ONE UINT64_C(1000000)
+
+typedef struct {
+	const char *spellings; /* in any case, each between spaces */
+	sres_unit_t unit;
+	uint64_t scale;
+} suffix_t;
+
+/* Caches come in powers of two, whatever the spelling; rates do not. */
+static const suffix_t suffixes[] = {
+	{ " % ", SRES_UNIT_PERCENT, SRES_PERCENT_WHOLE / 100 },
+	{ " way ways ", SRES_UNIT_WAYS, 1 },
+	{ " B ", SRES_UNIT_BYTES, 1 },
+	{ " K KB KiB ", SRES_UNIT_BYTES, UINT64_C(1) << 10 },
+	{ " M MB MiB ", SRES_UNIT_BYTES, UINT64_C(1) << 20 },
+	{ " G GB GiB ", SRES_UNIT_BYTES, UINT64_C(1) << 30 },
+	{ " B/s ", SRES_UNIT_BYTES_PER_SECOND, 1 },
+	{ " kB/s kBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1000) },
+	{ " MB/s MBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1000000) },
+	{ " GB/s GBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1000000000) },
+	{ " TB/s TBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1000000000000) },
+	{ " MiB/s MiBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1) << 20 },
+	{ " GiB/s GiBps ", SRES_UNIT_BYTES_PER_SECOND, UINT64_C(1) << 30 },
+};
+
+extern int sres_value_refuse(sres_error_t *err, const char *text,
+			     const char *fmt, ...)
+{
+	char *safe = sres_printable(text, 72), *rest;
+	va_list args;
+
+	va_start(args, fmt);
+	rest = sres_vformat(fmt, args);
+	va_end(args);
+	sres_fail(err, EINVAL, "'%s' %s", safe, rest);
+	free(rest);
+	free(safe);
+	return -1;
+}
+
+static bool _one_of(const char *text, const char *spellings)
+{
+	char *word = sres_format(" %s ", text);
+	bool found = *text && !strchr(text, ' ') && strcasestr(spellings, word);
+
+	free(word);
+	return found;
+}
+
+/* Gives what follows the number and any spaces, or NULL without a number. */
+static const char *_number(const char *text, uint64_t *millionths)
+{
+	static const char no_break_space[] = "\xc2\xa0";
+	const char *next = text + (*text == '+');
+	uint64_t sum = 0;
+	bool any = false;
+
+	for (; *next && strchr(DIGITS, *next); next++, any = true)
+		if (__builtin_mul_overflow(sum, 10, &sum) ||
+		    __builtin_add_overflow(sum, (*next - '0') * ONE, &sum))
+			sum = UINT64_MAX;
+	if (*next == '.') {
+		uint64_t place = ONE;
+
+		for (next++; *next && strchr(DIGITS, *next);
+		     next++, any = true) {
+			place /= 10;
+			if (__builtin_add_overflow(sum, (*next - '0') * place,
+						   &sum))
+				sum = UINT64_MAX;
+		}
+	}
+	*millionths = sum;
+	if (sres_starts_with(next, no_break_space))
+		next += strlen(no_break_space);
+	return any ? (next + strspn(next, " \t")) : NULL;
+}
+
+/* Gb and gbps are bits to those who write them. Plain gb is only lazy. */
+static bool _means_bits(const char *suffix)
+{
+	if (!*suffix || !strchr("kKmMgGtT", suffix[0]))
+		return false;
+	return strcasestr(suffix, "bit") || strstr(suffix, "bps") ||
+	       (strchr("KMGT", suffix[0]) && strchr(suffix, 'b'));
+}
+
+/* These give what is wrong, or NULL. */
+static const char *_scale(uint64_t millionths, const suffix_t *suffix,
+			  uint64_t *value)
+{
+	uint64_t fraction = (millionths % ONE) * suffix->scale;
+
+	if ((millionths == UINT64_MAX) ||
+	    (millionths / ONE >= MAX_AMOUNT / suffix->scale - 1))
+		return "is too large";
+	*value = ((millionths / ONE) * suffix->scale) + (fraction / ONE);
+	if ((suffix->unit == SRES_UNIT_WAYS) && fraction)
+		return "is not a whole number of ways";
+	if (suffix->unit != SRES_UNIT_PERCENT)
+		return NULL;
+	if (fraction % ONE)
+		return "has more than two decimals";
+	return (*value > SRES_PERCENT_WHOLE) ? "is more than 100%" : NULL;
+}
+
+static const char *_amount(const char *text, unsigned int forms,
+			   sres_amount_t *amount)
+{
+	static const char *const misplaced[] = {
+		[SRES_UNIT_PERCENT] = "is a percentage",
+		[SRES_UNIT_BYTES] = "is a size",
+		[SRES_UNIT_WAYS] = "is a number of cache ways",
+		[SRES_UNIT_BYTES_PER_SECOND] = "is a rate",
+	};
+	const char *zero = (forms & SRES_FORM_ZERO) ? NULL : "is zero";
+	const char *rest, *problem;
+	uint64_t millionths;
+
+	if ((forms & SRES_FORM_FAIR) && !strcasecmp(text, "fair")) {
+		amount->unit = SRES_UNIT_FAIR;
+		return NULL;
+	}
+	if ((forms & SRES_FORM_ZERO) && !strcasecmp(text, "none"))
+		return NULL;
+	if (!(rest = _number(text, &millionths)))
+		return (*text == '-') ? "is negative" : "is not an amount";
+	if (!*rest)
+		return millionths ? "has no unit" : zero;
+	if (*rest == ',')
+		return "has a comma; decimals take a point, thousands nothing";
+	if (_means_bits(rest))
+		return "could mean bits; bytes are a capital B";
+
+	for (size_t i = 0; i < SRES_COUNT(suffixes); i++) {
+		if (!_one_of(rest, suffixes[i].spellings))
+			continue;
+		if (!(forms & (1U << suffixes[i].unit)))
+			return misplaced[suffixes[i].unit];
+		if ((problem =
+			     _scale(millionths, &suffixes[i], &amount->value)))
+			return problem;
+		if (!amount->value)
+			return zero;
+		amount->unit = suffixes[i].unit;
+		return NULL;
+	}
+	return "has an unknown unit";
+}
+
+static char *_examples(unsigned int forms)
+{
+	static const char *const examples[] = {
+		[SRES_UNIT_NONE] = "0",
+		[SRES_UNIT_FAIR] = "fair",
+		[SRES_UNIT_PERCENT] = "25%",
+		[SRES_UNIT_BYTES] = "12MiB",
+		[SRES_UNIT_WAYS] = "4ways",
+		[SRES_UNIT_BYTES_PER_SECOND] = "8GB/s",
+	};
+	char *text = NULL;
+
+	for (size_t i = 0; i < SRES_COUNT(examples); i++) {
+		const char *before = (forms >> (i + 1)) ? ", " : " or ";
+
+		if (forms & (1U << i))
+			sres_append(&text, "%s%s", text ? before : "",
+				    examples[i]);
+	}
+	return text;
+}
+
+extern int sres_value_amount(const char *text, unsigned int forms,
+			     sres_amount_t *amount, sres_error_t *err)
+{
+	sres_amount_t read = { 0 };
+	const char *problem = _amount(text, forms, &read);
+	char *examples;
+
+	if (!problem) {
+		*amount = read;
+		return 0;
+	}
+	examples = _examples(forms);
+	sres_value_refuse(err, text, "%s; write it like %s", problem, examples);
+	free(examples);
+	return -1;
+}
+
+extern int sres_value_bool(const char *text, bool *value, sres_error_t *err)
+{
+	*value = _one_of(text, " true yes y on 1 ");
+	if (*value || _one_of(text, " false no n off 0 "))
+		return 0;
+	return sres_value_refuse(err, text, "is neither true nor false");
+}
+
+extern int sres_value_count(const char *text, unsigned int *count,
+			    sres_error_t *err)
+{
+	uint64_t millionths;
+	const char *rest = _number(text, &millionths);
+
+	if (!rest || *rest || (millionths % ONE) ||
+	    (millionths / ONE > MAX_COUNT))
+		return sres_value_refuse(err, text,
+					 "is not a whole number from 0 to %d",
+					 MAX_COUNT);
+	*count = millionths / ONE;
+	return 0;
+}
+
+extern int sres_value_seconds(const char *text, unsigned int *seconds,
+			      sres_error_t *err)
+{
+	uint64_t time;
+	const char *rest = _number(text, &time);
+
+	if (rest && _one_of(rest, " m min minute minutes "))
+		time = SRES_MIN(time, MAX_SECONDS * ONE) * 60;
+	else if (!rest || !_one_of(rest, " s sec second seconds "))
+		return sres_value_refuse(
+			err, text, "%s; write it like 30s or 5m",
+			(rest && !*rest) ? "has no unit" : "is not a time");
+	if (!time || (time % ONE) || (time / ONE > MAX_SECONDS))
+		return sres_value_refuse(
+			err, text, "is not whole seconds, from 1s to a day");
+	*seconds = time / ONE;
+	return 0;
+}
+
+extern int sres_value_class_name(const char *text, sres_error_t *err)
+{
+	size_t length = strspn(text, LETTERS DIGITS "_-");
+
+	if (length && !text[length] && (length <= SRES_CLASS_NAME_MAX))
+		return 0;
+	return sres_value_refuse(
+		err, text,
+		"is not a class name, which has 1 to %d letters, digits, _ and -",
+		SRES_CLASS_NAME_MAX);
+}
+
+static bool _host_number(const char **next, uint64_t *number)
+{
+	size_t length = strspn(*next, DIGITS);
+
+	*number = strtoull(*next, NULL, 10);
+	*next += length;
+	return length && (length <= 9);
+}
+
+/* From "[1-4,7]" gives 5, and moves to the "]". 0 if it is malformed. */
+static uint64_t _host_ranges(const char **next)
+{
+	uint64_t count = 0, first, last;
+
+	do {
+		(*next)++;
+		if (!_host_number(next, &first))
+			return 0;
+		last = first;
+		if (**next == '-') {
+			(*next)++;
+			if (!_host_number(next, &last) || (last < first))
+				return 0;
+		}
+		count += last - first + 1;
+	} while (**next == ',');
+	return (**next == ']') ? count : 0;
+}
+
+extern int sres_value_hosts(const char *text, sres_error_t *err)
+{
+	uint64_t total = 0, in_name = 1;
+
+	for (const char *next = text;; next++) {
+		if (!*next || strchr(", ", *next)) {
+			total += in_name;
+			in_name = 1;
+		} else if (*next == '[') {
+			uint64_t count = _host_ranges(&next);
+
+			in_name *= SRES_MIN(count, MAX_HOSTS);
+		} else if (!strchr(LETTERS DIGITS "._-", *next)) {
+			in_name = 0;
+		}
+		if (!in_name)
+			return sres_value_refuse(
+				err, text,
+				"is not a host list like \"spr[01-64],login1\"");
+		if ((in_name > MAX_HOSTS_IN_NAME) || (total > MAX_HOSTS))
+			return sres_value_refuse(err, text,
+						 "names too many hosts");
+		if (!*next)
+			return 0;
+	}
+}
+
+/* Edits, regardless of case, that make one word of the other. */
+static size_t _distance(const char *a, const char *b)
+{
+	size_t length = strlen(b), result;
+	size_t *row = sres_alloc(length + 1, sizeof(*row));
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t swap = diagonal + !!strncasecmp(a, b + j - 1, 1);
+			size_t gap = SRES_MIN(row[j], row[j - 1]) + 1;
+
+			diagonal = row[j];
+			row[j] = SRES_MIN(swap, gap);
+		}
+	}
+	result = row[length];
+	free(row);
+	return result;
+}
+
+extern int sres_value_unknown(sres_error_t *err, const char *text,
+			      const char *what, const sres_names_t *known)
+{
+	char *start = sres_strndup(text, SRES_CLASS_NAME_MAX), *advice = NULL;
+	size_t best = (strlen(start) / 2) + 1;
+	char *all = sres_names_join(known, ", ");
+	const char *nearest = NULL;
+
+	sres_vec_for_each (name, known) {
+		size_t distance = _distance(start, *name);
+
+		if (distance < best) {
+			best = distance;
+			nearest = *name;
+		}
+	}
+	if (nearest)
+		sres_append(&advice, "; did you mean %s?", nearest);
+	else if (known->count)
+		sres_append(&advice, "; choose from %s", all);
+	sres_value_refuse(err, text, "is not a known %s%s", what,
+			  advice ? advice : "");
+	free(advice);
+	free(all);
+	free(start);
+	return -1;
+}

@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A YAML document as a tree of bounded size, with its aliases resolved. */
+
+#include "src/resctrl/policy/yaml_tree.h"
+
+/*
+ * libyaml's own loader has no bounds, takes a repeated key, lets an alias
+ * contain itself, and knows no merge key. So this builds on its events.
+ */
+
+#include <errno.h>
+#include <search.h>
+#include <string.h>
+#include <yaml.h>
+
+#include "src/resctrl/policy/values.h"
+
+#define NODE_WEIGHT 8
+#define MERGE_KEY "<<"
+
+typedef struct {
+	char *name;
+	const sres_yaml_t *node;
+} anchor_t;
+
+/* A list or mapping that has not ended yet. */
+typedef struct {
+	sres_yaml_t *node;
+	char *anchor;
+	const sres_yaml_t *key; /* that waits for its value */
+	int key_line;
+} open_t;
+
+typedef struct {
+	sres_yaml_tree_t *tree;
+	open_t open[SRES_YAML_MAX_DEPTH];
+	int depth;
+	void *anchors; /* for tsearch() */
+	size_t weight;
+	int line;
+	sres_error_t *err;
+} builder_t;
+
+extern const sres_yaml_item_t *sres_yaml_find(const sres_yaml_t *map,
+					      const char *key)
+{
+	sres_vec_for_each (item, &map->items)
+		if (sres_equal(item->key, key))
+			return item;
+	return NULL;
+}
+
+static int _compare_anchors(const void *a, const void *b)
+{
+	return strcmp(((const anchor_t *) a)->name,
+		      ((const anchor_t *) b)->name);
+}
+
+static void _free_anchor(void *anchor)
+{
+	free(((anchor_t *) anchor)->name);
+	free(anchor);
+}
+
+static void _set_anchor(builder_t *builder, const char *name,
+			const sres_yaml_t *node)
+{
+	anchor_t *anchor, **slot;
+
+	if (!name)
+		return;
+	anchor = sres_alloc(1, sizeof(*anchor));
+	anchor->name = sres_strdup(name);
+	slot = (anchor_t **) tsearch(anchor, &builder->anchors,
+				     _compare_anchors);
+	if (!slot)
+		abort();
+	(*slot)->node = node;
+	if (*slot != anchor)
+		_free_anchor(anchor);
+}
+
+static sres_yaml_t *_new_node(builder_t *builder, sres_yaml_kind_t kind,
+			      const char *text)
+{
+	sres_yaml_t **slot = sres_vec_push(&builder->tree->nodes);
+	char *copy = sres_strdup(text);
+
+	*slot = sres_alloc(1, sizeof(**slot));
+	**slot = (sres_yaml_t){
+		.kind = kind,
+		.line = builder->line,
+		.text = sres_strdup(sres_trim(copy)),
+		.weight = NODE_WEIGHT + strlen(text),
+	};
+	free(copy);
+	builder->weight += (*slot)->weight;
+	return *slot;
+}
+
+static int _add_item(builder_t *builder, sres_yaml_t *parent,
+		     sres_yaml_item_t item)
+{
+	sres_yaml_item_t *slot;
+
+	if (item.key && (parent->items.count >= SRES_YAML_MAX_KEYS))
+		return sres_fail(builder->err, E2BIG,
+				 "a mapping has more than %d keys",
+				 SRES_YAML_MAX_KEYS);
+	slot = sres_vec_push(&parent->items);
+	*slot = item;
+	return 0;
+}
+
+/* Puts a finished node where it belongs. */
+static int _place(builder_t *builder, const sres_yaml_t *node, int line)
+{
+	const sres_yaml_item_t *earlier;
+	open_t *open;
+
+	if (!builder->depth) {
+		if (node->kind == SRES_YAML_NULL)
+			return 0;
+		builder->line = line;
+		if (builder->tree->root)
+			return sres_fail(
+				builder->err, EINVAL,
+				"a second document begins; remove the --- before it");
+		builder->tree->root = node;
+		return 0;
+	}
+
+	open = &builder->open[builder->depth - 1];
+	open->node->weight += node->weight;
+	if (open->node->kind == SRES_YAML_LIST)
+		return _add_item(builder, open->node,
+				 (sres_yaml_item_t){ NULL, node, line });
+	if (open->key) {
+		sres_yaml_item_t item = { open->key->text, node,
+					  open->key_line };
+
+		open->key = NULL;
+		return _add_item(builder, open->node, item);
+	}
+	if (node->kind != SRES_YAML_SCALAR)
+		return sres_fail(builder->err, EINVAL, "a key must be a word");
+	if ((earlier = sres_yaml_find(open->node, node->text)))
+		return sres_value_refuse(builder->err, node->text,
+					 "is given twice, first on line %d",
+					 earlier->line);
+	open->key = node;
+	open->key_line = line;
+	return 0;
+}
+
+static int _merge_from(builder_t *builder, sres_yaml_t *map,
+		       const sres_yaml_t *source)
+{
+	if (source->kind != SRES_YAML_MAP)
+		return sres_fail(builder->err, EINVAL,
+				 "<< takes a mapping, or a list of mappings");
+	sres_vec_for_each (item, &source->items)
+		if (!sres_yaml_find(map, item->key) &&
+		    _add_item(builder, map, *item))
+			return -1;
+	return 0;
+}
+
+static int _merge(builder_t *builder, sres_yaml_t *map)
+{
+	const sres_yaml_item_t *merge = sres_yaml_find(map, MERGE_KEY);
+	const sres_yaml_t *sources;
+
+	if (!merge)
+		return 0;
+	sources = merge->value;
+	builder->line = merge->line;
+	sres_vec_remove(&map->items, merge - map->items.at);
+	if (sources->kind != SRES_YAML_LIST)
+		return _merge_from(builder, map, sources);
+	sres_vec_for_each (item, &sources->items)
+		if (_merge_from(builder, map, item->value))
+			return -1;
+	return 0;
+}
+
+static int _begin(builder_t *builder, sres_yaml_kind_t kind,
+		  const yaml_char_t *anchor)
+{
+	if (builder->depth == SRES_YAML_MAX_DEPTH)
+		return sres_fail(builder->err, E2BIG,
+				 "lists and mappings nest more than %d deep",
+				 SRES_YAML_MAX_DEPTH);
+	builder->open[builder->depth++] = (open_t){
+		.node = _new_node(builder, kind, ""),
+		.anchor = sres_strdup((const char *) anchor),
+	};
+	return 0;
+}
+
+/* An anchor counts only from here, so nothing can contain itself. */
+static int _end(builder_t *builder)
+{
+	open_t open;
+
+	if (!builder->depth)
+		return sres_fail(builder->err, EINVAL, "nothing ends here");
+	open = builder->open[--builder->depth];
+	_set_anchor(builder, open.anchor, open.node);
+	free(open.anchor);
+	if (_merge(builder, open.node))
+		return -1;
+	return _place(builder, open.node, open.node->line);
+}
+
+static int _scalar(builder_t *builder, const yaml_event_t *event)
+{
+	const char *text = (const char *) event->data.scalar.value;
+	bool null =
+		event->data.scalar.plain_implicit &&
+		(!*text || sres_equal(text, "~") || sres_equal(text, "null") ||
+		 sres_equal(text, "Null") || sres_equal(text, "NULL"));
+	const sres_yaml_t *node;
+
+	if (strlen(text) != event->data.scalar.length)
+		return sres_fail(builder->err, EINVAL,
+				 "a value has a NUL byte");
+	node = null ? _new_node(builder, SRES_YAML_NULL, "") :
+		      _new_node(builder, SRES_YAML_SCALAR, text);
+	_set_anchor(builder, (const char *) event->data.scalar.anchor, node);
+	return _place(builder, node, builder->line);
+}
+
+static int _alias(builder_t *builder, const yaml_event_t *event)
+{
+	anchor_t wanted = { .name = (char *) event->data.alias.anchor };
+	anchor_t **found = (anchor_t **) tfind(&wanted, &builder->anchors,
+					       _compare_anchors);
+
+	if (!found)
+		return sres_value_refuse(
+			builder->err, wanted.name,
+			"is not the &anchor of anything that has ended above");
+	builder->weight += (*found)->node->weight;
+	return _place(builder, (*found)->node, builder->line);
+}
+
+static int _take(builder_t *builder, const yaml_event_t *event)
+{
+	switch (event->type) {
+	case YAML_SCALAR_EVENT:
+		return _scalar(builder, event);
+	case YAML_ALIAS_EVENT:
+		return _alias(builder, event);
+	case YAML_SEQUENCE_START_EVENT:
+		return _begin(builder, SRES_YAML_LIST,
+			      event->data.sequence_start.anchor);
+	case YAML_MAPPING_START_EVENT:
+		return _begin(builder, SRES_YAML_MAP,
+			      event->data.mapping_start.anchor);
+	case YAML_SEQUENCE_END_EVENT:
+	case YAML_MAPPING_END_EVENT:
+		return _end(builder);
+	default:
+		return 0;
+	}
+}
+
+/* libyaml says what it met; this adds the likely cause. */
+static int _syntax_error(builder_t *builder, const yaml_parser_t *parser,
+			 const char *text, size_t size)
+{
+	const char *problem = parser->problem ? parser->problem : "not YAML";
+	const char *context = parser->context ? parser->context : "";
+	const char *hint = "";
+
+	if (parser->error == YAML_READER_ERROR) {
+		builder->line = 1;
+		for (size_t i = 0; i < SRES_MIN(parser->problem_offset, size);
+		     i++)
+			builder->line += (text[i] == '\n');
+		return sres_fail(builder->err, EINVAL,
+				 "%s; the file must be text in UTF-8", problem);
+	}
+	builder->line = (int) parser->problem_mark.line + 1;
+	if (strstr(problem, "cannot start any token"))
+		hint = "; indent with spaces, not tabs, and quote odd values";
+	else if (strstr(context, "flow"))
+		hint = "; close each { and [, and quote a host list inside them";
+	else if (strstr(context, "block") || strstr(problem, "not allowed"))
+		hint = "; check the indentation, and the space after each colon";
+	if (!*context)
+		return sres_fail(builder->err, EINVAL, "%s%s", problem, hint);
+	return sres_fail(builder->err, EINVAL, "%s %s from line %zu%s", problem,
+			 context, parser->context_mark.line + 1, hint);
+}
+
+extern int sres_yaml_parse(const char *text, size_t size, const char *path,
+			   sres_yaml_tree_t *tree, sres_error_t *err)
+{
+	builder_t builder = { .tree = tree, .err = err };
+	yaml_parser_t parser;
+	bool ended = false;
+	int rc = 0;
+
+	*tree = (sres_yaml_tree_t){ 0 };
+	if (!yaml_parser_initialize(&parser))
+		abort();
+	yaml_parser_set_input_string(&parser, (const unsigned char *) text,
+				     size);
+	while (!rc && !ended) {
+		yaml_event_t event;
+
+		if (!yaml_parser_parse(&parser, &event)) {
+			rc = _syntax_error(&builder, &parser, text, size);
+			break;
+		}
+		builder.line = (int) event.start_mark.line + 1;
+		ended = (event.type == YAML_STREAM_END_EVENT);
+		rc = _take(&builder, &event);
+		yaml_event_delete(&event);
+		if (!rc && (builder.weight > SRES_YAML_MAX_WEIGHT))
+			rc = sres_fail(
+				err, E2BIG,
+				"with its aliases written out, the file is larger than %zu MiB",
+				SRES_YAML_MAX_WEIGHT >> 20);
+	}
+	yaml_parser_delete(&parser);
+	while (builder.depth)
+		free(builder.open[--builder.depth].anchor);
+	tdestroy(builder.anchors, _free_anchor);
+	return rc ? sres_fail_within(err, "%s:%d", path, builder.line) : 0;
+}
+
+extern void sres_yaml_free(sres_yaml_tree_t *tree)
+{
+	sres_vec_for_each (node, &tree->nodes) {
+		free((*node)->text);
+		sres_vec_free(&(*node)->items);
+		free(*node);
+	}
+	sres_vec_free(&tree->nodes);
+	tree->root = NULL;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A YAML document as a tree of bounded size, with its aliases resolved. */
+
+#ifndef SRES_POLICY_YAML_TREE_H
+#define SRES_POLICY_YAML_TREE_H
+
+#include "src/resctrl/base/text.h"
+
+#define SRES_YAML_MAX_DEPTH 16
+#define SRES_YAML_MAX_KEYS 256 /* in one mapping */
+
+/* Of a document with each alias written out: its bytes, and 8 a node. */
+#define SRES_YAML_MAX_WEIGHT ((size_t) 8 * 1024 * 1024)
+
+typedef enum {
+	SRES_YAML_NULL,
+	SRES_YAML_SCALAR,
+	SRES_YAML_LIST,
+	SRES_YAML_MAP,
+} sres_yaml_kind_t;
+
+typedef struct sres_yaml sres_yaml_t;
+
+typedef struct {
+	const char *key; /* NULL in a list */
+	const sres_yaml_t *value;
+	int line;
+} sres_yaml_item_t;
+
+struct sres_yaml {
+	sres_yaml_kind_t kind;
+	int line;
+	char *text; /* without white space at its ends; "" unless a scalar */
+	SRES_VEC(sres_yaml_item_t)
+	items; /* keys are unique, and << is merged */
+	size_t weight;
+};
+
+typedef struct {
+	const sres_yaml_t *root; /* NULL for a text without content */
+	SRES_VEC(sres_yaml_t *) nodes; /* an alias shares its anchor's */
+} sres_yaml_tree_t;
+
+/* Errors begin with "path:line: ". Free the tree after a failure too. */
+extern int sres_yaml_parse(const char *text, size_t size, const char *path,
+			   sres_yaml_tree_t *tree, sres_error_t *err);
+extern void sres_yaml_free(sres_yaml_tree_t *tree);
+
+/* The item of a mapping with that key, or NULL. */
+extern const sres_yaml_item_t *sres_yaml_find(const sres_yaml_t *map,
+					      const char *key);
+
+#endif
