@@ -25,6 +25,7 @@ libbase_a_SOURCES = \
 
 libmodel_a_SOURCES = \
 	model/claim.c model/claim.h \
+	model/clocks.c model/clocks.h \
 	model/group.c model/group.h \
 	model/hardware.c model/hardware.h \
 	model/limits.c model/limits.h \
@@ -35,6 +36,9 @@ libmodel_a_SOURCES = \
 	model/ways.h
 
 libnode_a_SOURCES = \
+	node/cpu_frequency.c node/cpu_frequency.h \
+	node/gpu_common.c node/gpu_common.h \
+	node/nvml.c node/nvml.h \
 	node/resctrl_fs.h \
 	node/resctrl_info.h \
 	node/resctrl_mount.h \
@@ -44,6 +48,7 @@ libpolicy_a_SOURCES = \
 	policy/check.c policy/check.h \
 	policy/condition.c policy/condition.h \
 	policy/config.c policy/config.h \
+	policy/frequency_spec.c policy/frequency_spec.h \
 	policy/option.c policy/option.h \
 	policy/read_classes.c \
 	policy/read_groups.c \
@@ -59,6 +64,10 @@ libplan_a_SOURCES = \
 	plan/state.h
 
 libruntime_a_SOURCES = \
+	runtime/frequency.c runtime/frequency.h \
+	runtime/frequency_record.c runtime/frequency_record.h \
+	runtime/frequency_report.c runtime/frequency_report.h \
+	runtime/gpu_map.c runtime/gpu_map.h \
 	runtime/ledger.h \
 	runtime/step.h
 

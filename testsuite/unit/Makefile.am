@@ -16,8 +16,16 @@ check_LIBRARIES = libharness.a
 libharness_a_SOURCES = \
 	harness.c harness.h
 
+# The -rpath makes libtool build a shared object.
+check_LTLIBRARIES = fake_nvml.la
+fake_nvml_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+gpu_test_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DFAKE_NVML='"$(abs_builddir)/.libs/fake_nvml.so"'
+
 # Each is built from the source of its name.
 check_PROGRAMS = \
+	frequency_spec_test \
+	gpu_test \
 	base_test
 else
 check-local:

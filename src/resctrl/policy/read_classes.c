@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "src/resctrl/policy/frequency_spec.h"
 #include "src/resctrl/policy/reader.h"
 
 #define CONDITION_KEYS \
@@ -137,11 +138,20 @@ static int _frequencies(sres_reader_t *reader, const sres_yaml_t *map,
 	const sres_yaml_item_t *cpu = sres_yaml_find(map, "cpu_freq");
 	const sres_yaml_item_t *gpu = sres_yaml_find(map, "gpu_freq");
 	const char *text = NULL;
+	sres_cpu_freq_t cpu_freq;
+	sres_gpu_freq_t gpu_freq;
 
 	if (sres_read_text(reader, cpu, &text))
 		return -1;
+	if (text && sres_cpu_freq_parse(text, &cpu_freq, reader->err))
+		return sres_read_failed(reader, cpu);
 	class->cpu_freq = sres_strdup(text);
-	return sres_read_joined(reader, gpu, ",", &class->gpu_freq);
+	if (sres_read_joined(reader, gpu, ",", &class->gpu_freq))
+		return -1;
+	if (class->gpu_freq &&
+	    sres_gpu_freq_parse(class->gpu_freq, &gpu_freq, reader->err))
+		return sres_read_failed(reader, gpu);
+	return 0;
 }
 
 static int _class(sres_reader_t *reader, const sres_yaml_item_t *item,

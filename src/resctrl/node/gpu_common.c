@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* GPUs of any make, and the CPUs that are near them. */
+
+#include "src/resctrl/node/gpu_common.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+
+#define NVIDIA_DEVICE "/dev/nvidia"
+#define NVIDIA_DIR "%s/proc/driver/nvidia/gpus"
+#define DRM_DEVICE "/dev/dri/"
+#define DRM_DIR "%s/sys/class/drm"
+#define PCI_DIR "%s/sys/bus/pci/devices"
+
+/* What follows /dev/nvidia, if that is a number. */
+static const char *_nvidia_minor(const char *path)
+{
+	uint64_t number;
+
+	if (!sres_starts_with(path, NVIDIA_DEVICE))
+		return NULL;
+	path += strlen(NVIDIA_DEVICE);
+	return sres_parse_u64(path, 10, &number) ? path : NULL;
+}
+
+extern bool sres_gpu_is_device(const char *path)
+{
+	return _nvidia_minor(path) || sres_starts_with(path, DRM_DEVICE);
+}
+
+/*
+ * The value of the line that begins with a key, or NULL. The caller frees it.
+ *
+ *	Model: 		 NVIDIA H100 80GB HBM3
+ *	PCI_SLOT_NAME=0000:c1:00.0
+ */
+static char *_field(const char *text, const char *key)
+{
+	while (text && !sres_starts_with(text, key))
+		if ((text = strchr(text, '\n')))
+			text++;
+	if (!text)
+		return NULL;
+	text += strlen(key);
+	text += strspn(text, " \t");
+	return sres_strndup(text, strcspn(text, "\n"));
+}
+
+extern char *sres_gpu_type_name(const char *model)
+{
+	char *name = sres_strdup(model);
+
+	for (char *c = name; *c; c++)
+		*c = (char) ((*c == ' ') ? '_' : tolower((unsigned char) *c));
+	return name;
+}
+
+/* It takes the model, which may be NULL. */
+static void _set_name(sres_gpu_t *gpu, char *model)
+{
+	if (model && !gpu->name && *sres_trim(model))
+		gpu->name = sres_gpu_type_name(sres_trim(model));
+	free(model);
+}
+
+static void _set_cpus(const char *root, sres_gpu_t *gpu)
+{
+	if (gpu->pci && !gpu->configured)
+		sres_file_read_bitset(&gpu->cpus, NULL,
+				      PCI_DIR "/%s/local_cpulist", root,
+				      gpu->pci);
+}
+
+/* NVIDIA's device files have no entry in sysfs; only procfs links the two. */
+static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
+{
+	sres_names_t addresses = { 0 };
+
+	sres_dir_list(&addresses, SRES_DIR_SUBDIRS, NULL, NVIDIA_DIR, root);
+	sres_vec_for_each (pci, &addresses) {
+		char *text = sres_file_read(NULL, NVIDIA_DIR "/%s/information",
+					    root, *pci);
+		char *minor = _field(text, "Device Minor:");
+
+		if (minor) {
+			sres_gpu_t *gpu = sres_vec_push(gpus);
+
+			gpu->index = -1;
+			gpu->device = sres_format(NVIDIA_DEVICE "%s",
+						  sres_trim(minor));
+			gpu->pci = sres_strdup(*pci);
+			_set_name(gpu, _field(text, "Model:"));
+			_set_cpus(root, gpu);
+		}
+		free(minor);
+		free(text);
+	}
+	sres_names_free(&addresses);
+}
+
+static void _locate_nvidia(const char *root, sres_gpu_t *gpu)
+{
+	sres_gpus_t all = { 0 };
+
+	_discover_nvidia(root, &all);
+	sres_vec_for_each (found, &all) {
+		if (sres_equal(found->device, gpu->device)) {
+			sres_replace(&gpu->pci, found->pci);
+			_set_name(gpu, sres_strdup(found->name));
+		}
+	}
+	sres_gpus_free(&all);
+}
+
+static void _locate_drm(const char *root, const char *node, sres_gpu_t *gpu)
+{
+	/* A virtio device has its PCI device above it. */
+	static const char *const places[] = { "device", "device/.." };
+
+	for (size_t i = 0; !gpu->pci && (i < SRES_COUNT(places)); i++) {
+		char *text = sres_file_read(NULL, DRM_DIR "/%s/%s/uevent", root,
+					    node, places[i]);
+
+		gpu->pci = _field(text, "PCI_SLOT_NAME=");
+		free(text);
+	}
+	_set_name(gpu, sres_file_read(NULL, DRM_DIR "/%s/device/product_name",
+				      root, node));
+}
+
+extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu)
+{
+	char *path, *real;
+
+	if (!gpu->device)
+		return;
+	if (_nvidia_minor(gpu->device)) {
+		_locate_nvidia(root, gpu);
+	} else if (sres_starts_with(gpu->device, DRM_DEVICE)) {
+		/* It may be one of the links in /dev/dri/by-path. */
+		path = sres_format("%s%s", root, gpu->device);
+		real = realpath(path, NULL);
+		_locate_drm(root, strrchr(real ? real : path, '/') + 1, gpu);
+		free(real);
+		free(path);
+	}
+	_set_cpus(root, gpu);
+}
+
+static bool _has_pci(const sres_gpus_t *gpus, const char *pci)
+{
+	sres_vec_for_each (gpu, gpus)
+		if (pci && sres_equal(gpu->pci, pci))
+			return true;
+	return false;
+}
+
+static int _by_address(const void *a, const void *b)
+{
+	const sres_gpu_t *x = a, *y = b;
+
+	if (x->pci && y->pci)
+		return strcmp(x->pci, y->pci);
+	if (x->pci || y->pci)
+		return x->pci ? -1 : 1;
+	return strcmp(x->device, y->device);
+}
+
+extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
+{
+	sres_names_t nodes = { 0 };
+
+	_discover_nvidia(root, gpus);
+	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL, DRM_DIR, root);
+	sres_vec_for_each (node, &nodes) {
+		sres_gpu_t gpu = { .index = -1 };
+
+		if (!sres_starts_with(*node, "renderD"))
+			continue;
+		gpu.device = sres_format(DRM_DEVICE "%s", *node);
+		sres_gpu_locate(root, &gpu);
+		/* NVIDIA's driver can offer a render node as well. */
+		if (_has_pci(gpus, gpu.pci))
+			sres_gpu_free(&gpu);
+		else
+			*sres_vec_push(gpus) = gpu;
+	}
+	sres_names_free(&nodes);
+	if (gpus->count)
+		qsort(gpus->at, gpus->count, sizeof(*gpus->at), _by_address);
+}
+
+extern void sres_gpus_mask(sres_gpus_t *gpus, const sres_bitset_t *scheduled,
+			   const sres_hardware_t *hardware)
+{
+	sres_vec_for_each (gpu, gpus) {
+		sres_bitset_and(&gpu->cpus, scheduled);
+		sres_bitset_free(&gpu->sockets);
+		for (size_t i = 0; i < hardware->sockets.count; i++)
+			if (sres_bitset_overlap(&gpu->cpus,
+						&hardware->sockets.at[i]))
+				sres_bitset_add(&gpu->sockets, (int) i);
+	}
+}
+
+extern void sres_gpu_default_mask(const char *root,
+				  const sres_hardware_t *hardware,
+				  sres_bitset_t *scheduled)
+{
+	sres_bitset_t performance = { 0 };
+
+	/* Only hybrid processors have this file. */
+	sres_file_read_bitset(&performance, NULL,
+			      "%s/sys/devices/cpu_core/cpus", root);
+	sres_bitset_or(scheduled, &hardware->cpus);
+	if (!sres_bitset_empty(&performance))
+		sres_bitset_and(scheduled, &performance);
+	sres_bitset_free(&performance);
+}
+
+static int _count_on(const sres_gpus_t *gpus, int socket)
+{
+	int count = 0;
+
+	sres_vec_for_each (gpu, gpus)
+		count += sres_bitset_empty(&gpu->sockets) ||
+			 sres_bitset_has(&gpu->sockets, socket);
+	return count;
+}
+
+extern void sres_gpus_facts(const sres_gpus_t *gpus,
+			    const sres_bitset_t *scheduled,
+			    sres_gpu_facts_t *facts)
+{
+	sres_bitset_t sockets = { 0 };
+
+	*facts = (sres_gpu_facts_t){ .count = (int) gpus->count };
+	sres_bitset_add(&sockets, 0);
+	sres_vec_for_each (gpu, gpus) {
+		bool unknown = sres_bitset_empty(&gpu->cpus);
+
+		sres_bitset_or(&facts->cpus, unknown ? scheduled : &gpu->cpus);
+		sres_bitset_or(&sockets, &gpu->sockets);
+	}
+	sres_bitset_for_each (socket, &sockets)
+		facts->most_per_socket = SRES_MAX(facts->most_per_socket,
+						  _count_on(gpus, socket));
+	sres_bitset_free(&sockets);
+}
+
+extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus)
+{
+	return !sres_bitset_empty(&gpu->cpus) &&
+	       !sres_bitset_overlap(&gpu->cpus, cpus);
+}
+
+extern void sres_gpu_free(sres_gpu_t *gpu)
+{
+	free(gpu->device);
+	free(gpu->pci);
+	free(gpu->name);
+	sres_bitset_free(&gpu->cpus);
+	sres_bitset_free(&gpu->sockets);
+}
+
+extern void sres_gpus_free(sres_gpus_t *gpus)
+{
+	sres_vec_for_each (gpu, gpus)
+		sres_gpu_free(gpu);
+	sres_vec_free(gpus);
+}

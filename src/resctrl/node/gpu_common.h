@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* GPUs of any make, and the CPUs that are near them. */
+
+#ifndef SRES_NODE_GPU_COMMON_H
+#define SRES_NODE_GPU_COMMON_H
+
+#include "src/resctrl/model/hardware.h"
+
+typedef struct {
+	int index; /* among the node's gpu GRES; -1 if that is not known */
+	char *device; /* /dev/nvidia0 or /dev/dri/renderD128; may be NULL */
+	char *pci; /* 0000:3b:00.0; may be NULL */
+	char *name; /* as Slurm spells a GRES type; may be NULL */
+	sres_bitset_t cpus; /* near it; empty if its place is unknown */
+	sres_bitset_t sockets; /* that those lie in, counted from 0 */
+	bool configured; /* the CPUs come from Slurm, not from sysfs */
+} sres_gpu_t;
+
+typedef SRES_VEC(sres_gpu_t) sres_gpus_t;
+
+/* What some GPUs mean for the choice of a class, and for its neighbours. */
+typedef struct {
+	int count;
+	int most_per_socket; /* one of unknown place counts on every socket */
+	sres_bitset_t cpus; /* near any of them; all for an unknown place */
+} sres_gpu_facts_t;
+
+/* Whether a path is that of an NVIDIA GPU or a DRM node. */
+extern bool sres_gpu_is_device(const char *path);
+
+/* Fills in what is not set yet, as far as the kernel knows the device. */
+extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu);
+
+/* Adds and locates every GPU that has a driver, in PCI order. */
+extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus);
+
+/* Keeps each GPU's CPUs to those that Slurm schedules, and sets its sockets. */
+extern void sres_gpus_mask(sres_gpus_t *gpus, const sres_bitset_t *scheduled,
+			   const sres_hardware_t *hardware);
+
+/* Adds the online CPUs apart from Intel's E-cores, as Slurm does by default. */
+extern void sres_gpu_default_mask(const char *root,
+				  const sres_hardware_t *hardware,
+				  sres_bitset_t *scheduled);
+
+/* The caller frees facts->cpus. */
+extern void sres_gpus_facts(const sres_gpus_t *gpus,
+			    const sres_bitset_t *scheduled,
+			    sres_gpu_facts_t *facts);
+
+/* Whether its place is known, and none of the CPUs is near it. */
+extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus);
+
+/* Makes nvidia_h100 of "NVIDIA H100". The caller frees it. */
+extern char *sres_gpu_type_name(const char *model);
+
+extern void sres_gpu_free(sres_gpu_t *gpu);
+extern void sres_gpus_free(sres_gpus_t *gpus);
+
+#endif

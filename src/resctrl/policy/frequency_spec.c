@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The values of --cpu-freq and --gpu-freq, as a class spells them. */
+
+#include "src/resctrl/policy/frequency_spec.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#define QUOTE_LIMIT 40
+
+/* The bounds catch a number that was meant in another unit. */
+typedef struct {
+	const char *name;
+	uint32_t least;
+	uint32_t most;
+	int (*compare)(const char *, const char *); /* as Slurm does */
+} unit_t;
+
+static const unit_t khz = { "kHz", 10000, 100000000, strcasecmp };
+static const unit_t mhz = { "MHz", 1, 100000, strcmp };
+
+static const char *const levels[] = {
+	[SRES_FREQ_LOW] = "low",
+	[SRES_FREQ_MEDIUM] = "medium",
+	[SRES_FREQ_HIGHM1] = "highm1",
+	[SRES_FREQ_HIGH] = "high",
+};
+
+static const char *const governors[] = {
+	"conservative", "ondemand",  "performance",
+	"powersave",	"schedutil", SRES_GOVERNOR_USERSPACE,
+};
+
+static int _refuse(sres_error_t *err, const char *word, const char *why)
+{
+	char *quoted = sres_printable(word, QUOTE_LIMIT);
+
+	sres_fail(err, EINVAL, "'%s' %s", quoted, why);
+	free(quoted);
+	return -1;
+}
+
+static int _parse_freq(const char *word, const unit_t *unit,
+		       const char *expected, sres_freq_t *freq,
+		       sres_error_t *err)
+{
+	uint64_t number;
+
+	for (int level = SRES_FREQ_LOW; level <= SRES_FREQ_HIGH; level++) {
+		if (!unit->compare(word, levels[level])) {
+			freq->level = level;
+			return 0;
+		}
+	}
+	if (!sres_parse_u64(word, 10, &number))
+		return _refuse(err, word, expected);
+	if ((number < unit->least) || (number > unit->most))
+		return sres_fail(err, EINVAL,
+				 "%s is out of range: give %u to %u, in %s",
+				 word, unit->least, unit->most, unit->name);
+	*freq = (sres_freq_t){ SRES_FREQ_NUMBER, number };
+	return 0;
+}
+
+static const char *_find_governor(const char *word)
+{
+	for (size_t i = 0; i < SRES_COUNT(governors); i++)
+		if (!strcasecmp(word, governors[i]))
+			return governors[i];
+	return NULL;
+}
+
+/* A word and a number can only be compared on a node. */
+static bool _falls(sres_freq_t min, sres_freq_t max)
+{
+	if ((min.level == SRES_FREQ_NUMBER) != (max.level == SRES_FREQ_NUMBER))
+		return false;
+	return (min.level > max.level) || (min.number > max.number);
+}
+
+#define CPU_WORDS "low, medium, highm1, high or a number of kHz"
+#define GOVERNOR_WORDS \
+	"conservative, ondemand, performance, powersave, schedutil or userspace"
+
+static int _parse_cpu(const char *text, char *rest, sres_cpu_freq_t *spec,
+		      sres_error_t *err)
+{
+	char *last = strsep(&rest, ":");
+	char *first = strsep(&last, "-");
+	bool userspace;
+
+	if (!last && !rest) {
+		if ((spec->governor = _find_governor(first)))
+			return 0;
+		return _parse_freq(first, &khz,
+				   "is neither a frequency (" CPU_WORDS
+				   ") nor a governor (" GOVERNOR_WORDS ")",
+				   &spec->max, err);
+	}
+	if ((last &&
+	     _parse_freq(first, &khz, "is not " CPU_WORDS, &spec->min, err)) ||
+	    _parse_freq(last ? last : first, &khz, "is not " CPU_WORDS,
+			&spec->max, err))
+		return -1;
+	if (rest && !(spec->governor = _find_governor(rest)))
+		return _refuse(err, rest, "is not " GOVERNOR_WORDS);
+
+	userspace = sres_equal(spec->governor, SRES_GOVERNOR_USERSPACE);
+	if (!last && !userspace)
+		return _refuse(err, text,
+			       "needs a range: only userspace takes one "
+			       "frequency");
+	if (last && userspace)
+		return _refuse(err, text,
+			       "is a range, but userspace takes one frequency");
+	if (last && _falls(spec->min, spec->max))
+		return _refuse(err, text, "must give the lower end first");
+	return 0;
+}
+
+extern int sres_cpu_freq_parse(const char *text, sres_cpu_freq_t *spec,
+			       sres_error_t *err)
+{
+	sres_cpu_freq_t parsed = { 0 };
+	char *copy = sres_strdup(text);
+	int rc = _parse_cpu(text, copy, &parsed, err);
+
+	free(copy);
+	if (!rc)
+		*spec = parsed;
+	return rc;
+}
+
+static void _append_freq(char **text, sres_freq_t freq, const char *after)
+{
+	if (freq.level == SRES_FREQ_NUMBER)
+		sres_append(text, "%u%s", freq.number, after);
+	else if (freq.level)
+		sres_append(text, "%s%s", levels[freq.level], after);
+}
+
+extern char *sres_cpu_freq_format(const sres_cpu_freq_t *spec)
+{
+	bool fixed = spec->max.level && !spec->min.level;
+	const char *governor = fixed ? NULL : spec->governor;
+	char *text = NULL;
+
+	_append_freq(&text, spec->min, "-");
+	_append_freq(&text, spec->max, governor ? ":" : "");
+	sres_append(&text, "%s", governor ? governor : "");
+	return text;
+}
+
+extern bool sres_cpu_freq_given(const sres_cpu_freq_t *spec)
+{
+	return spec->max.level || spec->governor;
+}
+
+#define GPU_WORDS "low, medium, highm1, high or a number of MHz"
+
+static int _parse_gpu_word(const char *word, sres_gpu_freq_t *spec,
+			   sres_error_t *err)
+{
+	bool memory = sres_starts_with(word, "memory=");
+	sres_freq_t *freq = memory ? &spec->memory : &spec->graphics;
+	bool again = freq->level;
+
+	if (sres_equal(word, "verbose")) {
+		spec->verbose = true;
+		return 0;
+	}
+	if (_parse_freq(memory ? (strchr(word, '=') + 1) : word, &mhz,
+			memory ? "is not " GPU_WORDS :
+				 "is not verbose, memory=CLOCK, " GPU_WORDS,
+			freq, err))
+		return -1;
+	return again ? _refuse(err, word, "sets a clock a second time") : 0;
+}
+
+extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
+			       sres_error_t *err)
+{
+	sres_gpu_freq_t parsed = { 0 };
+	char *copy = sres_strdup(text), *rest = copy;
+	int rc = 0;
+
+	while (rest && !rc)
+		rc = _parse_gpu_word(strsep(&rest, ","), &parsed, err);
+	free(copy);
+	if (!rc)
+		*spec = parsed;
+	return rc;
+}
+
+static uint32_t _pick(sres_freq_t freq, const uint32_t *table, size_t count,
+		      size_t middle)
+{
+	switch (freq.level) {
+	case SRES_FREQ_LOW:
+		return table[0];
+	case SRES_FREQ_MEDIUM:
+		return table[middle];
+	case SRES_FREQ_HIGHM1:
+		return table[(count > 1) ? (count - 2) : 0];
+	case SRES_FREQ_NUMBER:
+		for (size_t i = 0; i < count; i++)
+			if (table[i] >= freq.number)
+				return table[i];
+		return table[count - 1];
+	default:
+		return table[count - 1];
+	}
+}
+
+/* Of two middle entries Slurm takes a CPU's lower, and a GPU's higher. */
+extern uint32_t sres_cpu_freq_pick(sres_freq_t freq, const uint32_t *table,
+				   size_t count)
+{
+	return _pick(freq, table, count, (count - 1) / 2);
+}
+
+extern uint32_t sres_gpu_freq_pick(sres_freq_t freq, const uint32_t *table,
+				   size_t count)
+{
+	return _pick(freq, table, count, count / 2);
+}

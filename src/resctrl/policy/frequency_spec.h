@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The values of --cpu-freq and --gpu-freq, as a class spells them. */
+
+#ifndef SRES_POLICY_FREQUENCY_SPEC_H
+#define SRES_POLICY_FREQUENCY_SPEC_H
+
+#include "src/resctrl/base/text.h"
+
+typedef enum {
+	SRES_FREQ_NONE, /* not given */
+	SRES_FREQ_LOW,
+	SRES_FREQ_MEDIUM,
+	SRES_FREQ_HIGHM1, /* the second highest */
+	SRES_FREQ_HIGH,
+	SRES_FREQ_NUMBER,
+} sres_freq_level_t;
+
+typedef struct {
+	sres_freq_level_t level;
+	uint32_t number; /* kHz for a CPU, MHz for a GPU */
+} sres_freq_t;
+
+#define SRES_GOVERNOR_USERSPACE "userspace"
+
+/* A governor, a fixed frequency (max alone), or a range. All zeros is none. */
+typedef struct {
+	sres_freq_t min;
+	sres_freq_t max;
+	const char *governor; /* a constant, in the kernel's spelling */
+} sres_cpu_freq_t;
+
+typedef struct {
+	sres_freq_t graphics;
+	sres_freq_t memory;
+	bool verbose;
+} sres_gpu_freq_t;
+
+/* performance, 2400000, high:userspace, low-2400000 or low-high:ondemand. */
+extern int sres_cpu_freq_parse(const char *text, sres_cpu_freq_t *spec,
+			       sres_error_t *err);
+
+/* In the same form. The caller frees it. */
+extern char *sres_cpu_freq_format(const sres_cpu_freq_t *spec);
+extern bool sres_cpu_freq_given(const sres_cpu_freq_t *spec);
+
+/* high, 1410, memory=low, or medium,memory=high,verbose. */
+extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
+			       sres_error_t *err);
+
+/*
+ * What Slurm picks from a rising table that is not empty: a number is rounded
+ * up, and kept within the table.
+ */
+extern uint32_t sres_cpu_freq_pick(sres_freq_t freq, const uint32_t *table,
+				   size_t count);
+extern uint32_t sres_gpu_freq_pick(sres_freq_t freq, const uint32_t *table,
+				   size_t count);
+
+#endif
