@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS)
+
+slurmplugin_LTLIBRARIES = spank_resctrl.la
+
+# Every srun loads this, so it takes the option's parser and no other library.
+spank_resctrl_la_SOURCES = spank_resctrl.c
+spank_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK)
+spank_resctrl_la_LIBADD = -L$(sres_dir) -lpolicy -lmodel -lbase
+EXTRA_spank_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)

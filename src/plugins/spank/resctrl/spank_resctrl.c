@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The --resctrl option of srun, sbatch and salloc. */
+
+/*
+ * Slurm makes a job's option the default of every srun inside it, and of every
+ * job submitted from it. But a job's limits cover its steps together, and a
+ * step's cover that step, so the two must not be confused. Hence each client
+ * forgets what Slurm would have it inherit, and task/resctrl gets the job's
+ * option and the step's in a variable each.
+ */
+
+#include <stdio.h>
+#include <string.h>
+
+#include <slurm/slurm.h>
+
+#pragma GCC visibility push(default)
+#include <slurm/spank.h>
+
+SPANK_PLUGIN(resctrl, 1)
+#pragma GCC visibility pop
+
+#include "src/resctrl/policy/option.h"
+
+/* Where Slurm keeps the value: for the node, and for the clients of a job. */
+#define SLURM_REMOTE_ENV "_SLURM_SPANK_OPTION_resctrl_resctrl"
+#define SLURM_INHERITED_ENV "SLURM_SPANK_" SLURM_REMOTE_ENV
+
+/* With room for one byte too many, so that a cut value is still refused. */
+static char given[SRES_OPTION_MAX_BYTES + 2];
+
+static void _help(void)
+{
+	fputs(sres_option_help(), stdout);
+	exit(0);
+}
+
+/* The last --resctrl wins, as with Slurm's own options. */
+static int _take_option(int id, const char *value, int remote)
+{
+	sres_option_t option;
+	sres_error_t err;
+
+	(void) id;
+	snprintf(given, sizeof(given), "%s", value ? value : "");
+	if (remote)
+		return 0;
+	if (sres_option_parse(given, &option, &err)) {
+		slurm_error("--resctrl: %s", err.text);
+		return -1;
+	}
+	if (option.help)
+		_help();
+	return 0;
+}
+
+/* sbatch would wait for a script on its input before it looks at our option. */
+static bool _only_asks_for_help(void)
+{
+	static const char joined[] = "--resctrl=help";
+	static const char apart[] = "--resctrl\0help";
+	FILE *file = fopen("/proc/self/cmdline", "re");
+	char line[512] = "";
+	size_t size, name;
+
+	if (!file)
+		return false;
+	size = fread(line, 1, sizeof(line) - 1, file);
+	fclose(file);
+	name = strlen(line) + 1;
+	return (size == name + sizeof(joined)) &&
+	       (!memcmp(line + name, joined, sizeof(joined)) ||
+		!memcmp(line + name, apart, sizeof(apart)));
+}
+
+extern int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+	static struct spank_option option = {
+		.name = "resctrl",
+		.arginfo = "WORD,...",
+		.usage =
+			"Reserve, limit or measure cache and memory bandwidth; see --resctrl=help",
+		.has_arg = 1,
+		.cb = _take_option,
+	};
+	spank_context_t context = spank_context();
+
+	(void) argc;
+	(void) argv;
+	if ((context == S_CTX_ALLOCATOR) && _only_asks_for_help())
+		_help();
+	if ((context == S_CTX_ALLOCATOR) || (context == S_CTX_LOCAL)) {
+		unsetenv(SLURM_REMOTE_ENV);
+		unsetenv(SLURM_INHERITED_ENV);
+		unsetenv(SRES_STEP_OPTION_ENV);
+		/* Only an srun inside a job belongs to that job. */
+		if ((context == S_CTX_ALLOCATOR) ||
+		    (!getenv("SLURM_JOB_ID") && !getenv("SLURM_JOBID")))
+			unsetenv(SRES_JOB_OPTION_ENV);
+	} else if (context != S_CTX_REMOTE) {
+		return ESPANK_SUCCESS;
+	}
+	if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
+		slurm_error("spank_resctrl: cannot add the option --resctrl");
+	return ESPANK_SUCCESS;
+}
+
+/* In slurmstepd. A failure here would drain the node, so there is none. */
+static void _hand_over(spank_t spank)
+{
+	uint32_t step = SLURM_EXTERN_CONT;
+
+	spank_get_item(spank, S_JOB_STEPID, &step);
+	if (step == SLURM_EXTERN_CONT)
+		return;
+	spank_unsetenv(spank, SRES_STEP_OPTION_ENV);
+	if (step != SLURM_BATCH_SCRIPT) {
+		if (*given)
+			spank_setenv(spank, SRES_STEP_OPTION_ENV, given, 1);
+		return;
+	}
+	/* This is the one variable that outlives sbatch --export-file. */
+	if (!*given)
+		spank_getenv(spank, SLURM_INHERITED_ENV, given, sizeof(given));
+	if (*given)
+		spank_setenv(spank, SRES_JOB_OPTION_ENV, given, 1);
+}
+
+extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+{
+	(void) argc;
+	(void) argv;
+	if (spank_context() == S_CTX_REMOTE)
+		_hand_over(spank);
+	else if ((spank_context() == S_CTX_ALLOCATOR) && *given)
+		return setenv(SRES_JOB_OPTION_ENV, given, 1);
+	return ESPANK_SUCCESS;
+}
