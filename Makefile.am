@@ -4,4 +4,6 @@ ACLOCAL_AMFLAGS = -I auxdir
 
 SUBDIRS = \
 	src/resctrl \
+	src/plugins/spank/resctrl \
+	src/sresctrl \
 	testsuite/unit

@@ -18,7 +18,9 @@ X_AC_RESCTRL
 
 AC_CONFIG_FILES([
 	Makefile
+	src/plugins/spank/resctrl/Makefile
 	src/resctrl/Makefile
+	src/sresctrl/Makefile
 	testsuite/unit/Makefile
 ])
 AC_OUTPUT

@@ -18,6 +18,9 @@ AC_DEFUN([X_AC_SLURM_SOURCE], [
 	AC_ARG_WITH([slurm],
 		[AS_HELP_STRING([--with-slurm=PREFIX],
 			[where Slurm is installed (default: by slurmd on the PATH, or /usr)])])
+	AC_ARG_WITH([slurm-sysconfdir],
+		[AS_HELP_STRING([--with-slurm-sysconfdir=DIR],
+			[where Slurm looks for slurm.conf (default: /etc/slurm, or PREFIX/etc)])])
 	AC_ARG_WITH([slurm-plugindir],
 		[AS_HELP_STRING([--with-slurm-plugindir=DIR],
 			[where to install the plugins (default: beside Slurm's own)])])
@@ -58,6 +61,11 @@ Slurm loads only plugins that were built for exactly its release.])])
 	done
 	AS_IF([test -z "$sres_slurm_libdir"],
 		[AC_MSG_ERROR([no libslurm.so under $with_slurm])])
+
+	AS_IF([test -z "$with_slurm_sysconfdir"], [
+		with_slurm_sysconfdir=$with_slurm/etc
+		test "$with_slurm" != /usr || with_slurm_sysconfdir=/etc/slurm])
+	AC_SUBST([slurmsysconfdir], [$with_slurm_sysconfdir])
 
 	AC_MSG_CHECKING([where Slurm's plugins are])
 	AS_IF([test -z "$with_slurm_plugindir"], [

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) $(SRES_SMARTCOLS_CFLAGS) \
+	-DSRES_VERSION='"$(PACKAGE_VERSION)"' \
+	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
+AM_CFLAGS = $(SRES_CFLAGS)
+
+bin_PROGRAMS = sresctrl
+
+sresctrl_SOURCES = \
+	command.c command.h \
+	commands.h \
+	hosts.c \
+	site.c site.h \
+	table.c table.h \
+	sresctrl.c
+
+sresctrl_LDADD = $(SRES_LIBS) $(SRES_SMARTCOLS_LIBS) $(SRES_SLURM_LIBS)
+sresctrl_DEPENDENCIES = $(SRES_ARCHIVES)

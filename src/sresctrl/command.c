@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a subcommand of sresctrl is, and what it is given. */
+
+#include "src/sresctrl/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+
+/* getopt_long() gives this plus the index of a flag. */
+#define FIRST_FLAG 256
+
+static const char *const levels[] = {
+	[SRES_NOTICE_INFO] = "note",
+	[SRES_NOTICE_WARNING] = "warning",
+	[SRES_NOTICE_SHORTFALL] = "shortfall",
+	[SRES_NOTICE_ERROR] = "error",
+};
+
+static void SRES_PRINTF(1, 0) _error(const char *fmt, va_list args)
+{
+	char *text = sres_vformat(fmt, args);
+
+	fflush(stdout);
+	fprintf(stderr, "sresctrl: error: %s\n", text);
+	free(text);
+}
+
+extern int sres_complain(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	_error(fmt, args);
+	va_end(args);
+	return SRES_EXIT_FAILURE;
+}
+
+extern int sres_misuse(const sres_args_t *args, const char *fmt, ...)
+{
+	va_list list;
+
+	va_start(list, fmt);
+	_error(fmt, list);
+	va_end(list);
+	fprintf(stderr, "Try \"sresctrl %s --help\".\n", args->command->name);
+	return SRES_EXIT_USAGE;
+}
+
+extern void sres_print_notices(const sres_notices_t *notices)
+{
+	fflush(stdout);
+	sres_vec_for_each (notice, notices)
+		fprintf(stderr, "sresctrl: %s: %s\n", levels[notice->level],
+			notice->text);
+}
+
+extern void sres_put_notices(json_object *parent, const char *key,
+			     const sres_notices_t *notices)
+{
+	json_object *array = sres_json_put_array(parent, key);
+
+	sres_vec_for_each (notice, notices) {
+		json_object *entry = sres_json_put_object(array, NULL);
+
+		sres_json_put_string(entry, "level", levels[notice->level]);
+		sres_json_put_string(entry, "text", notice->text);
+	}
+}
+
+static int _flag_count(const sres_command_t *command)
+{
+	int count = 0;
+
+	while (command->flags && (count < SRES_MAX_FLAGS) &&
+	       command->flags[count].name)
+		count++;
+	return count;
+}
+
+extern const char *sres_flag(const sres_args_t *args, const char *name)
+{
+	for (int i = 0; i < _flag_count(args->command); i++)
+		if (sres_equal(args->command->flags[i].name, name))
+			return args->values[i];
+	return NULL;
+}
+
+static int _help(const sres_command_t *command)
+{
+	printf("Usage: sresctrl %s [OPTION...]%s%s\nPurpose: %s\n\nOptions:\n",
+	       command->name, command->operands ? " " : "",
+	       command->operands ? command->operands : "", command->summary);
+	for (int i = 0; i < _flag_count(command); i++) {
+		const sres_flag_t *flag = &command->flags[i];
+		char *form = sres_format("--%s%s%s", flag->name,
+					 flag->argument ? "=" : "",
+					 flag->argument ? flag->argument : "");
+
+		printf("  %-24s %s\n", form, flag->help);
+		free(form);
+	}
+	printf("  %-24s %s\n", "-h, --help", "print this");
+	for (int i = 0; command->tables && command->tables[i]; i++)
+		sres_table_help(command->tables[i]);
+	return SRES_EXIT_OK;
+}
+
+static int _check_and_run(sres_args_t *args)
+{
+	const sres_command_t *command = args->command;
+	const char *root = sres_flag(args, "root");
+
+	if (args->count < command->min_operands)
+		return sres_misuse(args, "%s needs %s", command->name,
+				   command->operands);
+	if (args->count > command->max_operands)
+		return sres_misuse(args, "'%s' is one argument too many",
+				   args->operands[command->max_operands]);
+	if (root && (!*root || !sres_file_exists("%s/.", root)))
+		return sres_complain("--root: '%s' is not a directory", root);
+	args->root = root ? root : "";
+	args->json = sres_flag(args, "json");
+	return command->run(args);
+}
+
+extern int sres_command_run(const sres_command_t *command, int argc,
+			    char **argv)
+{
+	struct option options[SRES_MAX_FLAGS + 2] = { { "help", 0, NULL,
+							'h' } };
+	sres_args_t args = { .command = command };
+	int found;
+
+	for (int i = 0; i < _flag_count(command); i++)
+		options[i + 1] = (struct option){
+			.name = command->flags[i].name,
+			.has_arg = command->flags[i].argument ?
+					   required_argument :
+					   no_argument,
+			.val = FIRST_FLAG + i,
+		};
+	while ((found = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+		if (found == 'h')
+			return _help(command);
+		if (found == ':')
+			return sres_misuse(&args, "%s needs a value",
+					   argv[optind - 1]);
+		if ((found == '?') && (optopt > 0) && (optopt < FIRST_FLAG))
+			return sres_misuse(&args, "%s has no option -%c",
+					   command->name, optopt);
+		if (found == '?')
+			return sres_misuse(&args, "%s has no option %s",
+					   command->name, argv[optind - 1]);
+		args.values[found - FIRST_FLAG] = optarg ? optarg : "";
+	}
+	args.count = argc - optind;
+	args.operands = argv + optind;
+	return _check_and_run(&args);
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The subcommands of sresctrl. Each is defined in the file of its name. */
+
+#ifndef SRES_SRESCTRL_COMMANDS_H
+#define SRES_SRESCTRL_COMMANDS_H
+
+#include "src/sresctrl/command.h"
+
+extern const sres_command_t sres_check_command;
+extern const sres_command_t sres_info_command;
+extern const sres_command_t sres_plan_command;
+
+#endif

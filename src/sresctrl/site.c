@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The node that a subcommand speaks of: its name, and its resctrl.yaml. */
+
+#include "src/sresctrl/site.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/plugins/task/resctrl/hosts.h"
+#include "src/resctrl/base/file.h"
+
+/* Where a configless slurmd shows what it has fetched. */
+#define CONFIGLESS_DIR "/run/slurm/conf"
+
+extern char *sres_site_node(const sres_args_t *args)
+{
+	const char *name = sres_flag(args, "node");
+	char host[HOST_NAME_MAX + 1] = "localhost", *copied = NULL, *node;
+
+	if (!name && !*args->root)
+		name = getenv("SLURMD_NODENAME");
+	if (name && *name)
+		return sres_strdup(name);
+	if (*args->root)
+		copied = sres_file_read(NULL, "%s/proc/sys/kernel/hostname",
+					args->root);
+	if (!copied)
+		gethostname(host, sizeof(host) - 1);
+	name = copied ? copied : host;
+	node = sres_strndup(name, strcspn(name, "."));
+	free(copied);
+	return node;
+}
+
+static void _add_place(sres_names_t *places, const char *root, const char *dir)
+{
+	char **place = sres_vec_push(places);
+
+	*place = sres_format("%s%s/%s", root, dir, SRES_CONFIG_NAME);
+}
+
+/* Beside slurm.conf, and then in Slurm's sysconfdir. */
+static void _places(const char *root, sres_names_t *places)
+{
+	const char *conf = *root ? NULL : getenv("SLURM_CONF");
+
+	if (conf && *conf) {
+		const char *slash = strrchr(conf, '/');
+		char *dir = slash ? sres_strndup(conf, slash - conf) :
+				    sres_strdup(".");
+
+		_add_place(places, root, dir);
+		free(dir);
+	} else if (!sres_file_exists("%s%s/slurm.conf", root,
+				     SRES_SLURM_SYSCONFDIR)) {
+		_add_place(places, root, CONFIGLESS_DIR);
+	}
+	_add_place(places, root, SRES_SLURM_SYSCONFDIR);
+}
+
+static sres_config_t *_find(const char *root, sres_notices_t *warnings,
+			    sres_error_t *err)
+{
+	sres_error_t problem = { .code = ENOENT };
+	sres_config_t *config = NULL;
+	sres_names_t places = { 0 };
+
+	_places(root, &places);
+	sres_vec_for_each (place, &places)
+		if (!config && (problem.code == ENOENT))
+			config = sres_config_load(*place, warnings, &problem);
+	sres_names_free(&places);
+	if (config)
+		return config;
+	if (problem.code == ENOENT)
+		return sres_config_default();
+	sres_fail(err, problem.code, "%s", problem.text);
+	return NULL;
+}
+
+extern int sres_site_load(const sres_args_t *args, const char *path,
+			  sres_site_t *site, sres_notices_t *warnings,
+			  sres_error_t *err)
+{
+	char *node;
+
+	*site = (sres_site_t){ 0 };
+	site->config = path ? sres_config_load(path, warnings, err) :
+			      _find(args->root, warnings, err);
+	if (!site->config)
+		return -1;
+	node = sres_site_node(args);
+	sres_config_resolve(site->config, node, sres_in_hosts, &site->settings);
+	free(node);
+	return 0;
+}
+
+extern void sres_site_free(sres_site_t *site)
+{
+	sres_config_free(site->config);
+	sres_settings_free(&site->settings);
+	site->config = NULL;
+}

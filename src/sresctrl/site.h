@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The node that a subcommand speaks of: its name, and its resctrl.yaml. */
+
+#ifndef SRES_SRESCTRL_SITE_H
+#define SRES_SRESCTRL_SITE_H
+
+#include "src/resctrl/policy/config.h"
+#include "src/sresctrl/command.h"
+
+#define SRES_FLAG_NODE \
+	{ \
+		"node", "NAME", \
+			"the node's name in Slurm (default: this host's)" \
+	}
+#define SRES_FLAG_CONFIG \
+	{ \
+		"config", "FILE", \
+			"read this in place of the node's resctrl.yaml" \
+	}
+
+typedef struct {
+	sres_config_t *config; /* the default one if there is no file */
+	sres_settings_t settings; /* policy.node is the node's name */
+} sres_site_t;
+
+/* By --node, or as slurmd would name this host. The caller frees it. */
+extern char *sres_site_node(const sres_args_t *args);
+
+/*
+ * Reads that file, which must exist. With NULL it looks where slurmd does.
+ * Free the site after a failure too.
+ */
+extern int sres_site_load(const sres_args_t *args, const char *path,
+			  sres_site_t *site, sres_notices_t *warnings,
+			  sres_error_t *err);
+extern void sres_site_free(sres_site_t *site);
+
+#endif
