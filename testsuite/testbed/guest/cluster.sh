@@ -27,7 +27,7 @@ slurm_settings() {
 		SelectTypeParameters=CR_Core \
 		CpuFreqGovernors=Conservative,OnDemand,Performance,PowerSave,SchedUtil,UserSpace \
 		SchedulerType=sched/builtin \
-		SchedulerParameters=batch_sched_delay=0,sched_min_interval=0 \
+		SchedulerParameters=batch_sched_delay=0,sched_min_interval=1 \
 		MpiDefault=none \
 		MailProg=/bin/true \
 		ReturnToService=2 \
@@ -79,7 +79,10 @@ start_cluster() {
 	for ((node = 1; node <= nodes; node++)); do
 		mkdir -p "/var/spool/slurmd/node$node"
 	done
+	# Every daemon and step would load these, to no purpose.
+	rm -f /usr/lib/*/hwloc/*.so /usr/lib/*/slurm-wlm/mpi_{pmix,cray}*.so
 	configure_slurm
+	cp -a /etc/slurm /etc/testbed/slurm
 	setpriv --reuid=munge --regid=munge --clear-groups munged
 	! $accounting || start_accounting
 	cluster start || {

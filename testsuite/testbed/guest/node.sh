@@ -25,11 +25,13 @@ mount_filesystems() {
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout
 	ln -s fd/2 /dev/stderr
+	# To sleep on with read -t, since a fork is dear under emulation.
+	mkfifo -m 666 /run/never
 
 	# Slurm expects what systemd would have made.
 	mkdir /sys/fs/cgroup/system.slice
 	for cgroup in /sys/fs/cgroup{,/system.slice}; do
-		echo +cpuset +cpu +memory >"$cgroup/cgroup.subtree_control"
+		echo +cpuset +cpu +memory +pids >"$cgroup/cgroup.subtree_control"
 	done
 }
 

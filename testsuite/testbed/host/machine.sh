@@ -114,13 +114,14 @@ new_machine() {
 		# These only cost time. With fixed addresses, QEMU translates a
 		# program once rather than for every process.
 		mitigations=off nokaslr norandmaps init_on_alloc=0 audit=0
-		cryptomgr.notests "$2"
+		cryptomgr.notests lsm=capability numa_balancing=disable rodata=off
+		"$2"
 	)
 
 	qemu=(
 		qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot
 		-machine "q35,sata=off,smbus=off,i8042=off" -accel "tcg,thread=multi"
-		-cpu "$cpu,check=off,la57=off,erms=off,fsrm=off"
+		-cpu "$cpu,check=off,la57=off,erms=off,fsrm=off,smap=off,smep=off"
 		-smp "sockets=$sockets,cores=$cores,threads=$threads"
 		-m "$GUEST_MEMORY_MB" -serial file:/scratch/console
 		-kernel "/cache/kernels/$kernel/vmlinuz" -initrd /scratch/initramfs

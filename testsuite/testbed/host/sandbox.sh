@@ -21,6 +21,11 @@ die() {
 	exit "$TESTBED_FAILED"
 }
 
+misused() {
+	say "$* (see --help)"
+	exit 2
+}
+
 # quietly COMMAND...: shows the output only if COMMAND fails, and then exits.
 quietly() {
 	local log=$scratch/log.$BASHPID

@@ -8,14 +8,14 @@
 /*
  * No cache is simulated. Each access in user mode counts as traffic, and part
  * of that as new lines in the L3, up to the size of the mask. Occupancy halves
- * every second, down to a remnant: Linux reuses an RMID only when little is
+ * twice a second, down to a remnant: Linux reuses an RMID only when little is
  * left, and a sleeping task still holds something.
  */
 #define BYTES_PER_ACCESS 8
 #define REMOTE_SHARE 4 /* one byte in this many leaves the NUMA node */
 #define FILL_SHARE 16 /* one byte in this many stays in the cache */
-#define HALF_LIFE G_USEC_PER_SEC
-#define REMNANT_BYTES 8192
+#define HALF_LIFE (G_USEC_PER_SEC / 2)
+#define REMNANT_BYTES 256
 
 #define MSR_EVENT_SELECT 0xc8d
 #define MSR_COUNTER 0xc8e

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Assertions that show what they saw, and waiting for a condition.
+
+# Only reached when something is wrong, however busy the host is.
+: "${PATIENCE:=120}"
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+# not COMMAND...: unlike "! COMMAND", this can fail a test.
+not() {
+	! "$@"
+}
+
+# assert_equal ACTUAL EXPECTED
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"
+}
+
+# assert_contains TEXT PART
+assert_contains() {
+	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
+}
+
+# assert_lacks TEXT PART
+assert_lacks() {
+	[[ $1 != *"$2"* ]] || fail "did not expect: $2" "in: $1"
+}
+
+# assert_matches TEXT EXTENDED_REGEX: leaves the groups in BASH_REMATCH.
+assert_matches() {
+	[[ $1 =~ $2 ]] || fail "expected a match of: $2" "in: $1"
+}
+
+# wait_for COMMAND...: tries it until it succeeds, for PATIENCE seconds.
+wait_for() {
+	local deadline=$((SECONDS + PATIENCE))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+		read -rt 0.3 <>/run/never || true
+	done
+}
+
+# prints TEXT COMMAND...: a condition for wait_for.
+prints() {
+	[[ $("${@:2}") == "$1" ]]
+}
