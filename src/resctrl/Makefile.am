@@ -39,6 +39,8 @@ libnode_a_SOURCES = \
 	node/cpu_frequency.c node/cpu_frequency.h \
 	node/gpu_common.c node/gpu_common.h \
 	node/nvml.c node/nvml.h \
+	node/counters.c node/counters.h \
+	node/infiniband.c node/infiniband.h \
 	node/resctrl_fs.h \
 	node/resctrl_info.h \
 	node/resctrl_mount.h \
@@ -71,4 +73,13 @@ libruntime_a_SOURCES = \
 	runtime/ledger.h \
 	runtime/step.h
 
-libusage_a_SOURCES =
+libusage_a_SOURCES = \
+	usage/fabric.c usage/fabric.h \
+	usage/figure.c usage/figure.h \
+	usage/given.c usage/given.h \
+	usage/history.c usage/history.h \
+	usage/log.c usage/log.h \
+	usage/meter.c usage/meter.h \
+	usage/record.c usage/record.h \
+	usage/summary.c usage/summary.h \
+	usage/traffic.c usage/traffic.h

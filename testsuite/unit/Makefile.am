@@ -26,7 +26,10 @@ gpu_test_CPPFLAGS = $(AM_CPPFLAGS) \
 check_PROGRAMS = \
 	frequency_spec_test \
 	gpu_test \
-	base_test
+	base_test \
+	history_test \
+	infiniband_test \
+	usage_test
 else
 check-local:
 	@echo "The unit tests need the Check library." >&2; exit 1

@@ -59,4 +59,25 @@ extern void sres_json_get_bitset(json_object *parent, const char *key,
 /* The length of an array; 0 for NULL. */
 extern size_t sres_json_length(json_object *array);
 
+/* Declares item as each element of an array in turn, up to the first null. */
+#define sres_json_for_each(item, array) \
+	for (size_t item##_index = 0, item##_go = 1; item##_go; item##_go = 0) \
+		for (json_object * (item); \
+		     (item##_index < sres_json_length(array)) && \
+		     ((item) = \
+			      json_object_array_get_idx(array, item##_index)); \
+		     item##_index++)
+
+/* The member of that name and type, or NULL. */
+static inline json_object *sres_json_array(json_object *parent, const char *key)
+{
+	return sres_json_get(parent, key, json_type_array, NULL);
+}
+
+static inline json_object *sres_json_object(json_object *parent,
+					    const char *key)
+{
+	return sres_json_get(parent, key, json_type_object, NULL);
+}
+
 #endif

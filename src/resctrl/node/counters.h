@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading the cache and memory counters of a resctrl group. */
+
+#ifndef SRES_NODE_COUNTERS_H
+#define SRES_NODE_COUNTERS_H
+
+#include "src/resctrl/model/hardware.h"
+
+/* In the place of any figure that could not be had. */
+#define SRES_UNKNOWN UINT64_MAX
+
+/* In the order of reading: total last, so that it is never behind local. */
+typedef enum {
+	SRES_EVENT_OCCUPANCY, /* a level */
+	SRES_EVENT_LOCAL,
+	SRES_EVENT_TOTAL,
+	SRES_EVENTS,
+} sres_event_t;
+
+typedef struct {
+	uint64_t bytes[SRES_EVENTS];
+
+	/* The hardware is not counting for this group at the moment. */
+	bool unavailable[SRES_EVENTS];
+} sres_counters_t;
+
+/*
+ * Reads the events that the hardware has, for one L3 domain of the group in a
+ * directory. Each read interrupts a CPU of that domain.
+ */
+extern void sres_counters_read(const sres_hardware_t *hardware,
+			       const char *directory, int domain,
+			       sres_counters_t *counters);
+
+/* Adds a figure to a sum, which stays unknown until it gets a known one. */
+static inline void sres_figure_add(uint64_t *sum, uint64_t figure)
+{
+	if (figure != SRES_UNKNOWN)
+		*sum = figure + ((*sum == SRES_UNKNOWN) ? 0 : *sum);
+}
+
+static inline void sres_figure_raise(uint64_t *peak, uint64_t figure)
+{
+	if ((figure != SRES_UNKNOWN) &&
+	    ((*peak == SRES_UNKNOWN) || (figure > *peak)))
+		*peak = figure;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The state and counters of InfiniBand and RoCE ports, from sysfs. */
+
+#ifndef SRES_NODE_INFINIBAND_H
+#define SRES_NODE_INFINIBAND_H
+
+#include "src/resctrl/node/counters.h"
+
+/* Each read can be a firmware call, so callers name the parts they need. */
+enum {
+	SRES_IB_BYTES = 1 << 0,
+	SRES_IB_PACKETS = 1 << 1, /* and the transmit wait */
+	SRES_IB_ERRORS = 1 << 2,
+	SRES_IB_LINK = 1 << 3,
+	SRES_IB_ALL = (1 << 4) - 1,
+};
+
+typedef enum {
+	SRES_IB_RX_BYTES,
+	SRES_IB_TX_BYTES,
+	SRES_IB_RX_PACKETS,
+	SRES_IB_TX_PACKETS,
+	SRES_IB_RX_UNICAST,
+	SRES_IB_TX_UNICAST,
+	SRES_IB_RX_MULTICAST,
+	SRES_IB_TX_MULTICAST,
+	SRES_IB_TX_WAIT,
+	SRES_IB_RX_ERRORS,
+	SRES_IB_RX_REMOTE_PHYSICAL,
+	SRES_IB_RX_SWITCH_RELAY,
+	SRES_IB_RX_CONSTRAINT,
+	SRES_IB_TX_CONSTRAINT,
+	SRES_IB_RX_DISCARDS,
+	SRES_IB_TX_DISCARDS,
+	SRES_IB_VL15_DROPPED,
+	SRES_IB_SYMBOL_ERRORS,
+	SRES_IB_LINK_INTEGRITY,
+	SRES_IB_BUFFER_OVERRUNS,
+	SRES_IB_LINK_RECOVERED,
+	SRES_IB_LINK_DOWNED,
+	SRES_IB_COUNTERS,
+} sres_ib_counter_t;
+
+typedef enum {
+	SRES_IB_STATE, /* 4 is active */
+	SRES_IB_PHYSICAL_STATE, /* 5 is up */
+	SRES_IB_RATE, /* Mb/s */
+	SRES_IB_CAPABILITIES,
+	SRES_IB_LID,
+	SRES_IB_LID_MASK_COUNT,
+	SRES_IB_SM_LID,
+	SRES_IB_SM_SL,
+	SRES_IB_ATTRIBUTES,
+} sres_ib_attribute_t;
+
+typedef struct {
+	char *name; /* mlx5_0:1 */
+	char *directory;
+	char *counters; /* the directory that has them, or NULL */
+	bool standard; /* that is counters/, not a driver's hw_counters/ */
+} sres_ib_port_t;
+
+typedef SRES_VEC(sres_ib_port_t) sres_ib_ports_t;
+
+/* What was not asked for, or could not be read, is SRES_UNKNOWN. */
+typedef struct {
+	uint64_t counters[SRES_IB_COUNTERS];
+	bool saturated[SRES_IB_COUNTERS]; /* stuck at its maximum, so unknown */
+	uint64_t attributes[SRES_IB_ATTRIBUTES];
+} sres_ib_reading_t;
+
+/* Such as rx_bytes. Records and metrics use these names. */
+extern const char *sres_ib_counter_name(sres_ib_counter_t counter);
+
+/* SRES_IB_BYTES, SRES_IB_PACKETS or SRES_IB_ERRORS. */
+extern int sres_ib_counter_part(sres_ib_counter_t counter);
+
+/* Whether the node has an adapter at all. */
+extern bool sres_ib_present(const char *root);
+
+/*
+ * Adds the ports that match a pattern of include, or all if it is empty, and
+ * none of exclude. A pattern is the shell's, for device:port or for a device.
+ */
+extern void sres_ib_list(const char *root, const sres_names_t *include,
+			 const sres_names_t *exclude, sres_ib_ports_t *ports);
+extern void sres_ib_ports_free(sres_ib_ports_t *ports);
+
+extern void sres_ib_read(const sres_ib_port_t *port, int parts,
+			 sres_ib_reading_t *reading);
+
+#endif

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How far the counters of the node's ports moved while a step ran. */
+
+#include "src/resctrl/usage/fabric.h"
+
+#include <string.h>
+
+extern void sres_fabric_start(sres_fabric_t *fabric, sres_ib_ports_t *ports,
+			      int parts)
+{
+	fabric->ports = *ports;
+	*ports = (sres_ib_ports_t){ 0 };
+	fabric->parts = parts;
+	fabric->moved = sres_alloc(fabric->ports.count, sizeof(*fabric->moved));
+	for (size_t i = 0; i < fabric->ports.count; i++) {
+		sres_fabric_port_t *moved = &fabric->moved[i];
+
+		sres_ib_read(&fabric->ports.at[i], parts & ~SRES_IB_LINK,
+			     &moved->first);
+		moved->latest = moved->first;
+		memcpy(moved->highest, moved->first.counters,
+		       sizeof(moved->highest));
+	}
+}
+
+extern void sres_fabric_sample(sres_fabric_t *fabric, int parts)
+{
+	for (size_t i = 0; i < fabric->ports.count; i++) {
+		sres_fabric_port_t *moved = &fabric->moved[i];
+
+		sres_ib_read(&fabric->ports.at[i], parts & fabric->parts,
+			     &moved->latest);
+		for (int counter = 0; counter < SRES_IB_COUNTERS; counter++) {
+			uint64_t value = moved->latest.counters[counter];
+
+			/* These counters stick, so a fall is never a wrap. */
+			if (value < moved->highest[counter])
+				moved->cleared[counter] = true;
+			sres_figure_raise(&moved->highest[counter], value);
+		}
+	}
+}
+
+static uint64_t _rise(const sres_fabric_port_t *moved, int counter)
+{
+	uint64_t first = moved->first.counters[counter];
+	uint64_t latest = moved->latest.counters[counter];
+
+	if ((first == SRES_UNKNOWN) || (latest == SRES_UNKNOWN) ||
+	    moved->cleared[counter])
+		return SRES_UNKNOWN;
+	return latest - first;
+}
+
+extern uint64_t sres_fabric_sum(const sres_fabric_t *fabric,
+				sres_ib_counter_t counter)
+{
+	uint64_t sum = SRES_UNKNOWN;
+
+	for (size_t i = 0; i < fabric->ports.count; i++)
+		sres_figure_add(&sum, _rise(&fabric->moved[i], counter));
+	return sum;
+}
+
+static void _put_port(const sres_fabric_port_t *moved, json_object *port)
+{
+	const uint64_t *attributes = moved->latest.attributes;
+	json_object *by_kind = json_object_new_object();
+	json_object *saturated = json_object_new_array();
+	uint64_t errors = SRES_UNKNOWN;
+
+	sres_figure_put(port, "state", attributes[SRES_IB_STATE]);
+	sres_figure_put(port, "rate_megabits_per_second",
+			attributes[SRES_IB_RATE]);
+	for (int counter = 0; counter < SRES_IB_COUNTERS; counter++) {
+		bool error = sres_ib_counter_part(counter) == SRES_IB_ERRORS;
+		const char *name = sres_ib_counter_name(counter);
+
+		sres_figure_put(error ? by_kind : port, name,
+				_rise(moved, counter));
+		if (error)
+			sres_figure_add(&errors, _rise(moved, counter));
+		if (moved->latest.saturated[counter])
+			sres_json_put_string(saturated, NULL, name);
+	}
+	sres_figure_put(port, "errors", errors);
+	sres_json_put(port, "errors_by_kind", by_kind);
+	sres_json_put(port, "saturated", saturated);
+}
+
+extern void sres_fabric_put(const sres_fabric_t *fabric, int shared,
+			    json_object *record)
+{
+	json_object *ports = sres_json_put_array(record, "infiniband");
+
+	for (size_t i = 0; i < fabric->ports.count; i++) {
+		json_object *port = sres_json_put_object(ports, NULL);
+
+		sres_json_put_string(port, "port", fabric->ports.at[i].name);
+		sres_json_put(port, "shared",
+			      (shared < 0) ? NULL :
+					     json_object_new_boolean(shared));
+		_put_port(&fabric->moved[i], port);
+	}
+}
+
+extern void sres_fabric_free(sres_fabric_t *fabric)
+{
+	sres_ib_ports_free(&fabric->ports);
+	free(fabric->moved);
+	fabric->moved = NULL;
+}

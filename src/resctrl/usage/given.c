@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The limits that a schemata gives a step, as records and reports show them. */
+
+#include "src/resctrl/usage/given.h"
+
+#include <inttypes.h>
+
+#include "src/resctrl/model/limits.h"
+#include "src/resctrl/model/ways.h"
+
+static void _put_cache(json_object *given, const sres_resource_t *l3,
+		       const uint64_t *values,
+		       const sres_bitset_t *private_slots)
+{
+	json_object *domains = sres_json_put_array(given, "cache");
+
+	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
+		size_t slot = l3->first_slot + i;
+		int ways = sres_ways_count(values[slot]);
+		json_object *domain;
+		uint64_t bytes;
+		char *mask;
+
+		if (values[slot] == SRES_UNSET)
+			continue;
+		domain = sres_json_put_object(domains, NULL);
+		bytes = sres_ways_bytes(l3, &l3->domains.at[i], ways);
+		mask = sres_format("%" PRIx64, values[slot]);
+		sres_json_put_u64(domain, "domain", l3->domains.at[i].id);
+		sres_json_put_string(domain, "mask", mask);
+		sres_json_put_u64(domain, "ways", ways);
+		sres_figure_put(domain, "bytes",
+				(bytes || !ways) ? bytes : SRES_UNKNOWN);
+		sres_json_put_bool(domain, "private",
+				   sres_bitset_has(private_slots, (int) slot));
+		sres_json_put_bool(domain, "whole",
+				   values[slot] == l3->full_mask);
+		free(mask);
+	}
+	sres_figure_put(given, "cache_bytes",
+			sres_figure_sum(domains, "bytes"));
+}
+
+static void _put_bandwidth(json_object *given, const sres_resource_t *mb,
+			   const uint64_t *values)
+{
+	json_object *domains = sres_json_put_array(given, "bandwidth");
+
+	for (size_t i = 0; mb && (i < mb->domains.count); i++) {
+		uint64_t value = values[mb->first_slot + i];
+		sres_amount_t amount;
+		json_object *domain;
+
+		if (value == SRES_UNSET)
+			continue;
+		amount = sres_bandwidth_amount(mb, value);
+		if (amount.unit == SRES_UNIT_NONE)
+			continue;
+		domain = sres_json_put_object(domains, NULL);
+		sres_json_put_u64(domain, "domain", mb->domains.at[i].id);
+		if (amount.unit == SRES_UNIT_PERCENT)
+			sres_json_put_u64(domain, "percent",
+					  amount.value * 100 /
+						  SRES_PERCENT_WHOLE);
+		else
+			sres_json_put_u64(domain, "bytes_per_second",
+					  amount.value);
+	}
+}
+
+extern json_object *sres_given_json(const sres_hardware_t *hardware,
+				    const uint64_t *values,
+				    const sres_bitset_t *private_slots)
+{
+	json_object *given;
+	char *schemata;
+
+	if (!values)
+		return NULL;
+	given = json_object_new_object();
+	_put_cache(given, sres_hardware_l3(hardware), values, private_slots);
+	_put_bandwidth(given, sres_hardware_mb(hardware), values);
+	schemata = sres_schemata_format(hardware, values);
+	sres_json_put_string(given, "schemata", sres_trim(schemata));
+	free(schemata);
+	return given;
+}
+
+static char *_cache_words(json_object *domain)
+{
+	uint64_t ways = sres_figure_get(domain, "ways");
+	uint64_t bytes = sres_figure_get(domain, "bytes");
+	char *text;
+
+	if (sres_json_get_bool(domain, "whole", NULL))
+		return NULL;
+	text = sres_format("%" PRIu64 " %s way%s", ways,
+			   sres_json_get_bool(domain, "private", NULL) ?
+				   "private" :
+				   "shared",
+			   (ways == 1) ? "" : "s");
+	if (bytes != SRES_UNKNOWN)
+		sres_append(&text, " (%s)", sres_bytes_word(bytes).text);
+	return text;
+}
+
+static char *_bandwidth_words(json_object *domain)
+{
+	uint64_t percent = sres_figure_get(domain, "percent");
+	uint64_t rate = sres_figure_get(domain, "bytes_per_second");
+
+	if (percent != SRES_UNKNOWN)
+		return sres_format("bandwidth %" PRIu64 "%%", percent);
+	return sres_format("bandwidth %s", sres_figure_rate_word(rate).text);
+}
+
+/* Names each distinct limit once, with its domains. Gives their number. */
+static size_t _append_limits(char **text, json_object *domains,
+			     char *(*describe)(json_object *domain))
+{
+	sres_names_t said = { 0 };
+	size_t limited = 0;
+
+	sres_json_for_each (domain, domains) {
+		char *words = describe(domain), *list;
+		sres_bitset_t ids = { 0 };
+
+		limited += (words != NULL);
+		if (!words || sres_names_has(&said, words)) {
+			free(words);
+			continue;
+		}
+		sres_json_for_each (other, domains) {
+			char *its = describe(other);
+
+			if (sres_equal(its, words))
+				sres_bitset_add(&ids, (int) sres_figure_get(
+							      other, "domain"));
+			free(its);
+		}
+		list = sres_bitset_format(&ids);
+		sres_append(text, "%s%s in %s %s", *text ? "; " : "", words,
+			    (sres_bitset_count(&ids) > 1) ? "each of domains" :
+							    "domain",
+			    list);
+		sres_names_add(&said, words);
+		sres_bitset_free(&ids);
+		free(list);
+		free(words);
+	}
+	sres_names_free(&said);
+	return limited;
+}
+
+extern char *sres_given_text(json_object *given)
+{
+	json_object *cache = sres_json_array(given, "cache");
+	json_object *bandwidth = sres_json_array(given, "bandwidth");
+	uint64_t bytes = sres_figure_get(given, "cache_bytes");
+	uint64_t rate = sres_figure_sum(bandwidth, "bytes_per_second");
+	char *text = NULL;
+
+	if (_append_limits(&text, cache, _cache_words) &&
+	    (sres_json_length(cache) > 1) && (bytes != SRES_UNKNOWN))
+		sres_append(&text, ", %s in all", sres_bytes_word(bytes).text);
+	if ((_append_limits(&text, bandwidth, _bandwidth_words) > 1) &&
+	    (rate != SRES_UNKNOWN))
+		sres_append(&text, ", %s in all", sres_rate_word(rate).text);
+	return text ? text : sres_strdup("none");
+}

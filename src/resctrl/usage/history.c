@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Picking the heaviest records out of a log of any length. */
+
+#include "src/resctrl/usage/history.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+static bool _is(json_object *record, const char *key, const char *wanted)
+{
+	return !wanted ||
+	       sres_equal(sres_json_get_string(record, key, NULL), wanted);
+}
+
+static bool _matches(const sres_history_t *history, json_object *record)
+{
+	uint64_t uid;
+
+	if ((sres_figure_get(record, "end") < (uint64_t) history->since) ||
+	    (history->until &&
+	     (sres_figure_get(record, "start") > (uint64_t) history->until)) ||
+	    (history->job &&
+	     (sres_figure_get(record, "job") != history->job)) ||
+	    !_is(record, "step", history->step) ||
+	    !_is(record, "node", history->node))
+		return false;
+	return _is(record, "user", history->user) ||
+	       (sres_parse_u64(history->user, 10, &uid) &&
+		(uid == sres_figure_get(record, "uid")));
+}
+
+extern uint64_t sres_history_fabric_bytes(json_object *record)
+{
+	json_object *ports = sres_json_array(record, "infiniband");
+	uint64_t bytes = sres_figure_sum(ports, "rx_bytes");
+
+	sres_figure_add(&bytes, sres_figure_sum(ports, "tx_bytes"));
+	return bytes;
+}
+
+static uint64_t _figure(sres_weight_t by, json_object *record)
+{
+	switch (by) {
+	case SRES_WEIGH_BANDWIDTH:
+		return sres_figure_get(record, "memory_peak_bytes_per_second");
+	case SRES_WEIGH_CACHE:
+		return sres_figure_get(record, "cache_peak_bytes");
+	case SRES_WEIGH_FABRIC:
+		return sres_history_fabric_bytes(record);
+	default:
+		return sres_figure_get(record, "memory_bytes");
+	}
+}
+
+static int _heavier_first(const void *first, const void *second)
+{
+	const sres_history_entry_t *a = first, *b = second;
+
+	if (a->weight != b->weight)
+		return (a->weight > b->weight) ? -1 : 1;
+	return (a->order < b->order) ? -1 : 1;
+}
+
+extern void sres_history_finish(sres_history_t *history)
+{
+	if (!history->kept.count)
+		return;
+	qsort(history->kept.at, history->kept.count, sizeof(*history->kept.at),
+	      _heavier_first);
+	while (history->kept.count > history->limit)
+		json_object_put(history->kept.at[--history->kept.count].record);
+	history->full = (history->kept.count == history->limit);
+	history->floor = history->kept.at[history->kept.count - 1].weight;
+}
+
+extern void sres_history_offer(void *context, json_object *record)
+{
+	sres_history_t *history = context;
+	uint64_t weight;
+
+	if (!_matches(history, record))
+		return;
+	history->matched++;
+	weight = _figure(history->by, record);
+	weight = (weight == SRES_UNKNOWN) ? 0 : (weight + 1);
+	if (history->full && (weight <= history->floor))
+		return;
+	*sres_vec_push(&history->kept) =
+		(sres_history_entry_t){ weight, history->matched,
+					json_object_get(record) };
+	if (history->kept.count >= 2 * history->limit)
+		sres_history_finish(history);
+}
+
+extern void sres_history_free(sres_history_t *history)
+{
+	sres_vec_for_each (entry, &history->kept)
+		json_object_put(entry->record);
+	sres_vec_free(&history->kept);
+}
+
+static bool _parse_ago(const char *text, time_t now, time_t *when)
+{
+	static const char units[] = "smhd";
+	static const time_t seconds[] = { 1, 60, 3600, 86400 };
+	size_t digits = strspn(text, "0123456789");
+	const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
+
+	if (!digits || (digits > 9) || !unit || text[digits + 1])
+		return false;
+	*when = now - (strtol(text, NULL, 10) * seconds[unit - units]);
+	return true;
+}
+
+static bool _parse_date(const char *text, time_t *when)
+{
+	static const char *const formats[] = {
+		"%Y-%m-%d",	     "%Y-%m-%dT%H:%M",	  "%Y-%m-%d %H:%M",
+		"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
+	};
+
+	for (size_t i = 0; i < SRES_COUNT(formats); i++) {
+		struct tm parts = { .tm_isdst = -1 };
+		const char *end = strptime(text, formats[i], &parts);
+		int day = parts.tm_mday;
+
+		if (!end || *end)
+			continue;
+		*when = mktime(&parts);
+		return parts.tm_mday == day; /* not so on February 30 */
+	}
+	return false;
+}
+
+extern int sres_history_parse_time(const char *text, time_t now, time_t *when,
+				   sres_error_t *err)
+{
+	uint64_t seconds;
+
+	if (sres_equal(text, "now")) {
+		*when = now;
+	} else if ((*text == '@') && sres_parse_u64(text + 1, 10, &seconds) &&
+		   (seconds <= INT64_MAX)) {
+		*when = (time_t) seconds;
+	} else if (!_parse_ago(text, now, when) && !_parse_date(text, when)) {
+		char *safe = sres_printable(text, 40);
+
+		sres_fail(
+			err, EINVAL,
+			"'%s' is not a time: write 2026-03-10, 2026-03-10T14:00, or 12h for so long ago",
+			safe);
+		free(safe);
+		return -1;
+	}
+	*when = SRES_MAX(*when, 1);
+	return 0;
+}

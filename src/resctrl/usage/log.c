@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The usage log: one record a line, from many writers. */
+
+#include "src/resctrl/usage/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
+
+#define LOCK_PATIENCE (2 * SRES_NS_PER_SECOND)
+
+/* Far above any record, so that a file without newlines costs no memory. */
+#define LINE_LIMIT ((size_t) 4 * 1024 * 1024)
+
+/*
+ * O_APPEND alone keeps lines apart on a local disk. The lock does so on NFS,
+ * and makes it safe to take back a part of a line.
+ */
+static bool _lock(int fd)
+{
+	struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+	uint64_t deadline = sres_clock_ns() + LOCK_PATIENCE;
+
+	while (fcntl(fd, F_OFD_SETLK, &whole)) {
+		if (((errno != EAGAIN) && (errno != EACCES)) ||
+		    (sres_clock_ns() > deadline))
+			return false;
+		usleep(2000);
+	}
+	return true;
+}
+
+static int _check(int fd, const char *path, sres_error_t *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return sres_fail_errno(err, "cannot write %s", path);
+	if (!S_ISREG(status.st_mode) || (status.st_nlink > 1))
+		return sres_fail(
+			err, EINVAL,
+			"cannot write %s: not a regular file with one name",
+			path);
+	if (status.st_uid != geteuid())
+		return sres_fail(err, EPERM,
+				 "cannot write %s: it belongs to user %u", path,
+				 (unsigned) status.st_uid);
+	if ((status.st_mode & S_IRWXO) && fchmod(fd, S_IRUSR | S_IWUSR))
+		return sres_fail_errno(err, "cannot make %s private", path);
+	return 0;
+}
+
+static int _append(int fd, const char *path, const char *text,
+		   sres_error_t *err)
+{
+	bool locked = _lock(fd);
+	off_t size = lseek(fd, 0, SEEK_END);
+	char last = '\n', *line;
+	int rc = 0;
+
+	/* A line that a crash tore must not take this one with it. */
+	if ((size > 0) && (pread(fd, &last, 1, size - 1) != 1))
+		last = '\n';
+	line = sres_format("%s%s\n", (last == '\n') ? "" : "\n", text);
+	if (sres_write_all(fd, line, strlen(line))) {
+		rc = sres_fail_errno(err, "cannot write %s", path);
+		if (locked && (lseek(fd, 0, SEEK_END) > size) &&
+		    ftruncate(fd, size))
+			sres_fail_within(err, "left a torn line");
+	}
+	free(line);
+	return rc;
+}
+
+extern int sres_log_append(const char *path, json_object *record,
+			   sres_error_t *err)
+{
+	int rc, fd = open(path,
+			  O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW |
+				  O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+			  S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return sres_fail_errno(err, "cannot write %s", path);
+	if (!(rc = _check(fd, path, err)))
+		rc = _append(fd, path, sres_json_text(record, false), err);
+	if (close(fd) && !rc)
+		rc = sres_fail_errno(err, "cannot write %s", path);
+	return rc;
+}
+
+/* False at the end. A line with a NUL, or an endless one, is not usable. */
+static bool _read_line(FILE *file, char *line, bool *usable)
+{
+	size_t used = 0;
+	int next;
+
+	*usable = true;
+	while (((next = getc_unlocked(file)) != EOF) && (next != '\n')) {
+		if (!next || (used == LINE_LIMIT - 1))
+			*usable = false;
+		else
+			line[used++] = (char) next;
+	}
+	line[used] = '\0';
+	return used || !*usable || (next != EOF);
+}
+
+static bool _is_record(json_object *record)
+{
+	bool ok = true;
+
+	sres_json_get_u64(record, "job", &ok);
+	sres_json_get_u64(record, "start", &ok);
+	sres_json_get_u64(record, "end", &ok);
+	sres_json_get_string(record, "step", &ok);
+	sres_json_get_string(record, "node", &ok);
+	return ok;
+}
+
+extern int sres_log_scan(FILE *file,
+			 void (*visit)(void *context, json_object *record),
+			 void *context, sres_log_torn_t *torn,
+			 sres_error_t *err)
+{
+	char *line = sres_resize(NULL, LINE_LIMIT, 1);
+	bool usable;
+
+	*torn = (sres_log_torn_t){ 0 };
+	for (uint64_t number = 1; _read_line(file, line, &usable); number++) {
+		json_object *record;
+
+		if (usable && !*line)
+			continue;
+		record = usable ? sres_json_parse(line, NULL) : NULL;
+		if (_is_record(record))
+			visit(context, record);
+		else if (!torn->count++)
+			torn->first = number;
+		json_object_put(record);
+	}
+	free(line);
+	return ferror(file) ? sres_fail_errno(err, "cannot read") : 0;
+}

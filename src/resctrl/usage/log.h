@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The usage log: one record a line, from many writers. */
+
+#ifndef SRES_USAGE_LOG_H
+#define SRES_USAGE_LOG_H
+
+#include <stdio.h>
+
+#include "src/resctrl/base/json.h"
+
+/*
+ * Adds a line, whole or not at all. The file is opened for each record, so
+ * rotating it needs no signal. It must be a regular file of the caller's.
+ */
+extern int sres_log_append(const char *path, json_object *record,
+			   sres_error_t *err);
+
+typedef struct {
+	uint64_t count; /* of lines that are no record */
+	uint64_t first; /* the number of the first one */
+} sres_log_torn_t;
+
+/* Calls visit for each record; it takes a reference to those that it keeps. */
+extern int sres_log_scan(FILE *file,
+			 void (*visit)(void *context, json_object *record),
+			 void *context, sres_log_torn_t *torn,
+			 sres_error_t *err);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sampling one step while it runs. */
+
+#ifndef SRES_USAGE_METER_H
+#define SRES_USAGE_METER_H
+
+#include <pthread.h>
+
+#include "src/resctrl/model/request.h"
+#include "src/resctrl/usage/fabric.h"
+#include "src/resctrl/usage/traffic.h"
+
+/* What to measure. The hardware and the grant must outlast the meter. */
+typedef struct {
+	const char *root;
+	const sres_hardware_t *hardware;
+	const sres_grant_t *grant;
+	const char *directory; /* with the mon_data; NULL reads no counter */
+	const sres_bitset_t *cpus; /* NULL unless its tasks are held to them */
+	bool watch_limits;
+	sres_ib_ports_t ports; /* the meter takes them over */
+	int port_parts;
+	uint64_t interval; /* nanoseconds */
+} sres_meter_setup_t;
+
+/* The running totals. Any of them can be SRES_UNKNOWN. */
+typedef struct {
+	uint64_t memory_bytes;
+	uint64_t memory_remote_bytes;
+	uint64_t cache_bytes; /* now */
+	uint64_t cache_peak_bytes;
+	uint64_t rx_bytes;
+	uint64_t tx_bytes;
+	uint64_t rx_packets;
+	uint64_t tx_packets;
+} sres_totals_t;
+
+typedef struct sres_meter sres_meter_t;
+
+/* Takes the first readings, and starts a thread if any must be repeated. */
+extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
+				      sres_notices_t *log);
+
+/* For any thread. Calls in quick succession share one reading. */
+extern sres_totals_t sres_meter_totals(sres_meter_t *meter);
+
+/* Takes the last readings. After it nothing changes, not even by this. */
+extern void sres_meter_stop(sres_meter_t *meter);
+
+/*
+ * Adds the times and figures of a stopped meter to a record, and the changes
+ * of the step's limits to its limits. shared is as for sres_fabric_put().
+ */
+extern void sres_meter_put(const sres_meter_t *meter, int shared,
+			   json_object *record, json_object *limits);
+extern void sres_meter_free(sres_meter_t *meter);
+
+#endif

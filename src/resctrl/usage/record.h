@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The record of what one step used on one node, which feeds every output. */
+
+#ifndef SRES_USAGE_RECORD_H
+#define SRES_USAGE_RECORD_H
+
+#include <sys/types.h>
+
+#include "src/resctrl/usage/meter.h"
+
+/* Members are added without a change of this, but never altered or removed. */
+#define SRES_USAGE_VERSION 1
+
+/* All that the meter does not know. It owns nothing. */
+typedef struct {
+	const sres_request_t *request;
+	const sres_grant_t *grant;
+	const sres_hardware_t *hardware;
+	const sres_notices_t *notices;
+	const char *user;
+	uid_t uid;
+	int shared; /* another job was on the node: 1, 0, or -1 for unknown */
+	json_object *cpu_frequency; /* or NULL */
+	json_object *gpus; /* or NULL */
+} sres_record_facts_t;
+
+/* The meter must be stopped. The caller releases the record. */
+extern json_object *sres_record_make(const sres_record_facts_t *facts,
+				     const sres_meter_t *meter);
+
+#endif

@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A usage record in words, as --resctrl=report prints it. */
+
+#include "src/resctrl/usage/summary.h"
+
+#include <inttypes.h>
+
+#include "src/resctrl/usage/given.h"
+
+#define TEXT_LIMIT 4096
+
+/* Separates what is about to be added to a text from what it has. */
+#define NEXT(text) ((text) ? "; " : "")
+
+static const char *_string(json_object *object, const char *key)
+{
+	const char *text = sres_json_get_string(object, key, NULL);
+
+	return text ? text : "?";
+}
+
+static sres_word_t _bytes(json_object *object, const char *key)
+{
+	return sres_figure_bytes_word(sres_figure_get(object, key));
+}
+
+static double _percent(uint64_t part, uint64_t whole)
+{
+	return 100.0 * (double) part / (double) whole;
+}
+
+/* Each of these gives a text to free, or NULL where there is nothing to say. */
+
+extern char *sres_summary_asked(json_object *asked)
+{
+	static const char *const scopes[] = { "class", "job", "step" };
+	char *text = NULL;
+
+	for (size_t i = 0; i < SRES_COUNT(scopes); i++) {
+		const char *limits =
+			sres_json_get_string(asked, scopes[i], NULL);
+
+		if (limits)
+			sres_append(&text, "%s%s (%s)", NEXT(text), limits,
+				    scopes[i]);
+	}
+	return text;
+}
+
+static char *_asked(json_object *record)
+{
+	return sres_summary_asked(
+		sres_json_object(sres_json_object(record, "limits"), "asked"));
+}
+
+static char *_given(json_object *record)
+{
+	json_object *limits = sres_json_object(record, "limits");
+	char *text = sres_given_text(sres_json_object(limits, "given"));
+
+	if (!sres_json_get_bool(limits, "enforced", NULL) &&
+	    !sres_equal(text, "none"))
+		sres_append(&text, " (not enforced)");
+	return text;
+}
+
+static char *_changed(json_object *record)
+{
+	json_object *limits = sres_json_object(record, "limits");
+	json_object *changes = sres_json_array(limits, "changes");
+	uint64_t count = sres_figure_get(limits, "change_count");
+	char *last, *text;
+
+	if (!sres_json_length(changes))
+		return NULL;
+	last = sres_given_text(sres_json_object(
+		json_object_array_get_idx(changes,
+					  sres_json_length(changes) - 1),
+		"given"));
+	text = sres_format("%" PRIu64 " time%s, last to %s", count,
+			   (count == 1) ? "" : "s", last);
+	free(last);
+	return text;
+}
+
+static char *_cache(json_object *record)
+{
+	uint64_t bytes = sres_figure_get(record, "cache_peak_bytes");
+
+	return sres_format("%s%s", sres_figure_bytes_word(bytes).text,
+			   (bytes == SRES_UNKNOWN) ? "" : " at the peak");
+}
+
+static char *_traffic(json_object *record)
+{
+	uint64_t bytes = sres_figure_get(record, "memory_bytes");
+	uint64_t remote = sres_figure_get(record, "memory_remote_bytes");
+	bool exact = (bytes == SRES_UNKNOWN) ||
+		     sres_json_get_bool(record, "memory_complete", NULL);
+	char *text = sres_format("%s%s", exact ? "" : "at least ",
+				 sres_figure_bytes_word(bytes).text);
+
+	if (bytes && (remote != SRES_UNKNOWN))
+		sres_append(&text, ", %.0f%% of it remote",
+			    _percent(remote, bytes));
+	return text;
+}
+
+static char *_bandwidth(json_object *record)
+{
+	const char *peak_key = "memory_peak_bytes_per_second";
+	uint64_t mean = sres_figure_get(record, "memory_mean_bytes_per_second");
+	uint64_t whole =
+		sres_figure_get(record, "domain_bandwidth_bytes_per_second");
+	json_object *domains = sres_json_array(record, "domains");
+	uint64_t busiest = SRES_UNKNOWN;
+	char *text;
+
+	if (mean == SRES_UNKNOWN)
+		return NULL;
+	text = sres_format(
+		"%s mean, %s peak", sres_rate_word(mean).text,
+		sres_figure_rate_word(sres_figure_get(record, peak_key)).text);
+	sres_json_for_each (domain, domains)
+		sres_figure_raise(&busiest, sres_figure_get(domain, peak_key));
+	if (whole && (whole != SRES_UNKNOWN) && (busiest != SRES_UNKNOWN))
+		sres_append(&text, " (%.0f%% of %s in the busiest domain)",
+			    _percent(busiest, whole),
+			    sres_rate_word(whole).text);
+	return text;
+}
+
+static char *_frequency(json_object *record)
+{
+	json_object *frequency = sres_json_object(record, "cpu_frequency");
+	json_object *given = sres_json_array(frequency, "given");
+	const char *asked = sres_json_get_string(frequency, "asked", NULL);
+	char *text = asked ? sres_format("asked %s", asked) : NULL;
+
+	sres_json_for_each (entry, given)
+		sres_append(&text,
+			    "%s%s, %" PRIu64 "-%" PRIu64 " MHz on CPUs %s",
+			    NEXT(text), _string(entry, "governor"),
+			    sres_json_get_u64(entry, "min_khz", NULL) / 1000,
+			    sres_json_get_u64(entry, "max_khz", NULL) / 1000,
+			    _string(entry, "cpus"));
+	return text;
+}
+
+static char *_gpus(json_object *record)
+{
+	json_object *gpus = sres_json_array(record, "gpus");
+	sres_bitset_t mine = { 0 };
+	char *text = NULL;
+
+	sres_json_get_bitset(record, "cpus", &mine, NULL);
+	sres_json_for_each (gpu, gpus) {
+		sres_bitset_t near = { 0 };
+
+		sres_json_get_bitset(gpu, "cpus", &near, NULL);
+		sres_append(&text, "%s%s ", NEXT(text), _string(gpu, "device"));
+		if (sres_bitset_empty(&near))
+			sres_append(&text, "in an unknown place");
+		else
+			sres_append(&text, "near %d of the step's %d CPUs",
+				    sres_bitset_count_common(&near, &mine),
+				    sres_bitset_count(&mine));
+		sres_bitset_free(&near);
+	}
+	sres_bitset_free(&mine);
+	return text;
+}
+
+static void _append_errors(char **text, json_object *port)
+{
+	json_object *kinds = sres_json_object(port, "errors_by_kind");
+	uint64_t errors = sres_figure_get(port, "errors");
+
+	if (!errors || (errors == SRES_UNKNOWN) || !kinds) {
+		sres_append(text, errors ? ", errors unknown" : ", no errors");
+		return;
+	}
+	json_object_object_foreach (kinds, name, value)
+		if (json_object_get_int64(value))
+			sres_append(text, ", %" PRId64 " %s",
+				    json_object_get_int64(value), name);
+}
+
+static char *_fabric(json_object *record)
+{
+	json_object *ports = sres_json_array(record, "infiniband");
+	bool shared = false;
+	char *text = NULL;
+
+	sres_json_for_each (port, ports) {
+		sres_append(&text, "%s%s received %s, sent %s", NEXT(text),
+			    _string(port, "port"),
+			    _bytes(port, "rx_bytes").text,
+			    _bytes(port, "tx_bytes").text);
+		_append_errors(&text, port);
+		if (sres_json_length(sres_json_array(port, "saturated")))
+			sres_append(&text, ", some counters saturated");
+		shared |= sres_json_get_bool(port, "shared", NULL);
+	}
+	if (shared)
+		sres_append(&text, " (shared with another job)");
+	return text;
+}
+
+static const struct {
+	const char *title;
+	const char *word; /* in the single line */
+	char *(*describe)(json_object *record);
+} topics[] = {
+	{ "Limits asked:", "asked", _asked },
+	{ "Limits given:", "limits", _given },
+	{ "Limits changed:", "changed", _changed },
+	{ "Cache held:", "cache", _cache },
+	{ "Memory traffic:", "traffic", _traffic },
+	{ "Bandwidth:", "bandwidth", _bandwidth },
+	{ "CPU frequency:", "frequency", _frequency },
+	{ "GPUs:", "GPUs", _gpus },
+	{ "Fabric:", "fabric", _fabric },
+};
+
+/* Takes the words, and makes them safe for a terminal. */
+static void _append_safely(char **text, char *words)
+{
+	char *safe = sres_printable(words, TEXT_LIMIT);
+
+	sres_append(text, "%s", safe);
+	free(safe);
+	free(words);
+}
+
+static char *_summary(json_object *record, bool block)
+{
+	const char *class = sres_json_get_string(record, "class", NULL);
+	uint64_t elapsed =
+		sres_json_get_u64(record, "elapsed_milliseconds", NULL);
+	char *text = NULL;
+
+	_append_safely(
+		&text,
+		sres_format("resctrl: step %" PRIu64 ".%s on %s, %.1f s%s%s",
+			    sres_figure_get(record, "job"),
+			    _string(record, "step"), _string(record, "node"),
+			    (double) elapsed / 1000, class ? ", class " : "",
+			    class ? class : ""));
+	for (size_t i = 0; i < SRES_COUNT(topics); i++) {
+		char *words = topics[i].describe(record);
+
+		if (!words)
+			continue;
+		if (block)
+			sres_append(&text, "\n  %-16s", topics[i].title);
+		else
+			sres_append(&text, " | %s ", topics[i].word);
+		_append_safely(&text, words);
+	}
+	sres_append(&text, "\n");
+	return text;
+}
+
+extern char *sres_summary_block(json_object *record)
+{
+	return _summary(record, true);
+}
+
+extern char *sres_summary_line(json_object *record)
+{
+	return _summary(record, false);
+}

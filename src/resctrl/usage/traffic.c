@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A group's memory traffic and cache occupancy over time. */
+
+#include "src/resctrl/usage/traffic.h"
+
+#include "src/resctrl/base/clock.h"
+
+/*
+ * No cache domain moves this many bytes a second. Kernels before 6.18 take the
+ * restart of an AMD counter for a wrap, and add a petabyte.
+ */
+#define IMPOSSIBLE_RATE UINT64_C(4000000000000)
+
+/* A rate over less time than this says more about the clock than the step. */
+#define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
+
+static void _tally_start(sres_tally_t *tally, const sres_counters_t *counters,
+			 sres_event_t event, uint64_t now)
+{
+	/* AMD starts to count, from 0, only when a new group first runs. */
+	tally->last = counters->unavailable[event] ? 0 : counters->bytes[event];
+	tally->last_time = now;
+	tally->sum = SRES_UNKNOWN;
+}
+
+/* Gives the rise since the last number. */
+static uint64_t _tally_add(sres_tally_t *tally, uint64_t value, uint64_t now)
+{
+	uint64_t span = SRES_MAX(now - tally->last_time, SRES_NS_PER_SECOND);
+	uint64_t rise = SRES_UNKNOWN;
+
+	if (value != SRES_UNKNOWN) {
+		if ((value >= tally->last) &&
+		    (sres_figure_rate(value - tally->last, span) <
+		     IMPOSSIBLE_RATE))
+			rise = value - tally->last;
+		tally->last = value;
+		tally->last_time = now;
+	}
+	sres_figure_add(&tally->sum, rise);
+	tally->gap |= (rise == SRES_UNKNOWN);
+	return rise;
+}
+
+extern void sres_traffic_start(sres_traffic_t *traffic,
+			       const sres_hardware_t *hardware,
+			       const char *directory, const sres_bitset_t *cpus,
+			       uint64_t now)
+{
+	*traffic = (sres_traffic_t){
+		.hardware = hardware,
+		.directory = sres_strdup(directory),
+		.start = now,
+		.latest = now,
+		.window = now,
+		.peak_rate = SRES_UNKNOWN,
+		.peak_occupancy = SRES_UNKNOWN,
+	};
+	sres_vec_for_each (monitored, &hardware->monitored) {
+		sres_traffic_domain_t *domain;
+		sres_counters_t counters;
+
+		if (!directory ||
+		    (cpus && !sres_bitset_overlap(cpus, &monitored->cpus)))
+			continue;
+		sres_counters_read(hardware, directory, monitored->id,
+				   &counters);
+		domain = sres_vec_push(&traffic->domains);
+		domain->id = monitored->id;
+		_tally_start(&domain->total, &counters, SRES_EVENT_TOTAL, now);
+		_tally_start(&domain->local, &counters, SRES_EVENT_LOCAL, now);
+
+		/* What the cache holds now is left from the id's last user. */
+		domain->occupancy = SRES_UNKNOWN;
+		domain->peak_occupancy = SRES_UNKNOWN;
+		domain->peak_rate = SRES_UNKNOWN;
+	}
+}
+
+extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
+{
+	sres_vec_for_each (domain, &traffic->domains) {
+		/* A rise that spans a missed reading would be a false peak. */
+		bool spans = domain->total.last_time < traffic->window;
+		sres_counters_t counters;
+		uint64_t rise;
+
+		sres_counters_read(traffic->hardware, traffic->directory,
+				   domain->id, &counters);
+		_tally_add(&domain->local, counters.bytes[SRES_EVENT_LOCAL],
+			   now);
+		rise = _tally_add(&domain->total,
+				  counters.bytes[SRES_EVENT_TOTAL], now);
+		if (spans || (rise == SRES_UNKNOWN))
+			domain->window_spoiled = true;
+		else
+			domain->window_bytes += rise;
+		domain->occupancy = counters.bytes[SRES_EVENT_OCCUPANCY];
+		sres_figure_raise(&domain->peak_occupancy, domain->occupancy);
+	}
+	traffic->latest = now;
+	sres_figure_raise(&traffic->peak_occupancy,
+			  sres_traffic_sums(traffic).occupancy);
+}
+
+extern void sres_traffic_close_window(sres_traffic_t *traffic)
+{
+	uint64_t span = traffic->latest - traffic->window;
+	uint64_t sum = SRES_UNKNOWN;
+
+	if (span < SHORTEST_WINDOW)
+		return;
+	sres_vec_for_each (domain, &traffic->domains) {
+		if (!domain->window_spoiled) {
+			uint64_t rate =
+				sres_figure_rate(domain->window_bytes, span);
+
+			sres_figure_raise(&domain->peak_rate, rate);
+			sres_figure_add(&sum, rate);
+		}
+		domain->window_bytes = 0;
+		domain->window_spoiled = false;
+	}
+	sres_figure_raise(&traffic->peak_rate, sum);
+	traffic->window = traffic->latest;
+}
+
+static uint64_t _remote(const sres_traffic_domain_t *domain)
+{
+	/* A difference of two lower bounds is no bound at all. */
+	if (domain->total.gap || domain->local.gap ||
+	    (domain->total.sum == SRES_UNKNOWN))
+		return SRES_UNKNOWN;
+	return domain->total.sum -
+	       SRES_MIN(domain->local.sum, domain->total.sum);
+}
+
+extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic)
+{
+	sres_traffic_sums_t sums = { SRES_UNKNOWN, SRES_UNKNOWN, SRES_UNKNOWN,
+				     true };
+	bool remote_known = true;
+
+	sres_vec_for_each (domain, &traffic->domains) {
+		sres_figure_add(&sums.bytes, domain->total.sum);
+		sres_figure_add(&sums.remote_bytes, _remote(domain));
+		sres_figure_add(&sums.occupancy, domain->occupancy);
+		sums.complete &= !domain->total.gap;
+		if (domain->total.sum != SRES_UNKNOWN)
+			remote_known &= (_remote(domain) != SRES_UNKNOWN);
+	}
+	sums.complete &= (sums.bytes != SRES_UNKNOWN);
+	if (!remote_known)
+		sums.remote_bytes = SRES_UNKNOWN;
+	return sums;
+}
+
+static void _put(const sres_traffic_t *traffic, json_object *object,
+		 const sres_traffic_sums_t *sums, uint64_t peak_rate)
+{
+	uint64_t mean =
+		sres_figure_rate(sums->bytes, traffic->latest - traffic->start);
+
+	/* A step may be shorter than a window, or end with a short burst. */
+	sres_figure_raise(&peak_rate, mean);
+	sres_figure_put(object, "memory_bytes", sums->bytes);
+	sres_json_put_bool(object, "memory_complete", sums->complete);
+	sres_figure_put(object, "memory_remote_bytes", sums->remote_bytes);
+	sres_figure_put(object, "memory_mean_bytes_per_second", mean);
+	sres_figure_put(object, "memory_peak_bytes_per_second", peak_rate);
+	sres_figure_put(object, "cache_peak_bytes", sums->occupancy);
+}
+
+extern void sres_traffic_put(const sres_traffic_t *traffic, json_object *record)
+{
+	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
+	json_object *domains;
+
+	sums.occupancy = traffic->peak_occupancy;
+	_put(traffic, record, &sums, traffic->peak_rate);
+	domains = sres_json_put_array(record, "domains");
+	sres_vec_for_each (domain, &traffic->domains) {
+		json_object *object = sres_json_put_object(domains, NULL);
+
+		sums = (sres_traffic_sums_t){ domain->total.sum,
+					      _remote(domain),
+					      domain->peak_occupancy,
+					      !domain->total.gap };
+		sres_json_put_u64(object, "id", domain->id);
+		_put(traffic, object, &sums, domain->peak_rate);
+	}
+}
+
+extern void sres_traffic_free(sres_traffic_t *traffic)
+{
+	free(traffic->directory);
+	traffic->directory = NULL;
+	sres_vec_free(&traffic->domains);
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A group's memory traffic and cache occupancy over time. */
+
+#ifndef SRES_USAGE_TRAFFIC_H
+#define SRES_USAGE_TRAFFIC_H
+
+#include "src/resctrl/usage/figure.h"
+
+/* What a counter that only rises has added up to. */
+typedef struct {
+	uint64_t last; /* the latest number that it gave */
+	uint64_t last_time;
+	uint64_t sum; /* unknown until two readings could be compared */
+	bool gap; /* it missed some time, so the sum is a lower bound */
+} sres_tally_t;
+
+typedef struct {
+	int id;
+	sres_tally_t total;
+	sres_tally_t local;
+	uint64_t window_bytes; /* since the window opened */
+	bool window_spoiled;
+	uint64_t peak_rate;
+	uint64_t occupancy;
+	uint64_t peak_occupancy;
+} sres_traffic_domain_t;
+
+/* Times are those of sres_clock_ns(). */
+typedef struct {
+	const sres_hardware_t *hardware; /* the caller's */
+	char *directory;
+	SRES_VEC(sres_traffic_domain_t) domains;
+	uint64_t start;
+	uint64_t latest;
+	uint64_t window; /* when the one for the next peak opened */
+	uint64_t peak_rate;
+	uint64_t peak_occupancy;
+} sres_traffic_t;
+
+/* The sums over the domains. */
+typedef struct {
+	uint64_t bytes;
+	uint64_t remote_bytes;
+	uint64_t occupancy;
+	bool complete; /* no counter missed anything */
+} sres_traffic_sums_t;
+
+/*
+ * Takes the first reading, in the domains of these CPUs or, for NULL, in all.
+ * Without a directory nothing is ever read, and every figure is unknown.
+ */
+extern void sres_traffic_start(sres_traffic_t *traffic,
+			       const sres_hardware_t *hardware,
+			       const char *directory, const sres_bitset_t *cpus,
+			       uint64_t now);
+extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now);
+
+/* Counts the rate up to the latest sample towards the peaks. */
+extern void sres_traffic_close_window(sres_traffic_t *traffic);
+
+extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);
+
+/* Adds memory_*, cache_peak_bytes and domains to a record. */
+extern void sres_traffic_put(const sres_traffic_t *traffic,
+			     json_object *record);
+extern void sres_traffic_free(sres_traffic_t *traffic);
+
+#endif
