@@ -5,5 +5,6 @@ ACLOCAL_AMFLAGS = -I auxdir
 SUBDIRS = \
 	src/resctrl \
 	src/plugins/spank/resctrl \
+	src/plugins/task/resctrl \
 	src/sresctrl \
 	testsuite/unit

@@ -19,6 +19,7 @@ X_AC_RESCTRL
 AC_CONFIG_FILES([
 	Makefile
 	src/plugins/spank/resctrl/Makefile
+	src/plugins/task/resctrl/Makefile
 	src/resctrl/Makefile
 	src/sresctrl/Makefile
 	testsuite/unit/Makefile

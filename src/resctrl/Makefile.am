@@ -41,10 +41,11 @@ libnode_a_SOURCES = \
 	node/nvml.c node/nvml.h \
 	node/counters.c node/counters.h \
 	node/infiniband.c node/infiniband.h \
-	node/resctrl_fs.h \
-	node/resctrl_info.h \
-	node/resctrl_mount.h \
-	node/topology.h
+	node/resctrl_fs.c node/resctrl_fs.h \
+	node/resctrl_info.c node/resctrl_info.h \
+	node/resctrl_mount.c node/resctrl_mount.h \
+	node/resctrl_tasks.c \
+	node/topology.c node/topology.h
 
 libpolicy_a_SOURCES = \
 	policy/check.c policy/check.h \
@@ -62,16 +63,27 @@ libpolicy_a_SOURCES = \
 	policy/yaml_tree.c policy/yaml_tree.h
 
 libplan_a_SOURCES = \
+	plan/admit.c \
+	plan/board.c plan/board.h \
+	plan/grant.c plan/grant.h \
+	plan/operations.c \
+	plan/place.c plan/place.h \
 	plan/plan.h \
-	plan/state.h
+	plan/release.c \
+	plan/reserve.c plan/reserve.h \
+	plan/state.c plan/state.h \
+	plan/tenant.c plan/tenant.h
 
 libruntime_a_SOURCES = \
 	runtime/frequency.c runtime/frequency.h \
 	runtime/frequency_record.c runtime/frequency_record.h \
 	runtime/frequency_report.c runtime/frequency_report.h \
 	runtime/gpu_map.c runtime/gpu_map.h \
-	runtime/ledger.h \
-	runtime/step.h
+	runtime/host.c runtime/host.h \
+	runtime/ledger.c runtime/ledger.h \
+	runtime/records.c runtime/records.h \
+	runtime/recovery.c runtime/recovery.h \
+	runtime/step.c runtime/step.h
 
 libusage_a_SOURCES = \
 	usage/fabric.c usage/fabric.h \

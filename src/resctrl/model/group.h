@@ -23,11 +23,9 @@ typedef struct {
 	int monitors; /* monitoring groups below it */
 	bool exclusive; /* the kernel lets no other group have its ways */
 
-	/*
-	 * It is ours, but must stay as it is: the kernel refuses to change it,
-	 * or it may hold a step that the ledger cannot tell of.
-	 */
-	bool pinned;
+	/* Either keeps a group of ours as it is. */
+	bool pinned; /* it may hold a step that the ledger cannot tell of */
+	bool refused; /* the kernel would not change it */
 } sres_group_t;
 
 /* The root comes first. */

@@ -45,6 +45,12 @@ static inline uint64_t sres_ways_high_run(uint64_t mask)
 	return mask;
 }
 
+/* The mask with its gaps filled. */
+static inline uint64_t sres_ways_span(uint64_t mask)
+{
+	return mask | (sres_ways_highest(mask, 1) - sres_ways_lowest(mask, 1));
+}
+
 static inline uint64_t sres_ways_longest_run(uint64_t mask)
 {
 	uint64_t best = 0;

@@ -23,6 +23,11 @@ extern int sres_fs_list_monitors(const char *root, const char *control,
  * group itself. Their errors carry the kernel's last_cmd_status.
  */
 
+/* Writes a file of a group. */
+extern int sres_fs_command(const char *control, const char *monitor,
+			   const char *file, const char *text,
+			   sres_error_t *err);
+
 extern int sres_fs_create(const char *control, const char *monitor,
 			  sres_error_t *err);
 

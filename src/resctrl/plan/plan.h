@@ -40,6 +40,9 @@ extern void sres_plan_admit(sres_state_t *state, const sres_request_t *request,
 extern void sres_plan_release(sres_state_t *state, const char *node,
 			      uint32_t job_id, const char *step);
 
+/* Drops the claims of a job that nothing keeps, and their groups. */
+extern void sres_plan_prune(sres_job_t *job);
+
 /*
  * The operations in their order. To stop after any of them leaves the running
  * steps under their ceilings, and their private ways private.

@@ -22,7 +22,7 @@ typedef struct {
 
 	bool disabled; /* the administrator has lifted every limit */
 
-	/* What the kernel has refused. Refused writes pin their group. */
+	/* What the kernel has refused, apart from changes to a group. */
 	bool no_control_groups;
 	bool no_monitors;
 

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
+	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
+AM_CFLAGS = $(SRES_CFLAGS)
+
+slurmplugin_LTLIBRARIES = task_resctrl.la
+
+task_resctrl_la_SOURCES = \
+	claim.c claim.h \
+	compat.h \
+	config_file.c config_file.h \
+	context.h \
+	facts.c facts.h \
+	hosts.c hosts.h \
+	launch.c launch.h \
+	messages.c messages.h \
+	slurmd.c slurmd.h \
+	task_resctrl.c
+task_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK)
+task_resctrl_la_LIBADD = $(SRES_LIBS)
+EXTRA_task_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Slurm's internal headers, and all that differs between its releases. */
+
+#ifndef SRES_PLUGINS_TASK_RESCTRL_COMPAT_H
+#define SRES_PLUGINS_TASK_RESCTRL_COMPAT_H
+
+#include "config.h"
+
+#include "slurm/slurm.h"
+#include "slurm/slurm_errno.h"
+#include "slurm/slurm_version.h"
+
+/* Whether this is that release or a later one, as in SRES_SLURM(23, 2). */
+#define SRES_SLURM(year, month) \
+	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
+
+#include "src/common/env.h"
+#include "src/common/log.h"
+#include "src/common/read_config.h"
+#include "src/common/run_in_daemon.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmd/common/xcpuinfo.h"
+#include "src/slurmd/slurmd/slurmd.h"
+#include "src/slurmd/slurmstepd/slurmstepd_job.h"
+
+#if SRES_SLURM(23, 2)
+#include "src/interfaces/cgroup.h"
+#include "src/interfaces/cred.h"
+#else
+#include "src/common/cgroup.h"
+#include "src/common/slurm_cred.h"
+#endif
+
+/* Ours are built with hidden symbols; Slurm looks these up. */
+#define SRES_EXPORT __attribute__((visibility("default")))
+
+/* Whether this slurmd, which is loading its plugins, has yet to daemonize. */
+static inline bool sres_slurmd_will_fork(void)
+{
+	return !SRES_SLURM(24, 11) && conf->daemonize &&
+	       !getenv("SLURMD_RECONF");
+}
+
+/* Whether the credential tells these. If not, slurmctld must be asked. */
+#define SRES_CRED_HAS_QOS SRES_SLURM(26, 5)
+#define SRES_CRED_HAS_EXCLUSIVE SRES_SLURM(23, 2)
+
+static inline const char *sres_cred_qos(const slurm_cred_arg_t *cred)
+{
+#if SRES_CRED_HAS_QOS
+	return cred->job_qos;
+#else
+	(void) cred;
+	return NULL;
+#endif
+}
+
+static inline bool sres_cred_exclusive(const slurm_cred_arg_t *cred)
+{
+#if SRES_SLURM(26, 5)
+	return cred->job_exclusive == JOB_EXCLUSIVE_NODE;
+#elif SRES_CRED_HAS_EXCLUSIVE
+	return cred->job_oversubscribe == JOB_SHARED_NONE;
+#else
+	(void) cred;
+	return false;
+#endif
+}
+
+static inline bool sres_job_info_exclusive(const slurm_job_info_t *job)
+{
+#if SRES_SLURM(26, 5)
+	return job->exclusive == JOB_EXCLUSIVE_NODE;
+#else
+	return job->shared == JOB_SHARED_NONE;
+#endif
+}
+
+/* The answer may hold other jobs too: those of an array, or other components.
+ */
+static inline int sres_load_job(job_info_msg_t **answer, uint32_t job_id)
+{
+#if SRES_SLURM(26, 5)
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	return slurm_load_job(answer, id, SHOW_ALL | SHOW_LOCAL);
+#else
+	return slurm_load_job(answer, job_id, SHOW_ALL | SHOW_LOCAL);
+#endif
+}
+
+static inline uint32_t sres_job_info_id(const slurm_job_info_t *job)
+{
+#if SRES_SLURM(26, 5)
+	return job->step_id.job_id;
+#else
+	return job->job_id;
+#endif
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* task/resctrl: the hooks that Slurm calls. They only dispatch. */
+
+#include <pthread.h>
+
+#include "src/plugins/task/resctrl/claim.h"
+#include "src/plugins/task/resctrl/facts.h"
+#include "src/plugins/task/resctrl/launch.h"
+#include "src/plugins/task/resctrl/slurmd.h"
+
+#define UNUSED __attribute__((unused))
+
+SRES_EXPORT const char plugin_name[] = "Resctrl task plugin";
+SRES_EXPORT const char plugin_type[] = "task/resctrl";
+SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+/* The lock is against adoptions, which come on other threads. */
+static sres_context_t context;
+static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
+
+SRES_EXPORT int init(void)
+{
+	if (running_in_slurmd() && sres_slurmd_start())
+		return SLURM_ERROR;
+	return SLURM_SUCCESS;
+}
+
+/* Some releases declare a result, but none looks at it. */
+SRES_EXPORT int fini(void)
+{
+	if (running_in_slurmd())
+		sres_slurmd_stop();
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
+{
+	sres_facts_hand_over(request);
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int
+task_p_slurmd_launch_request(UNUSED launch_tasks_request_msg_t *request,
+			     UNUSED uint32_t node_id, UNUSED char **message)
+{
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
+{
+	pthread_mutex_lock(&context_lock);
+	sres_claim_prepare(&context, slurm);
+	sres_claim_begin(&context);
+	sres_launch_seal(&context);
+	pthread_mutex_unlock(&context_lock);
+	return SLURM_SUCCESS;
+}
+
+#if SRES_SLURM(23, 11)
+SRES_EXPORT int task_p_pre_launch_priv(UNUSED stepd_step_rec_t *slurm,
+				       uint32_t task, UNUSED uint32_t rank)
+#elif SRES_SLURM(23, 2)
+SRES_EXPORT int task_p_pre_launch_priv(UNUSED stepd_step_rec_t *slurm,
+				       uint32_t task)
+#else
+SRES_EXPORT int task_p_post_set_affinity(UNUSED stepd_step_rec_t *slurm,
+					 uint32_t task)
+#endif
+{
+	sres_launch_attach(&context, task);
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_pre_launch(stepd_step_rec_t *slurm)
+{
+	return sres_launch_verdict(slurm) ? SLURM_ERROR : SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_add_pid(pid_t pid)
+{
+	int rc = 0;
+
+	pthread_mutex_lock(&context_lock);
+	if (context.slurm && !(rc = sres_claim_wake_extern(&context)))
+		rc = sres_launch_adopt(&context, pid);
+	pthread_mutex_unlock(&context_lock);
+	return rc ? SLURM_ERROR : SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_post_term(UNUSED stepd_step_rec_t *slurm,
+				 UNUSED stepd_step_task_info_t *task)
+{
+	return SLURM_SUCCESS;
+}
+
+/* This may come without task_p_pre_setuid() before it. */
+SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
+{
+	pthread_mutex_lock(&context_lock);
+	sres_launch_free();
+	sres_claim_end(&context);
+	pthread_mutex_unlock(&context_lock);
+	return SLURM_SUCCESS;
+}
+
+/* The rest are hooks that only some releases look for, and we do not need. */
+
+#if !SRES_SLURM(23, 2)
+SRES_EXPORT int task_p_pre_set_affinity(UNUSED stepd_step_rec_t *slurm,
+					UNUSED uint32_t task)
+{
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_set_affinity(UNUSED stepd_step_rec_t *slurm,
+				    UNUSED uint32_t task)
+{
+	return SLURM_SUCCESS;
+}
+#endif
+
+#if !SRES_SLURM(24, 11)
+SRES_EXPORT int task_p_slurmd_suspend_job(UNUSED uint32_t job_id)
+{
+	return SLURM_SUCCESS;
+}
+
+SRES_EXPORT int task_p_slurmd_resume_job(UNUSED uint32_t job_id)
+{
+	return SLURM_SUCCESS;
+}
+#endif
+
+#if SRES_SLURM(26, 5)
+SRES_EXPORT int task_p_update_mem_limit(UNUSED stepd_step_rec_t *slurm,
+					UNUSED uint64_t job_memory,
+					UNUSED uint64_t step_memory)
+{
+	return SLURM_SUCCESS;
+}
+#endif

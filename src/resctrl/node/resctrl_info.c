@@ -1,0 +1,316 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading what the mounted resctrl offers. */
+
+#include "src/resctrl/node/resctrl_info.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/model/group.h"
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+#include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/node/topology.h"
+
+#define RESCTRL "%s" SRES_MOUNT_POINT
+
+/* AMD's "no limit" is this, or on newer processors a higher power of two. */
+#define AMD_LEAST_MAX 2048
+
+typedef struct {
+	const char *root;
+	sres_hardware_t *hardware;
+	sres_names_t not_decimal; /* resources with other values than those */
+	uint64_t *values; /* the root's */
+} reader_t;
+
+static uint64_t _info(const char *root, const char *resource, const char *file,
+		      int base, uint64_t otherwise)
+{
+	sres_file_read_u64(&otherwise, base, NULL, RESCTRL "/info/%s/%s", root,
+			   resource, file);
+	return otherwise;
+}
+
+static int _info_count(const char *root, const char *resource, const char *file,
+		       int otherwise)
+{
+	uint64_t count = _info(root, resource, file, 10, otherwise);
+
+	return (int) SRES_MIN(count, INT_MAX);
+}
+
+static sres_resource_t *_resource(sres_hardware_t *hardware, const char *name)
+{
+	return (sres_resource_t *) sres_hardware_find(hardware, name);
+}
+
+/* The root's schemata names each resource and its domains. */
+static int _add_domain(void *context, const char *name, int id,
+		       const char *text, sres_error_t *err)
+{
+	reader_t *reader = context;
+	sres_resource_t *resource = _resource(reader->hardware, name);
+	uint64_t value;
+
+	(void) err;
+	if (!resource) {
+		resource = sres_vec_push(&reader->hardware->resources);
+		snprintf(resource->name, sizeof(resource->name), "%s", name);
+	}
+	if (sres_domains_find(&resource->domains, id) < 0)
+		sres_vec_push(&resource->domains)->id = id;
+	if (sres_parse_u64(text, 10, &value))
+		resource->max_value = SRES_MAX(resource->max_value, value);
+	else if (!sres_names_has(&reader->not_decimal, name))
+		sres_names_add(&reader->not_decimal, name);
+	return 0;
+}
+
+/* The root's size file has the bytes that its masks come to. */
+static int _add_size(void *context, const char *name, int id, const char *text,
+		     sres_error_t *err)
+{
+	reader_t *reader = context;
+	sres_resource_t *cache = _resource(reader->hardware, name);
+	int index = cache ? sres_domains_find(&cache->domains, id) : -1;
+	uint64_t bytes, mask;
+
+	(void) err;
+	if ((index < 0) || (cache->kind != SRES_RESOURCE_CACHE))
+		return 0;
+	mask = reader->values[cache->first_slot + index];
+	if (mask && (mask != SRES_UNSET) && sres_parse_u64(text, 10, &bytes))
+		cache->domains.at[index].bytes =
+			bytes / sres_ways_count(mask) *
+			sres_ways_count(cache->full_mask);
+	return 0;
+}
+
+static void _read_cache_sizes(reader_t *reader, const char *schemata)
+{
+	char *text = sres_file_read(NULL, RESCTRL "/size", reader->root);
+
+	if (!text)
+		return;
+	reader->values = sres_schemata_new(reader->hardware);
+	sres_schemata_read(reader->hardware, schemata, reader->values);
+	sres_schemata_scan_known(text, _add_size, reader);
+	free(reader->values);
+	free(text);
+}
+
+static bool _mounted_with_mbps(const char *root)
+{
+	sres_mount_t mount;
+	bool found;
+
+	sres_mount_probe(root, &mount, NULL);
+	found = sres_mount_has_option(mount.options, "mba_MBps");
+	sres_mount_free(&mount);
+	return found;
+}
+
+/*
+ * No file gives the unit or the maximum. On entry, max_value is the highest
+ * value that the root has, which an administrator may have lowered.
+ */
+static void _describe_bandwidth(const char *root, sres_resource_t *resource)
+{
+	uint64_t highest = resource->max_value;
+	bool linear = _info(root, resource->name, "delay_linear", 10,
+			    (highest <= 100) || (highest == UINT32_MAX));
+
+	resource->kind = SRES_RESOURCE_BANDWIDTH;
+	resource->min_value =
+		_info(root, resource->name, "min_bandwidth", 10, 0);
+	resource->step = _info(root, resource->name, "bandwidth_gran", 10, 1);
+	resource->step = SRES_MAX(resource->step, 1);
+	if (!linear && !resource->min_value) {
+		resource->unit = SRES_BANDWIDTH_EIGHTH_GBPS;
+		resource->max_value = AMD_LEAST_MAX;
+		while (resource->max_value < SRES_MIN(highest, UINT32_MAX))
+			resource->max_value *= 2;
+	} else if ((highest > 100) || _mounted_with_mbps(root)) {
+		resource->unit = SRES_BANDWIDTH_MIBPS;
+		resource->min_value = 0;
+		resource->max_value = UINT32_MAX;
+		resource->step = 1;
+	} else {
+		resource->unit = SRES_BANDWIDTH_PERCENT;
+		resource->max_value = 100;
+	}
+}
+
+static void _describe(const char *root, sres_resource_t *resource)
+{
+	const char *name = resource->name;
+
+	resource->num_closids = _info_count(root, name, "num_closids", 0);
+	resource->full_mask = _info(root, name, "cbm_mask", 16, 0);
+	if (resource->full_mask) {
+		resource->kind = SRES_RESOURCE_CACHE;
+		resource->io_mask = _info(root, name, "shareable_bits", 16, 0);
+		resource->min_ways = _info_count(root, name, "min_cbm_bits", 1);
+		/* Older kernels lack the file. Only AMD takes an empty mask. */
+		resource->sparse = _info(root, name, "sparse_masks", 10,
+					 !resource->min_ways);
+		if ((name[0] == 'L') &&
+		    ((name[1] == '2') || (name[1] == '3')) &&
+		    (!name[2] || sres_equal(name + 2, "CODE") ||
+		     sres_equal(name + 2, "DATA")))
+			resource->level = name[1] - '0';
+	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
+		_describe_bandwidth(root, resource);
+	} else {
+		resource->kind = SRES_RESOURCE_OTHER;
+	}
+}
+
+static int _read_resources(const char *root, sres_hardware_t *hardware,
+			   sres_error_t *err)
+{
+	reader_t reader = { .root = root, .hardware = hardware };
+	char *text = sres_file_read(err, RESCTRL "/schemata", root);
+
+	/* With monitoring alone there is no such file. */
+	if (!text)
+		return (errno == ENOENT) ? 0 : -1;
+	sres_schemata_scan_known(text, _add_domain, &reader);
+	for (size_t i = hardware->resources.count; i--;) {
+		sres_resource_t *resource = &hardware->resources.at[i];
+
+		_describe(root, resource);
+		if ((resource->kind != SRES_RESOURCE_CACHE) &&
+		    sres_names_has(&reader.not_decimal, resource->name)) {
+			sres_vec_free(&resource->domains);
+			sres_vec_remove(&hardware->resources, i);
+		}
+	}
+	sres_hardware_finish(hardware);
+	_read_cache_sizes(&reader, text);
+	sres_names_free(&reader.not_decimal);
+	free(text);
+	return 0;
+}
+
+/* mon_data has a directory mon_L3_00, ... for each domain. */
+static void _read_monitoring(const char *root, sres_hardware_t *hardware)
+{
+	char *text =
+		sres_file_read(NULL, RESCTRL "/info/L3_MON/mon_features", root);
+	sres_names_t names = { 0 };
+
+	for (char *rest = text; rest;) {
+		const char *event = strsep(&rest, "\n");
+
+		if (*event && !strstr(event, "_config"))
+			sres_names_add(&hardware->events, event);
+	}
+	free(text);
+	hardware->num_rmids = _info_count(root, "L3_MON", "num_rmids", 0);
+
+	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, RESCTRL "/mon_data",
+		      root);
+	sres_vec_for_each (name, &names) {
+		uint64_t id;
+
+		if (sres_starts_with(*name, "mon_L3_") &&
+		    sres_parse_u64(*name + strlen("mon_L3_"), 10, &id) &&
+		    (id <= INT_MAX))
+			sres_vec_push(&hardware->monitored)->id = (int) id;
+	}
+	sres_names_free(&names);
+}
+
+/* Gives domains the CPUs of the L3 domains, if they have just their ids. */
+static bool _follow_l3(sres_domains_t *domains, const sres_domains_t *l3)
+{
+	if (domains->count != l3->count)
+		return false;
+	sres_vec_for_each (domain, domains)
+		if (sres_domains_find(l3, domain->id) < 0)
+			return false;
+	sres_vec_for_each (domain, domains) {
+		const sres_domain_t *twin =
+			&l3->at[sres_domains_find(l3, domain->id)];
+
+		sres_bitset_or(&domain->cpus, &twin->cpus);
+		if (!domain->bytes)
+			domain->bytes = twin->bytes;
+	}
+	return true;
+}
+
+static void _map_domains(const char *root, sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	sres_domains_t *known = &hardware->monitored;
+
+	/* Read the topology once, for whatever has the L3 caches' ids. */
+	if (l3 || (mb && !known->count))
+		known = &_resource(hardware, (l3 ? l3 : mb)->name)->domains;
+	sres_topology_map(root, &hardware->cpus, 3, known);
+	if ((known != &hardware->monitored) &&
+	    !_follow_l3(&hardware->monitored, known))
+		sres_topology_map(root, &hardware->cpus, 3,
+				  &hardware->monitored);
+
+	sres_vec_for_each (resource, &hardware->resources) {
+		if (&resource->domains == known)
+			continue;
+		if (resource->level == 2) {
+			sres_topology_map(root, &hardware->cpus, 2,
+					  &resource->domains);
+		} else if (!_follow_l3(&resource->domains, known)) {
+			/* Memory controllers, which every CPU can reach. */
+			sres_vec_for_each (domain, &resource->domains)
+				sres_bitset_or(&domain->cpus, &hardware->cpus);
+		}
+	}
+}
+
+static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	/* AMD may report the whole mask too, but takes an empty one. */
+	if (l3)
+		return (l3->io_mask == l3->full_mask) && l3->min_ways;
+	return sres_file_exists(
+		"%s/sys/devices/system/cpu/cpu0/regs/identification", root);
+}
+
+extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
+			      sres_error_t *err)
+{
+	const sres_resource_t *mb;
+	bool mpam;
+
+	*hardware = (sres_hardware_t){ .monitors_per_group = -1 };
+	sres_topology_read(root, hardware);
+	if (!sres_file_exists(RESCTRL "/info", root))
+		return 0;
+	if (_read_resources(root, hardware, err)) {
+		sres_hardware_free(hardware);
+		return -1;
+	}
+	_read_monitoring(root, hardware);
+	_map_domains(root, hardware);
+
+	mb = sres_hardware_mb(hardware);
+	mpam = _is_mpam(root, hardware);
+	hardware->budgets_group =
+		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
+	/* There, num_rmids is the ids times the monitors of each. */
+	if (mpam && hardware->num_rmids && hardware->control_groups) {
+		int each = hardware->num_rmids / (hardware->control_groups + 1);
+
+		hardware->monitors_per_group = SRES_MAX(each - 1, 0);
+	}
+	return 0;
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finding and making the resctrl mount. */
+
+#include "src/resctrl/node/resctrl_mount.h"
+
+#include <errno.h>
+#include <libmount/libmount.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/model/group.h"
+
+/* /proc/filesystems has a line "nodev\tresctrl". */
+static bool _kernel_knows(const char *root)
+{
+	char *text = sres_file_read(NULL, "%s/proc/filesystems", root);
+	char *rest = text;
+	bool found = false;
+
+	while (rest && !found)
+		found = sres_equal(strsep(&rest, "\t\n"), "resctrl");
+	free(text);
+	return found;
+}
+
+static char *_own_options(struct libmnt_fs *fs)
+{
+	char *options = sres_strdup(mnt_fs_get_fs_options(fs));
+
+	if (options) {
+		mnt_optstr_remove_option(&options, "rw");
+		mnt_optstr_remove_option(&options, "ro");
+	}
+	if (options && !*options)
+		sres_replace(&options, NULL);
+	return options;
+}
+
+static int _search(struct libmnt_table *table, sres_mount_t *mount,
+		   sres_error_t *err)
+{
+	struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_BACKWARD);
+	const char *elsewhere = NULL;
+	struct libmnt_fs *fs;
+
+	/* Bind mounts show the one filesystem in more places. */
+	while (!mount->mounted && !mnt_table_next_fs(table, iter, &fs)) {
+		if (!sres_equal(mnt_fs_get_fstype(fs), "resctrl"))
+			continue;
+		mount->supported = true;
+		mount->mounted = mnt_fs_streq_target(fs, SRES_MOUNT_POINT);
+		if (mount->mounted)
+			mount->options = _own_options(fs);
+		else
+			elsewhere = mnt_fs_get_target(fs);
+	}
+	mnt_free_iter(iter);
+	if (mount->mounted || !elsewhere)
+		return 0;
+	return sres_fail(
+		err, EBUSY,
+		"resctrl is mounted at %s, and can be mounted only once: unmount it, or bind it to " SRES_MOUNT_POINT,
+		elsewhere);
+}
+
+extern int sres_mount_probe(const char *root, sres_mount_t *mount,
+			    sres_error_t *err)
+{
+	char *path = sres_format("%s/proc/self/mountinfo", root);
+	struct libmnt_table *table;
+	int rc = 0;
+
+	*mount = (sres_mount_t){ .supported = _kernel_knows(root) };
+	if (!(table = mnt_new_table_from_file(path))) {
+		free(path);
+		path = sres_format("%s/proc/mounts", root);
+		table = mnt_new_table_from_file(path);
+	}
+	if (table) {
+		rc = _search(table, mount, err);
+		mnt_unref_table(table);
+	} else if (sres_file_exists("%s" SRES_MOUNT_POINT "/info", root)) {
+		mount->supported = mount->mounted = true;
+	}
+	free(path);
+	return rc;
+}
+
+extern void sres_mount_free(sres_mount_t *mount)
+{
+	free(mount->options);
+	*mount = (sres_mount_t){ 0 };
+}
+
+extern bool sres_mount_has_option(const char *options, const char *option)
+{
+	return options && !mnt_optstr_get_option(options, option, NULL, NULL);
+}
+
+extern int sres_mount_make(const char *options, sres_error_t *err)
+{
+	struct libmnt_context *context = mnt_new_context();
+	bool with_options = options && *options;
+	char reason[256] = "";
+	int rc, code;
+
+	if (!context)
+		return sres_fail(err, ENOMEM,
+				 "cannot mount resctrl: no memory");
+	mnt_context_set_source(context, "resctrl");
+	mnt_context_set_fstype(context, "resctrl");
+	mnt_context_set_target(context, SRES_MOUNT_POINT);
+	mnt_context_set_optsmode(context, MNT_OMODE_NOTAB);
+	mnt_context_disable_helpers(context, 1);
+	mnt_context_disable_mtab(context, 1);
+	if (with_options)
+		mnt_context_set_options(context, options);
+
+	rc = mnt_context_mount(context);
+	code = mnt_context_get_syscall_errno(context);
+	if (rc)
+		mnt_context_get_excode(context, rc, reason, sizeof(reason));
+	mnt_free_context(context);
+	if (!rc)
+		return 0;
+	if (with_options && (code == EINVAL))
+		return sres_fail(
+			err, code,
+			"cannot mount resctrl with the options '%s': this kernel or hardware does not offer them",
+			options);
+	return sres_fail(err, code ? code : EINVAL,
+			 "cannot mount resctrl at " SRES_MOUNT_POINT ": %s",
+			 reason);
+}

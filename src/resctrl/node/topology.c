@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which CPUs there are, and which share a socket or a cache. */
+
+#include "src/resctrl/node/topology.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+
+#define CPU_DIR "%s/sys/devices/system/cpu"
+#define CACHE_DIR CPU_DIR "/cpu%d/cache/index%d"
+
+extern void sres_topology_read(const char *root, sres_hardware_t *hardware)
+{
+	sres_bitset_t seen = { 0 };
+
+	sres_file_read_bitset(&hardware->cpus, NULL, CPU_DIR "/online", root);
+	sres_bitset_for_each (cpu, &hardware->cpus) {
+		sres_bitset_t *socket;
+
+		if (sres_bitset_has(&seen, cpu))
+			continue;
+		socket = sres_vec_push(&hardware->sockets);
+		if (sres_file_read_bitset(socket, NULL,
+					  CPU_DIR
+					  "/cpu%d/topology/package_cpus_list",
+					  root, cpu) &&
+		    sres_file_read_bitset(socket, NULL,
+					  CPU_DIR
+					  "/cpu%d/topology/core_siblings_list",
+					  root, cpu))
+			sres_bitset_or(socket, &hardware->cpus);
+		sres_bitset_or(&seen, socket);
+	}
+	sres_bitset_free(&seen);
+}
+
+/* The index of a CPU's cache of that level, or -1. */
+static int _find_cache(const char *root, int cpu, int level)
+{
+	uint64_t found;
+
+	/* With split first-level caches, as is usual, they are the same. */
+	if (!sres_file_read_u64(&found, 10, NULL, CACHE_DIR "/level", root, cpu,
+				level) &&
+	    (found == (uint64_t) level))
+		return level;
+	for (int index = 0; !sres_file_read_u64(
+		     &found, 10, NULL, CACHE_DIR "/level", root, cpu, index);
+	     index++)
+		if (found == (uint64_t) level)
+			return index;
+	return -1;
+}
+
+/* The file holds "32768K". */
+static uint64_t _cache_bytes(const char *root, int cpu, int index)
+{
+	char *text = sres_file_read(NULL, CACHE_DIR "/size", root, cpu, index);
+	char *unit = text ? strchr(text, 'K') : NULL;
+	uint64_t kib = 0;
+
+	if (unit) {
+		*unit = '\0';
+		sres_parse_u64(text, 10, &kib);
+	}
+	free(text);
+	return kib * 1024;
+}
+
+/* Puts a CPU in its domain, with those that share it. NULL if it has none. */
+static sres_domain_t *_map_cpu(const char *root, int cpu, int level,
+			       sres_domains_t *domains)
+{
+	int index = _find_cache(root, cpu, level), position;
+	sres_domain_t *domain;
+	uint64_t id;
+
+	if ((index < 0) ||
+	    sres_file_read_u64(&id, 10, NULL, CACHE_DIR "/id", root, cpu,
+			       index) ||
+	    (id > INT_MAX) ||
+	    ((position = sres_domains_find(domains, (int) id)) < 0))
+		return NULL;
+	domain = &domains->at[position];
+	sres_bitset_add(&domain->cpus, cpu);
+	sres_file_read_bitset(&domain->cpus, NULL, CACHE_DIR "/shared_cpu_list",
+			      root, cpu, index);
+	if (!domain->bytes)
+		domain->bytes = _cache_bytes(root, cpu, index);
+	return domain;
+}
+
+extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
+			      int level, sres_domains_t *domains)
+{
+	sres_bitset_t seen = { 0 };
+
+	sres_bitset_for_each (cpu, cpus) {
+		const sres_domain_t *home;
+
+		if (sres_bitset_has(&seen, cpu))
+			continue;
+		if ((home = _map_cpu(root, cpu, level, domains))) {
+			sres_bitset_or(&seen, &home->cpus);
+			continue;
+		}
+		sres_vec_for_each (domain, domains)
+			sres_bitset_or(&domain->cpus, cpus);
+		break;
+	}
+	sres_bitset_free(&seen);
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From a state to the ordered operations that bring the kernel in line. */
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+#include "src/resctrl/plan/plan.h"
+#include "src/resctrl/plan/tenant.h"
+
+/* What must be written to one group. */
+typedef struct {
+	const sres_seat_t *seat;
+	uint64_t *values; /* NULL if nothing */
+	bool gains; /* among them are private ways */
+} change_t;
+
+static void _add(sres_ops_t *ops, sres_op_kind_t kind, const char *group,
+		 uint64_t *values)
+{
+	sres_op_t *op = sres_vec_push(ops);
+
+	*op = (sres_op_t){ kind, sres_strdup(group), values };
+}
+
+static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
+{
+	if (resource->kind == SRES_RESOURCE_CACHE)
+		return sres_ways_count(a) < sres_ways_count(b);
+	return a < b;
+}
+
+/*
+ * Tenants of one domain agree, except in a pool, where private ways win, and
+ * where their class has left the file, when the tightest does.
+ */
+static uint64_t _seat_value(const sres_board_t *board, const sres_seat_t *seat,
+			    const sres_resource_t *resource, size_t domain,
+			    bool *is_private)
+{
+	uint64_t value = SRES_UNSET;
+
+	sres_vec_for_each (tenant, &seat->tenants) {
+		uint64_t private, own;
+
+		if (!sres_tenant_reaches(tenant, &resource->domains.at[domain]))
+			continue;
+		private = sres_tenant_private(tenant, resource, domain);
+		own = sres_tenant_value(board, tenant, resource, domain,
+					private);
+		if (private) {
+			*is_private = true;
+			return own;
+		}
+		if ((value == SRES_UNSET) || _tighter(resource, own, value))
+			value = own;
+	}
+	if (value != SRES_UNSET)
+		return value;
+	/* No task of the group runs here. */
+	if (seat->tenants.count)
+		return sres_tenant_value(board, seat->tenants.at, resource,
+					 domain, 0);
+	return board->shared[resource->first_slot + domain];
+}
+
+static change_t _change(const sres_board_t *board, const sres_seat_t *seat)
+{
+	const sres_group_t *group = seat->group;
+	change_t change = { .seat = seat };
+
+	if (!seat->usable || (group && group->refused) ||
+	    (group && group->pinned && !board->state->disabled))
+		return change;
+	sres_vec_for_each (resource, &board->hardware->resources) {
+		for (size_t d = 0; d < resource->domains.count; d++) {
+			size_t slot = resource->first_slot + d;
+			bool is_private = false;
+			uint64_t value = _seat_value(board, seat, resource, d,
+						     &is_private);
+
+			/* A new group does not start as a copy of the root. */
+			if (group && (group->values[slot] == value))
+				continue;
+			if (!change.values)
+				change.values =
+					sres_schemata_new(board->hardware);
+			change.values[slot] = value;
+			change.gains |= is_private;
+		}
+	}
+	return change;
+}
+
+static bool _anything_reserved(const sres_board_t *board)
+{
+	for (size_t slot = 0; slot < board->hardware->slots; slot++)
+		if (board->reserved[slot])
+			return true;
+	return false;
+}
+
+/* Also when a domain has come online since the root was saved. */
+static void _save_root(const sres_board_t *board, sres_ops_t *ops)
+{
+	const uint64_t *saved = board->state->saved_root;
+	uint64_t *values = sres_schemata_new(board->hardware);
+	bool missing = false;
+
+	sres_vec_for_each (cache, &board->hardware->resources) {
+		if (!sres_resource_is_l3(cache))
+			continue;
+		for (size_t d = 0; d < cache->domains.count; d++) {
+			size_t slot = cache->first_slot + d;
+
+			values[slot] = board->base[slot];
+			missing |= !saved || (saved[slot] == SRES_UNSET);
+		}
+	}
+	if (missing)
+		_add(ops, SRES_OP_SAVE_ROOT, "", values);
+	else
+		free(values);
+}
+
+static void _write(sres_ops_t *ops, const change_t *change)
+{
+	if (!change->seat->group)
+		_add(ops, SRES_OP_CREATE, change->seat->name, NULL);
+	_add(ops, SRES_OP_WRITE, change->seat->name, change->values);
+}
+
+extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
+{
+	SRES_VEC(change_t) changes = { 0 };
+	sres_board_t board;
+	bool reserved;
+
+	sres_board_build(&board, state, SRES_VIEW_ACTUAL);
+	reserved = _anything_reserved(&board);
+	if (reserved)
+		_save_root(&board, ops);
+	sres_vec_for_each (group, &state->groups)
+		if (sres_board_discards(&board, group))
+			_add(ops, SRES_OP_REMOVE, group->name, NULL);
+
+	/* Everybody leaves private ways before their holder gets them. */
+	sres_vec_for_each (seat, &board.seats)
+		*sres_vec_push(&changes) = _change(&board, seat);
+	sres_vec_for_each (change, &changes)
+		if (change->values && !change->gains)
+			_write(ops, change);
+	sres_vec_for_each (change, &changes)
+		if (change->values && change->gains)
+			_write(ops, change);
+
+	if (!reserved && state->saved_root && !state->groups.at[0].refused)
+		_add(ops, SRES_OP_FORGET_ROOT, "", NULL);
+	sres_vec_free(&changes);
+	sres_board_free(&board);
+}
+
+extern void sres_ops_free(sres_ops_t *ops)
+{
+	sres_vec_for_each (op, ops) {
+		free(op->group);
+		free(op->values);
+	}
+	sres_vec_free(ops);
+}

@@ -1,0 +1,328 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The one path of every change: lock, read the ledger and kernel, plan, apply.
+ */
+
+#include "src/resctrl/runtime/host.h"
+
+#include <errno.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/runtime/ledger.h"
+#include "src/resctrl/runtime/records.h"
+
+/* How long to wait for the kernel's lock, which any user can hold. */
+#define KERNEL_LOCK_NS (200 * SRES_NS_PER_MS)
+
+#define SAVED_ROOT "root"
+
+extern int sres_host_complain(sres_host_t *host, const sres_error_t *err)
+{
+	sres_notice(host->log, SRES_NOTICE_ERROR, "%s", err->text);
+	return -1;
+}
+
+extern void sres_host_open(sres_host_t *host, sres_notices_t *log)
+{
+	sres_error_t err;
+
+	*host = (sres_host_t){ .log = log };
+	/* First, so that nobody waits for it while others wait for him. */
+	host->kernel_lock = sres_fs_lock(sres_clock_ns() + KERNEL_LOCK_NS);
+	if ((host->lock = sres_ledger_lock(&err)) < 0) {
+		sres_host_complain(host, &err);
+		host->no_records = host->no_control_groups = true;
+	}
+}
+
+static void _unload(sres_host_t *host)
+{
+	sres_state_free(&host->state);
+	sres_hardware_free(&host->hardware);
+	sres_names_free(&host->opaque_jobs);
+	sres_names_free(&host->opaque_nodes);
+}
+
+extern void sres_host_close(sres_host_t *host)
+{
+	sres_ledger_unlock(host->lock);
+	sres_fs_unlock(host->kernel_lock);
+	_unload(host);
+	sres_names_free(&host->refused);
+	sres_names_free(&host->created);
+}
+
+static bool _take_policy(sres_state_t *state, json_object *record)
+{
+	sres_policy_t policy;
+
+	if (!sres_policy_decode(record, &policy))
+		return false;
+	*sres_vec_push(&state->policies) = policy;
+	return true;
+}
+
+static bool _take_job(sres_state_t *state, json_object *record)
+{
+	sres_job_t job;
+
+	if (!sres_job_decode(record, &job))
+		return false;
+	*sres_vec_push(&state->jobs) = job;
+	return true;
+}
+
+static int _load_records(sres_host_t *host, const char *kind,
+			 bool (*take)(sres_state_t *, json_object *),
+			 sres_names_t *opaque)
+{
+	sres_names_t names = { 0 };
+	sres_error_t err;
+	int rc = 0;
+
+	if (sres_ledger_list(kind, &names, &err))
+		rc = sres_host_complain(host, &err);
+	sres_vec_for_each (name, &names) {
+		json_object *record = sres_ledger_read(kind, *name, &err);
+
+		if (record && take(&host->state, record)) {
+			json_object_put(record);
+			continue;
+		}
+		if (record)
+			sres_fail(&err, EINVAL,
+				  "cannot understand " SRES_LEDGER_DIR
+				  "/%s/%s: a member is missing or wrong",
+				  kind, *name);
+		sres_notice(
+			host->log, SRES_NOTICE_ERROR,
+			"%s; it is left alone, with the groups that it may hold",
+			err.text);
+		sres_names_add(opaque, *name);
+		json_object_put(record);
+	}
+	sres_names_free(&names);
+	return rc;
+}
+
+/* Without this record, the planner works the root out from the reservations. */
+static void _load_saved_root(sres_host_t *host)
+{
+	sres_error_t err;
+	json_object *record =
+		sres_ledger_read(SRES_RECORD_HOST, SAVED_ROOT, &err);
+	const char *text = sres_json_get_string(record, "schemata", NULL);
+
+	if (!record && (err.code == ENOENT))
+		return;
+	if (!record)
+		sres_host_complain(host, &err);
+	host->state.saved_root = sres_schemata_new(&host->hardware);
+	if (text)
+		sres_schemata_read(&host->hardware, text,
+				   host->state.saved_root);
+	json_object_put(record);
+}
+
+/* Whether a group has a thread that is in no step of a job that we know. */
+static bool _has_strangers(const sres_host_t *host, const char *control)
+{
+	int threads = sres_fs_count_threads(control, NULL);
+	sres_names_t monitors = { 0 };
+	bool found = false;
+
+	sres_fs_list_monitors("", control, &monitors, NULL);
+	sres_vec_for_each (monitor, &monitors) {
+		char *node, *step;
+		uint32_t job_id;
+
+		if (!sres_monitor_name_parse(*monitor, &node, &job_id, &step))
+			continue;
+		found |= !sres_state_job(&host->state, node, job_id);
+		threads -= sres_fs_count_threads(control, *monitor);
+		free(node);
+		free(step);
+	}
+	sres_names_free(&monitors);
+	return found || (threads > 0);
+}
+
+/* Reading tasks is slow, but only a ledger that is amiss leads to it. */
+static void _pin_groups(sres_host_t *host)
+{
+	bool opaque_job = host->opaque_jobs.count;
+	sres_state_t *state = &host->state;
+
+	sres_vec_for_each (group, &state->groups) {
+		if (!sres_group_name_is_ours(group->name) &&
+		    !sres_names_has(&state->released, group->name))
+			continue;
+		if (sres_state_uses_group(state, group->name))
+			group->pinned =
+				opaque_job && _has_strangers(host, group->name);
+		else
+			group->pinned =
+				opaque_job || host->opaque_nodes.count ||
+				sres_fs_count_threads(group->name, NULL);
+	}
+}
+
+extern int sres_host_load(sres_host_t *host)
+{
+	sres_state_t *state = &host->state;
+	sres_error_t err;
+
+	_unload(host);
+	*state = (sres_state_t){
+		.hardware = &host->hardware,
+		.disabled = sres_file_exists(SRES_DISABLED_FILE),
+		.no_control_groups = host->no_control_groups,
+		.no_monitors = host->no_monitors,
+		.no_records = host->no_records,
+	};
+	if (sres_hardware_read("", &host->hardware, &err) ||
+	    sres_fs_read_groups("", &host->hardware, &state->groups, &err))
+		return sres_host_complain(host, &err);
+	if (_load_records(host, SRES_RECORD_NODE, _take_policy,
+			  &host->opaque_nodes) ||
+	    _load_records(host, SRES_RECORD_JOB, _take_job, &host->opaque_jobs))
+		return -1;
+	_load_saved_root(host);
+	_pin_groups(host);
+	sres_vec_for_each (group, &state->groups)
+		group->refused = (host->lock < 0) ||
+				 sres_names_has(&host->refused, group->name);
+	return 0;
+}
+
+static int _save_root(sres_host_t *host, const uint64_t *values,
+		      sres_error_t *err)
+{
+	char *text = sres_schemata_format(&host->hardware, values);
+	json_object *record = json_object_new_object();
+	int rc;
+
+	sres_json_put_string(record, "schemata", text);
+	rc = sres_ledger_write(SRES_RECORD_HOST, SAVED_ROOT, record, 0600, err);
+	json_object_put(record);
+	free(text);
+	return rc;
+}
+
+static int _perform(sres_host_t *host, const sres_op_t *op, sres_error_t *err)
+{
+	switch (op->kind) {
+	case SRES_OP_SAVE_ROOT:
+		/* The second time, the steps that run already come first. */
+		if (!_save_root(host, op->values, err) || host->no_records)
+			return 0;
+		host->no_records = true;
+		return -1;
+	case SRES_OP_FORGET_ROOT:
+		sres_ledger_remove(SRES_RECORD_HOST, SAVED_ROOT);
+		return 0;
+	case SRES_OP_CREATE:
+		sres_names_add(&host->created, op->group);
+		if (!sres_fs_create(op->group, NULL, err))
+			return 0;
+		host->no_control_groups = true;
+		return -1;
+	case SRES_OP_REMOVE:
+		if (!sres_fs_remove(op->group, NULL, err))
+			return 0;
+		break;
+	case SRES_OP_WRITE:
+		if (!sres_fs_write(&host->hardware, op->group, op->values, err))
+			return 0;
+		/* Another new group would fare no better. */
+		if (sres_names_has(&host->created, op->group)) {
+			host->no_control_groups = true;
+			if (sres_starts_with(op->group, SRES_PASSING_PREFIX) &&
+			    !sres_fs_remove(op->group, NULL, NULL))
+				return -1;
+		}
+		break;
+	}
+	sres_names_add(&host->refused, op->group);
+	return -1;
+}
+
+extern int sres_host_apply(sres_host_t *host)
+{
+	sres_ops_t ops = { 0 };
+	sres_error_t err;
+	int rc = 0;
+
+	if (host->lock < 0)
+		return 0;
+	sres_plan_operations(&host->state, &ops);
+	sres_vec_for_each (op, &ops)
+		if (!rc && _perform(host, op, &err))
+			rc = sres_host_complain(host, &err);
+	sres_ops_free(&ops);
+	return rc;
+}
+
+extern int sres_host_attempts(const sres_host_t *host)
+{
+	/* Each group can refuse once; so can mkdir, twice, and the ledger. */
+	return host->hardware.control_groups + 5;
+}
+
+extern int sres_host_settle(sres_host_t *host, sres_change_t change,
+			    void *context)
+{
+	for (int attempt = 0; attempt < sres_host_attempts(host); attempt++) {
+		if (sres_host_load(host))
+			break;
+		if (change)
+			change(host, context);
+		if (!sres_host_apply(host))
+			return 0;
+	}
+	return -1;
+}
+
+/* Takes the record. */
+static int _write(sres_host_t *host, const char *kind, const char *name,
+		  json_object *record, mode_t mode)
+{
+	sres_error_t err;
+	int rc = -1;
+
+	if ((host->lock >= 0) &&
+	    (rc = sres_ledger_write(kind, name, record, mode, &err)))
+		sres_host_complain(host, &err);
+	json_object_put(record);
+	return rc;
+}
+
+extern int sres_host_save_job(sres_host_t *host, const char *node,
+			      uint32_t job_id)
+{
+	const sres_job_t *job = sres_state_job(&host->state, node, job_id);
+	char *name = sres_job_record_name(node, job_id);
+	int rc = 0;
+
+	if ((host->lock < 0) || sres_names_has(&host->opaque_jobs, name))
+		rc = -1;
+	else if (job)
+		rc = _write(host, SRES_RECORD_JOB, name, sres_job_encode(job),
+			    0600);
+	else
+		sres_ledger_remove(SRES_RECORD_JOB, name);
+	free(name);
+	return rc;
+}
+
+extern int sres_host_set_policy(sres_host_t *host, const sres_policy_t *policy)
+{
+	sres_state_set_policy(&host->state, policy);
+	_pin_groups(host);
+	/* It says no more than the configuration, which everybody can read. */
+	return _write(host, SRES_RECORD_NODE, policy->node,
+		      sres_policy_encode(policy), 0644);
+}
