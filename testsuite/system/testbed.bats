@@ -25,8 +25,11 @@ schemata_line() {
 
 # in_probe COMMAND...: runs it on CPU 1, in the group "probe".
 in_probe() (
-	echo "$BASHPID" >$R/probe/tasks
-	exec taskset -c 1 "$@"
+	local self=$BASHPID
+
+	taskset -pc 1 "$self" >/dev/null
+	echo "$self" >$R/probe/tasks
+	exec "$@"
 )
 
 @test "the CPUs have their shape" {

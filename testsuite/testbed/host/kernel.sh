@@ -21,6 +21,7 @@ _depends() {
 
 _fetch_kernel() {
 	local directory=$1 name=$2 origin suite image parts modules version module
+	local number=10
 
 	origin=$(suite_of_kernel "$name")
 	suite=${origin%-backports}
@@ -49,11 +50,11 @@ _fetch_kernel() {
 	quietly in_root "$TOOLS_SUITE" / depmod -b "$(inside "$directory")" "$version"
 
 	# What it takes to mount the root, numbered in the order of loading.
-	local number=10
 	while read -r module; do
 		in_root "$TOOLS_SUITE" / xz --decompress --force --stdout "$module" \
-			>"$directory/early/$((number++)).ko"
-	done < <(in_root "$TOOLS_SUITE" / modprobe --show-depends --all \
+			>"$directory/early/$number.ko"
+		((number++))
+	done < <(in_root "$TOOLS_SUITE" / modprobe --quiet --show-depends --all \
 		-d "$(inside "$directory")" -S "$version" \
 		virtio_pci 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }')

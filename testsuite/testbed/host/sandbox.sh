@@ -3,6 +3,7 @@
 # What every tool that uses the test bed needs: messages, the cache, locks, and
 # namespaces that take all processes and mounts with them when the tool ends.
 
+# shellcheck disable=SC2034 # for the tools
 checkout=$(realpath "${BASH_SOURCE[0]%/*}/../../..")
 cache=${SLURM_RESCTRL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/slurm-resctrl}
 cache=$(realpath -m "$cache")
@@ -99,7 +100,7 @@ enter_sandbox() {
 		return
 	fi
 
-	[[ $(uname -m) == x86_64 ]] && command -v apt-get >/dev/null ||
+	[[ $HOSTTYPE == x86_64 && -x /usr/bin/apt-get ]] ||
 		die "the test bed needs Debian on x86-64"
 	mkdir -p "$cache" || die "cannot create $cache"
 	if ((EUID != 0)); then

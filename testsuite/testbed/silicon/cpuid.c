@@ -25,11 +25,11 @@ static cpuid_t _monitoring(uint32_t subleaf)
 	const uint32_t counter_bits = shape.amd ? 44 : 32;
 
 	if (subleaf == 0)
-		return (cpuid_t){ .ebx = shape.rmids - 1, .edx = BIT(1) };
+		return (cpuid_t) { .ebx = shape.rmids - 1, .edx = BIT(1) };
 	if (subleaf == 1) /* occupancy, total and local bandwidth */
-		return (cpuid_t){ counter_bits - 24, LINE_BYTES,
-				  shape.rmids - 1, BIT(0) | BIT(1) | BIT(2) };
-	return (cpuid_t){ 0 };
+		return (cpuid_t) { counter_bits - 24, LINE_BYTES,
+				   shape.rmids - 1, BIT(0) | BIT(1) | BIT(2) };
+	return (cpuid_t) { 0 };
 }
 
 static cpuid_t _allocation(uint32_t subleaf)
@@ -40,16 +40,16 @@ static cpuid_t _allocation(uint32_t subleaf)
 			     (shape.amd ? 0 : BIT(RESOURCE_MB));
 
 	if (subleaf == 0)
-		return (cpuid_t){ .ebx = resources };
+		return (cpuid_t) { .ebx = resources };
 	if (subleaf == RESOURCE_L3)
-		return (cpuid_t){ shape.ways - 1, shape.io_ways, cdp,
-				  shape.closids - 1 };
+		return (cpuid_t) { shape.ways - 1, shape.io_ways, cdp,
+				   shape.closids - 1 };
 	if ((subleaf == RESOURCE_L2) && shape.l2_cpus)
-		return (cpuid_t){ L2_WAYS - 1, 0, cdp, shape.l2_closids - 1 };
+		return (cpuid_t) { L2_WAYS - 1, 0, cdp, shape.l2_closids - 1 };
 	if ((subleaf == RESOURCE_MB) && !shape.amd)
-		return (cpuid_t){ max_throttle - 1, 0, linear,
-				  shape.closids - 1 };
-	return (cpuid_t){ 0 };
+		return (cpuid_t) { max_throttle - 1, 0, linear,
+				   shape.closids - 1 };
+	return (cpuid_t) { 0 };
 }
 
 static void _amend_intel(uint32_t leaf, uint32_t subleaf, cpuid_t *answer)
@@ -77,9 +77,9 @@ static void _amend_amd(uint32_t leaf, uint32_t subleaf, cpuid_t *answer)
 		answer->eax |= (shape.l3_cpus - 1) << sharing_shift;
 		_describe_l3(answer);
 	} else if ((leaf == 0x80000020) && (subleaf == 0)) {
-		*answer = (cpuid_t){ .ebx = BIT(1) };
+		*answer = (cpuid_t) { .ebx = BIT(1) };
 	} else if ((leaf == 0x80000020) && (subleaf == 1)) {
-		*answer = (cpuid_t){ limit_bits, 0, 0, shape.closids - 1 };
+		*answer = (cpuid_t) { limit_bits, 0, 0, shape.closids - 1 };
 	}
 }
 
