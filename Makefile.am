@@ -4,6 +4,7 @@ ACLOCAL_AMFLAGS = -I auxdir
 
 SUBDIRS = \
 	src/resctrl \
+	src/plugins/acct_gather_interconnect/resctrl \
 	src/plugins/spank/resctrl \
 	src/plugins/task/resctrl \
 	src/sresctrl \

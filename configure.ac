@@ -18,6 +18,7 @@ X_AC_RESCTRL
 
 AC_CONFIG_FILES([
 	Makefile
+	src/plugins/acct_gather_interconnect/resctrl/Makefile
 	src/plugins/spank/resctrl/Makefile
 	src/plugins/task/resctrl/Makefile
 	src/resctrl/Makefile

@@ -81,6 +81,7 @@ libruntime_a_SOURCES = \
 	runtime/gpu_map.c runtime/gpu_map.h \
 	runtime/host.c runtime/host.h \
 	runtime/ledger.c runtime/ledger.h \
+	runtime/neighbors.c runtime/neighbors.h \
 	runtime/records.c runtime/records.h \
 	runtime/recovery.c runtime/recovery.h \
 	runtime/step.c runtime/step.h

@@ -14,6 +14,10 @@ bin_PROGRAMS = sresctrl
 sresctrl_SOURCES = \
 	command.c command.h \
 	commands.h \
+	history.c \
+	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \
+	report.c \
+	status.c status_ways.c status_ways.h survey.c survey.h \
 	hosts.c \
 	site.c site.h \
 	table.c table.h \

@@ -9,5 +9,9 @@
 extern const sres_command_t sres_check_command;
 extern const sres_command_t sres_info_command;
 extern const sres_command_t sres_plan_command;
+extern const sres_command_t sres_status_command;
+extern const sres_command_t sres_report_command;
+extern const sres_command_t sres_history_command;
+extern const sres_command_t sres_metrics_command;
 
 #endif

@@ -11,6 +11,10 @@
 
 /* In the order of the help. */
 static const sres_command_t *const commands[] = {
+	&sres_status_command,
+	&sres_report_command,
+	&sres_history_command,
+	&sres_metrics_command,
 	NULL,
 };
 

@@ -11,6 +11,7 @@ AM_CFLAGS = $(SRES_CFLAGS)
 slurmplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
+	accounting.c accounting.h \
 	claim.c claim.h \
 	compat.h \
 	config_file.c config_file.h \
@@ -18,8 +19,11 @@ task_resctrl_la_SOURCES = \
 	facts.c facts.h \
 	hosts.c hosts.h \
 	launch.c launch.h \
+	live.h \
 	messages.c messages.h \
 	slurmd.c slurmd.h \
+	tres.h \
+	usage.c usage.h \
 	task_resctrl.c
 task_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK)
 task_resctrl_la_LIBADD = $(SRES_LIBS)

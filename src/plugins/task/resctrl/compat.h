@@ -14,6 +14,7 @@
 #define SRES_SLURM(year, month) \
 	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
 
+#include "src/common/assoc_mgr.h"
 #include "src/common/env.h"
 #include "src/common/log.h"
 #include "src/common/read_config.h"
@@ -27,9 +28,13 @@
 #if SRES_SLURM(23, 2)
 #include "src/interfaces/cgroup.h"
 #include "src/interfaces/cred.h"
+#include "src/interfaces/jobacct_gather.h"
+#include "src/interfaces/proctrack.h"
 #else
 #include "src/common/cgroup.h"
 #include "src/common/slurm_cred.h"
+#include "src/common/slurm_jobacct_gather.h"
+#include "src/slurmd/common/proctrack.h"
 #endif
 
 /* Ours are built with hidden symbols; Slurm looks these up. */
@@ -98,6 +103,13 @@ static inline uint32_t sres_job_info_id(const slurm_job_info_t *job)
 #else
 	return job->job_id;
 #endif
+}
+
+/* Whether accounting asks for each process, not each task, and adds them up. */
+static inline bool sres_poll_adds_processes(void)
+{
+	return !SRES_SLURM(23, 2) &&
+	       xstrstr(slurm_conf.job_acct_gather_type, "linux");
 }
 
 #endif

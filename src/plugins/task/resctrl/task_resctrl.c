@@ -7,6 +7,7 @@
 #include "src/plugins/task/resctrl/facts.h"
 #include "src/plugins/task/resctrl/launch.h"
 #include "src/plugins/task/resctrl/slurmd.h"
+#include "src/plugins/task/resctrl/usage.h"
 
 #define UNUSED __attribute__((unused))
 
@@ -52,6 +53,7 @@ SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 	sres_claim_prepare(&context, slurm);
 	sres_claim_begin(&context);
 	sres_launch_seal(&context);
+	sres_usage_begin(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }
@@ -81,8 +83,10 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 	int rc = 0;
 
 	pthread_mutex_lock(&context_lock);
-	if (context.slurm && !(rc = sres_claim_wake_extern(&context)))
+	if (context.slurm && !(rc = sres_claim_wake_extern(&context))) {
+		sres_usage_begin(&context);
 		rc = sres_launch_adopt(&context, pid);
+	}
 	pthread_mutex_unlock(&context_lock);
 	return rc ? SLURM_ERROR : SLURM_SUCCESS;
 }
@@ -90,6 +94,9 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 SRES_EXPORT int task_p_post_term(UNUSED stepd_step_rec_t *slurm,
 				 UNUSED stepd_step_task_info_t *task)
 {
+	pthread_mutex_lock(&context_lock);
+	sres_usage_task_ended(&context);
+	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }
 
@@ -98,6 +105,7 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
 	sres_launch_free();
+	sres_usage_end(&context);
 	sres_claim_end(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;

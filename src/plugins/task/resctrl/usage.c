@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Measuring the step, and handing its record to each output. */
+
+#include "src/plugins/task/resctrl/usage.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "src/plugins/task/resctrl/accounting.h"
+#include "src/plugins/task/resctrl/live.h"
+#include "src/plugins/task/resctrl/messages.h"
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/runtime/neighbors.h"
+#include "src/resctrl/usage/log.h"
+#include "src/resctrl/usage/record.h"
+#include "src/resctrl/usage/summary.h"
+
+/* What the step's outputs need. */
+typedef struct {
+	bool record; /* a report or the log: limits and all */
+	bool counters;
+	int port_parts;
+} needs_t;
+
+static struct {
+	bool arrived;
+	bool begun;
+	bool stopped;
+	int shared; /* as it was when the meter stopped */
+	sres_neighbors_t neighbors;
+	sres_meter_t *meter; /* NULL if nothing is measured */
+} usage;
+
+/* What Slurm's polling threads see of it. */
+static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
+static sres_meter_t *live_meter;
+static const stepd_step_rec_t *live_step;
+
+static void _publish(sres_meter_t *meter, const stepd_step_rec_t *slurm)
+{
+	pthread_mutex_lock(&live_lock);
+	live_meter = meter;
+	live_step = slurm;
+	pthread_mutex_unlock(&live_lock);
+}
+
+static uint32_t _running_tasks(const stepd_step_rec_t *slurm)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < slurm->node_tasks; i++)
+		count += !slurm->task[i]->exited;
+	return count;
+}
+
+/* Counted once for all the calls of a poll. */
+static uint32_t _running_processes(const stepd_step_rec_t *slurm)
+{
+	static uint64_t counted;
+	static uint32_t count;
+	pid_t *pids = NULL;
+	int total = 0;
+
+	if (sres_clock_ns() - counted < SRES_NS_PER_SECOND / 2)
+		return count;
+	count = 0;
+	if (!proctrack_g_get_pids(slurm->cont_id, &pids, &total))
+		for (int i = 0; i < total; i++)
+			count += (pids[i] != getpid());
+	xfree(pids);
+	counted = sres_clock_ns();
+	return count;
+}
+
+extern bool sres_live_usage_v1(sres_live_t *live)
+{
+	bool measured;
+
+	pthread_mutex_lock(&live_lock);
+	if ((measured = live_meter)) {
+		live->totals = sres_meter_totals(live_meter);
+		live->callers = sres_poll_adds_processes() ?
+					_running_processes(live_step) :
+					_running_tasks(live_step);
+	}
+	pthread_mutex_unlock(&live_lock);
+	return measured;
+}
+
+/* Slurm decides later, from acct_gather.conf too, so this errs towards yes. */
+static bool _may_be_profiled(const stepd_step_rec_t *slurm)
+{
+	const char *profiler = slurm_conf.acct_gather_profile_type;
+
+	return profiler && !strstr(profiler, "none") &&
+	       xstrstr(slurm_conf.acct_gather_interconnect_type, "resctrl") &&
+	       ((slurm->profile == ACCT_GATHER_PROFILE_NOT_SET) ||
+		(slurm->profile & ACCT_GATHER_PROFILE_NETWORK));
+}
+
+static bool _accounted(const stepd_step_rec_t *slurm, sres_tres_t tres)
+{
+	return slurm->jobacct && (sres_tres_position(tres) >= 0);
+}
+
+static const char *_log_path(const sres_context_t *context)
+{
+	return (context->settings.policy.mode == SRES_MODE_OFF) ?
+		       NULL :
+		       context->settings.usage_log;
+}
+
+static needs_t _needs(const sres_context_t *context)
+{
+	const stepd_step_rec_t *slurm = context->slurm;
+	sres_report_t report = context->option.report;
+	needs_t needs = { 0 };
+
+	if (_log_path(context) || (report == SRES_REPORT_JSON))
+		return (needs_t){ true, true, SRES_IB_ALL };
+	if (report)
+		needs = (needs_t){ true, true, SRES_IB_BYTES | SRES_IB_ERRORS };
+	if (context->settings.policy.mode == SRES_MODE_OFF)
+		return needs;
+	if (_accounted(slurm, SRES_TRES_MEMBW) || _accounted(slurm, SRES_TRES_LLC))
+		needs.counters = true;
+	if (_accounted(slurm, SRES_TRES_IB))
+		needs.port_parts |= SRES_IB_BYTES;
+	if (_may_be_profiled(slurm)) {
+		needs.counters = true;
+		needs.port_parts |= SRES_IB_BYTES | SRES_IB_PACKETS;
+	}
+	return needs;
+}
+
+static void _start(const sres_context_t *context, needs_t needs)
+{
+	const sres_settings_t *settings = &context->settings;
+	const sres_request_t *request = &context->request;
+	sres_meter_setup_t setup = {
+		.root = "",
+		.hardware = &context->step.hardware,
+		.grant = &context->step.grant,
+		.directory = needs.counters ? context->step.directory : NULL,
+		.cpus = request->confined ? &request->step_cpus : NULL,
+		.watch_limits = needs.record,
+		.port_parts = needs.port_parts,
+		.interval = settings->sample_seconds * SRES_NS_PER_SECOND,
+	};
+	sres_notices_t log = { 0 };
+
+	if (needs.port_parts)
+		sres_ib_list("", &settings->infiniband_include,
+			     &settings->infiniband_exclude, &setup.ports);
+	usage.meter = sres_meter_start(&setup, &log);
+	sres_log_notices(&log);
+
+	/* How many adopted processes Slurm polls, a plugin cannot tell. */
+	if (!sres_context_is_extern(context))
+		_publish(usage.meter, context->slurm);
+}
+
+extern void sres_usage_begin(const sres_context_t *context)
+{
+	needs_t needs;
+
+	if (usage.begun || !context->request.policy ||
+	    !sres_context_admitted(context))
+		return;
+	if (!usage.arrived && sres_ib_present(""))
+		sres_neighbors_arrive(&usage.neighbors, context->request.job_id);
+	usage.arrived = true;
+	if (context->request.idle)
+		return;
+	usage.begun = true;
+	needs = _needs(context);
+	if (needs.counters || needs.port_parts)
+		_start(context, needs);
+}
+
+/* Every output gets the figures of this one moment. */
+static void _stop(void)
+{
+	if (usage.stopped)
+		return;
+	usage.stopped = true;
+	sres_meter_stop(usage.meter);
+	usage.shared = sres_neighbors_seen(&usage.neighbors);
+}
+
+static json_object *_record(const sres_context_t *context)
+{
+	sres_request_t request = context->request;
+	sres_record_facts_t facts = {
+		.request = &request,
+		.grant = &context->step.grant,
+		.hardware = &context->step.hardware,
+		.notices = &context->notices,
+		.user = context->slurm->user_name,
+		.uid = context->slurm->uid,
+		.shared = usage.shared,
+		.cpu_frequency = context->cpu_frequency,
+		.gpus = context->gpus,
+	};
+
+	/* The one in force, which a changed file does not take from a job. */
+	request.class = context->choice.class;
+	return sres_record_make(&facts, usage.meter);
+}
+
+extern void sres_usage_task_ended(const sres_context_t *context)
+{
+	const stepd_step_rec_t *slurm = context->slurm;
+	json_object *record;
+	char *text;
+
+	if (!usage.meter || !context->option.report || usage.stopped ||
+	    _running_tasks(slurm))
+		return;
+	_stop();
+	record = _record(context);
+	if (context->option.report == SRES_REPORT_JSON)
+		text = sres_format("%s\n", sres_json_text(record, false));
+	else if (!slurm->batch && (slurm->nnodes > 1))
+		text = sres_summary_line(record);
+	else
+		text = sres_summary_block(record);
+	sres_write_all(STDERR_FILENO, text, strlen(text));
+	free(text);
+	json_object_put(record);
+}
+
+static void _write_log(const sres_context_t *context)
+{
+	json_object *record = _record(context);
+	sres_error_t err;
+
+	if (sres_log_append(_log_path(context), record, &err))
+		error(SRES_LOG_PREFIX "the step's usage is not logged: %s", err.text);
+	json_object_put(record);
+}
+
+extern void sres_usage_end(const sres_context_t *context)
+{
+	if (usage.meter) {
+		sres_totals_t totals;
+
+		_publish(NULL, NULL);
+		_stop();
+		totals = sres_meter_totals(usage.meter);
+		sres_accounting_settle(context->slurm, &totals);
+		if (_log_path(context))
+			_write_log(context);
+		sres_meter_free(usage.meter);
+	}
+	memset(&usage, 0, sizeof(usage));
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Measuring the step, and handing its record to each output. */
+
+#ifndef SRES_PLUGINS_TASK_RESCTRL_USAGE_H
+#define SRES_PLUGINS_TASK_RESCTRL_USAGE_H
+
+#include "src/plugins/task/resctrl/context.h"
+
+/*
+ * Call it once the step has its group, and before any task is in there. More
+ * calls do nothing. Without an output for the figures, nothing is measured.
+ */
+extern void sres_usage_begin(const sres_context_t *context);
+
+/* After the last task, this prints the report: later the user is gone. */
+extern void sres_usage_task_ended(const sres_context_t *context);
+
+/* Fills the TRES and writes the log. Call it before the group is removed. */
+extern void sres_usage_end(const sres_context_t *context);
+
+#endif

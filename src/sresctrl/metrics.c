@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl metrics: the steps and ports of this host, for monitoring systems. */
+
+#include "src/sresctrl/metrics.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/sresctrl/commands.h"
+#include "src/sresctrl/site.h"
+
+static void _read_steps(sres_metrics_t *metrics)
+{
+	const sres_hardware_t *hardware = &metrics->survey.hardware;
+
+	sres_vec_for_each (step, &metrics->survey.steps) {
+		sres_vec_for_each (domain, &hardware->monitored) {
+			sres_step_reading_t *reading;
+
+			if (!step->directory || !sres_survey_step_uses(step, domain))
+				continue;
+			reading = sres_vec_push(&metrics->readings);
+			reading->step = step;
+			reading->domain = domain->id;
+			sres_counters_read(hardware, step->directory, domain->id,
+					   &reading->counters);
+		}
+	}
+}
+
+static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
+{
+	const char *path = sres_flag(args, "config");
+	sres_site_t site = { 0 };
+	sres_error_t err;
+	int rc;
+
+	if (!path && !sres_ib_present(args->root))
+		return SRES_EXIT_OK;
+
+	/* A file that is being edited must not leave a hole in the graphs. */
+	if ((rc = sres_site_load(args, path, &site, NULL, &err)))
+		sres_complain("%s%s", err.text, path ? "" : "; reading every port");
+	sres_ib_list(args->root, &site.settings.infiniband_include,
+		     &site.settings.infiniband_exclude, &metrics->ports);
+	sres_site_free(&site);
+	metrics->port_readings =
+		sres_alloc(metrics->ports.count, sizeof(*metrics->port_readings));
+	for (size_t i = 0; i < metrics->ports.count; i++)
+		sres_ib_read(&metrics->ports.at[i], SRES_IB_ALL,
+			     &metrics->port_readings[i]);
+	return (rc && path) ? SRES_EXIT_FAILURE : SRES_EXIT_OK;
+}
+
+typedef void (*format_t)(const sres_metrics_t *metrics, FILE *out);
+
+static int _save(const sres_metrics_t *metrics, format_t format, const char *path)
+{
+	int status = SRES_EXIT_OK;
+	char *text = NULL;
+	size_t size = 0;
+	sres_error_t err;
+	struct stat there;
+	FILE *out;
+
+	/* The new file takes the place of the name, whatever that was. */
+	if (!lstat(path, &there) && !S_ISREG(there.st_mode))
+		return sres_complain("cannot replace %s: not a regular file", path);
+	if (!(out = open_memstream(&text, &size)))
+		return sres_complain("cannot write %s: %s", path, strerror(errno));
+	format(metrics, out);
+	if (fclose(out))
+		status = sres_complain("cannot write %s: %s", path, strerror(errno));
+	else if (sres_file_replace(text, size, 0644, &err, "%s", path))
+		status = sres_complain("%s", err.text);
+	free(text);
+	return status;
+}
+
+static int _run(const sres_args_t *args)
+{
+	const char *name = sres_flag(args, "format");
+	const char *output = sres_flag(args, "output");
+	format_t format = sres_metrics_prometheus;
+	sres_metrics_t metrics = { 0 };
+	sres_error_t err;
+	int status;
+
+	if (sres_equal(name, "collectd"))
+		format = sres_metrics_collectd;
+	else if (name && !sres_equal(name, "prometheus"))
+		return sres_misuse(args, "--format takes prometheus or collectd");
+	if (sres_survey_take(args->root, &metrics.survey, &err)) {
+		status = sres_complain("%s", err.text);
+		goto done;
+	}
+	if ((status = _read_ports(args, &metrics)))
+		goto done;
+	_read_steps(&metrics);
+	if (output)
+		status = _save(&metrics, format, output);
+	else
+		format(&metrics, stdout);
+done:
+	free(metrics.port_readings);
+	sres_ib_ports_free(&metrics.ports);
+	sres_vec_free(&metrics.readings);
+	sres_survey_free(&metrics.survey);
+	return status;
+}
+
+const sres_command_t sres_metrics_command = {
+	.name = "metrics",
+	.summary = "print the steps' and ports' figures for Prometheus or collectd",
+	.flags = (const sres_flag_t[]){
+		{ "format", "NAME", "prometheus (default) or collectd" },
+		{ "output", "FILE", "replace this file in one step, in place of printing" },
+		SRES_FLAG_CONFIG,
+		SRES_FLAG_NODE,
+		SRES_FLAG_ROOT,
+		{ 0 },
+	},
+	.run = _run,
+};

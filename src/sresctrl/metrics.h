@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What sresctrl metrics has read, and the formats that it can write it in. */
+
+#ifndef SRES_SRESCTRL_METRICS_H
+#define SRES_SRESCTRL_METRICS_H
+
+#include <stdio.h>
+
+#include "src/resctrl/node/infiniband.h"
+#include "src/sresctrl/survey.h"
+
+/* One step in one L3 domain. */
+typedef struct {
+	const sres_live_step_t *step;
+	int domain;
+	sres_counters_t counters;
+} sres_step_reading_t;
+
+typedef struct {
+	sres_survey_t survey;
+	SRES_VEC(sres_step_reading_t) readings;
+	sres_ib_ports_t ports;
+	sres_ib_reading_t *port_readings; /* one for each port */
+} sres_metrics_t;
+
+/* Both leave out what is unknown. */
+extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out);
+extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out);
+
+#endif

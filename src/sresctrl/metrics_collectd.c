@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The metrics as PUTVAL lines, for collectd's exec plugin. */
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/sresctrl/metrics.h"
+
+/* In a pair, the direction that a counter does not have. It is sent as 0. */
+#define NO_SIDE SRES_IB_COUNTERS
+
+/* collectd refuses longer parts of an identifier. */
+#define PART_LIMIT 127
+
+/* The types of collectd's own infiniband plugin, which dashboards know. */
+static const char *const attributes[SRES_IB_ATTRIBUTES] = {
+	[SRES_IB_STATE] = "ib_state",
+	[SRES_IB_PHYSICAL_STATE] = "ib_phys_state",
+	[SRES_IB_RATE] = "ib_rate",
+	[SRES_IB_CAPABILITIES] = "ib_cap_mask",
+	[SRES_IB_LID] = "ib_lid",
+	[SRES_IB_LID_MASK_COUNT] = "ib_lid_mask_count",
+	[SRES_IB_SM_LID] = "ib_sm_lid",
+	[SRES_IB_SM_SL] = "ib_sm_sl",
+};
+
+static const struct {
+	const char *type;
+	sres_ib_counter_t rx;
+	sres_ib_counter_t tx;
+} pairs[] = {
+	{ "ib_octets", SRES_IB_RX_BYTES, SRES_IB_TX_BYTES },
+	{ "ib_packets-total", SRES_IB_RX_PACKETS, SRES_IB_TX_PACKETS },
+	{ "ib_packets-unicast", SRES_IB_RX_UNICAST, SRES_IB_TX_UNICAST },
+	{ "ib_packets-multicast", SRES_IB_RX_MULTICAST, SRES_IB_TX_MULTICAST },
+	{ "ib_packets-errors", SRES_IB_RX_ERRORS, NO_SIDE },
+	{ "ib_packets-remote_physical_errors", SRES_IB_RX_REMOTE_PHYSICAL, NO_SIDE },
+	{ "ib_packets-switch_relay_errors", SRES_IB_RX_SWITCH_RELAY, NO_SIDE },
+	{ "ib_packets-discards", NO_SIDE, SRES_IB_TX_DISCARDS },
+	{ "ib_packets-constraint_errors", SRES_IB_RX_CONSTRAINT, SRES_IB_TX_CONSTRAINT },
+	{ "ib_packets-vl15_dropped", SRES_IB_VL15_DROPPED, NO_SIDE },
+};
+
+static const struct {
+	const char *type;
+	sres_ib_counter_t counter;
+} singles[] = {
+	{ "ib_link_error_recovery-recovered", SRES_IB_LINK_RECOVERED },
+	{ "ib_link_error_recovery-downed", SRES_IB_LINK_DOWNED },
+	{ "ib_errors-symbol_errors", SRES_IB_SYMBOL_ERRORS },
+	{ "ib_errors-local_link_integrity_errors", SRES_IB_LINK_INTEGRITY },
+	{ "ib_errors-excessive_buffer_overrun_errors", SRES_IB_BUFFER_OVERRUNS },
+	{ "ib_xmit_wait", SRES_IB_TX_WAIT },
+};
+
+static const char *const events[SRES_EVENTS] = {
+	[SRES_EVENT_OCCUPANCY] = "bytes-llc",
+	[SRES_EVENT_LOCAL] = "memory_bandwidth-local",
+	[SRES_EVENT_TOTAL] = "memory_bandwidth-total",
+};
+
+/* A part of an identifier, with _ for all that could end it or the line. */
+static char *_part(const char *text)
+{
+	char *part = sres_strndup(text, PART_LIMIT);
+
+	for (char *next = part; *next; next++)
+		if (!isascii(*next) ||
+		    (!isalnum((unsigned char) *next) && !strchr(".:-", *next)))
+			*next = '_';
+	return part;
+}
+
+/* "PUTVAL host/plugin-instance", under the name that collectd goes by. */
+static char *_command(const char *plugin, const char *instance)
+{
+	const char *given = getenv("COLLECTD_HOSTNAME");
+	char own[HOST_NAME_MAX + 1] = "localhost";
+	char *host, *safe = _part(instance), *command;
+
+	gethostname(own, sizeof(own) - 1);
+	host = _part((given && *given) ? given : own);
+	command = sres_format("PUTVAL %s/%s%s%s", host, plugin, *safe ? "-" : "", safe);
+	free(host);
+	free(safe);
+	return command;
+}
+
+static void _put(FILE *out, const char *command, const char *type, uint64_t value)
+{
+	if (value != SRES_UNKNOWN)
+		fprintf(out, "%s/%s N:%" PRIu64 "\n", command, type, value);
+}
+
+static uint64_t _side(const sres_ib_reading_t *reading, sres_ib_counter_t counter)
+{
+	return (counter == NO_SIDE) ? 0 : reading->counters[counter];
+}
+
+static void _port(FILE *out, const char *name, const sres_ib_reading_t *reading)
+{
+	char *command = _command("infiniband", name);
+
+	for (int i = 0; i < SRES_IB_ATTRIBUTES; i++) {
+		uint64_t value = reading->attributes[i];
+
+		if ((i == SRES_IB_RATE) && (value != SRES_UNKNOWN))
+			fprintf(out, "%s/%s N:%g\n", command, attributes[i], (double) value / 1000);
+		else
+			_put(out, command, attributes[i], value);
+	}
+	for (size_t i = 0; i < SRES_COUNT(pairs); i++) {
+		uint64_t rx = _side(reading, pairs[i].rx);
+		uint64_t tx = _side(reading, pairs[i].tx);
+
+		if ((rx != SRES_UNKNOWN) && (tx != SRES_UNKNOWN))
+			fprintf(out, "%s/%s N:%" PRIu64 ":%" PRIu64 "\n", command, pairs[i].type, rx, tx);
+	}
+	for (size_t i = 0; i < SRES_COUNT(singles); i++)
+		_put(out, command, singles[i].type, reading->counters[singles[i].counter]);
+	free(command);
+}
+
+static void _step(FILE *out, const sres_step_reading_t *reading)
+{
+	const sres_live_step_t *step = reading->step;
+	char *name = sres_format("%" PRIu32 ".%s.%s", step->job_id, step->name, step->node);
+	char *command = _command("slurm_resctrl", name);
+
+	for (int event = 0; event < SRES_EVENTS; event++) {
+		char *type = sres_format("%s_%d", events[event], reading->domain);
+
+		_put(out, command, type, reading->counters.bytes[event]);
+		free(type);
+	}
+	free(command);
+	free(name);
+}
+
+extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
+{
+	const sres_survey_t *survey = &metrics->survey;
+	char *command = _command("slurm_resctrl", "");
+
+	_put(out, command, "count-steps", survey->steps.count);
+	if (survey->groups.count)
+		_put(out, command, "count-control_groups", survey->groups.count - 1);
+	free(command);
+	sres_vec_for_each (reading, &metrics->readings)
+		_step(out, reading);
+	for (size_t i = 0; i < metrics->ports.count; i++)
+		_port(out, metrics->ports.at[i].name, &metrics->port_readings[i]);
+}

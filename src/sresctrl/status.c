@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl status: the live steps, their limits and their use. */
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/usage/given.h"
+#include "src/resctrl/usage/traffic.h"
+#include "src/sresctrl/commands.h"
+#include "src/sresctrl/status_ways.h"
+
+#define WATCH_SECONDS 2
+#define MAX_SECONDS 3600
+#define CLEAR_SCREEN "\033[H\033[2J"
+
+static const sres_table_t nodes_table = {
+	"Nodes",
+	(const sres_column_t[]){
+		{ "node", "NODE", SRES_CELL_TEXT, "a slurmd on this host" },
+		{ "mode", "MODE", SRES_CELL_TEXT, "enforce, observe or off" },
+		{ "config_path", "CONFIGURATION", SRES_CELL_TEXT, "the file that is in force" },
+		{ "config_hash", "HASH", SRES_CELL_TEXT, "of its text" },
+		{ 0 },
+	},
+};
+
+static const sres_table_t steps_table = {
+	"Steps",
+	(const sres_column_t[]){
+		{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
+		{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
+		{ "node", "NODE", SRES_CELL_TEXT, "the slurmd that runs it" },
+		{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
+		{ "class", "CLASS", SRES_CELL_TEXT, "its class (for root)" },
+		{ "cpus", "CPUS", SRES_CELL_TEXT, "where it runs (for root)" },
+		{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
+		{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
+		{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE, "over the interval" },
+		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "since it began" },
+		{ "asked", "ASKED", SRES_CELL_TEXT, "its limits as they were set (for root)" },
+		{ "limits", "LIMITS", SRES_CELL_TEXT, "those in force" },
+		{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
+		{ 0 },
+	},
+};
+
+static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
+		      const sres_traffic_t *traffic, json_object *rows)
+{
+	json_object *row = sres_row_add(&steps_table, rows);
+	json_object *given = sres_survey_given(survey, step);
+	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
+	char *limits = sres_given_text(given);
+	uint64_t bytes = SRES_UNKNOWN;
+
+	/* The kernel counts from the making of the group. */
+	sres_vec_for_each (domain, &traffic->domains)
+		if (domain->total.sum != SRES_UNKNOWN)
+			sres_figure_add(&bytes, domain->total.last);
+	sres_json_put_u64(row, "job", step->job_id);
+	sres_json_put_string(row, "step", step->name);
+	sres_json_put_string(row, "node", step->node);
+	sres_json_put_string(row, "user", step->user);
+	sres_json_put_string(row, "class", step->class);
+	if (!sres_bitset_empty(&step->cpus))
+		sres_json_put_bitset(row, "cpus", &step->cpus);
+	if (step->group)
+		sres_json_put_string(row, "group",
+				     *step->group->name ? step->group->name : "/");
+	sres_figure_put(row, "cache_bytes", sums.occupancy);
+	sres_figure_put(row, "memory_bytes_per_second",
+			sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
+	sres_figure_put(row, "memory_bytes", bytes);
+	sres_json_put_string(row, "asked", step->asked);
+	sres_json_put_string(row, "limits", limits);
+	sres_json_put(row, "given", given);
+	free(limits);
+}
+
+/* Reads the counters twice, so many seconds apart. Gives whether it waited. */
+static bool _add_steps(const sres_survey_t *survey, unsigned seconds,
+		       json_object *rows)
+{
+	sres_traffic_t *traffic = sres_alloc(survey->steps.count, sizeof(*traffic));
+	bool measured = false;
+
+	for (size_t i = 0; i < survey->steps.count; i++) {
+		const sres_live_step_t *step = &survey->steps.at[i];
+
+		sres_traffic_start(&traffic[i], &survey->hardware, step->directory,
+				   step->confined ? &step->cpus : NULL,
+				   sres_clock_ns());
+		measured |= (traffic[i].domains.count > 0);
+	}
+	if (measured)
+		sleep(seconds);
+	for (size_t i = 0; i < survey->steps.count; i++) {
+		sres_traffic_sample(&traffic[i], sres_clock_ns());
+		_add_step(survey, &survey->steps.at[i], &traffic[i], rows);
+		sres_traffic_free(&traffic[i]);
+	}
+	free(traffic);
+	return measured;
+}
+
+static void _add_nodes(const sres_survey_t *survey, json_object *rows)
+{
+	sres_vec_for_each (node, &survey->nodes) {
+		json_object *row = sres_row_add(&nodes_table, rows);
+
+		sres_json_put_string(row, "node", node->name);
+		sres_json_put_string(row, "mode", node->mode);
+		sres_json_put_string(row, "config_path", node->config_path);
+		sres_json_put_string(row, "config_hash", node->config_hash);
+	}
+}
+
+static void _print_text(json_object *answer)
+{
+	json_object *nodes = sres_json_array(answer, "nodes");
+	json_object *steps = sres_json_array(answer, "steps");
+	json_object *ways = sres_json_array(answer, "ways");
+
+	if (sres_json_length(nodes))
+		sres_table_print(&nodes_table, nodes);
+	else
+		puts("No slurmd with task/resctrl has started here.");
+	if (!sres_json_get_bool(answer, "resctrl", NULL))
+		puts("This host offers no resctrl; \"sresctrl info\" says why.");
+	if (sres_json_get_bool(answer, "disabled", NULL))
+		puts("Limits are disabled, until \"sresctrl enable\".");
+	putchar('\n');
+	if (sres_json_length(steps))
+		sres_table_print(&steps_table, steps);
+	else
+		puts("No steps.");
+	if (sres_json_length(ways)) {
+		putchar('\n');
+		sres_table_print(&sres_ways_table, ways);
+	}
+}
+
+static int _show(const sres_args_t *args, unsigned seconds, bool watch)
+{
+	sres_survey_t survey = { 0 };
+	json_object *answer;
+	sres_error_t err;
+	bool waited;
+
+	if (sres_survey_take(args->root, &survey, &err)) {
+		sres_survey_free(&survey);
+		return sres_complain("%s", err.text);
+	}
+	answer = json_object_new_object();
+	sres_json_put_bool(answer, "resctrl", survey.groups.count);
+	sres_json_put_bool(answer, "disabled", survey.disabled);
+	_add_nodes(&survey, sres_json_put_array(answer, "nodes"));
+	waited = _add_steps(&survey, seconds, sres_json_put_array(answer, "steps"));
+	sres_status_ways(&survey, sres_json_put_array(answer, "ways"));
+	sres_survey_free(&survey);
+
+	if (args->json) {
+		puts(sres_json_text(answer, !watch));
+	} else {
+		if (watch)
+			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n", stdout);
+		_print_text(answer);
+	}
+	json_object_put(answer);
+	if (watch && !fflush(stdout) && !waited)
+		sleep(seconds);
+	return SRES_EXIT_OK;
+}
+
+static int _run(const sres_args_t *args)
+{
+	const char *interval = sres_flag(args, "interval");
+	bool watch = sres_flag(args, "watch");
+	uint64_t seconds = watch ? WATCH_SECONDS : 1;
+	int status;
+
+	if (interval && (!sres_parse_u64(interval, 10, &seconds) || !seconds ||
+			 (seconds > MAX_SECONDS)))
+		return sres_misuse(args, "--interval takes seconds, from 1 to %d",
+				   MAX_SECONDS);
+	do {
+		status = _show(args, (unsigned) seconds, watch);
+	} while (watch && !status && !ferror(stdout));
+	return status;
+}
+
+const sres_command_t sres_status_command = {
+	.name = "status",
+	.summary = "show the live steps, their limits and use, and who holds which ways",
+	.flags = (const sres_flag_t[]){
+		{ "watch", NULL, "show it again and again; as JSON, a line each time" },
+		{ "interval", "SECONDS", "to measure bandwidth over (default: 1, or 2 with --watch)" },
+		SRES_FLAG_JSON,
+		{ 0 },
+	},
+	.tables = (const sres_table_t *const[]){ &nodes_table, &steps_table, &sres_ways_table, NULL },
+	.run = _run,
+};

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The picture of each cache's ways in sresctrl status. */
+
+#include "src/sresctrl/status_ways.h"
+
+#include <inttypes.h>
+
+#include "src/resctrl/model/limits.h"
+#include "src/resctrl/model/ways.h"
+#include "src/resctrl/usage/figure.h"
+
+const sres_table_t sres_ways_table = {
+	"Ways",
+	(const sres_column_t[]){
+		{ "domain", "L3", SRES_CELL_NUMBER, "the id of the cache" },
+		{ "cpus", "CPUS", SRES_CELL_TEXT, "that share the cache" },
+		{ "picture", "WAYS", SRES_CELL_TEXT, "highest first: # private, = shared, i filled by devices" },
+		{ "mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal" },
+		{ "bytes", "SIZE", SRES_CELL_BYTES, "of those ways" },
+		{ "kind", "KIND", SRES_CELL_TEXT, "shared, ceiling, private, other (not Slurm's) or devices" },
+		{ "group", "GROUP", SRES_CELL_TEXT, "the control group; / is the root" },
+		{ "steps", "STEPS", SRES_CELL_TEXT, "that run in it" },
+		{ 0 },
+	},
+};
+
+static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
+			     const sres_domain_t *domain, uint64_t mask,
+			     const char *kind)
+{
+	json_object *row = sres_row_add(&sres_ways_table, rows);
+	uint64_t bytes = sres_ways_bytes(l3, domain, sres_ways_count(mask));
+	char *picture = NULL, *text = sres_format("%" PRIx64, mask);
+	const char *mark = "=";
+
+	if (sres_equal(kind, "private"))
+		mark = "#";
+	else if (sres_equal(kind, "devices"))
+		mark = "i";
+	for (int way = sres_ways_count(l3->full_mask) - 1; way >= 0; way--)
+		sres_append(&picture, "%s", ((mask >> way) & 1) ? mark : ".");
+	sres_json_put_u64(row, "domain", domain->id);
+	sres_json_put_bitset(row, "cpus", &domain->cpus);
+	sres_json_put_string(row, "picture", picture);
+	sres_json_put_string(row, "mask", text);
+	sres_figure_put(row, "bytes", domain->bytes ? bytes : SRES_UNKNOWN);
+	sres_json_put_string(row, "kind", kind);
+	free(picture);
+	free(text);
+	return row;
+}
+
+/* Gives whether the group has any step at all, in whichever domain. */
+static bool _find_steps(const sres_survey_t *survey, const sres_group_t *group,
+			const sres_domain_t *domain, sres_names_t *names)
+{
+	bool any = false;
+
+	sres_vec_for_each (step, &survey->steps) {
+		char *name;
+
+		if (step->group != group)
+			continue;
+		any = true;
+		name = sres_format("%" PRIu32 ".%s", step->job_id, step->name);
+		if (sres_survey_step_uses(step, domain) &&
+		    !sres_names_has(names, name))
+			sres_names_add(names, name);
+		free(name);
+	}
+	return any;
+}
+
+/* NULL for a group that has no part in this domain. */
+static const char *_kind(const sres_survey_t *survey, const sres_group_t *group,
+			 size_t slot, bool has_steps, bool steps_here)
+{
+	if (!*group->name)
+		return "shared";
+	if (!has_steps && !sres_group_name_is_ours(group->name))
+		return "other";
+	if (sres_survey_private(survey, group, slot))
+		return "private";
+	if (!steps_here)
+		return NULL;
+	return (group->values[slot] == survey->groups.at[0].values[slot]) ?
+		       "shared" :
+		       "ceiling";
+}
+
+static void _add_group(const sres_survey_t *survey, const sres_group_t *group,
+		       size_t index, json_object *rows)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(&survey->hardware);
+	const sres_domain_t *domain = &l3->domains.at[index];
+	size_t slot = l3->first_slot + index;
+	sres_names_t steps = { 0 };
+	bool has_steps = _find_steps(survey, group, domain, &steps);
+	const char *kind = _kind(survey, group, slot, has_steps, steps.count);
+
+	if (kind && (group->values[slot] != SRES_UNSET)) {
+		json_object *row =
+			_add_row(rows, l3, domain, group->values[slot], kind);
+
+		sres_json_put_string(row, "group", *group->name ? group->name : "/");
+		sres_json_put_names(row, "steps", &steps);
+	}
+	sres_names_free(&steps);
+}
+
+extern void sres_status_ways(const sres_survey_t *survey, json_object *rows)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(&survey->hardware);
+
+	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
+		if (l3->io_mask && (l3->io_mask != l3->full_mask))
+			_add_row(rows, l3, &l3->domains.at[i], l3->io_mask,
+				 "devices");
+		sres_vec_for_each (group, &survey->groups)
+			_add_group(survey, group, i, rows);
+	}
+}

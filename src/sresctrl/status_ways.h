@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The picture of each cache's ways in sresctrl status. */
+
+#ifndef SRES_SRESCTRL_STATUS_WAYS_H
+#define SRES_SRESCTRL_STATUS_WAYS_H
+
+#include "src/sresctrl/survey.h"
+#include "src/sresctrl/table.h"
+
+extern const sres_table_t sres_ways_table;
+
+/* Adds a row for each L3 domain and each group that matters there. */
+extern void sres_status_ways(const sres_survey_t *survey, json_object *rows);
+
+#endif
