@@ -30,6 +30,10 @@ check_PROGRAMS = \
 	history_test \
 	infiniband_test \
 	usage_test
+	config_test \
+	option_test \
+	rules_test \
+	base_test
 else
 check-local:
 	@echo "The unit tests need the Check library." >&2; exit 1
