@@ -132,3 +132,20 @@ extern int sres_mount_make(const char *options, sres_error_t *err)
 			 "cannot mount resctrl at " SRES_MOUNT_POINT ": %s",
 			 reason);
 }
+
+extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted,
+			       sres_notices_t *log)
+{
+	char *copy = sres_strdup(wanted), *rest = copy;
+
+	while (rest) {
+		const char *option = strsep(&rest, ",");
+
+		if (*option && !sres_mount_has_option(mount->options, option))
+			sres_notice(
+				log, SRES_NOTICE_WARNING,
+				"resctrl is already mounted without %s; mount_options applies only when slurmd mounts it",
+				option);
+	}
+	free(copy);
+}

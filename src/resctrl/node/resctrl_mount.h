@@ -4,7 +4,7 @@
 #ifndef SRES_NODE_RESCTRL_MOUNT_H
 #define SRES_NODE_RESCTRL_MOUNT_H
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/model/notice.h"
 
 typedef struct {
 	bool supported; /* the kernel knows the filesystem */
@@ -22,6 +22,10 @@ extern void sres_mount_free(sres_mount_t *mount);
 
 /* Whether a list with commas, which may be NULL, has that option. */
 extern bool sres_mount_has_option(const char *options, const char *option);
+
+/* Warns of each wanted option that the mount lacks. wanted may be NULL. */
+extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted,
+			       sres_notices_t *log);
 
 /* Mounts resctrl at SRES_MOUNT_POINT. options may be NULL. */
 extern int sres_mount_make(const char *options, sres_error_t *err);

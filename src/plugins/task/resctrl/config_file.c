@@ -42,23 +42,6 @@ static sres_config_t *_load(const char *path, sres_notices_t *log,
 						    config;
 }
 
-static void _compare_options(const sres_mount_t *mount, const char *wanted,
-			     sres_notices_t *log)
-{
-	char *copy = sres_strdup(wanted), *rest = copy;
-
-	while (rest) {
-		const char *option = strsep(&rest, ",");
-
-		if (*option && !sres_mount_has_option(mount->options, option))
-			sres_notice(
-				log, SRES_NOTICE_WARNING,
-				"resctrl is already mounted without %s; mount_options applies only when slurmd mounts it",
-				option);
-	}
-	free(copy);
-}
-
 static int _mount(const sres_settings_t *settings, sres_notices_t *log,
 		  sres_error_t *err)
 {
@@ -70,7 +53,7 @@ static int _mount(const sres_settings_t *settings, sres_notices_t *log,
 			log, SRES_NOTICE_INFO,
 			"this kernel or hardware has no resctrl, so cache and bandwidth are neither limited nor measured");
 	else if (mount.mounted)
-		_compare_options(&mount, settings->mount_options, log);
+		sres_mount_compare(&mount, settings->mount_options, log);
 	else if (!rc)
 		rc = sres_mount_make(settings->mount_options, err);
 	sres_mount_free(&mount);
