@@ -8,4 +8,8 @@ SUBDIRS = \
 	src/plugins/spank/resctrl \
 	src/plugins/task/resctrl \
 	src/sresctrl \
-	testsuite/unit
+	testsuite/unit \
+	testsuite/fuzz
+
+dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1
+dist_doc_DATA = etc/resctrl.yaml.example

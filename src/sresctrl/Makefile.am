@@ -12,13 +12,18 @@ AM_CFLAGS = $(SRES_CFLAGS)
 bin_PROGRAMS = sresctrl
 
 sresctrl_SOURCES = \
+	check.c \
 	command.c command.h \
 	commands.h \
+	explain.c explain.h \
 	history.c \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \
 	report.c \
 	status.c status_ways.c status_ways.h survey.c survey.h \
 	hosts.c \
+	info.c \
+	plan.c \
+	plan_job.c plan_job.h \
 	site.c site.h \
 	table.c table.h \
 	sresctrl.c

@@ -10,6 +10,7 @@
 
 #include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/model/group.h"
 
 /* Where a configless slurmd shows what it has fetched. */
 #define CONFIGLESS_DIR "/run/slurm/conf"
@@ -102,4 +103,23 @@ extern void sres_site_free(sres_site_t *site)
 	sres_config_free(site->config);
 	sres_settings_free(&site->settings);
 	site->config = NULL;
+}
+
+extern bool sres_site_owns(const sres_site_t *site, const char *group)
+{
+	sres_vec_for_each (class, &site->settings.policy.classes)
+		if (sres_equal(class->directory, group))
+			return true;
+	return sres_group_name_is_ours(group);
+}
+
+extern const sres_domains_t *sres_site_domains(const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+
+	if (l3)
+		return &l3->domains;
+	return (mb && !hardware->monitored.count) ? &mb->domains :
+						    &hardware->monitored;
 }

@@ -35,4 +35,10 @@ extern int sres_site_load(const sres_args_t *args, const char *path,
 			  sres_error_t *err);
 extern void sres_site_free(sres_site_t *site);
 
+/* Whether a control group is ours, by its name or by the configuration. */
+extern bool sres_site_owns(const sres_site_t *site, const char *group);
+
+/* The last-level caches, from whichever resource or counter shows them. */
+extern const sres_domains_t *sres_site_domains(const sres_hardware_t *hardware);
+
 #endif

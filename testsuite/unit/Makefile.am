@@ -22,6 +22,10 @@ fake_nvml_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 gpu_test_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DFAKE_NVML='"$(abs_builddir)/.libs/fake_nvml.so"'
 
+sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DSRESCTRL='"$(abs_top_builddir)/src/sresctrl/sresctrl"' \
+	-DEXAMPLE='"$(abs_top_srcdir)/etc/resctrl.yaml.example"'
+
 # Each is built from the source of its name.
 check_PROGRAMS = \
 	frequency_spec_test \
@@ -29,11 +33,11 @@ check_PROGRAMS = \
 	base_test \
 	history_test \
 	infiniband_test \
-	usage_test
+	usage_test \
 	config_test \
 	option_test \
 	rules_test \
-	base_test
+	sresctrl_test
 else
 check-local:
 	@echo "The unit tests need the Check library." >&2; exit 1

@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl check: whether a configuration is valid on this node. */
+
+#include <stdio.h>
+
+#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/policy/check.h"
+#include "src/sresctrl/commands.h"
+#include "src/sresctrl/site.h"
+
+static const sres_column_t file_columns[] = {
+	{ "valid", "Valid", SRES_CELL_TEXT,
+	  "whether slurmd would take it here" },
+	{ "error", NULL, SRES_CELL_TEXT, "why not" },
+	{ "notices", NULL, SRES_CELL_TEXT, "the warnings" },
+	{ "file", "File", SRES_CELL_TEXT, "null if there is none" },
+	{ "hash", "Hash", SRES_CELL_TEXT, "of its text" },
+	{ "node", "Node", SRES_CELL_TEXT, "whose overrides are applied" },
+	{ "mode", "mode", SRES_CELL_TEXT,
+	  "this and the next are its settings" },
+	{ "max_private_cache", "max_private_cache", SRES_CELL_TEXT,
+	  "the most that a job may reserve" },
+	{ "min_shared_cache", "min_shared_cache", SRES_CELL_TEXT,
+	  "what is never reserved" },
+	{ "domain_bandwidth", "domain_bandwidth", SRES_CELL_RATE,
+	  "100%, in bytes per second" },
+	{ "mount_options", "mount_options", SRES_CELL_TEXT, "for resctrl" },
+	{ "usage_log", "usage_log", SRES_CELL_TEXT,
+	  "where steps are recorded" },
+	{ "sample_seconds", "sample_interval (s)", SRES_CELL_TEXT,
+	  "between readings of the counters" },
+	{ "rules", "Rules", SRES_CELL_TEXT, "how many the file has" },
+	{ 0 },
+};
+
+static const sres_column_t class_columns[] = {
+	{ "name", "CLASS", SRES_CELL_TEXT, "its name" },
+	{ "available", "HERE", SRES_CELL_TEXT,
+	  "a job on this node can get it" },
+	{ "selectable", "ALLOW", SRES_CELL_TEXT,
+	  "some may pick it with class=" },
+	{ "pooled", "POOLED", SRES_CELL_TEXT, "its jobs share one group" },
+	{ "standing", "STANDS", SRES_CELL_TEXT,
+	  "it always takes a control group here" },
+	{ "limits", "LIMITS", SRES_CELL_TEXT, "as --resctrl spells them" },
+	{ "schemata", NULL, SRES_CELL_TEXT, "its raw lines" },
+	{ "only_on_sockets_with", "ONLY WITH", SRES_CELL_TEXT,
+	  "the classes that turn its ceilings on" },
+	{ "cpu_freq", NULL, SRES_CELL_TEXT, "its default for --cpu-freq" },
+	{ "gpu_freq", NULL, SRES_CELL_TEXT, "its default for --gpu-freq" },
+	{ 0 },
+};
+
+static const sres_table_t file_table = { "the file", file_columns };
+static const sres_table_t class_table = { "classes", class_columns };
+
+static void _put_class(json_object *rows, const sres_config_class_t *entry,
+		       const sres_policy_t *policy,
+		       const sres_hardware_t *hardware)
+{
+	const sres_class_t *class = &entry->class;
+	json_object *row = sres_row_add(&class_table, rows);
+	bool available = sres_policy_class(policy, class->name);
+	char *limits = sres_limits_format(&class->limits);
+
+	if (class->schemata)
+		sres_append(&limits, "%sschemata", *limits ? "," : "");
+	sres_json_put_string(row, "name", class->name);
+	sres_json_put_bool(row, "available", available);
+	sres_json_put_bool(row, "selectable", entry->selectable);
+	sres_json_put_bool(row, "pooled", class->pooled);
+	sres_json_put_bool(row, "standing",
+			   available && sres_class_stands(class, hardware));
+	sres_json_put_string(row, "limits", limits);
+	sres_json_put_string(row, "schemata", class->schemata);
+	sres_json_put_names(row, "only_on_sockets_with",
+			    &class->only_on_sockets_with);
+	sres_json_put_string(row, "cpu_freq", entry->cpu_freq);
+	sres_json_put_string(row, "gpu_freq", entry->gpu_freq);
+	free(limits);
+}
+
+static void _put_site(json_object *answer, const sres_site_t *site,
+		      const sres_hardware_t *hardware)
+{
+	const sres_settings_t *settings = &site->settings;
+	const sres_policy_t *policy = &settings->policy;
+	json_object *rows = sres_json_put_array(answer, "classes");
+
+	sres_json_put_string(answer, "file", policy->config_path);
+	sres_json_put_string(answer, "hash", policy->config_hash);
+	sres_json_put_string(answer, "node", policy->node);
+	sres_json_put_string(answer, "mode", sres_mode_name(policy->mode));
+	sres_json_put_string(answer, "max_private_cache",
+			     sres_amount_word(policy->max_private_cache).text);
+	sres_json_put_string(answer, "min_shared_cache",
+			     sres_amount_word(policy->min_shared_cache).text);
+	if (policy->domain_bandwidth)
+		sres_json_put_u64(answer, "domain_bandwidth",
+				  policy->domain_bandwidth);
+	sres_json_put_string(answer, "mount_options", settings->mount_options);
+	sres_json_put_string(answer, "usage_log", settings->usage_log);
+	sres_json_put_u64(answer, "sample_seconds", settings->sample_seconds);
+	sres_json_put_u64(answer, "rules", site->config->rules.count);
+	sres_vec_for_each (class, &site->config->classes)
+		_put_class(rows, class, policy, hardware);
+}
+
+/* What makes this check say less than slurmd's will. */
+static void _warn_of_mount(const char *root, const sres_site_t *site,
+			   sres_notices_t *notices)
+{
+	sres_mount_t mount;
+
+	if (!site->config->path)
+		sres_notice(
+			notices, SRES_NOTICE_INFO,
+			"there is no " SRES_CONFIG_NAME
+			", so steps are measured, and limited only if they ask");
+	sres_mount_probe(root, &mount, NULL);
+	if (mount.supported && !mount.mounted)
+		sres_notice(
+			notices, SRES_NOTICE_WARNING,
+			"resctrl is not mounted, so the file is not checked against the hardware; see \"sresctrl info\"");
+	else if (mount.mounted)
+		sres_mount_compare(&mount, site->settings.mount_options,
+				   notices);
+	sres_mount_free(&mount);
+}
+
+static void _print(json_object *answer)
+{
+	json_object *rows = json_object_object_get(answer, "classes");
+
+	sres_row_print(&file_table, answer);
+	if (sres_json_length(rows))
+		putchar('\n');
+	sres_table_print(&class_table, rows);
+}
+
+static int _run(const sres_args_t *args)
+{
+	const char *path = args->count ? args->operands[0] : NULL;
+	json_object *answer = sres_row_new(&file_table);
+	sres_hardware_t hardware = { 0 };
+	sres_notices_t notices = { 0 };
+	sres_error_t err;
+	sres_site_t site;
+	bool valid;
+
+	valid = !sres_site_load(args, path, &site, &notices, &err) &&
+		!sres_hardware_read(args->root, &hardware, &err) &&
+		!sres_settings_check(site.config, &site.settings, &hardware,
+				     &notices, &err);
+	if (site.config) {
+		_warn_of_mount(args->root, &site, &notices);
+		_put_site(answer, &site, &hardware);
+	}
+	sres_json_put_bool(answer, "valid", valid);
+	sres_json_put_string(answer, "error", valid ? NULL : err.text);
+	sres_put_notices(answer, "notices", &notices);
+	if (args->json) {
+		sres_print_json(answer);
+	} else {
+		if (valid)
+			_print(answer);
+		sres_print_notices(&notices);
+	}
+	if (!valid)
+		sres_complain("%s", err.text);
+	json_object_put(answer);
+	sres_notices_free(&notices);
+	sres_hardware_free(&hardware);
+	sres_site_free(&site);
+	return valid ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
+}
+
+const sres_command_t sres_check_command = {
+	.name = "check",
+	.summary = "validate a resctrl.yaml against this node",
+	.operands = "[FILE]",
+	.max_operands = 1,
+	.flags =
+		(const sres_flag_t[]){
+			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
+	.tables = (const sres_table_t *const[]){ &file_table, &class_table,
+						 NULL },
+	.run = _run,
+};

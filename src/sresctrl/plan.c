@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl plan: what a job would get on this node, were it idle. */
+
+#include "src/resctrl/plan/plan.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/plugins/task/resctrl/hosts.h"
+#include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/policy/check.h"
+#include "src/resctrl/policy/rules.h"
+#include "src/resctrl/usage/given.h"
+#include "src/sresctrl/commands.h"
+#include "src/sresctrl/plan_job.h"
+#include "src/sresctrl/site.h"
+
+enum {
+	NEIGHBOUR_JOB = 1,
+	PLANNED_JOB,
+};
+
+static const sres_column_t plan_columns[] = {
+	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
+	{ "mode", "Mode", SRES_CELL_TEXT, "limits hold only under enforce" },
+	{ "cpus", "CPUs", SRES_CELL_TEXT, "of the job and of its step" },
+	{ "class", "Class", SRES_CELL_TEXT, "null if it gets none" },
+	{ "reason", "Reason", SRES_CELL_TEXT, "why that class, or none" },
+	{ "rule", NULL, SRES_CELL_TEXT,
+	  "the rule that matched, counted from 1" },
+	{ "line", NULL, SRES_CELL_TEXT, "of that rule in the file" },
+	{ "cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT, "from the class" },
+	{ "gpu_freq", "Default --gpu-freq", SRES_CELL_TEXT, "from the class" },
+	{ "admitted", "Step starts", SRES_CELL_TEXT,
+	  "if not, the status is 1" },
+	{ "group", "Control group", SRES_CELL_TEXT, "/ is the root" },
+	{ "measured", "Measured", SRES_CELL_TEXT,
+	  "it gets a monitoring group" },
+	{ "limits", "Limits", SRES_CELL_TEXT, "what it is given, in words" },
+	{ "given", NULL, SRES_CELL_TEXT,
+	  "the same by domain, and the schemata" },
+	{ "notices", NULL, SRES_CELL_TEXT, "what its user is told" },
+	{ 0 },
+};
+
+static const sres_table_t plan_table = { "the plan", plan_columns };
+
+typedef struct {
+	sres_site_t site;
+	sres_hardware_t hardware;
+	sres_state_t state;
+	sres_plan_job_t job;
+	sres_choice_t choice;
+	bool refused; /* the class that it chose */
+	sres_grant_t grant;
+} planning_t;
+
+/* Takes away our groups, and gives the root the ways that they may have had. */
+static void _empty_node(planning_t *p)
+{
+	sres_groups_t *groups = &p->state.groups;
+	bool reserved = false;
+
+	for (size_t i = groups->count; i-- > 1;) {
+		sres_group_t *group = &groups->at[i];
+
+		if (!sres_site_owns(&p->site, group->name))
+			continue;
+		reserved |= sres_starts_with(group->name, SRES_PASSING_PREFIX);
+		free(group->name);
+		free(group->values);
+		sres_vec_remove(groups, i);
+	}
+	sres_vec_for_each (cache, &p->hardware.resources)
+		for (size_t d = 0; d < cache->domains.count; d++)
+			if (reserved && sres_resource_is_l3(cache))
+				groups->at->values[cache->first_slot + d] =
+					cache->full_mask;
+}
+
+static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
+{
+	sres_notices_t warnings = { 0 };
+	int rc = sres_site_load(args, sres_flag(args, "config"), &p->site,
+				&warnings, err) ||
+		 sres_hardware_read(args->root, &p->hardware, err) ||
+		 sres_settings_check(p->site.config, &p->site.settings,
+				     &p->hardware, &warnings, err);
+
+	sres_print_notices(&warnings);
+	sres_notices_free(&warnings);
+	if (rc)
+		return -1;
+	p->state.hardware = &p->hardware;
+	sres_state_set_policy(&p->state, &p->site.settings.policy);
+	if (!p->hardware.slots) {
+		sres_group_t *root = sres_vec_push(&p->state.groups);
+
+		root->name = sres_strdup("");
+		root->values = sres_schemata_new(&p->hardware);
+		return 0;
+	}
+	if (sres_bitset_empty(&p->hardware.cpus))
+		return sres_fail(
+			err, ENOENT,
+			"cannot tell which CPUs share a cache: %s/sys/devices/system/cpu lacks \"online\"",
+			args->root);
+	if (sres_fs_read_groups(args->root, &p->hardware, &p->state.groups,
+				err))
+		return -1;
+	_empty_node(p);
+	return 0;
+}
+
+/* It holds no CPUs; its GPUs put it on the sockets of the planned job. */
+static int _admit_neighbour(planning_t *p, const char *class, sres_error_t *err)
+{
+	const sres_policy_t *policy = &p->site.settings.policy;
+	sres_request_t request = {
+		.policy = policy,
+		.job_id = NEIGHBOUR_JOB,
+		.step = "0",
+		.gpu_cpus = p->job.cpus,
+		.confined = true,
+		.class = sres_policy_class(policy, class),
+	};
+	sres_grant_t grant;
+
+	if (!request.class) {
+		sres_value_refuse(
+			err, class,
+			"is no class that a job on this node can get");
+		return sres_fail_within(err, "--beside");
+	}
+	sres_plan_admit(&p->state, &request, &grant);
+	sres_grant_free(&grant);
+	return 0;
+}
+
+static void _admit(planning_t *p)
+{
+	const sres_option_t *job = &p->job.job_option,
+			    *step = &p->job.step_option;
+	const char *chosen = *step->class ? step->class : job->class;
+	sres_request_t request = {
+		.policy = &p->site.settings.policy,
+		.job_id = PLANNED_JOB,
+		.step = "0",
+		.job_cpus = p->job.cpus,
+		.step_cpus = p->job.cpus,
+		.confined = true,
+		.exclusive = p->job.facts.exclusive,
+		.class_chosen = *chosen,
+		.class_for_job = *job->class && sres_equal(chosen, job->class),
+		.job_limits = job->limits,
+		.step_limits = step->limits,
+		.strict = job->strict || step->strict,
+		.report = job->report || step->report,
+	};
+	sres_error_t err;
+
+	p->job.facts.node = request.policy->node;
+	p->refused = sres_config_choose(p->site.config, &p->job.facts, chosen,
+					sres_in_hosts, &p->choice, &err);
+	request.class = p->choice.class;
+	if (p->refused)
+		sres_notice(&p->grant.notices, SRES_NOTICE_ERROR, "%s",
+			    err.text);
+	else
+		sres_plan_admit(&p->state, &request, &p->grant);
+}
+
+static char *_reason(const planning_t *p)
+{
+	const sres_config_t *config = p->site.config;
+
+	if (p->choice.rule)
+		return sres_format("rule %d, at %s:%d", p->choice.rule,
+				   config->path, p->choice.line);
+	if (p->choice.class)
+		return sres_strdup("chosen with class=");
+	if (p->refused)
+		return sres_strdup("the chosen class is refused");
+	return sres_strdup(config->path ? "no rule matches, so no class" :
+					  "no " SRES_CONFIG_NAME
+					  ", so no class");
+}
+
+static void _put_grant(json_object *answer, const planning_t *p)
+{
+	const sres_grant_t *grant = &p->grant;
+	json_object *given = sres_given_json(&p->hardware, grant->values,
+					     &grant->private_slots);
+	char *limits = given ? sres_given_text(given) : sres_strdup("none");
+
+	if (p->hardware.slots)
+		sres_json_put_string(answer, "group",
+				     *grant->control ? grant->control : "/");
+	sres_json_put_bool(answer, "measured", grant->monitored);
+	sres_json_put_string(answer, "limits", limits);
+	sres_json_put(answer, "given", given);
+	free(limits);
+}
+
+static json_object *_answer(const planning_t *p)
+{
+	const sres_policy_t *policy = &p->site.settings.policy;
+	json_object *answer = sres_row_new(&plan_table);
+	char *reason = _reason(p);
+
+	sres_json_put_string(answer, "node", policy->node);
+	sres_json_put_string(answer, "mode", sres_mode_name(policy->mode));
+	sres_json_put_bitset(answer, "cpus", &p->job.cpus);
+	if (p->choice.class)
+		sres_json_put_string(answer, "class", p->choice.class->name);
+	sres_json_put_string(answer, "reason", reason);
+	if (p->choice.rule) {
+		sres_json_put_u64(answer, "rule", p->choice.rule);
+		sres_json_put_u64(answer, "line", p->choice.line);
+	}
+	sres_json_put_string(answer, "cpu_freq", p->choice.cpu_freq);
+	sres_json_put_string(answer, "gpu_freq", p->choice.gpu_freq);
+	sres_json_put_bool(answer, "admitted", p->grant.admitted);
+	if (p->grant.admitted)
+		_put_grant(answer, p);
+	sres_put_notices(answer, "notices", &p->grant.notices);
+	free(reason);
+	return answer;
+}
+
+static void _print(const planning_t *p, json_object *answer)
+{
+	const sres_class_t *class = p->choice.class;
+
+	sres_row_print(&plan_table, answer);
+	if (p->grant.admitted && p->grant.values) {
+		char *lines =
+			sres_schemata_format(&p->hardware, p->grant.values);
+
+		printf("\nSchemata, in the domains of its CPUs:\n%s", lines);
+		free(lines);
+	}
+	if (class && class->only_on_sockets_with.count &&
+	    !sres_state_job(&p->state, p->job.facts.node, NEIGHBOUR_JOB))
+		printf("\nThe ceilings of %s hold only beside other jobs; try --beside=%s.\n",
+		       class->name, class->only_on_sockets_with.at[0]);
+	sres_print_notices(&p->grant.notices);
+}
+
+static int _plan(const sres_args_t *args, planning_t *p)
+{
+	const char *beside = sres_flag(args, "beside");
+	json_object *answer;
+	sres_error_t err;
+
+	if (_read_node(args, p, &err))
+		return sres_complain("%s", err.text);
+	if (sres_plan_job_read(args, &p->hardware, &p->job, &err) ||
+	    (beside && _admit_neighbour(p, beside, &err)))
+		return sres_misuse(args, "%s", err.text);
+	if (p->job.job_option.help || p->job.step_option.help) {
+		fputs(sres_option_help(), stdout);
+		return SRES_EXIT_OK;
+	}
+	_admit(p);
+	answer = _answer(p);
+	if (args->json)
+		sres_print_json(answer);
+	else
+		_print(p, answer);
+	json_object_put(answer);
+	return p->grant.admitted ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
+}
+
+static int _run(const sres_args_t *args)
+{
+	planning_t p = { 0 };
+	int status = _plan(args, &p);
+
+	sres_grant_free(&p.grant);
+	sres_bitset_free(&p.job.cpus);
+	sres_state_free(&p.state);
+	sres_hardware_free(&p.hardware);
+	sres_site_free(&p.site);
+	return status;
+}
+
+const sres_command_t sres_plan_command = {
+	.name = "plan",
+	.summary =
+		"show what a job would get on this node if it were idle, and why",
+	.flags = sres_plan_flags,
+	.tables = (const sres_table_t *const[]){ &plan_table, NULL },
+	.run = _run,
+};

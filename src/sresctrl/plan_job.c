@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The job that the options of "sresctrl plan" describe. */
+
+#include "src/sresctrl/plan_job.h"
+
+#include <errno.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "src/sresctrl/site.h"
+
+const sres_flag_t sres_plan_flags[] = {
+	{ "partition", "NAME", "the job's partition" },
+	{ "account", "NAME", "its account" },
+	{ "qos", "NAME", "its QOS" },
+	{ "user", "NAME", "its user (default: you)" },
+	{ "cpus", "COUNT",
+	  "so many CPUs, filling domain after domain (default: 1)" },
+	{ "cpu-list", "LIST", "or exactly these CPUs, such as 0-3,8" },
+	{ "exclusive", NULL, "it has the node to itself" },
+	{ "gpus", "COUNT", "its GPUs on this node" },
+	{ "gpus-per-socket", "COUNT",
+	  "the most of them on one socket (default: spread evenly)" },
+	{ "resctrl", "WORDS", "what sbatch or salloc was given" },
+	{ "step-resctrl", "WORDS", "what srun was given" },
+	{ "beside", "CLASS", "a job of that class is on its sockets" },
+	SRES_FLAG_CONFIG,
+	SRES_FLAG_NODE,
+	SRES_FLAG_ROOT,
+	SRES_FLAG_JSON,
+	{ 0 },
+};
+
+static int _count(const sres_args_t *args, const char *flag,
+		  unsigned int *count, sres_error_t *err)
+{
+	const char *text = sres_flag(args, flag);
+
+	if (text && sres_value_count(text, count, err))
+		return sres_fail_within(err, "--%s", flag);
+	return 0;
+}
+
+static int _option(const sres_args_t *args, const char *flag,
+		   sres_option_t *option, sres_error_t *err)
+{
+	if (sres_option_parse(sres_flag(args, flag), option, err))
+		return sres_fail_within(err, "--%s", flag);
+	return 0;
+}
+
+static int _gpus(const sres_args_t *args, const sres_hardware_t *hardware,
+		 sres_facts_t *facts, sres_error_t *err)
+{
+	unsigned int sockets = SRES_MAX(hardware->sockets.count, 1);
+
+	if (_count(args, "gpus", &facts->gpus, err))
+		return -1;
+	facts->gpus_per_socket = (facts->gpus + sockets - 1) / sockets;
+	if (_count(args, "gpus-per-socket", &facts->gpus_per_socket, err))
+		return -1;
+	if (!sres_flag(args, "gpus"))
+		facts->gpus = facts->gpus_per_socket;
+	if (facts->gpus_per_socket > facts->gpus)
+		return sres_fail(err, EINVAL,
+				 "--gpus-per-socket is more than --gpus");
+	return 0;
+}
+
+static void _take_cpus(sres_bitset_t *taken, const sres_bitset_t *from,
+		       unsigned int *wanted)
+{
+	sres_bitset_for_each (cpu, from) {
+		if (!*wanted || sres_bitset_has(taken, cpu))
+			continue;
+		sres_bitset_add(taken, cpu);
+		(*wanted)--;
+	}
+}
+
+static int _no_such_cpus(const char *flag, const sres_hardware_t *hardware,
+			 sres_error_t *err)
+{
+	char *online = sres_bitset_format(&hardware->cpus);
+
+	sres_fail(err, EINVAL,
+		  "--%s must be from one to all of this node's %d CPUs (%s)",
+		  flag, sres_bitset_count(&hardware->cpus), online);
+	free(online);
+	return -1;
+}
+
+static int _cpus(const sres_args_t *args, const sres_hardware_t *hardware,
+		 sres_plan_job_t *job, sres_error_t *err)
+{
+	const char *list = sres_flag(args, "cpu-list");
+	unsigned int wanted = sres_bitset_count(&hardware->cpus);
+
+	if (list && sres_flag(args, "cpus"))
+		return sres_fail(err, EINVAL,
+				 "give --cpus or --cpu-list, not both");
+	if (list) {
+		if (sres_bitset_parse(&job->cpus, list, err))
+			return sres_fail_within(err, "--cpu-list");
+		if (sres_bitset_empty(&job->cpus) ||
+		    !sres_bitset_within(&job->cpus, &hardware->cpus))
+			return _no_such_cpus("cpu-list", hardware, err);
+		return 0;
+	}
+	if (!job->facts.exclusive)
+		wanted = SRES_MIN(wanted, 1);
+	if (_count(args, "cpus", &wanted, err))
+		return -1;
+	sres_vec_for_each (domain, sres_site_domains(hardware))
+		_take_cpus(&job->cpus, &domain->cpus, &wanted);
+	_take_cpus(&job->cpus, &hardware->cpus, &wanted);
+	if (wanted ||
+	    (sres_flag(args, "cpus") && sres_bitset_empty(&job->cpus)))
+		return _no_such_cpus("cpus", hardware, err);
+	return 0;
+}
+
+extern int sres_plan_job_read(const sres_args_t *args,
+			      const sres_hardware_t *hardware,
+			      sres_plan_job_t *job, sres_error_t *err)
+{
+	const struct passwd *caller;
+
+	*job = (sres_plan_job_t){
+		.facts.partition = sres_flag(args, "partition"),
+		.facts.account = sres_flag(args, "account"),
+		.facts.qos = sres_flag(args, "qos"),
+		.facts.user = sres_flag(args, "user"),
+		.facts.exclusive = sres_flag(args, "exclusive"),
+	};
+	if (!job->facts.user && (caller = getpwuid(getuid())))
+		job->facts.user = caller->pw_name;
+	if (_gpus(args, hardware, &job->facts, err) ||
+	    _option(args, "resctrl", &job->job_option, err) ||
+	    _option(args, "step-resctrl", &job->step_option, err))
+		return -1;
+	return _cpus(args, hardware, job, err);
+}

@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tests of sresctrl info, check and plan: the built command, on copied nodes.
+ */
+
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "src/resctrl/base/json.h"
+#include "testsuite/unit/harness.h"
+
+#define RESCTRL "/sys/fs/resctrl"
+#define CPU "/sys/devices/system/cpu"
+#define XEON_FLAGS "flags\t\t: fpu cat_l3 mba cqm_occup_llc rdt_a\n"
+
+static char output[16384];
+
+/* Gives the exit status. Runs of spaces in the output become one. */
+static int _run(const char *words)
+{
+	char *line = sres_format("cd '%s' && '%s' %s 2>&1", tree_root(),
+				 SRESCTRL, words);
+	FILE *pipe = popen(line, "r"); /* NOLINT(cert-env33-c) */
+	size_t used = 0;
+	int status;
+
+	ck_assert_ptr_nonnull(pipe);
+	for (int c; ((c = fgetc(pipe)) != EOF) && (used < sizeof(output) - 1);)
+		if ((c != ' ') || !used || (output[used - 1] != ' '))
+			output[used++] = (char) c;
+	output[used] = '\0';
+	status = pclose(pipe);
+	free(line);
+	ck_assert(WIFEXITED(status));
+	return WEXITSTATUS(status);
+}
+
+static void _put_bandwidth(bool amd)
+{
+	tree_put("4", RESCTRL "/info/MB/num_closids");
+	tree_put(amd ? "0" : "10", RESCTRL "/info/MB/min_bandwidth");
+	tree_put(amd ? "1" : "10", RESCTRL "/info/MB/bandwidth_gran");
+	tree_put(amd ? "0" : "1", RESCTRL "/info/MB/delay_linear");
+}
+
+/* Two sockets of four CPUs, each with 12 ways of 1 MiB; three groups fit. */
+static void _put_node(bool amd)
+{
+	tree_put("spr07.example.org\n", "/proc/sys/kernel/hostname");
+	tree_put("0-7\n", CPU "/online");
+	for (int cpu = 0; cpu < 8; cpu++) {
+		const char *siblings = (cpu < 4) ? "0-3\n" : "4-7\n";
+
+		tree_put(siblings, CPU "/cpu%d/topology/package_cpus_list",
+			 cpu);
+		tree_put(siblings, CPU "/cpu%d/cache/index3/shared_cpu_list",
+			 cpu);
+		tree_put("3\n", CPU "/cpu%d/cache/index3/level", cpu);
+		tree_put((cpu < 4) ? "0\n" : "1\n",
+			 CPU "/cpu%d/cache/index3/id", cpu);
+		tree_put("12288K\n", CPU "/cpu%d/cache/index3/size", cpu);
+	}
+	tree_put(amd ? "MB:0=2048;1=2048\nL3:0=fff;1=fff\n" :
+		       "MB:0=100;1=100\nL3:0=fff;1=fff\n",
+		 RESCTRL "/schemata");
+	tree_put("16", RESCTRL "/info/L3/num_closids");
+	tree_put("fff", RESCTRL "/info/L3/cbm_mask");
+	tree_put("c00", RESCTRL "/info/L3/shareable_bits");
+	_put_bandwidth(amd);
+}
+
+static const struct {
+	const char *cpuinfo;
+	const char *filesystems;
+	const char *file; /* one more, with its text */
+	const char *text;
+	const char *said;
+} reasons[] = {
+	{ NULL, NULL, NULL, NULL, "neither sys/fs/resctrl nor proc/cpuinfo" },
+	{ "flags : fpu hypervisor\n", "\text4\n", NULL, NULL,
+	  "a virtual machine" },
+	{ "flags : fpu\n", "\text4\n", NULL, NULL,
+	  "reports no cache or bandwidth" },
+	{ "Features : fp\n", "\text4\n", NULL, NULL, "CONFIG_ARM64_MPAM=y" },
+	{ XEON_FLAGS, "\text4\n", NULL, NULL,
+	  "built with CONFIG_X86_CPU_RESCTRL=y" },
+	{ XEON_FLAGS, "\text4\n", "/proc/cmdline", "ro rdt=!l3cat,!mba,!cmt\n",
+	  "boot with rdt=l3cat,mba,cmt on the kernel's command line, in place" },
+	{ XEON_FLAGS, "\text4\n", "/boot/config-6.1",
+	  "CONFIG_X86_CPU_RESCTRL=y\n", "Skylake and Cascade Lake" },
+	{ XEON_FLAGS, "nodev\tresctrl\n", "/proc/mounts",
+	  "proc /proc proc rw 0 0\n",
+	  "mount -t resctrl resctrl /sys/fs/resctrl" },
+	{ XEON_FLAGS, "nodev\tresctrl\n", "/proc/mounts",
+	  "resctrl /mnt/rdt resctrl rw 0 0\n", "mounted at /mnt/rdt" },
+};
+
+START_TEST(info_explains_a_node_that_offers_nothing)
+{
+	tree_put("6.1\n", "/proc/sys/kernel/osrelease");
+	if (reasons[_i].cpuinfo) {
+		tree_put(reasons[_i].cpuinfo, "/proc/cpuinfo");
+		tree_put(reasons[_i].filesystems, "/proc/filesystems");
+	}
+	if (reasons[_i].file)
+		tree_put(reasons[_i].text, "%s", reasons[_i].file);
+	ck_assert_int_eq(_run("info --root ."), 0);
+	assert_contains(output, reasons[_i].said);
+}
+END_TEST
+
+START_TEST(info_trusts_the_kernel_over_the_flags)
+{
+	tree_put(XEON_FLAGS, "/proc/cpuinfo");
+	tree_put("MB:0=100\n", RESCTRL "/schemata");
+	_put_bandwidth(false);
+	ck_assert_int_eq(_run("info --root ."), 0);
+	assert_contains(output, "MB 1 4 percent 10 100 10");
+	assert_contains(output, "boot with rdt=l3cat,cmt on");
+}
+END_TEST
+
+START_TEST(info_names_who_has_all_the_ids)
+{
+	json_object *answer, *problems;
+
+	_put_node(false);
+	tree_put("L3:0=f;1=f\n", RESCTRL "/COS1/schemata");
+	tree_put("L3:0=f;1=f\n", RESCTRL "/COS2/schemata");
+	ck_assert_int_eq(_run("info --root ."), 0);
+	assert_contains(output, "Control groups: 3\n free: 1\n");
+	assert_contains(output, "L3 2 16 way 1 12 1 1MiB fff c00 no");
+	assert_contains(output, "1 1 12MiB 4-7");
+	ck_assert_ptr_null(strstr(output, "Problem"));
+
+	tree_put("L3:0=f;1=f\n", RESCTRL "/x\033[2J/schemata");
+	ck_assert_int_eq(_run("info --root ."), 0);
+	assert_contains(output,
+			"no step can be limited: COS1, COS2, x\\x1b[2J");
+	assert_contains(output, "pqos makes such groups");
+
+	ck_assert_int_eq(_run("info --root . --json"), 0);
+	ck_assert_ptr_nonnull(answer = sres_json_parse(output, NULL));
+	ck_assert_str_eq(sres_json_get_string(answer, "node", NULL), "spr07");
+	problems = sres_json_get(answer, "problems", json_type_array, NULL);
+	ck_assert_uint_eq(sres_json_length(problems), 1);
+	ck_assert_str_eq(
+		sres_json_get_string(json_object_array_get_idx(problems, 0),
+				     "code", NULL),
+		"ids_taken");
+	json_object_put(answer);
+}
+END_TEST
+
+#define OPEN(name, rest) "- {name: " name ", allow: {}, " rest "}\n"
+#define ONE(rest) "classes:\n" OPEN("a", rest)
+#define THREE_STAND \
+	ONE("max_cache: 1way") \
+	OPEN("b", "pooled: yes") OPEN("c", "max_bandwidth: 10%")
+
+static const struct {
+	const char *file;
+	const char *said;
+	int status;
+	bool amd;
+} files[] = {
+	{ "mode: observe", "mode: observe", 0, false },
+	{ "\nmode: obsrve", "error: f:2: mode: 'obsrve'", 1, false },
+	{ ONE("schemata: 'L3:0=f0f'"),
+	  "f:2: schemata: L3:0: the mask f0f has a gap", 1, false },
+	{ ONE("schemata: 'MB:1=5'"), "outside this hardware's range, 10 to 100",
+	  1, false },
+	{ ONE("schemata: 'L2:0=f'"), "warning: f:2: this node has no L2,", 0,
+	  false },
+	{ ONE("schemata: 'MB:0=100'"), "100 means 12.5GB/s", 0, true },
+	{ ONE("max_cache: 13MiB"), "more than a whole L3", 0, false },
+	{ ONE("max_bandwidth: 8GB/s"),
+	  "f:2: max_bandwidth: this hardware counts in percent", 1, false },
+	{ ONE("max_bandwidth: 30%"), "no domain_bandwidth is set", 1, true },
+	{ ONE("max_bandwidth: 30%") "overrides: {nodes: 'spr[01-07]', domain_bandwidth: 60GB/s}",
+	  "domain_bandwidth: 60GB/s", 0, true },
+	{ ONE("max_bandwidth: 30%") "overrides: {nodes: 'spr[08-64],spr7', domain_bandwidth: 60GB/s}",
+	  "no domain_bandwidth is set", 1, true },
+	{ THREE_STAND OPEN("d", "private_cache: fair"), "Valid: yes", 0,
+	  false },
+	{ THREE_STAND OPEN("d", "max_cache: 2ways"),
+	  "f:5: classes: 4 classes on this node", 1, false },
+	{ THREE_STAND "- {name: d, max_cache: 2ways, allow: {nodes: other}}",
+	  "d no yes no no", 0, false },
+};
+
+START_TEST(check_goes_by_the_hardware)
+{
+	_put_node(files[_i].amd);
+	tree_put(files[_i].file, "/f");
+	ck_assert_msg(_run("check --root . f") == files[_i].status, "%s",
+		      output);
+	assert_contains(output, files[_i].said);
+}
+END_TEST
+
+#define PLAN "plan --root . --config '" EXAMPLE "' "
+
+static const struct {
+	const char *words;
+	int status;
+	const char *said;
+} runs[] = {
+	{ "check --root . '" EXAMPLE "'", 0, "Valid: yes" },
+	{ "check --root .", 0, "there is no resctrl.yaml" },
+	{ "check --root . missing", 1, "cannot read missing" },
+	{ "check --json --root . missing", 1, "\"valid\": false" },
+	{ PLAN, 0, "no rule matches" },
+	{ PLAN "--gpus 1 --partition shared", 0,
+	  "Class: gpu\nReason: rule 1, at" },
+	{ PLAN "--partition shared", 0, "MB:0=100\nL3:0=fff\n" },
+	{ PLAN "--partition shared --beside gpu", 0, "MB:0=30\nL3:0=" },
+	{ PLAN "--partition shared --beside gpu", 0, "3 shared ways (3MiB)" },
+	{ PLAN "--partition shared --beside gpu --exclusive", 0,
+	  "Limits: none" },
+	{ PLAN "--account free --cpu-list 5", 0, "MB:1=10\n" },
+	{ PLAN "--account free --node spr65", 0, "no rule matches" },
+	{ PLAN "--cpus 2 --resctrl private_cache=fair", 0,
+	  "5 private ways (5MiB)" },
+	{ PLAN "--resctrl private_cache=9ways,strict", 1,
+	  "asked for private_cache=9ways" },
+	{ PLAN "--step-resctrl max_bandwidth=33%", 0, "MB:0=30\n" },
+	{ PLAN "--resctrl class=latency --qos realtime", 0, "6 private ways" },
+	{ PLAN "--resctrl class=latency", 1, "not allowed for this job" },
+	{ PLAN "--resctrl max_cache=4", 2,
+	  "--resctrl: max_cache: '4' has no unit" },
+	{ PLAN "--cpus 9", 2, "this node's 8 CPUs (0-7)" },
+	{ PLAN "--cpus 0", 2, "this node's 8 CPUs" },
+	{ PLAN "--cpu-list 8", 2, "this node's 8 CPUs" },
+	{ PLAN "--beside gpus", 2, "'gpus' is no class" },
+	{ "", 2, "Usage: sresctrl COMMAND" },
+	{ "inof", 2, "did you mean info?" },
+	{ "info --frob", 2, "info has no option --frob" },
+	{ "info --root", 2, "--root needs a value" },
+	{ "info --root missing", 1, "is not a directory" },
+	{ "check a b", 2, "'b' is one argument too many" },
+	{ "info --help", 0, "WAY way_bytes one way" },
+};
+
+START_TEST(command_lines)
+{
+	_put_node(false);
+	ck_assert_msg(_run(runs[_i].words) == runs[_i].status, "%s", output);
+	assert_contains(output, runs[_i].said);
+}
+END_TEST
+
+extern void add_tests(TCase *tests)
+{
+	add_table_test(tests, info_explains_a_node_that_offers_nothing,
+		       reasons);
+	tcase_add_test(tests, info_trusts_the_kernel_over_the_flags);
+	tcase_add_test(tests, info_names_who_has_all_the_ids);
+	add_table_test(tests, check_goes_by_the_hardware, files);
+	add_table_test(tests, command_lines, runs);
+}
