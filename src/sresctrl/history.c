@@ -19,7 +19,7 @@
 
 static const sres_table_t table = {
 	"Records (--json prints them whole, as they are in the log)",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
 		{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
 		{ "node", "NODE", SRES_CELL_TEXT, "where it ran" },
@@ -27,11 +27,16 @@ static const sres_table_t table = {
 		{ "class", "CLASS", SRES_CELL_TEXT, "its class" },
 		{ "start", "START", SRES_CELL_TEXT, "when it began" },
 		{ "end", "END", SRES_CELL_TEXT, "when it ended" },
-		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
-		{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE, "its mean bandwidth" },
-		{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE, "its peak bandwidth" },
-		{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES, "the most L3 that it held" },
-		{ "infiniband", "FABRIC", SRES_CELL_BYTES, "what the node's ports received and sent" },
+		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
+		  "to and from memory" },
+		{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE,
+		  "its mean bandwidth" },
+		{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
+		  "its peak bandwidth" },
+		{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
+		  "the most L3 that it held" },
+		{ "infiniband", "FABRIC", SRES_CELL_BYTES,
+		  "what the node's ports received and sent" },
 		{ 0 },
 	},
 };
@@ -69,7 +74,8 @@ static int _read_job(const sres_args_t *args, sres_history_t *history)
 	history->job = (uint32_t) id;
 	history->step = text[length] ? (text + length + 1) : NULL;
 	if (!id || (id > UINT32_MAX) || sres_equal(history->step, ""))
-		return sres_misuse(args, "--job takes a job's number, or JOB.STEP");
+		return sres_misuse(args,
+				   "--job takes a job's number, or JOB.STEP");
 	return SRES_EXIT_OK;
 }
 
@@ -80,17 +86,20 @@ static int _read_query(const sres_args_t *args, sres_history_t *history)
 	uint64_t limit = DEFAULT_LIMIT;
 
 	if (_read_time(args, "since", &history->since) ||
-	    _read_time(args, "until", &history->until) || _read_job(args, history))
+	    _read_time(args, "until", &history->until) ||
+	    _read_job(args, history))
 		return SRES_EXIT_USAGE;
 	if (history->until && (history->since > history->until))
 		return sres_misuse(args, "--since is after --until");
-	if (text &&
-	    (!sres_parse_u64(text, 10, &limit) || !limit || (limit > MAX_LIMIT)))
+	if (text && (!sres_parse_u64(text, 10, &limit) || !limit ||
+		     (limit > MAX_LIMIT)))
 		return sres_misuse(args, "--limit takes a number from 1 to %d",
 				   MAX_LIMIT);
 	while (sort && !sres_equal(sort, weights[history->by]))
 		if (++history->by == SRES_COUNT(weights))
-			return sres_misuse(args, "--sort takes traffic, bandwidth, cache or fabric");
+			return sres_misuse(
+				args,
+				"--sort takes traffic, bandwidth, cache or fabric");
 	history->limit = limit;
 	history->user = sres_flag(args, "user");
 	history->node = sres_flag(args, "node");
@@ -105,8 +114,8 @@ static void _add_rotated(const char *path, sres_names_t *files,
 	glob_t found = { 0 };
 
 	for (const char *next = path; *next; next++)
-		sres_append(&pattern, "%s%c", strchr("*?[\\", *next) ? "\\" : "",
-			    *next);
+		sres_append(&pattern, "%s%c",
+			    strchr("*?[\\", *next) ? "\\" : "", *next);
 	sres_append(&pattern, "[.-][0-9]*");
 	glob(pattern, 0, NULL, &found);
 	for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -115,9 +124,10 @@ static void _add_rotated(const char *path, sres_names_t *files,
 		if (!suffix[strspn(suffix, "0123456789.-")])
 			sres_names_add(files, found.gl_pathv[i]);
 		else
-			sres_notice(notices, SRES_NOTICE_INFO,
-				    "compressed copies of %s are not read; unpack them into \"sresctrl history -\"",
-				    path);
+			sres_notice(
+				notices, SRES_NOTICE_INFO,
+				"compressed copies of %s are not read; unpack them into \"sresctrl history -\"",
+				path);
 	}
 	globfree(&found);
 	free(pattern);
@@ -135,7 +145,8 @@ static int _find_files(const sres_args_t *args, sres_names_t *files,
 		sres_names_add(files, args->operands[i]);
 	if (files->count)
 		return SRES_EXIT_OK;
-	if (sres_site_load(args, sres_flag(args, "config"), &site, NULL, &err)) {
+	if (sres_site_load(args, sres_flag(args, "config"), &site, NULL,
+			   &err)) {
 		status = sres_complain("%s", err.text);
 	} else if (!(path = site.settings.usage_log)) {
 		status = sres_complain(
@@ -161,8 +172,10 @@ static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
 	int rc;
 
 	if (!file)
-		return sres_complain("cannot read %s: %s%s", path, strerror(errno),
-				     (errno == EACCES) ? " (the usage log is for root)" : "");
+		return sres_complain(
+			"cannot read %s: %s%s", path, strerror(errno),
+			(errno == EACCES) ? " (the usage log is for root)" :
+					    "");
 	rc = sres_log_scan(file, sres_history_offer, history, &torn, &err);
 	if (file != stdin)
 		fclose(file);
@@ -170,7 +183,8 @@ static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
 		return sres_complain("%s: %s", path, err.text);
 	if (torn.count)
 		sres_notice(notices, SRES_NOTICE_WARNING,
-			    "%s: skipped %" PRIu64 " torn line%s, the first at line %" PRIu64,
+			    "%s: skipped %" PRIu64
+			    " torn line%s, the first at line %" PRIu64,
 			    path, torn.count, (torn.count == 1) ? "" : "s",
 			    torn.first);
 	*skipped += torn.count;
@@ -211,7 +225,8 @@ static void _print(const sres_args_t *args, const sres_history_t *history,
 		}
 		sres_table_print(&table, rows);
 		if (history->matched > history->kept.count)
-			printf("These are the heaviest %zu of %" PRIu64 "; --limit shows more.\n",
+			printf("These are the heaviest %zu of %" PRIu64
+			       "; --limit shows more.\n",
 			       history->kept.count, history->matched);
 	}
 	json_object_put(answer);
@@ -245,18 +260,23 @@ const sres_command_t sres_history_command = {
 	.summary = "search the usage log, heaviest steps first",
 	.operands = "[FILE...]",
 	.max_operands = INT_MAX,
-	.flags = (const sres_flag_t[]){
-		{ "since", "TIME", "steps that ended then or later: 2026-03-10T14:00, 12h" },
-		{ "until", "TIME", "steps that began then or earlier" },
-		{ "job", "JOB[.STEP]", "only that job or step" },
-		{ "user", "USER", "only that user's, by name or number" },
-		{ "node", "NAME", "only that node's, from the log that it writes" },
-		{ "sort", "WEIGHT", "traffic (default), bandwidth, cache or fabric" },
-		{ "limit", "N", "how many to show (default: 20)" },
-		SRES_FLAG_CONFIG,
-		SRES_FLAG_JSON,
-		{ 0 },
-	},
-	.tables = (const sres_table_t *const[]){ &table, NULL },
+	.flags =
+		(const sres_flag_t[]) {
+			{ "since", "TIME",
+			  "steps that ended then or later: 2026-03-10T14:00, 12h" },
+			{ "until", "TIME", "steps that began then or earlier" },
+			{ "job", "JOB[.STEP]", "only that job or step" },
+			{ "user", "USER",
+			  "only that user's, by name or number" },
+			{ "node", "NAME",
+			  "only that node's, from the log that it writes" },
+			{ "sort", "WEIGHT",
+			  "traffic (default), bandwidth, cache or fabric" },
+			{ "limit", "N", "how many to show (default: 20)" },
+			SRES_FLAG_CONFIG,
+			SRES_FLAG_JSON,
+			{ 0 },
+		},
+	.tables = (const sres_table_t *const[]) { &table, NULL },
 	.run = _run,
 };

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl metrics: the steps and ports of this host, for monitoring systems. */
+/* sresctrl metrics: the steps and ports of this host, for monitoring systems.
+ */
 
 #include "src/sresctrl/metrics.h"
 
@@ -19,13 +20,14 @@ static void _read_steps(sres_metrics_t *metrics)
 		sres_vec_for_each (domain, &hardware->monitored) {
 			sres_step_reading_t *reading;
 
-			if (!step->directory || !sres_survey_step_uses(step, domain))
+			if (!step->directory ||
+			    !sres_survey_step_uses(step, domain))
 				continue;
 			reading = sres_vec_push(&metrics->readings);
 			reading->step = step;
 			reading->domain = domain->id;
-			sres_counters_read(hardware, step->directory, domain->id,
-					   &reading->counters);
+			sres_counters_read(hardware, step->directory,
+					   domain->id, &reading->counters);
 		}
 	}
 }
@@ -42,12 +44,13 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 
 	/* A file that is being edited must not leave a hole in the graphs. */
 	if ((rc = sres_site_load(args, path, &site, NULL, &err)))
-		sres_complain("%s%s", err.text, path ? "" : "; reading every port");
+		sres_complain("%s%s", err.text,
+			      path ? "" : "; reading every port");
 	sres_ib_list(args->root, &site.settings.infiniband_include,
 		     &site.settings.infiniband_exclude, &metrics->ports);
 	sres_site_free(&site);
-	metrics->port_readings =
-		sres_alloc(metrics->ports.count, sizeof(*metrics->port_readings));
+	metrics->port_readings = sres_alloc(metrics->ports.count,
+					    sizeof(*metrics->port_readings));
 	for (size_t i = 0; i < metrics->ports.count; i++)
 		sres_ib_read(&metrics->ports.at[i], SRES_IB_ALL,
 			     &metrics->port_readings[i]);
@@ -56,7 +59,8 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 
 typedef void (*format_t)(const sres_metrics_t *metrics, FILE *out);
 
-static int _save(const sres_metrics_t *metrics, format_t format, const char *path)
+static int _save(const sres_metrics_t *metrics, format_t format,
+		 const char *path)
 {
 	int status = SRES_EXIT_OK;
 	char *text = NULL;
@@ -67,12 +71,15 @@ static int _save(const sres_metrics_t *metrics, format_t format, const char *pat
 
 	/* The new file takes the place of the name, whatever that was. */
 	if (!lstat(path, &there) && !S_ISREG(there.st_mode))
-		return sres_complain("cannot replace %s: not a regular file", path);
+		return sres_complain("cannot replace %s: not a regular file",
+				     path);
 	if (!(out = open_memstream(&text, &size)))
-		return sres_complain("cannot write %s: %s", path, strerror(errno));
+		return sres_complain("cannot write %s: %s", path,
+				     strerror(errno));
 	format(metrics, out);
 	if (fclose(out))
-		status = sres_complain("cannot write %s: %s", path, strerror(errno));
+		status = sres_complain("cannot write %s: %s", path,
+				       strerror(errno));
 	else if (sres_file_replace(text, size, 0644, &err, "%s", path))
 		status = sres_complain("%s", err.text);
 	free(text);
@@ -91,7 +98,8 @@ static int _run(const sres_args_t *args)
 	if (sres_equal(name, "collectd"))
 		format = sres_metrics_collectd;
 	else if (name && !sres_equal(name, "prometheus"))
-		return sres_misuse(args, "--format takes prometheus or collectd");
+		return sres_misuse(args,
+				   "--format takes prometheus or collectd");
 	if (sres_survey_take(args->root, &metrics.survey, &err)) {
 		status = sres_complain("%s", err.text);
 		goto done;
@@ -113,14 +121,18 @@ done:
 
 const sres_command_t sres_metrics_command = {
 	.name = "metrics",
-	.summary = "print the steps' and ports' figures for Prometheus or collectd",
-	.flags = (const sres_flag_t[]){
-		{ "format", "NAME", "prometheus (default) or collectd" },
-		{ "output", "FILE", "replace this file in one step, in place of printing" },
-		SRES_FLAG_CONFIG,
-		SRES_FLAG_NODE,
-		SRES_FLAG_ROOT,
-		{ 0 },
-	},
+	.summary =
+		"print the steps' and ports' figures for Prometheus or collectd",
+	.flags =
+		(const sres_flag_t[]) {
+			{ "format", "NAME",
+			  "prometheus (default) or collectd" },
+			{ "output", "FILE",
+			  "replace this file in one step, in place of printing" },
+			SRES_FLAG_CONFIG,
+			SRES_FLAG_NODE,
+			SRES_FLAG_ROOT,
+			{ 0 },
+		},
 	.run = _run,
 };

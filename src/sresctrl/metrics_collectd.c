@@ -37,10 +37,12 @@ static const struct {
 	{ "ib_packets-unicast", SRES_IB_RX_UNICAST, SRES_IB_TX_UNICAST },
 	{ "ib_packets-multicast", SRES_IB_RX_MULTICAST, SRES_IB_TX_MULTICAST },
 	{ "ib_packets-errors", SRES_IB_RX_ERRORS, NO_SIDE },
-	{ "ib_packets-remote_physical_errors", SRES_IB_RX_REMOTE_PHYSICAL, NO_SIDE },
+	{ "ib_packets-remote_physical_errors", SRES_IB_RX_REMOTE_PHYSICAL,
+	  NO_SIDE },
 	{ "ib_packets-switch_relay_errors", SRES_IB_RX_SWITCH_RELAY, NO_SIDE },
 	{ "ib_packets-discards", NO_SIDE, SRES_IB_TX_DISCARDS },
-	{ "ib_packets-constraint_errors", SRES_IB_RX_CONSTRAINT, SRES_IB_TX_CONSTRAINT },
+	{ "ib_packets-constraint_errors", SRES_IB_RX_CONSTRAINT,
+	  SRES_IB_TX_CONSTRAINT },
 	{ "ib_packets-vl15_dropped", SRES_IB_VL15_DROPPED, NO_SIDE },
 };
 
@@ -52,7 +54,8 @@ static const struct {
 	{ "ib_link_error_recovery-downed", SRES_IB_LINK_DOWNED },
 	{ "ib_errors-symbol_errors", SRES_IB_SYMBOL_ERRORS },
 	{ "ib_errors-local_link_integrity_errors", SRES_IB_LINK_INTEGRITY },
-	{ "ib_errors-excessive_buffer_overrun_errors", SRES_IB_BUFFER_OVERRUNS },
+	{ "ib_errors-excessive_buffer_overrun_errors",
+	  SRES_IB_BUFFER_OVERRUNS },
 	{ "ib_xmit_wait", SRES_IB_TX_WAIT },
 };
 
@@ -83,19 +86,22 @@ static char *_command(const char *plugin, const char *instance)
 
 	gethostname(own, sizeof(own) - 1);
 	host = _part((given && *given) ? given : own);
-	command = sres_format("PUTVAL %s/%s%s%s", host, plugin, *safe ? "-" : "", safe);
+	command = sres_format("PUTVAL %s/%s%s%s", host, plugin,
+			      *safe ? "-" : "", safe);
 	free(host);
 	free(safe);
 	return command;
 }
 
-static void _put(FILE *out, const char *command, const char *type, uint64_t value)
+static void _put(FILE *out, const char *command, const char *type,
+		 uint64_t value)
 {
 	if (value != SRES_UNKNOWN)
 		fprintf(out, "%s/%s N:%" PRIu64 "\n", command, type, value);
 }
 
-static uint64_t _side(const sres_ib_reading_t *reading, sres_ib_counter_t counter)
+static uint64_t _side(const sres_ib_reading_t *reading,
+		      sres_ib_counter_t counter)
 {
 	return (counter == NO_SIDE) ? 0 : reading->counters[counter];
 }
@@ -108,7 +114,8 @@ static void _port(FILE *out, const char *name, const sres_ib_reading_t *reading)
 		uint64_t value = reading->attributes[i];
 
 		if ((i == SRES_IB_RATE) && (value != SRES_UNKNOWN))
-			fprintf(out, "%s/%s N:%g\n", command, attributes[i], (double) value / 1000);
+			fprintf(out, "%s/%s N:%g\n", command, attributes[i],
+				(double) value / 1000);
 		else
 			_put(out, command, attributes[i], value);
 	}
@@ -117,21 +124,25 @@ static void _port(FILE *out, const char *name, const sres_ib_reading_t *reading)
 		uint64_t tx = _side(reading, pairs[i].tx);
 
 		if ((rx != SRES_UNKNOWN) && (tx != SRES_UNKNOWN))
-			fprintf(out, "%s/%s N:%" PRIu64 ":%" PRIu64 "\n", command, pairs[i].type, rx, tx);
+			fprintf(out, "%s/%s N:%" PRIu64 ":%" PRIu64 "\n",
+				command, pairs[i].type, rx, tx);
 	}
 	for (size_t i = 0; i < SRES_COUNT(singles); i++)
-		_put(out, command, singles[i].type, reading->counters[singles[i].counter]);
+		_put(out, command, singles[i].type,
+		     reading->counters[singles[i].counter]);
 	free(command);
 }
 
 static void _step(FILE *out, const sres_step_reading_t *reading)
 {
 	const sres_live_step_t *step = reading->step;
-	char *name = sres_format("%" PRIu32 ".%s.%s", step->job_id, step->name, step->node);
+	char *name = sres_format("%" PRIu32 ".%s.%s", step->job_id, step->name,
+				 step->node);
 	char *command = _command("slurm_resctrl", name);
 
 	for (int event = 0; event < SRES_EVENTS; event++) {
-		char *type = sres_format("%s_%d", events[event], reading->domain);
+		char *type =
+			sres_format("%s_%d", events[event], reading->domain);
 
 		_put(out, command, type, reading->counters.bytes[event]);
 		free(type);
@@ -147,10 +158,12 @@ extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
 
 	_put(out, command, "count-steps", survey->steps.count);
 	if (survey->groups.count)
-		_put(out, command, "count-control_groups", survey->groups.count - 1);
+		_put(out, command, "count-control_groups",
+		     survey->groups.count - 1);
 	free(command);
 	sres_vec_for_each (reading, &metrics->readings)
 		_step(out, reading);
 	for (size_t i = 0; i < metrics->ports.count; i++)
-		_port(out, metrics->ports.at[i].name, &metrics->port_readings[i]);
+		_port(out, metrics->ports.at[i].name,
+		      &metrics->port_readings[i]);
 }

@@ -28,7 +28,8 @@ static void _label(char **labels, const char *name, const char *value)
 	safe = sres_printable(value, LABEL_LIMIT);
 	sres_append(labels, "%s%s=\"", *labels ? "," : "", name);
 	for (const char *next = safe; *next; next++)
-		sres_append(labels, "%s%c", strchr("\\\"", *next) ? "\\" : "", *next);
+		sres_append(labels, "%s%c", strchr("\\\"", *next) ? "\\" : "",
+			    *next);
 	sres_append(labels, "\"");
 	free(safe);
 }
@@ -60,23 +61,31 @@ static void _sample(family_t *family, char *labels, uint64_t value)
 	fprintf(family->out, " %" PRIu64 "\n", value);
 }
 
-static void _single(FILE *out, const char *name, const char *help, uint64_t value)
+static void _single(FILE *out, const char *name, const char *help,
+		    uint64_t value)
 {
-	_sample(&(family_t){ out, name, help, false }, NULL, value);
+	_sample(&(family_t) { out, name, help, false }, NULL, value);
 }
 
 static void _host(const sres_survey_t *survey, FILE *out)
 {
-	family_t config = { out, "config_info", "The configuration that a slurmd has in force.", false };
+	family_t config = { out, "config_info",
+			    "The configuration that a slurmd has in force.",
+			    false };
 	size_t groups = survey->groups.count;
 
 	_single(out, "available", "Whether resctrl is mounted.", groups > 0);
-	_single(out, "disabled", "Whether the administrator has lifted all limits.", survey->disabled);
+	_single(out, "disabled",
+		"Whether the administrator has lifted all limits.",
+		survey->disabled);
 	_single(out, "steps", "Live steps.", survey->steps.count);
-	_single(out, "control_groups", "Control groups beside the root, whoever made them.",
+	_single(out, "control_groups",
+		"Control groups beside the root, whoever made them.",
 		groups ? (groups - 1) : SRES_UNKNOWN);
-	_single(out, "control_groups_limit", "Control groups that fit beside the root.",
-		groups ? (uint64_t) survey->hardware.control_groups : SRES_UNKNOWN);
+	_single(out, "control_groups_limit",
+		"Control groups that fit beside the root.",
+		groups ? (uint64_t) survey->hardware.control_groups :
+			 SRES_UNKNOWN);
 	sres_vec_for_each (node, &survey->nodes) {
 		char *labels = NULL;
 
@@ -104,9 +113,13 @@ static void _steps(const sres_metrics_t *metrics, FILE *out)
 {
 	family_t info = { out, "step_info", "A live step.", false };
 	family_t events[SRES_EVENTS] = {
-		[SRES_EVENT_OCCUPANCY] = { out, "step_cache_occupancy_bytes", "L3 that a step holds.", false },
-		[SRES_EVENT_LOCAL] = { out, "step_memory_local_bytes_total", "Memory traffic of a step within the NUMA node.", false },
-		[SRES_EVENT_TOTAL] = { out, "step_memory_bytes_total", "Memory traffic of a step.", false },
+		[SRES_EVENT_OCCUPANCY] = { out, "step_cache_occupancy_bytes",
+					   "L3 that a step holds.", false },
+		[SRES_EVENT_LOCAL] = { out, "step_memory_local_bytes_total",
+				       "Memory traffic of a step within the NUMA node.",
+				       false },
+		[SRES_EVENT_TOTAL] = { out, "step_memory_bytes_total",
+				       "Memory traffic of a step.", false },
 	};
 
 	sres_vec_for_each (step, &metrics->survey.steps) {
@@ -115,7 +128,8 @@ static void _steps(const sres_metrics_t *metrics, FILE *out)
 		_label(&labels, "user", step->user);
 		_label(&labels, "class", step->class);
 		if (step->group)
-			_label(&labels, "group", *step->group->name ? step->group->name : "/");
+			_label(&labels, "group",
+			       *step->group->name ? step->group->name : "/");
 		_sample(&info, labels, 1);
 	}
 	for (int event = 0; event < SRES_EVENTS; event++)
@@ -131,11 +145,17 @@ static const struct {
 	const char *array; /* in the limits given */
 	const char *key;
 } limits[] = {
-	{ "step_cache_limit_ways", "L3 ways that a step may fill.", "cache", "ways" },
-	{ "step_cache_limit_bytes", "L3 that a step may fill.", "cache", "bytes" },
-	{ "step_cache_private", "Whether a step's ways are private.", "cache", "private" },
-	{ "step_bandwidth_limit_ratio", "A step's ceiling on memory bandwidth.", "bandwidth", "percent" },
-	{ "step_bandwidth_limit_bytes_per_second", "A step's ceiling on memory bandwidth.", "bandwidth", "bytes_per_second" },
+	{ "step_cache_limit_ways", "L3 ways that a step may fill.", "cache",
+	  "ways" },
+	{ "step_cache_limit_bytes", "L3 that a step may fill.", "cache",
+	  "bytes" },
+	{ "step_cache_private", "Whether a step's ways are private.", "cache",
+	  "private" },
+	{ "step_bandwidth_limit_ratio", "A step's ceiling on memory bandwidth.",
+	  "bandwidth", "percent" },
+	{ "step_bandwidth_limit_bytes_per_second",
+	  "A step's ceiling on memory bandwidth.", "bandwidth",
+	  "bytes_per_second" },
 };
 
 static void _limit(family_t *family, const sres_live_step_t *step,
@@ -145,11 +165,14 @@ static void _limit(family_t *family, const sres_live_step_t *step,
 
 	if (!value)
 		return;
-	_begin_sample(family, _step_labels(step, sres_figure_get(domain, "domain")));
+	_begin_sample(family,
+		      _step_labels(step, sres_figure_get(domain, "domain")));
 	if (sres_equal(key, "percent"))
-		fprintf(family->out, " %g\n", json_object_get_double(value) / 100);
+		fprintf(family->out, " %g\n",
+			json_object_get_double(value) / 100);
 	else
-		fprintf(family->out, " %" PRId64 "\n", json_object_get_int64(value));
+		fprintf(family->out, " %" PRId64 "\n",
+			json_object_get_int64(value));
 }
 
 static void _limits(const sres_survey_t *survey, FILE *out)
@@ -159,14 +182,17 @@ static void _limits(const sres_survey_t *survey, FILE *out)
 	sres_vec_for_each (step, &survey->steps)
 		sres_json_put(given, NULL, sres_survey_given(survey, step));
 	for (size_t i = 0; i < SRES_COUNT(limits); i++) {
-		family_t family = { out, limits[i].name, limits[i].help, false };
+		family_t family = { out, limits[i].name, limits[i].help,
+				    false };
 
 		for (size_t step = 0; step < survey->steps.count; step++) {
 			json_object *domains = sres_json_array(
-				json_object_array_get_idx(given, step), limits[i].array);
+				json_object_array_get_idx(given, step),
+				limits[i].array);
 
 			sres_json_for_each (domain, domains)
-				_limit(&family, &survey->steps.at[step], domain, limits[i].key);
+				_limit(&family, &survey->steps.at[step], domain,
+				       limits[i].key);
 		}
 	}
 	json_object_put(given);
@@ -184,23 +210,32 @@ static const struct {
 	const char *name;
 	const char *help;
 } attributes[SRES_IB_ATTRIBUTES] = {
-	[SRES_IB_STATE] = { "infiniband_state", "The state of a port; 4 is active." },
-	[SRES_IB_PHYSICAL_STATE] = { "infiniband_physical_state", "The physical state of a port; 5 is up." },
-	[SRES_IB_RATE] = { "infiniband_rate_bytes_per_second", "The rate of a link." },
-	[SRES_IB_CAPABILITIES] = { "infiniband_capability_mask", "The capability mask of a port." },
+	[SRES_IB_STATE] = { "infiniband_state",
+			    "The state of a port; 4 is active." },
+	[SRES_IB_PHYSICAL_STATE] = { "infiniband_physical_state",
+				     "The physical state of a port; 5 is up." },
+	[SRES_IB_RATE] = { "infiniband_rate_bytes_per_second",
+			   "The rate of a link." },
+	[SRES_IB_CAPABILITIES] = { "infiniband_capability_mask",
+				   "The capability mask of a port." },
 	[SRES_IB_LID] = { "infiniband_lid", "The LID of a port." },
-	[SRES_IB_LID_MASK_COUNT] = { "infiniband_lid_mask_length", "The LID mask count of a port." },
-	[SRES_IB_SM_LID] = { "infiniband_sm_lid", "The LID of the subnet manager." },
-	[SRES_IB_SM_SL] = { "infiniband_sm_service_level", "The service level of the subnet manager." },
+	[SRES_IB_LID_MASK_COUNT] = { "infiniband_lid_mask_length",
+				     "The LID mask count of a port." },
+	[SRES_IB_SM_LID] = { "infiniband_sm_lid",
+			     "The LID of the subnet manager." },
+	[SRES_IB_SM_SL] = { "infiniband_sm_service_level",
+			    "The service level of the subnet manager." },
 };
 
 static void _links(const sres_metrics_t *metrics, FILE *out)
 {
 	for (int i = 0; i < SRES_IB_ATTRIBUTES; i++) {
-		family_t family = { out, attributes[i].name, attributes[i].help, false };
+		family_t family = { out, attributes[i].name, attributes[i].help,
+				    false };
 
 		for (size_t port = 0; port < metrics->ports.count; port++) {
-			uint64_t value = metrics->port_readings[port].attributes[i];
+			uint64_t value =
+				metrics->port_readings[port].attributes[i];
 
 			if ((i == SRES_IB_RATE) && (value != SRES_UNKNOWN))
 				value *= 1000000 / 8;
@@ -211,11 +246,17 @@ static void _links(const sres_metrics_t *metrics, FILE *out)
 
 static void _port_counters(const sres_metrics_t *metrics, FILE *out)
 {
-	family_t saturated = { out, "infiniband_saturated", "A counter of a port that is stuck at its maximum.", false };
+	family_t saturated = {
+		out, "infiniband_saturated",
+		"A counter of a port that is stuck at its maximum.", false
+	};
 
 	for (int i = 0; i < SRES_IB_COUNTERS; i++) {
-		char *name = sres_format("infiniband_%s_total", sres_ib_counter_name(i));
-		char *help = sres_format("The %s of a port, by all of its users.", sres_ib_counter_name(i));
+		char *name = sres_format("infiniband_%s_total",
+					 sres_ib_counter_name(i));
+		char *help =
+			sres_format("The %s of a port, by all of its users.",
+				    sres_ib_counter_name(i));
 		family_t family = { out, name, help, false };
 
 		for (size_t port = 0; port < metrics->ports.count; port++)

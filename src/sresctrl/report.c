@@ -24,11 +24,26 @@
 	",TRESUsage" way "Tot,TRESUsage" way "Min,TRESUsage" way "MinNode" \
 	",TRESUsage" way "Max,TRESUsage" way "MaxNode"
 #define FORMAT \
-	"--format=JobID,NNodes,ElapsedRaw" USAGE_FIELDS("In") USAGE_FIELDS("Out")
+	"--format=JobID,NNodes,ElapsedRaw" USAGE_FIELDS("In") \
+		USAGE_FIELDS("Out")
 
 /* The places of USAGE_FIELDS, and of FORMAT. */
-enum { TOTAL, LEAST, LEAST_NODE, MOST, MOST_NODE, USAGE };
-enum { ID, NODES, ELAPSED, IN, OUT = IN + USAGE, FIELDS = OUT + USAGE };
+enum {
+	TOTAL,
+	LEAST,
+	LEAST_NODE,
+	MOST,
+	MOST_NODE,
+	USAGE
+};
+enum {
+	ID,
+	NODES,
+	ELAPSED,
+	IN
+};
+#define OUT (IN + USAGE)
+#define FIELDS (OUT + USAGE)
 
 typedef struct {
 	const char *name; /* as in the usage record */
@@ -41,7 +56,8 @@ typedef struct {
 static const figure_t figures[] = {
 	{ "memory_bytes", "memory traffic", "ic/membw", IN, false },
 	{ "memory_remote_bytes", "remote traffic", "ic/membw", OUT, false },
-	{ "memory_mean_bytes_per_second", "mean bandwidth", "ic/membw", IN, true },
+	{ "memory_mean_bytes_per_second", "mean bandwidth", "ic/membw", IN,
+	  true },
 	{ "cache_peak_bytes", "peak cache", "ic/llc", IN, false },
 	{ "rx_bytes", "fabric received", "ic/ib", IN, false },
 	{ "tx_bytes", "fabric sent", "ic/ib", OUT, false },
@@ -49,16 +65,18 @@ static const figure_t figures[] = {
 
 static const sres_table_t table = {
 	"Figures",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "step", "STEP", SRES_CELL_TEXT, "JOB.STEP" },
 		{ "nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on" },
 		{ "seconds", NULL, SRES_CELL_NUMBER, "how long it ran" },
 		{ "figure", "FIGURE", SRES_CELL_TEXT, "what the row tells" },
 		{ "total", "TOTAL", SRES_CELL_NUMBER, "of all nodes" },
 		{ "least", "LEAST", SRES_CELL_NUMBER, "on one node" },
-		{ "mean", "MEAN", SRES_CELL_NUMBER, "the total over the nodes" },
+		{ "mean", "MEAN", SRES_CELL_NUMBER,
+		  "the total over the nodes" },
 		{ "most", "MOST", SRES_CELL_NUMBER, "on one node" },
-		{ "least_node", "LEAST ON", SRES_CELL_TEXT, "the lightest node" },
+		{ "least_node", "LEAST ON", SRES_CELL_TEXT,
+		  "the lightest node" },
 		{ "most_node", "MOST ON", SRES_CELL_TEXT, "the worst node" },
 		{ 0 },
 	},
@@ -83,7 +101,8 @@ static uint64_t _number(const char *text)
 {
 	uint64_t number;
 
-	return (text && sres_parse_u64(text, 10, &number)) ? number : SRES_UNKNOWN;
+	return (text && sres_parse_u64(text, 10, &number)) ? number :
+							     SRES_UNKNOWN;
 }
 
 static uint64_t _amount(char **fields, const figure_t *figure, int field)
@@ -121,8 +140,8 @@ static void _put_node(json_object *row, const char *key, const char *list,
 	free(node);
 }
 
-static void _add_figure(json_object *rows, char **fields, const figure_t *figure,
-			bool json)
+static void _add_figure(json_object *rows, char **fields,
+			const figure_t *figure, bool json)
 {
 	uint64_t total = _amount(fields, figure, TOTAL);
 	uint64_t nodes = _number(fields[NODES]);
@@ -134,7 +153,8 @@ static void _add_figure(json_object *rows, char **fields, const figure_t *figure
 	sres_json_put_string(row, "step", fields[ID]);
 	sres_json_put_u64(row, "nodes", nodes);
 	sres_figure_put(row, "seconds", _number(fields[ELAPSED]));
-	sres_json_put_string(row, "figure", json ? figure->name : figure->words);
+	sres_json_put_string(row, "figure",
+			     json ? figure->name : figure->words);
 	_put_amount(row, "total", total, figure, json);
 	_put_amount(row, "least", _amount(fields, figure, LEAST), figure, json);
 	_put_amount(row, "mean", total / nodes, figure, json);
@@ -171,7 +191,7 @@ static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
 {
 	char format[] = FORMAT;
 	char *argv[] = { "sacct", "--noheader", "--parsable2", "--noconvert",
-			 format, "--jobs", job, NULL };
+			 format,  "--jobs",	job,	       NULL };
 	posix_spawn_file_actions_t actions;
 	int ends[2], code, status = 0;
 	FILE *output;
@@ -192,7 +212,8 @@ static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
 	*lines = _read_rows(output, rows, json);
 	fclose(output);
 	if ((TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) || status)
-		return sres_complain("sacct failed; a report needs Slurm's accounting database");
+		return sres_complain(
+			"sacct failed; a report needs Slurm's accounting database");
 	return SRES_EXIT_OK;
 }
 
@@ -206,7 +227,8 @@ static bool _is_job(const char *text)
 	if (*rest && strchr("_+", *rest) && strspn(rest + 1, DIGITS))
 		rest += 1 + strspn(rest + 1, DIGITS);
 	if ((*rest == '.') && rest[1])
-		rest += 1 + strspn(rest + 1, DIGITS "+abcdefghijklmnopqrstuvwxyz");
+		rest += 1 +
+			strspn(rest + 1, DIGITS "+abcdefghijklmnopqrstuvwxyz");
 	return !*rest;
 }
 
@@ -218,13 +240,15 @@ static int _run(const sres_args_t *args)
 	int status;
 
 	if (!_is_job(job))
-		return sres_misuse(args, "a job is written like 1234, 1234_5 or 1234.0");
+		return sres_misuse(
+			args, "a job is written like 1234, 1234_5 or 1234.0");
 	answer = json_object_new_object();
 	rows = sres_json_put_array(answer, "figures");
 	if ((status = _ask_sacct(job, rows, args->json, &lines)))
 		goto done;
 	if (!lines)
-		status = sres_complain("accounting knows no job %s that you may see", job);
+		status = sres_complain(
+			"accounting knows no job %s that you may see", job);
 	else if (!sres_json_length(rows))
 		status = sres_complain(
 			"accounting has no figures for %s: a step gets them when it ends, if AccountingStorageTRES has ic/membw, ic/llc or ic/ib",
@@ -244,7 +268,7 @@ const sres_command_t sres_report_command = {
 	.operands = "JOB[.STEP]",
 	.min_operands = 1,
 	.max_operands = 1,
-	.flags = (const sres_flag_t[]){ SRES_FLAG_JSON, { 0 } },
-	.tables = (const sres_table_t *const[]){ &table, NULL },
+	.flags = (const sres_flag_t[]) { SRES_FLAG_JSON, { 0 } },
+	.tables = (const sres_table_t *const[]) { &table, NULL },
 	.run = _run,
 };

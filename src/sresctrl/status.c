@@ -16,10 +16,11 @@
 
 static const sres_table_t nodes_table = {
 	"Nodes",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "node", "NODE", SRES_CELL_TEXT, "a slurmd on this host" },
 		{ "mode", "MODE", SRES_CELL_TEXT, "enforce, observe or off" },
-		{ "config_path", "CONFIGURATION", SRES_CELL_TEXT, "the file that is in force" },
+		{ "config_path", "CONFIGURATION", SRES_CELL_TEXT,
+		  "the file that is in force" },
 		{ "config_hash", "HASH", SRES_CELL_TEXT, "of its text" },
 		{ 0 },
 	},
@@ -27,18 +28,23 @@ static const sres_table_t nodes_table = {
 
 static const sres_table_t steps_table = {
 	"Steps",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
 		{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
 		{ "node", "NODE", SRES_CELL_TEXT, "the slurmd that runs it" },
 		{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
 		{ "class", "CLASS", SRES_CELL_TEXT, "its class (for root)" },
 		{ "cpus", "CPUS", SRES_CELL_TEXT, "where it runs (for root)" },
-		{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
-		{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
-		{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE, "over the interval" },
-		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "since it began" },
-		{ "asked", "ASKED", SRES_CELL_TEXT, "its limits as they were set (for root)" },
+		{ "group", NULL, SRES_CELL_TEXT,
+		  "its control group; / is the root" },
+		{ "cache_bytes", "CACHE", SRES_CELL_BYTES,
+		  "L3 that it holds now" },
+		{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
+		  "over the interval" },
+		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
+		  "since it began" },
+		{ "asked", "ASKED", SRES_CELL_TEXT,
+		  "its limits as they were set (for root)" },
 		{ "limits", "LIMITS", SRES_CELL_TEXT, "those in force" },
 		{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
 		{ 0 },
@@ -67,10 +73,12 @@ static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
 		sres_json_put_bitset(row, "cpus", &step->cpus);
 	if (step->group)
 		sres_json_put_string(row, "group",
-				     *step->group->name ? step->group->name : "/");
+				     *step->group->name ? step->group->name :
+							  "/");
 	sres_figure_put(row, "cache_bytes", sums.occupancy);
-	sres_figure_put(row, "memory_bytes_per_second",
-			sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
+	sres_figure_put(
+		row, "memory_bytes_per_second",
+		sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
 	sres_figure_put(row, "memory_bytes", bytes);
 	sres_json_put_string(row, "asked", step->asked);
 	sres_json_put_string(row, "limits", limits);
@@ -82,15 +90,16 @@ static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
 static bool _add_steps(const sres_survey_t *survey, unsigned seconds,
 		       json_object *rows)
 {
-	sres_traffic_t *traffic = sres_alloc(survey->steps.count, sizeof(*traffic));
+	sres_traffic_t *traffic =
+		sres_alloc(survey->steps.count, sizeof(*traffic));
 	bool measured = false;
 
 	for (size_t i = 0; i < survey->steps.count; i++) {
 		const sres_live_step_t *step = &survey->steps.at[i];
 
-		sres_traffic_start(&traffic[i], &survey->hardware, step->directory,
-				   step->confined ? &step->cpus : NULL,
-				   sres_clock_ns());
+		sres_traffic_start(
+			&traffic[i], &survey->hardware, step->directory,
+			step->confined ? &step->cpus : NULL, sres_clock_ns());
 		measured |= (traffic[i].domains.count > 0);
 	}
 	if (measured)
@@ -156,7 +165,8 @@ static int _show(const sres_args_t *args, unsigned seconds, bool watch)
 	sres_json_put_bool(answer, "resctrl", survey.groups.count);
 	sres_json_put_bool(answer, "disabled", survey.disabled);
 	_add_nodes(&survey, sres_json_put_array(answer, "nodes"));
-	waited = _add_steps(&survey, seconds, sres_json_put_array(answer, "steps"));
+	waited = _add_steps(&survey, seconds,
+			    sres_json_put_array(answer, "steps"));
 	sres_status_ways(&survey, sres_json_put_array(answer, "ways"));
 	sres_survey_free(&survey);
 
@@ -164,7 +174,8 @@ static int _show(const sres_args_t *args, unsigned seconds, bool watch)
 		puts(sres_json_text(answer, !watch));
 	} else {
 		if (watch)
-			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n", stdout);
+			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n",
+			      stdout);
 		_print_text(answer);
 	}
 	json_object_put(answer);
@@ -182,7 +193,8 @@ static int _run(const sres_args_t *args)
 
 	if (interval && (!sres_parse_u64(interval, 10, &seconds) || !seconds ||
 			 (seconds > MAX_SECONDS)))
-		return sres_misuse(args, "--interval takes seconds, from 1 to %d",
+		return sres_misuse(args,
+				   "--interval takes seconds, from 1 to %d",
 				   MAX_SECONDS);
 	do {
 		status = _show(args, (unsigned) seconds, watch);
@@ -192,13 +204,18 @@ static int _run(const sres_args_t *args)
 
 const sres_command_t sres_status_command = {
 	.name = "status",
-	.summary = "show the live steps, their limits and use, and who holds which ways",
-	.flags = (const sres_flag_t[]){
-		{ "watch", NULL, "show it again and again; as JSON, a line each time" },
-		{ "interval", "SECONDS", "to measure bandwidth over (default: 1, or 2 with --watch)" },
-		SRES_FLAG_JSON,
-		{ 0 },
-	},
-	.tables = (const sres_table_t *const[]){ &nodes_table, &steps_table, &sres_ways_table, NULL },
+	.summary =
+		"show the live steps, their limits and use, and who holds which ways",
+	.flags =
+		(const sres_flag_t[]) {
+			{ "watch", NULL,
+			  "show it again and again; as JSON, a line each time" },
+			{ "interval", "SECONDS",
+			  "to measure bandwidth over (default: 1, or 2 with --watch)" },
+			SRES_FLAG_JSON,
+			{ 0 },
+		},
+	.tables = (const sres_table_t *const[]) { &nodes_table, &steps_table,
+						  &sres_ways_table, NULL },
 	.run = _run,
 };

@@ -11,14 +11,17 @@
 
 const sres_table_t sres_ways_table = {
 	"Ways",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "domain", "L3", SRES_CELL_NUMBER, "the id of the cache" },
 		{ "cpus", "CPUS", SRES_CELL_TEXT, "that share the cache" },
-		{ "picture", "WAYS", SRES_CELL_TEXT, "highest first: # private, = shared, i filled by devices" },
+		{ "picture", "WAYS", SRES_CELL_TEXT,
+		  "highest first: # private, = shared, i filled by devices" },
 		{ "mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal" },
 		{ "bytes", "SIZE", SRES_CELL_BYTES, "of those ways" },
-		{ "kind", "KIND", SRES_CELL_TEXT, "shared, ceiling, private, other (not Slurm's) or devices" },
-		{ "group", "GROUP", SRES_CELL_TEXT, "the control group; / is the root" },
+		{ "kind", "KIND", SRES_CELL_TEXT,
+		  "shared, ceiling, private, other (not Slurm's) or devices" },
+		{ "group", "GROUP", SRES_CELL_TEXT,
+		  "the control group; / is the root" },
 		{ "steps", "STEPS", SRES_CELL_TEXT, "that run in it" },
 		{ 0 },
 	},
@@ -102,7 +105,8 @@ static void _add_group(const sres_survey_t *survey, const sres_group_t *group,
 		json_object *row =
 			_add_row(rows, l3, domain, group->values[slot], kind);
 
-		sres_json_put_string(row, "group", *group->name ? group->name : "/");
+		sres_json_put_string(row, "group",
+				     *group->name ? group->name : "/");
 		sres_json_put_names(row, "steps", &steps);
 	}
 	sres_names_free(&steps);

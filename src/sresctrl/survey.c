@@ -22,7 +22,8 @@ static sres_live_step_t *_step(sres_survey_t *survey, const char *node,
 	sres_live_step_t *step;
 
 	sres_vec_for_each (known, &survey->steps)
-		if ((known->job_id == job_id) && sres_equal(known->name, name) &&
+		if ((known->job_id == job_id) &&
+		    sres_equal(known->name, name) &&
 		    sres_equal(known->node, node))
 			return known;
 	step = sres_vec_push(&survey->steps);
@@ -68,7 +69,8 @@ static void _add_claim(sres_live_step_t *step, json_object *asked)
 
 		if (!sres_claim_has_step(claim, step->name))
 			continue;
-		step->confined = top->confined && !sres_bitset_empty(&step->cpus);
+		step->confined =
+			top->confined && !sres_bitset_empty(&step->cpus);
 		limits = sres_limits_format(&top->class.limits);
 		sres_json_put_string(asked, "class", *limits ? limits : NULL);
 		free(limits);
@@ -94,7 +96,8 @@ static void _add_record(sres_survey_t *survey, json_object *record)
 	if (step->user)
 		return;
 	user = getpwuid(uid);
-	step->user = user ? sres_strdup(user->pw_name) : sres_format("%u", (unsigned) uid);
+	step->user = user ? sres_strdup(user->pw_name) :
+			    sres_format("%u", (unsigned) uid);
 	step->class = sres_strdup(sres_json_get_string(record, "class", NULL));
 	sres_json_get_bitset(record, "cpus", &step->cpus, NULL);
 	if (!step->group && control)
@@ -102,8 +105,10 @@ static void _add_record(sres_survey_t *survey, json_object *record)
 
 	asked = json_object_new_object();
 	_add_claim(step, asked);
-	sres_json_put_string(asked, "job", sres_json_get_string(record, "job_asked", NULL));
-	sres_json_put_string(asked, "step", sres_json_get_string(record, "step_asked", NULL));
+	sres_json_put_string(asked, "job",
+			     sres_json_get_string(record, "job_asked", NULL));
+	sres_json_put_string(asked, "step",
+			     sres_json_get_string(record, "step_asked", NULL));
 	step->asked = sres_summary_asked(asked);
 	json_object_put(asked);
 }
@@ -114,7 +119,7 @@ static void _add_node(sres_survey_t *survey, json_object *record)
 
 	if (!sres_policy_decode(record, &policy))
 		return;
-	*sres_vec_push(&survey->nodes) = (sres_live_node_t){
+	*sres_vec_push(&survey->nodes) = (sres_live_node_t) {
 		.name = sres_strdup(policy.node),
 		.mode = sres_mode_name(policy.mode),
 		.config_path = sres_strdup(policy.config_path),
@@ -125,7 +130,8 @@ static void _add_node(sres_survey_t *survey, json_object *record)
 
 /* Passes over the records that the caller may not read. */
 static void _read_records(sres_survey_t *survey, const char *kind,
-			  void (*add)(sres_survey_t *survey, json_object *record))
+			  void (*add)(sres_survey_t *survey,
+				      json_object *record))
 {
 	sres_names_t names = { 0 };
 
@@ -197,7 +203,8 @@ extern void sres_survey_free(sres_survey_t *survey)
 extern bool sres_survey_step_uses(const sres_live_step_t *step,
 				  const sres_domain_t *domain)
 {
-	return !step->confined || sres_bitset_overlap(&step->cpus, &domain->cpus);
+	return !step->confined ||
+	       sres_bitset_overlap(&step->cpus, &domain->cpus);
 }
 
 extern bool sres_survey_private(const sres_survey_t *survey,
@@ -222,7 +229,8 @@ extern json_object *sres_survey_given(const sres_survey_t *survey,
 		for (size_t i = 0; i < resource->domains.count; i++) {
 			size_t slot = resource->first_slot + i;
 
-			if (!sres_survey_step_uses(step, &resource->domains.at[i]))
+			if (!sres_survey_step_uses(step,
+						   &resource->domains.at[i]))
 				values[slot] = SRES_UNSET;
 			else if (sres_resource_is_l3(resource) &&
 				 sres_survey_private(survey, step->group, slot))

@@ -136,7 +136,7 @@ START_TEST(a_failed_write_leaves_no_part)
 	ck_assert(!_append(1, 1, NULL));
 	ck_assert(!stat(_path(), &before));
 	ck_assert(!getrlimit(RLIMIT_FSIZE, &usual));
-	small = (struct rlimit){ before.st_size + 10, usual.rlim_max };
+	small = (struct rlimit) { before.st_size + 10, usual.rlim_max };
 	signal(SIGXFSZ, SIG_IGN);
 	setrlimit(RLIMIT_FSIZE, &small);
 	rc = _append(2, 2, &err);

@@ -10,7 +10,7 @@
 #include "testsuite/unit/harness.h"
 
 #define GROUP "/sys/fs/resctrl/g"
-#define SECONDS(count) ((count) *SRES_NS_PER_SECOND)
+#define SECONDS(count) ((count) * SRES_NS_PER_SECOND)
 #define U SRES_UNKNOWN
 
 static sres_hardware_t hardware;
@@ -21,7 +21,7 @@ static void _setup(void)
 {
 	sres_resource_t *l3 = sres_vec_push(&hardware.resources);
 
-	*l3 = (sres_resource_t){ .name = "L3", .level = 3, .full_mask = 0xff };
+	*l3 = (sres_resource_t) { .name = "L3", .level = 3, .full_mask = 0xff };
 	for (int cpu = 0; cpu < 2; cpu++) {
 		sres_domain_t *cache = sres_vec_push(&l3->domains);
 		sres_domain_t *monitored = sres_vec_push(&hardware.monitored);

@@ -23,15 +23,15 @@ typedef struct {
 } counter_t;
 
 #define ERROR_COUNTER(word, width, file) \
-	{ \
-		.name = (word), .part = SRES_IB_ERRORS, .bits = (width), \
-		.standard = (file) \
-	}
+	{ .name = (word), \
+	  .part = SRES_IB_ERRORS, \
+	  .bits = (width), \
+	  .standard = (file) }
 #define CAST_COUNTER(word, file) \
-	{ \
-		.name = (word), .part = SRES_IB_PACKETS, .bits = 64, \
-		.standard = (file) \
-	}
+	{ .name = (word), \
+	  .part = SRES_IB_PACKETS, \
+	  .bits = 64, \
+	  .standard = (file) }
 
 /* clang-format off */
 static const counter_t counters[SRES_IB_COUNTERS] = {

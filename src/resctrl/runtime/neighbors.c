@@ -43,7 +43,8 @@ static bool _others_here(uint32_t job_id)
 		const char *dot = strrchr(*name, '.');
 		uint64_t id;
 
-		others |= dot && sres_parse_u64(dot + 1, 10, &id) && (id != job_id);
+		others |= dot && sres_parse_u64(dot + 1, 10, &id) &&
+			  (id != job_id);
 	}
 	sres_names_free(&names);
 	return others;
@@ -54,12 +55,12 @@ extern void sres_neighbors_arrive(sres_neighbors_t *neighbors, uint32_t job_id)
 	int lock = sres_ledger_lock(NULL);
 	uint64_t last_job;
 
-	*neighbors = (sres_neighbors_t){ 0 };
+	*neighbors = (sres_neighbors_t) { 0 };
 	if (lock < 0)
 		return;
-	neighbors->known =
-		(_read(&last_job, &neighbors->turns) && (last_job == job_id)) ||
-		_write(job_id, ++neighbors->turns);
+	neighbors->known = true;
+	if (!_read(&last_job, &neighbors->turns) || (last_job != job_id))
+		neighbors->known = _write(job_id, ++neighbors->turns);
 	neighbors->shared = _others_here(job_id);
 	sres_ledger_unlock(lock);
 }

@@ -9,7 +9,7 @@ extern void sres_fabric_start(sres_fabric_t *fabric, sres_ib_ports_t *ports,
 			      int parts)
 {
 	fabric->ports = *ports;
-	*ports = (sres_ib_ports_t){ 0 };
+	*ports = (sres_ib_ports_t) { 0 };
 	fabric->parts = parts;
 	fabric->moved = sres_alloc(fabric->ports.count, sizeof(*fabric->moved));
 	for (size_t i = 0; i < fabric->ports.count; i++) {

@@ -87,8 +87,8 @@ extern void sres_history_offer(void *context, json_object *record)
 	if (history->full && (weight <= history->floor))
 		return;
 	*sres_vec_push(&history->kept) =
-		(sres_history_entry_t){ weight, history->matched,
-					json_object_get(record) };
+		(sres_history_entry_t) { weight, history->matched,
+					 json_object_get(record) };
 	if (history->kept.count >= 2 * history->limit)
 		sres_history_finish(history);
 }

@@ -131,7 +131,7 @@ extern int sres_log_scan(FILE *file,
 	char *line = sres_resize(NULL, LINE_LIMIT, 1);
 	bool usable;
 
-	*torn = (sres_log_torn_t){ 0 };
+	*torn = (sres_log_torn_t) { 0 };
 	for (uint64_t number = 1; _read_line(file, line, &usable); number++) {
 		json_object *record;
 

@@ -189,7 +189,7 @@ extern sres_totals_t sres_meter_totals(sres_meter_t *meter)
 		meter->asked = sres_clock_ns();
 	}
 	sums = sres_traffic_sums(&meter->traffic);
-	totals = (sres_totals_t){
+	totals = (sres_totals_t) {
 		.memory_bytes = sums.bytes,
 		.memory_remote_bytes = sums.remote_bytes,
 		.cache_bytes = sums.occupancy,

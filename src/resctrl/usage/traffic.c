@@ -47,7 +47,7 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 			       const char *directory, const sres_bitset_t *cpus,
 			       uint64_t now)
 {
-	*traffic = (sres_traffic_t){
+	*traffic = (sres_traffic_t) {
 		.hardware = hardware,
 		.directory = sres_strdup(directory),
 		.start = now,
@@ -182,10 +182,10 @@ extern void sres_traffic_put(const sres_traffic_t *traffic, json_object *record)
 	sres_vec_for_each (domain, &traffic->domains) {
 		json_object *object = sres_json_put_object(domains, NULL);
 
-		sums = (sres_traffic_sums_t){ domain->total.sum,
-					      _remote(domain),
-					      domain->peak_occupancy,
-					      !domain->total.gap };
+		sums = (sres_traffic_sums_t) { domain->total.sum,
+					       _remote(domain),
+					       domain->peak_occupancy,
+					       !domain->total.gap };
 		sres_json_put_u64(object, "id", domain->id);
 		_put(traffic, object, &sums, domain->peak_rate);
 	}

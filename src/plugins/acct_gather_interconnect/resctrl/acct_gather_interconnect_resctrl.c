@@ -56,7 +56,8 @@ SRES_EXPORT int init(void)
 
 static uint64_t _share(uint64_t figure, uint64_t callers)
 {
-	return (figure == SRES_UNKNOWN) ? figure : (figure / SRES_MAX(callers, 1));
+	return (figure == SRES_UNKNOWN) ? figure :
+					  (figure / SRES_MAX(callers, 1));
 }
 
 /*
@@ -93,15 +94,18 @@ static uint64_t _rise(uint64_t *last, uint64_t now)
 	return rise;
 }
 
-/* A profile has no null, and InfluxDB refuses NaN: unknown is -1, or 0 packets. */
+/* A profile has no null, and InfluxDB refuses NaN: unknown is -1, or 0 packets.
+ */
 static field_t _mebibytes(uint64_t bytes)
 {
-	return (field_t){ .amount = (bytes == SRES_UNKNOWN) ? -1 : ((double) bytes / MEBIBYTE) };
+	return (field_t) { .amount = (bytes == SRES_UNKNOWN) ?
+					     -1 :
+					     ((double) bytes / MEBIBYTE) };
 }
 
 static field_t _packets(uint64_t count)
 {
-	return (field_t){ .count = (count == SRES_UNKNOWN) ? 0 : count };
+	return (field_t) { .count = (count == SRES_UNKNOWN) ? 0 : count };
 }
 
 static int _add_sample(int dataset, const sres_totals_t *now)
@@ -113,11 +117,13 @@ static int _add_sample(int dataset, const sres_totals_t *now)
 		_mebibytes(_rise(&last.rx_bytes, now->rx_bytes)),
 		_mebibytes(_rise(&last.tx_bytes, now->tx_bytes)),
 		_mebibytes(_rise(&last.memory_bytes, now->memory_bytes)),
-		_mebibytes(_rise(&last.memory_remote_bytes, now->memory_remote_bytes)),
+		_mebibytes(_rise(&last.memory_remote_bytes,
+				 now->memory_remote_bytes)),
 		_mebibytes(now->cache_bytes),
 	};
 
-	return acct_gather_profile_g_add_sample_data(dataset, sample, time(NULL));
+	return acct_gather_profile_g_add_sample_data(dataset, sample,
+						     time(NULL));
 }
 
 /* One thread calls this, at the network interval of --acctg-freq. */
@@ -133,23 +139,29 @@ SRES_EXPORT int acct_gather_interconnect_p_node_update(void)
 		return SLURM_SUCCESS;
 	if (!created) {
 		created = true;
-		dataset = acct_gather_profile_g_create_dataset("Network", NO_PARENT, fields);
+		dataset = acct_gather_profile_g_create_dataset(
+			"Network", NO_PARENT, fields);
 		if (dataset < 0)
-			error("%s: cannot create the profile's Network series", plugin_type);
+			error("%s: cannot create the profile's Network series",
+			      plugin_type);
 	}
 	return (dataset < 0) ? SLURM_ERROR : _add_sample(dataset, &live.totals);
 }
 
 /* Its settings are in resctrl.yaml, so it has none in acct_gather.conf. */
 
-SRES_EXPORT void acct_gather_interconnect_p_conf_options(UNUSED s_p_options_t **options, UNUSED int *count)
+SRES_EXPORT void
+acct_gather_interconnect_p_conf_options(UNUSED s_p_options_t **options,
+					UNUSED int *count)
 {
 }
 
-SRES_EXPORT void acct_gather_interconnect_p_conf_set(UNUSED s_p_hashtbl_t *table)
+SRES_EXPORT void
+acct_gather_interconnect_p_conf_set(UNUSED s_p_hashtbl_t *table)
 {
 }
 
-SRES_EXPORT void acct_gather_interconnect_p_conf_values(UNUSED struct xlist **values)
+SRES_EXPORT void
+acct_gather_interconnect_p_conf_values(UNUSED struct xlist **values)
 {
 }

@@ -18,7 +18,8 @@
 				known ? (task) : INFINITE64; \
 	} while (0)
 
-extern void sres_accounting_settle(stepd_step_rec_t *slurm, const sres_totals_t *totals)
+extern void sres_accounting_settle(stepd_step_rec_t *slurm,
+				   const sres_totals_t *totals)
 {
 	uint32_t task = slurm->node_tasks ? slurm->task[0]->gtid : 0;
 	jobacctinfo_t *account = slurm->jobacct;

@@ -36,15 +36,18 @@ static inline int sres_tres_position(sres_tres_t tres)
 }
 
 static inline sres_tres_value_t sres_tres_value(sres_tres_t tres,
-					 const sres_totals_t *totals)
+						const sres_totals_t *totals)
 {
 	switch (tres) {
 	case SRES_TRES_MEMBW:
-		return (sres_tres_value_t){ totals->memory_bytes, totals->memory_remote_bytes };
+		return (sres_tres_value_t) { totals->memory_bytes,
+					     totals->memory_remote_bytes };
 	case SRES_TRES_LLC:
-		return (sres_tres_value_t){ totals->cache_peak_bytes, SRES_UNKNOWN };
+		return (sres_tres_value_t) { totals->cache_peak_bytes,
+					     SRES_UNKNOWN };
 	default:
-		return (sres_tres_value_t){ totals->rx_bytes, totals->tx_bytes };
+		return (sres_tres_value_t) { totals->rx_bytes,
+					     totals->tx_bytes };
 	}
 }
 

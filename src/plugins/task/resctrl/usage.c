@@ -118,12 +118,14 @@ static needs_t _needs(const sres_context_t *context)
 	needs_t needs = { 0 };
 
 	if (_log_path(context) || (report == SRES_REPORT_JSON))
-		return (needs_t){ true, true, SRES_IB_ALL };
+		return (needs_t) { true, true, SRES_IB_ALL };
 	if (report)
-		needs = (needs_t){ true, true, SRES_IB_BYTES | SRES_IB_ERRORS };
+		needs = (needs_t) { true, true,
+				    SRES_IB_BYTES | SRES_IB_ERRORS };
 	if (context->settings.policy.mode == SRES_MODE_OFF)
 		return needs;
-	if (_accounted(slurm, SRES_TRES_MEMBW) || _accounted(slurm, SRES_TRES_LLC))
+	if (_accounted(slurm, SRES_TRES_MEMBW) ||
+	    _accounted(slurm, SRES_TRES_LLC))
 		needs.counters = true;
 	if (_accounted(slurm, SRES_TRES_IB))
 		needs.port_parts |= SRES_IB_BYTES;
@@ -169,7 +171,8 @@ extern void sres_usage_begin(const sres_context_t *context)
 	    !sres_context_admitted(context))
 		return;
 	if (!usage.arrived && sres_ib_present(""))
-		sres_neighbors_arrive(&usage.neighbors, context->request.job_id);
+		sres_neighbors_arrive(&usage.neighbors,
+				      context->request.job_id);
 	usage.arrived = true;
 	if (context->request.idle)
 		return;
@@ -237,7 +240,8 @@ static void _write_log(const sres_context_t *context)
 	sres_error_t err;
 
 	if (sres_log_append(_log_path(context), record, &err))
-		error(SRES_LOG_PREFIX "the step's usage is not logged: %s", err.text);
+		error(SRES_LOG_PREFIX "the step's usage is not logged: %s",
+		      err.text);
 	json_object_put(record);
 }
 

@@ -1,0 +1,119 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The TRES in sacct and sstat, sresctrl report, and the profile.
+# shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
+
+load lib/cluster
+load lib/usage
+
+setup_file() {
+	[[ $TESTBED_ACCOUNTING == true ]] || skip "this boot has no --accounting"
+	grep -q acct_gather_interconnect/resctrl /etc/slurm/slurm.conf ||
+		use_slurm_conf AcctGatherInterconnectType=acct_gather_interconnect/resctrl
+	use_usage_log
+}
+
+# tres sacct|sstat STEP FIELD NAME: fails while there is none.
+tres() {
+	local list
+
+	list=$("$1" -nP --noconvert -j "$2" -o "$3")
+	[[ ,$list =~ ,$4=([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# logged JOB FILTER: over the records of all its nodes.
+logged() {
+	records "$1" | jq --slurp --raw-output "$2"
+}
+
+assert_sacct_is_exact() {
+	local job=$1
+
+	wait_for tres sacct "$job.0" TRESUsageInTot ic/membw
+	assert_equal "$(tres sacct "$job.0" TRESUsageInTot ic/membw)" \
+		"$(logged "$job" 'map(.memory_bytes) | add')"
+	assert_equal "$(tres sacct "$job.0" TRESUsageOutTot ic/membw)" \
+		"$(logged "$job" 'map(.memory_remote_bytes) | add')"
+	assert_equal "$(tres sacct "$job.0" TRESUsageInMax ic/llc)" \
+		"$(logged "$job" 'map(.cache_peak_bytes) | max')"
+}
+
+@test "sstat and sacct tell four busy tasks from an idle one, and count once" {
+	local tasks busy idle job kernel group
+
+	tasks=$(as alice mktemp)
+	as alice srun -N1 -n4 bash -c \
+		"$WORK; hold $tasks & wait" </dev/null &>/dev/null 3>&- &
+	start_job idle -w node1
+	wait_for prints 4 grep -c '' "$tasks"
+	read -r job _ <"$tasks"
+
+	group=$(echo /sys/fs/resctrl/mon_groups/slurm.*."$job".0)
+	kernel=$(($(cat "$group"/mon_data/*/mbm_total_bytes | paste -sd+)))
+	busy=$(tres sstat "$job.0" TRESUsageInTot ic/membw)
+	idle=$(tres sstat "${JOB[idle]}.0" TRESUsageInTot ic/membw)
+	echo "the kernel: $kernel; sstat: $busy, and for the idle step $idle"
+	((busy > kernel * 9 / 10 && busy < kernel * 11 / 10))
+	((idle > 0 && busy > 10 * idle))
+
+	cut -d' ' -f3 "$tasks" | xargs kill -USR1
+	release_job idle
+	wait_for has_records "$job" 1
+	assert_sacct_is_exact "$job"
+	wait_for has_records "${JOB[idle]}" 1
+	assert_sacct_is_exact "${JOB[idle]}"
+}
+
+@test "a step of two nodes has a line for each, and their sum in sacct" {
+	local job
+
+	((TESTBED_NODES > 1)) || skip "this boot has one node"
+	run -0 --separate-stderr as alice srun -N2 -n4 --resctrl=report bash -c "
+		[[ \$SLURMD_NODENAME == node1 ]] || $(printf 'eval %q' "$WORK")
+		echo \$SLURM_JOB_ID"
+	job=${lines[0]}
+	assert_equal "$(grep -cE '^resctrl: step .* \| traffic [1-9]' <<<"$stderr")" 2
+	wait_for has_records "$job" 2
+	assert_sacct_is_exact "$job"
+
+	run -0 as alice sresctrl report --json "$job"
+	assert_json "$output" '.figures[] | select(.figure == "memory_bytes") |
+		.nodes == 2 and .least_node == "node1" and .most_node == "node2" and
+		[.least, .most] == $bytes and .mean == ($bytes | add / 2 | floor)' \
+		--argjson bytes "$(logged "$job" 'map(.memory_bytes) | sort')"
+	run -0 as alice sresctrl report "$job.0"
+	assert_matches "$output" "$job\.0 +2 +memory traffic .* node1 +node2"
+	run -1 sresctrl report 999999
+	assert_contains "$output" 'knows no job 999999'
+	run -2 sresctrl report '1;x'
+}
+
+@test "a batch step is accounted apart from the steps that it starts" {
+	local job
+
+	job=$(as alice sbatch --parsable --wrap "srun bash -c '$WORK; $WORK'")
+	wait_for has_records "$job" 2
+	wait_for tres sacct "$job.batch" TRESUsageInTot ic/membw
+	assert_equal "$(tres sacct "$job.batch" TRESUsageInTot ic/membw)" \
+		"$(logged "$job" '.[] | select(.step == "batch").memory_bytes')"
+}
+
+@test "--profile=network gets a series of the step's memory traffic" {
+	local job series
+
+	command -v h5dump || skip "this boot lacks hdf5-tools and slurm-wlm-hdf5-plugin"
+	install -d -m 777 /var/spool/profile
+	echo ProfileHDF5Dir=/var/spool/profile >/etc/slurm/acct_gather.conf
+	use_slurm_conf AcctGatherProfileType=acct_gather_profile/hdf5
+	job=$(as alice srun --profile=network --acctg-freq=network=1 \
+		bash -c "$WORK; sleep 3; echo \$SLURM_JOB_ID")
+	wait_for has_records "$job" 1
+
+	# A sample is two times, two counts of packets, InMB, OutMB and MemoryMB.
+	series=$(h5dump -y -w 0 -d /node1/Network /var/spool/profile/alice/"$job"_0_*.h5)
+	assert_contains "$series" '"MemoryMB"'
+	series=$(sed -n '/DATA {/,$p' <<<"$series" | tr -d ' \n' | tr '{' '\n' |
+		cut -sd, -f7 | grep -v '^-1$')
+	assert_json "$series" 'add * 1048576 / $bytes | . > 0.9 and . < 1.01' \
+		--slurp --argjson bytes "$(logged "$job" '.[0].memory_bytes')"
+}

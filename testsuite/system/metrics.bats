@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# sresctrl metrics, as promtool and collectd judge it.
+
+load lib/cluster
+
+# Root can give a group any name but one with a newline.
+ODD=/sys/fs/resctrl/mon_groups/$'slurm.a"b\\c \e[2J\xff.999999.0'
+
+setup_file() {
+	[[ $TESTBED_INFINIBAND == true ]] || skip "this boot has no --infiniband"
+	command -v promtool && command -v collectd ||
+		skip "this boot lacks the packages promtool and collectd-core"
+}
+
+teardown() {
+	[[ -z ${collectd-} ]] || kill "$collectd" 2>/dev/null || true
+	[[ ! -d $ODD ]] || rmdir "$ODD"
+	clean_up_test
+}
+
+# run_collectd NAME FILE <CONFIGURATION: until it has stored that file of the
+# host, and one round more. Its data and its log are left in NAME/.
+run_collectd() {
+	local dir=$BATS_TEST_TMPDIR/$1
+
+	mkdir "$dir"
+	cat - >"$dir/conf" <(
+		cat <<-END
+			Hostname "host"
+			BaseDir "$dir"
+			Interval 2
+			LoadPlugin logfile
+			<Plugin logfile>
+				File "$dir/log"
+				LogLevel info
+			</Plugin>
+			LoadPlugin csv
+			<Plugin csv>
+				DataDir "$dir"
+			</Plugin>
+		END
+	)
+	collectd -f -C "$dir/conf" 3>&- &
+	collectd=$!
+	wait_for has_two_values "$dir/host/$2"
+	kill "$collectd"
+	wait "$collectd"
+}
+
+has_two_values() {
+	(($(cat "$1"-2* 2>/dev/null | wc -l) > 2))
+}
+
+# The last values of each series of the port, without their dates and times.
+port_series() {
+	local file
+
+	for file in "$BATS_TEST_TMPDIR/$1"/host/infiniband-rxe0:1/*; do
+		echo "$(basename "${file%-*-*-*}") $(tail -n 1 "$file" | cut -d, -f2-)"
+	done
+}
+
+@test "promtool and collectd accept the figures of a step and a port" {
+	local file=$BATS_TEST_TMPDIR/resctrl.prom step ours theirs
+
+	start_job held -w node1 --resctrl=max_cache=3ways,max_bandwidth=30%
+	step="job_id=\"${JOB[held]}\",step=\"0\",node=\"node1\""
+	mkdir "$ODD"
+
+	sresctrl metrics --output="$file"
+	promtool check metrics <"$file"
+	assert_equal "$(ls -A "$BATS_TEST_TMPDIR")" resctrl.prom
+	run -0 cat "$file"
+	assert_contains "$output" "_step_info{$step,user=\"alice\""
+	assert_matches "$output" "_step_memory_bytes_total.$step,domain=\"0\". [1-9]"
+	assert_contains "$output" "_step_cache_limit_ways{$step,domain=\"0\"} 3"
+	assert_contains "$output" "_step_bandwidth_limit_ratio{$step,domain=\"0\"} 0.3"
+	assert_contains "$output" 'slurm_resctrl_infiniband_state{port="rxe0:1"} 4'
+	assert_contains "$output" 'node="a\"b\\c \\x1b[2J\\xff"'
+	assert_lacks "$(as bob sresctrl metrics)" alice
+
+	run_collectd ours infiniband-rxe0:1/ib_state <<-END
+		LoadPlugin exec
+		<Plugin exec>
+			Exec "nobody" "$(command -v sresctrl)" "metrics" "--format=collectd"
+		</Plugin>
+	END
+	not grep -iE 'error|fail|unable|invalid' "$BATS_TEST_TMPDIR/ours/log"
+	has_two_values "$BATS_TEST_TMPDIR/ours/host/slurm_resctrl-${JOB[held]}.0.node1/memory_bandwidth-total_0"
+
+	# Its own plugin cuts a rate of 2.5 to 2.
+	run_collectd theirs infiniband-rxe0:1/ib_state <<<'LoadPlugin infiniband'
+	ours=$(port_series ours | sed -E 's/^(ib_rate [0-9]+).*/\1/')
+	theirs=$(port_series theirs | sed -E 's/^(ib_rate [0-9]+).*/\1/')
+	assert_contains "$ours" ib_octets
+	assert_equal "$ours" "$theirs"
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The usage record, the report, the log, and sresctrl history and status.
+# shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
+
+load lib/cluster
+load lib/usage
+
+teardown() {
+	[[ -z ${tracer-} ]] || kill "$tracer" 2>/dev/null || true
+	! mountpoint -q /run/full || umount /run/full
+	clean_up_test
+}
+
+# counters_read SRUN_OPTION...: the counter files that a step on CPU 0 opens,
+# and the names that its threads are given.
+counters_read() {
+	local trace=$BATS_TEST_TMPDIR/trace
+
+	: >"$trace.err"
+	strace -f -e trace=openat,prctl,write -o "$trace" \
+		-p "$(pgrep -ox slurmd)" 2>"$trace.err" 3>&- &
+	tracer=$!
+	wait_for grep -q attached "$trace.err"
+	as alice srun "$@" true 2>/dev/null
+	wait_for not pgrep -x slurmstepd >/dev/null
+	kill "$tracer"
+	wait "$tracer" || true
+	grep -oE 'mon_L3_[0-9]+|resctrl_usage' "$trace" | sort -u | xargs
+}
+
+@test "a step reads only its own domain, and nothing if nobody asks" {
+	[[ $TESTBED_ACCOUNTING == false ]] || skip "accounting asks for the figures"
+	assert_equal "$(counters_read)" ''
+	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 resctrl_usage'
+}
+
+@test "a report tells the limits and the use, once for all tasks" {
+	use_usage_log 'sample_interval: 1s' 'max_private_cache: 50%' \
+		'domain_bandwidth: 1GB/s'
+	run -0 --separate-stderr as alice srun -n2 \
+		--resctrl=report,private_cache=2ways bash -c "$WORK"
+	assert_equal "$output" ''
+	assert_equal "$(grep -c '^resctrl: step' <<<"$stderr")" 1
+	assert_contains "$stderr" 'Limits asked:   private_cache=2ways (step)'
+	assert_contains "$stderr" 'Limits given:   2 private ways'
+	assert_matches "$stderr" 'Cache held: +[1-9][0-9.]*[KM]iB at the peak'
+	assert_matches "$stderr" 'Memory traffic: [1-9][0-9.]*[MG]iB, 25% of it remote'
+	assert_contains "$stderr" '% of 1GB/s in the busiest domain'
+}
+
+@test "the record of report=json is the one in the log, and has the peaks" {
+	local job
+
+	# The task is idle for some samples, so that its peak is above its mean.
+	run -0 --separate-stderr as bob srun --resctrl=report=json \
+		bash -c "$WORK; echo \$SLURM_JOB_ID; sleep 3"
+	job=$output
+	wait_for has_records "$job" 1
+	assert_equal "$(records "$job")" "$stderr"
+	assert_json "$stderr" '
+		.user == "bob" and .step == "0" and .node == "node1" and
+		.memory_complete and .memory_bytes > .memory_remote_bytes and
+		.memory_bytes == ([.domains[].memory_bytes] | add) and
+		.memory_peak_bytes_per_second > .memory_mean_bytes_per_second and
+		.cache_peak_bytes > 0 and .end > .start'
+	assert_equal "$(stat -c '%U %a' "$USAGE_LOG")" 'root 600'
+}
+
+@test "status shows who holds which ways, and a record shows what changed" {
+	local json
+
+	start_job first
+	AS=bob start_job second --resctrl=private_cache=2ways
+
+	run -0 sresctrl status
+	assert_contains "$output" /etc/slurm/resctrl.yaml
+	assert_matches "$output" "${JOB[second]} +0 +node1 +bob .*2 private ways"
+	assert_matches "$output" "[ .]##[ .]+[0-9.]+MiB +private +[^ ]+ +${JOB[second]}\.0"
+
+	json=$(as alice sresctrl status --watch --interval=1 --json | head -n 2)
+	assert_json "$json" '
+		length == 2 and (.[1].steps | length == 2 and all(
+			.user == null and .asked == null and .memory_bytes > 0))' --slurp
+
+	release_job first
+	wait_for has_records "${JOB[first]}" 1
+	assert_json "$(records "${JOB[first]}")" '.limits |
+		.change_count == 1 and
+		.changes[0].given.cache[0].ways == .given.cache[0].ways - 2'
+	release_job second
+	wait_for has_records "${JOB[second]}" 1
+}
+
+@test "history finds the heaviest across a rotation, and skips a torn line" {
+	local all
+
+	all=$(<"$USAGE_LOG")
+	head -n 1 <<<"$all" >"$USAGE_LOG.1"
+	{ tail -n +2 <<<"$all" && printf '{"version":1,"jo'; } >"$USAGE_LOG"
+
+	run -0 --separate-stderr sresctrl history --since=1h --json
+	assert_json "$output" '.skipped_lines == 1 and
+		[.records[].memory_bytes] == ($all | map(.memory_bytes) | sort | reverse)' \
+		--slurpfile all <(echo "$all")
+	assert_contains "$stderr" "$USAGE_LOG: skipped 1 torn line"
+
+	run -0 sresctrl history --user=bob
+	assert_contains "$output" ' bob '
+	assert_lacks "$output" alice
+	run -2 sresctrl history --since=tuesday
+	run -1 as alice sresctrl history
+	assert_contains "$output" 'Permission denied'
+}
+
+@test "a full disk does not fail a step, and is logged" {
+	mkdir -p /run/full
+	mount -t tmpfs -o size=4k full /run/full
+	head -c 4096 /dev/zero >/run/full/ballast
+	USAGE_LOG=/run/full/log use_usage_log
+
+	run -0 as alice srun true
+	wait_for slurmd_logged 'cannot write /run/full/log: No space left on device'
+	assert_equal "$(stat -c %s /run/full/log)" 0
+	wait_for prints idle sinfo -h -n node1 -p main -o %T
+}
