@@ -8,6 +8,7 @@ SUBDIRS = \
 	src/plugins/spank/resctrl \
 	src/plugins/task/resctrl \
 	src/sresctrl \
+	testsuite/system/programs \
 	testsuite/unit \
 	testsuite/fuzz
 

@@ -24,6 +24,7 @@ AC_CONFIG_FILES([
 	src/resctrl/Makefile
 	src/sresctrl/Makefile
 	testsuite/fuzz/Makefile
+	testsuite/system/programs/Makefile
 	testsuite/unit/Makefile
 ])
 AC_OUTPUT

@@ -14,7 +14,9 @@ TESTS = $(check_PROGRAMS)
 
 check_LIBRARIES = libharness.a
 libharness_a_SOURCES = \
-	harness.c harness.h
+	harness.c harness.h \
+	machines.c machines.h \
+	world.c world.h world_model.c world_promises.c world_scenario.c
 
 # The -rpath makes libtool build a shared object.
 check_LTLIBRARIES = fake_nvml.la
@@ -31,6 +33,9 @@ check_PROGRAMS = \
 	frequency_spec_test \
 	gpu_test \
 	base_test \
+	plan_property_test \
+	plan_test \
+	resctrl_test \
 	history_test \
 	infiniband_test \
 	usage_test \

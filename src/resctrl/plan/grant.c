@@ -147,6 +147,19 @@ static void _report_overlap(const sres_board_t *board, sres_grant_t *grant)
 	free(names);
 }
 
+/* Ways reserved by a step that was killed may never have been cleared. */
+static void _report_stuck(const sres_board_t *board, sres_grant_t *grant)
+{
+	sres_vec_for_each (group, &board->state->groups) {
+		if (!group->refused || !_overlaps(group, grant) ||
+		    sres_equal(group->name, grant->control))
+			continue;
+		sres_notice(&grant->notices, SRES_NOTICE_SHORTFALL,
+			    "the reserved ways are not private: the kernel refuses to take them from another group");
+		sres_bitset_free(&grant->private_slots);
+	}
+}
+
 static void _fill_values(const sres_board_t *board, const sres_tenant_t *tenant,
 			 const sres_bitset_t *cpus, sres_grant_t *grant)
 {
@@ -183,6 +196,7 @@ extern void sres_grant_fill(sres_board_t *board, const sres_job_t *job,
 	if (hardware->slots)
 		_fill_values(board, &tenant, &request->step_cpus, grant);
 	_report_overlap(board, grant);
+	_report_stuck(board, grant);
 	if (request->idle)
 		return;
 

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Fixture trees with the files of some kinds of machine. */
+
+#ifndef SRES_TESTSUITE_UNIT_MACHINES_H
+#define SRES_TESTSUITE_UNIT_MACHINES_H
+
+#include "src/resctrl/model/hardware.h"
+
+typedef enum {
+	ICE_LAKE,
+	ICE_LAKE_CDP,
+	ICE_LAKE_MBPS,
+	SAPPHIRE_RAPIDS,
+	SMALL_GENOA,
+	SCARCE_GENOA, /* four CLOSIDs, few RMIDs */
+	LARGE_GENOA, /* 192 cores in 24 domains */
+	CASCADE_LAKE, /* MB alone */
+	SPLIT_IO_WAYS, /* at both ends of the mask */
+	ARM,
+	ARM_NUMA, /* bandwidth domains that are not the L3's */
+	MACHINE_COUNT,
+} machine_t;
+
+/* Writes the machine's files into the test's tree. */
+extern void machine_write(machine_t machine);
+
+/* Reads that tree with the real readers. */
+extern void machine_read(sres_hardware_t *hardware);
+
+#endif

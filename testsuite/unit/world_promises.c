@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What must hold after every single operation, judged from the kernel's side. */
+
+#include <inttypes.h>
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+#include "testsuite/unit/world.h"
+
+static bool _runs_in(const step_t *step, const sres_domain_t *domain)
+{
+	return step->running &&
+	       (!step->confined || sres_bitset_overlap(&step->cpus, &domain->cpus));
+}
+
+static const sres_group_t *_group(const world_t *world, const step_t *step)
+{
+	const sres_group_t *group =
+		sres_groups_find(&world->state.groups, step->grant.control);
+
+	if (!group)
+		world_fail("step %s has lost its group '%s'", step->name,
+			   step->grant.control);
+	return group;
+}
+
+static const sres_class_t *_class(const world_t *world, const step_t *step)
+{
+	if (step->exclusive)
+		return NULL;
+	return sres_policy_class(&world->settings.policy, step->grant.class);
+}
+
+static bool _same_pool(const world_t *world, const step_t *step, const char *class)
+{
+	const sres_class_t *own = _class(world, step);
+
+	return own && own->pooled && sres_equal(own->name, class);
+}
+
+/*
+ * A group that jobs in other domains share also holds this one's ways, from its
+ * claim until the plan after that has ended.
+ */
+static bool _serves(const world_t *world, const sres_group_t *group,
+		    const step_t *step)
+{
+	char *job = sres_format("%s %u", group->name, step->job);
+	char *pool = sres_format("%s %s", group->name,
+				 step->grant.class ? step->grant.class : "");
+	bool found = sres_names_has(&world->served, job) ||
+		     (_same_pool(world, step, step->grant.class) &&
+		      sres_names_has(&world->served, pool));
+
+	free(job);
+	free(pool);
+	return found;
+}
+
+static void _check_private(const world_t *world, const step_t *step,
+			   const sres_domain_t *domain, size_t slot)
+{
+	uint64_t ways = _group(world, step)->values[slot];
+
+	if (sres_ways_lowest(ways, 1) != sres_ways_lowest(step->grant.values[slot], 1))
+		world_fail("the private ways of step %s have moved", step->name);
+	if (ways & world->state.groups.at[0].values[slot])
+		world_fail("the root has private ways of step %s", step->name);
+	sres_vec_for_each (each, &world->steps) {
+		const step_t *other = *each;
+
+		if (!other->running || (other->job == step->job) ||
+		    _same_pool(world, step, other->grant.class) ||
+		    !(_group(world, other)->values[slot] & ways))
+			continue;
+		if (_runs_in(other, domain) ||
+		    !_serves(world, _group(world, other), step))
+			world_fail("'%s' of step %s has private ways of step %s",
+				   other->grant.control, other->name, step->name);
+	}
+}
+
+static bool _condition_met(const world_t *world, const sres_class_t *class,
+			   const sres_domain_t *domain)
+{
+	if (!class->only_on_sockets_with.count)
+		return true;
+	sres_vec_for_each (socket, &world->hardware->sockets)
+		sres_vec_for_each (other, &world->steps)
+			if (!world->unsettled && (*other)->running &&
+			    sres_bitset_overlap(socket, &domain->cpus) &&
+			    sres_bitset_overlap(socket, &(*other)->cpus) &&
+			    sres_names_has(&class->only_on_sockets_with,
+					   (*other)->grant.class))
+				return true;
+	return false;
+}
+
+/* Ceilings of the classes in these tests are in percent. */
+static uint64_t _ceiling(const world_t *world, const sres_class_t *class,
+			 const sres_resource_t *resource)
+{
+	uint64_t percent = class->limits.max_bandwidth.value / 100;
+	uint64_t bytes = world->settings.policy.domain_bandwidth * percent / 100;
+
+	if (sres_resource_is_l3(resource) && class->limits.max_cache.unit)
+		return sres_ways_count(resource->full_mask) *
+		       class->limits.max_cache.value / 10000;
+	if (!sres_equal(resource->name, "MB") || !percent)
+		return UINT64_MAX;
+	if (resource->unit == SRES_BANDWIDTH_PERCENT)
+		return percent;
+	return (resource->unit == SRES_BANDWIDTH_MIBPS) ? (bytes >> 20) :
+							  (bytes / 125000000);
+}
+
+static uint64_t _amount(const sres_resource_t *resource, uint64_t value)
+{
+	return resource->full_mask ? (uint64_t) sres_ways_count(value) : value;
+}
+
+static void _check_ceiling(const world_t *world, const step_t *step,
+			   const sres_resource_t *resource, size_t domain)
+{
+	const sres_class_t *class = _class(world, step);
+	size_t slot = resource->first_slot + domain;
+	uint64_t has = _amount(resource, _group(world, step)->values[slot]);
+	uint64_t most;
+
+	if (!class || !_condition_met(world, class, &resource->domains.at[domain]))
+		return;
+	most = _ceiling(world, class, resource);
+	if (class->schemata) {
+		uint64_t *raw = sres_schemata_new(world->hardware);
+
+		sres_schemata_read(world->hardware, class->schemata, raw);
+		if (raw[slot] != SRES_UNSET)
+			most = SRES_MIN(most, _amount(resource, raw[slot]));
+		free(raw);
+	}
+	/* Until a change is through, what the step was granted still stands. */
+	if (world->unsettled && sres_equal(class->name, "changing"))
+		return;
+	if (has > most)
+		world_fail("step %s of class %s has %s %" PRIu64 ", above %" PRIu64,
+			   step->name, class->name, resource->name, has, most);
+}
+
+/* A second group would be a second budget. */
+static void _check_budget(const world_t *world, const step_t *step)
+{
+	const sres_class_t *class = _class(world, step);
+
+	if (!world->hardware->budgets_group || !class ||
+	    !class->limits.max_bandwidth.unit)
+		return;
+	sres_vec_for_each (other, &world->steps)
+		if ((*other)->running && ((*other)->job == step->job) &&
+		    sres_equal((*other)->grant.class, class->name) &&
+		    !sres_equal((*other)->grant.control, step->grant.control))
+			world_fail("job %u has two budgets", step->job);
+}
+
+static void _check_step(const world_t *world, const step_t *step)
+{
+	sres_vec_for_each (resource, &world->hardware->resources) {
+		for (size_t d = 0; d < resource->domains.count; d++) {
+			const sres_domain_t *domain = &resource->domains.at[d];
+			size_t slot = resource->first_slot + d;
+
+			if (sres_bitset_has(&step->grant.private_slots, (int) slot))
+				_check_private(world, step, domain, slot);
+			if (_runs_in(step, domain))
+				_check_ceiling(world, step, resource, d);
+		}
+	}
+	_check_budget(world, step);
+}
+
+extern void world_check(const world_t *world)
+{
+	size_t size = world->hardware->slots * sizeof(uint64_t);
+
+	sres_vec_for_each (original, &world->original) {
+		const sres_group_t *now =
+			sres_groups_find(&world->state.groups, original->name);
+
+		if (*original->name &&
+		    (!now || (memcmp(now->values, original->values, size) != 0)))
+			world_fail("somebody else's group '%s' has been changed",
+				   original->name);
+	}
+	if (world->state.disabled ||
+	    (world->settings.policy.mode != SRES_MODE_ENFORCE))
+		return;
+	sres_vec_for_each (step, &world->steps)
+		if ((*step)->running)
+			_check_step(world, *step);
+}
