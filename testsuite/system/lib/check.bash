@@ -2,7 +2,7 @@
 # Assertions that show what they saw, and waiting for a condition.
 
 # Only reached when something is wrong, however busy the host is.
-: "${PATIENCE:=120}"
+: "${PATIENCE:=300}"
 
 fail() {
 	printf '%s\n' "$@" >&2

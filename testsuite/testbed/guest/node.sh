@@ -63,6 +63,9 @@ add_users() {
 set_up_node() {
 	mount_filesystems
 	modprobe --all dummy msr
+	# Only a passive intel_pstate takes these governors.
+	[[ $(</proc/cmdline) != *intel_pstate=passive* ]] ||
+		modprobe --all cpufreq_{conservative,ondemand,powersave,userspace}
 	start_network
 	add_users
 	if $gpus; then

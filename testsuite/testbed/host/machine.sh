@@ -115,7 +115,7 @@ new_machine() {
 		# program once rather than for every process.
 		mitigations=off nokaslr norandmaps init_on_alloc=0 audit=0
 		cryptomgr.notests lsm=capability numa_balancing=disable rodata=off
-		"$2"
+		damon_stat.enabled=0 "$2"
 	)
 
 	qemu=(

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A QEMU TCG plugin that answers cpuid, rdmsr and wrmsr in QEMU's place. */
 
-#include <stdio.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,12 +15,13 @@
  * inputs, and one before the next instruction replaces its outputs.
  */
 
-/* The second bytes of the opcodes, after 0x0f. */
+/* The two bytes of each opcode. */
 typedef enum {
 	OP_OTHER = 0,
-	OP_WRMSR = 0x30,
-	OP_RDMSR = 0x32,
-	OP_CPUID = 0xa2,
+	OP_WRMSR = 0x0f30,
+	OP_RDMSR = 0x0f32,
+	OP_CPUID = 0x0fa2,
+	OP_PAUSE = 0xf390,
 } opcode_t;
 
 enum {
@@ -137,9 +138,19 @@ static void _on_sequel(unsigned cpu, void *unused G_GNUC_UNUSED)
 	vcpu->unanswered = OP_OTHER;
 }
 
+/*
+ * The guest has more CPUs than the host, so one that spins is likely to wait
+ * for one that is not running. Make way for it, as a hypervisor would.
+ */
+static void _on_pause(unsigned cpu G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
+{
+	sched_yield();
+}
+
 static opcode_t _decode(const struct qemu_plugin_insn *insn)
 {
 	uint8_t bytes[3];
+	unsigned opcode;
 	size_t size = qemu_plugin_insn_size(insn);
 
 	if ((size < 2) || (size > sizeof(bytes)))
@@ -148,14 +159,14 @@ static opcode_t _decode(const struct qemu_plugin_insn *insn)
 	/* Linux pads some with a segment prefix, to patch them later. */
 	if ((size == 3) && (bytes[0] != 0x2e) && (bytes[0] != 0x3e))
 		return OP_OTHER;
-	if (bytes[size - 2] != 0x0f)
-		return OP_OTHER;
 
-	switch (bytes[size - 1]) {
+	opcode = (bytes[size - 2] << 8) | bytes[size - 1];
+	switch (opcode) {
 	case OP_WRMSR:
 	case OP_RDMSR:
 	case OP_CPUID:
-		return bytes[size - 1];
+	case OP_PAUSE:
+		return opcode;
 	default:
 		return OP_OTHER;
 	}
@@ -201,6 +212,9 @@ static void _on_translation(struct qemu_plugin_tb *block,
 		else if (opcode == OP_WRMSR)
 			qemu_plugin_register_vcpu_insn_exec_cb(
 				insn, _on_wrmsr, QEMU_PLUGIN_CB_R_REGS, NULL);
+		else if (opcode == OP_PAUSE)
+			qemu_plugin_register_vcpu_insn_exec_cb(
+				insn, _on_pause, QEMU_PLUGIN_CB_NO_REGS, NULL);
 		else if (user_mode)
 			qemu_plugin_register_vcpu_mem_inline_per_vcpu(
 				insn, QEMU_PLUGIN_MEM_RW,
