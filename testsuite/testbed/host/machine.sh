@@ -133,3 +133,27 @@ new_machine() {
 			-numa "node,memdev=ram$socket,cpus=$((socket * cpus))-$((socket * cpus + cpus - 1))")
 	done
 }
+
+_take_guest_place() {
+	local count place told=false
+
+	count=$(nproc)
+	((count > 1)) || count=2
+	exec {guest_place}>/dev/null
+	while :; do
+		for ((place = 0; place < count; place++)); do
+			exec {guest_place}>&-
+			exec {guest_place}>"$cache/locks/guest-$place"
+			! flock --nonblock "$guest_place" || return 0
+		done
+		$told || say "waiting for one of $count other guests to end"
+		told=true
+		sleep 1
+	done
+}
+
+# Guests beyond one for each core spend their time on their own clock ticks, so
+# those of all checkouts queue. The place is held until this run ends.
+wait_for_guest_place() {
+	locked guests _take_guest_place
+}
