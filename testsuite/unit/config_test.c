@@ -68,6 +68,7 @@ static const struct {
 	{ "\n\n# caf\xe9\n", "f:3: " },
 	{ "mode: \"off\\0\"", "NUL byte" },
 	{ "classes:\n\t- name: a", "not tabs" },
+	{ "mode:\xc2\xa0off\nrules: []", "line 1 has a no-break space" },
 	{ "overrides: [{nodes: n[1-2]}]", "quote a host list" },
 	{ "overrides: [{mode: off}]",
 	  "f:1: overrides: this entry lacks \"nodes\"" },
@@ -130,6 +131,30 @@ START_TEST(refusals)
 {
 	ck_assert_ptr_null(_parse(bad[_i].text));
 	assert_contains(err.text, bad[_i].message);
+}
+END_TEST
+
+static const struct {
+	const char *text;
+	const char *warning;
+} suspicious[] = {
+	{ "# cut short\n", "f:1: the file is empty" },
+	{ WHEN "partition: a b", "f:5: partition: 'a b' is taken as one name" },
+	{ WHEN "user: ann\xc2\xa0", "is taken as one name" },
+};
+
+START_TEST(likely_slips_are_warned_of)
+{
+	const char *text = suspicious[_i].text;
+	sres_notices_t warnings = { 0 };
+	sres_config_t *config =
+		sres_config_parse(text, strlen(text), "f", &warnings, &err);
+
+	ck_assert_msg(config, "%s", err.text);
+	ck_assert_uint_eq(warnings.count, 1);
+	assert_contains(warnings.at->text, suspicious[_i].warning);
+	sres_notices_free(&warnings);
+	sres_config_free(config);
 }
 END_TEST
 
@@ -248,6 +273,7 @@ extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, files_as_people_write_them, spellings);
 	add_table_test(tests, refusals, bad);
+	add_table_test(tests, likely_slips_are_warned_of, suspicious);
 	add_table_test(tests, stated_limits, bounds);
 	tcase_add_test(tests, aliases_cannot_explode);
 	tcase_add_test(tests, loading);

@@ -72,6 +72,10 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 		sres_config_free(config);
 		config = NULL;
 		sres_fail(err, problem.code, "%s", problem.text);
+	} else if (!tree.root) {
+		sres_notice(warnings, SRES_NOTICE_WARNING,
+			    "%s:1: the file is empty, so no job has a class",
+			    path);
 	}
 	sres_yaml_free(&tree);
 	return config;

@@ -34,6 +34,14 @@ extern int sres_read_fail(sres_reader_t *reader, const sres_yaml_item_t *item,
 	return sres_read_failed(reader, item);
 }
 
+/* Makes a warning of the error that is there. */
+static void _warn(sres_reader_t *reader, const sres_yaml_item_t *item)
+{
+	sres_read_failed(reader, item);
+	sres_notice(reader->warnings, SRES_NOTICE_WARNING, "%s",
+		    reader->err->text);
+}
+
 static int _unknown_key(sres_reader_t *reader, const sres_yaml_item_t *parent,
 			const sres_yaml_item_t *item, const sres_names_t *known)
 {
@@ -47,11 +55,9 @@ static int _unknown_key(sres_reader_t *reader, const sres_yaml_item_t *parent,
 			"stands alone after a comma; inside { } decimals take a point, and lists take [ ]");
 	else
 		sres_value_unknown(reader->err, item->key, "key", known);
-	sres_read_failed(reader, &place);
 	if (!reader->config->groups_form)
-		return -1;
-	sres_notice(reader->warnings, SRES_NOTICE_WARNING, "%s (ignored)",
-		    reader->err->text);
+		return sres_read_failed(reader, &place);
+	_warn(reader, &place);
 	return 0;
 }
 
@@ -196,7 +202,20 @@ extern int sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 		return -1;
 	_split(text, ",", names);
 	free(text);
-	if (item && !names->count)
+	if (!item)
+		return 0;
+	/* Such a name is legal, but far more often a slip. */
+	sres_vec_for_each (name, names) {
+		if (!strpbrk(*name, " \t") &&
+		    !strstr(*name, SRES_NO_BREAK_SPACE))
+			continue;
+		sres_value_refuse(
+			reader->err, *name,
+			"is taken as one name, with its space; put commas between names");
+		_warn(reader, item);
+		break;
+	}
+	if (!names->count)
 		return sres_read_fail(reader, item, "the value is missing");
 	return 0;
 }

@@ -71,7 +71,6 @@ static bool _one_of(const char *text, const char *spellings)
 /* Gives what follows the number and any spaces, or NULL without a number. */
 static const char *_number(const char *text, uint64_t *millionths)
 {
-	static const char no_break_space[] = "\xc2\xa0";
 	const char *next = text + (*text == '+');
 	uint64_t sum = 0;
 	bool any = false;
@@ -92,8 +91,8 @@ static const char *_number(const char *text, uint64_t *millionths)
 		}
 	}
 	*millionths = sum;
-	if (sres_starts_with(next, no_break_space))
-		next += strlen(no_break_space);
+	if (sres_starts_with(next, SRES_NO_BREAK_SPACE))
+		next += strlen(SRES_NO_BREAK_SPACE);
 	return any ? (next + strspn(next, " \t")) : NULL;
 }
 

@@ -9,6 +9,9 @@
 
 #define SRES_CLASS_NAME_MAX 64
 
+/* It comes with text that is pasted from a web page. */
+#define SRES_NO_BREAK_SPACE "\xc2\xa0"
+
 /* The forms that an amount may take. */
 enum {
 	SRES_FORM_FAIR = 1 << SRES_UNIT_FAIR,

@@ -266,23 +266,37 @@ static int _take(builder_t *builder, const yaml_event_t *event)
 	}
 }
 
+static int _line_at(const char *text, size_t offset)
+{
+	int line = 1;
+
+	for (size_t i = 0; i < offset; i++)
+		line += (text[i] == '\n');
+	return line;
+}
+
 /* libyaml says what it met; this adds the likely cause. */
 static int _syntax_error(builder_t *builder, const yaml_parser_t *parser,
 			 const char *text, size_t size)
 {
 	const char *problem = parser->problem ? parser->problem : "not YAML";
 	const char *context = parser->context ? parser->context : "";
+	const char *space = memmem(text, size, SRES_NO_BREAK_SPACE,
+				   strlen(SRES_NO_BREAK_SPACE));
 	const char *hint = "";
 
 	if (parser->error == YAML_READER_ERROR) {
-		builder->line = 1;
-		for (size_t i = 0; i < SRES_MIN(parser->problem_offset, size);
-		     i++)
-			builder->line += (text[i] == '\n');
+		builder->line =
+			_line_at(text, SRES_MIN(parser->problem_offset, size));
 		return sres_fail(builder->err, EINVAL,
 				 "%s; the file must be text in UTF-8", problem);
 	}
 	builder->line = (int) parser->problem_mark.line + 1;
+	if (space && (_line_at(text, space - text) <= builder->line))
+		return sres_fail(
+			builder->err, EINVAL,
+			"%s; line %d has a no-break space, which YAML takes for a letter",
+			problem, _line_at(text, space - text));
 	if (strstr(problem, "cannot start any token"))
 		hint = "; indent with spaces, not tabs, and quote odd values";
 	else if (strstr(context, "flow"))
