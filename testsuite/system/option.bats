@@ -29,19 +29,18 @@ setup_file() {
 @test "a job's option and a step's stay apart, and neither leaks" {
 	local out=/home/alice/option.out
 
-	as alice sbatch --quiet --export=NONE --output=$out <<-'END'
+	as alice sbatch --quiet --wait --export=NONE --output=$out <<-'END'
 		#!/bin/sh
 		#SBATCH --resctrl=private_cache=2ways
 		export PATH=/usr/bin
 		/tmp/show-option batch
 		srun --export=ALL --resctrl=private_cache=1way sh -c '
 			/tmp/show-option own
-			srun --overlap --export=NONE /tmp/show-option inner
-			sbatch --quiet --output=option.out --open-mode=append \
-				--dependency=afterany:$SLURM_JOB_ID --wrap "/tmp/show-option nested"'
+			sbatch --quiet --output=nested.out --wrap "/tmp/show-option nested"
+			srun --overlap --export=NONE /tmp/show-option inner'
 	END
-	wait_for grep -qs ^nested $out
-	assert_equal "$(grep job= $out)" "batch job=private_cache=2ways
+	wait_for grep -qs ^nested /home/alice/nested.out
+	assert_equal "$(grep -h job= $out /home/alice/nested.out)" "batch job=private_cache=2ways
 own job=private_cache=2ways
 inner job=private_cache=2ways
 nested job="
