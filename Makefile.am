@@ -13,4 +13,4 @@ SUBDIRS = \
 	testsuite/fuzz
 
 dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1
-dist_doc_DATA = etc/resctrl.yaml.example
+dist_doc_DATA = etc/resctrl.yaml.example etc/slurm-resctrl.logrotate

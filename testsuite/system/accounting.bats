@@ -68,8 +68,8 @@ assert_sacct_is_exact() {
 	local job
 
 	((TESTBED_NODES > 1)) || skip "this boot has one node"
-	run -0 --separate-stderr as alice srun -N2 -n4 --resctrl=report bash -c "
-		[[ \$SLURMD_NODENAME == node1 ]] || $(printf 'eval %q' "$WORK")
+	run -0 --separate-stderr as alice srun -N2 --ntasks-per-node=2 --resctrl=report bash -c "
+		[[ \$SLURMD_NODENAME == node1 ]] || { $WORK; }
 		echo \$SLURM_JOB_ID"
 	job=${lines[0]}
 	assert_equal "$(grep -cE '^resctrl: step .* \| traffic [1-9]' <<<"$stderr")" 2
@@ -91,11 +91,13 @@ assert_sacct_is_exact() {
 @test "a batch step is accounted apart from the steps that it starts" {
 	local job
 
-	job=$(as alice sbatch --parsable --wrap "srun bash -c '$WORK; $WORK'")
+	job=$(as alice sbatch --parsable --wrap "srun true")
 	wait_for has_records "$job" 2
 	wait_for tres sacct "$job.batch" TRESUsageInTot ic/membw
 	assert_equal "$(tres sacct "$job.batch" TRESUsageInTot ic/membw)" \
 		"$(logged "$job" '.[] | select(.step == "batch").memory_bytes')"
+	assert_json "$(records "$job")" 'INDEX(.step) |
+		.batch.memory_bytes > 0 and .["0"].memory_bytes > 0' --slurp
 }
 
 @test "--profile=network gets a series of the step's memory traffic" {

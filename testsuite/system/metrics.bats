@@ -9,7 +9,7 @@ ODD=/sys/fs/resctrl/mon_groups/$'slurm.a"b\\c \e[2J\xff.999999.0'
 
 setup_file() {
 	[[ $TESTBED_INFINIBAND == true ]] || skip "this boot has no --infiniband"
-	command -v promtool && command -v collectd ||
+	hash promtool collectd ||
 		skip "this boot lacks the packages promtool and collectd-core"
 }
 
@@ -25,22 +25,20 @@ run_collectd() {
 	local dir=$BATS_TEST_TMPDIR/$1
 
 	mkdir "$dir"
-	cat - >"$dir/conf" <(
-		cat <<-END
-			Hostname "host"
-			BaseDir "$dir"
-			Interval 2
-			LoadPlugin logfile
-			<Plugin logfile>
-				File "$dir/log"
-				LogLevel info
-			</Plugin>
-			LoadPlugin csv
-			<Plugin csv>
-				DataDir "$dir"
-			</Plugin>
-		END
-	)
+	cat >"$dir/conf" <<-END
+		Hostname "host"
+		BaseDir "$dir"
+		Interval 2
+		LoadPlugin logfile
+		<Plugin logfile>
+			File "$dir/log"
+		</Plugin>
+		LoadPlugin csv
+		<Plugin csv>
+			DataDir "$dir"
+		</Plugin>
+		$(cat)
+	END
 	collectd -f -C "$dir/conf" 3>&- &
 	collectd=$!
 	wait_for has_two_values "$dir/host/$2"
@@ -67,6 +65,7 @@ port_series() {
 	start_job held -w node1 --resctrl=max_cache=3ways,max_bandwidth=30%
 	step="job_id=\"${JOB[held]}\",step=\"0\",node=\"node1\""
 	mkdir "$ODD"
+	echo "$BASHPID" >"$ODD/tasks"
 
 	sresctrl metrics --output="$file"
 	promtool check metrics <"$file"
@@ -87,7 +86,8 @@ port_series() {
 		</Plugin>
 	END
 	not grep -iE 'error|fail|unable|invalid' "$BATS_TEST_TMPDIR/ours/log"
-	has_two_values "$BATS_TEST_TMPDIR/ours/host/slurm_resctrl-${JOB[held]}.0.node1/memory_bandwidth-total_0"
+	grep -qE ',[1-9][0-9]*$' \
+		"$BATS_TEST_TMPDIR/ours/host/slurm_resctrl-${JOB[held]}.0.node1/memory_bandwidth-total_0"-*
 
 	# Its own plugin cuts a rate of 2.5 to 2.
 	run_collectd theirs infiniband-rxe0:1/ib_state <<<'LoadPlugin infiniband'

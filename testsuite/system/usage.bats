@@ -6,8 +6,12 @@
 load lib/cluster
 load lib/usage
 
+setup_file() {
+	use_usage_log 'sample_interval: 1s' 'max_private_cache: 50%' \
+		'domain_bandwidth: 1GB/s'
+}
+
 teardown() {
-	[[ -z ${tracer-} ]] || kill "$tracer" 2>/dev/null || true
 	! mountpoint -q /run/full || umount /run/full
 	clean_up_test
 }
@@ -15,7 +19,7 @@ teardown() {
 # counters_read SRUN_OPTION...: the counter files that a step on CPU 0 opens,
 # and the names that its threads are given.
 counters_read() {
-	local trace=$BATS_TEST_TMPDIR/trace
+	local trace=$BATS_TEST_TMPDIR/trace tracer
 
 	: >"$trace.err"
 	strace -f -e trace=openat,prctl,write -o "$trace" \
@@ -29,15 +33,7 @@ counters_read() {
 	grep -oE 'mon_L3_[0-9]+|resctrl_usage' "$trace" | sort -u | xargs
 }
 
-@test "a step reads only its own domain, and nothing if nobody asks" {
-	[[ $TESTBED_ACCOUNTING == false ]] || skip "accounting asks for the figures"
-	assert_equal "$(counters_read)" ''
-	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 resctrl_usage'
-}
-
 @test "a report tells the limits and the use, once for all tasks" {
-	use_usage_log 'sample_interval: 1s' 'max_private_cache: 50%' \
-		'domain_bandwidth: 1GB/s'
 	run -0 --separate-stderr as alice srun -n2 \
 		--resctrl=report,private_cache=2ways bash -c "$WORK"
 	assert_equal "$output" ''
@@ -95,6 +91,11 @@ counters_read() {
 @test "history finds the heaviest across a rotation, and skips a torn line" {
 	local all
 
+	# The tests before this one have left records, unless it runs alone.
+	if [[ ! -e $USAGE_LOG ]]; then
+		as alice srun true
+		wait_for has_records "$(as bob srun printenv SLURM_JOB_ID)" 1
+	fi
 	all=$(<"$USAGE_LOG")
 	head -n 1 <<<"$all" >"$USAGE_LOG.1"
 	{ tail -n +2 <<<"$all" && printf '{"version":1,"jo'; } >"$USAGE_LOG"
@@ -123,4 +124,11 @@ counters_read() {
 	wait_for slurmd_logged 'cannot write /run/full/log: No space left on device'
 	assert_equal "$(stat -c %s /run/full/log)" 0
 	wait_for prints idle sinfo -h -n node1 -p main -o %T
+}
+
+@test "a step reads only its own domain, and nothing if nobody asks" {
+	[[ $TESTBED_ACCOUNTING == false ]] || skip "accounting asks for the figures"
+	use_config <<<'mode: enforce'
+	assert_equal "$(counters_read)" ''
+	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 resctrl_usage'
 }

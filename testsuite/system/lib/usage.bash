@@ -5,7 +5,7 @@ USAGE_LOG=/var/log/slurm/resctrl.jsonl
 
 # For "bash -c": it moves the emulated counters by some tens of megabytes.
 # shellcheck disable=SC2034 # the tests read it
-WORK='for ((i = 0; i < 3000; i++)); do :; done'
+WORK='for ((i = 0; i < 1000; i++)); do :; done'
 
 # use_usage_log [LINE...]: a configuration with an empty log, and those lines.
 use_usage_log() {
