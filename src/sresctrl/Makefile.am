@@ -15,6 +15,7 @@ sresctrl_SOURCES = \
 	check.c \
 	command.c command.h \
 	commands.h \
+	devices.c devices.h \
 	explain.c explain.h \
 	history.c \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \

@@ -7,6 +7,7 @@
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
 #include "src/sresctrl/commands.h"
+#include "src/sresctrl/devices.h"
 #include "src/sresctrl/site.h"
 
 static const sres_column_t file_columns[] = {
@@ -153,6 +154,8 @@ static int _run(const sres_args_t *args)
 		!sres_hardware_read(args->root, &hardware, &err) &&
 		!sres_settings_check(site.config, &site.settings, &hardware,
 				     &notices, &err);
+	if (valid)
+		sres_devices_check(args, &site, &hardware, &notices);
 	if (site.config) {
 		_warn_of_mount(args->root, &site, &notices);
 		_put_site(answer, &site, &hardware);

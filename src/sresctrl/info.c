@@ -10,6 +10,7 @@
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/sresctrl/commands.h"
+#include "src/sresctrl/devices.h"
 #include "src/sresctrl/explain.h"
 #include "src/sresctrl/site.h"
 
@@ -213,6 +214,8 @@ static void _print(json_object *answer)
 	_print_rows(&resource_table, answer);
 	_print_rows(&domain_table, answer);
 	_print_rows(&group_table, answer);
+	_print_rows(&sres_cpufreq_table, answer);
+	_print_rows(&sres_gpu_table, answer);
 	for (size_t i = 0; i < sres_json_length(problems); i++) {
 		putchar('\n');
 		sres_row_print(&sres_problem_table,
@@ -232,6 +235,7 @@ static void _answer(const sres_args_t *args, survey_t *survey)
 		_put_resource(rows, resource);
 	_put_domains(sres_json_put_array(answer, "domains"), &survey->hardware);
 	_put_groups(sres_json_put_array(answer, "groups"), survey);
+	sres_devices_put(args, &survey->hardware, answer);
 	rows = sres_json_put_array(answer, "problems");
 	if (rc)
 		sres_problem_add(rows, "mounted_elsewhere",
@@ -279,6 +283,6 @@ const sres_command_t sres_info_command = {
 			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
 	.tables = (const sres_table_t *const[]){ &node_table, &resource_table,
 						 &domain_table, &group_table,
-						 &sres_problem_table, NULL },
+						 &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table, NULL },
 	.run = _run,
 };

@@ -14,6 +14,7 @@
 #include "src/resctrl/policy/rules.h"
 #include "src/resctrl/usage/given.h"
 #include "src/sresctrl/commands.h"
+#include "src/sresctrl/devices.h"
 #include "src/sresctrl/plan_job.h"
 #include "src/sresctrl/site.h"
 
@@ -32,7 +33,9 @@ static const sres_column_t plan_columns[] = {
 	  "the rule that matched, counted from 1" },
 	{ "line", NULL, SRES_CELL_TEXT, "of that rule in the file" },
 	{ "cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT, "from the class" },
+	{ "cpu_freq_given", "  here", SRES_CELL_TEXT, "what that comes to on its CPUs" },
 	{ "gpu_freq", "Default --gpu-freq", SRES_CELL_TEXT, "from the class" },
+	{ "gpu_freq_given", "  here", SRES_CELL_TEXT, "the nearest clocks that the GPUs support; needs NVML" },
 	{ "admitted", "Step starts", SRES_CELL_TEXT,
 	  "if not, the status is 1" },
 	{ "group", "Control group", SRES_CELL_TEXT, "/ is the root" },
@@ -266,6 +269,7 @@ static int _plan(const sres_args_t *args, planning_t *p)
 	}
 	_admit(p);
 	answer = _answer(p);
+	sres_devices_plan(args, &p->hardware, &p->choice, &p->job.cpus, answer);
 	if (args->json)
 		sres_print_json(answer);
 	else

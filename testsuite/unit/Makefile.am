@@ -31,6 +31,7 @@ sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
 # Each is built from the source of its name.
 check_PROGRAMS = \
 	frequency_spec_test \
+	frequency_test \
 	gpu_test \
 	base_test \
 	plan_property_test \

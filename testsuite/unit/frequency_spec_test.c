@@ -86,6 +86,11 @@ START_TEST(gpu_grammar)
 	ck_assert(!sres_gpu_freq_parse("highm1", &spec, NULL));
 	ck_assert_int_eq(spec.graphics.level, SRES_FREQ_HIGHM1);
 	ck_assert(!spec.memory.level && !spec.verbose);
+
+	assert_takes(sres_gpu_freq_complete("low", NULL), "low,memory=high");
+	assert_takes(sres_gpu_freq_complete("low", "memory=low"), "low");
+	assert_takes(sres_gpu_freq_complete("memory=low", "verbose"), "memory=low,high");
+	assert_takes(sres_gpu_freq_complete("verbose", NULL), "verbose");
 }
 END_TEST
 

@@ -117,7 +117,7 @@ static void _locate_nvidia(const char *root, sres_gpu_t *gpu)
 
 static void _locate_drm(const char *root, const char *node, sres_gpu_t *gpu)
 {
-	/* A virtio device has its PCI device above it. */
+	/* On older kernels a virtio device lies in between. */
 	static const char *const places[] = { "device", "device/.." };
 
 	for (size_t i = 0; !gpu->pci && (i < SRES_COUNT(places)); i++) {

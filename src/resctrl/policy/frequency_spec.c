@@ -193,6 +193,21 @@ extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
 	return rc;
 }
 
+extern char *sres_gpu_freq_complete(const char *text, const char *by_default)
+{
+	sres_gpu_freq_t given = { 0 }, other = { 0 };
+	char *whole = sres_strdup(text);
+
+	sres_gpu_freq_parse(text, &given, NULL);
+	if (by_default)
+		sres_gpu_freq_parse(by_default, &other, NULL);
+	if (given.memory.level && !given.graphics.level && !other.graphics.level)
+		sres_append(&whole, ",high");
+	if (given.graphics.level && !given.memory.level && !other.memory.level)
+		sres_append(&whole, ",memory=high");
+	return whole;
+}
+
 static uint32_t _pick(sres_freq_t freq, const uint32_t *table, size_t count,
 		      size_t middle)
 {

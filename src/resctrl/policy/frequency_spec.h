@@ -48,6 +48,13 @@ extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
 			       sres_error_t *err);
 
 /*
+ * NVML sets both clocks or neither. So this adds "high" for one that a valid
+ * text leaves out, unless GpuFreqDef, which may be NULL, has it. The caller
+ * frees the result.
+ */
+extern char *sres_gpu_freq_complete(const char *text, const char *by_default);
+
+/*
  * What Slurm picks from a rising table that is not empty: a number is rounded
  * up, and kept within the table.
  */

@@ -159,7 +159,7 @@ static void _settle(const sres_frequency_t *frequency, int id,
 
 	/* Only a write shows whether the kernel refuses, and flushes limits. */
 	if (sres_cpufreq_set("", id, due, &err))
-		outcome->refusal = sres_strdup(err.text);
+		sres_replace(&outcome->refusal, err.text);
 	if (sres_cpufreq_get("", id, &outcome->given, &err)) {
 		outcome->given.governor[0] = '\0';
 		sres_replace(&outcome->refusal, err.text);

@@ -17,6 +17,9 @@ task_resctrl_la_SOURCES = \
 	config_file.c config_file.h \
 	context.h \
 	facts.c facts.h \
+	frequency.c frequency.h \
+	gpus.c gpus.h \
+	gres_table.c gres_table.h \
 	hosts.c hosts.h \
 	launch.c launch.h \
 	live.h \

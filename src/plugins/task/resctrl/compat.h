@@ -15,6 +15,7 @@
 	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
 
 #include "src/common/assoc_mgr.h"
+#include "src/common/cpu_frequency.h"
 #include "src/common/env.h"
 #include "src/common/log.h"
 #include "src/common/read_config.h"
@@ -28,10 +29,12 @@
 #if SRES_SLURM(23, 2)
 #include "src/interfaces/cgroup.h"
 #include "src/interfaces/cred.h"
+#include "src/interfaces/gres.h"
 #include "src/interfaces/jobacct_gather.h"
 #include "src/interfaces/proctrack.h"
 #else
 #include "src/common/cgroup.h"
+#include "src/common/gres.h"
 #include "src/common/slurm_cred.h"
 #include "src/common/slurm_jobacct_gather.h"
 #include "src/slurmd/common/proctrack.h"
@@ -110,6 +113,33 @@ static inline bool sres_poll_adds_processes(void)
 {
 	return !SRES_SLURM(23, 2) &&
 	       xstrstr(slurm_conf.job_acct_gather_type, "linux");
+}
+
+/* Whether a batch step is sent --cpu-freq. If not, its environment has it. */
+#define SRES_BATCH_HAS_CPU_FREQ SRES_SLURM(24, 11)
+#define SRES_INTERACTIVE_HAS_CPU_FREQ SRES_SLURM(25, 11)
+
+/* Whether Slurm sets a frequency only with a governor, or else CpuFreqDef. */
+#define SRES_CPU_FREQ_NEEDS_GOVERNOR SRES_SLURM(23, 11)
+
+/* Whether slurmstepd learns which GPU plugin to use only with a tres_freq. */
+#define SRES_GPU_PLUGIN_NEEDS_REQUEST (!SRES_SLURM(23, 2))
+
+/* Every GRES device, or NULL; those that the list holds are marked alloc. */
+static inline struct xlist *sres_gres_devices(struct xlist *list, bool is_job)
+{
+	/* The last argument is a pid in 22.05, and then a step. */
+	return gres_g_get_devices(list, is_job, 0, NULL, 0, 0);
+}
+
+static inline bool sres_is_external_launcher(const stepd_step_rec_t *slurm)
+{
+#if SRES_SLURM(23, 11)
+	return slurm->flags & LAUNCH_EXT_LAUNCHER;
+#else
+	(void) slurm;
+	return false;
+#endif
 }
 
 #endif

@@ -86,8 +86,7 @@ static int _take_over(sres_context_t *context, sres_error_t *err)
 	return 0;
 }
 
-/* Slurm numbers cores in its own way; the kernel's CPUs are their threads. */
-static bool _read_cores(char *cores, sres_bitset_t *cpus)
+extern bool sres_read_cores(char *cores, sres_bitset_t *cpus)
 {
 	char *list = NULL;
 	bool ok = cores && *cores && !xcpuinfo_abs_to_mac(cores, &list) &&
@@ -101,13 +100,13 @@ static bool _read_cores(char *cores, sres_bitset_t *cpus)
 static void _read_cpus(sres_context_t *context)
 {
 	sres_request_t *request = &context->request;
-	bool known = _read_cores(context->slurm->job_alloc_cores,
+	bool known = sres_read_cores(context->slurm->job_alloc_cores,
 				 &request->job_cpus);
 
 	/* As with srun --no-allocate. */
 	for (int cpu = 0; !known && (cpu < conf->block_map_size); cpu++)
 		sres_bitset_add(&request->job_cpus, cpu);
-	if (!_read_cores(context->slurm->step_alloc_cores, &request->step_cpus))
+	if (!sres_read_cores(context->slurm->step_alloc_cores, &request->step_cpus))
 		sres_bitset_or(&request->step_cpus, &request->job_cpus);
 	request->confined = known && slurm_cgroup_conf.constrain_cores &&
 			    xstrstr(slurm_conf.task_plugin, "cgroup");

@@ -12,6 +12,9 @@
  */
 extern void sres_facts_hand_over(batch_job_launch_msg_t *request);
 
+/* Slurm numbers cores in its own way; this adds their threads' CPUs, if any. */
+extern bool sres_read_cores(char *cores, sres_bitset_t *cpus);
+
 /* Sets the CPUs and the facts, apart from those about GPUs. */
 extern int sres_facts_gather(sres_context_t *context, sres_error_t *err);
 

@@ -15,7 +15,9 @@
 
 #include "src/plugins/task/resctrl/compat.h"
 #include "src/plugins/task/resctrl/config_file.h"
+#include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/messages.h"
+#include "src/resctrl/runtime/frequency.h"
 #include "src/resctrl/runtime/recovery.h"
 
 #define TICK_MS 2000
@@ -66,6 +68,14 @@ static void _log_news(sres_notices_t *log)
 	sres_log_notices(&news);
 	sres_notices_free(&slurmd.logged);
 	slurmd.logged = *log;
+}
+
+static void _sweep_frequencies(void)
+{
+	sres_notices_t log = { 0 };
+
+	sres_frequency_sweep(&log);
+	sres_log_notices(&log);
 }
 
 static void _recover(void)
@@ -149,6 +159,7 @@ static void *_watch(void *unused)
 		if (sres_recovery_due(&slurmd.kernel) || slurmd.unpublished ||
 		    slurmd.unsettled)
 			_recover();
+		_sweep_frequencies();
 	}
 	if (waits[1].fd >= 0)
 		close(waits[1].fd);
@@ -193,6 +204,8 @@ extern int sres_slurmd_start(void)
 	}
 	slurmd.unpublished = true;
 	_recover();
+	_sweep_frequencies();
+	sres_gres_table_publish();
 
 	if (sres_slurmd_will_fork()) {
 		slurmd.first_session = getsid(0);

@@ -5,6 +5,9 @@
 
 #include "src/plugins/task/resctrl/claim.h"
 #include "src/plugins/task/resctrl/facts.h"
+#include "src/plugins/task/resctrl/frequency.h"
+#include "src/plugins/task/resctrl/gpus.h"
+#include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/launch.h"
 #include "src/plugins/task/resctrl/slurmd.h"
 #include "src/plugins/task/resctrl/usage.h"
@@ -41,9 +44,10 @@ SRES_EXPORT int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
 }
 
 SRES_EXPORT int
-task_p_slurmd_launch_request(UNUSED launch_tasks_request_msg_t *request,
+task_p_slurmd_launch_request(launch_tasks_request_msg_t *request,
 			     UNUSED uint32_t node_id, UNUSED char **message)
 {
+	sres_gres_table_prepare(request);
 	return SLURM_SUCCESS;
 }
 
@@ -51,7 +55,10 @@ SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
 	sres_claim_prepare(&context, slurm);
+	sres_gpus_gather(&context);
 	sres_claim_begin(&context);
+	sres_cpu_freq_begin(&context);
+	sres_gpus_default_clocks(&context);
 	sres_launch_seal(&context);
 	sres_usage_begin(&context);
 	pthread_mutex_unlock(&context_lock);
@@ -69,6 +76,7 @@ SRES_EXPORT int task_p_post_set_affinity(UNUSED stepd_step_rec_t *slurm,
 					 uint32_t task)
 #endif
 {
+	sres_cpu_freq_confirm();
 	sres_launch_attach(&context, task);
 	return SLURM_SUCCESS;
 }
@@ -95,6 +103,7 @@ SRES_EXPORT int task_p_post_term(UNUSED stepd_step_rec_t *slurm,
 				 UNUSED stepd_step_task_info_t *task)
 {
 	pthread_mutex_lock(&context_lock);
+	sres_cpu_freq_review(&context);
 	sres_usage_task_ended(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
@@ -106,6 +115,7 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 	pthread_mutex_lock(&context_lock);
 	sres_launch_free();
 	sres_usage_end(&context);
+	sres_cpu_freq_end(&context);
 	sres_claim_end(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
