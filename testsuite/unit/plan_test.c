@@ -189,6 +189,24 @@ START_TEST(unconfined_jobs_are_not_packed)
 }
 END_TEST
 
+START_TEST(one_job_cannot_take_every_id)
+{
+	const step_t *step = NULL;
+
+	_begin(ICE_LAKE, "max_private_cache: fair");
+	for (int i = 0; i < 20; i++) {
+		char *option = sres_format("max_bandwidth=%d%%", 10 + i);
+
+		step = START(1, .cpus = "0", .option = option);
+		free(option);
+	}
+	_assert_told(step, "no control group left for this job");
+	step = START(2, .cpus = "1", .option = "private_cache=fair,strict");
+	ck_assert(step->running);
+	_finish();
+}
+END_TEST
+
 START_TEST(equal_limits_share_a_throttle_but_not_a_budget)
 {
 	const step_t *a, *b;
@@ -363,6 +381,7 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, fair_below_one_way_stays_shared);
 	tcase_add_test(tests, fifteen_ids_carry_192_reservations);
 	tcase_add_test(tests, unconfined_jobs_are_not_packed);
+	tcase_add_test(tests, one_job_cannot_take_every_id);
 	tcase_add_loop_test(tests, equal_limits_share_a_throttle_but_not_a_budget, 0, 2);
 	tcase_add_test(tests, a_step_takes_missing_words_from_its_job);
 	tcase_add_test(tests, a_chosen_class_replaces_the_rules_for_ssh_too);

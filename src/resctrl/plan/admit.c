@@ -102,7 +102,7 @@ static void _give_up(const admission_t *a, sres_claim_t *claim,
 	_tell_refused(&claim->notices, asked, instead[claim->scope],
 		      a->state->no_records ?
 			      "this node cannot write its ledger" :
-			      "the hardware has no control group left");
+			      "the hardware has no control group left for this job");
 }
 
 /* Whether a class claim that the job has already is the one for this step. */

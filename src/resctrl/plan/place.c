@@ -178,6 +178,29 @@ static char *_new_name(const sres_board_t *board)
 	}
 }
 
+/* A job's steps could otherwise take every id, each for limits of its own. */
+static bool _within_share(const sres_board_t *board,
+			  const sres_tenant_t *tenant)
+{
+	const sres_hardware_t *hardware = board->hardware;
+	const sres_claim_t *top =
+		sres_job_class_claim(tenant->job, tenant->claim);
+	int held = 0;
+
+	if (tenant->claim->scope != SRES_SCOPE_STEP)
+		return true;
+	sres_vec_for_each (seat, &board->seats) {
+		bool there = false;
+
+		sres_vec_for_each (other, &seat->tenants)
+			there |= (other->job == tenant->job);
+		held += there && !seat->standing;
+	}
+	return (held < 2) ||
+	       ((held * sres_bitset_count(&hardware->cpus)) <
+		(hardware->control_groups * sres_bitset_count(&top->cpus)));
+}
+
 extern bool sres_place(sres_board_t *board, const sres_job_t *job,
 		       sres_claim_t *claim)
 {
@@ -195,7 +218,7 @@ extern bool sres_place(sres_board_t *board, const sres_job_t *job,
 	else if (!plenty)
 		seat = options.packed;
 
-	if (!seat && (spare > 0)) {
+	if (!seat && (spare > 0) && (plenty || _within_share(board, &tenant))) {
 		claim->control = _new_name(board);
 		return true;
 	}
