@@ -36,11 +36,14 @@ assert_matches() {
 
 # wait_for COMMAND...: tries it until it succeeds, for PATIENCE seconds.
 wait_for() {
-	local deadline=$((SECONDS + PATIENCE))
+	local deadline=$((SECONDS + PATIENCE)) began pause
 
-	until "$@"; do
+	until began=${EPOCHREALTIME/./} && "$@"; do
 		((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-		read -rt 0.3 <>/run/never || true
+		# Asking takes the CPU from what is awaited: rest twice as long.
+		pause=$((300000 + 2 * (${EPOCHREALTIME/./} - began)))
+		((pause < 8000000)) || pause=8000000
+		read -rt "${pause::-6}.${pause: -6}" <>/run/never || true
 	done
 }
 
