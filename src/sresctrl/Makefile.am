@@ -5,13 +5,17 @@ AUTOMAKE_OPTIONS = foreign
 include $(top_srcdir)/src/resctrl/link.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) $(SRES_SMARTCOLS_CFLAGS) \
+	$(SRES_MOUNT_CFLAGS) \
 	-DSRES_VERSION='"$(PACKAGE_VERSION)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
-AM_CFLAGS = $(SRES_CFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS) -pthread
 
 bin_PROGRAMS = sresctrl
 
 sresctrl_SOURCES = \
+	bench.c bench.h bench_claim.c bench_claim.h bench_crew.c bench_crew.h \
+	bench_isolation.c bench_arena.c bench_arena.h bench_load.c bench_load.h \
+	bench_pipe.c bench_places.c bench_places.h bench_rally.c bench_rally.h \
 	check.c \
 	command.c command.h \
 	commands.h \

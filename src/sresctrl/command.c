@@ -88,6 +88,14 @@ extern const char *sres_flag(const sres_args_t *args, const char *name)
 	return NULL;
 }
 
+/* The short form of a flag, or 0. */
+static char _letter(const sres_command_t *command, size_t index)
+{
+	const char *letters = command->letters;
+
+	return (letters && (index < strlen(letters))) ? letters[index] : 0;
+}
+
 static int _help(const sres_command_t *command)
 {
 	printf("Usage: sresctrl %s [OPTION...]%s%s\nPurpose: %s\n\nOptions:\n",
@@ -95,8 +103,9 @@ static int _help(const sres_command_t *command)
 	       command->operands ? command->operands : "", command->summary);
 	for (int i = 0; i < _flag_count(command); i++) {
 		const sres_flag_t *flag = &command->flags[i];
-		char *form = sres_format("--%s%s%s", flag->name,
-					 flag->argument ? "=" : "",
+		char brief[] = { '-', _letter(command, i), ',', ' ', '\0' };
+		char *form = sres_format("%s--%s%s%s", brief[1] ? brief : "",
+					 flag->name, flag->argument ? "=" : "",
 					 flag->argument ? flag->argument : "");
 
 		printf("  %-24s %s\n", form, flag->help);
@@ -126,23 +135,29 @@ static int _check_and_run(sres_args_t *args)
 	return command->run(args);
 }
 
-extern int sres_command_run(const sres_command_t *command, int argc,
-			    char **argv)
+static int _run_leaf(const sres_command_t *command, int argc, char **argv)
 {
 	struct option options[SRES_MAX_FLAGS + 2] = { { "help", 0, NULL,
 							'h' } };
 	sres_args_t args = { .command = command };
+	char letters[(2 * SRES_MAX_FLAGS) + sizeof(":h")] = ":h";
 	int found;
 
+	for (size_t i = 0, used = strlen(letters); _letter(command, i); i++) {
+		letters[used++] = _letter(command, i);
+		if (command->flags[i].argument)
+			letters[used++] = ':';
+	}
 	for (int i = 0; i < _flag_count(command); i++)
-		options[i + 1] = (struct option){
+		options[i + 1] = (struct option) {
 			.name = command->flags[i].name,
 			.has_arg = command->flags[i].argument ?
 					   required_argument :
 					   no_argument,
 			.val = FIRST_FLAG + i,
 		};
-	while ((found = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
+	while ((found = getopt_long(argc, argv, letters, options, NULL)) !=
+	       -1) {
 		if (found == 'h')
 			return _help(command);
 		if (found == ':')
@@ -154,9 +169,37 @@ extern int sres_command_run(const sres_command_t *command, int argc,
 		if (found == '?')
 			return sres_misuse(&args, "%s has no option %s",
 					   command->name, argv[optind - 1]);
+		for (int i = 0; _letter(command, i); i++)
+			if (found == _letter(command, i))
+				found = FIRST_FLAG + i;
 		args.values[found - FIRST_FLAG] = optarg ? optarg : "";
 	}
 	args.count = argc - optind;
 	args.operands = argv + optind;
 	return _check_and_run(&args);
+}
+
+extern int sres_command_run(const sres_command_t *command, int argc,
+			    char **argv)
+{
+	const sres_command_t *const *all = command->subcommands;
+	const char *word = (argc > 1) ? argv[1] : NULL;
+	bool help = sres_equal(word, "--help") || sres_equal(word, "-h");
+	size_t skip = strlen(command->name) + 1;
+	FILE *out = help ? stdout : stderr;
+
+	if (!all)
+		return _run_leaf(command, argc, argv);
+	for (size_t i = 0; all[i]; i++)
+		if (sres_equal(all[i]->name + skip, word))
+			return _run_leaf(all[i], argc - 1, argv + 1);
+	if (word && !help)
+		sres_complain("%s has no command '%s'", command->name, word);
+	fprintf(out,
+		"Usage: sresctrl %s COMMAND [OPTION...]\nPurpose: %s\n\nCommands:\n",
+		command->name, command->summary);
+	for (size_t i = 0; all[i]; i++)
+		fprintf(out, "  %-10s %s\n", all[i]->name + skip,
+			all[i]->summary);
+	return help ? SRES_EXIT_OK : SRES_EXIT_USAGE;
 }

@@ -22,15 +22,9 @@ typedef struct {
 	const char *help;
 } sres_flag_t;
 
-#define SRES_FLAG_JSON \
-	{ \
-		"json", NULL, "print JSON" \
-	}
+#define SRES_FLAG_JSON { "json", NULL, "print JSON" }
 #define SRES_FLAG_ROOT \
-	{ \
-		"root", "DIR", \
-			"read a copy of another node's /sys, /proc and /etc" \
-	}
+	{ "root", "DIR", "read a copy of another node's /sys, /proc and /etc" }
 
 typedef struct sres_command sres_command_t;
 
@@ -50,8 +44,12 @@ struct sres_command {
 	int min_operands;
 	int max_operands;
 	const sres_flag_t *flags; /* or NULL; --help is added */
+	const char *letters; /* short forms of the first flags, or NULL */
 	const sres_table_t *const *tables; /* for --help; ends with NULL */
 	int (*run)(const sres_args_t *args); /* gives SRES_EXIT_* */
+
+	/* In the place of run: those named "<name> WORD". Ends with NULL. */
+	const sres_command_t *const *subcommands;
 };
 
 /* The last value given, "" for a flag that takes none, or NULL if absent. */

@@ -6,6 +6,7 @@
 
 #include "src/sresctrl/command.h"
 
+extern const sres_command_t sres_bench_command;
 extern const sres_command_t sres_check_command;
 extern const sres_command_t sres_info_command;
 extern const sres_command_t sres_plan_command;

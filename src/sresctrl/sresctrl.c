@@ -18,6 +18,7 @@ static const sres_command_t *const commands[] = {
 	&sres_report_command,
 	&sres_history_command,
 	&sres_metrics_command,
+	&sres_bench_command,
 	NULL,
 };
 

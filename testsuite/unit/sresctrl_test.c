@@ -239,6 +239,21 @@ static const struct {
 	{ "info --root missing", 1, "is not a directory" },
 	{ "check a b", 2, "'b' is one argument too many" },
 	{ "info --help", 0, "WAY way_bytes one way" },
+	{ "bench", 2, "Usage: sresctrl bench COMMAND" },
+	{ "bench pip", 2, "bench has no command 'pip'" },
+	{ "bench pipe --help", 0, "-s, --write-size=BYTES" },
+	{ "bench pipe -l 9", 0, "9 pipe operations between two processes" },
+	{ "bench pipe -Tnl9", 0, "9 pipe operations between two threads" },
+	{ "bench pipe -l 2 -n -s 3MiB --json", 0, "\"write_size\": 3145728" },
+	{ "bench pipe -l 2 -T -s 3000001", 0, "usecs/op" },
+	{ "bench pipe -l 0", 2, "'0' is not a whole number from 1" },
+	{ "bench pipe -s 0", 2, "'0' is not a size" },
+	{ "bench pipe -G one", 2, "not of the form SEND,RECV" },
+	{ "bench pipe --groups ..,/", 2, "not the name of a resctrl group" },
+	{ "bench pipe --cpus 30000", 1, "cannot run on CPU 30000" },
+	{ "bench pipe -T --cpus 30000", 1, "cannot run on CPU 30000" },
+	{ "bench pipe --compare --cpus 0,1", 2, "runs on one CPU" },
+	{ "bench isolation --private-cache 4", 2, "'4' has no unit" },
 };
 
 START_TEST(command_lines)
