@@ -14,6 +14,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 # Each is built from the source of its name.
 EXTRA_PROGRAMS = \
 	adopt \
+	contend \
 	replay \
 	threads
 

@@ -64,13 +64,13 @@ extern void allocation_write(unsigned cpu, uint32_t msr, uint64_t value)
 		*found = value;
 }
 
-extern unsigned allocation_ways(unsigned cpu, uint32_t closid)
+extern uint64_t allocation_mask(unsigned cpu, uint32_t closid)
 {
 	cache_t *l3 = &l3_caches[cpu / shape.l3_cpus];
 	/* With CDP a CLOSID has two masks, and the first is for data. */
 	uint32_t index = (l3->config & CONFIG_CDP) ? (2 * closid) : closid;
 
 	if (index >= shape.closids)
-		return shape.ways;
-	return __builtin_popcountll(l3->masks[index]);
+		return (1U << shape.ways) - 1;
+	return l3->masks[index];
 }

@@ -6,7 +6,7 @@
 #include "silicon.h"
 
 /*
- * No cache is simulated. Each access in user mode counts as traffic, and part
+ * Without the cache model, each access in user mode counts as traffic, and part
  * of that as new lines in the L3, up to the size of the mask. Occupancy halves
  * twice a second, down to a remnant: Linux reuses an RMID only when little is
  * left, and a sleeping task still holds something.
@@ -63,7 +63,7 @@ static void _charge(unsigned cpu)
 	uint64_t accesses = user_accesses(cpu);
 	uint64_t bytes = (accesses - cpus[cpu].charged) * BYTES_PER_ACCESS;
 	uint32_t rmid = (uint32_t) cpus[cpu].association;
-	uint32_t closid = cpus[cpu].association >> 32;
+	uint64_t mask = allocation_mask(cpu, cpus[cpu].association >> 32);
 	usage_t *usage;
 
 	cpus[cpu].charged = accesses;
@@ -72,7 +72,7 @@ static void _charge(unsigned cpu)
 	usage = _current_usage(cpu, rmid);
 	usage->traffic += bytes;
 	usage->occupancy = MIN(usage->occupancy + (bytes / FILL_SHARE),
-			       allocation_ways(cpu, closid) * WAY_BYTES);
+			       __builtin_popcountll(mask) * WAY_BYTES);
 }
 
 static uint64_t _read_counter(unsigned cpu)
@@ -86,6 +86,8 @@ static uint64_t _read_counter(unsigned cpu)
 	for (unsigned i = first; i < first + shape.l3_cpus; i++)
 		_charge(i);
 	usage = _current_usage(cpu, rmid);
+	if (shape.cache_model)
+		cache_usage(cpu, rmid, &usage->occupancy, &usage->traffic);
 
 	switch (cpus[cpu].selection & 0xff) {
 	case EVENT_OCCUPANCY:
@@ -127,6 +129,8 @@ extern void monitoring_write(unsigned cpu, uint32_t msr, uint64_t value)
 		g_mutex_lock(&lock);
 		_charge(cpu);
 		cpus[cpu].association = value;
+		if (shape.cache_model)
+			cache_switch(cpu, value >> 32, (uint32_t) value);
 		g_mutex_unlock(&lock);
 	}
 }

@@ -147,6 +147,16 @@ static void _on_pause(unsigned cpu G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
 	sched_yield();
 }
 
+static void _on_access(unsigned cpu, qemu_plugin_meminfo_t info,
+		       uint64_t address, void *unused G_GNUC_UNUSED)
+{
+	const struct qemu_plugin_hwaddr *place;
+
+	if (!cache_is_recent(cpu, address) &&
+	    (place = qemu_plugin_get_hwaddr(info, address)))
+		cache_access(cpu, address, qemu_plugin_hwaddr_phys_addr(place));
+}
+
 static opcode_t _decode(const struct qemu_plugin_insn *insn)
 {
 	uint8_t bytes[3];
@@ -215,6 +225,10 @@ static void _on_translation(struct qemu_plugin_tb *block,
 		else if (opcode == OP_PAUSE)
 			qemu_plugin_register_vcpu_insn_exec_cb(
 				insn, _on_pause, QEMU_PLUGIN_CB_NO_REGS, NULL);
+		else if (user_mode && shape.cache_model)
+			qemu_plugin_register_vcpu_mem_cb(
+				insn, _on_access, QEMU_PLUGIN_CB_NO_REGS,
+				QEMU_PLUGIN_MEM_RW, NULL);
 		else if (user_mode)
 			qemu_plugin_register_vcpu_mem_inline_per_vcpu(
 				insn, QEMU_PLUGIN_MEM_RW,
@@ -256,6 +270,7 @@ static bool _parse_argument(const char *argument)
 		{ "rmids=", &shape.rmids, MAX_RMIDS },
 		{ "l2_cpus=", &shape.l2_cpus, MAX_CPUS },
 		{ "l2_closids=", &shape.l2_closids, MAX_CLOSIDS },
+		{ "cache_model=", &shape.cache_model, 1 },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {

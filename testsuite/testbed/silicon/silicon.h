@@ -12,7 +12,8 @@
 #define MAX_RMIDS 1024
 
 #define LINE_BYTES 64
-#define L3_SETS 32768
+#define MODEL_SETS 1024 /* few, so that an emulated program soon fills them */
+#define L3_SETS (shape.cache_model ? MODEL_SETS : 32768)
 #define WAY_BYTES ((uint64_t) L3_SETS * LINE_BYTES)
 
 /* The hardware, from the plugin's arguments. It never changes afterwards. */
@@ -26,6 +27,7 @@ typedef struct {
 	unsigned rmids;
 	unsigned l2_cpus; /* CPUs that share an L2; 0 without L2 allocation */
 	unsigned l2_closids;
+	unsigned cache_model; /* 1 if the L3 is simulated */
 } shape_t;
 
 extern shape_t shape;
@@ -51,7 +53,16 @@ extern void monitoring_write(unsigned cpu, uint32_t msr, uint64_t value);
 extern bool pstate_read(unsigned cpu, uint32_t msr, uint64_t *value);
 extern void pstate_write(unsigned cpu, uint32_t msr, uint64_t value);
 
-/* allocation.c: how many L3 ways a CLOSID may fill, as seen from a CPU. */
-extern unsigned allocation_ways(unsigned cpu, uint32_t closid);
+/* allocation.c: the L3 ways that a CLOSID may fill, as seen from a CPU. */
+extern uint64_t allocation_mask(unsigned cpu, uint32_t closid);
+
+/* cache.c: an access reaches the L3 unless its line is a recent one. */
+extern bool cache_is_recent(unsigned cpu, uint64_t address);
+extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical);
+extern void cache_switch(unsigned cpu, uint32_t closid, uint32_t rmid);
+
+/* The bytes that an RMID holds in a CPU's L3, and has missed there. */
+extern void cache_usage(unsigned cpu, uint32_t rmid, uint64_t *occupancy,
+			uint64_t *traffic);
 
 #endif

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The effect of the whole chain, from srun's option to misses in a simulated L3.
+
+load lib/cluster
+
+WAY=65536
+TURNS=/tmp/turns
+
+setup_file() {
+	(($(sed 's/K//' /sys/devices/system/cpu/cpu0/cache/index3/size) <= 1024)) ||
+		skip "needs tools/testbed --cache-model"
+}
+
+# victim TURNS [SRUN_OPTION...]: sets domain, misses and held. Its seven ways of
+# memory overflow six of cache, so that even alone it misses at a steady rate.
+victim() {
+	local answer
+
+	answer=$(as alice srun --quiet "${@:2}" contend victim $((7 * WAY)) ${1:+"$1"})
+	read -r domain misses held <<<"$answer"
+}
+
+@test "private cache shields a victim from an aggressor" {
+	local domain misses held alone shielded sharing
+
+	write_config <<<'max_private_cache: 6ways'
+	mkfifo -m 666 $TURNS.{go,done}
+	as bob srun --quiet --unbuffered contend aggressor $((32 * WAY)) $TURNS \
+		</dev/null &>$TURNS.domain 3>&- &
+	wait_for test -s $TURNS.domain
+	wait_for slurmd_logged 'resctrl.yaml is in force'
+
+	victim '' --resctrl=private_cache=6ways,strict
+	alone=$misses
+	victim $TURNS --resctrl=private_cache=6ways,strict
+	shielded=$misses
+	assert_equal "$domain" "$(tr -d '\r' <$TURNS.domain)"
+	((held > 5 * WAY && held <= 6 * WAY)) || fail "it held $held bytes"
+	victim $TURNS
+	sharing=$misses
+	assert_equal "$domain" "$(tr -d '\r' <$TURNS.domain)"
+
+	echo "# simulated misses in 10000 loads:" \
+		"$alone alone, $shielded with private cache, $sharing sharing" >&3
+	# A seventh, so the mask was in force.
+	((alone > 1300 && alone < 1600))
+	((shielded * 10 <= alone * 11))
+	((sharing >= 3 * shielded))
+}
+
+@test "bench isolation sees private cache end the victim's misses" {
+	run -0 --separate-stderr sresctrl bench isolation --json --rounds 1 \
+		--milliseconds 600
+	jq -e 'INDEX(.cases[]; .case) |
+		3 * .private.misses_per_load < .sharing.misses_per_load' <<<"$output"
+}
