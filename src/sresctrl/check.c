@@ -185,9 +185,9 @@ const sres_command_t sres_check_command = {
 	.operands = "[FILE]",
 	.max_operands = 1,
 	.flags =
-		(const sres_flag_t[]){
+		(const sres_flag_t[]) {
 			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
-	.tables = (const sres_table_t *const[]){ &file_table, &class_table,
-						 NULL },
+	.tables = (const sres_table_t *const[]) { &file_table, &class_table,
+						  NULL },
 	.run = _run,
 };

@@ -12,7 +12,7 @@
 
 const sres_table_t sres_problem_table = {
 	"problems",
-	(const sres_column_t[]){
+	(const sres_column_t[]) {
 		{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
 		{ "text", "Problem", SRES_CELL_TEXT, "what is wrong" },
 		{ "remedy", "Remedy", SRES_CELL_TEXT, "how to mend it" },

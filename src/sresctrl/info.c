@@ -279,10 +279,12 @@ const sres_command_t sres_info_command = {
 	.name = "info",
 	.summary = "show what this node offers, or why it offers nothing",
 	.flags =
-		(const sres_flag_t[]){
+		(const sres_flag_t[]) {
 			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
-	.tables = (const sres_table_t *const[]){ &node_table, &resource_table,
-						 &domain_table, &group_table,
-						 &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table, NULL },
+	.tables = (const sres_table_t *const[]) { &node_table, &resource_table,
+						  &domain_table, &group_table,
+						  &sres_cpufreq_table,
+						  &sres_gpu_table,
+						  &sres_problem_table, NULL },
 	.run = _run,
 };

@@ -33,9 +33,11 @@ static const sres_column_t plan_columns[] = {
 	  "the rule that matched, counted from 1" },
 	{ "line", NULL, SRES_CELL_TEXT, "of that rule in the file" },
 	{ "cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT, "from the class" },
-	{ "cpu_freq_given", "  here", SRES_CELL_TEXT, "what that comes to on its CPUs" },
+	{ "cpu_freq_given", "  here", SRES_CELL_TEXT,
+	  "what that comes to on its CPUs" },
 	{ "gpu_freq", "Default --gpu-freq", SRES_CELL_TEXT, "from the class" },
-	{ "gpu_freq_given", "  here", SRES_CELL_TEXT, "the nearest clocks that the GPUs support; needs NVML" },
+	{ "gpu_freq_given", "  here", SRES_CELL_TEXT,
+	  "the nearest clocks that the GPUs support; needs NVML" },
 	{ "admitted", "Step starts", SRES_CELL_TEXT,
 	  "if not, the status is 1" },
 	{ "group", "Control group", SRES_CELL_TEXT, "/ is the root" },
@@ -296,6 +298,6 @@ const sres_command_t sres_plan_command = {
 	.summary =
 		"show what a job would get on this node if it were idle, and why",
 	.flags = sres_plan_flags,
-	.tables = (const sres_table_t *const[]){ &plan_table, NULL },
+	.tables = (const sres_table_t *const[]) { &plan_table, NULL },
 	.run = _run,
 };

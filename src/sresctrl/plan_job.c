@@ -126,7 +126,7 @@ extern int sres_plan_job_read(const sres_args_t *args,
 {
 	const struct passwd *caller;
 
-	*job = (sres_plan_job_t){
+	*job = (sres_plan_job_t) {
 		.facts.partition = sres_flag(args, "partition"),
 		.facts.account = sres_flag(args, "account"),
 		.facts.qos = sres_flag(args, "qos"),

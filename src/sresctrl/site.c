@@ -87,7 +87,7 @@ extern int sres_site_load(const sres_args_t *args, const char *path,
 {
 	char *node;
 
-	*site = (sres_site_t){ 0 };
+	*site = (sres_site_t) { 0 };
 	site->config = path ? sres_config_load(path, warnings, err) :
 			      _find(args->root, warnings, err);
 	if (!site->config)

@@ -8,15 +8,9 @@
 #include "src/sresctrl/command.h"
 
 #define SRES_FLAG_NODE \
-	{ \
-		"node", "NAME", \
-			"the node's name in Slurm (default: this host's)" \
-	}
+	{ "node", "NAME", "the node's name in Slurm (default: this host's)" }
 #define SRES_FLAG_CONFIG \
-	{ \
-		"config", "FILE", \
-			"read this in place of the node's resctrl.yaml" \
-	}
+	{ "config", "FILE", "read this in place of the node's resctrl.yaml" }
 
 typedef struct {
 	sres_config_t *config; /* the default one if there is no file */

@@ -11,15 +11,9 @@
 
 /* In the order of the help. */
 static const sres_command_t *const commands[] = {
-	&sres_info_command,
-	&sres_check_command,
-	&sres_plan_command,
-	&sres_status_command,
-	&sres_report_command,
-	&sres_history_command,
-	&sres_metrics_command,
-	&sres_bench_command,
-	NULL,
+	&sres_info_command,    &sres_check_command,  &sres_plan_command,
+	&sres_status_command,  &sres_report_command, &sres_history_command,
+	&sres_metrics_command, &sres_bench_command,  NULL,
 };
 
 static void _usage(FILE *out)

@@ -13,7 +13,7 @@ extern void sres_condition_free(sres_condition_t *condition)
 	sres_names_free(&condition->qos);
 	sres_names_free(&condition->users);
 	free(condition->nodes);
-	*condition = (sres_condition_t){ 0 };
+	*condition = (sres_condition_t) { 0 };
 }
 
 extern unsigned int sres_condition_uses(const sres_condition_t *condition)

@@ -151,7 +151,7 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 	char *copy, *rest;
 	int rc = 0;
 
-	*option = (sres_option_t){ 0 };
+	*option = (sres_option_t) { 0 };
 	if (text && (strlen(text) > SRES_OPTION_MAX_BYTES))
 		return sres_fail(err, E2BIG,
 				 "the value is longer than %d bytes",
@@ -161,7 +161,7 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 		rc = _item(_next_item(&rest), &seen, option, err);
 	free(copy);
 	if (rc)
-		*option = (sres_option_t){ 0 };
+		*option = (sres_option_t) { 0 };
 	return rc;
 }
 

@@ -13,8 +13,8 @@
 static sres_choice_t _choice(const sres_config_class_t *class, int rule,
 			     int line)
 {
-	return (sres_choice_t){ &class->class, class->cpu_freq, class->gpu_freq,
-				rule, line };
+	return (sres_choice_t) { &class->class, class->cpu_freq,
+				 class->gpu_freq, rule, line };
 }
 
 static int _unknown_class(const sres_config_t *config, const char *chosen,
@@ -57,7 +57,7 @@ extern int sres_config_choose(const sres_config_t *config,
 			      sres_in_hosts_t in_hosts, sres_choice_t *choice,
 			      sres_error_t *err)
 {
-	*choice = (sres_choice_t){ 0 };
+	*choice = (sres_choice_t) { 0 };
 	if (chosen && *chosen)
 		return _take_chosen(config, facts, chosen, in_hosts, choice,
 				    err);

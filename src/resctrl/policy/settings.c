@@ -14,7 +14,7 @@ extern void sres_settings_free(sres_settings_t *settings)
 	free(settings->usage_log);
 	sres_names_free(&settings->infiniband_include);
 	sres_names_free(&settings->infiniband_exclude);
-	*settings = (sres_settings_t){ 0 };
+	*settings = (sres_settings_t) { 0 };
 }
 
 static void _apply(const sres_layer_t *layer, sres_settings_t *to)
@@ -82,7 +82,7 @@ extern void sres_config_resolve(const sres_config_t *config, const char *node,
 				sres_in_hosts_t in_hosts,
 				sres_settings_t *settings)
 {
-	*settings = (sres_settings_t){
+	*settings = (sres_settings_t) {
 		.policy.node = sres_strdup(node),
 		.policy.min_shared_cache = { SRES_UNIT_WAYS,
 					     DEFAULT_SHARED_WAYS },

@@ -87,7 +87,7 @@ static sres_yaml_t *_new_node(builder_t *builder, sres_yaml_kind_t kind,
 	char *copy = sres_strdup(text);
 
 	*slot = sres_alloc(1, sizeof(**slot));
-	**slot = (sres_yaml_t){
+	**slot = (sres_yaml_t) {
 		.kind = kind,
 		.line = builder->line,
 		.text = sres_strdup(sres_trim(copy)),
@@ -134,7 +134,7 @@ static int _place(builder_t *builder, const sres_yaml_t *node, int line)
 	open->node->weight += node->weight;
 	if (open->node->kind == SRES_YAML_LIST)
 		return _add_item(builder, open->node,
-				 (sres_yaml_item_t){ NULL, node, line });
+				 (sres_yaml_item_t) { NULL, node, line });
 	if (open->key) {
 		sres_yaml_item_t item = { open->key->text, node,
 					  open->key_line };
@@ -191,7 +191,7 @@ static int _begin(builder_t *builder, sres_yaml_kind_t kind,
 		return sres_fail(builder->err, E2BIG,
 				 "lists and mappings nest more than %d deep",
 				 SRES_YAML_MAX_DEPTH);
-	builder->open[builder->depth++] = (open_t){
+	builder->open[builder->depth++] = (open_t) {
 		.node = _new_node(builder, kind, ""),
 		.anchor = sres_strdup((const char *) anchor),
 	};
@@ -317,7 +317,7 @@ extern int sres_yaml_parse(const char *text, size_t size, const char *path,
 	bool ended = false;
 	int rc = 0;
 
-	*tree = (sres_yaml_tree_t){ 0 };
+	*tree = (sres_yaml_tree_t) { 0 };
 	if (!yaml_parser_initialize(&parser))
 		abort();
 	yaml_parser_set_input_string(&parser, (const unsigned char *) text,
