@@ -8,6 +8,7 @@ SUBDIRS = \
 	src/plugins/spank/resctrl \
 	src/plugins/task/resctrl \
 	src/sresctrl \
+	testsuite/bench \
 	testsuite/system/programs \
 	testsuite/unit \
 	testsuite/fuzz

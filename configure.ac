@@ -23,6 +23,7 @@ AC_CONFIG_FILES([
 	src/plugins/task/resctrl/Makefile
 	src/resctrl/Makefile
 	src/sresctrl/Makefile
+	testsuite/bench/Makefile
 	testsuite/fuzz/Makefile
 	testsuite/system/programs/Makefile
 	testsuite/unit/Makefile

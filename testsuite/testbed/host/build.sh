@@ -110,12 +110,13 @@ run_make() {
 
 # The guest gets a copy, so that the next build cannot change it under its feet.
 _build_layer() {
-	local suite=$1 tree=$2 programs=testsuite/system/programs
+	local suite=$1 tree=$2 programs
 
 	say "building"
 	quietly run_make "$suite"
-	[[ ! -e $tree/$programs/Makefile ]] ||
+	for programs in testsuite/system/programs testsuite/bench; do
 		quietly run_make "$suite" -C "$programs" helpers
+	done
 	quietly run_make "$suite" install DESTDIR=/scratch/layer
 	mkdir -p "$scratch/layer"
 	cp -a "$tree" "$scratch/layer/src"

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Times the planner on a large node, at several numbers of claims. */
+
+/*
+ *	planner CLAIMS...
+ *
+ * The node has 24 L3 domains of 16 CPUs, as a two-socket EPYC does. Its jobs
+ * have one CPU each, and by turns a class with conditional ceilings, a ceiling
+ * of their own, a private way, or the class that the condition is about. One
+ * plan admits one more job and works out the operations. Each line of output is
+ * a number of claims, and the microseconds of CPU time that a plan took.
+ */
+
+#include <err.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/plan/plan.h"
+
+#define DOMAINS 24
+#define DOMAIN_CPUS 16
+#define CPUS (DOMAINS * DOMAIN_CPUS)
+#define ROUNDS 200
+
+enum {
+	BACKGROUND,
+	GPU,
+	CEILING,
+	PRIVATE,
+	KINDS
+};
+
+static sres_hardware_t hardware;
+static sres_policy_t policy = {
+	.node = "node",
+	.max_private_cache = { SRES_UNIT_WAYS, 2 },
+	.min_shared_cache = { SRES_UNIT_WAYS, 4 },
+};
+
+static void _add_resource(sres_resource_t model)
+{
+	sres_resource_t *resource = sres_vec_push(&hardware.resources);
+
+	*resource = model;
+	resource->num_closids = 16;
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		if (!(cpu % DOMAIN_CPUS))
+			*sres_vec_push(&resource->domains) = (sres_domain_t) {
+				.id = cpu / DOMAIN_CPUS,
+				.bytes = 32 << 20,
+			};
+		sres_bitset_add(&resource->domains.at[cpu / DOMAIN_CPUS].cpus,
+				cpu);
+	}
+}
+
+static void _describe_node(void)
+{
+	sres_class_t *class = sres_vec_push(&policy.classes);
+
+	class->name = "background";
+	class->limits.max_cache = (sres_amount_t) { SRES_UNIT_PERCENT, 2500 };
+	sres_names_add(&class->only_on_sockets_with, "gpu");
+	sres_vec_push(&policy.classes)->name = "gpu";
+
+	_add_resource((sres_resource_t) { .name = "L3",
+					  .level = 3,
+					  .full_mask = 0xffff,
+					  .sparse = true });
+	_add_resource((sres_resource_t) { .name = "MB",
+					  .kind = SRES_RESOURCE_BANDWIDTH,
+					  .unit = SRES_BANDWIDTH_EIGHTH_GBPS,
+					  .max_value = 2048,
+					  .step = 1 });
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		if (!(cpu % (CPUS / 2)))
+			(void) sres_vec_push(&hardware.sockets);
+		sres_bitset_add(&hardware.sockets.at[cpu / (CPUS / 2)], cpu);
+		sres_bitset_add(&hardware.cpus, cpu);
+	}
+	hardware.budgets_group = true;
+	hardware.num_rmids = 4096;
+	hardware.monitors_per_group = -1;
+	sres_hardware_finish(&hardware);
+}
+
+static void _add_group(sres_state_t *state, const char *name)
+{
+	sres_group_t *group = sres_vec_push(&state->groups);
+
+	group->name = sres_strdup(name);
+	group->values = sres_schemata_new(&hardware);
+	for (size_t slot = 0; slot < hardware.slots; slot++)
+		group->values[slot] = (slot < DOMAINS) ? 0xffff : 2048;
+}
+
+/* Jobs only come, so no operation takes anything away. */
+static void _apply(sres_state_t *state, const sres_op_t *op)
+{
+	sres_group_t *group = sres_groups_find(&state->groups, op->group);
+
+	if (op->kind == SRES_OP_SAVE_ROOT)
+		state->saved_root = sres_schemata_copy(&hardware, op->values);
+	else if (op->kind == SRES_OP_CREATE)
+		_add_group(state, op->group);
+	else if (op->kind != SRES_OP_WRITE)
+		errx(1, "the plan takes away from group '%s'", op->group);
+	for (size_t slot = 0; slot < hardware.slots; slot++)
+		if ((op->kind == SRES_OP_WRITE) &&
+		    (op->values[slot] != SRES_UNSET))
+			group->values[slot] = op->values[slot];
+}
+
+static void _plan(sres_state_t *state, uint32_t job_id, int kind,
+		  sres_ops_t *ops)
+{
+	sres_request_t request = {
+		.policy = &policy,
+		.job_id = job_id,
+		.step = "0",
+		.confined = true,
+		.class = (kind <= GPU) ? &policy.classes.at[kind] : NULL,
+	};
+	sres_grant_t grant;
+
+	sres_bitset_add(&request.job_cpus, (int) (job_id * 5 % CPUS));
+	request.step_cpus = request.job_cpus;
+	if (kind == CEILING)
+		request.step_limits.max_cache =
+			(sres_amount_t) { SRES_UNIT_WAYS, 2 };
+	if (kind == PRIVATE)
+		request.step_limits.private_cache =
+			(sres_amount_t) { SRES_UNIT_WAYS, 1 };
+	sres_plan_admit(state, &request, &grant);
+	if (!grant.admitted)
+		errx(1, "job %u is not admitted", job_id);
+	sres_plan_operations(state, ops);
+	sres_grant_free(&grant);
+	sres_bitset_free(&request.job_cpus);
+}
+
+/* A job counts as one claim, though one that asks for limits has two. */
+static void _fill(sres_state_t *state, uint32_t claims)
+{
+	*state = (sres_state_t) { .hardware = &hardware };
+	_add_group(state, "");
+	for (uint32_t job_id = 0; job_id < claims; job_id++) {
+		sres_ops_t ops = { 0 };
+
+		_plan(state, job_id, (int) (job_id % KINDS), &ops);
+		sres_vec_for_each (op, &ops)
+			_apply(state, op);
+		sres_ops_free(&ops);
+	}
+}
+
+static double _cpu_microseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return ((double) now.tv_sec * 1e6) + ((double) now.tv_nsec / 1e3);
+}
+
+static void _time_plan(sres_state_t *state)
+{
+	uint32_t claims = state->jobs.count;
+	double start = _cpu_microseconds();
+	sres_ops_t ops = { 0 };
+
+	_plan(state, claims, PRIVATE, &ops);
+	printf("%u %.0f\n", claims, _cpu_microseconds() - start);
+	sres_ops_free(&ops);
+	sres_plan_release(state, policy.node, claims, "0");
+	sres_names_free(&state->released);
+}
+
+int main(int argc, char **argv)
+{
+	SRES_VEC(sres_state_t) states = { 0 };
+
+	_describe_node();
+	for (int i = 1; i < argc; i++) {
+		uint64_t claims;
+
+		if (!sres_parse_u64(argv[i], 10, &claims) || (claims > 100000))
+			errx(2, "usage: planner CLAIMS...");
+		_fill(sres_vec_push(&states), claims);
+	}
+	for (int round = 0; round < ROUNDS; round++)
+		sres_vec_for_each (state, &states)
+			_time_plan(state);
+	sres_vec_for_each (state, &states)
+		sres_state_free(state);
+	sres_vec_free(&states);
+	return 0;
+}
