@@ -22,9 +22,12 @@ host_state() {
 		/run/slurm-resctrl/{nodes,jobs,steps}/* /run/slurm-resctrl/host/root*
 }
 
-# start_bench ARG...: sets bench.
+# [CGROUP=DIRECTORY] start_bench ARG...: sets bench.
 start_bench() {
-	sresctrl bench "$@" &>"$BATS_TEST_TMPDIR/output" 3>&- &
+	(
+		[[ -z ${CGROUP-} ]] || echo "$BASHPID" >"$CGROUP/cgroup.procs"
+		exec sresctrl bench "$@"
+	) &>"$BATS_TEST_TMPDIR/output" 3>&- &
 	bench=$!
 }
 
@@ -79,11 +82,7 @@ victim_is_shielded() {
 	mkdir -p $C/duet/{ping,pong} "$v1"
 	echo threaded >$C/duet/ping/cgroup.type
 	echo threaded >$C/duet/pong/cgroup.type
-	(
-		echo "$BASHPID" >$C/duet/cgroup.procs
-		exec sresctrl bench pipe $FOR_EVER -T -G duet/ping,duet/pong
-	) &>"$BATS_TEST_TMPDIR/output" 3>&- &
-	bench=$!
+	CGROUP=$C/duet start_bench pipe $FOR_EVER -T -G duet/ping,duet/pong
 	wait_for has_member $C/duet/ping/cgroup.threads
 	first=$member
 	wait_for has_member $C/duet/pong/cgroup.threads
@@ -108,9 +107,9 @@ victim_is_shielded() {
 @test "pipe --compare plays in two control groups, and gives them back" {
 	local member
 
-	start_bench pipe --compare --loop 1000000 --rounds 1000
+	start_bench pipe --compare --loop 2000000 --rounds 1000
 	wait_for compgen -G "$R/*/mon_groups/slurm.sresctrl-bench.*.receive"
-	wait_for has_member $R/*/mon_groups/slurm.sresctrl-bench.*.receive/tasks
+	wait_for has_member "$(echo $R/*/mon_groups/slurm.sresctrl-bench.*.receive/tasks)"
 	assert_equal "$(echo $R/slurm-group.*)" "$R/slurm-group.1 $R/slurm-group.2"
 	kill "$bench"
 	bench_fails interrupted
