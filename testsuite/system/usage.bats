@@ -63,6 +63,27 @@ counters_read() {
 	assert_equal "$(stat -c '%U %a' "$USAGE_LOG")" 'root 600'
 }
 
+@test "a report reaches a terminal" {
+	run -0 script -qec 'srun --pty --resctrl=report tty' /dev/null
+	assert_contains "$output" /dev/pts/
+	assert_contains "$output" 'Memory traffic:'
+}
+
+@test "the extern step has a record once it has adopted a process" {
+	local pid
+
+	start_job host
+	bash -c "until [[ -e $BATS_TEST_TMPDIR/go ]]; do sleep 1; done; $WORK" 3>&- &
+	pid=$!
+	adopt node1 "${JOB[host]}" "$pid"
+	touch "$BATS_TEST_TMPDIR/go"
+	wait "$pid"
+	release_job host
+	wait_for has_records "${JOB[host]}" 2
+	assert_json "$(records "${JOB[host]}")" 'INDEX(.step) |
+		.extern.memory_bytes > .["0"].memory_bytes' --slurp
+}
+
 @test "status shows who holds which ways, and a record shows what changed" {
 	local json
 
