@@ -212,6 +212,30 @@ START_TEST(a_summary_tells_limits_and_use)
 }
 END_TEST
 
+START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
+{
+	json_object *record = json_tokener_parse(
+		"{'job':7,'step':'0','node':'n1','cpus':'0-3',"
+		"'memory_bytes':2048,'memory_complete':false,"
+		"'cpu_frequency':{'asked':'low','given':[{'cpus':'0-3',"
+		"'governor':'powersave','min_khz':800000,'max_khz':900000}]},"
+		"'gpus':[{'device':'/dev/g0','cpus':'3-7'},{'device':null}],"
+		"'infiniband':[{'port':'hca0:1','rx_bytes':1024,'errors':3,"
+		"'errors_by_kind':{'rx_errors':0,'link_downed':3}}]}");
+	char *text = sres_summary_block(record);
+
+	assert_contains(text, "traffic: at least 2KiB\n");
+	assert_contains(text,
+			"asked low; powersave, 800-900 MHz on CPUs 0-3\n");
+	assert_contains(text, "/dev/g0 near 1 of the step's 4 CPUs; "
+			      "one in an unknown place\n");
+	assert_contains(text,
+			"hca0:1 received 1KiB, sent unknown, 3 link_downed\n");
+	free(text);
+	json_object_put(record);
+}
+END_TEST
+
 START_TEST(unknown_is_null_and_names_stay_text)
 {
 	json_object *record, *again;
@@ -242,5 +266,6 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, counters_that_misbehave, series);
 	tcase_add_test(tests, domains_add_up_and_sub_numa_counts_once);
 	tcase_add_test(tests, a_summary_tells_limits_and_use);
+	tcase_add_test(tests, a_summary_tells_frequency_gpus_and_fabric_errors);
 	tcase_add_test(tests, unknown_is_null_and_names_stay_text);
 }

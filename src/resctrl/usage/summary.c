@@ -155,10 +155,12 @@ static char *_gpus(json_object *record)
 
 	sres_json_get_bitset(record, "cpus", &mine, NULL);
 	sres_json_for_each (gpu, gpus) {
+		const char *device = sres_json_get_string(gpu, "device", NULL);
 		sres_bitset_t near = { 0 };
 
 		sres_json_get_bitset(gpu, "cpus", &near, NULL);
-		sres_append(&text, "%s%s ", NEXT(text), _string(gpu, "device"));
+		sres_append(&text, "%s%s ", NEXT(text),
+			    device ? device : "one");
 		if (sres_bitset_empty(&near))
 			sres_append(&text, "in an unknown place");
 		else
