@@ -36,6 +36,7 @@ libmodel_a_SOURCES = \
 	model/ways.h
 
 libnode_a_SOURCES = \
+	node/cgroup.c node/cgroup.h \
 	node/cpu_frequency.c node/cpu_frequency.h \
 	node/gpu_common.c node/gpu_common.h \
 	node/nvml.c node/nvml.h \
@@ -75,6 +76,7 @@ libplan_a_SOURCES = \
 	plan/tenant.c plan/tenant.h
 
 libruntime_a_SOURCES = \
+	runtime/emergency.c runtime/emergency.h \
 	runtime/frequency.c runtime/frequency.h \
 	runtime/frequency_record.c runtime/frequency_record.h \
 	runtime/frequency_report.c runtime/frequency_report.h \
@@ -84,6 +86,9 @@ libruntime_a_SOURCES = \
 	runtime/neighbors.c runtime/neighbors.h \
 	runtime/records.c runtime/records.h \
 	runtime/recovery.c runtime/recovery.h \
+	runtime/strays.c runtime/strays.h \
+	runtime/symptoms.c runtime/symptoms.h \
+	runtime/trace.c runtime/trace.h \
 	runtime/step.c runtime/step.h
 
 libusage_a_SOURCES = \

@@ -20,6 +20,7 @@ sresctrl_SOURCES = \
 	command.c command.h \
 	commands.h \
 	devices.c devices.h \
+	emergency.c \
 	explain.c explain.h \
 	history.c \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \

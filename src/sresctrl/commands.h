@@ -15,4 +15,9 @@ extern const sres_command_t sres_report_command;
 extern const sres_command_t sres_history_command;
 extern const sres_command_t sres_metrics_command;
 
+/* These three are in emergency.c. */
+extern const sres_command_t sres_disable_command;
+extern const sres_command_t sres_enable_command;
+extern const sres_command_t sres_reset_command;
+
 #endif

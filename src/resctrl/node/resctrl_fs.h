@@ -39,6 +39,11 @@ extern int sres_fs_remove(const char *control, const char *monitor,
 extern int sres_fs_write(const sres_hardware_t *hardware, const char *control,
 			 const uint64_t *values, sres_error_t *err);
 
+/* Fills an empty list with a group's threads, for sres_fs_has_thread(). */
+extern int sres_fs_list_threads(const char *control, const char *monitor,
+				sres_names_t *threads, sres_error_t *err);
+extern bool sres_fs_has_thread(const sres_names_t *threads, const char *thread);
+
 /* How many threads are in a group: 0 if it is gone, -1 if unknown. */
 extern int sres_fs_count_threads(const char *control, const char *monitor);
 

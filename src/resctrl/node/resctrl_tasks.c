@@ -11,8 +11,13 @@
 /* A pass finds strays only if one that was not yet moved has just made them. */
 #define MOST_PASSES 1000
 
-static int _list_members(const char *control, const char *monitor,
-			 sres_names_t *threads, sres_error_t *err)
+static int _compare(const void *a, const void *b)
+{
+	return strcmp(*(char *const *) a, *(char *const *) b);
+}
+
+extern int sres_fs_list_threads(const char *control, const char *monitor,
+				sres_names_t *threads, sres_error_t *err)
 {
 	char *path = sres_group_path("", control, monitor);
 	char *text = sres_file_read(err, "%s/tasks", path);
@@ -20,9 +25,19 @@ static int _list_members(const char *control, const char *monitor,
 
 	for (char *rest = text; rest && *rest;)
 		sres_names_add(threads, strsep(&rest, "\n"));
+	if (threads->count)
+		qsort((void *) threads->at, threads->count, sizeof(char *),
+		      _compare);
 	free(text);
 	free(path);
 	return rc;
+}
+
+extern bool sres_fs_has_thread(const sres_names_t *threads, const char *thread)
+{
+	return threads->count &&
+	       bsearch((void *) &thread, (void *) threads->at, threads->count,
+		       sizeof(char *), _compare);
 }
 
 extern int sres_fs_count_threads(const char *control, const char *monitor)
@@ -31,7 +46,7 @@ extern int sres_fs_count_threads(const char *control, const char *monitor)
 	sres_error_t err;
 	int count;
 
-	if (_list_members(control, monitor, &threads, &err))
+	if (sres_fs_list_threads(control, monitor, &threads, &err))
 		return (err.code == ENOENT) ? 0 : -1;
 	count = (int) threads.count;
 	sres_names_free(&threads);
@@ -55,11 +70,6 @@ extern int sres_fs_move_thread(const char *control, const char *monitor,
 	return _move(control, monitor, text, err);
 }
 
-static int _compare(const void *a, const void *b)
-{
-	return strcmp(*(char *const *) a, *(char *const *) b);
-}
-
 /*
  * Moves the threads of a process that are not in the group, and counts them.
  * One that has exited meanwhile counts too: it may have left a child outside.
@@ -72,16 +82,11 @@ static int _move_strays(const char *control, const char *monitor, pid_t process,
 
 	if (sres_dir_list(&threads, SRES_DIR_ALL, err, "/proc/%d/task",
 			  (int) process) ||
-	    _list_members(control, monitor, &members, err))
+	    sres_fs_list_threads(control, monitor, &members, err))
 		goto done;
-	if (members.count)
-		qsort((void *) members.at, members.count, sizeof(char *),
-		      _compare);
 	strays = 0;
 	sres_vec_for_each (thread, &threads) {
-		if (members.count &&
-		    bsearch((void *) thread, (void *) members.at, members.count,
-			    sizeof(char *), _compare))
+		if (sres_fs_has_thread(&members, *thread))
 			continue;
 		strays++;
 		if ((_move(control, NULL, *thread, err) ||

@@ -129,7 +129,7 @@ static void _seat_classes(sres_board_t *board, const sres_policy_t *policy)
 		name = sres_standing_name(policy->node, class);
 		seat = _add_seat(board, name);
 		seat->standing = true;
-		*sres_vec_push(&seat->tenants) = (sres_tenant_t){
+		*sres_vec_push(&seat->tenants) = (sres_tenant_t) {
 			.policy = policy,
 			.terms = _terms(board, class),
 			.lifted = _lifted(board, policy),
@@ -261,7 +261,7 @@ extern void sres_board_build(sres_board_t *board, const sres_state_t *state,
 	const sres_hardware_t *hardware = state->hardware;
 	const uint64_t *root = state->groups.at[0].values;
 
-	*board = (sres_board_t){
+	*board = (sres_board_t) {
 		.state = state,
 		.hardware = hardware,
 		.view = view,
@@ -276,6 +276,11 @@ extern void sres_board_build(sres_board_t *board, const sres_state_t *state,
 			_seat_classes(board, policy);
 	sres_vec_for_each (job, &state->jobs)
 		_seat_claims(board, job);
+	/* To be lifted like the rest, though nobody is known to be there. */
+	sres_vec_for_each (group, &state->groups)
+		if (group->pinned && state->disabled &&
+		    (view == SRES_VIEW_ACTUAL))
+			_add_seat(board, group->name);
 	_share_out_ids(board);
 
 	sres_vec_for_each (cache, &hardware->resources)
@@ -301,5 +306,5 @@ extern void sres_board_free(sres_board_t *board)
 	free(board->reserved);
 	free(board->barred);
 	free(board->shared);
-	*board = (sres_board_t){ 0 };
+	*board = (sres_board_t) { 0 };
 }

@@ -25,7 +25,7 @@ static int _load(int id, sres_frequency_record_t *record, sres_error_t *err)
 		sres_ledger_read(SRES_RECORD_CPUFREQ, _name(id).text, err);
 	bool ok;
 
-	*record = (sres_frequency_record_t){ 0 };
+	*record = (sres_frequency_record_t) { 0 };
 	if (!object)
 		return -1;
 	ok = sres_frequency_record_from_json(object, record);
@@ -240,18 +240,11 @@ static void _list_the_gone(sres_names_t *gone)
 	sres_names_free(&steps);
 }
 
-extern void sres_frequency_sweep(sres_notices_t *log)
+extern void sres_frequency_sweep_locked(sres_notices_t *log)
 {
 	sres_names_t gone = { 0 }, names = { 0 };
 	uint64_t id;
-	int rc, lock;
-
-	_list_the_gone(&gone);
-	if (!gone.count)
-		return;
-	sres_names_free(&gone);
-	if ((lock = sres_ledger_lock(NULL)) < 0)
-		return;
+	int rc;
 
 	_list_the_gone(&gone);
 	rc = sres_ledger_list(SRES_RECORD_CPUFREQ, &names, NULL);
@@ -265,8 +258,20 @@ extern void sres_frequency_sweep(sres_notices_t *log)
 	}
 	sres_ledger_tidy(SRES_RECORD_CPUFREQ);
 	sres_ledger_tidy(SRES_RECORD_CPUFREQ_STEP);
-	sres_ledger_unlock(lock);
 	sres_names_free(&names);
+	sres_names_free(&gone);
+}
+
+extern void sres_frequency_sweep(sres_notices_t *log)
+{
+	sres_names_t gone = { 0 };
+	int lock;
+
+	_list_the_gone(&gone);
+	if (gone.count && ((lock = sres_ledger_lock(NULL)) >= 0)) {
+		sres_frequency_sweep_locked(log);
+		sres_ledger_unlock(lock);
+	}
 	sres_names_free(&gone);
 }
 
@@ -278,5 +283,5 @@ extern void sres_frequency_free(sres_frequency_t *frequency)
 	sres_cpufreq_policies_free(&frequency->policies);
 	sres_bitset_free(&frequency->cpus);
 	free(frequency->step);
-	*frequency = (sres_frequency_t){ 0 };
+	*frequency = (sres_frequency_t) { 0 };
 }

@@ -55,6 +55,9 @@ extern void sres_frequency_release(sres_frequency_t *frequency,
  */
 extern void sres_frequency_sweep(sres_notices_t *log);
 
+/* For a caller that has the lock. It looks at every policy's record. */
+extern void sres_frequency_sweep_locked(sres_notices_t *log);
+
 extern void sres_frequency_free(sres_frequency_t *frequency);
 
 #endif

@@ -11,6 +11,7 @@
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/plan/board.h"
 #include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 
@@ -29,7 +30,7 @@ extern void sres_host_open(sres_host_t *host, sres_notices_t *log)
 {
 	sres_error_t err;
 
-	*host = (sres_host_t){ .log = log };
+	*host = (sres_host_t) { .log = log };
 	/* First, so that nobody waits for it while others wait for him. */
 	host->kernel_lock = sres_fs_lock(sres_clock_ns() + KERNEL_LOCK_NS);
 	if ((host->lock = sres_ledger_lock(&err)) < 0) {
@@ -108,7 +109,37 @@ static int _load_records(sres_host_t *host, const char *kind,
 	return rc;
 }
 
-/* Without this record, the planner works the root out from the reservations. */
+/*
+ * The reservations tell what the root has lost. That must be worked out now,
+ * since the change to come may end the last of them.
+ */
+static void _infer_saved_root(sres_state_t *state)
+{
+	sres_board_t board;
+
+	sres_board_build(&board, state, SRES_VIEW_ACTUAL);
+	sres_vec_for_each (cache, &state->hardware->resources)
+		for (size_t d = 0; d < cache->domains.count; d++)
+			if (sres_resource_is_l3(cache))
+				state->saved_root[cache->first_slot + d] =
+					board.base[cache->first_slot + d];
+	sres_board_free(&board);
+}
+
+static int _save_root(sres_host_t *host, const uint64_t *values,
+		      sres_error_t *err)
+{
+	char *text = sres_schemata_format(&host->hardware, values);
+	json_object *record = json_object_new_object();
+	int rc;
+
+	sres_json_put_string(record, "schemata", text);
+	rc = sres_ledger_write(SRES_RECORD_HOST, SAVED_ROOT, record, 0600, err);
+	json_object_put(record);
+	free(text);
+	return rc;
+}
+
 static void _load_saved_root(sres_host_t *host)
 {
 	sres_error_t err;
@@ -118,12 +149,20 @@ static void _load_saved_root(sres_host_t *host)
 
 	if (!record && (err.code == ENOENT))
 		return;
-	if (!record)
-		sres_host_complain(host, &err);
 	host->state.saved_root = sres_schemata_new(&host->hardware);
-	if (text)
+	if (text) {
 		sres_schemata_read(&host->hardware, text,
 				   host->state.saved_root);
+	} else {
+		_infer_saved_root(&host->state);
+		if (!record)
+			sres_notice(
+				host->log, SRES_NOTICE_ERROR,
+				"%s; the root group's masks are worked out from the reservations",
+				err.text);
+		if ((host->lock >= 0) && (record || (err.code != EPROTO)))
+			_save_root(host, host->state.saved_root, NULL);
+	}
 	json_object_put(record);
 }
 
@@ -176,7 +215,7 @@ extern int sres_host_load(sres_host_t *host)
 	sres_error_t err;
 
 	_unload(host);
-	*state = (sres_state_t){
+	*state = (sres_state_t) {
 		.hardware = &host->hardware,
 		.disabled = sres_file_exists(SRES_DISABLED_FILE),
 		.no_control_groups = host->no_control_groups,
@@ -196,20 +235,6 @@ extern int sres_host_load(sres_host_t *host)
 		group->refused = (host->lock < 0) ||
 				 sres_names_has(&host->refused, group->name);
 	return 0;
-}
-
-static int _save_root(sres_host_t *host, const uint64_t *values,
-		      sres_error_t *err)
-{
-	char *text = sres_schemata_format(&host->hardware, values);
-	json_object *record = json_object_new_object();
-	int rc;
-
-	sres_json_put_string(record, "schemata", text);
-	rc = sres_ledger_write(SRES_RECORD_HOST, SAVED_ROOT, record, 0600, err);
-	json_object_put(record);
-	free(text);
-	return rc;
 }
 
 static int _perform(sres_host_t *host, const sres_op_t *op, sres_error_t *err)

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
@@ -29,27 +30,50 @@ static int _open_lock_file(void)
 	return open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
+/* The holder before us may remove the ledger; then we start again. */
 extern int sres_ledger_lock(sres_error_t *err)
 {
-	int fd = _open_lock_file();
+	struct stat status;
 
-	if ((fd < 0) && (errno == ENOENT)) {
-		if (sres_dir_make(0755, err, SRES_LEDGER_DIR))
+	for (;;) {
+		int fd = _open_lock_file();
+
+		if ((fd < 0) && (errno == ENOENT)) {
+			if (sres_dir_make(0755, err, SRES_LEDGER_DIR))
+				return -1;
+			fd = _open_lock_file();
+		}
+		if ((fd < 0) || (_lock(fd, F_OFD_SETLKW, F_WRLCK) < 0) ||
+		    fstat(fd, &status)) {
+			sres_fail_errno(err, "cannot lock " LOCK_FILE);
+			if (fd >= 0)
+				close(fd);
 			return -1;
-		fd = _open_lock_file();
-	}
-	if ((fd >= 0) && (_lock(fd, F_OFD_SETLKW, F_WRLCK) >= 0))
-		return fd;
-	sres_fail_errno(err, "cannot lock " LOCK_FILE);
-	if (fd >= 0)
+		}
+		if (status.st_nlink)
+			return fd;
 		close(fd);
-	return -1;
+	}
+}
+
+/* So that whoever comes by after a reset leaves nothing behind. */
+static void _remove_if_empty(void)
+{
+	sres_names_t entries = { 0 };
+
+	if (sres_file_exists(SRES_LEDGER_DIR "/" SRES_RECORD_NODE))
+		return;
+	sres_dir_list(&entries, SRES_DIR_ALL, NULL, SRES_LEDGER_DIR);
+	if ((entries.count == 1) && !unlink(LOCK_FILE))
+		rmdir(SRES_LEDGER_DIR);
+	sres_names_free(&entries);
 }
 
 extern void sres_ledger_unlock(int lock)
 {
 	if (lock < 0)
 		return;
+	_remove_if_empty();
 	/* Closing is not enough if another thread has forked meanwhile. */
 	_lock(lock, F_OFD_SETLK, F_UNLCK);
 	close(lock);
@@ -104,6 +128,41 @@ extern json_object *sres_ledger_read(const char *kind, const char *name,
 	return NULL;
 }
 
+extern bool sres_ledger_has(const char *kind, const char *name)
+{
+	return sres_file_exists(RECORD, kind, name);
+}
+
+static int _open_record(const char *kind, const char *name)
+{
+	char *path = sres_format(RECORD, kind, name);
+	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+
+	free(path);
+	return fd;
+}
+
+/* One write into the blocks that the record has, padded with spaces. */
+static bool _overwrite(const char *kind, const char *name, const char *text)
+{
+	int fd = _open_record(kind, name);
+	char *padded = NULL;
+	struct stat status;
+	bool done = false;
+
+	if ((fd >= 0) && !fstat(fd, &status) &&
+	    ((size_t) status.st_size >= strlen(text)) &&
+	    ((size_t) status.st_size <= SRES_FILE_LIMIT)) {
+		padded = sres_format("%-*s", (int) status.st_size, text);
+		done = !sres_write_all(fd, padded, status.st_size);
+	}
+	free(padded);
+	if (fd >= 0)
+		close(fd);
+	errno = ENOSPC;
+	return done;
+}
+
 extern int sres_ledger_write(const char *kind, const char *name,
 			     json_object *record, mode_t mode,
 			     sres_error_t *err)
@@ -119,6 +178,8 @@ extern int sres_ledger_write(const char *kind, const char *name,
 	    !sres_dir_make(0755, err, SRES_LEDGER_DIR "/%s", kind))
 		rc = sres_file_replace(text, strlen(text), mode, err, RECORD,
 				       kind, name);
+	if (rc && (errno == ENOSPC) && _overwrite(kind, name, text))
+		rc = 0;
 	free(text);
 	return rc;
 }
@@ -131,13 +192,17 @@ extern void sres_ledger_remove(const char *kind, const char *name)
 	free(path);
 }
 
-static int _open_record(const char *kind, const char *name)
+extern void sres_ledger_remove_all(const char *kind)
 {
-	char *path = sres_format(RECORD, kind, name);
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	char *path = sres_format(SRES_LEDGER_DIR "/%s", kind);
+	sres_names_t names = { 0 };
 
+	sres_dir_list(&names, SRES_DIR_ALL, NULL, "%s", path);
+	sres_vec_for_each (name, &names)
+		sres_ledger_remove(kind, *name);
+	rmdir(path);
+	sres_names_free(&names);
 	free(path);
-	return fd;
 }
 
 extern int sres_ledger_hold(const char *kind, const char *name,

@@ -25,7 +25,8 @@
 
 /*
  * Every change to the ledger or the kernel is made under this lock. It waits,
- * and gives a descriptor or -1. The death of the holder frees it.
+ * and gives a descriptor or -1. The death of the holder frees it. Unlocking a
+ * ledger that has nothing in it removes its directory.
  */
 extern int sres_ledger_lock(sres_error_t *err);
 extern void sres_ledger_unlock(int lock);
@@ -41,11 +42,19 @@ extern int sres_ledger_list(const char *kind, sres_names_t *names,
 extern json_object *sres_ledger_read(const char *kind, const char *name,
 				     sres_error_t *err);
 
-/* Adds the version to a record, and puts it in the place of the former one. */
+extern bool sres_ledger_has(const char *kind, const char *name);
+
+/*
+ * Adds the version to a record, and puts it in the place of the former one. One
+ * that has not grown can be written even if the filesystem is full.
+ */
 extern int sres_ledger_write(const char *kind, const char *name,
 			     json_object *record, mode_t mode,
 			     sres_error_t *err);
 extern void sres_ledger_remove(const char *kind, const char *name);
+
+/* Removes all records of a kind, and their directory. */
+extern void sres_ledger_remove_all(const char *kind);
 
 /*
  * Marks a record as in use until the descriptor that this gives is closed, as

@@ -1,144 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting things right after steps that died, and after changes from outside.
- */
+/* Putting things right after steps that died, and changes from outside. */
 
 #include "src/resctrl/runtime/recovery.h"
-
-#include <string.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
-
-/* A step that a job's record, its own, or a monitoring group tells of. */
-typedef struct {
-	char *name; /* of its record */
-	char *node;
-	uint32_t job_id;
-	char *step;
-	char *control; /* where it runs, or NULL if that is not known */
-	bool monitored; /* it has a monitoring group there */
-	bool dead;
-} trace_t;
+#include "src/resctrl/runtime/strays.h"
+#include "src/resctrl/runtime/symptoms.h"
 
 typedef struct {
-	const sres_policy_t *policy;
-	const char *superseded; /* a step that is dead whatever it has left */
+	const sres_policy_t *policy; /* to publish, or NULL */
 	bool published;
-	SRES_VEC(trace_t) traces;
+	const char *superseded; /* a step that is dead whatever it has left */
+	sres_traces_t traces;
 } sweep_t;
 
-static void _forget_traces(sweep_t *sweep)
-{
-	sres_vec_for_each (trace, &sweep->traces) {
-		free(trace->name);
-		free(trace->node);
-		free(trace->step);
-		free(trace->control);
-	}
-	sres_vec_free(&sweep->traces);
-}
-
-/* By the name of its record; NULL if that is no step's. */
-static trace_t *_trace(sweep_t *sweep, const char *name)
-{
-	trace_t trace = { 0 }, *added = NULL;
-	char *monitor;
-
-	sres_vec_for_each (known, &sweep->traces)
-		if (sres_equal(known->name, name))
-			return known;
-	monitor = sres_format(SRES_MONITOR_PREFIX "%s", name);
-	if (sres_monitor_name_parse(monitor, &trace.node, &trace.job_id,
-				    &trace.step)) {
-		trace.name = sres_strdup(name);
-		added = sres_vec_push(&sweep->traces);
-		*added = trace;
-	}
-	free(monitor);
-	return added;
-}
-
-static void _trace_job(sweep_t *sweep, const sres_job_t *job)
-{
-	sres_names_t steps = { 0 };
-
-	sres_job_steps(job, &steps);
-	sres_vec_for_each (step, &steps) {
-		char *name = sres_step_record_name(job->node, job->id, *step);
-		trace_t *trace = _trace(sweep, name);
-
-		sres_vec_for_each (claim, &job->claims)
-			if (trace && sres_claim_has_step(claim, *step))
-				sres_replace(&trace->control, claim->control);
-		free(name);
-	}
-	sres_names_free(&steps);
-}
-
-static void _trace_monitors(sweep_t *sweep, const char *control)
-{
-	sres_names_t monitors = { 0 };
-
-	sres_fs_list_monitors("", control, &monitors, NULL);
-	sres_vec_for_each (monitor, &monitors) {
-		trace_t *trace = NULL;
-
-		if (sres_starts_with(*monitor, SRES_MONITOR_PREFIX))
-			trace = _trace(sweep,
-				       *monitor + strlen(SRES_MONITOR_PREFIX));
-		if (trace) {
-			sres_replace(&trace->control, control);
-			trace->monitored = true;
-		}
-	}
-	sres_names_free(&monitors);
-}
-
-static void _find_traces(const sres_host_t *host, sweep_t *sweep)
-{
-	sres_names_t records = { 0 };
-
-	_forget_traces(sweep);
-	sres_ledger_list(SRES_RECORD_STEP, &records, NULL);
-	sres_vec_for_each (name, &records)
-		_trace(sweep, *name);
-	sres_names_free(&records);
-	sres_vec_for_each (job, &host->state.jobs)
-		_trace_job(sweep, job);
-	sres_vec_for_each (group, &host->state.groups)
-		_trace_monitors(sweep, group->name);
-}
-
-/* The threads of a control group that are in none of its monitoring groups. */
-static int _unmonitored_threads(const char *control)
-{
-	int threads = sres_fs_count_threads(control, NULL);
-	sres_names_t monitors = { 0 };
-
-	sres_fs_list_monitors("", control, &monitors, NULL);
-	sres_vec_for_each (monitor, &monitors)
-		threads -= sres_fs_count_threads(control, *monitor);
-	sres_names_free(&monitors);
-	return threads;
-}
-
-static bool _has_orphans(const trace_t *trace)
-{
-	char *monitor;
-	bool found;
-
-	if (!trace->monitored)
-		return trace->control && *trace->control &&
-		       _unmonitored_threads(trace->control);
-	monitor = sres_monitor_name(trace->node, trace->job_id, trace->step);
-	found = sres_fs_count_threads(trace->control, monitor);
-	free(monitor);
-	return found;
-}
-
-static void _bury(sres_host_t *host, trace_t *trace)
+static void _bury(sres_host_t *host, sres_trace_t *trace)
 {
 	char *monitor =
 		sres_monitor_name(trace->node, trace->job_id, trace->step);
@@ -161,12 +40,37 @@ static void _sweep(sres_host_t *host, void *context)
 
 	if (sweep->policy)
 		sweep->published = !sres_host_set_policy(host, sweep->policy);
-	_find_traces(host, sweep);
-	sres_vec_for_each (trace, &sweep->traces)
+	sres_traces_find(host, &sweep->traces);
+	sres_vec_for_each (trace, &sweep->traces) {
+		if (trace->held)
+			continue;
 		if (sres_equal(trace->name, sweep->superseded) ||
-		    (!sres_ledger_held(SRES_RECORD_STEP, trace->name) &&
-		     !_has_orphans(trace)))
+		    !sres_trace_populated(trace))
 			_bury(host, trace);
+		else
+			sres_notice(
+				host->log, SRES_NOTICE_INFO,
+				"step %s has lost its slurmstepd; its processes keep their limits until they are gone",
+				trace->name);
+	}
+}
+
+/* The step's record goes last: while it is there, recovery is due. */
+static int _forget_the_dead(sres_host_t *host, const sweep_t *sweep)
+{
+	int rc = 0;
+
+	sres_vec_for_each (trace, &sweep->traces) {
+		char *job = sres_job_record_name(trace->node, trace->job_id);
+
+		if (trace->dead && !sres_names_has(&host->opaque_jobs, job) &&
+		    sres_host_save_job(host, trace->node, trace->job_id))
+			rc = -1;
+		else if (trace->dead)
+			sres_ledger_remove(SRES_RECORD_STEP, trace->name);
+		free(job);
+	}
+	return rc;
 }
 
 /* A job's record that cannot be understood goes when its last step has. */
@@ -199,84 +103,141 @@ static int _recover(sres_host_t *host, sweep_t *sweep)
 	sres_ledger_tidy(SRES_RECORD_NODE);
 	sres_ledger_tidy(SRES_RECORD_JOB);
 	sres_ledger_tidy(SRES_RECORD_STEP);
-	rc = sres_host_settle(host, _sweep, sweep);
-	sres_vec_for_each (trace, &sweep->traces) {
-		if (rc || !trace->dead)
-			continue;
-		sres_host_save_job(host, trace->node, trace->job_id);
-		sres_ledger_remove(SRES_RECORD_STEP, trace->name);
-	}
-	if (!rc && _drop_opaque_jobs(host, sweep))
-		rc = sres_host_settle(host, NULL, NULL);
-	_forget_traces(sweep);
+	if (sres_host_settle(host, _sweep, sweep))
+		return -1;
+	rc = _forget_the_dead(host, sweep);
+	if (_drop_opaque_jobs(host, sweep) &&
+	    sres_host_settle(host, NULL, NULL))
+		rc = -1;
 	return rc;
 }
 
-extern int sres_recover(const sres_policy_t *policy, sres_notices_t *log)
+/* Nothing but another look tells when such a group has emptied. */
+static bool _waits_for_strangers(const sres_host_t *host)
 {
-	sweep_t sweep = { .policy = policy };
+	sres_vec_for_each (group, &host->state.groups)
+		if (group->pinned)
+			return !host->opaque_jobs.count &&
+			       !host->opaque_nodes.count;
+	return false;
+}
+
+extern bool sres_recovery_published(const sres_policy_t *policy)
+{
+	json_object *record =
+		sres_ledger_read(SRES_RECORD_NODE, policy->node, NULL);
+	sres_policy_t found;
+	bool same = sres_policy_decode(record, &found) &&
+		    sres_equal(found.config_path, policy->config_path) &&
+		    sres_equal(found.config_hash, policy->config_hash);
+
+	sres_policy_free(&found);
+	json_object_put(record);
+	return same;
+}
+
+static bool _is_to_publish(const sres_policy_t *policy, sres_notices_t *log)
+{
+	if (sres_recovery_published(policy) || sres_symptoms_bare())
+		return false;
+	sres_notice(log, SRES_NOTICE_WARNING,
+		    "writing " SRES_LEDGER_DIR "/" SRES_RECORD_NODE
+		    "/%s anew: it was missing, damaged or out of date",
+		    policy->node);
+	return true;
+}
+
+extern int sres_recover(const sres_policy_t *policy, bool insist,
+			sres_notices_t *log)
+{
+	sweep_t sweep = { 0 };
 	sres_host_t host;
 	int rc;
 
 	sres_host_open(&host, log);
+	if (policy && (insist || _is_to_publish(policy, log)))
+		sweep.policy = policy;
 	rc = _recover(&host, &sweep);
+	/* The groups that have just been made are not in the state yet. */
+	if (!rc && host.created.count)
+		rc = sres_host_load(&host);
+	if (!rc)
+		sres_strays_gather(&host, &sweep.traces);
 	if (host.refused.count || host.no_control_groups ||
-	    (policy && !sweep.published))
+	    _waits_for_strangers(&host) || (sweep.policy && !sweep.published))
 		rc = -1;
+	sres_traces_free(&sweep.traces);
 	sres_host_close(&host);
 	return rc;
+}
+
+/*
+ * Orphans keep their claim under another name, such as batch~1. Slurm puts the
+ * new step in their cgroup, so they last no longer than it does.
+ */
+static void _rename_orphans(sres_host_t *host, const sres_trace_t *trace)
+{
+	sres_job_t *job =
+		sres_state_job(&host->state, trace->node, trace->job_id);
+	json_object *record =
+		sres_ledger_read(SRES_RECORD_STEP, trace->name, NULL);
+	char *step = NULL, *name = NULL;
+	sres_error_t err;
+	int number = 0;
+
+	if (!job || !record)
+		goto done;
+	do {
+		free(step);
+		free(name);
+		step = sres_format("%s~%d", trace->step, ++number);
+		name = sres_step_record_name(trace->node, trace->job_id, step);
+	} while (sres_ledger_has(SRES_RECORD_STEP, name));
+
+	sres_json_put_string(record, "step", step);
+	sres_json_put_bool(record, "superseded", true);
+	sres_json_put_bool(record, "monitored", false);
+	if (sres_ledger_write(SRES_RECORD_STEP, name, record, 0600, &err)) {
+		sres_host_complain(host, &err);
+		goto done;
+	}
+	sres_vec_for_each (claim, &job->claims)
+		if (sres_claim_has_step(claim, trace->step))
+			sres_claim_add_step(claim, step);
+	sres_host_save_job(host, trace->node, trace->job_id);
+done:
+	json_object_put(record);
+	free(step);
+	free(name);
+}
+
+static void _supersede(sres_host_t *host, const char *name)
+{
+	sweep_t sweep = { .superseded = name };
+	const sres_trace_t *trace;
+
+	if ((host->lock < 0) || sres_host_load(host))
+		return;
+	sres_traces_find(host, &sweep.traces);
+	trace = sres_traces_add(&sweep.traces, name, NULL);
+	if (trace && sres_trace_populated(trace))
+		_rename_orphans(host, trace);
+	_recover(host, &sweep);
+	sres_traces_free(&sweep.traces);
 }
 
 extern int sres_recovery_supersede(sres_host_t *host, const char *node,
 				   uint32_t job_id, const char *step)
 {
 	char *name = sres_step_record_name(node, job_id, step);
-	sweep_t sweep = { .superseded = name };
 	int rc = 0;
 
-	if (sres_file_exists(SRES_LEDGER_DIR "/" SRES_RECORD_STEP "/%s",
-			     name)) {
+	if (sres_ledger_has(SRES_RECORD_STEP, name)) {
 		if (sres_ledger_held(SRES_RECORD_STEP, name))
 			rc = -1;
 		else
-			_recover(host, &sweep);
+			_supersede(host, name);
 	}
 	free(name);
 	return rc;
-}
-
-/* The online CPUs and the names of all groups. */
-static char *_look_at_kernel(void)
-{
-	char *seen = sres_file_read(NULL, "/sys/devices/system/cpu/online");
-	sres_names_t controls = { 0 };
-
-	sres_names_add(&controls, "");
-	sres_dir_list(&controls, SRES_DIR_SUBDIRS, NULL, SRES_MOUNT_POINT);
-	sres_vec_for_each (control, &controls) {
-		sres_names_t monitors = { 0 };
-
-		sres_append(&seen, "\n%s", *control);
-		sres_fs_list_monitors("", *control, &monitors, NULL);
-		sres_vec_for_each (monitor, &monitors)
-			sres_append(&seen, "/%s", *monitor);
-		sres_names_free(&monitors);
-	}
-	sres_names_free(&controls);
-	return seen;
-}
-
-extern bool sres_recovery_due(char **seen)
-{
-	char *now = _look_at_kernel();
-	bool due = !sres_equal(now, *seen);
-	sres_names_t steps = { 0 };
-
-	free(*seen);
-	*seen = now;
-	sres_ledger_list(SRES_RECORD_STEP, &steps, NULL);
-	sres_vec_for_each (name, &steps)
-		due = due || !sres_ledger_held(SRES_RECORD_STEP, *name);
-	sres_names_free(&steps);
-	return due;
 }

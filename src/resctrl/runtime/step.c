@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "src/resctrl/node/cgroup.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/runtime/host.h"
@@ -20,6 +21,7 @@ typedef struct {
 	sres_host_t host;
 	char *record; /* the name of the step's */
 	char *job_record;
+	char *cgroup; /* or NULL */
 	bool resumed; /* it was in the ledger before: the idle extern step */
 } launch_t;
 
@@ -64,6 +66,8 @@ static int _write_records(launch_t *launch)
 	sres_error_t err;
 	int hold = -1;
 
+	if (launch->cgroup)
+		sres_json_put_string(record, "cgroup", launch->cgroup);
 	if (!sres_ledger_write(SRES_RECORD_STEP, launch->record, record, 0600,
 			       &err))
 		hold = sres_ledger_hold(SRES_RECORD_STEP, launch->record, &err);
@@ -180,7 +184,7 @@ static void _begin(launch_t *launch)
 		      "cannot set up the step's resctrl group; slurmd's log says why");
 
 	step->hardware = host->hardware;
-	host->hardware = (sres_hardware_t){ 0 };
+	host->hardware = (sres_hardware_t) { 0 };
 	/* An earlier attempt may have left a group, or narrowed the root. */
 	if (!step->grant.admitted && (attempt > 1))
 		sres_host_settle(host, NULL, NULL);
@@ -203,12 +207,14 @@ extern void sres_step_begin(sres_step_t *step, const sres_request_t *request,
 	launch.record =
 		sres_step_record_name(step->node, step->job_id, step->name);
 	launch.job_record = sres_job_record_name(step->node, step->job_id);
+	launch.cgroup = sres_cgroup_of_step("", step->name);
 
 	sres_host_open(&launch.host, log);
 	_begin(&launch);
 	sres_host_close(&launch.host);
 	free(launch.record);
 	free(launch.job_record);
+	free(launch.cgroup);
 }
 
 extern int sres_step_attach(const sres_step_t *step, pid_t pid,
@@ -271,5 +277,5 @@ extern void sres_step_end(sres_step_t *step, sres_notices_t *log)
 	sres_grant_free(&step->grant);
 	free(step->monitor);
 	free(step->directory);
-	*step = (sres_step_t){ 0 };
+	*step = (sres_step_t) { 0 };
 }

@@ -14,7 +14,7 @@
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
 
-static char *_copy_path(void)
+extern char *sres_config_file_copy_path(void)
 {
 	return sres_format("%s/" SRES_CONFIG_NAME, conf->spooldir);
 }
@@ -93,7 +93,7 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 
 static int _keep(const sres_config_t *config, sres_error_t *err)
 {
-	char *path = _copy_path();
+	char *path = sres_config_file_copy_path();
 	int rc = 0;
 
 	if (config->path)
@@ -145,7 +145,7 @@ extern int sres_config_file_adopt(sres_settings_t *settings)
 
 extern int sres_config_file_fall_back(sres_settings_t *settings)
 {
-	char *path = _copy_path();
+	char *path = sres_config_file_copy_path();
 
 	if (sres_file_exists("%s", path))
 		return _adopt(path, true, settings);
@@ -155,7 +155,7 @@ extern int sres_config_file_fall_back(sres_settings_t *settings)
 
 extern sres_config_t *sres_config_file_copy(sres_error_t *err)
 {
-	char *path = _copy_path();
+	char *path = sres_config_file_copy_path();
 	sres_config_t *config = _load(path, NULL, err);
 
 	free(path);

@@ -9,6 +9,9 @@
 /* Where the file is, or would be best. The caller frees it. */
 extern char *sres_config_file_path(void);
 
+/* Where the copy is. The caller frees it. */
+extern char *sres_config_file_copy_path(void);
+
 /*
  * In slurmd: checks the file against this node, mounting resctrl if need be,
  * and makes it the copy. It logs what it finds. A bad file changes nothing.

@@ -17,10 +17,16 @@
 #include "src/plugins/task/resctrl/config_file.h"
 #include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/messages.h"
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/runtime/emergency.h"
 #include "src/resctrl/runtime/frequency.h"
 #include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/runtime/symptoms.h"
 
 #define TICK_MS 2000
+
+/* For what has no cheap symptom, such as a mask that somebody has rewritten. */
+#define TICKS_PER_AUDIT 15
 
 static struct {
 	sres_settings_t settings;
@@ -28,14 +34,16 @@ static struct {
 	bool unsettled; /* the last recovery failed */
 	char *file; /* the stamp of the file that was last read */
 	char *file_before; /* and of the file a tick ago */
-	char *kernel; /* for sres_recovery_due() */
+	char *seen; /* for sres_symptoms_changed() */
+	int ticks; /* since the last recovery */
+	int presence; /* for sres_emergency_enlist() */
 	sres_notices_t logged; /* by the last recovery */
 
 	pthread_t thread;
 	bool running;
 	int stop; /* an eventfd */
 	pid_t first_session; /* not 0 until slurmd is in the background */
-} slurmd;
+} slurmd = { .presence = -1 };
 
 /* Text that changes when the file does. */
 static char *_stamp(void)
@@ -70,22 +78,40 @@ static void _log_news(sres_notices_t *log)
 	slurmd.logged = *log;
 }
 
-static void _sweep_frequencies(void)
-{
-	sres_notices_t log = { 0 };
-
-	sres_frequency_sweep(&log);
-	sres_log_notices(&log);
-}
-
 static void _recover(void)
 {
 	sres_notices_t log = { 0 };
 
-	slurmd.unsettled = sres_recover(
-		slurmd.unpublished ? &slurmd.settings.policy : NULL, &log);
-	slurmd.unpublished &= slurmd.unsettled;
+	slurmd.ticks = 0;
+	slurmd.unsettled =
+		sres_recover(&slurmd.settings.policy, slurmd.unpublished, &log);
+	slurmd.unpublished &= !sres_recovery_published(&slurmd.settings.policy);
 	_log_news(&log);
+}
+
+/* Each of these takes a look, and the lock only if there is work. */
+static void _do_chores(void)
+{
+	char *copy = sres_config_file_copy_path();
+	sres_notices_t log = { 0 };
+
+	sres_frequency_sweep(&log);
+	sres_log_notices(&log);
+	sres_emergency_enlist(conf->node_name, copy, &slurmd.presence);
+	free(copy);
+}
+
+static void _tick(void)
+{
+	/* After "sresctrl reset", all stays away until a step or a file comes.
+	 */
+	if (!slurmd.unpublished && sres_symptoms_bare())
+		return;
+	if (sres_symptoms_changed(&slurmd.seen) || slurmd.unpublished ||
+	    slurmd.unsettled || (++slurmd.ticks >= TICKS_PER_AUDIT) ||
+	    !sres_recovery_published(&slurmd.settings.policy))
+		_recover();
+	_do_chores();
 }
 
 /* Reads a changed file once it is closed, or else has been still for a tick. */
@@ -147,19 +173,22 @@ static void *_watch(void *unused)
 		{ .fd = slurmd.stop, .events = POLLIN },
 		{ .fd = _watch_file(), .events = POLLIN },
 	};
+	uint64_t last = sres_clock_ns();
 
 	(void) unused;
 	while (!waits[0].revents) {
-		int ready = poll(waits, SRES_COUNT(waits), TICK_MS);
+		uint64_t gone = (sres_clock_ns() - last) / SRES_NS_PER_MS;
+		bool due = (gone >= TICK_MS), closed;
 
-		/* An event for another file says nothing about ours. */
-		if (ready && !_file_was_closed(waits[1].fd))
+		poll(waits, SRES_COUNT(waits),
+		     due ? 0 : (TICK_MS - (int) gone));
+		/* Events for other files neither bring nor put off a tick. */
+		closed = waits[1].revents && _file_was_closed(waits[1].fd);
+		if (!closed && !due)
 			continue;
-		_follow_file(ready);
-		if (sres_recovery_due(&slurmd.kernel) || slurmd.unpublished ||
-		    slurmd.unsettled)
-			_recover();
-		_sweep_frequencies();
+		_follow_file(closed);
+		_tick();
+		last = sres_clock_ns();
 	}
 	if (waits[1].fd >= 0)
 		close(waits[1].fd);
@@ -192,11 +221,30 @@ static void _after_fork(void)
 	_start_thread();
 }
 
+/* The policy goes on naming the administrator's file, with the copy's hash. */
+static int _fall_back(void)
+{
+	if (sres_config_file_fall_back(&slurmd.settings))
+		return -1;
+	free(slurmd.settings.policy.config_path);
+	slurmd.settings.policy.config_path = sres_config_file_path();
+	return 0;
+}
+
+/* A reset leaves the copy to a slurmd that still needs it. */
+static void _finish_reset(void)
+{
+	char *copy = sres_config_file_copy_path();
+
+	if (!slurmd.unpublished && sres_symptoms_bare())
+		unlink(copy);
+	free(copy);
+}
+
 extern int sres_slurmd_start(void)
 {
 	slurmd.file = _stamp();
-	if (sres_config_file_adopt(&slurmd.settings) &&
-	    sres_config_file_fall_back(&slurmd.settings)) {
+	if (sres_config_file_adopt(&slurmd.settings) && _fall_back()) {
 		error(SRES_LOG_PREFIX
 		      "there is no last good configuration to go on with");
 		sres_slurmd_stop();
@@ -204,8 +252,8 @@ extern int sres_slurmd_start(void)
 	}
 	slurmd.unpublished = true;
 	_recover();
-	_sweep_frequencies();
 	sres_gres_table_publish();
+	_do_chores();
 
 	if (sres_slurmd_will_fork()) {
 		slurmd.first_session = getsid(0);
@@ -223,10 +271,14 @@ extern void sres_slurmd_stop(void)
 		pthread_join(slurmd.thread, NULL);
 		close(slurmd.stop);
 		slurmd.running = false;
+		_finish_reset();
 	}
+	if (slurmd.presence >= 0)
+		close(slurmd.presence);
+	slurmd.presence = -1;
 	sres_settings_free(&slurmd.settings);
 	sres_replace(&slurmd.file, NULL);
 	sres_replace(&slurmd.file_before, NULL);
-	sres_replace(&slurmd.kernel, NULL);
+	sres_replace(&slurmd.seen, NULL);
 	sres_notices_free(&slurmd.logged);
 }

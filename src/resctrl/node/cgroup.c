@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The cgroup in which Slurm tracks a step's processes. */
+
+#include "src/resctrl/node/cgroup.h"
+
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+
+#define MOUNT_POINT "/sys/fs/cgroup"
+
+/* Slurm makes one level; a container may add some. */
+#define MOST_LEVELS 16
+
+/*
+ * A line of /proc/self/cgroup tells where slurmstepd is:
+ *
+ *	0::/system.slice/slurmstepd.scope/job_7/step_0/slurm
+ *	9:freezer:/slurm/uid_1000/job_7
+ */
+static char *_directory(const char *root, char *line, const char *step)
+{
+	const char *controllers;
+	char *last;
+
+	strsep(&line, ":");
+	controllers = strsep(&line, ":");
+	if (!line || !(last = strrchr(line, '/')))
+		return NULL;
+	if (sres_equal(controllers, "freezer") &&
+	    sres_starts_with(last, "/job_"))
+		return sres_format("%s" MOUNT_POINT "/freezer%s/step_%s", root,
+				   line, step);
+	if (*controllers || !sres_equal(last, "/slurm"))
+		return NULL;
+	*last = '\0';
+	if (!(last = strrchr(line, '/')) || !sres_starts_with(last, "/step_"))
+		return NULL;
+	return sres_format("%s" MOUNT_POINT "%s/user", root, line);
+}
+
+extern char *sres_cgroup_of_step(const char *root, const char *step)
+{
+	char *text = sres_file_read(NULL, "%s/proc/self/cgroup", root);
+	char *directory = NULL;
+
+	for (char *rest = text; rest && !directory;) {
+		directory = _directory(root, strsep(&rest, "\n"), step);
+		if (directory && !sres_file_exists("%s", directory))
+			sres_replace(&directory, NULL);
+	}
+	free(text);
+	return directory;
+}
+
+static void _add_members(const char *directory, sres_names_t *threads)
+{
+	char *text = sres_file_read(NULL, "%s/cgroup.threads", directory);
+
+	if (!text)
+		text = sres_file_read(NULL, "%s/tasks", directory);
+	for (char *rest = text; rest && *rest;)
+		sres_names_add(threads, strsep(&rest, "\n"));
+	free(text);
+}
+
+static void _add_children(const char *directory, sres_names_t *paths)
+{
+	sres_names_t children = { 0 };
+
+	sres_dir_list(&children, SRES_DIR_SUBDIRS, NULL, "%s", directory);
+	sres_vec_for_each (child, &children)
+		*sres_vec_push(paths) = sres_format("%s/%s", directory, *child);
+	sres_names_free(&children);
+}
+
+extern void sres_cgroup_threads(const char *directory, sres_names_t *threads)
+{
+	sres_names_t level = { 0 };
+
+	sres_names_add(&level, directory);
+	for (int depth = 0; level.count && (depth < MOST_LEVELS); depth++) {
+		sres_names_t next = { 0 };
+
+		sres_vec_for_each (path, &level) {
+			_add_members(*path, threads);
+			_add_children(*path, &next);
+		}
+		sres_names_free(&level);
+		level = next;
+	}
+	sres_names_free(&level);
+}
