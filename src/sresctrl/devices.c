@@ -70,7 +70,7 @@ static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	sres_gpu_map_t *map = &gpus->map;
 	char *node = sres_site_node(args);
 
-	*gpus = (gpus_t){ 0 };
+	*gpus = (gpus_t) { 0 };
 	if (*args->root || sres_gpu_map_read(node, map, NULL)) {
 		sres_gpus_discover(args->root, &map->gpus);
 		sres_gpu_default_mask(args->root, hardware, &map->scheduled);
@@ -148,7 +148,8 @@ static void _find_kinds(const char *root, const sres_bitset_t *cpus,
 			first++;
 		if (first == i)
 			continue;
-		sres_bitset_or(&policies->at[first].cpus, &policies->at[i].cpus);
+		sres_bitset_or(&policies->at[first].cpus,
+			       &policies->at[i].cpus);
 		*sres_vec_push(&repeated) = policies->at[i];
 		sres_vec_remove(policies, i);
 	}
@@ -214,8 +215,9 @@ static void _try_cpu_freq(const char *root, const sres_bitset_t *cpus,
 		return;
 	_find_kinds(root, cpus, &kinds);
 	if (!kinds.count)
-		sres_names_add(&outlook->faults,
-			       "cpu_freq is left out: this node has no cpufreq");
+		sres_names_add(
+			&outlook->faults,
+			"cpu_freq is left out: this node has no cpufreq");
 	sres_vec_for_each (kind, &kinds) {
 		/* The limits in force now may be those of a running step. */
 		sres_frequency_record_t idle = {
@@ -232,12 +234,14 @@ static void _try_cpu_freq(const char *root, const sres_bitset_t *cpus,
 		_add(&outlook->given, sres_cpufreq_describe(&wanted));
 		if (gaps.no_governor)
 			_add(&outlook->faults,
-			     sres_format("cpu_freq: this node has no governor %s",
-					 spec.governor));
+			     sres_format(
+				     "cpu_freq: this node has no governor %s",
+				     spec.governor));
 		if (gaps.out_of_range)
 			_add(&outlook->faults,
-			     sres_format("cpu_freq: %s is outside this node's %u-%u kHz",
-					 text, gaps.lowest, gaps.highest));
+			     sres_format(
+				     "cpu_freq: %s is outside this node's %u-%u kHz",
+				     text, gaps.lowest, gaps.highest));
 	}
 	sres_cpufreq_policies_free(&kinds);
 }
@@ -253,8 +257,9 @@ static size_t _pick(sres_freq_t freq, const sres_clocks_t *clocks,
 	if ((freq.level == SRES_FREQ_NUMBER) &&
 	    ((freq.number < clocks->at[0]) || (freq.number > highest)))
 		_add(&outlook->faults,
-		     sres_format("gpu_freq: %u MHz is outside the %s clocks of a GPU here, %u-%u MHz",
-				 freq.number, kind, clocks->at[0], highest));
+		     sres_format(
+			     "gpu_freq: %u MHz is outside the %s clocks of a GPU here, %u-%u MHz",
+			     freq.number, kind, clocks->at[0], highest));
 	while (clocks->at[index] != mhz)
 		index++;
 	return index;

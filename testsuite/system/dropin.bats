@@ -26,7 +26,7 @@ setup_file() {
 
 @test "the three groups exist before any job, and an unknown key is a warning" {
 	assert_equal "$(values_of cpu_only MB)" "0=20;1=20"
-	assert_equal "$(values_of gpu_one_per_socket L3)" "0=0f0;1=0f0"
+	assert_equal "$(values_of gpu_one_per_socket L3)" "0=f0;1=f0"
 	assert_equal "$(values_of gpu_two_per_socket L3)" "0=f00;1=f00"
 	run -0 sresctrl check
 	assert_matches "$output" "warning.*comment"

@@ -143,8 +143,8 @@ cpu_of() {
 
 	await_job governor
 	assert_equal "$(in_force "$(cpu_of governor)")" "$USUAL 800000 2128567"
-	wait_for grep -q "has no governor conservative" "${OUTPUT[governor]}"
 	release_job governor
+	assert_contains "$(job_output governor)" "has no governor conservative"
 
 	not wait "${SRUN[strict]}"
 	assert_matches "$(job_output strict)" \

@@ -4,10 +4,26 @@
 load lib/cluster
 load lib/gpus
 
-# GPU 0 is declared on the wrong socket, and only sysfs knows the others.
-setup_file() {
-	sed -i -e 's/ Cores=.*//' -e '1s/$/ Cores=4-7/' /etc/slurm/gres.conf
-	write_config <<-END
+cpus_of() {
+	sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/${TASK[$1]}/status"
+}
+
+# Of the job "left" on the first socket, and of "right" on the second.
+bandwidths() {
+	local left right
+
+	left=$(values_of "$(control_group left)" MB)
+	right=$(values_of "$(control_group right)" MB)
+	echo "${left%;*} ${right#*;}"
+}
+
+# recorded NAME FILTER
+recorded() {
+	job_output "$1" | grep '^{' | jq -c "$2"
+}
+
+@test "a CPU job is throttled only while, and only where, a GPU job is beside it" {
+	use_config <<-END
 		classes:
 		  - {name: gpu, gpu_freq: medium}
 		  - {name: background, max_bandwidth: 30%, only_on_sockets_with: gpu}
@@ -15,7 +31,29 @@ setup_file() {
 		  - {when: {min_gpus: 1}, class: gpu}
 		  - {when: {partition: shared}, class: background}
 	END
-	cluster restart
+	start_job left --partition=shared
+	start_job right --partition=shared --cpus-per-task=4 --extra-node-info=1:4
+	assert_equal "$(cpus_of left) $(cpus_of right)" "0 4-7"
+	assert_equal "$(bandwidths)" "0=100 1=100"
+
+	start_job near --gres=gpu:2 --gres-flags=enforce-binding --resctrl=report=json
+	assert_equal "$(bandwidths)" "0=30 1=100"
+	assert_equal "$(task_variable near SLURMD_TRES_FREQ)" gpu:medium,memory=high
+
+	# Only the first socket has a core left, and only the second a GPU.
+	start_job far --gres=gpu:1 --gres-flags=disable-binding --gpu-freq=low \
+		--resctrl=report=json
+	assert_equal "$(bandwidths)" "0=30 1=30"
+	assert_equal "$(task_variable far SLURMD_TRES_FREQ)" gpu:low
+	not task_variable left SLURMD_TRES_FREQ
+
+	release_job far
+	wait_for prints "0=30 1=100" bandwidths
+	release_job near
+	wait_for prints "0=100 1=100" bandwidths
+	assert_equal "$(recorded near '[.gpus[] | .index, .far]')" "[0,false,1,false]"
+	assert_equal "$(recorded far '[.gpus[] | .cpus, .far]')" '["4-7",true]'
+	assert_contains "$(recorded far .notices)" "are all far from GPU"
 }
 
 places() {
@@ -23,57 +61,10 @@ places() {
 }
 
 @test "Cores= takes precedence over sysfs" {
+	sed -i -e 's/ Cores=.*//' -e '1s/$/ Cores=4-7/' /etc/slurm/gres.conf
+	cluster restart
 	assert_equal "$(as alice sresctrl info --json | places)" \
 		"4-7 gres 1, 0-3 sysfs 0, 4-7 sysfs 1, 4-7 sysfs 1"
 	assert_equal "$(sresctrl info --json --root=/ | places)" \
 		"0-3 sysfs 0, 0-3 sysfs 0, 4-7 sysfs 1, 4-7 sysfs 1"
-}
-
-cpus_of() {
-	sed -n 's/^Cpus_allowed_list:\s*//p' "/proc/${TASK[$1]}/status"
-}
-
-# bandwidth NAME: that of the socket that the job's cores are on.
-bandwidth() {
-	local cpus
-
-	cpus=$(cpus_of "$1")
-	[[ $(values_of "$(control_group "$1")" MB) =~ $((${cpus:0:1} / 4))=([0-9]+) ]] &&
-		echo "${BASH_REMATCH[1]}"
-}
-
-@test "a CPU job is throttled only while, and only where, a GPU job is beside it" {
-	local three=(--partition=shared --cpus-per-task=3 --extra-node-info=1:3)
-
-	start_job left "${three[@]}"
-	start_job right "${three[@]}"
-	assert_equal "$(cpus_of left) $(cpus_of right)" "0-2 4-6"
-	assert_equal "$(bandwidth left) $(bandwidth right)" "100 100"
-
-	# Its core and its GPU are on the second socket.
-	start_job near --gres=gpu:1 --gres-flags=enforce-binding --resctrl=report=json
-	assert_equal "$(cpus_of near)" 7
-	assert_equal "$(bandwidth left) $(bandwidth right)" "100 30"
-	assert_equal "$(task_variable near SLURMD_TRES_FREQ)" gpu:medium,memory=high
-	release_job near
-	assert_equal "$(job_output near | grep '^{' | jq -c '.gpus[] | [.index, .far]')" \
-		"[0,false]"
-	wait_for prints 100 bandwidth right
-	assert_equal "$(bandwidth left)" 100
-}
-
-@test "a GPU counts on its own socket, however far the job's cores are" {
-	start_job filler --cpus-per-task=3 --extra-node-info=1:3
-	start_job right --partition=shared --cpus-per-task=4 --extra-node-info=1:4
-	assert_equal "$(cpus_of right) $(bandwidth right)" "4-7 100"
-
-	start_job far --gres=gpu:1 --gres-flags=disable-binding --gpu-freq=low \
-		--resctrl=report=json
-	assert_equal "$(cpus_of far)" 3
-	assert_equal "$(task_variable far SLURMD_TRES_FREQ)" gpu:low
-	assert_equal "$(bandwidth right)" 30
-	release_job far
-	assert_contains "$(job_output far | grep '^{' | jq -c '.gpus[].far, .notices')" \
-		"CPUs (3) are all far from GPU"
-	wait_for prints 100 bandwidth right
 }

@@ -89,7 +89,8 @@ START_TEST(gpu_grammar)
 
 	assert_takes(sres_gpu_freq_complete("low", NULL), "low,memory=high");
 	assert_takes(sres_gpu_freq_complete("low", "memory=low"), "low");
-	assert_takes(sres_gpu_freq_complete("memory=low", "verbose"), "memory=low,high");
+	assert_takes(sres_gpu_freq_complete("memory=low", "verbose"),
+		     "memory=low,high");
 	assert_takes(sres_gpu_freq_complete("verbose", NULL), "verbose");
 }
 END_TEST

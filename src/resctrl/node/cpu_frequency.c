@@ -127,7 +127,7 @@ extern int sres_cpufreq_get(const char *root, int id,
 	char *dir = _directory(root, id);
 	int rc = 0;
 
-	*settings = (sres_cpufreq_settings_t){ 0 };
+	*settings = (sres_cpufreq_settings_t) { 0 };
 	if (_read_word(dir, GOVERNOR, settings->governor, err) ||
 	    _read_khz(dir, MIN_FREQ, &settings->min, err) ||
 	    _read_khz(dir, MAX_FREQ, &settings->max, err))

@@ -237,7 +237,7 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 {
 	sres_bitset_t sockets = { 0 };
 
-	*facts = (sres_gpu_facts_t){ .count = (int) gpus->count };
+	*facts = (sres_gpu_facts_t) { .count = (int) gpus->count };
 	sres_bitset_add(&sockets, 0);
 	sres_vec_for_each (gpu, gpus) {
 		bool unknown = sres_bitset_empty(&gpu->cpus);

@@ -79,7 +79,7 @@ extern int sres_nvml_clocks(sres_nvml_t *nvml, const char *pci,
 	void *device;
 	int rc, code = nvml->find(pci, &device);
 
-	*clocks = (sres_gpu_clocks_t){ 0 };
+	*clocks = (sres_gpu_clocks_t) { 0 };
 	if (code)
 		return sres_fail(err, ENODEV, "NVML cannot open %s: %s", pci,
 				 nvml->describe(code));

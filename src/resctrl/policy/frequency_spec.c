@@ -59,7 +59,7 @@ static int _parse_freq(const char *word, const unit_t *unit,
 		return sres_fail(err, EINVAL,
 				 "%s is out of range: give %u to %u, in %s",
 				 word, unit->least, unit->most, unit->name);
-	*freq = (sres_freq_t){ SRES_FREQ_NUMBER, number };
+	*freq = (sres_freq_t) { SRES_FREQ_NUMBER, number };
 	return 0;
 }
 
@@ -201,7 +201,8 @@ extern char *sres_gpu_freq_complete(const char *text, const char *by_default)
 	sres_gpu_freq_parse(text, &given, NULL);
 	if (by_default)
 		sres_gpu_freq_parse(by_default, &other, NULL);
-	if (given.memory.level && !given.graphics.level && !other.graphics.level)
+	if (given.memory.level && !given.graphics.level &&
+	    !other.graphics.level)
 		sres_append(&whole, ",high");
 	if (given.graphics.level && !given.memory.level && !other.memory.level)
 		sres_append(&whole, ",memory=high");

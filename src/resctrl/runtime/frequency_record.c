@@ -46,7 +46,7 @@ sres_frequency_resolve(const sres_frequency_record_t *record,
 	const char *governor = fixed ? SRES_GOVERNOR_USERSPACE : spec->governor;
 	sres_clocks_t table = { 0 };
 
-	*gaps = (sres_frequency_gaps_t){ 0 };
+	*gaps = (sres_frequency_gaps_t) { 0 };
 	if (governor && sres_names_has(&policy->governors, governor))
 		snprintf(wanted.governor, sizeof(wanted.governor), "%s",
 			 governor);
@@ -180,7 +180,7 @@ extern bool sres_frequency_record_from_json(json_object *object,
 	json_object *holders =
 		sres_json_get(object, "holders", json_type_array, &ok);
 
-	*record = (sres_frequency_record_t){ 0 };
+	*record = (sres_frequency_record_t) { 0 };
 	_get_settings(object, "original", &record->original, &ok);
 	record->lowest = sres_json_get_u64(object, "lowest", &ok);
 	record->highest = sres_json_get_u64(object, "highest", &ok);

@@ -76,7 +76,7 @@ extern int sres_gpu_map_read(const char *node, sres_gpu_map_t *map,
 	json_object *record = sres_ledger_read(SRES_RECORD_GPUS, node, err);
 	bool ok = true;
 
-	*map = (sres_gpu_map_t){ 0 };
+	*map = (sres_gpu_map_t) { 0 };
 	if (!record)
 		return -1;
 	sres_json_get_bitset(record, "scheduled", &map->scheduled, &ok);

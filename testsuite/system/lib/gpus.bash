@@ -13,7 +13,7 @@ control_group() {
 	echo "$group"
 }
 
-# values_of GROUP RESOURCE: like "0=100;1=30".
+# values_of GROUP RESOURCE: like "0=100;1=30", without the padding of older kernels.
 values_of() {
-	tr -d ' ' <"$RESCTRL/$1/schemata" | sed -n "s/^$2://p"
+	tr -d ' ' <"$RESCTRL/$1/schemata" | sed -En "s/=0+([^;])/=\\1/g; s/^$2://p"
 }

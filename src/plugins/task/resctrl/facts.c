@@ -30,7 +30,7 @@ static void _free_vouched(sres_vouched_t *vouched)
 	free(vouched->partition);
 	free(vouched->account);
 	free(vouched->qos);
-	*vouched = (sres_vouched_t){ 0 };
+	*vouched = (sres_vouched_t) { 0 };
 }
 
 extern void sres_facts_hand_over(batch_job_launch_msg_t *request)
@@ -101,12 +101,13 @@ static void _read_cpus(sres_context_t *context)
 {
 	sres_request_t *request = &context->request;
 	bool known = sres_read_cores(context->slurm->job_alloc_cores,
-				 &request->job_cpus);
+				     &request->job_cpus);
 
 	/* As with srun --no-allocate. */
 	for (int cpu = 0; !known && (cpu < conf->block_map_size); cpu++)
 		sres_bitset_add(&request->job_cpus, cpu);
-	if (!sres_read_cores(context->slurm->step_alloc_cores, &request->step_cpus))
+	if (!sres_read_cores(context->slurm->step_alloc_cores,
+			     &request->step_cpus))
 		sres_bitset_or(&request->step_cpus, &request->job_cpus);
 	request->confined = known && slurm_cgroup_conf.constrain_cores &&
 			    xstrstr(slurm_conf.task_plugin, "cgroup");

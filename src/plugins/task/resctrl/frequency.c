@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A step's --cpu-freq: Slurm's helpers set it, and we record, check and mend. */
+/* A step's --cpu-freq: Slurm's helpers set it, and we record, check and mend.
+ */
 
 #include "src/plugins/task/resctrl/frequency.h"
 
@@ -53,11 +54,11 @@ static bool held, confirmed;
 static sres_freq_t _decode_freq(uint32_t code)
 {
 	if (code && !(code & CPU_FREQ_RANGE_FLAG))
-		return (sres_freq_t){ SRES_FREQ_NUMBER, code };
+		return (sres_freq_t) { SRES_FREQ_NUMBER, code };
 	for (size_t i = 0; i < SRES_COUNT(level_codes); i++)
 		if (level_codes[i] == code)
-			return (sres_freq_t){ i, 0 };
-	return (sres_freq_t){ SRES_FREQ_NONE, 0 };
+			return (sres_freq_t) { i, 0 };
+	return (sres_freq_t) { SRES_FREQ_NONE, 0 };
 }
 
 static const char *_decode_governor(uint32_t code)
@@ -77,7 +78,7 @@ static sres_cpu_freq_t _decode(uint32_t min, uint32_t max, uint32_t governor)
 	/* Slurm ignores half a range, and one frequency for other governors. */
 	if (!spec.max.level ||
 	    (one && spec.governor && (governor != CPU_FREQ_USERSPACE)))
-		return (sres_cpu_freq_t){ .governor = spec.governor };
+		return (sres_cpu_freq_t) { .governor = spec.governor };
 	return spec;
 }
 
@@ -159,7 +160,7 @@ static void _withdraw(stepd_step_rec_t *slurm)
 {
 	/* This does nothing unless one of Slurm's helpers has set something. */
 	cpu_freq_reset(slurm);
-	_encode(&(sres_cpu_freq_t){ 0 }, slurm);
+	_encode(&(sres_cpu_freq_t) { 0 }, slurm);
 }
 
 static int _set(sres_context_t *context, sres_error_t *err)
@@ -205,8 +206,8 @@ static void _apply(sres_context_t *context, const char *subject,
 			    "%s %s", subject, skipped);
 		return;
 	}
-	frequency.step = sres_step_record_name(conf->node_name, job_id,
-				     context->name);
+	frequency.step =
+		sres_step_record_name(conf->node_name, job_id, context->name);
 	frequency.job_id = job_id;
 	sres_bitset_or(&frequency.cpus, &context->request.step_cpus);
 	if (_set(context, &err)) {

@@ -83,7 +83,7 @@ static void _pick(const sres_gpu_map_t *map, const holding_t *holding,
 	sres_bitset_for_each (index, &holding->indexes)
 		*sres_vec_push(gpus) = ((size_t) index < map->gpus.count) ?
 					       map->gpus.at[index] :
-					       (sres_gpu_t){ .index = index };
+					       (sres_gpu_t) { .index = index };
 	for (int i = 0; i < (int) SRES_MIN(holding->unnamed, UINT8_MAX); i++)
 		sres_vec_push(gpus)->index = -1;
 }
@@ -105,9 +105,10 @@ static void _record(sres_context_t *context, const sres_gpus_t *gpus)
 			continue;
 		near = sres_bitset_format(&gpu->cpus);
 		own = sres_bitset_format(cpus);
-		sres_notice(&context->notices, SRES_NOTICE_INFO,
-			    "the step's CPUs (%s) are all far from GPU %d, which is near CPUs %s",
-			    own, gpu->index, near);
+		sres_notice(
+			&context->notices, SRES_NOTICE_INFO,
+			"the step's CPUs (%s) are all far from GPU %d, which is near CPUs %s",
+			own, gpu->index, near);
 		free(near);
 		free(own);
 	}
@@ -180,9 +181,10 @@ extern void sres_gpus_default_clocks(sres_context_t *context)
 	    !sres_json_length(context->gpus) || !sres_context_admitted(context))
 		return;
 	if (!context->step.grant.enforced) {
-		sres_notice(&context->notices, SRES_NOTICE_INFO,
-			    "the class's gpu_freq %s is not set, since classes are not enforced",
-			    clocks);
+		sres_notice(
+			&context->notices, SRES_NOTICE_INFO,
+			"the class's gpu_freq %s is not set, since classes are not enforced",
+			clocks);
 		return;
 	}
 	whole = sres_gpu_freq_complete(clocks, slurm_conf.gpu_freq_def);

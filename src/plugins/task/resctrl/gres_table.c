@@ -14,7 +14,14 @@
 static bool has_gpus;
 
 /* The strings of a record, in their order. */
-enum { CORES, LINKS, NAME, TYPE, UNIQUE_ID, STRINGS };
+enum {
+	CORES,
+	LINKS,
+	NAME,
+	TYPE,
+	UNIQUE_ID,
+	STRINGS
+};
 
 static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus)
 {
