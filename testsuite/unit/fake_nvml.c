@@ -6,11 +6,11 @@
 #pragma GCC visibility push(default)
 
 enum {
-	SUCCESS,
+	SUCCESS = 0,
 	INVALID_ARGUMENT = 2,
-	NOT_SUPPORTED,
+	NOT_SUPPORTED = 3,
 	NOT_FOUND = 6,
-	TOO_SMALL
+	TOO_SMALL = 7,
 };
 
 static int with_clocks, without_clocks;
