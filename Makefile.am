@@ -13,5 +13,20 @@ SUBDIRS = \
 	testsuite/unit \
 	testsuite/fuzz
 
-dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1
-dist_doc_DATA = etc/resctrl.yaml.example etc/slurm-resctrl.logrotate
+dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1 doc/man/task_resctrl.8
+
+include $(top_srcdir)/etc/resctrl.am
+
+EXTRA_DIST = \
+	.ci .clang-format .clang-tidy .gitignore \
+	auxdir/x_ac_resctrl_graft.m4 \
+	debian/changelog debian/control debian/copyright debian/rules debian/source \
+	doc \
+	slurm-resctrl.spec \
+	testsuite/demo testsuite/packaging testsuite/testbed \
+	testsuite/system/lib testsuite/system/suites \
+	$(srcdir)/testsuite/system/*.bats \
+	tools
+
+AM_DISTCHECK_CONFIGURE_FLAGS = $(SRES_SLURM_OPTIONS) \
+	--with-slurm-plugindir="$$dc_install_base/lib/slurm"

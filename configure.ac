@@ -14,7 +14,7 @@ LT_INIT([disable-static pic-only])
 PKG_PROG_PKG_CONFIG
 
 X_AC_SLURM_SOURCE
-X_AC_RESCTRL
+X_AC_RESCTRL([$PACKAGE_VERSION], [$with_slurm_source])
 
 AC_CONFIG_FILES([
 	Makefile

@@ -75,6 +75,8 @@ Slurm loads only plugins that were built for exactly its release.])])
 	AC_MSG_RESULT([$with_slurm_plugindir])
 
 	AC_SUBST([SLURM_RELEASE])
+	AC_SUBST([SRES_SLURM_OPTIONS],
+		["--with-slurm=$with_slurm --with-slurm-source=$with_slurm_source"])
 	AC_SUBST([slurmplugindir], [$with_slurm_plugindir])
 	dnl As system headers, so that our warnings do not apply to them.
 	AC_SUBST([SRES_SLURM_CPPFLAGS], ["-isystem $with_slurm_source"])

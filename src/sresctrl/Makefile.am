@@ -6,7 +6,7 @@ include $(top_srcdir)/src/resctrl/link.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) $(SRES_SMARTCOLS_CFLAGS) \
 	$(SRES_MOUNT_CFLAGS) \
-	-DSRES_VERSION='"$(PACKAGE_VERSION)"' \
+	-DSRES_VERSION='"$(SRES_VERSION)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
 AM_CFLAGS = $(SRES_CFLAGS) -pthread
 

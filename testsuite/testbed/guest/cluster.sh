@@ -3,7 +3,7 @@
 # Configures Slurm in the guest, for low latency, and starts it.
 
 : "${sockets:?}" "${cores:?}" "${threads:?}" "${nodes:?}" "${task_plugins?}"
-: "${gpus:?}" "${accounting:?}" "${slurm_conf[*]-}"
+: "${gpus:?}" "${accounting:?}" "${slurm_plugins:?}" "${slurm_conf[*]-}"
 
 readonly SHARDS_PER_GPU=4
 
@@ -66,7 +66,7 @@ configure_slurm() {
 		>/etc/slurm/cgroup.conf
 	! $gpus || gres_settings >/etc/slurm/gres.conf
 	: >/etc/slurm/plugstack.conf
-	! compgen -G '/usr/lib/*/slurm-wlm/spank_resctrl.so' >/dev/null ||
+	[[ ! -e $slurm_plugins/spank_resctrl.so ]] ||
 		echo "optional spank_resctrl.so" >/etc/slurm/plugstack.conf
 	[[ ! -e /etc/testbed/resctrl.yaml ]] || cp /etc/testbed/resctrl.yaml /etc/slurm
 }
@@ -80,7 +80,7 @@ start_cluster() {
 		mkdir -p "/var/spool/slurmd/node$node"
 	done
 	# Every daemon and step would load these, to no purpose.
-	rm -f /usr/lib/*/hwloc/*.so /usr/lib/*/slurm-wlm/mpi_{pmix,cray}*.so
+	rm -f /usr/lib/*/hwloc/*.so "$slurm_plugins"/mpi_{pmix,cray}*.so
 	configure_slurm
 	cp -a /etc/slurm /etc/testbed/slurm
 	setpriv --reuid=munge --regid=munge --clear-groups munged

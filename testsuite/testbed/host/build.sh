@@ -88,6 +88,20 @@ _with_tree() {
 	umount "$scratch/roots/$suite/src"
 }
 
+# need_slurm_source SUITE: and all that it takes to build against it.
+need_slurm_source() {
+	need_packages "$1" "${BUILD_PACKAGES[@]}"
+	cached "$cache/roots/$1$SLURM_SOURCE" _fetch_slurm_source "$1"
+}
+
+# tree_key NAME: what this checkout's tree of that name is called in the cache.
+tree_key() {
+	local sum
+
+	sum=$(cksum <<<"$checkout")
+	echo "${checkout##*/}-${sum%% *}-$1"
+}
+
 # with_tree SUITE NAME FUNCTION [CONFIGURE_ARG...]: brings this checkout's build
 # tree of that NAME up to date, configured, and calls "FUNCTION SUITE TREE".
 # Every tree is /src in the root, so that all checkouts share their ccache hits.
@@ -96,10 +110,8 @@ with_tree() {
 
 	shift 2
 	need_on_host rsync
-	need_packages "$suite" "${BUILD_PACKAGES[@]}"
-	cached "$cache/roots/$suite$SLURM_SOURCE" _fetch_slurm_source "$suite"
-	key=$(cksum <<<"$checkout")
-	key=${checkout##*/}-${key%% *}-$name
+	need_slurm_source "$suite"
+	key=$(tree_key "$name")
 	locked "build-$key" _with_tree "$suite" "$cache/build/$key" "$@"
 }
 
@@ -109,7 +121,7 @@ run_make() {
 }
 
 # The guest gets a copy, so that the next build cannot change it under its feet.
-_build_layer() {
+add_tests_to_layer() {
 	local suite=$1 tree=$2 programs
 
 	say "building"
@@ -117,13 +129,17 @@ _build_layer() {
 	for programs in testsuite/system/programs testsuite/bench; do
 		quietly run_make "$suite" -C "$programs" helpers
 	done
-	quietly run_make "$suite" install DESTDIR=/scratch/layer
 	mkdir -p "$scratch/layer"
 	cp -a "$tree" "$scratch/layer/src"
+}
+
+add_build_to_layer() {
+	add_tests_to_layer "$@"
+	quietly run_make "$1" install DESTDIR=/scratch/layer
 }
 
 # build_layer SUITE: fills $scratch/layer, which goes over the guest's root,
 # with the installed files and the built tree.
 build_layer() {
-	with_tree "$1" "$1" _build_layer
+	with_tree "$1" "$1" add_build_to_layer
 }

@@ -10,7 +10,10 @@
 #include "slurm/slurm_errno.h"
 #include "slurm/slurm_version.h"
 
-/* Whether this is that release or a later one, as in SRES_SLURM(23, 2). */
+/*
+ * Whether this is that release or a later one, as in SRES_SLURM(23, 2). Members
+ * can come and go within a release, so configure probes for them: SRES_HAVE_*.
+ */
 #define SRES_SLURM(year, month) \
 	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0))
 
@@ -51,8 +54,16 @@ static inline bool sres_slurmd_will_fork(void)
 }
 
 /* Whether the credential tells these. If not, slurmctld must be asked. */
-#define SRES_CRED_HAS_QOS SRES_SLURM(26, 5)
-#define SRES_CRED_HAS_EXCLUSIVE SRES_SLURM(23, 2)
+#ifdef SRES_HAVE_CRED_QOS
+#define SRES_CRED_HAS_QOS 1
+#else
+#define SRES_CRED_HAS_QOS 0
+#endif
+#if defined(SRES_HAVE_CRED_EXCLUSIVE) || defined(SRES_HAVE_CRED_OVERSUBSCRIBE)
+#define SRES_CRED_HAS_EXCLUSIVE 1
+#else
+#define SRES_CRED_HAS_EXCLUSIVE 0
+#endif
 
 static inline const char *sres_cred_qos(const slurm_cred_arg_t *cred)
 {
@@ -66,7 +77,7 @@ static inline const char *sres_cred_qos(const slurm_cred_arg_t *cred)
 
 static inline bool sres_cred_exclusive(const slurm_cred_arg_t *cred)
 {
-#if SRES_SLURM(26, 5)
+#ifdef SRES_HAVE_CRED_EXCLUSIVE
 	return cred->job_exclusive == JOB_EXCLUSIVE_NODE;
 #elif SRES_CRED_HAS_EXCLUSIVE
 	return cred->job_oversubscribe == JOB_SHARED_NONE;
@@ -78,7 +89,7 @@ static inline bool sres_cred_exclusive(const slurm_cred_arg_t *cred)
 
 static inline bool sres_job_info_exclusive(const slurm_job_info_t *job)
 {
-#if SRES_SLURM(26, 5)
+#ifdef SRES_HAVE_JOB_EXCLUSIVE
 	return job->exclusive == JOB_EXCLUSIVE_NODE;
 #else
 	return job->shared == JOB_SHARED_NONE;
@@ -101,7 +112,7 @@ static inline int sres_load_job(job_info_msg_t **answer, uint32_t job_id)
 
 static inline uint32_t sres_job_info_id(const slurm_job_info_t *job)
 {
-#if SRES_SLURM(26, 5)
+#ifdef SRES_HAVE_JOB_STEP_ID
 	return job->step_id.job_id;
 #else
 	return job->job_id;

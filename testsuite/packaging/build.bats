@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The structure of the source, what the plugins export, grafting, completion.
+# It runs in a built tree, in a Debian root. $GRAFTED is that Debian's Slurm
+# source, grafted and configured.
+
+bats_require_minimum_version 1.5.0
+load ../system/lib/check
+
+: "${SLURM_SOURCE:?use tools/test}" "${GRAFTED:?}"
+PATH=$BATS_TEST_DIRNAME:$PWD/src/sresctrl:$PATH
+
+# Enough of Slurm's source for tools/graft, in $tree.
+copy_slurm() {
+	tree=$BATS_TEST_TMPDIR/slurm
+	mkdir "$tree"
+	env -C "$SLURM_SOURCE" cp --parents META configure.ac Makefile.am \
+		{src,src/plugins/task,testsuite,doc/man/man{1,5,8}}/Makefile.am "$tree"
+}
+
+snapshot() {
+	find "$tree" -type f -printf '%p %s %T@\n' | sort
+}
+
+@test "includes point one way, and src/resctrl has no Slurm header" {
+	check-includes .
+}
+
+@test "the check of includes finds each kind of wrong one" {
+	cd "$BATS_TEST_TMPDIR"
+	mkdir -p src/resctrl/{model,plan} src/sresctrl
+	printf '#include %s\n' '<stdio.h>' '"src/resctrl/base/text.h"' \
+		'"src/resctrl/plan/plan.h"' '<slurm/slurm.h>' '"claim.h"' \
+		>src/resctrl/model/a.c
+	echo '#include "src/resctrl/node/topology.h"' >src/resctrl/plan/b.h
+	echo '#include "src/common/log.h"' >src/sresctrl/c.c
+	run -1 check-includes .
+	assert_equal "$(cut -d: -f1,2 <<<"${output//src\//}" | sort | xargs)" \
+		"$(echo resctrl/model/a.c:{3,4,5} resctrl/plan/b.h:1 sresctrl/c.c:1)"
+}
+
+@test "each plugin exports what Slurm looks up, and no more" {
+	local plugins=(src/plugins/*/resctrl/.libs/*.so)
+
+	assert_equal "${#plugins[@]}" 3
+	check-exports "$SLURM_SOURCE" "${plugins[@]}"
+}
+
+@test "the check of exports finds a symbol too many, and one too few" {
+	cd "$BATS_TEST_TMPDIR"
+	echo 'int task_p_add_pid, sres_leak;' | gcc -shared -xc -o task_resctrl.so -
+	run -1 check-exports "$SLURM_SOURCE" task_resctrl.so
+	assert_contains "$output" 'exports needlessly sres_leak'
+	assert_contains "$output" 'lacks task_p_pre_launch'
+	assert_lacks "$output" task_p_add_pid
+}
+
+@test "Slurm's own build makes and installs our directories" {
+	local directory file root=$BATS_TEST_TMPDIR/root directories
+
+	read -ra directories < <(sed -n 's/^SUBDIRS += resctrl /resctrl /p' "$GRAFTED/src/Makefile.am")
+	# Debian's libslurm is of the same source, and saves building it.
+	for directory in "${directories[@]/#/src/}" doc/man/man{1,5,8}; do
+		make -s -j"$(nproc)" -C "$GRAFTED/$directory" install \
+			DESTDIR="$root" SRES_SLURM_LIBS=-lslurm >/dev/null
+	done
+	rm "$GRAFTED/src/sresctrl/sresctrl" # so that a full build links its own
+	make -s -C "$GRAFTED" install-data-am DESTDIR="$root"
+
+	check-exports "$GRAFTED" \
+		"$root$SLURM_PLUGINS"/{task,spank,acct_gather_interconnect}_resctrl.so
+	assert_equal "$("$root/usr/bin/sresctrl" --version)" "$(sresctrl --version)"
+	for file in doc/man/*.[158]; do
+		cmp "$file" "$root/usr/share/man/man${file##*.}/${file##*/}"
+	done
+	cmp etc/resctrl.yaml.example "$root"/usr/share/doc/*/examples/resctrl.yaml.example
+}
+
+@test "a second graft changes nothing, but for sources that are gone" {
+	copy_slurm
+	tools/graft "$tree"
+	before=$(snapshot)
+	touch "$tree/src/resctrl/base/gone.c"
+	tools/graft "$tree"
+	assert_equal "$(snapshot)" "$before"
+}
+
+@test "Slurm's own task/resctrl is replaced only when asked, and is kept" {
+	local plugin=src/plugins/task/resctrl
+
+	copy_slurm
+	mkdir "$tree/$plugin"
+	echo theirs >"$tree/$plugin/resctrl_fs.c"
+	echo 'SUBDIRS += resctrl' >>"$tree/$plugin/../Makefile.am"
+	echo 'man5_MANS += resctrl.yaml.5' >>"$tree/doc/man/man5/Makefile.am"
+	sed -i "\|src/plugins/task/cgroup/Makefile|a $plugin/Makefile" "$tree/configure.ac"
+	before=$(snapshot)
+	run -1 tools/graft "$tree"
+	assert_contains "$output" --replace
+	assert_equal "$(snapshot)" "$before"
+
+	tools/graft --replace "$tree"
+	tools/graft "$tree"
+	assert_equal "$(<"$tree/$plugin.replaced/resctrl_fs.c")" theirs
+	[[ -e $tree/$plugin/compat.h && ! -e $tree/$plugin/resctrl_fs.c ]]
+	assert_equal "$(grep -c "$plugin/Makefile" "$tree/configure.ac")" 1
+	assert_equal "$(grep -c resctrl.yaml.5 "$tree/doc/man/man5/Makefile.am")" 1
+	assert_lacks "$(<"$tree/src/plugins/task/Makefile.am")" resctrl
+}
+
+@test "graft leaves alone what is not Slurm, or not ours" {
+	run -2 tools/graft
+	run -1 tools/graft "$BATS_TEST_TMPDIR"
+	assert_contains "$output" 'is not a Slurm source tree'
+	copy_slurm
+	mkdir "$tree/testsuite/unit"
+	before=$(snapshot)
+	run -1 tools/graft --replace "$tree"
+	assert_contains "$output" 'testsuite/unit of its own'
+	assert_equal "$(snapshot)" "$before"
+}
+
+# completions WORD...: for the last word.
+completions() {
+	COMP_WORDS=(sresctrl "$@") COMP_CWORD=$#
+	_sresctrl sresctrl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+	echo "${COMPREPLY[*]}"
+}
+
+@test "bash completes commands and their options" {
+	# shellcheck source=etc/sresctrl.bash
+	source etc/sresctrl.bash
+	assert_equal "$(completions st)" status
+	assert_equal "$(completions info --j)" --json
+	assert_equal "$(completions info --root = '')" ''
+	assert_equal "$(completions nonsense --)" ''
+}

@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Installing and removing as doc/installing.md says, on a node with no checkout.
+
+load lib/cluster
+
+PACKAGES=/var/lib/packages
+PATH=$PATH:/usr/local/bin
+
+setup() {
+	[[ -d $PACKAGES ]] || skip "this boot lacks --packaged"
+	[[ ! -e /src/src ]]
+	assert_equal "$(our_files)" ''
+}
+
+our_files() {
+	compgen -G '/usr/lib/*/slurm-wlm/*_resctrl.so' || true
+	type -P sresctrl || true
+}
+
+# switch_on EXAMPLES
+switch_on() {
+	cat "$1/resctrl.plugstack.conf" >>/etc/slurm/plugstack.conf
+	write_config <<-END
+		classes: [{name: background, max_cache: 25%}]
+		rules: [{when: {partition: shared}, class: background}]
+	END
+	use_slurm_conf TaskPlugin=task/resctrl,task/cgroup,task/affinity
+}
+
+run_limited_step() {
+	# shellcheck disable=SC2016 # for the task
+	run -0 as alice srun --resctrl=max_cache=2ways,report \
+		sh -c 'cat "$SLURM_RESCTRL_GROUP/../../schemata"'
+	assert_matches "$output" 'L3:0=0*3;'
+	assert_contains "$output" 'Limits asked:   max_cache=2ways'
+	assert_contains "$output" 'Memory traffic:'
+}
+
+switch_off() {
+	sed -i /spank_resctrl.so/d /etc/slurm/plugstack.conf
+	use_slurm_conf TaskPlugin=task/cgroup,task/affinity
+	sresctrl reset
+	hash -r
+}
+
+assert_only_slurm_is_left() {
+	assert_equal "$(our_files)" ''
+	assert_equal "$(compgen -G '/sys/fs/resctrl/slurm*')" ''
+	cluster restart slurmd
+	run -0 as alice srun echo works
+	assert_equal "$output" works
+}
+
+# try_build WAY: copying its files stands for "make install".
+try_build() {
+	cp -r "$PACKAGES/$1/usr" /
+	switch_on /usr/local/share/doc/slurm-resctrl/examples
+	run_limited_step
+	switch_off
+	find "$PACKAGES/$1" -type f -printf '/%P\0' | xargs -0 rm
+	assert_only_slurm_is_left
+}
+
+@test "the .deb runs a limited step, and purging it leaves a working Slurm" {
+	dpkg --path-include='/usr/share/*' --install "$PACKAGES/slurm-resctrl.deb"
+	switch_on /usr/share/doc/slurm-resctrl/examples
+	run_limited_step
+	switch_off
+	dpkg --purge slurm-resctrl
+	[[ ! -e /etc/logrotate.d/slurm-resctrl ]]
+	assert_only_slurm_is_left
+}
+
+@test "a build from the tarball runs a limited step" {
+	try_build tarball
+}
+
+@test "a build from a clone runs a limited step" {
+	try_build clone
+}
