@@ -50,7 +50,7 @@ setup_file() {
 	wait_for queue_is_empty
 	assert_contains "$(</home/alice/strict.out)" 'error: strict: asked for private_cache=8ways'
 	not grep -qx ran /home/alice/strict.out
-	assert_equal "$(sinfo -h -n node1 -o %T)" idle
+	wait_for prints idle sinfo -h -n node1 -o %T
 }
 
 @test "an srun takes from its job the words that it leaves out" {
@@ -72,7 +72,8 @@ setup_file() {
 	not grep -qx ran <<<"$output"
 
 	start_job a
-	run ! as alice env SLURM_RESCTRL_JOB_OPTION=nonsense srun --jobid="${JOB[a]}" --overlap true
+	run ! as alice env SLURM_RESCTRL_JOB_OPTION=nonsense SLURM_JOB_ID="${JOB[a]}" \
+		srun --overlap true
 	assert_contains "$output" nonsense
 	release_job a
 	assert_lacks "$(sinfo -h -n node1 -o %T)" drain

@@ -27,7 +27,7 @@ slurm_settings() {
 		SelectTypeParameters=CR_Core \
 		CpuFreqGovernors=Conservative,OnDemand,Performance,PowerSave,SchedUtil,UserSpace \
 		SchedulerType=sched/builtin \
-		SchedulerParameters=batch_sched_delay=0,sched_min_interval=1 \
+		SchedulerParameters=batch_sched_delay=0,sched_min_interval=1,sched_interval=3 \
 		MpiDefault=none \
 		MailProg=/bin/true \
 		ReturnToService=2 \
