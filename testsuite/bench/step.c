@@ -4,6 +4,7 @@
 /*
  *	step bare COMMAND...		without those calls
  *	step WAYS COMMAND...		with max_cache=WAYS, or with 0 unlimited
+ *	step join COMMAND...		with 4 ways, in the job of "steps"
  *	step jobs|steps COUNT COMMAND...
  *
  * The last form runs the command beside so many live steps, each in a job of
@@ -45,7 +46,6 @@ static void _begin(sres_step_t *step, uint32_t job_id, const char *name,
 		request.step_limits.max_cache =
 			(sres_amount_t) { SRES_UNIT_WAYS, ways };
 	sres_step_begin(step, &request, 0, &problems);
-	_check(&problems);
 	_check(&step->grant.notices);
 	sres_bitset_free(&request.job_cpus);
 }
@@ -78,13 +78,15 @@ static int _run_in_crowd(bool one_job, uint64_t count, char **command)
 
 int main(int argc, char **argv)
 {
-	uint64_t number;
+	bool join = (argc > 2) && !strcmp(argv[1], "join");
+	uint64_t number = 4;
 	int status;
 
 	if ((argc > 2) && !strcmp(argv[1], "bare")) {
 		status = run_child(argv + 2, NULL);
-	} else if ((argc > 2) && sres_parse_u64(argv[1], 10, &number)) {
-		_begin(&own, getpid(), "0", number);
+	} else if (join ||
+		   ((argc > 2) && sres_parse_u64(argv[1], 10, &number))) {
+		_begin(&own, join ? CROWD_JOB : getpid(), "timed", number);
 		status = run_child(argv + 2, _attach);
 		sres_step_end(&own, &problems);
 	} else if ((argc > 3) && sres_parse_u64(argv[2], 10, &number)) {
@@ -92,7 +94,7 @@ int main(int argc, char **argv)
 				       argv + 3);
 	} else {
 		errx(2,
-		     "usage: step bare|WAYS|jobs COUNT|steps COUNT COMMAND...");
+		     "usage: step bare|WAYS|join|jobs COUNT|steps COUNT COMMAND...");
 	}
 	_check(&problems);
 	return status ? 1 : 0;
