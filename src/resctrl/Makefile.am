@@ -5,7 +5,8 @@
 
 AUTOMAKE_OPTIONS = foreign subdir-objects
 
-AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS)
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS) \
+	-DSRES_RELEASE='"$(PACKAGE_VERSION)"'
 AM_CFLAGS = $(SRES_CFLAGS) -fPIC
 ARFLAGS = cr
 
@@ -20,6 +21,7 @@ libbase_a_SOURCES = \
 	base/file.c base/file.h \
 	base/json.c base/json.h \
 	base/memory.c base/memory.h \
+	base/pack.c base/pack.h \
 	base/text.c base/text.h \
 	base/units.c base/units.h
 
@@ -30,6 +32,7 @@ libmodel_a_SOURCES = \
 	model/hardware.c model/hardware.h \
 	model/limits.c model/limits.h \
 	model/notice.c model/notice.h \
+	model/packed.c model/packed.h \
 	model/policy.c model/policy.h \
 	model/request.c model/request.h \
 	model/schemata.c model/schemata.h \
@@ -82,6 +85,7 @@ libruntime_a_SOURCES = \
 	runtime/frequency_report.c runtime/frequency_report.h \
 	runtime/gpu_map.c runtime/gpu_map.h \
 	runtime/host.c runtime/host.h \
+	runtime/digest.c runtime/digest.h \
 	runtime/ledger.c runtime/ledger.h \
 	runtime/neighbors.c runtime/neighbors.h \
 	runtime/records.c runtime/records.h \

@@ -35,6 +35,7 @@ check_PROGRAMS = \
 	gpu_test \
 	base_test \
 	plan_property_test \
+	packed_test \
 	plan_test \
 	resctrl_test \
 	history_test \

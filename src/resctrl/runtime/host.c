@@ -10,8 +10,8 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/plan/board.h"
+#include "src/resctrl/runtime/digest.h"
 #include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 
@@ -76,35 +76,37 @@ static bool _take_job(sres_state_t *state, json_object *record)
 	return true;
 }
 
-static int _load_records(sres_host_t *host, const char *kind,
+static void _load_record(sres_host_t *host, const char *kind, const char *name,
 			 bool (*take)(sres_state_t *, json_object *),
 			 sres_names_t *opaque)
 {
-	sres_names_t names = { 0 };
 	sres_error_t err;
-	int rc = 0;
+	json_object *record = sres_ledger_read(kind, name, &err);
 
-	if (sres_ledger_list(kind, &names, &err))
-		rc = sres_host_complain(host, &err);
-	sres_vec_for_each (name, &names) {
-		json_object *record = sres_ledger_read(kind, *name, &err);
-
-		if (record && take(&host->state, record)) {
-			json_object_put(record);
-			continue;
-		}
-		if (record)
-			sres_fail(&err, EINVAL,
-				  "cannot understand " SRES_LEDGER_DIR
-				  "/%s/%s: a member is missing or wrong",
-				  kind, *name);
-		sres_notice(
-			host->log, SRES_NOTICE_ERROR,
-			"%s; it is left alone, with the groups that it may hold",
-			err.text);
-		sres_names_add(opaque, *name);
+	if (record && take(&host->state, record)) {
 		json_object_put(record);
+		return;
 	}
+	if (record)
+		sres_fail(&err, EINVAL,
+			  "cannot understand " SRES_LEDGER_DIR
+			  "/%s/%s: a member is missing or wrong",
+			  kind, name);
+	sres_notice(host->log, SRES_NOTICE_ERROR,
+		    "%s; it is left alone, with the groups that it may hold",
+		    err.text);
+	sres_names_add(opaque, name);
+	json_object_put(record);
+}
+
+static int _load_policies(sres_host_t *host, sres_error_t *err)
+{
+	sres_names_t names = { 0 };
+	int rc = sres_ledger_list(SRES_RECORD_NODE, &names, err);
+
+	sres_vec_for_each (name, &names)
+		_load_record(host, SRES_RECORD_NODE, *name, _take_policy,
+			     &host->opaque_nodes);
 	sres_names_free(&names);
 	return rc;
 }
@@ -137,6 +139,25 @@ static int _save_root(sres_host_t *host, const uint64_t *values,
 	rc = sres_ledger_write(SRES_RECORD_HOST, SAVED_ROOT, record, 0600, err);
 	json_object_put(record);
 	free(text);
+	return rc;
+}
+
+static int _load_jobs(sres_host_t *host, bool trust, sres_error_t *err)
+{
+	sres_state_t *state = &host->state;
+	sres_job_digest_t digest;
+	int rc = sres_job_digest_open(&digest, trust, err);
+	sres_job_t job;
+
+	sres_vec_for_each (record, &digest.records) {
+		if (sres_job_digest_take(&digest, record, &job))
+			*sres_vec_push(&state->jobs) = job;
+		else
+			_load_record(host, SRES_RECORD_JOB, record->name,
+				     _take_job, &host->opaque_jobs);
+	}
+	digest.usable &= (host->lock >= 0);
+	sres_job_digest_close(&digest, state->jobs.at, state->jobs.count);
 	return rc;
 }
 
@@ -212,8 +233,10 @@ static void _pin_groups(sres_host_t *host)
 extern int sres_host_load(sres_host_t *host)
 {
 	sres_state_t *state = &host->state;
+	bool trust = host->hurried && (host->lock >= 0);
 	sres_error_t err;
 
+	host->hurried = false;
 	_unload(host);
 	*state = (sres_state_t) {
 		.hardware = &host->hardware,
@@ -222,13 +245,10 @@ extern int sres_host_load(sres_host_t *host)
 		.no_monitors = host->no_monitors,
 		.no_records = host->no_records,
 	};
-	if (sres_hardware_read("", &host->hardware, &err) ||
-	    sres_fs_read_groups("", &host->hardware, &state->groups, &err))
+	if (sres_digest_hardware(trust, &host->hardware, &err) ||
+	    sres_fs_read_groups("", &host->hardware, &state->groups, &err) ||
+	    _load_policies(host, &err) || _load_jobs(host, trust, &err))
 		return sres_host_complain(host, &err);
-	if (_load_records(host, SRES_RECORD_NODE, _take_policy,
-			  &host->opaque_nodes) ||
-	    _load_records(host, SRES_RECORD_JOB, _take_job, &host->opaque_jobs))
-		return -1;
 	_load_saved_root(host);
 	_pin_groups(host);
 	sres_vec_for_each (group, &state->groups)
@@ -345,6 +365,7 @@ extern int sres_host_save_job(sres_host_t *host, const char *node,
 
 extern int sres_host_set_policy(sres_host_t *host, const sres_policy_t *policy)
 {
+	sres_digest_allow();
 	sres_state_set_policy(&host->state, policy);
 	_pin_groups(host);
 	/* It says no more than the configuration, which everybody can read. */

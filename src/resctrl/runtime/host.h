@@ -28,6 +28,9 @@ typedef struct {
 	bool no_monitors;
 	bool no_records;
 
+	/* The next load may go by the digests. Those after a refusal do not. */
+	bool hurried;
+
 	int lock; /* -1 if it could not be had: then nothing is changed */
 	int kernel_lock;
 } sres_host_t;

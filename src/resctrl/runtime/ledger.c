@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/runtime/digest.h"
 
 #define LOCK_FILE SRES_LEDGER_DIR "/lock"
 #define RECORD SRES_LEDGER_DIR "/%s/%s"
@@ -150,6 +151,8 @@ static bool _overwrite(const char *kind, const char *name, const char *text)
 	struct stat status;
 	bool done = false;
 
+	/* The digest knows a changed record only by its new inode. */
+	sres_ledger_remove(SRES_RECORD_DIGEST, SRES_DIGEST_JOBS);
 	if ((fd >= 0) && !fstat(fd, &status) &&
 	    ((size_t) status.st_size >= strlen(text)) &&
 	    ((size_t) status.st_size <= SRES_FILE_LIMIT)) {

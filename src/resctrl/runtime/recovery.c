@@ -5,6 +5,7 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/digest.h"
 #include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/strays.h"
@@ -99,6 +100,7 @@ static int _recover(sres_host_t *host, sweep_t *sweep)
 
 	if (host->lock < 0)
 		return -1;
+	sres_ledger_tidy(SRES_RECORD_DIGEST);
 	sres_ledger_tidy(SRES_RECORD_HOST);
 	sres_ledger_tidy(SRES_RECORD_NODE);
 	sres_ledger_tidy(SRES_RECORD_JOB);

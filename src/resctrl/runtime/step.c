@@ -169,6 +169,7 @@ static void _begin(launch_t *launch)
 		_deny(step, "a step of the same name runs on this node");
 		return;
 	}
+	host->hurried = true;
 	while (rc && (attempt < sres_host_attempts(host)) &&
 	       !sres_host_load(host)) {
 		if (_controls_are_away(launch)) {
@@ -256,6 +257,7 @@ static void _end(sres_step_t *step, sres_notices_t *log)
 	sres_host_t host;
 
 	sres_host_open(&host, log);
+	host.hurried = true;
 	if (step->monitor &&
 	    sres_fs_remove(step->grant.control, step->monitor, &err))
 		sres_host_complain(&host, &err);
