@@ -28,14 +28,14 @@ assert_clean() {
 	wait_for queue_is_empty
 	wait_for no_step_groups
 	assert_lacks "$(slurmd_log)" 'cleaned up after'
-	assert_equal "$(<$R/schemata)" "$1"
+	assert_equal "$(<"$R/schemata")" "$1"
 	wait_for prints idle sinfo -h -n node1 -o %T
 }
 
 @test "nothing is left after a failure or a failed exec" {
 	local root
 
-	root=$(<$R/schemata)
+	root=$(<"$R/schemata")
 	run -3 as alice srun --resctrl=private_cache=1way,strict sh -c 'exit 3'
 	run ! as alice srun --resctrl=private_cache=1way,strict /no/such/program
 	assert_contains "$output" 'No such file'
@@ -45,7 +45,7 @@ assert_clean() {
 @test "nothing is left after scancel or a time limit" {
 	local root
 
-	root=$(<$R/schemata)
+	root=$(<"$R/schemata")
 	launch_job a --resctrl=private_cache=1way,strict
 	launch_job b --resctrl=private_cache=1way,strict --time=10
 	await_job a b
@@ -81,7 +81,7 @@ assert_clean() {
 @test "a changed ceiling reaches a running job, and a broken file does not" {
 	local whole
 
-	whole=$(count_ways "$(<$R/info/L3/cbm_mask)")
+	whole=$(count_ways "$(<"$R/info/L3/cbm_mask")")
 	start_job a -p shared
 	ceiling 50 | write_config
 	wait_for has_ways a $((whole / 2))

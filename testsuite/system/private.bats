@@ -25,7 +25,7 @@ setup_file() {
 @test "two jobs on a socket hold ways of their own, and give them back" {
 	local root
 
-	root=$(<$R/schemata)
+	root=$(<"$R/schemata")
 	start_job a "${ONE_SOCKET[@]}" -c2 --resctrl=private_cache=fair
 	start_job b "${ONE_SOCKET[@]}" -c2 --resctrl=private_cache=fair
 	assert_equal "$(domain_of a)" "$(domain_of b)"
@@ -39,7 +39,7 @@ setup_file() {
 	assert_private b
 	release_job b
 	wait_for no_step_groups
-	assert_equal "$(<$R/schemata)" "$root"
+	assert_equal "$(<"$R/schemata")" "$root"
 }
 
 @test "a request met in part is told once, and strict fails it" {
@@ -109,7 +109,7 @@ setup_file() {
 @test "mode: observe measures, and writes no limit" {
 	local root
 
-	root=$(<$R/schemata)
+	root=$(<"$R/schemata")
 	{ echo 'mode: observe'; policy; } | use_config
 	start_job a -p shared --resctrl=private_cache=fair,max_bandwidth=10%
 	assert_equal "$(groups_of "${TASK[a]}")" "res:/ mon:slurm.node1.${JOB[a]}.0"

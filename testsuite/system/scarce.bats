@@ -9,7 +9,7 @@ JOBS=(a b c d e f g h i j k l)
 @test "twelve jobs all hold private ways, in three groups" {
 	local root name
 
-	root=$(<$R/schemata)
+	root=$(<"$R/schemata")
 	use_config <<<'max_private_cache: fair'
 	for name in "${JOBS[@]}"; do
 		launch_job "$name" --resctrl=private_cache=fair,strict
@@ -21,7 +21,7 @@ JOBS=(a b c d e f g h i j k l)
 	done
 	release_job "${JOBS[@]}"
 	wait_for no_step_groups
-	assert_equal "$(<$R/schemata)" "$root"
+	assert_equal "$(<"$R/schemata")" "$root"
 }
 
 @test "with every RMID used up, a ceiling holds and the user is told" {

@@ -27,17 +27,28 @@ typedef struct {
 } shape_t;
 
 static const shape_t shapes[] = {
-	[ICE_LAKE] = { 2, 4, "0-1", "fff", "c00", NULL, "  100", 15, .rmids = 128 },
-	[ICE_LAKE_CDP] = { 2, 4, "0-1", "fff", "c00", NULL, "100", 7, .rmids = 128, .cdp = true },
-	[ICE_LAKE_MBPS] = { 2, 4, "0-1", "fff", "c00", NULL, "4294967295", 15, .rmids = 128 },
-	[SAPPHIRE_RAPIDS] = { 2, 4, "0-1", "7fff", "6000", NULL, "100", 15, 8, .rmids = 128 },
-	[SMALL_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 16, .rmids = 256, .amd = true },
-	[SCARCE_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 4, .rmids = 8, .amd = true },
-	[LARGE_GENOA] = { 2, 8, "0-11,16-27", "ffff", "0", NULL, "2048", 16, .rmids = 256, .amd = true },
-	[CASCADE_LAKE] = { 2, 4, "0-1", NULL, NULL, NULL, "100", 8, .rmids = 160 },
-	[SPLIT_IO_WAYS] = { 2, 4, "0-1", "fffff", "c0001", NULL, "100", 15, .rmids = 128 },
-	[ARM] = { 2, 4, "1-2", "ffff", "ffff", NULL, "100", 32, .rmids = 64, .arm = true },
-	[ARM_NUMA] = { 2, 4, "1-2", "ffff", "ffff", "0-2,10,18", "100", 32, .rmids = 64, .arm = true },
+	[ICE_LAKE] = { 2, 4, "0-1", "fff", "c00", NULL, "  100", 15,
+		       .rmids = 128 },
+	[ICE_LAKE_CDP] = { 2, 4, "0-1", "fff", "c00", NULL, "100", 7,
+			   .rmids = 128, .cdp = true },
+	[ICE_LAKE_MBPS] = { 2, 4, "0-1", "fff", "c00", NULL, "4294967295", 15,
+			    .rmids = 128 },
+	[SAPPHIRE_RAPIDS] = { 2, 4, "0-1", "7fff", "6000", NULL, "100", 15, 8,
+			      .rmids = 128 },
+	[SMALL_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 16,
+			  .rmids = 256, .amd = true },
+	[SCARCE_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 4,
+			   .rmids = 8, .amd = true },
+	[LARGE_GENOA] = { 2, 8, "0-11,16-27", "ffff", "0", NULL, "2048", 16,
+			  .rmids = 256, .amd = true },
+	[CASCADE_LAKE] = { 2, 4, "0-1", NULL, NULL, NULL, "100", 8,
+			   .rmids = 160 },
+	[SPLIT_IO_WAYS] = { 2, 4, "0-1", "fffff", "c0001", NULL, "100", 15,
+			    .rmids = 128 },
+	[ARM] = { 2, 4, "1-2", "ffff", "ffff", NULL, "100", 32, .rmids = 64,
+		  .arm = true },
+	[ARM_NUMA] = { 2, 4, "1-2", "ffff", "ffff", "0-2,10,18", "100", 32,
+		       .rmids = 64, .arm = true },
 };
 
 static void _put_number(int number, const char *directory, const char *file)
@@ -48,7 +59,8 @@ static void _put_number(int number, const char *directory, const char *file)
 	free(text);
 }
 
-static void _put_range(int first, int count, const char *directory, const char *file)
+static void _put_range(int first, int count, const char *directory,
+		       const char *file)
 {
 	char *text = sres_format("%d-%d\n", first, first + count - 1);
 
@@ -76,7 +88,8 @@ static int _put_topology(const shape_t *shape)
 	sres_bitset_parse(&ids, shape->l3_ids, NULL);
 	sres_bitset_for_each (id, &ids) {
 		_put_cache(cpus, 3, id, shape->cpus);
-		tree_put("0\n", RESCTRL "/mon_data/mon_L3_%02d/llc_occupancy", id);
+		tree_put("0\n", RESCTRL "/mon_data/mon_L3_%02d/llc_occupancy",
+			 id);
 		cpus += shape->cpus;
 	}
 	sres_bitset_free(&ids);
@@ -118,7 +131,8 @@ static void _put_cache_control(const shape_t *shape, char **schemata,
 
 	tree_put(mask, "%s/cbm_mask", directory);
 	tree_put(l2 ? "0" : shape->io_ways, "%s/shareable_bits", directory);
-	_put_number(l2 ? shape->l2_closids : shape->closids, directory, "num_closids");
+	_put_number(l2 ? shape->l2_closids : shape->closids, directory,
+		    "num_closids");
 	_put_number(!shape->amd, directory, "min_cbm_bits");
 	if (shape->arm)
 		_put_number(1, directory, "sparse_masks");
@@ -134,10 +148,12 @@ extern void machine_write(machine_t machine)
 	char *schemata = NULL;
 
 	_put_number(shape->closids, RESCTRL "/info/MB", "num_closids");
-	_put_number(intel ? 10 : shape->arm, RESCTRL "/info/MB", "min_bandwidth");
+	_put_number(intel ? 10 : shape->arm, RESCTRL "/info/MB",
+		    "min_bandwidth");
 	_put_number(intel ? 10 : 1, RESCTRL "/info/MB", "bandwidth_gran");
 	_put_number(!shape->amd, RESCTRL "/info/MB", "delay_linear");
-	_add_line(&schemata, "MB", shape->mb_ids ? shape->mb_ids : shape->l3_ids,
+	_add_line(&schemata, "MB",
+		  shape->mb_ids ? shape->mb_ids : shape->l3_ids,
 		  shape->mb_root);
 	if (shape->l2_closids)
 		_put_cache_control(shape, &schemata, "L2", l2_ids);

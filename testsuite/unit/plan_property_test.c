@@ -30,7 +30,8 @@ START_TEST(promises_hold_after_every_operation)
 
 		fprintf(stderr, "machine %d, seed %d\n", _i, (int) seed);
 		/* An administrator may have narrowed the root. */
-		model_add_group(&world, "", (seed % 4 == 1) ? "L3:1=7fc\nMB:1=80" : "");
+		model_add_group(&world, "",
+				(seed % 4 == 1) ? "L3:1=7fc\nMB:1=80" : "");
 		if (seed % 2)
 			model_add_group(&world, "COS1", "L3:1=f0");
 		world_begin(&world);

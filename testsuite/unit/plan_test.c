@@ -77,7 +77,8 @@ static const struct {
 	const char *told;
 } requests[] = {
 	{ ICE_LAKE, "0-1", "private_cache=fair", "MB:0=100\nL3:0=1f\n", NULL },
-	{ ICE_LAKE, "3-5", "private_cache=fair", "MB:0=100;1=100\nL3:0=3;1=1f\n", NULL },
+	{ ICE_LAKE, "3-5", "private_cache=fair",
+	  "MB:0=100;1=100\nL3:0=3;1=1f\n", NULL },
 	{ ICE_LAKE, "0-3", "private_cache=fair", "MB:0=100\nL3:0=fff\n", NULL },
 	{ ICE_LAKE, "0-3", "private_cache=2ways", "MB:0=100\nL3:0=3\n", NULL },
 	{ ICE_LAKE, "0-1", "private_cache=9M", "MB:0=100\nL3:0=7\n", NULL },
@@ -85,24 +86,38 @@ static const struct {
 	{ ICE_LAKE, "0", "max_cache=1%", "MB:0=100\nL3:0=1\n", NULL },
 	{ ICE_LAKE, "0", "max_bandwidth=5%", "MB:0=10\nL3:0=fff\n", NULL },
 	{ ICE_LAKE, "0", "max_bandwidth=33%", "MB:0=30\nL3:0=fff\n", NULL },
-	{ ICE_LAKE, "0", "max_bandwidth=8GB/s", "MB:0=100\nL3:0=fff\n", "no domain_bandwidth" },
+	{ ICE_LAKE, "0", "max_bandwidth=8GB/s", "MB:0=100\nL3:0=fff\n",
+	  "no domain_bandwidth" },
 	{ ICE_LAKE, "0", "private_cache=4ways", "MB:0=100\nL3:0=3\n",
 	  "asked for private_cache=4ways, given 2 of 4 ways in L3 domain 0 (2 ways in all): that is more than" },
-	{ ICE_LAKE, "0-3", "private_cache=100%", "MB:0=100\nL3:0=3ff\n", "must stay shared" },
-	{ ICE_LAKE, "0", "class=slow,max_cache=50%", "MB:0=30\nL3:0=7\n", "given 3 ways in L3 domain 0: the job's class" },
-	{ ICE_LAKE, "0", "class=slow,max_bandwidth=100%", "MB:0=30\nL3:0=7\n", "given 30%: the job's class" },
-	{ ICE_LAKE, "0-2", "class=slow,private_cache=fair", "MB:0=30\nL3:0=7\n", "class allows it no more" },
+	{ ICE_LAKE, "0-3", "private_cache=100%", "MB:0=100\nL3:0=3ff\n",
+	  "must stay shared" },
+	{ ICE_LAKE, "0", "class=slow,max_cache=50%", "MB:0=30\nL3:0=7\n",
+	  "given 3 ways in L3 domain 0: the job's class" },
+	{ ICE_LAKE, "0", "class=slow,max_bandwidth=100%", "MB:0=30\nL3:0=7\n",
+	  "given 30%: the job's class" },
+	{ ICE_LAKE, "0-2", "class=slow,private_cache=fair", "MB:0=30\nL3:0=7\n",
+	  "class allows it no more" },
 	{ ICE_LAKE, "0", "class=latency", "MB:0=100\nL3:0=3f\n", NULL },
-	{ ICE_LAKE_CDP, "0", "private_cache=fair", "MB:0=100\nL3DATA:0=3\nL3CODE:0=3\n", NULL },
-	{ ICE_LAKE_MBPS, "0", "max_bandwidth=30%", "MB:0=4294967295\nL3:0=fff\n", "mba_MBps" },
-	{ ICE_LAKE_MBPS, "0", "max_bandwidth=8GB/s", "MB:0=7629\nL3:0=fff\n", NULL },
-	{ SMALL_GENOA, "6", "max_bandwidth=8GB/s", "MB:4=64\nL3:4=ffff\n", NULL },
-	{ SMALL_GENOA, "6", "max_bandwidth=100%", "MB:4=2048\nL3:4=ffff\n", NULL },
-	{ SMALL_GENOA, "6", "private_cache=fair", "MB:4=2048\nL3:4=fe00\n", NULL },
-	{ CASCADE_LAKE, "0", "max_cache=25%,max_bandwidth=50%", "MB:0=50\n", "cannot divide its cache" },
-	{ SPLIT_IO_WAYS, "0", "private_cache=4ways", "MB:0=100\nL3:0=1e\n", NULL },
+	{ ICE_LAKE_CDP, "0", "private_cache=fair",
+	  "MB:0=100\nL3DATA:0=3\nL3CODE:0=3\n", NULL },
+	{ ICE_LAKE_MBPS, "0", "max_bandwidth=30%",
+	  "MB:0=4294967295\nL3:0=fff\n", "mba_MBps" },
+	{ ICE_LAKE_MBPS, "0", "max_bandwidth=8GB/s", "MB:0=7629\nL3:0=fff\n",
+	  NULL },
+	{ SMALL_GENOA, "6", "max_bandwidth=8GB/s", "MB:4=64\nL3:4=ffff\n",
+	  NULL },
+	{ SMALL_GENOA, "6", "max_bandwidth=100%", "MB:4=2048\nL3:4=ffff\n",
+	  NULL },
+	{ SMALL_GENOA, "6", "private_cache=fair", "MB:4=2048\nL3:4=fe00\n",
+	  NULL },
+	{ CASCADE_LAKE, "0", "max_cache=25%,max_bandwidth=50%", "MB:0=50\n",
+	  "cannot divide its cache" },
+	{ SPLIT_IO_WAYS, "0", "private_cache=4ways", "MB:0=100\nL3:0=1e\n",
+	  NULL },
 	{ ARM, "0-1", "private_cache=fair", "MB:1=100\nL3:1=fe00\n", NULL },
-	{ ARM_NUMA, "0", "max_bandwidth=33%", "MB:0=33;1=33;2=33;10=33;18=33\nL3:1=ffff\n", NULL },
+	{ ARM_NUMA, "0", "max_bandwidth=33%",
+	  "MB:0=33;1=33;2=33;10=33;18=33\nL3:1=ffff\n", NULL },
 };
 
 START_TEST(one_request)
@@ -110,7 +125,8 @@ START_TEST(one_request)
 	const step_t *step;
 
 	_begin(requests[_i].machine, CONFIG);
-	step = START(1, .cpus = requests[_i].cpus, .option = requests[_i].option);
+	step = START(1, .cpus = requests[_i].cpus,
+		     .option = requests[_i].option);
 	ck_assert(step->running);
 	assert_takes(sres_schemata_format(&hardware, step->grant.values),
 		     requests[_i].given);
@@ -140,7 +156,8 @@ END_TEST
 START_TEST(strict_refuses_and_holds_nothing)
 {
 	_begin(ICE_LAKE, CONFIG);
-	ck_assert(!START(1, .cpus = "0", .option = "private_cache=4ways,strict")->grant.admitted);
+	ck_assert(!START(1, .cpus = "0", .option = "private_cache=4ways,strict")
+			   ->grant.admitted);
 	ck_assert_uint_eq(world.state.jobs.count, 0);
 	_assert_group("", "L3:0=fff;1=fff");
 	_finish();
@@ -151,7 +168,8 @@ START_TEST(fair_below_one_way_stays_shared)
 {
 	const step_t *step;
 
-	_begin(LARGE_GENOA, "max_private_cache: fair\nmin_shared_cache: 10ways");
+	_begin(LARGE_GENOA,
+	       "max_private_cache: fair\nmin_shared_cache: 10ways");
 	step = START(1, .cpus = "0", .option = "private_cache=fair");
 	ck_assert_str_eq(step->grant.control, "");
 	_assert_told(step, "given no private ways");
@@ -164,11 +182,13 @@ START_TEST(fifteen_ids_carry_192_reservations)
 	_begin(LARGE_GENOA, "max_private_cache: fair");
 	for (int cpu = 0; cpu < 192; cpu++) {
 		char *cpus = sres_format("%d", cpu);
-		const step_t *step = START(cpu + 1, .cpus = cpus,
-					   .option = "private_cache=fair,strict");
+		const step_t *step =
+			START(cpu + 1, .cpus = cpus,
+			      .option = "private_cache=fair,strict");
 
 		ck_assert(step->running && step->monitored);
-		ck_assert_int_eq(sres_bitset_count(&step->grant.private_slots), 1);
+		ck_assert_int_eq(sres_bitset_count(&step->grant.private_slots),
+				 1);
 		free(cpus);
 	}
 	_finish();
@@ -236,7 +256,8 @@ START_TEST(a_step_takes_missing_words_from_its_job)
 		     .option = "max_cache=2ways");
 	assert_takes(sres_schemata_format(&hardware, step->grant.values),
 		     "MB:0=50\nL3:0=3\n");
-	step = START(1, .cpus = "0-1", .job_option = job, .option = "private_cache=1way");
+	step = START(1, .cpus = "0-1", .job_option = job,
+		     .option = "private_cache=1way");
 	ck_assert_str_eq(step->grant.control, batch->grant.control);
 	_assert_told(step, "used up its allowance");
 
@@ -252,7 +273,8 @@ START_TEST(a_chosen_class_replaces_the_rules_for_ssh_too)
 
 	_begin(ICE_LAKE, CONFIG);
 	START(1, "extern", "0", .class = "slow", .idle = true);
-	batch = START(1, "batch", "0", .class = "slow", .job_option = "class=latency");
+	batch = START(1, "batch", "0", .class = "slow",
+		      .job_option = "class=latency");
 	session = START(1, "extern", "0", .class = "slow");
 	ck_assert_str_eq(session->grant.class, "latency");
 	ck_assert_str_eq(session->grant.control, batch->grant.control);
@@ -264,7 +286,10 @@ END_TEST
 START_TEST(an_exclusive_job_has_no_ceilings)
 {
 	_begin(ICE_LAKE, CONFIG);
-	ck_assert_str_eq(START(1, .cpus = "0-7", .class = "slow", .exclusive = true)->grant.control, "");
+	ck_assert_str_eq(
+		START(1, .cpus = "0-7", .class = "slow", .exclusive = true)
+			->grant.control,
+		"");
 	_finish();
 }
 END_TEST
@@ -290,7 +315,8 @@ START_TEST(observing_records_but_writes_nothing)
 	const step_t *step;
 
 	_begin(ICE_LAKE, "mode: observe\n" CONFIG);
-	step = START(1, .cpus = "0", .class = "slow", .option = "private_cache=1way");
+	step = START(1, .cpus = "0", .class = "slow",
+		     .option = "private_cache=1way");
 	assert_takes(sres_schemata_format(&hardware, step->grant.values),
 		     "MB:0=30\nL3:0=1\n");
 	ck_assert(step->monitored && !step->grant.enforced);
@@ -304,7 +330,9 @@ START_TEST(a_lowered_root_binds_users_too)
 {
 	_prepare(ICE_LAKE, "L3:0=ff\nMB:0=50");
 	world_begin(&world);
-	_assert_group(START(1, .cpus = "0", .option = "max_cache=100%,max_bandwidth=90%")->grant.control,
+	_assert_group(START(1, .cpus = "0",
+			    .option = "max_cache=100%,max_bandwidth=90%")
+			      ->grant.control,
 		      "MB:0=50;1=90\nL3:0=ff;1=fff\n");
 	_finish();
 }
@@ -353,7 +381,8 @@ START_TEST(spare_ids_bring_monitors_on_arm)
 		const step_t *step = START(1 + (i / 2), .cpus = "0");
 
 		ck_assert(step->monitored);
-		_assert_group(step->grant.control, "MB:1=100;2=100\nL3:1=ffff;2=ffff");
+		_assert_group(step->grant.control,
+			      "MB:1=100;2=100\nL3:1=ffff;2=ffff");
 	}
 	_finish();
 }
@@ -382,7 +411,8 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, fifteen_ids_carry_192_reservations);
 	tcase_add_test(tests, unconfined_jobs_are_not_packed);
 	tcase_add_test(tests, one_job_cannot_take_every_id);
-	tcase_add_loop_test(tests, equal_limits_share_a_throttle_but_not_a_budget, 0, 2);
+	tcase_add_loop_test(
+		tests, equal_limits_share_a_throttle_but_not_a_budget, 0, 2);
 	tcase_add_test(tests, a_step_takes_missing_words_from_its_job);
 	tcase_add_test(tests, a_chosen_class_replaces_the_rules_for_ssh_too);
 	tcase_add_test(tests, an_exclusive_job_has_no_ceilings);

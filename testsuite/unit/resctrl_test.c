@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The readers of resctrl's files, on fixtures with the traits of real machines. */
+/* The readers of resctrl's files, on fixtures with the traits of real machines.
+ */
 
 #include "src/resctrl/model/limits.h"
 #include "src/resctrl/model/schemata.h"
@@ -36,9 +37,11 @@ START_TEST(kinds_of_hardware)
 	ck_assert_int_eq(hardware.control_groups, machines[_i].control_groups);
 	ck_assert_int_eq(mb->unit, machines[_i].unit);
 	ck_assert_int_eq(hardware.budgets_group, machines[_i].budgets_group);
-	ck_assert_int_eq(hardware.monitors_per_group, machines[_i].monitors_per_group);
-	assert_takes(sres_bitset_format(&mb->domains.at[mb->domains.count - 1].cpus),
-		     machines[_i].last_mb_cpus);
+	ck_assert_int_eq(hardware.monitors_per_group,
+			 machines[_i].monitors_per_group);
+	assert_takes(
+		sres_bitset_format(&mb->domains.at[mb->domains.count - 1].cpus),
+		machines[_i].last_mb_cpus);
 	ck_assert_uint_eq(hardware.sockets.count, 2);
 	assert_takes(sres_names_join(&hardware.events, " "),
 		     "llc_occupancy mbm_total_bytes");
@@ -52,20 +55,24 @@ START_TEST(padding_gaps_and_unknown_lines)
 	sres_hardware_t hardware;
 
 	machine_write(ICE_LAKE);
-	tree_put("    MB:0= 40;1=  100\nMB_HLIM:0=1;1=0\n  NEW:0=on\nL3:uninitialized\n"
-		 "    L3:0=00ff;1=0fff\n", "/sys/fs/resctrl/schemata");
+	tree_put(
+		"    MB:0= 40;1=  100\nMB_HLIM:0=1;1=0\n  NEW:0=on\nL3:uninitialized\n"
+		"    L3:0=00ff;1=0fff\n",
+		"/sys/fs/resctrl/schemata");
 	tree_put("L3:0=8388608;1=12582912\n", "/sys/fs/resctrl/size");
 	tree_put("1\n", "/sys/fs/resctrl/info/PERF_PKG_MON/num_rmids");
 	tree_put("L3:0=f00;16=1\n", "/sys/fs/resctrl/theirs/schemata");
 	tree_put("exclusive\n", "/sys/fs/resctrl/theirs/mode");
 	machine_read(&hardware);
-	ck_assert_uint_eq(sres_hardware_l3(&hardware)->domains.at[0].bytes, 12 << 20);
+	ck_assert_uint_eq(sres_hardware_l3(&hardware)->domains.at[0].bytes,
+			  12 << 20);
 
 	ck_assert(!sres_fs_read_groups(tree_root(), &hardware, &groups, NULL));
 	ck_assert_uint_eq(groups.count, 2);
 	assert_takes(sres_schemata_format(&hardware, groups.at[0].values),
 		     "MB:0=40;1=100\nMB_HLIM:0=1;1=0\nL3:0=ff;1=fff\n");
-	assert_takes(sres_schemata_format(&hardware, groups.at[1].values), "L3:0=f00\n");
+	assert_takes(sres_schemata_format(&hardware, groups.at[1].values),
+		     "L3:0=f00\n");
 	ck_assert(groups.at[1].exclusive);
 	sres_groups_free(&groups);
 	sres_hardware_free(&hardware);
@@ -78,9 +85,11 @@ START_TEST(a_hundred_is_not_no_limit_on_amd)
 	sres_word_t word;
 
 	machine_write(SMALL_GENOA);
-	tree_put("MB:0=100;1=100;2=100;4=100;5=100;6=100\n", "/sys/fs/resctrl/schemata");
+	tree_put("MB:0=100;1=100;2=100;4=100;5=100;6=100\n",
+		 "/sys/fs/resctrl/schemata");
 	machine_read(&hardware);
-	word = sres_amount_word(sres_bandwidth_amount(sres_hardware_mb(&hardware), 100));
+	word = sres_amount_word(
+		sres_bandwidth_amount(sres_hardware_mb(&hardware), 100));
 	ck_assert_str_eq(word.text, "12.5GB/s");
 	sres_hardware_free(&hardware);
 }
@@ -132,7 +141,8 @@ static const struct {
 } mounts[] = {
 	{ "", false, NULL, NULL },
 	{ MOUNT("2", "/sys/fs/resctrl", "rw"), true, NULL, NULL },
-	{ MOUNT("2", "/sys/fs/resctrl", "rw,cdp") MOUNT("3", "/mnt", "rw,cdp"), true, "cdp", NULL },
+	{ MOUNT("2", "/sys/fs/resctrl", "rw,cdp") MOUNT("3", "/mnt", "rw,cdp"),
+	  true, "cdp", NULL },
 	{ MOUNT("2", "/mnt/r", "rw"), false, NULL, "mounted at /mnt/r" },
 };
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, and checks the promises at every move. */
+/* Drives the planner against a kernel, and checks the promises at every move.
+ */
 
 #include "testsuite/unit/world.h"
 
@@ -45,11 +46,13 @@ static void _perform(world_t *world, const sres_op_t *op)
 {
 	sres_state_t *state = &world->state;
 
-	if ((op->kind == SRES_OP_SAVE_ROOT) || (op->kind == SRES_OP_FORGET_ROOT)) {
+	if ((op->kind == SRES_OP_SAVE_ROOT) ||
+	    (op->kind == SRES_OP_FORGET_ROOT)) {
 		free(state->saved_root);
-		state->saved_root = op->values ? sres_schemata_copy(world->hardware,
-								    op->values) :
-						 NULL;
+		state->saved_root = op->values ?
+					    sres_schemata_copy(world->hardware,
+							       op->values) :
+					    NULL;
 		return;
 	}
 	world->kernel->perform(world, op);
@@ -78,15 +81,16 @@ static void _note_served(world_t *world)
 {
 	sres_vec_for_each (job, &world->state.jobs) {
 		sres_vec_for_each (claim, &job->claims) {
-			const char *class = sres_job_class_claim(job, claim)->class.name;
+			const char *class =
+				sres_job_class_claim(job, claim)->class.name;
 
 			if (!claim->control || !*claim->control)
 				continue;
 			*sres_vec_push(&world->served) =
 				sres_format("%s %u", claim->control, job->id);
 			if (class)
-				*sres_vec_push(&world->served) =
-					sres_format("%s %s", claim->control, class);
+				*sres_vec_push(&world->served) = sres_format(
+					"%s %s", claim->control, class);
 		}
 	}
 }
@@ -110,7 +114,8 @@ static outcome_t _apply(world_t *world)
 
 	sres_plan_operations(&world->state, &ops);
 	if (ops.count)
-		world_fail("a second plan has more to do for '%s'", ops.at->group);
+		world_fail("a second plan has more to do for '%s'",
+			   ops.at->group);
 	sres_ops_free(&ops);
 	return APPLIED;
 }
@@ -150,7 +155,8 @@ extern void world_begin(world_t *world)
 		sres_group_t *copy = sres_vec_push(&world->original);
 
 		copy->name = sres_strdup(group->name);
-		copy->values = sres_schemata_copy(world->hardware, group->values);
+		copy->values =
+			sres_schemata_copy(world->hardware, group->values);
 	}
 	world_configure(world, "");
 }
@@ -215,7 +221,8 @@ static outcome_t _admit(world_t *world, const sres_request_t *request,
 			_load_job(world, request->job_id, former);
 			return REFUSED;
 		}
-		_load_job(world, request->job_id, _save_job(world, request->job_id));
+		_load_job(world, request->job_id,
+			  _save_job(world, request->job_id));
 		if ((outcome = _apply(world)) == REFUSED)
 			_load_job(world, request->job_id, former);
 		else
@@ -246,7 +253,8 @@ static void _monitor(world_t *world, step_t *step, bool make)
 
 extern step_t *world_start(world_t *world, spec_t spec)
 {
-	sres_option_t job = _option(spec.job_option), own = _option(spec.option);
+	sres_option_t job = _option(spec.job_option),
+		      own = _option(spec.option);
 	const char *chosen = *own.class ? own.class : job.class;
 	step_t *step = sres_alloc(1, sizeof(*step));
 	sres_request_t request = {
@@ -271,8 +279,8 @@ extern step_t *world_start(world_t *world, spec_t spec)
 				 sres_format("%d", world->next_step++);
 	step->confined = request.confined;
 	step->exclusive = request.exclusive;
-	sres_bitset_parse(&step->cpus, spec.step_cpus ? spec.step_cpus : spec.cpus,
-			  NULL);
+	sres_bitset_parse(&step->cpus,
+			  spec.step_cpus ? spec.step_cpus : spec.cpus, NULL);
 	sres_bitset_parse(&request.job_cpus, spec.cpus, NULL);
 	request.step = step->name;
 	request.step_cpus = step->cpus;

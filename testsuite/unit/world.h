@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, and checks the promises at every move. */
+/* Drives the planner against a kernel, and checks the promises at every move.
+ */
 
 #ifndef SRES_TESTSUITE_UNIT_WORLD_H
 #define SRES_TESTSUITE_UNIT_WORLD_H
@@ -59,7 +60,8 @@ struct world {
 	/* A change to running steps' ceilings is not yet through. */
 	bool unsettled;
 
-	/* "group job" and "group class", for claims since the last whole plan. */
+	/* "group job" and "group class", for claims since the last whole plan.
+	 */
 	sres_names_t served;
 
 	uint64_t random;
@@ -91,7 +93,8 @@ extern void world_check(const world_t *world);
 
 /* In world_model.c: a kernel that is only world->state.groups. */
 extern const kernel_t model_kernel;
-extern void model_add_group(world_t *world, const char *name, const char *schemata);
+extern void model_add_group(world_t *world, const char *name,
+			    const char *schemata);
 
 /* In world_scenario.c: random starts, ends and changes. Gives the starts. */
 extern int world_play(world_t *world, int moves);

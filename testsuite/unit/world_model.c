@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A kernel that is only a list of groups, for hardware that we cannot emulate. */
+/* A kernel that is only a list of groups, for hardware that we cannot emulate.
+ */
 
 #include "src/resctrl/model/schemata.h"
 #include "testsuite/unit/world.h"
@@ -9,7 +10,8 @@ static void _read(world_t *world)
 	(void) world;
 }
 
-extern void model_add_group(world_t *world, const char *name, const char *schemata)
+extern void model_add_group(world_t *world, const char *name,
+			    const char *schemata)
 {
 	const sres_hardware_t *hardware = world->hardware;
 	sres_group_t *group = sres_vec_push(&world->state.groups);
@@ -24,7 +26,8 @@ extern void model_add_group(world_t *world, const char *name, const char *schema
 	sres_schemata_read(hardware, schemata, group->values);
 }
 
-static void _write(const world_t *world, sres_group_t *group, const uint64_t *values)
+static void _write(const world_t *world, sres_group_t *group,
+		   const uint64_t *values)
 {
 	sres_vec_for_each (resource, &world->hardware->resources) {
 		for (size_t d = 0; d < resource->domains.count; d++) {
@@ -33,7 +36,8 @@ static void _write(const world_t *world, sres_group_t *group, const uint64_t *va
 
 			if (values[slot] == SRES_UNSET)
 				continue;
-			if (sres_schemata_check_value(resource, values[slot], &err))
+			if (sres_schemata_check_value(resource, values[slot],
+						      &err))
 				world_fail("'%s': %s", group->name, err.text);
 			group->values[slot] = values[slot];
 		}
@@ -46,7 +50,8 @@ static void _perform(world_t *world, const sres_op_t *op)
 	sres_group_t *group = sres_groups_find(groups, op->group);
 
 	if (op->kind == SRES_OP_CREATE) {
-		if (group || ((int) groups->count > world->hardware->control_groups))
+		if (group ||
+		    ((int) groups->count > world->hardware->control_groups))
 			world_fail("cannot create '%s'", op->group);
 		model_add_group(world, op->group, "");
 	} else if (!group) {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What must hold after every single operation, judged from the kernel's side. */
+/* What must hold after every single operation, judged from the kernel's side.
+ */
 
 #include <inttypes.h>
 
@@ -10,7 +11,8 @@
 static bool _runs_in(const step_t *step, const sres_domain_t *domain)
 {
 	return step->running &&
-	       (!step->confined || sres_bitset_overlap(&step->cpus, &domain->cpus));
+	       (!step->confined ||
+		sres_bitset_overlap(&step->cpus, &domain->cpus));
 }
 
 static const sres_group_t *_group(const world_t *world, const step_t *step)
@@ -31,7 +33,8 @@ static const sres_class_t *_class(const world_t *world, const step_t *step)
 	return sres_policy_class(&world->settings.policy, step->grant.class);
 }
 
-static bool _same_pool(const world_t *world, const step_t *step, const char *class)
+static bool _same_pool(const world_t *world, const step_t *step,
+		       const char *class)
 {
 	const sres_class_t *own = _class(world, step);
 
@@ -62,8 +65,10 @@ static void _check_private(const world_t *world, const step_t *step,
 {
 	uint64_t ways = _group(world, step)->values[slot];
 
-	if (sres_ways_lowest(ways, 1) != sres_ways_lowest(step->grant.values[slot], 1))
-		world_fail("the private ways of step %s have moved", step->name);
+	if (sres_ways_lowest(ways, 1) !=
+	    sres_ways_lowest(step->grant.values[slot], 1))
+		world_fail("the private ways of step %s have moved",
+			   step->name);
 	if (ways & world->state.groups.at[0].values[slot])
 		world_fail("the root has private ways of step %s", step->name);
 	sres_vec_for_each (each, &world->steps) {
@@ -75,8 +80,9 @@ static void _check_private(const world_t *world, const step_t *step,
 			continue;
 		if (_runs_in(other, domain) ||
 		    !_serves(world, _group(world, other), step))
-			world_fail("'%s' of step %s has private ways of step %s",
-				   other->grant.control, other->name, step->name);
+			world_fail(
+				"'%s' of step %s has private ways of step %s",
+				other->grant.control, other->name, step->name);
 	}
 }
 
@@ -101,7 +107,8 @@ static uint64_t _ceiling(const world_t *world, const sres_class_t *class,
 			 const sres_resource_t *resource)
 {
 	uint64_t percent = class->limits.max_bandwidth.value / 100;
-	uint64_t bytes = world->settings.policy.domain_bandwidth * percent / 100;
+	uint64_t bytes =
+		world->settings.policy.domain_bandwidth * percent / 100;
 
 	if (sres_resource_is_l3(resource) && class->limits.max_cache.unit)
 		return sres_ways_count(resource->full_mask) *
@@ -127,7 +134,8 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 	uint64_t has = _amount(resource, _group(world, step)->values[slot]);
 	uint64_t most;
 
-	if (!class || !_condition_met(world, class, &resource->domains.at[domain]))
+	if (!class ||
+	    !_condition_met(world, class, &resource->domains.at[domain]))
 		return;
 	most = _ceiling(world, class, resource);
 	if (class->schemata) {
@@ -142,7 +150,8 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 	if (world->unsettled && sres_equal(class->name, "changing"))
 		return;
 	if (has > most)
-		world_fail("step %s of class %s has %s %" PRIu64 ", above %" PRIu64,
+		world_fail("step %s of class %s has %s %" PRIu64
+			   ", above %" PRIu64,
 			   step->name, class->name, resource->name, has, most);
 }
 
@@ -168,7 +177,8 @@ static void _check_step(const world_t *world, const step_t *step)
 			const sres_domain_t *domain = &resource->domains.at[d];
 			size_t slot = resource->first_slot + d;
 
-			if (sres_bitset_has(&step->grant.private_slots, (int) slot))
+			if (sres_bitset_has(&step->grant.private_slots,
+					    (int) slot))
 				_check_private(world, step, domain, slot);
 			if (_runs_in(step, domain))
 				_check_ceiling(world, step, resource, d);
@@ -186,9 +196,11 @@ extern void world_check(const world_t *world)
 			sres_groups_find(&world->state.groups, original->name);
 
 		if (*original->name &&
-		    (!now || (memcmp(now->values, original->values, size) != 0)))
-			world_fail("somebody else's group '%s' has been changed",
-				   original->name);
+		    (!now ||
+		     (memcmp(now->values, original->values, size) != 0)))
+			world_fail(
+				"somebody else's group '%s' has been changed",
+				original->name);
 	}
 	if (world->state.disabled ||
 	    (world->settings.policy.mode != SRES_MODE_ENFORCE))

@@ -19,7 +19,8 @@ typedef struct {
 } play_t;
 
 static const char *const classes[] = {
-	NULL, NULL, "gpu", "background", "changing", "nearby", "latency", "pool", "raw",
+	NULL,	  NULL,	     "gpu",  "background", "changing",
+	"nearby", "latency", "pool", "raw",
 };
 
 static const char *const options[] = {
@@ -44,23 +45,26 @@ static void _configure(play_t *play)
 	static const char *const allowances[] = { "fair", "50%", "100%" };
 	static const int percents[] = { 20, 50, 90 };
 	world_t *world = play->world;
-	char *yaml = sres_format("max_private_cache: %s\n", PICK(world, allowances));
+	char *yaml =
+		sres_format("max_private_cache: %s\n", PICK(world, allowances));
 	int percent = PICK(world, percents);
 
-	sres_append(&yaml,
-		    "domain_bandwidth: 60GB/s\n"
-		    "classes:\n"
-		    "- {name: gpu, allow: {}}\n"
-		    "- {name: background, max_cache: 25%%, max_bandwidth: 30%%, allow: {}}\n"
-		    "- {name: changing, max_cache: %d%%, allow: {}}\n"
-		    "- {name: latency, private_cache: 25%%, allow: {}}\n",
-		    percent);
+	sres_append(
+		&yaml,
+		"domain_bandwidth: 60GB/s\n"
+		"classes:\n"
+		"- {name: gpu, allow: {}}\n"
+		"- {name: background, max_cache: 25%%, max_bandwidth: 30%%, allow: {}}\n"
+		"- {name: changing, max_cache: %d%%, allow: {}}\n"
+		"- {name: latency, private_cache: 25%%, allow: {}}\n",
+		percent);
 	/* With few ids, these would leave none for anything else. */
 	if (world->hardware->control_groups > 5)
-		sres_append(&yaml,
-			    "- {name: nearby, max_cache: 20%%, max_bandwidth: 20%%, only_on_sockets_with: gpu, allow: {}}\n"
-			    "- {name: pool, pooled: true, private_cache: 2ways, max_bandwidth: 40%%, allow: {}}\n"
-			    "- {name: raw, schemata: \"L3:0=3c;1=3\\nL2:1=f\\nMB:1=50\", allow: {}}\n");
+		sres_append(
+			&yaml,
+			"- {name: nearby, max_cache: 20%%, max_bandwidth: 20%%, only_on_sockets_with: gpu, allow: {}}\n"
+			"- {name: pool, pooled: true, private_cache: 2ways, max_bandwidth: 40%%, allow: {}}\n"
+			"- {name: raw, schemata: \"L3:0=3c;1=3\\nL2:1=f\\nMB:1=50\", allow: {}}\n");
 	world_configure(world, yaml);
 	free(yaml);
 }
@@ -84,7 +88,8 @@ static void _pick_cpus(play_t *play, sres_bitset_t *cpus)
 	}
 }
 
-static bool _start_step(play_t *play, const job_t *job, const char *name, bool idle)
+static bool _start_step(play_t *play, const job_t *job, const char *name,
+			bool idle)
 {
 	world_t *world = play->world;
 	char *cpus = sres_bitset_format(&job->cpus);
@@ -173,7 +178,9 @@ static bool _move(play_t *play)
 	} else if (dice < 81) {
 		_configure(play);
 	} else if (world->steps.count) {
-		step_t *step = world->steps.at[world_random(world, world->steps.count)];
+		step_t *step =
+			world->steps
+				.at[world_random(world, world->steps.count)];
 
 		if (!sres_equal(step->name, SRES_STEP_EXTERN))
 			world_end(world, step);

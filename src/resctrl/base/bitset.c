@@ -17,7 +17,7 @@ static uint64_t _word(const sres_bitset_t *set, size_t index)
 
 static void _grow(sres_bitset_t *set, size_t size)
 {
-	if (size <= set->size)
+	if (set->words && (size <= set->size))
 		return;
 	set->words = sres_resize(set->words, size, sizeof(uint64_t));
 	memset(set->words + set->size, 0,
@@ -28,7 +28,7 @@ static void _grow(sres_bitset_t *set, size_t size)
 extern void sres_bitset_free(sres_bitset_t *set)
 {
 	free(set->words);
-	*set = (sres_bitset_t){ 0 };
+	*set = (sres_bitset_t) { 0 };
 }
 
 extern void sres_bitset_add(sres_bitset_t *set, int bit)

@@ -196,11 +196,12 @@ extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
 
 static bool _is_directory(DIR *dir, const struct dirent *entry)
 {
+	int fd = dirfd(dir);
 	struct stat status;
 
 	if ((entry->d_type != DT_UNKNOWN) && (entry->d_type != DT_LNK))
 		return entry->d_type == DT_DIR;
-	return !fstatat(dirfd(dir), entry->d_name, &status, 0) &&
+	return (fd >= 0) && !fstatat(fd, entry->d_name, &status, 0) &&
 	       S_ISDIR(status.st_mode);
 }
 

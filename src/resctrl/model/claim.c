@@ -16,7 +16,7 @@ extern void sres_claim_free(sres_claim_t *claim)
 	sres_notices_free(&claim->notices);
 	sres_class_free(&claim->class);
 	sres_bitset_free(&claim->gpu_cpus);
-	*claim = (sres_claim_t){ 0 };
+	*claim = (sres_claim_t) { 0 };
 }
 
 static char *_find_step(const sres_claim_t *claim, const char *step)
@@ -71,7 +71,7 @@ extern void sres_job_free(sres_job_t *job)
 	sres_vec_for_each (claim, &job->claims)
 		sres_claim_free(claim);
 	sres_vec_free(&job->claims);
-	*job = (sres_job_t){ 0 };
+	*job = (sres_job_t) { 0 };
 }
 
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,

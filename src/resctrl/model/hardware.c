@@ -21,7 +21,7 @@ extern void sres_hardware_free(sres_hardware_t *hardware)
 	sres_vec_for_each (socket, &hardware->sockets)
 		sres_bitset_free(socket);
 	sres_vec_free(&hardware->sockets);
-	*hardware = (sres_hardware_t){ 0 };
+	*hardware = (sres_hardware_t) { 0 };
 }
 
 extern const sres_resource_t *

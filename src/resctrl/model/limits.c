@@ -126,9 +126,9 @@ extern sres_amount_t sres_bandwidth_amount(const sres_resource_t *mb,
 					   uint64_t value)
 {
 	if (value >= mb->max_value)
-		return (sres_amount_t){ SRES_UNIT_NONE, 0 };
+		return (sres_amount_t) { SRES_UNIT_NONE, 0 };
 	if (mb->unit == SRES_BANDWIDTH_PERCENT)
-		return (sres_amount_t){ SRES_UNIT_PERCENT, value * 100 };
-	return (sres_amount_t){ SRES_UNIT_BYTES_PER_SECOND,
-				value * _bytes_per_unit(mb) };
+		return (sres_amount_t) { SRES_UNIT_PERCENT, value * 100 };
+	return (sres_amount_t) { SRES_UNIT_BYTES_PER_SECOND,
+				 value * _bytes_per_unit(mb) };
 }

@@ -22,7 +22,7 @@ extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 		}
 	}
 	notice = sres_vec_push(notices);
-	*notice = (sres_notice_t){ level, text };
+	*notice = (sres_notice_t) { level, text };
 }
 
 extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from)

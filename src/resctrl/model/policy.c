@@ -18,7 +18,7 @@ extern const char *sres_mode_name(sres_mode_t mode)
 
 extern void sres_class_copy(sres_class_t *to, const sres_class_t *from)
 {
-	*to = (sres_class_t){
+	*to = (sres_class_t) {
 		.name = sres_strdup(from->name),
 		.limits = from->limits,
 		.schemata = sres_strdup(from->schemata),
@@ -34,7 +34,7 @@ extern void sres_class_free(sres_class_t *class)
 	free(class->schemata);
 	sres_names_free(&class->only_on_sockets_with);
 	free(class->directory);
-	*class = (sres_class_t){ 0 };
+	*class = (sres_class_t) { 0 };
 }
 
 extern bool sres_class_has_ceiling(const sres_class_t *class,
@@ -65,7 +65,7 @@ extern bool sres_class_stands(const sres_class_t *class,
 
 extern void sres_policy_copy(sres_policy_t *to, const sres_policy_t *from)
 {
-	*to = (sres_policy_t){
+	*to = (sres_policy_t) {
 		.node = sres_strdup(from->node),
 		.mode = from->mode,
 		.max_private_cache = from->max_private_cache,
@@ -86,7 +86,7 @@ extern void sres_policy_free(sres_policy_t *policy)
 	sres_vec_free(&policy->classes);
 	free(policy->config_path);
 	free(policy->config_hash);
-	*policy = (sres_policy_t){ 0 };
+	*policy = (sres_policy_t) { 0 };
 }
 
 extern const sres_class_t *sres_policy_class(const sres_policy_t *policy,

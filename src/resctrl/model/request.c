@@ -10,5 +10,5 @@ extern void sres_grant_free(sres_grant_t *grant)
 	free(grant->values);
 	sres_bitset_free(&grant->private_slots);
 	sres_notices_free(&grant->notices);
-	*grant = (sres_grant_t){ 0 };
+	*grant = (sres_grant_t) { 0 };
 }

@@ -291,7 +291,7 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 	const sres_resource_t *mb;
 	bool mpam;
 
-	*hardware = (sres_hardware_t){ .monitors_per_group = -1 };
+	*hardware = (sres_hardware_t) { .monitors_per_group = -1 };
 	sres_topology_read(root, hardware);
 	if (!sres_file_exists(RESCTRL "/info", root))
 		return 0;

@@ -70,7 +70,7 @@ extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 	struct libmnt_table *table;
 	int rc = 0;
 
-	*mount = (sres_mount_t){ .supported = _kernel_knows(root) };
+	*mount = (sres_mount_t) { .supported = _kernel_knows(root) };
 	if (!(table = mnt_new_table_from_file(path))) {
 		free(path);
 		path = sres_format("%s/proc/mounts", root);
@@ -89,7 +89,7 @@ extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 extern void sres_mount_free(sres_mount_t *mount)
 {
 	free(mount->options);
-	*mount = (sres_mount_t){ 0 };
+	*mount = (sres_mount_t) { 0 };
 }
 
 extern bool sres_mount_has_option(const char *options, const char *option)

@@ -96,13 +96,14 @@ static void _give_up(const admission_t *a, sres_claim_t *claim,
 		[SRES_SCOPE_STEP] = "the job's limits",
 	};
 
-	claim->limits = (sres_limits_t){ 0 };
+	claim->limits = (sres_limits_t) { 0 };
 	sres_vec_free(&claim->reserved);
 	sres_notices_free(&claim->notices);
-	_tell_refused(&claim->notices, asked, instead[claim->scope],
-		      a->state->no_records ?
-			      "this node cannot write its ledger" :
-			      "the hardware has no control group left for this job");
+	_tell_refused(
+		&claim->notices, asked, instead[claim->scope],
+		a->state->no_records ?
+			"this node cannot write its ledger" :
+			"the hardware has no control group left for this job");
 }
 
 /* Whether a class claim that the job has already is the one for this step. */
@@ -453,7 +454,7 @@ extern void sres_plan_admit(sres_state_t *state, const sres_request_t *request,
 	if (request->qos)
 		sres_replace(&a.job->qos, request->qos);
 
-	*grant = (sres_grant_t){ .enforced = !a.observed && !state->disabled };
+	*grant = (sres_grant_t) { .enforced = !a.observed && !state->disabled };
 	top = _class_claim(&a);
 	if (_is_extern(&a))
 		sres_vec_for_each (claim, &a.job->claims)

@@ -15,7 +15,7 @@ static void _drop(sres_amount_t *amount, const char *key, const char *reason,
 		sres_notice(notices, SRES_NOTICE_SHORTFALL,
 			    "asked for %s=%s, given no such limit: %s", key,
 			    sres_amount_word(*amount).text, reason);
-	*amount = (sres_amount_t){ 0 };
+	*amount = (sres_amount_t) { 0 };
 }
 
 extern void sres_grant_screen(const sres_hardware_t *hardware,
@@ -154,8 +154,9 @@ static void _report_stuck(const sres_board_t *board, sres_grant_t *grant)
 		if (!group->refused || !_overlaps(group, grant) ||
 		    sres_equal(group->name, grant->control))
 			continue;
-		sres_notice(&grant->notices, SRES_NOTICE_SHORTFALL,
-			    "the reserved ways are not private: the kernel refuses to take them from another group");
+		sres_notice(
+			&grant->notices, SRES_NOTICE_SHORTFALL,
+			"the reserved ways are not private: the kernel refuses to take them from another group");
 		sres_bitset_free(&grant->private_slots);
 	}
 }

@@ -18,7 +18,7 @@ static void _add(sres_ops_t *ops, sres_op_kind_t kind, const char *group,
 {
 	sres_op_t *op = sres_vec_push(ops);
 
-	*op = (sres_op_t){ kind, sres_strdup(group), values };
+	*op = (sres_op_t) { kind, sres_strdup(group), values };
 }
 
 static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)

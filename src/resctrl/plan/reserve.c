@@ -299,7 +299,7 @@ extern void sres_reserve(sres_board_t *board, const sres_job_t *job,
 			continue;
 		if ((ways = _choose(&site, cpus, amount, &lack)))
 			*sres_vec_push(&claim->reserved) =
-				(sres_reservation_t){ site.domain->id, ways };
+				(sres_reservation_t) { site.domain->id, ways };
 		if (lack.reason)
 			_note(&shortfalls, &lack, site.domain->id);
 		total += sres_ways_count(ways);

@@ -14,7 +14,7 @@ extern void sres_state_free(sres_state_t *state)
 	sres_vec_free(&state->jobs);
 	free(state->saved_root);
 	sres_names_free(&state->released);
-	*state = (sres_state_t){ 0 };
+	*state = (sres_state_t) { 0 };
 }
 
 extern sres_job_t *sres_state_job(const sres_state_t *state, const char *node,

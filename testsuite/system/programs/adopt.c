@@ -16,7 +16,8 @@ extern int slurm_stepd_add_extern_pid(int fd, uint16_t protocol, pid_t pid);
 
 int main(int argc, char **argv)
 {
-	slurm_step_id_t step = { .step_id = SLURM_EXTERN_CONT, .step_het_comp = NO_VAL };
+	slurm_step_id_t step = { .step_id = SLURM_EXTERN_CONT,
+				 .step_het_comp = NO_VAL };
 	uint64_t job, pid;
 	uint16_t protocol;
 	int fd;
@@ -30,7 +31,8 @@ int main(int argc, char **argv)
 	slurm_init(NULL);
 	if (((fd = slurm_stepd_connect(NULL, argv[1], &step, &protocol)) < 0) ||
 	    slurm_stepd_add_extern_pid(fd, protocol, (pid_t) pid)) {
-		fputs("adopt: the extern step does not take the process\n", stderr);
+		fputs("adopt: the extern step does not take the process\n",
+		      stderr);
 		return 1;
 	}
 	return 0;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Plays the planner's random scenarios on the real kernel: replay SEEDS MOVES */
+/* Plays the planner's random scenarios on the real kernel: replay SEEDS MOVES
+ */
 
 #include <stdio.h>
 
@@ -35,7 +36,8 @@ static void _perform(world_t *world, const sres_op_t *op)
 	else if (op->kind == SRES_OP_REMOVE)
 		rc = sres_fs_remove(op->group, NULL, &err);
 	else
-		rc = sres_fs_write(world->hardware, op->group, op->values, &err);
+		rc = sres_fs_write(world->hardware, op->group, op->values,
+				   &err);
 	if (rc)
 		world_fail("%s", err.text);
 }

@@ -23,7 +23,8 @@ static atomic_bool stay;
 
 static void *_show(void *unused)
 {
-	char *text = sres_file_read(NULL, "/proc/thread-self/cpu_resctrl_groups");
+	char *text =
+		sres_file_read(NULL, "/proc/thread-self/cpu_resctrl_groups");
 
 	puts(text ? text : "unknown");
 	fflush(stdout);
@@ -69,7 +70,8 @@ int main(int argc, char **argv)
 	if ((argc == 2) && sres_equal(argv[1], "relay"))
 		return _run_relays();
 	_show(NULL);
-	if (pthread_create(&thread, NULL, _show, NULL) || pthread_join(thread, NULL))
+	if (pthread_create(&thread, NULL, _show, NULL) ||
+	    pthread_join(thread, NULL))
 		return 1;
 	if (!fork())
 		_show(NULL);

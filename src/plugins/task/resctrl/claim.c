@@ -89,7 +89,7 @@ static void _follow_grant(sres_context_t *context)
 	if (sres_equal(granted, chosen ? chosen->name : NULL))
 		return;
 	class = granted ? sres_config_class(context->config, granted) : NULL;
-	context->choice = (sres_choice_t){ 0 };
+	context->choice = (sres_choice_t) { 0 };
 	if (class) {
 		context->choice.class = &class->class;
 		context->choice.cpu_freq = class->cpu_freq;
@@ -176,5 +176,5 @@ extern void sres_claim_end(sres_context_t *context)
 	json_object_put(context->cpu_frequency);
 	json_object_put(context->gpus);
 	free(context->name);
-	*context = (sres_context_t){ 0 };
+	*context = (sres_context_t) { 0 };
 }
