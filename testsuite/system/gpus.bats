@@ -23,6 +23,10 @@ recorded() {
 }
 
 @test "a CPU job is throttled only while, and only where, a GPU job is beside it" {
+	local clocks=gpu:medium,memory=high
+
+	# There the default GpuFreqDef has the memory clock.
+	[[ $TESTBED_SLURM != 22.05 ]] || clocks=gpu:medium
 	use_config <<-END
 		classes:
 		  - {name: gpu, gpu_freq: medium}
@@ -38,7 +42,7 @@ recorded() {
 
 	start_job near --gres=gpu:2 --gres-flags=enforce-binding --resctrl=report=json
 	assert_equal "$(bandwidths)" "0=30 1=100"
-	assert_equal "$(task_variable near SLURMD_TRES_FREQ)" gpu:medium,memory=high
+	assert_equal "$(task_variable near SLURMD_TRES_FREQ)" "$clocks"
 
 	# Only the first socket has a core left, and only the second a GPU.
 	start_job far --gres=gpu:1 --gres-flags=disable-binding --gpu-freq=low \
