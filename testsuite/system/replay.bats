@@ -13,8 +13,6 @@ teardown_file() {
 # replay_with [MOUNT_OPTIONS]: any refusal or broken promise aborts it.
 replay_with() {
 	remount "$@"
-	# Freed RMIDs come back at once.
-	echo $((1 << 20)) >"$R/info/L3_MON/max_threshold_occupancy"
 	mkdir "$R/theirs"
 	run -0 replay 2 60
 	assert_matches "$output" '^[1-9][0-9]+ steps, [1-9][0-9]+ operations$'
