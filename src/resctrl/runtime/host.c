@@ -9,6 +9,7 @@
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/plan/board.h"
 #include "src/resctrl/runtime/digest.h"
@@ -111,6 +112,17 @@ static int _load_policies(sres_host_t *host, sres_error_t *err)
 	return rc;
 }
 
+/* A group whose job cannot be understood may have private ways. */
+static uint64_t _with_pinned_ways(const sres_state_t *state, size_t slot,
+				  uint64_t ways)
+{
+	sres_vec_for_each (group, &state->groups)
+		if (group->pinned && (group->values[slot] != SRES_UNSET) &&
+		    (group->values[slot] & ~ways))
+			ways = sres_ways_span(ways | group->values[slot]);
+	return ways;
+}
+
 /*
  * The reservations tell what the root has lost. That must be worked out now,
  * since the change to come may end the last of them.
@@ -120,11 +132,15 @@ static void _infer_saved_root(sres_state_t *state)
 	sres_board_t board;
 
 	sres_board_build(&board, state, SRES_VIEW_ACTUAL);
-	sres_vec_for_each (cache, &state->hardware->resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (sres_resource_is_l3(cache))
-				state->saved_root[cache->first_slot + d] =
-					board.base[cache->first_slot + d];
+	sres_vec_for_each (cache, &state->hardware->resources) {
+		size_t end = cache->first_slot + cache->domains.count;
+
+		if (!sres_resource_is_l3(cache))
+			continue;
+		for (size_t slot = cache->first_slot; slot < end; slot++)
+			state->saved_root[slot] = _with_pinned_ways(
+				state, slot, board.base[slot]);
+	}
 	sres_board_free(&board);
 }
 
@@ -249,8 +265,8 @@ extern int sres_host_load(sres_host_t *host)
 	    sres_fs_read_groups("", &host->hardware, &state->groups, &err) ||
 	    _load_policies(host, &err) || _load_jobs(host, trust, &err))
 		return sres_host_complain(host, &err);
-	_load_saved_root(host);
 	_pin_groups(host);
+	_load_saved_root(host);
 	sres_vec_for_each (group, &state->groups)
 		group->refused = (host->lock < 0) ||
 				 sres_names_has(&host->refused, group->name);
