@@ -34,6 +34,7 @@ check_PROGRAMS = \
 	frequency_test \
 	gpu_test \
 	base_test \
+	cgroup_test \
 	plan_property_test \
 	packed_test \
 	plan_test \

@@ -15,10 +15,20 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_PROGRAMS = \
 	adopt \
 	contend \
+	kill_at \
+	referee \
 	replay \
+	storm \
 	threads
 
 adopt_LDADD = $(LDADD) $(SRES_SLURM_LIBS)
+
+# It has none of the code that it judges.
+referee_SOURCES = referee.c sight.c sight.h
+referee_LDADD =
+kill_at_LDADD =
+
+storm_SOURCES = storm.c stand_in.c stand_in.h
 
 # With flags of its own, its objects do not clash with the unit tests'.
 replay_CFLAGS = $(AM_CFLAGS)

@@ -10,6 +10,7 @@ readonly BUILD_PACKAGES=(
 	libslurm-dev
 	dpkg-dev xz-utils libmunge-dev # to unpack and configure Slurm's source
 )
+readonly SANITIZERS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 # Both as seen in a root.
 readonly SLURM_SOURCE=/usr/src/slurm
 readonly SLURM_PLUGINS=/usr/lib/x86_64-linux-gnu/slurm-wlm
@@ -142,4 +143,20 @@ add_build_to_layer() {
 # with the installed files and the built tree.
 build_layer() {
 	with_tree "$1" "$1" add_build_to_layer
+}
+
+_add_sanitized() {
+	local suite=$1 tree=$2 plugin=src/plugins/task/resctrl
+
+	say "building with sanitizers"
+	quietly run_make "$suite" -C src/resctrl
+	quietly run_make "$suite" -C "$plugin"
+	install -D -t "$scratch/layer/usr/lib/sanitized" "$tree/$plugin/.libs/task_resctrl.so"
+}
+
+# add_sanitized SUITE: adds the task plugin under ASan and UBSan to the layer. It
+# stays loaded to the end, so that a report of leaks can name it.
+add_sanitized() {
+	with_tree "$1" "$1-sanitized" _add_sanitized CFLAGS="$SANITIZERS" \
+		LDFLAGS=-Wl,-z,nodelete
 }

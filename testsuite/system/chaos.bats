@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# A short run of programs/chaos. doc/reliability.md tells how to make a long one.
+
+load lib/cluster
+
+@test "random steps keep their promises while daemons are killed" {
+	run -0 chaos 1 20 4
+	echo "# $output" >&3
+	assert_matches "$output" ' checks=[1-9][0-9]* broken=0 '
+}

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A process that does a slurmstepd's part with our libraries, without Slurm. */
+
+#include "testsuite/system/programs/stand_in.h"
+
+#include <err.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/policy/option.h"
+#include "src/resctrl/runtime/frequency.h"
+#include "src/resctrl/runtime/ledger.h"
+#include "src/resctrl/runtime/records.h"
+#include "src/resctrl/runtime/step.h"
+
+#define CGROUPS "/sys/fs/cgroup"
+
+static sres_error_t error;
+static sres_notices_t notices;
+static sres_names_t cgroups; /* in the order of their making */
+
+static void _must(int rc)
+{
+	if (rc)
+		errx(2, "%s", error.text);
+}
+
+static const char *_make_cgroup(char *path)
+{
+	_must(sres_dir_make(0755, &error, "%s", path));
+	*sres_vec_push(&cgroups) = path;
+	return path;
+}
+
+static void _enter(const char *cgroup, pid_t pid)
+{
+	char *text = sres_format("%d", pid);
+
+	_must(sres_file_write(text, &error, "%s/cgroup.procs", cgroup));
+	free(text);
+}
+
+/* Gives the task's. */
+static const char *_make_cgroups(const role_t *role)
+{
+	const char *at = _make_cgroup(sres_format(
+		CGROUPS "/system.slice/stand-in-%d_slurmstepd.scope",
+		getpid()));
+
+	at = _make_cgroup(sres_format("%s/job_%u", at, role->job_id));
+	at = _make_cgroup(sres_format("%s/step_%d", at, role->step));
+	_enter(_make_cgroup(sres_format("%s/slurm", at)), getpid());
+	at = _make_cgroup(sres_format("%s/user", at));
+	return _make_cgroup(sres_format("%s/task_0", at));
+}
+
+static void _remove_cgroups(void)
+{
+	_enter(CGROUPS, getpid());
+	for (size_t i = cgroups.count; i--;)
+		rmdir(cgroups.at[i]);
+}
+
+static void _begin(const role_t *role, sres_step_t *step)
+{
+	json_object *record =
+		sres_ledger_read(SRES_RECORD_NODE, role->node, &error);
+	char *name = sres_format("%d", role->step);
+	sres_request_t request;
+	sres_option_t option;
+	sres_policy_t policy;
+
+	_must(!record || !sres_policy_decode(record, &policy));
+	_must(sres_option_parse(role->option, &option, &error));
+	request = (sres_request_t) {
+		.policy = &policy,
+		.job_id = role->job_id,
+		.step = name,
+		.confined = true,
+		.class = sres_policy_class(&policy, role->class),
+		.step_limits = option.limits,
+		.strict = option.strict,
+	};
+	sres_bitset_add(&request.job_cpus, role->cpu);
+	request.step_cpus = request.job_cpus;
+	sres_step_begin(step, &request, 0, &notices);
+	sres_bitset_free(&request.job_cpus);
+	sres_policy_free(&policy);
+	json_object_put(record);
+	free(name);
+}
+
+static void _hold_frequency(const role_t *role, const sres_step_t *step,
+			    sres_frequency_t *frequency)
+{
+	int lock = sres_ledger_lock(&error);
+
+	_must(lock < 0);
+	frequency->step =
+		sres_step_record_name(step->node, step->job_id, step->name);
+	frequency->job_id = step->job_id;
+	sres_bitset_add(&frequency->cpus, role->cpu);
+	_must(sres_cpu_freq_parse(role->cpu_freq, &frequency->spec, &error));
+	_must(sres_frequency_hold(frequency, &error));
+	sres_frequency_settle(frequency);
+	sres_ledger_unlock(lock);
+}
+
+static void _release_frequency(sres_frequency_t *frequency)
+{
+	int lock = sres_ledger_lock(&error);
+
+	_must(lock < 0);
+	sres_frequency_release(frequency, &notices);
+	sres_ledger_unlock(lock);
+	sres_frequency_free(frequency);
+}
+
+/* Like Slurm's, the task waits to be let go, and exits if its parent dies. */
+static void _be_task(const role_t *role, const sres_step_t *step, int gate)
+{
+	char token, life[24];
+	cpu_set_t cpus;
+
+	if (read(gate, &token, 1) != 1)
+		_exit(1);
+	CPU_ZERO(&cpus);
+	CPU_SET(role->cpu, &cpus);
+	sched_setaffinity(0, sizeof(cpus), &cpus);
+	setenv("PROMISED", role->promise, 1);
+	if (step->directory)
+		setenv("SLURM_RESCTRL_GROUP", step->directory, 1);
+	snprintf(life, sizeof(life), "%ld", role->life_ms);
+	execlp("referee", "referee", "task", life, role->log, NULL);
+	err(2, "referee");
+}
+
+static void _run_task(const role_t *role, const sres_step_t *step,
+		      const char *cgroup)
+{
+	int gate[2];
+	pid_t task;
+
+	if (pipe(gate) || ((task = fork()) < 0))
+		err(2, "cannot start a task");
+	if (!task) {
+		close(gate[1]);
+		_be_task(role, step, gate[0]);
+	}
+	_enter(cgroup, task);
+	_must(sres_step_attach(step, task, false, &notices, &error));
+	if (write(gate[1], "", 1) != 1)
+		err(2, "cannot let the task go");
+	waitpid(task, NULL, 0);
+}
+
+extern int stand_in(const role_t *role)
+{
+	const char *cgroup = _make_cgroups(role);
+	sres_frequency_t frequency = { 0 };
+	sres_step_t step = { 0 };
+	bool admitted;
+
+	_begin(role, &step);
+	if ((admitted = step.grant.admitted)) {
+		if (role->cpu_freq)
+			_hold_frequency(role, &step, &frequency);
+		_run_task(role, &step, cgroup);
+		if (role->cpu_freq)
+			_release_frequency(&frequency);
+	}
+	sres_step_end(&step, &notices);
+	_remove_cgroups();
+	sres_vec_for_each (notice, &notices)
+		warnx("%s", notice->text);
+	return !admitted;
+}
