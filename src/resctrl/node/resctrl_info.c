@@ -48,6 +48,17 @@ static sres_resource_t *_resource(sres_hardware_t *hardware, const char *name)
 	return (sres_resource_t *) sres_hardware_find(hardware, name);
 }
 
+/* Of L2, L3 and their CDP halves; otherwise 0. */
+static int _cache_level(const char *name)
+{
+	if ((name[0] != 'L') || ((name[1] != '2') && (name[1] != '3')))
+		return 0;
+	if (name[2] && !sres_equal(name + 2, "CODE") &&
+	    !sres_equal(name + 2, "DATA"))
+		return 0;
+	return name[1] - '0';
+}
+
 /* The root's schemata names each resource and its domains. */
 static int _add_domain(void *context, const char *name, int id,
 		       const char *text, sres_error_t *err)
@@ -63,6 +74,9 @@ static int _add_domain(void *context, const char *name, int id,
 	}
 	if (sres_domains_find(&resource->domains, id) < 0)
 		sres_vec_push(&resource->domains)->id = id;
+	/* For a copy of a node's files that lacks cbm_mask. */
+	if (_cache_level(name) && sres_parse_u64(text, 16, &value))
+		resource->full_mask |= value;
 	if (sres_parse_u64(text, 10, &value))
 		resource->max_value = SRES_MAX(resource->max_value, value);
 	else if (!sres_names_has(&reader->not_decimal, name))
@@ -150,7 +164,8 @@ static void _describe(const char *root, sres_resource_t *resource)
 	const char *name = resource->name;
 
 	resource->num_closids = _info_count(root, name, "num_closids", 0);
-	resource->full_mask = _info(root, name, "cbm_mask", 16, 0);
+	resource->full_mask =
+		_info(root, name, "cbm_mask", 16, resource->full_mask);
 	if (resource->full_mask) {
 		resource->kind = SRES_RESOURCE_CACHE;
 		resource->io_mask = _info(root, name, "shareable_bits", 16, 0);
@@ -158,11 +173,7 @@ static void _describe(const char *root, sres_resource_t *resource)
 		/* Older kernels lack the file. Only AMD takes an empty mask. */
 		resource->sparse = _info(root, name, "sparse_masks", 10,
 					 !resource->min_ways);
-		if ((name[0] == 'L') &&
-		    ((name[1] == '2') || (name[1] == '3')) &&
-		    (!name[2] || sres_equal(name + 2, "CODE") ||
-		     sres_equal(name + 2, "DATA")))
-			resource->level = name[1] - '0';
+		resource->level = _cache_level(name);
 	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
 		_describe_bandwidth(root, resource);
 	} else {
