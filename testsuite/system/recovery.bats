@@ -158,7 +158,7 @@ set_online() {
 
 @test "disable lifts all limits with nothing else working, enable brings them back, reset leaves nothing" {
 	start_pair
-	local during name command
+	local during name command slurmd
 	during=$(node_state)
 
 	for command in disable enable reset; do
@@ -188,8 +188,9 @@ set_online() {
 	# With nobody left to clean up after these steps.
 	mkdir "$R/theirs"
 	echo L3:0=30 >"$R/theirs/schemata"
-	cluster stop slurmd
-	kill -KILL "$(stepd_of "${JOB[private]}.0")" "${TASK[private]}"
+	slurmd=$(</run/slurm/slurmd-node1.pid)
+	kill -KILL "$slurmd" "$(stepd_of "${JOB[private]}.0")" "${TASK[private]}"
+	wait_for not test -e "/proc/$slurmd/exe"
 	sresctrl disable
 	run -0 sresctrl reset
 	assert_contains "$output" "step node1.${JOB[capped]}.0 runs on, without limits"

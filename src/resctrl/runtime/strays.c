@@ -5,6 +5,7 @@
 
 #include <errno.h>
 
+#include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
 
 /* A later pass finds only what a stray has started since the one before. */
@@ -15,7 +16,7 @@ typedef struct {
 	const sres_trace_t *trace;
 	char *monitor; /* or NULL */
 	bool remade; /* the monitoring group is new, and so has nobody */
-	int moved;
+	bool strayed; /* a thread had left the group */
 } flock_t;
 
 static bool _remake_monitor(sres_host_t *host, const flock_t *flock)
@@ -63,11 +64,22 @@ static bool _prepare(sres_host_t *host, const sres_trace_t *trace,
 	return false;
 }
 
-static bool _move(sres_host_t *host, const flock_t *flock, const char *thread)
+/* Such a task was about to be attached anyway, so to move it is no news. */
+static bool _is_launching(const char *thread)
+{
+	char *name = sres_file_read(NULL, "/proc/%s/comm", thread);
+	bool launching = sres_equal(name, "slurmstepd");
+
+	free(name);
+	return launching;
+}
+
+static bool _move(sres_host_t *host, flock_t *flock, const char *thread)
 {
 	const char *control = flock->trace->control;
 	sres_error_t err;
 
+	flock->strayed = flock->strayed || !_is_launching(thread);
 	if (!sres_fs_command(control, NULL, "tasks", thread, &err) &&
 	    (!flock->monitor ||
 	     !sres_fs_command(control, flock->monitor, "tasks", thread, &err)))
@@ -98,7 +110,6 @@ static int _gather(sres_host_t *host, flock_t *flock, const sres_names_t *root)
 	sres_names_free(&threads);
 	sres_names_free(&parent);
 	sres_names_free(&measured);
-	flock->moved += moved;
 	return moved;
 }
 
@@ -126,7 +137,7 @@ extern void sres_strays_gather(sres_host_t *host, const sres_traces_t *traces)
 	}
 
 	sres_vec_for_each (flock, &flocks) {
-		if (flock->remade || flock->moved)
+		if (flock->remade || flock->strayed)
 			sres_notice(host->log, SRES_NOTICE_WARNING,
 				    "moved step %s back into its group%s",
 				    flock->trace->name,

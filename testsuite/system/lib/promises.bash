@@ -53,7 +53,7 @@ node_state() (
 )
 
 assert_state() {
-	diff <(echo "$1") <(node_state) >&2
+	diff <(echo "$1") - <<<"$(node_state)" >&2
 }
 
 # await_state STATE: until node_state gives that again.
