@@ -42,7 +42,7 @@ _fetch_arm_libraries() {
 	quietly apt_get "$TOOLS_SUITE" / "${apt[@]}" update
 	quietly apt_get "$TOOLS_SUITE" "$(inside "$1")" "${apt[@]}" download \
 		lib{mount,blkid,smartcols}{1,-dev} libyaml{-0-2,-dev} libjson-c{5,-dev} \
-		libselinux1 libpcre2-8-0 libslurm-dev '?name(^libslurm[0-9]+(t64)?$)'
+		libselinux1 libpcre2-8-0 libslurm-dev libslurm42t64
 	for package in "$1"/*.deb; do
 		dpkg-deb --extract "$package" "$1"
 	done
