@@ -11,7 +11,8 @@ _run_bats() {
 	quietly run_make "$TOOLS_SUITE"
 	in_root "$TOOLS_SUITE" /src SLURM_SOURCE="$SLURM_SOURCE" GRAFTED=/mnt \
 		SLURM_PLUGINS="$SLURM_PLUGINS" CHECKOUT_FILES=/scratch/checkout-files \
-		bats --tap --timing --print-output-on-failure "testsuite/packaging/$1"
+		bats --tap --timing --print-output-on-failure ${filter:+--filter "$filter"} \
+		"testsuite/packaging/$1"
 }
 
 _check_build() {
