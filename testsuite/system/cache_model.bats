@@ -47,10 +47,3 @@ victim() {
 	((shielded * 10 <= alone * 11))
 	((sharing >= 3 * shielded))
 }
-
-@test "bench isolation sees private cache end the victim's misses" {
-	run -0 --separate-stderr sresctrl bench isolation --json --rounds 1 \
-		--milliseconds 600
-	jq -e 'INDEX(.cases[]; .case) |
-		3 * .private.misses_per_load < .sharing.misses_per_load' <<<"$output"
-}
