@@ -195,7 +195,10 @@ static void _load_job(world_t *world, uint32_t id, json_object *record)
 		sres_job_free(job);
 		sres_vec_remove(&state->jobs, job - state->jobs.at);
 	}
-	if (record && !sres_job_decode(record, sres_vec_push(&state->jobs)))
+	if (!record)
+		return;
+	job = sres_vec_push(&state->jobs);
+	if (!sres_job_decode(record, job))
 		world_fail("cannot decode %s", sres_json_text(record, false));
 	json_object_put(record);
 }

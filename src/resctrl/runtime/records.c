@@ -222,7 +222,7 @@ extern bool sres_policy_decode(json_object *record, sres_policy_t *policy)
 	json_object *classes =
 		sres_json_get(record, "classes", json_type_array, &ok);
 
-	*policy = (sres_policy_t){ 0 };
+	*policy = (sres_policy_t) { 0 };
 	policy->node = _get_name(record, "node", &ok);
 	policy->mode = GET_WORD(record, "mode", modes, &ok);
 	policy->max_private_cache =
@@ -346,7 +346,7 @@ extern bool sres_job_decode(json_object *record, sres_job_t *job)
 	json_object *claims =
 		sres_json_get(record, "claims", json_type_array, &ok);
 
-	*job = (sres_job_t){ 0 };
+	*job = (sres_job_t) { 0 };
 	job->node = _get_name(record, "node", &ok);
 	job->id = _get_below(record, "job", UINT64_C(1) << 32, &ok);
 	job->qos = _get_text(record, "qos", NULL);
