@@ -14,7 +14,7 @@ teardown_file() {
 replay_with() {
 	remount "$@"
 	mkdir "$R/theirs"
-	run -0 replay 2 60
+	run -0 replay 4 150
 	assert_matches "$output" '^[1-9][0-9]+ steps, [1-9][0-9]+ operations$'
 }
 
