@@ -40,7 +40,7 @@ recorded() {
 	assert_equal "$(cpus_of left) $(cpus_of right)" "0 4-7"
 	assert_equal "$(bandwidths)" "0=100 1=100"
 
-	start_job near --gres=gpu:2 --gres-flags=enforce-binding --resctrl=report=json
+	start_job near --ntasks=1 --gres=gpu:2 --resctrl=report=json
 	assert_equal "$(bandwidths)" "0=30 1=100"
 	assert_equal "$(task_variable near SLURMD_TRES_FREQ)" "$clocks"
 
