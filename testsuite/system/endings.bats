@@ -29,7 +29,7 @@ assert_clean() {
 	wait_for no_step_groups
 	assert_lacks "$(slurmd_log)" 'cleaned up after'
 	assert_equal "$(<"$R/schemata")" "$1"
-	wait_for prints idle sinfo -h -n node1 -o %T
+	assert_in_service
 }
 
 @test "nothing is left after a failure or a failed exec" {

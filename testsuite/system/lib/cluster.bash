@@ -43,6 +43,11 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
+# Neither drained nor down. sinfo can go on saying "mixed" after the last job.
+assert_in_service() {
+	assert_matches "$(sinfo -h -n node1 -p main -o %T)" '^(idle|mixed|completing)$'
+}
+
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.
 write_config() {
 	cat "${1--}" >/etc/slurm/resctrl.yaml.new
