@@ -4,6 +4,8 @@
 load lib/cluster
 
 @test "slurmd says so in one line, and jobs run" {
+	# One that is running would read the new file too.
+	cluster stop slurmd
 	use_config <<-'EOF'
 		classes: [{name: background, max_cache: 25%, max_bandwidth: 30%}]
 		rules: [{when: {partition: shared}, class: background}]

@@ -29,7 +29,7 @@ assert_clean() {
 	wait_for no_step_groups
 	assert_lacks "$(slurmd_log)" 'cleaned up after'
 	assert_equal "$(<"$R/schemata")" "$1"
-	assert_in_service
+	assert_not_drained
 }
 
 @test "nothing is left after a failure or a failed exec" {

@@ -50,7 +50,7 @@ setup_file() {
 	wait_for queue_is_empty
 	assert_contains "$(</home/alice/strict.out)" 'error: strict: asked for private_cache=8ways'
 	not grep -qx ran /home/alice/strict.out
-	assert_in_service
+	assert_not_drained
 }
 
 @test "an srun takes from its job the words that it leaves out" {
@@ -76,7 +76,7 @@ setup_file() {
 		srun --overlap true
 	assert_contains "$output" nonsense
 	release_job a
-	assert_in_service
+	assert_not_drained
 }
 
 @test "only_on_sockets_with throttles where, and while, the other class runs" {

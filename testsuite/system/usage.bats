@@ -144,7 +144,7 @@ counters_read() {
 	run -0 as alice srun true
 	wait_for slurmd_logged 'cannot write /run/full/log: No space left on device'
 	assert_equal "$(stat -c %s /run/full/log)" 0
-	assert_in_service
+	assert_not_drained
 }
 
 @test "a step reads only its own domain, and nothing if nobody asks" {

@@ -43,9 +43,9 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
-# Neither drained nor down. sinfo can go on saying "mixed" after the last job.
-assert_in_service() {
-	assert_matches "$(sinfo -h -n node1 -p main -o %T)" '^(idle|mixed|completing)$'
+# Not by its state, which can stay "mixed" after the last job.
+assert_not_drained() {
+	assert_equal "$(sinfo --noheader --list-reasons)" ''
 }
 
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.

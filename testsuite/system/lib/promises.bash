@@ -66,10 +66,6 @@ assert_kept() {
 	assert_equal "$(referee once)" "$1"
 }
 
-assert_not_drained() {
-	assert_equal "$(sinfo --noheader --list-reasons)" ''
-}
-
 # stepd_of JOB.STEP
 stepd_of() {
 	local file pid
