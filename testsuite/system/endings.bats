@@ -78,6 +78,14 @@ assert_clean() {
 	wait_for no_step_groups
 }
 
+@test "a holder of the locks that is killed blocks nobody" {
+	# It lists the jobs only once it has both.
+	run -137 strace -o /tmp/killed -e trace=openat -P /run/slurm-resctrl/jobs \
+		-e inject=openat:signal=KILL sresctrl enable
+	run -0 as alice srun --quiet --resctrl=private_cache=1way,strict true
+	wait_for no_step_groups
+}
+
 @test "a changed ceiling reaches a running job, and a broken file does not" {
 	local whole
 
