@@ -67,7 +67,10 @@ libpolicy_a_SOURCES = \
 	policy/yaml_tree.c policy/yaml_tree.h
 
 libplan_a_SOURCES = \
+	plan/admission.c plan/admission.h \
 	plan/admit.c \
+	plan/admit_asked.c \
+	plan/admit_class.c \
 	plan/board.c plan/board.h \
 	plan/grant.c plan/grant.h \
 	plan/operations.c \

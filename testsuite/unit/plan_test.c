@@ -135,6 +135,28 @@ START_TEST(one_request)
 }
 END_TEST
 
+START_TEST(steps_that_get_the_same_share_a_claim_and_each_is_told)
+{
+	static const char *const cpus[] = { "0", "1", "4" };
+	step_t *steps[SRES_COUNT(cpus)];
+
+	_begin(ICE_LAKE, CONFIG);
+	for (size_t i = 0; i < SRES_COUNT(cpus); i++) {
+		steps[i] = START(1, .cpus = "0-7", .step_cpus = cpus[i],
+				 .class = "slow",
+				 .option = "max_cache=1ways,max_bandwidth=90%");
+		_assert_told(steps[i], "given 30%: the job's class");
+	}
+	ck_assert_uint_eq(world.state.jobs.at->claims.count, 2);
+	world_end(&world, steps[0]);
+	_assert_group(steps[2]->grant.control, "L3:0=1;1=1");
+
+	START(1, .cpus = "0-7", .class = "slow", .option = "max_cache=2ways");
+	ck_assert_uint_eq(world.state.jobs.at->claims.count, 3);
+	_finish();
+}
+END_TEST
+
 START_TEST(freed_ways_are_used_again_and_nothing_moves)
 {
 	step_t *first, *second;
@@ -405,6 +427,8 @@ END_TEST
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, one_request, requests);
+	tcase_add_test(tests,
+		       steps_that_get_the_same_share_a_claim_and_each_is_told);
 	tcase_add_test(tests, freed_ways_are_used_again_and_nothing_moves);
 	tcase_add_test(tests, strict_refuses_and_holds_nothing);
 	tcase_add_test(tests, fair_below_one_way_stays_shared);
