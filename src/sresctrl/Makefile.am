@@ -34,5 +34,6 @@ sresctrl_SOURCES = \
 	table.c table.h \
 	sresctrl.c
 
-sresctrl_LDADD = $(SRES_LIBS) $(SRES_SMARTCOLS_LIBS) $(SRES_SLURM_LIBS)
+sresctrl_LDADD = $(SRES_LIBS) $(SRES_MOUNT_LIBS) $(SRES_SMARTCOLS_LIBS) \
+	$(SRES_SLURM_LIBS)
 sresctrl_DEPENDENCIES = $(SRES_ARCHIVES)

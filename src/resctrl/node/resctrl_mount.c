@@ -3,12 +3,36 @@
 
 #include "src/resctrl/node/resctrl_mount.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <libmount/libmount.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/group.h"
+
+/*
+ * A step rarely gets here, and libmount brings three more libraries. So it is
+ * loaded at the first use, and not by every slurmstepd.
+ */
+#define LIBMOUNT "libmount.so.1"
+#define MNT(function) ((__typeof__(&(function))) dlsym(libmount, #function))
+
+static void *libmount;
+
+static void _open_libmount(void)
+{
+	libmount = dlopen(LIBMOUNT, RTLD_LAZY);
+}
+
+static int _need_libmount(sres_error_t *err)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, _open_libmount);
+	return libmount ? 0 : sres_fail(err, ELIBACC, "cannot load " LIBMOUNT);
+}
 
 /* /proc/filesystems has a line "nodev\tresctrl". */
 static bool _kernel_knows(const char *root)
@@ -25,11 +49,11 @@ static bool _kernel_knows(const char *root)
 
 static char *_own_options(struct libmnt_fs *fs)
 {
-	char *options = sres_strdup(mnt_fs_get_fs_options(fs));
+	char *options = sres_strdup(MNT(mnt_fs_get_fs_options)(fs));
 
 	if (options) {
-		mnt_optstr_remove_option(&options, "rw");
-		mnt_optstr_remove_option(&options, "ro");
+		MNT(mnt_optstr_remove_option)(&options, "rw");
+		MNT(mnt_optstr_remove_option)(&options, "ro");
 	}
 	if (options && !*options)
 		sres_replace(&options, NULL);
@@ -39,22 +63,22 @@ static char *_own_options(struct libmnt_fs *fs)
 static int _search(struct libmnt_table *table, sres_mount_t *mount,
 		   sres_error_t *err)
 {
-	struct libmnt_iter *iter = mnt_new_iter(MNT_ITER_BACKWARD);
+	struct libmnt_iter *iter = MNT(mnt_new_iter)(MNT_ITER_BACKWARD);
 	const char *elsewhere = NULL;
 	struct libmnt_fs *fs;
 
 	/* Bind mounts show the one filesystem in more places. */
-	while (!mount->mounted && !mnt_table_next_fs(table, iter, &fs)) {
-		if (!sres_equal(mnt_fs_get_fstype(fs), "resctrl"))
+	while (!mount->mounted && !MNT(mnt_table_next_fs)(table, iter, &fs)) {
+		if (!sres_equal(MNT(mnt_fs_get_fstype)(fs), "resctrl"))
 			continue;
 		mount->supported = true;
-		mount->mounted = mnt_fs_streq_target(fs, SRES_MOUNT_POINT);
+		mount->mounted = MNT(mnt_fs_streq_target)(fs, SRES_MOUNT_POINT);
 		if (mount->mounted)
 			mount->options = _own_options(fs);
 		else
-			elsewhere = mnt_fs_get_target(fs);
+			elsewhere = MNT(mnt_fs_get_target)(fs);
 	}
-	mnt_free_iter(iter);
+	MNT(mnt_free_iter)(iter);
 	if (mount->mounted || !elsewhere)
 		return 0;
 	return sres_fail(
@@ -66,19 +90,22 @@ static int _search(struct libmnt_table *table, sres_mount_t *mount,
 extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 			    sres_error_t *err)
 {
-	char *path = sres_format("%s/proc/self/mountinfo", root);
 	struct libmnt_table *table;
+	char *path;
 	int rc = 0;
 
 	*mount = (sres_mount_t) { .supported = _kernel_knows(root) };
-	if (!(table = mnt_new_table_from_file(path))) {
+	if (_need_libmount(err))
+		return -1;
+	path = sres_format("%s/proc/self/mountinfo", root);
+	if (!(table = MNT(mnt_new_table_from_file)(path))) {
 		free(path);
 		path = sres_format("%s/proc/mounts", root);
-		table = mnt_new_table_from_file(path);
+		table = MNT(mnt_new_table_from_file)(path);
 	}
 	if (table) {
 		rc = _search(table, mount, err);
-		mnt_unref_table(table);
+		MNT(mnt_unref_table)(table);
 	} else if (sres_file_exists("%s" SRES_MOUNT_POINT "/info", root)) {
 		mount->supported = mount->mounted = true;
 	}
@@ -94,33 +121,37 @@ extern void sres_mount_free(sres_mount_t *mount)
 
 extern bool sres_mount_has_option(const char *options, const char *option)
 {
-	return options && !mnt_optstr_get_option(options, option, NULL, NULL);
+	return options && !_need_libmount(NULL) &&
+	       !MNT(mnt_optstr_get_option)(options, option, NULL, NULL);
 }
 
 extern int sres_mount_make(const char *options, sres_error_t *err)
 {
-	struct libmnt_context *context = mnt_new_context();
 	bool with_options = options && *options;
+	struct libmnt_context *context;
 	char reason[256] = "";
 	int rc, code;
 
-	if (!context)
+	if (_need_libmount(err))
+		return -1;
+	if (!(context = MNT(mnt_new_context)()))
 		return sres_fail(err, ENOMEM,
 				 "cannot mount resctrl: no memory");
-	mnt_context_set_source(context, "resctrl");
-	mnt_context_set_fstype(context, "resctrl");
-	mnt_context_set_target(context, SRES_MOUNT_POINT);
-	mnt_context_set_optsmode(context, MNT_OMODE_NOTAB);
-	mnt_context_disable_helpers(context, 1);
-	mnt_context_disable_mtab(context, 1);
+	MNT(mnt_context_set_source)(context, "resctrl");
+	MNT(mnt_context_set_fstype)(context, "resctrl");
+	MNT(mnt_context_set_target)(context, SRES_MOUNT_POINT);
+	MNT(mnt_context_set_optsmode)(context, MNT_OMODE_NOTAB);
+	MNT(mnt_context_disable_helpers)(context, 1);
+	MNT(mnt_context_disable_mtab)(context, 1);
 	if (with_options)
-		mnt_context_set_options(context, options);
+		MNT(mnt_context_set_options)(context, options);
 
-	rc = mnt_context_mount(context);
-	code = mnt_context_get_syscall_errno(context);
+	rc = MNT(mnt_context_mount)(context);
+	code = MNT(mnt_context_get_syscall_errno)(context);
 	if (rc)
-		mnt_context_get_excode(context, rc, reason, sizeof(reason));
-	mnt_free_context(context);
+		MNT(mnt_context_get_excode)(context, rc, reason,
+					    sizeof(reason));
+	MNT(mnt_free_context)(context);
 	if (!rc)
 		return 0;
 	if (with_options && (code == EINVAL))
