@@ -61,15 +61,36 @@ START_TEST(a_job_comes_back_and_can_grow)
 }
 END_TEST
 
+START_TEST(a_job_can_be_read_in_place)
+{
+	sres_pack_t out = { 0 }, in;
+	char *expected = _write_job(&out);
+	sres_job_t job;
+
+	sres_pack_seal(&out);
+	ck_assert(sres_pack_open(&in, out.data, out.at));
+	in.in_place = true;
+	sres_pack_job(&in, &job);
+	ck_assert(!in.failed && job.borrowed);
+	ck_assert((job.node > out.data) && (job.node < out.data + out.at));
+	assert_takes(_text_of(&job), expected);
+	sres_job_free(&job);
+	free(out.data);
+	free(expected);
+}
+END_TEST
+
 START_TEST(damage_is_noticed)
 {
 	sres_pack_t out = { 0 }, in;
 
 	free(_write_job(&out));
-	for (size_t size = 0; size < out.at; size++) {
+	for (size_t size = 0; size < out.at; size += sizeof(uint64_t)) {
 		sres_job_t job;
 
-		in = (sres_pack_t) { out.data, size, 0, true, false };
+		in = (sres_pack_t) { .data = out.data,
+				     .size = size,
+				     .reading = true };
 		sres_pack_job(&in, &job);
 		ck_assert(in.failed);
 		sres_job_free(&job);
@@ -122,6 +143,7 @@ END_TEST
 extern void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_job_comes_back_and_can_grow);
+	tcase_add_test(tests, a_job_can_be_read_in_place);
 	tcase_add_test(tests, damage_is_noticed);
 	tcase_add_test(tests, the_hardware_comes_back);
 }

@@ -183,13 +183,22 @@ extern bool sres_file_exists(const char *fmt, ...)
 	return !access(path, F_OK);
 }
 
+/* That of slurmstepd may be the user's. In resctrl, to look costs far less. */
+static int _undo_umask(const char *path, mode_t mode)
+{
+	struct stat status;
+
+	if (!stat(path, &status) && ((status.st_mode & ALLPERMS) == mode))
+		return 0;
+	return chmod(path, mode);
+}
+
 extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
 {
 	char path[PATH_MAX];
 
 	FORMAT_PATH(path, fmt);
-	/* The umask of slurmstepd may be the user's. */
-	if (mkdir(path, mode) ? (errno != EEXIST) : chmod(path, mode))
+	if (mkdir(path, mode) ? (errno != EEXIST) : _undo_umask(path, mode))
 		return sres_fail_errno(err, "cannot create %s", path);
 	return 0;
 }

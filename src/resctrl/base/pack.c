@@ -8,6 +8,7 @@
 /* Odd, so that no change to one word can leave the checksum as it was. */
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
 
+/* Both ends are aligned, so there is room for the padding too. */
 static bool _has_left(sres_pack_t *pack, size_t count, size_t size)
 {
 	pack->failed |= (count > (pack->size - pack->at) / size);
@@ -16,21 +17,24 @@ static bool _has_left(sres_pack_t *pack, size_t count, size_t size)
 
 extern void sres_pack_bytes(sres_pack_t *pack, void *bytes, size_t size)
 {
+	size_t padded = SRES_PACKED_SIZE(size);
+
 	if (!size)
 		return;
 	if (!pack->reading) {
-		if (size > pack->size - pack->at) {
-			pack->size = 2 * (pack->at + size);
+		if (padded > pack->size - pack->at) {
+			pack->size = 2 * (pack->at + padded);
 			pack->data = sres_resize(pack->data, pack->size, 1);
 		}
 		memcpy(pack->data + pack->at, bytes, size);
+		memset(pack->data + pack->at + size, 0, padded - size);
 	} else if (_has_left(pack, size, 1)) {
 		memcpy(bytes, pack->data + pack->at, size);
 	} else {
 		memset(bytes, 0, size);
 		return;
 	}
-	pack->at += size;
+	pack->at += padded;
 }
 
 extern void *sres_pack_array(sres_pack_t *pack, void *at, size_t *count,
@@ -42,6 +46,11 @@ extern void *sres_pack_array(sres_pack_t *pack, void *at, size_t *count,
 		if (!*count || !_has_left(pack, *count, size)) {
 			*count = 0;
 			return NULL;
+		}
+		if (pack->in_place) {
+			at = pack->data + pack->at;
+			pack->at += SRES_PACKED_SIZE(*count * size);
+			return at;
 		}
 		/* As sres_vec_grow() expects it. */
 		while (capacity < *count)
@@ -56,8 +65,7 @@ extern void sres_pack_text(sres_pack_t *pack, char **text)
 {
 	size_t size;
 
-	/* Of the pointer that was read, only whether it is NULL has a meaning.
-	 */
+	/* A pointer that was read tells only whether there is a text. */
 	if (!*text)
 		return;
 	size = pack->reading ? 0 : (strlen(*text) + 1);
@@ -94,11 +102,9 @@ static uint64_t _checksum(const char *data, size_t size)
 
 extern void sres_pack_seal(sres_pack_t *pack)
 {
-	uint64_t word = 0;
+	uint64_t sum = _checksum(pack->data, pack->at);
 
-	sres_pack_bytes(pack, &word, -pack->at % sizeof(word));
-	word = _checksum(pack->data, pack->at);
-	sres_pack_bytes(pack, &word, sizeof(word));
+	sres_pack_bytes(pack, &sum, sizeof(sum));
 }
 
 extern bool sres_pack_open(sres_pack_t *pack, char *data, size_t size)

@@ -21,7 +21,14 @@ typedef struct {
 	size_t at;
 	bool reading;
 	bool failed; /* it has read past the end */
+
+	/* What is read points into data, and must neither grow nor be freed. */
+	bool in_place;
 } sres_pack_t;
+
+/* What so many bytes take up in a pack, where everything is aligned. */
+#define SRES_PACKED_SIZE(size) \
+	(((size) + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1))
 
 extern void sres_pack_bytes(sres_pack_t *pack, void *bytes, size_t size);
 extern void sres_pack_text(sres_pack_t *pack, char **text);

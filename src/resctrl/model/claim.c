@@ -66,11 +66,13 @@ extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
 
 extern void sres_job_free(sres_job_t *job)
 {
-	free(job->node);
-	free(job->qos);
-	sres_vec_for_each (claim, &job->claims)
-		sres_claim_free(claim);
-	sres_vec_free(&job->claims);
+	if (!job->borrowed) {
+		free(job->node);
+		free(job->qos);
+		sres_vec_for_each (claim, &job->claims)
+			sres_claim_free(claim);
+		sres_vec_free(&job->claims);
+	}
 	*job = (sres_job_t) { 0 };
 }
 

@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
 	char *node;
 	uint32_t id;
+	bool borrowed; /* it points into a digest, and must not be changed */
 	char *qos; /* NULL unless somebody looked it up */
 	SRES_VEC(sres_claim_t) claims;
 } sres_job_t;

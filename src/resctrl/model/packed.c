@@ -64,6 +64,8 @@ static void _pack_claim(sres_pack_t *pack, sres_claim_t *claim)
 extern void sres_pack_job(sres_pack_t *pack, sres_job_t *job)
 {
 	sres_pack_bytes(pack, job, sizeof(*job));
+	if (pack->reading)
+		job->borrowed = pack->in_place;
 	sres_pack_text(pack, &job->node);
 	sres_pack_text(pack, &job->qos);
 	sres_pack_vec(pack, &job->claims);

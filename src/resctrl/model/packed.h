@@ -8,7 +8,7 @@
 #include "src/resctrl/model/claim.h"
 
 /* Raise it when a member of any structure in these two changes its meaning. */
-#define SRES_PACKED_FORMAT 1
+#define SRES_PACKED_FORMAT 2
 
 /* Differs between builds that cannot read each other's. The caller frees it. */
 extern char *sres_packed_layout(void);

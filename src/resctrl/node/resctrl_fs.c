@@ -58,6 +58,22 @@ done:
 	return rc;
 }
 
+extern int sres_fs_list_controls(const char *root, sres_names_t *names,
+				 sres_error_t *err)
+{
+	sres_names_t all = { 0 };
+	int rc = sres_dir_list(&all, SRES_DIR_SUBDIRS, err,
+			       "%s" SRES_MOUNT_POINT, root);
+
+	sres_vec_for_each (name, &all)
+		if (!sres_equal(*name, "info") &&
+		    !sres_equal(*name, "mon_groups") &&
+		    !sres_equal(*name, "mon_data"))
+			sres_names_add(names, *name);
+	sres_names_free(&all);
+	return rc;
+}
+
 extern int sres_fs_read_groups(const char *root,
 			       const sres_hardware_t *hardware,
 			       sres_groups_t *groups, sres_error_t *err)
@@ -66,12 +82,9 @@ extern int sres_fs_read_groups(const char *root,
 	int rc = _read_group(root, hardware, "", groups, err);
 
 	if (!rc && hardware->slots)
-		rc = sres_dir_list(&names, SRES_DIR_SUBDIRS, err,
-				   "%s" SRES_MOUNT_POINT, root);
+		rc = sres_fs_list_controls(root, &names, err);
 	sres_vec_for_each (name, &names)
-		if (!rc && !sres_equal(*name, "info") &&
-		    !sres_equal(*name, "mon_groups") &&
-		    !sres_equal(*name, "mon_data"))
+		if (!rc)
 			rc = _read_group(root, hardware, *name, groups, err);
 	sres_names_free(&names);
 	if (rc)

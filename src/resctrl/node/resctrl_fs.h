@@ -9,6 +9,10 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/model/hardware.h"
 
+/* Adds the names of the control groups, apart from the root. */
+extern int sres_fs_list_controls(const char *root, sres_names_t *names,
+				 sres_error_t *err);
+
 /* The control groups with their schemata, the root first. */
 extern int sres_fs_read_groups(const char *root,
 			       const sres_hardware_t *hardware,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The planner's working view of a state: who is in which group, and free ways.
- */
+/* The planner's view of a state: who is in which group, and the free ways. */
 
 #include "src/resctrl/plan/board.h"
 
@@ -156,12 +155,16 @@ static void _mark_reserved(sres_board_t *board, const sres_claim_t *claim)
 static void _seat_claims(sres_board_t *board, const sres_job_t *job)
 {
 	sres_vec_for_each (claim, &job->claims) {
-		sres_tenant_t tenant = sres_board_tenant(board, job, claim);
+		bool seated = claim->control && *claim->control;
+		sres_tenant_t tenant;
 		sres_seat_t *seat;
 
+		if (!seated && !claim->reserved.count)
+			continue;
+		tenant = sres_board_tenant(board, job, claim);
 		if (!tenant.lifted)
 			_mark_reserved(board, claim);
-		if (!claim->control || !*claim->control)
+		if (!seated)
 			continue;
 		seat = _add_seat(board, claim->control);
 		*sres_vec_push(&seat->tenants) = tenant;

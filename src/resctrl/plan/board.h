@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The planner's working view of a state: who is in which group, and free ways.
- */
+/* The planner's view of a state: who is in which group, and the free ways. */
 
 #ifndef SRES_PLAN_BOARD_H
 #define SRES_PLAN_BOARD_H

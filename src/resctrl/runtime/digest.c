@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Digests of the hardware and of the jobs' records, to spare a step reading
- * them. */
+/* Digests that spare a step reading the hardware and every job's record. */
 
 #include "src/resctrl/runtime/digest.h"
 
@@ -83,7 +82,7 @@ static char *_open(sres_pack_t *pack, const char *path, const char *key)
 	if (fd >= 0)
 		close(fd);
 	free(heading);
-	pack->at = skip;
+	pack->at = SRES_PACKED_SIZE(skip);
 	if (good)
 		return data;
 	free(data);
@@ -156,13 +155,13 @@ done:
 	return rc;
 }
 
-static int _natural_order(const void *a, const void *b)
+static int _by_name(const void *a, const void *b)
 {
-	return strverscmp(((const sres_stamp_t *) a)->name,
-			  ((const sres_stamp_t *) b)->name);
+	return strcmp(((const sres_stamp_t *) a)->name,
+		      ((const sres_stamp_t *) b)->name);
 }
 
-extern int sres_job_digest_open(sres_job_digest_t *digest, bool trust,
+extern int sres_job_digest_open(sres_job_digest_t *digest, const char *own,
 				sres_error_t *err)
 {
 	DIR *dir = opendir(JOB_DIR);
@@ -170,7 +169,7 @@ extern int sres_job_digest_open(sres_job_digest_t *digest, bool trust,
 	struct statfs filesystem;
 	int rc = 0;
 
-	*digest = (sres_job_digest_t) { .trust = trust };
+	*digest = (sres_job_digest_t) { .own = own };
 	if (!dir)
 		return (errno == ENOENT) ?
 			       0 :
@@ -189,10 +188,11 @@ extern int sres_job_digest_open(sres_job_digest_t *digest, bool trust,
 	closedir(dir);
 	if (digest->records.count)
 		qsort(digest->records.at, digest->records.count,
-		      sizeof(sres_stamp_t), _natural_order);
-	if (digest->usable && trust)
+		      sizeof(sres_stamp_t), _by_name);
+	if (digest->usable && own)
 		digest->file = _open(&digest->pack,
 				     DIGEST_DIR "/" SRES_DIGEST_JOBS, "");
+	digest->pack.in_place = true;
 	return rc;
 }
 
@@ -205,12 +205,9 @@ static bool _seek(sres_pack_t *pack, const sres_stamp_t *record)
 		int order;
 
 		memcpy(&entry, pack->data + pack->at, sizeof(entry));
-		order = strcmp(name, record->name) ?
-				strverscmp(name, record->name) :
-				0;
-		if (order > 0)
+		if ((order = strcmp(name, record->name)) > 0)
 			return false;
-		pack->at += sizeof(entry) + entry.name_size;
+		pack->at += sizeof(entry) + SRES_PACKED_SIZE(entry.name_size);
 		if (!order && (entry.inode == record->inode))
 			return true;
 		pack->at += entry.job_size;
@@ -223,13 +220,14 @@ extern bool sres_job_digest_take(sres_job_digest_t *digest,
 {
 	sres_pack_t *pack = &digest->pack;
 
-	if (digest->file && !pack->failed && _seek(pack, record)) {
+	if (sres_equal(record->name, digest->own))
+		return false;
+	if (digest->file && !pack->failed && _seek(pack, record))
 		sres_pack_job(pack, job);
-		if ((record->taken = !pack->failed))
-			return true;
-		sres_job_free(job);
-	}
-	return false;
+	else
+		record->missed = true;
+	record->missed |= pack->failed;
+	return !record->missed;
 }
 
 static void _write_jobs(const sres_job_digest_t *digest, sres_job_t *job)
@@ -239,33 +237,33 @@ static void _write_jobs(const sres_job_digest_t *digest, sres_job_t *job)
 	_begin(&pack, "");
 	sres_vec_for_each (record, &digest->records) {
 		entry_t entry = { record->inode, strlen(record->name) + 1, 0 };
-		size_t start = pack.at;
+		size_t start = pack.at, job_start;
 
 		sres_pack_bytes(&pack, &entry, sizeof(entry));
 		sres_pack_bytes(&pack, record->name, entry.name_size);
+		job_start = pack.at;
 		sres_pack_job(&pack, job++);
-		entry.job_size =
-			pack.at - start - sizeof(entry) - entry.name_size;
+		entry.job_size = pack.at - job_start;
 		memcpy(pack.data + start, &entry, sizeof(entry));
 	}
 	_write(&pack, SRES_DIGEST_JOBS);
 }
 
-extern void sres_job_digest_close(sres_job_digest_t *digest, sres_job_t *jobs,
-				  size_t count)
+extern char *sres_job_digest_close(sres_job_digest_t *digest, sres_job_t *jobs,
+				   size_t count)
 {
 	bool whole = digest->usable && (count == digest->records.count);
 	size_t missed = 0;
 
 	for (size_t i = 0; whole && (i < count); i++)
-		if (!digest->records.at[i].taken)
+		if (digest->records.at[i].missed)
 			missed += jobs[i].claims.count;
 	if (missed >= WORTHWHILE)
 		_write_jobs(digest, jobs);
-	else if (!digest->trust)
+	else if (!digest->own)
 		sres_ledger_remove(SRES_RECORD_DIGEST, SRES_DIGEST_JOBS);
 	sres_vec_for_each (record, &digest->records)
 		free(record->name);
 	sres_vec_free(&digest->records);
-	free(digest->file);
+	return digest->file;
 }

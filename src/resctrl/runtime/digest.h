@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Digests of the hardware and of the jobs' records, to spare a step reading
- * them. */
+/* Digests that spare a step reading the hardware and every job's record. */
 
 #ifndef SRES_RUNTIME_DIGEST_H
 #define SRES_RUNTIME_DIGEST_H
@@ -28,27 +27,34 @@ extern int sres_digest_hardware(bool trust, sres_hardware_t *hardware,
 typedef struct {
 	char *name;
 	uint64_t inode;
-	bool taken; /* from the digest */
+	bool missed; /* the digest lacks it */
 } sres_stamp_t;
 
 typedef struct {
-	SRES_VEC(sres_stamp_t) records; /* in natural order */
+	SRES_VEC(sres_stamp_t) records; /* by name */
 	bool usable; /* no inode number is used twice here */
-	bool trust;
+	const char *own;
 	char *file;
 	sres_pack_t pack;
 } sres_job_digest_t;
 
-/* Lists the jobs' records. Close the digest after a failure too. */
-extern int sres_job_digest_open(sres_job_digest_t *digest, bool trust,
+/*
+ * Lists the jobs' records. own names the one job that the caller may change,
+ * which is never taken from the digest; with NULL, none is. Close the digest
+ * after a failure too.
+ */
+extern int sres_job_digest_open(sres_job_digest_t *digest, const char *own,
 				sres_error_t *err);
 
 /* Call it for each record in turn. If it gives false, read the record. */
 extern bool sres_job_digest_take(sres_job_digest_t *digest,
 				 sres_stamp_t *record, sres_job_t *job);
 
-/* Renews it, where that pays, if there is a job for each record. */
-extern void sres_job_digest_close(sres_job_digest_t *digest, sres_job_t *jobs,
-				  size_t count);
+/*
+ * Renews it, where that pays, if there is a job for each record. Gives the
+ * memory that the jobs taken have borrowed, for the caller to free after them.
+ */
+extern char *sres_job_digest_close(sres_job_digest_t *digest, sres_job_t *jobs,
+				   size_t count);
 
 #endif

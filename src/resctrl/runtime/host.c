@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one path of every change: lock, read the ledger and kernel, plan, apply.
- */
+/* The one path of every change: lock, read ledger and kernel, plan, apply. */
 
 #include "src/resctrl/runtime/host.h"
 
@@ -43,6 +42,7 @@ extern void sres_host_open(sres_host_t *host, sres_notices_t *log)
 static void _unload(sres_host_t *host)
 {
 	sres_state_free(&host->state);
+	sres_replace(&host->borrowed, NULL);
 	sres_hardware_free(&host->hardware);
 	sres_names_free(&host->opaque_jobs);
 	sres_names_free(&host->opaque_nodes);
@@ -158,11 +158,11 @@ static int _save_root(sres_host_t *host, const uint64_t *values,
 	return rc;
 }
 
-static int _load_jobs(sres_host_t *host, bool trust, sres_error_t *err)
+static int _load_jobs(sres_host_t *host, const char *own, sres_error_t *err)
 {
 	sres_state_t *state = &host->state;
 	sres_job_digest_t digest;
-	int rc = sres_job_digest_open(&digest, trust, err);
+	int rc = sres_job_digest_open(&digest, own, err);
 	sres_job_t job;
 
 	sres_vec_for_each (record, &digest.records) {
@@ -173,7 +173,8 @@ static int _load_jobs(sres_host_t *host, bool trust, sres_error_t *err)
 				     _take_job, &host->opaque_jobs);
 	}
 	digest.usable &= (host->lock >= 0);
-	sres_job_digest_close(&digest, state->jobs.at, state->jobs.count);
+	host->borrowed = sres_job_digest_close(&digest, state->jobs.at,
+					       state->jobs.count);
 	return rc;
 }
 
@@ -249,10 +250,10 @@ static void _pin_groups(sres_host_t *host)
 extern int sres_host_load(sres_host_t *host)
 {
 	sres_state_t *state = &host->state;
-	bool trust = host->hurried && (host->lock >= 0);
+	const char *own = (host->lock >= 0) ? host->hurried_job : NULL;
 	sres_error_t err;
 
-	host->hurried = false;
+	host->hurried_job = NULL;
 	_unload(host);
 	*state = (sres_state_t) {
 		.hardware = &host->hardware,
@@ -261,9 +262,9 @@ extern int sres_host_load(sres_host_t *host)
 		.no_monitors = host->no_monitors,
 		.no_records = host->no_records,
 	};
-	if (sres_digest_hardware(trust, &host->hardware, &err) ||
+	if (sres_digest_hardware(own, &host->hardware, &err) ||
 	    sres_fs_read_groups("", &host->hardware, &state->groups, &err) ||
-	    _load_policies(host, &err) || _load_jobs(host, trust, &err))
+	    _load_policies(host, &err) || _load_jobs(host, own, &err))
 		return sres_host_complain(host, &err);
 	_pin_groups(host);
 	_load_saved_root(host);

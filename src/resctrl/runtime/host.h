@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one path of every change: lock, read the ledger and kernel, plan, apply.
- */
+/* The one path of every change: lock, read ledger and kernel, plan, apply. */
 
 #ifndef SRES_RUNTIME_HOST_H
 #define SRES_RUNTIME_HOST_H
@@ -28,8 +27,12 @@ typedef struct {
 	bool no_monitors;
 	bool no_records;
 
-	/* The next load may go by the digests. Those after a refusal do not. */
-	bool hurried;
+	/*
+	 * The record of the only job that will change. With it the next load
+	 * goes by the digests; those after a refusal do not.
+	 */
+	const char *hurried_job;
+	char *borrowed; /* by the jobs that came from the digest */
 
 	int lock; /* -1 if it could not be had: then nothing is changed */
 	int kernel_lock;

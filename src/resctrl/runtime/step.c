@@ -169,7 +169,7 @@ static void _begin(launch_t *launch)
 		_deny(step, "a step of the same name runs on this node");
 		return;
 	}
-	host->hurried = true;
+	host->hurried_job = launch->job_record;
 	while (rc && (attempt < sres_host_attempts(host)) &&
 	       !sres_host_load(host)) {
 		if (_controls_are_away(launch)) {
@@ -253,11 +253,12 @@ static void _end(sres_step_t *step, sres_notices_t *log)
 {
 	char *record =
 		sres_step_record_name(step->node, step->job_id, step->name);
+	char *job_record = sres_job_record_name(step->node, step->job_id);
 	sres_error_t err;
 	sres_host_t host;
 
 	sres_host_open(&host, log);
-	host.hurried = true;
+	host.hurried_job = job_record;
 	if (step->monitor &&
 	    sres_fs_remove(step->grant.control, step->monitor, &err))
 		sres_host_complain(&host, &err);
@@ -266,6 +267,7 @@ static void _end(sres_step_t *step, sres_notices_t *log)
 		sres_ledger_remove(SRES_RECORD_STEP, record);
 	_let_go(step);
 	sres_host_close(&host);
+	free(job_record);
 	free(record);
 }
 

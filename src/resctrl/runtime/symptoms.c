@@ -43,7 +43,7 @@ static look_t _look(void)
 	look_t look = { 0 };
 
 	sres_names_add(&controls, "");
-	sres_dir_list(&controls, SRES_DIR_SUBDIRS, NULL, SRES_MOUNT_POINT);
+	sres_fs_list_controls("", &controls, NULL);
 	sres_vec_for_each (control, &controls)
 		_look_at_control(&look, *control);
 	sres_names_free(&controls);
