@@ -1,6 +1,5 @@
-#!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Installing and removing as doc/installing.md says, on a node with no checkout.
+# Installing and removing as doc/installing.md says, in a clean root with no checkout.
 
 load lib/cluster
 
@@ -9,7 +8,7 @@ PATH=$PATH:/usr/local/bin
 
 setup() {
 	[[ -d $PACKAGES ]] || skip "this boot lacks --packaged"
-	[[ ! -e /src/src ]]
+	[[ ! -e /src/src && ! -e /usr/bin/gcc ]]
 	assert_equal "$(our_files)" ''
 }
 
@@ -63,7 +62,7 @@ try_build() {
 }
 
 @test "the .deb runs a limited step, and purging it leaves a working Slurm" {
-	dpkg --path-include='/usr/share/*' --install "$PACKAGES/slurm-resctrl.deb"
+	dpkg --path-include='/usr/share/*' --install "$PACKAGES"/*.deb
 	switch_on /usr/share/doc/slurm-resctrl/examples
 	run_limited_step
 	switch_off

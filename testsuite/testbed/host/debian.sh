@@ -52,11 +52,12 @@ _bootstrap() {
 
 # open_root SUITE: makes the root if need be, and readies it for in_root. In
 # there the cache is /cache, and this run's scratch directory is /scratch.
+# SUITE-clean is a second root of that suite.
 open_root() {
 	local suite=$1 view=$scratch/roots/$1 file
 
 	[[ ! -d $view ]] || return 0
-	cached "$cache/roots/$suite" _bootstrap "$suite"
+	cached "$cache/roots/$suite" _bootstrap "${suite%-clean}"
 	mkdir -p "$view" "$cache/roots/$suite"/{cache,scratch,src}
 	mount --bind "$cache/roots/$suite" "$view"
 	mount -t proc proc "$view/proc"

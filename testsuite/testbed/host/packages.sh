@@ -70,10 +70,15 @@ _add_packages_to_layer() {
 		/src/testsuite/packaging/build-three-ways /scratch/layer/var/lib/packages
 }
 
-# build_packaged_layer SUITE: nothing of ours is installed, and of our tree the
-# guest has only the tests. /var/lib/packages holds what there is to install.
+# build_packaged_layer SUITE GUEST_ROOT: nothing of ours is installed, and of our
+# tree the guest has only the tests. /var/lib/packages holds what there is to
+# install, with what the .deb depends on and that root lacks.
 build_packaged_layer() {
+	local packages=/scratch/layer/var/lib/packages
+
 	need_on_host git
 	need_packages "$1" "${DEB_PACKAGES[@]}"
 	with_tree "$1" "$1" _add_packages_to_layer
+	quietly apt_get "$2" / install --download-only \
+		-o "Dir::Cache::archives=$packages" "$packages/slurm-resctrl.deb"
 }
