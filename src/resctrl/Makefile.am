@@ -23,6 +23,7 @@ libbase_a_SOURCES = \
 	base/memory.c base/memory.h \
 	base/pack.c base/pack.h \
 	base/text.c base/text.h \
+	base/thread.h \
 	base/units.c base/units.h
 
 libmodel_a_SOURCES = \

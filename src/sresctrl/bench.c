@@ -3,8 +3,6 @@
 
 #include "src/sresctrl/bench.h"
 
-#include <inttypes.h>
-
 #include "src/resctrl/policy/values.h"
 #include "src/sresctrl/commands.h"
 
@@ -32,21 +30,6 @@ extern void sres_bench_put(json_object *parent, const char *key, double value,
 
 	sres_json_put(parent, key, json_object_new_double_s(value, text));
 	free(text);
-}
-
-extern int sres_bench_number(const sres_args_t *args, const char *name,
-			     uint64_t least, uint64_t most, uint64_t *value)
-{
-	const char *text = sres_flag(args, name);
-	sres_error_t err;
-
-	if (!text || (sres_parse_u64(text, 10, value) && (*value >= least) &&
-		      (*value <= most)))
-		return SRES_EXIT_OK;
-	sres_value_refuse(&err, text,
-			  "is not a whole number from %" PRIu64 " to %" PRIu64,
-			  least, most);
-	return sres_misuse(args, "--%s: %s", name, err.text);
 }
 
 extern int sres_bench_size(const sres_args_t *args, const char *name,

@@ -27,12 +27,7 @@ extern sres_spread_t sres_bench_spread(double *samples, size_t count);
 extern void sres_bench_put(json_object *parent, const char *key, double value,
 			   int decimals);
 
-/*
- * These leave *value alone if the option is absent, and give SRES_EXIT_*.
- * A size is in bytes, or like 4KiB.
- */
-extern int sres_bench_number(const sres_args_t *args, const char *name,
-			     uint64_t least, uint64_t most, uint64_t *value);
+/* As sres_flag_number(), for a size in bytes or like 4KiB. */
 extern int sres_bench_size(const sres_args_t *args, const char *name,
 			   uint64_t least, uint64_t most, uint64_t *value);
 

@@ -9,6 +9,7 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/policy/values.h"
+#include "src/resctrl/usage/given.h"
 #include "src/sresctrl/bench.h"
 #include "src/sresctrl/bench_arena.h"
 #include "src/sresctrl/bench_claim.h"
@@ -20,8 +21,7 @@
 #define MOST_SIZE (UINT64_C(1) << 36)
 #define BYTES_PER_MB UINT64_C(1000000)
 
-/* The bandwidth comes first, since the throttle may have to be a share of it.
- */
+/* The bandwidth comes first: the throttle may have to be a share of it. */
 typedef enum {
 	BANDWIDTH,
 	ALONE,
@@ -179,15 +179,12 @@ static double _median(const bench_t *bench, case_t which, size_t offset)
 static void _put_limits(const bench_t *bench, case_t which, json_object *row)
 {
 	sres_limits_t limits = { 0 };
-	char *text;
 
 	if (which == PRIVATE)
 		limits.private_cache = bench->private_cache;
 	if (which == THROTTLED)
 		limits.max_bandwidth = bench->max_bandwidth;
-	text = sres_limits_format(&limits);
-	sres_json_put_string(row, "limits", *text ? text : NULL);
-	free(text);
+	sres_given_put_asked(row, "limits", &limits);
 }
 
 static void _add_row(const bench_t *bench, case_t which, json_object *rows)
@@ -279,10 +276,10 @@ static int _read_options(const sres_args_t *args, bench_t *bench)
 	bench->ms = DEFAULT_MS;
 	bench->domain = UINT64_MAX;
 	bench->force = sres_flag(args, "force");
-	if (sres_bench_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
-			      &bench->rounds) ||
-	    sres_bench_number(args, "milliseconds", 10, MOST_MS, &bench->ms) ||
-	    sres_bench_number(args, "domain", 0, INT_MAX, &bench->domain) ||
+	if (sres_flag_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
+			     &bench->rounds) ||
+	    sres_flag_number(args, "milliseconds", 10, MOST_MS, &bench->ms) ||
+	    sres_flag_number(args, "domain", 0, INT_MAX, &bench->domain) ||
 	    sres_bench_size(args, "size", LEAST_SIZE, MOST_SIZE,
 			    &bench->size) ||
 	    _read_amount(args, "private-cache", "50%",

@@ -53,8 +53,7 @@ extern int sres_load_chase(void *context, sres_error_t *err)
 
 	if (!lines)
 		return -1;
-	/* Sattolo's shuffle: one cycle through all, which nothing prefetches.
-	 */
+	/* Sattolo's shuffle: a single cycle, which nothing prefetches. */
 	for (size_t i = count - 1; i > 0; i--) {
 		line_t *other = &lines[(size_t) nrand48(seed) % i];
 

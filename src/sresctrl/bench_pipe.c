@@ -261,11 +261,11 @@ static int _read_options(const sres_args_t *args, bench_t *bench)
 			"--compare makes its own groups, so it takes no --groups");
 	if (!compare && sres_flag(args, "rounds"))
 		return sres_misuse(args, "--rounds needs --compare");
-	if ((status = sres_bench_number(args, "loop", 1, MOST_LOOPS,
-					&rally->loops)) ||
-	    (status = sres_bench_number(args, "rounds", 1,
-					SRES_BENCH_MOST_ROUNDS,
-					&bench->rounds)) ||
+	if ((status = sres_flag_number(args, "loop", 1, MOST_LOOPS,
+				       &rally->loops)) ||
+	    (status =
+		     sres_flag_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
+				      &bench->rounds)) ||
 	    (status = sres_bench_size(args, "write-size", 1, MOST_WRITE_SIZE,
 				      &rally->write_size)) ||
 	    (status = sres_places_read(args, rally)))

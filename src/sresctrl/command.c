@@ -4,10 +4,12 @@
 #include "src/sresctrl/command.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/policy/values.h"
 
 /* getopt_long() gives this plus the index of a flag. */
 #define FIRST_FLAG 256
@@ -86,6 +88,21 @@ extern const char *sres_flag(const sres_args_t *args, const char *name)
 		if (sres_equal(args->command->flags[i].name, name))
 			return args->values[i];
 	return NULL;
+}
+
+extern int sres_flag_number(const sres_args_t *args, const char *name,
+			    uint64_t least, uint64_t most, uint64_t *value)
+{
+	const char *text = sres_flag(args, name);
+	sres_error_t err;
+
+	if (!text || (sres_parse_u64(text, 10, value) && (*value >= least) &&
+		      (*value <= most)))
+		return SRES_EXIT_OK;
+	sres_value_refuse(&err, text,
+			  "is not a whole number from %" PRIu64 " to %" PRIu64,
+			  least, most);
+	return sres_misuse(args, "--%s: %s", name, err.text);
 }
 
 /* The short form of a flag, or 0. */

@@ -55,6 +55,10 @@ struct sres_command {
 /* The last value given, "" for a flag that takes none, or NULL if absent. */
 extern const char *sres_flag(const sres_args_t *args, const char *name);
 
+/* It leaves *value alone if the flag is absent, and gives SRES_EXIT_*. */
+extern int sres_flag_number(const sres_args_t *args, const char *name,
+			    uint64_t least, uint64_t most, uint64_t *value);
+
 /* argv[0] is the command's name. Gives the exit status. */
 extern int sres_command_run(const sres_command_t *command, int argc,
 			    char **argv);

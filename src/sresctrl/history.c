@@ -82,19 +82,15 @@ static int _read_job(const sres_args_t *args, sres_history_t *history)
 static int _read_query(const sres_args_t *args, sres_history_t *history)
 {
 	const char *sort = sres_flag(args, "sort");
-	const char *text = sres_flag(args, "limit");
 	uint64_t limit = DEFAULT_LIMIT;
 
 	if (_read_time(args, "since", &history->since) ||
 	    _read_time(args, "until", &history->until) ||
-	    _read_job(args, history))
+	    _read_job(args, history) ||
+	    sres_flag_number(args, "limit", 1, MAX_LIMIT, &limit))
 		return SRES_EXIT_USAGE;
 	if (history->until && (history->since > history->until))
 		return sres_misuse(args, "--since is after --until");
-	if (text && (!sres_parse_u64(text, 10, &limit) || !limit ||
-		     (limit > MAX_LIMIT)))
-		return sres_misuse(args, "--limit takes a number from 1 to %d",
-				   MAX_LIMIT);
 	while (sort && !sres_equal(sort, weights[history->by]))
 		if (++history->by == SRES_COUNT(weights))
 			return sres_misuse(

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* sresctrl info: what this node offers, and how it is laid out. */
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -79,14 +78,6 @@ typedef struct {
 	sres_names_t others; /* the groups that are not ours */
 } survey_t;
 
-static void _put_mask(json_object *row, const char *key, uint64_t mask)
-{
-	char *text = sres_format("%" PRIx64, mask);
-
-	sres_json_put_string(row, key, text);
-	free(text);
-}
-
 static void _put_cache(json_object *row, const sres_resource_t *cache)
 {
 	uint64_t way = sres_ways_bytes(cache, cache->domains.at, 1);
@@ -97,8 +88,8 @@ static void _put_cache(json_object *row, const sres_resource_t *cache)
 	sres_json_put_u64(row, "step", 1);
 	if (way)
 		sres_json_put_u64(row, "way_bytes", way);
-	_put_mask(row, "mask", cache->full_mask);
-	_put_mask(row, "io_mask", cache->io_mask);
+	sres_json_put_mask(row, "mask", cache->full_mask);
+	sres_json_put_mask(row, "io_mask", cache->io_mask);
 	sres_json_put_bool(row, "sparse", cache->sparse);
 }
 
@@ -160,7 +151,7 @@ static void _put_groups(json_object *rows, survey_t *survey)
 			sres_names_add(&survey->others, group->name);
 		}
 		sres_json_put_string(row, "name",
-				     *group->name ? group->name : "/");
+				     sres_group_label(group->name));
 		sres_json_put_string(row, "owner", owner);
 		sres_json_put_u64(row, "monitors", group->monitors);
 		sres_json_put_string(row, "schemata", sres_trim(schemata));
@@ -257,8 +248,7 @@ static int _run(const sres_args_t *args)
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
-	/* The file only says whose some groups are; "check" tells its faults.
-	 */
+	/* The file only says whose groups are; "check" tells its faults. */
 	sres_site_load(args, NULL, &survey.site, NULL, NULL);
 	if (sres_hardware_read(args->root, &survey.hardware, &err) ||
 	    (survey.hardware.slots &&

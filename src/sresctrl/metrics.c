@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl metrics: the steps and ports of this host, for monitoring systems.
- */
+/* sresctrl metrics: this host's steps and ports, for monitoring systems. */
 
 #include "src/sresctrl/metrics.h"
 

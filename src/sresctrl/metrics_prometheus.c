@@ -129,7 +129,7 @@ static void _steps(const sres_metrics_t *metrics, FILE *out)
 		_label(&labels, "class", step->class);
 		if (step->group)
 			_label(&labels, "group",
-			       *step->group->name ? step->group->name : "/");
+			       sres_group_label(step->group->name));
 		_sample(&info, labels, 1);
 	}
 	for (int event = 0; event < SRES_EVENTS; event++)

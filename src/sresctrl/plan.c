@@ -202,7 +202,7 @@ static void _put_grant(json_object *answer, const planning_t *p)
 
 	if (p->hardware.slots)
 		sres_json_put_string(answer, "group",
-				     *grant->control ? grant->control : "/");
+				     sres_group_label(grant->control));
 	sres_json_put_bool(answer, "measured", grant->monitored);
 	sres_json_put_string(answer, "limits", limits);
 	sres_json_put(answer, "given", given);

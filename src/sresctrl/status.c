@@ -73,8 +73,7 @@ static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
 		sres_json_put_bitset(row, "cpus", &step->cpus);
 	if (step->group)
 		sres_json_put_string(row, "group",
-				     *step->group->name ? step->group->name :
-							  "/");
+				     sres_group_label(step->group->name));
 	sres_figure_put(row, "cache_bytes", sums.occupancy);
 	sres_figure_put(
 		row, "memory_bytes_per_second",
@@ -186,16 +185,12 @@ static int _show(const sres_args_t *args, unsigned seconds, bool watch)
 
 static int _run(const sres_args_t *args)
 {
-	const char *interval = sres_flag(args, "interval");
 	bool watch = sres_flag(args, "watch");
 	uint64_t seconds = watch ? WATCH_SECONDS : 1;
 	int status;
 
-	if (interval && (!sres_parse_u64(interval, 10, &seconds) || !seconds ||
-			 (seconds > MAX_SECONDS)))
-		return sres_misuse(args,
-				   "--interval takes seconds, from 1 to %d",
-				   MAX_SECONDS);
+	if (sres_flag_number(args, "interval", 1, MAX_SECONDS, &seconds))
+		return SRES_EXIT_USAGE;
 	do {
 		status = _show(args, (unsigned) seconds, watch);
 	} while (watch && !status && !ferror(stdout));

@@ -33,7 +33,7 @@ static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
 {
 	json_object *row = sres_row_add(&sres_ways_table, rows);
 	uint64_t bytes = sres_ways_bytes(l3, domain, sres_ways_count(mask));
-	char *picture = NULL, *text = sres_format("%" PRIx64, mask);
+	char *picture = NULL;
 	const char *mark = "=";
 
 	if (sres_equal(kind, "private"))
@@ -45,11 +45,10 @@ static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
 	sres_json_put_u64(row, "domain", domain->id);
 	sres_json_put_bitset(row, "cpus", &domain->cpus);
 	sres_json_put_string(row, "picture", picture);
-	sres_json_put_string(row, "mask", text);
+	sres_json_put_mask(row, "mask", mask);
 	sres_figure_put(row, "bytes", domain->bytes ? bytes : SRES_UNKNOWN);
 	sres_json_put_string(row, "kind", kind);
 	free(picture);
-	free(text);
 	return row;
 }
 
@@ -106,7 +105,7 @@ static void _add_group(const sres_survey_t *survey, const sres_group_t *group,
 			_add_row(rows, l3, domain, group->values[slot], kind);
 
 		sres_json_put_string(row, "group",
-				     *group->name ? group->name : "/");
+				     sres_group_label(group->name));
 		sres_json_put_names(row, "steps", &steps);
 	}
 	sres_names_free(&steps);

@@ -65,15 +65,12 @@ static void _add_claim(sres_live_step_t *step, json_object *asked)
 		return;
 	sres_vec_for_each (claim, &job.claims) {
 		const sres_claim_t *top = sres_job_class_claim(&job, claim);
-		char *limits;
 
 		if (!sres_claim_has_step(claim, step->name))
 			continue;
 		step->confined =
 			top->confined && !sres_bitset_empty(&step->cpus);
-		limits = sres_limits_format(&top->class.limits);
-		sres_json_put_string(asked, "class", *limits ? limits : NULL);
-		free(limits);
+		sres_given_put_asked(asked, "class", &top->class.limits);
 	}
 	sres_job_free(&job);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Fuzzes --resctrl: what is accepted must survive being written out. */
 
-#include "src/resctrl/policy/option.h"
 #include "testsuite/fuzz/fuzz.h"
+#include "testsuite/unit/option_text.h"
 
 extern void fuzz_text(const char *text, size_t size)
 {
@@ -15,9 +15,14 @@ extern void fuzz_text(const char *text, size_t size)
 		fuzz_check_error(&err);
 		return;
 	}
-	canonical = sres_option_format(&option);
+	canonical = option_text(&option);
 	require(!sres_option_parse(canonical, &again, &err));
-	require(sres_limits_equal(&option.limits, &again.limits));
+	require(sres_amount_equal(option.limits.private_cache,
+				  again.limits.private_cache));
+	require(sres_amount_equal(option.limits.max_cache,
+				  again.limits.max_cache));
+	require(sres_amount_equal(option.limits.max_bandwidth,
+				  again.limits.max_bandwidth));
 	require(sres_equal(option.class, again.class));
 	require((option.report == again.report) &&
 		(option.strict == again.strict));

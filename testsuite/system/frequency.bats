@@ -150,7 +150,7 @@ cpu_of() {
 	assert_matches "$(job_output strict)" \
 		"error: strict: --cpu-freq=9000000: CPU .: given 3500000 kHz"
 	wait_for is_undone
-	assert_lacks "$(sinfo --noheader --format=%T)" drain
+	assert_not_drained
 }
 
 governor_accesses() {

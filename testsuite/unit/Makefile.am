@@ -16,6 +16,7 @@ check_LIBRARIES = libharness.a
 libharness_a_SOURCES = \
 	harness.c harness.h \
 	machines.c machines.h \
+	option_text.h \
 	world.c world.h world_model.c world_promises.c world_scenario.c
 
 # The -rpath makes libtool build a shared object.

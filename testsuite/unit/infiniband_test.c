@@ -38,8 +38,7 @@ static const struct {
 	  SRES_IB_RX_BYTES, false },
 	{ "counters/port_rcv_data", "18446744073709551615\n", SRES_UNKNOWN,
 	  SRES_IB_RX_BYTES, false },
-	/* A directory in its place makes read(2) fail, as a failed query does.
-	 */
+	/* A directory there makes read(2) fail, as a failed query does. */
 	{ "counters/port_rcv_data/x", "", SRES_UNKNOWN, SRES_IB_RX_BYTES,
 	  false },
 	{ "counters/port_rcv_packets", "7\n", 7, SRES_IB_RX_PACKETS, false },

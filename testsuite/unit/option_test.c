@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of --resctrl, and of the values that it shares with resctrl.yaml. */
 
-#include "src/resctrl/policy/option.h"
 #include "testsuite/unit/harness.h"
+#include "testsuite/unit/option_text.h"
 
 static const struct {
 	const char *text;
@@ -37,9 +37,9 @@ START_TEST(spellings)
 
 	ck_assert_msg(!sres_option_parse(good[_i].text, &option, &err), "%s",
 		      err.text);
-	assert_takes(sres_option_format(&option), good[_i].canonical);
+	assert_takes(option_text(&option), good[_i].canonical);
 	ck_assert(!sres_option_parse(good[_i].canonical, &option, &err));
-	assert_takes(sres_option_format(&option), good[_i].canonical);
+	assert_takes(option_text(&option), good[_i].canonical);
 }
 END_TEST
 
@@ -85,7 +85,7 @@ START_TEST(refusals)
 
 	ck_assert(sres_option_parse(bad[_i].text, &option, &err));
 	assert_contains(err.text, bad[_i].message);
-	assert_takes(sres_option_format(&option), "");
+	assert_takes(option_text(&option), "");
 }
 END_TEST
 
@@ -98,7 +98,7 @@ START_TEST(lengths)
 	sres_error_t err;
 
 	ck_assert(!sres_option_parse(longest, &option, &err));
-	assert_takes(sres_option_format(&option), longest);
+	assert_takes(option_text(&option), longest);
 	ck_assert(sres_option_parse(too_long, &option, &err));
 	ck_assert(sres_option_parse(huge, &option, &err));
 	assert_contains(err.text, "longer than 1024 bytes");

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The hardware and jobs come back from their packed form, unless it is damaged.
- */
+/* Hardware and jobs come back from their packed form, unless it is damaged. */
 
 #include "src/resctrl/model/packed.h"
 #include "src/resctrl/runtime/records.h"

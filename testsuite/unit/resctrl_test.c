@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The readers of resctrl's files, on fixtures with the traits of real machines.
- */
+/* The readers of resctrl's files, on fixtures modelled on real machines. */
 
 #include "src/resctrl/model/limits.h"
 #include "src/resctrl/model/schemata.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tests of sresctrl info, check and plan: the built command, on copied nodes.
- */
+/* Tests of the built sresctrl's info, check and plan, on copied nodes. */
 
 #include <stdio.h>
 #include <sys/wait.h>

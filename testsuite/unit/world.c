@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, and checks the promises at every move.
- */
+/* Drives the planner against a kernel, checking the promises at every move. */
 
 #include "testsuite/unit/world.h"
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, and checks the promises at every move.
- */
+/* Drives the planner against a kernel, checking the promises at every move. */
 
 #ifndef SRES_TESTSUITE_UNIT_WORLD_H
 #define SRES_TESTSUITE_UNIT_WORLD_H
@@ -60,8 +59,7 @@ struct world {
 	/* A change to running steps' ceilings is not yet through. */
 	bool unsettled;
 
-	/* "group job" and "group class", for claims since the last whole plan.
-	 */
+	/* "group job" and "group class" of claims since a whole plan. */
 	sres_names_t served;
 
 	uint64_t random;

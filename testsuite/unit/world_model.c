@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A kernel that is only a list of groups, for hardware that we cannot emulate.
- */
+/* A kernel that is only a list of groups, for hardware we cannot emulate. */
 
 #include "src/resctrl/model/schemata.h"
 #include "testsuite/unit/world.h"

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What must hold after every single operation, judged from the kernel's side.
- */
+/* What must hold after every operation, judged from the kernel's side. */
 
 #include <inttypes.h>
 

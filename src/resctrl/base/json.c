@@ -4,6 +4,7 @@
 #include "src/resctrl/base/json.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 extern json_object *sres_json_put(json_object *parent, const char *key,
@@ -93,6 +94,15 @@ extern void sres_json_put_bitset(json_object *parent, const char *key,
 				 const sres_bitset_t *set)
 {
 	char *text = sres_bitset_format(set);
+
+	sres_json_put_string(parent, key, text);
+	free(text);
+}
+
+extern void sres_json_put_mask(json_object *parent, const char *key,
+			       uint64_t mask)
+{
+	char *text = sres_format("%" PRIx64, mask);
 
 	sres_json_put_string(parent, key, text);
 	free(text);

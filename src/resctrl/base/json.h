@@ -31,6 +31,10 @@ extern void sres_json_put_names(json_object *parent, const char *key,
 extern void sres_json_put_bitset(json_object *parent, const char *key,
 				 const sres_bitset_t *set);
 
+/* In hexadecimal, as a schemata has it. */
+extern void sres_json_put_mask(json_object *parent, const char *key,
+			       uint64_t mask);
+
 /* The text belongs to the object. Unless pretty, it is one line. */
 extern const char *sres_json_text(json_object *object, bool pretty);
 

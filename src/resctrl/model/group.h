@@ -38,6 +38,12 @@ extern sres_group_t *sres_groups_find(const sres_groups_t *groups,
 /* Whether the name of a control group is one that we make up. */
 extern bool sres_group_name_is_ours(const char *name);
 
+/* As people read it: the root is "/". */
+static inline const char *sres_group_label(const char *name)
+{
+	return *name ? name : "/";
+}
+
 /* The caller frees these three. */
 extern char *sres_monitor_name(const char *node, uint32_t job_id,
 			       const char *step);

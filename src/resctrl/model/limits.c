@@ -16,13 +16,6 @@ extern bool sres_limits_any(const sres_limits_t *limits)
 	       limits->max_bandwidth.unit;
 }
 
-extern bool sres_limits_equal(const sres_limits_t *a, const sres_limits_t *b)
-{
-	return sres_amount_equal(a->private_cache, b->private_cache) &&
-	       sres_amount_equal(a->max_cache, b->max_cache) &&
-	       sres_amount_equal(a->max_bandwidth, b->max_bandwidth);
-}
-
 static void _append_limit(char **text, const char *key, sres_amount_t amount)
 {
 	if (amount.unit)

@@ -20,7 +20,6 @@ typedef enum {
 } sres_rounding_t;
 
 extern bool sres_limits_any(const sres_limits_t *limits);
-extern bool sres_limits_equal(const sres_limits_t *a, const sres_limits_t *b);
 
 /* "private_cache=fair,max_bandwidth=30%", or "". The caller frees it. */
 extern char *sres_limits_format(const sres_limits_t *limits);

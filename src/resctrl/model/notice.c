@@ -31,19 +31,15 @@ extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from)
 		sres_notice(to, notice->level, "%s", notice->text);
 }
 
-extern bool sres_notices_reach(const sres_notices_t *notices,
-			       sres_notice_level_t level)
+extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict)
 {
+	sres_notice_level_t level =
+		strict ? SRES_NOTICE_SHORTFALL : SRES_NOTICE_ERROR;
+
 	sres_vec_for_each (notice, notices)
 		if (notice->level >= level)
 			return true;
 	return false;
-}
-
-extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict)
-{
-	return sres_notices_reach(notices, strict ? SRES_NOTICE_SHORTFALL :
-						    SRES_NOTICE_ERROR);
 }
 
 extern void sres_notices_free(sres_notices_t *notices)

@@ -25,10 +25,6 @@ extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 			const char *fmt, ...) SRES_PRINTF(3, 4);
 extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from);
 
-/* Whether there is a notice of this level or a graver one. */
-extern bool sres_notices_reach(const sres_notices_t *notices,
-			       sres_notice_level_t level);
-
 /* Whether they keep a step from starting. */
 extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict);
 extern void sres_notices_free(sres_notices_t *notices);

@@ -86,12 +86,6 @@ static int _scan(const char *text, bool every_line, sres_schemata_visit_t visit,
 	return rc;
 }
 
-extern int sres_schemata_scan(const char *text, sres_schemata_visit_t visit,
-			      void *context, sres_error_t *err)
-{
-	return _scan(text, true, visit, context, err);
-}
-
 extern void sres_schemata_scan_known(const char *text,
 				     sres_schemata_visit_t visit, void *context)
 {
@@ -184,7 +178,7 @@ static int _check_pair(void *context, const char *name, int id,
 extern int sres_schemata_check_form(const char *text, sres_error_t *err)
 {
 	sres_names_t seen = { 0 };
-	int rc = sres_schemata_scan(text, _check_pair, &seen, err);
+	int rc = _scan(text, true, _check_pair, &seen, err);
 
 	sres_names_free(&seen);
 	return rc;
@@ -195,7 +189,7 @@ extern int sres_schemata_check(const sres_hardware_t *hardware,
 			       sres_error_t *err)
 {
 	reader_t reader = { hardware, sres_schemata_new(hardware), lacking };
-	int rc = sres_schemata_scan(text, _read_pair, &reader, err);
+	int rc = _scan(text, true, _read_pair, &reader, err);
 
 	free(reader.values);
 	return rc;

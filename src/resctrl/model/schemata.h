@@ -27,12 +27,7 @@ typedef int (*sres_schemata_visit_t)(void *context, const char *resource,
 				     int id, const char *value,
 				     sres_error_t *err);
 
-/* Calls visit for each id=value. A line of any other form is an error. */
-extern int sres_schemata_scan(const char *text, sres_schemata_visit_t visit,
-			      void *context, sres_error_t *err);
-
-/* The same for the kernel's text, whose lines of other forms are passed over.
- */
+/* Calls visit for each id=value. Lines of other forms are passed over. */
 extern void sres_schemata_scan_known(const char *text,
 				     sres_schemata_visit_t visit,
 				     void *context);

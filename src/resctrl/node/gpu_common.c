@@ -15,6 +15,15 @@
 #define DRM_DIR "%s/sys/class/drm"
 #define PCI_DIR "%s/sys/bus/pci/devices"
 
+static void _free_gpu(sres_gpu_t *gpu)
+{
+	free(gpu->device);
+	free(gpu->pci);
+	free(gpu->name);
+	sres_bitset_free(&gpu->cpus);
+	sres_bitset_free(&gpu->sockets);
+}
+
 /* What follows /dev/nvidia, if that is a number. */
 static const char *_nvidia_minor(const char *path)
 {
@@ -49,7 +58,8 @@ static char *_field(const char *text, const char *key)
 	return sres_strndup(text, strcspn(text, "\n"));
 }
 
-extern char *sres_gpu_type_name(const char *model)
+/* Makes nvidia_h100 of "NVIDIA H100". The caller frees it. */
+static char *_type_name(const char *model)
 {
 	char *name = sres_strdup(model);
 
@@ -62,7 +72,7 @@ extern char *sres_gpu_type_name(const char *model)
 static void _set_name(sres_gpu_t *gpu, char *model)
 {
 	if (model && !gpu->name && *sres_trim(model))
-		gpu->name = sres_gpu_type_name(sres_trim(model));
+		gpu->name = _type_name(sres_trim(model));
 	free(model);
 }
 
@@ -184,7 +194,7 @@ extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
 		sres_gpu_locate(root, &gpu);
 		/* NVIDIA's driver can offer a render node as well. */
 		if (_has_pci(gpus, gpu.pci))
-			sres_gpu_free(&gpu);
+			_free_gpu(&gpu);
 		else
 			*sres_vec_push(gpus) = gpu;
 	}
@@ -257,18 +267,9 @@ extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus)
 	       !sres_bitset_overlap(&gpu->cpus, cpus);
 }
 
-extern void sres_gpu_free(sres_gpu_t *gpu)
-{
-	free(gpu->device);
-	free(gpu->pci);
-	free(gpu->name);
-	sres_bitset_free(&gpu->cpus);
-	sres_bitset_free(&gpu->sockets);
-}
-
 extern void sres_gpus_free(sres_gpus_t *gpus)
 {
 	sres_vec_for_each (gpu, gpus)
-		sres_gpu_free(gpu);
+		_free_gpu(gpu);
 	sres_vec_free(gpus);
 }

@@ -51,10 +51,6 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 /* Whether its place is known, and none of the CPUs is near it. */
 extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus);
 
-/* Makes nvidia_h100 of "NVIDIA H100". The caller frees it. */
-extern char *sres_gpu_type_name(const char *model);
-
-extern void sres_gpu_free(sres_gpu_t *gpu);
 extern void sres_gpus_free(sres_gpus_t *gpus);
 
 #endif

@@ -12,8 +12,7 @@ extern void sres_grant_screen(const sres_hardware_t *hardware,
 			      const sres_policy_t *policy,
 			      sres_limits_t *limits, sres_notices_t *notices);
 
-/* Notes in a claim where its ceilings are lower than those that it asked for.
- */
+/* Notes in a claim where its ceilings are lower than it asked for. */
 extern void sres_grant_compare(sres_board_t *board, const sres_job_t *job,
 			       sres_claim_t *claim);
 

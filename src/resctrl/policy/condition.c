@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The facts of a job, and the conditions that "when" and "allow" put on them.
- */
+/* The facts of a job, and the conditions of "when" and "allow" on them. */
 
 #include "src/resctrl/policy/condition.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#define QUOTE_LIMIT 40
+#include "src/resctrl/policy/values.h"
 
 /* The bounds catch a number that was meant in another unit. */
 typedef struct {
@@ -32,15 +32,6 @@ static const char *const governors[] = {
 	"powersave",	"schedutil", SRES_GOVERNOR_USERSPACE,
 };
 
-static int _refuse(sres_error_t *err, const char *word, const char *why)
-{
-	char *quoted = sres_printable(word, QUOTE_LIMIT);
-
-	sres_fail(err, EINVAL, "'%s' %s", quoted, why);
-	free(quoted);
-	return -1;
-}
-
 static int _parse_freq(const char *word, const unit_t *unit,
 		       const char *expected, sres_freq_t *freq,
 		       sres_error_t *err)
@@ -54,7 +45,7 @@ static int _parse_freq(const char *word, const unit_t *unit,
 		}
 	}
 	if (!sres_parse_u64(word, 10, &number))
-		return _refuse(err, word, expected);
+		return sres_value_refuse(err, word, "%s", expected);
 	if ((number < unit->least) || (number > unit->most))
 		return sres_fail(err, EINVAL,
 				 "%s is out of range: give %u to %u, in %s",
@@ -104,18 +95,21 @@ static int _parse_cpu(const char *text, char *rest, sres_cpu_freq_t *spec,
 			&spec->max, err))
 		return -1;
 	if (rest && !(spec->governor = _find_governor(rest)))
-		return _refuse(err, rest, "is not " GOVERNOR_WORDS);
+		return sres_value_refuse(err, rest, "is not " GOVERNOR_WORDS);
 
 	userspace = sres_equal(spec->governor, SRES_GOVERNOR_USERSPACE);
 	if (!last && !userspace)
-		return _refuse(err, text,
-			       "needs a range: only userspace takes one "
-			       "frequency");
+		return sres_value_refuse(
+			err, text,
+			"needs a range: only userspace takes one "
+			"frequency");
 	if (last && userspace)
-		return _refuse(err, text,
-			       "is a range, but userspace takes one frequency");
+		return sres_value_refuse(
+			err, text,
+			"is a range, but userspace takes one frequency");
 	if (last && _falls(spec->min, spec->max))
-		return _refuse(err, text, "must give the lower end first");
+		return sres_value_refuse(err, text,
+					 "must give the lower end first");
 	return 0;
 }
 
@@ -175,7 +169,9 @@ static int _parse_gpu_word(const char *word, sres_gpu_freq_t *spec,
 				 "is not verbose, memory=CLOCK, " GPU_WORDS,
 			freq, err))
 		return -1;
-	return again ? _refuse(err, word, "sets a clock a second time") : 0;
+	return again ? sres_value_refuse(err, word,
+					 "sets a clock a second time") :
+		       0;
 }
 
 extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,

@@ -4,7 +4,6 @@
 #include "src/resctrl/policy/option.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -163,43 +162,4 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 	if (rc)
 		*option = (sres_option_t) { 0 };
 	return rc;
-}
-
-static void _append_amount(char **text, word_t word, sres_amount_t amount)
-{
-	sres_word_t rounded = sres_amount_word(amount);
-	unsigned int any = SRES_FORMS_CACHE | SRES_FORMS_BANDWIDTH;
-	sres_amount_t again;
-
-	if (!amount.unit)
-		return;
-	if (!sres_value_amount(rounded.text, any, &again, NULL) &&
-	    sres_amount_equal(amount, again))
-		sres_append(text, ",%s=%s", words[word], rounded.text);
-	else
-		sres_append(text, ",%s=%" PRIu64 "%s", words[word],
-			    amount.value,
-			    (amount.unit == SRES_UNIT_BYTES) ? "B" : "B/s");
-}
-
-extern char *sres_option_format(const sres_option_t *option)
-{
-	char *list = NULL, *text;
-
-	if (*option->class)
-		sres_append(&list, ",class=%s", option->class);
-	_append_amount(&list, WORD_PRIVATE_CACHE, option->limits.private_cache);
-	_append_amount(&list, WORD_MAX_CACHE, option->limits.max_cache);
-	_append_amount(&list, WORD_MAX_BANDWIDTH, option->limits.max_bandwidth);
-	if (option->report)
-		sres_append(&list, ",report%s",
-			    (option->report == SRES_REPORT_JSON) ? "=json" :
-								   "");
-	if (option->strict)
-		sres_append(&list, ",strict");
-	if (option->help)
-		sres_append(&list, ",help");
-	text = sres_strdup(list ? (list + 1) : "");
-	free(list);
-	return text;
 }

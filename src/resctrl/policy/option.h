@@ -35,9 +35,6 @@ typedef struct {
 extern int sres_option_parse(const char *text, sres_option_t *option,
 			     sres_error_t *err);
 
-/* Text that parses to exactly this option. The caller frees it. */
-extern char *sres_option_format(const sres_option_t *option);
-
 /* What --resctrl=help prints, with its final newline. */
 extern const char *sres_option_help(void);
 

@@ -250,11 +250,9 @@ static void _put_reservations(json_object *object, const sres_claim_t *claim)
 	array = sres_json_put_array(object, "reserved");
 	sres_vec_for_each (reservation, &claim->reserved) {
 		json_object *item = sres_json_put_object(array, NULL);
-		char *mask = sres_format("%" PRIx64, reservation->mask);
 
 		sres_json_put_u64(item, "domain", reservation->domain);
-		sres_json_put_string(item, "mask", mask);
-		free(mask);
+		sres_json_put_mask(item, "mask", reservation->mask);
 	}
 }
 

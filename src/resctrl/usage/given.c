@@ -5,8 +5,18 @@
 
 #include <inttypes.h>
 
-#include "src/resctrl/model/limits.h"
 #include "src/resctrl/model/ways.h"
+
+extern void sres_given_put_asked(json_object *parent, const char *key,
+				 const sres_limits_t *limits)
+{
+	char *text = (limits && sres_limits_any(limits)) ?
+			     sres_limits_format(limits) :
+			     NULL;
+
+	sres_json_put_string(parent, key, text);
+	free(text);
+}
 
 static void _put_cache(json_object *given, const sres_resource_t *l3,
 		       const uint64_t *values,
@@ -19,15 +29,13 @@ static void _put_cache(json_object *given, const sres_resource_t *l3,
 		int ways = sres_ways_count(values[slot]);
 		json_object *domain;
 		uint64_t bytes;
-		char *mask;
 
 		if (values[slot] == SRES_UNSET)
 			continue;
 		domain = sres_json_put_object(domains, NULL);
 		bytes = sres_ways_bytes(l3, &l3->domains.at[i], ways);
-		mask = sres_format("%" PRIx64, values[slot]);
 		sres_json_put_u64(domain, "domain", l3->domains.at[i].id);
-		sres_json_put_string(domain, "mask", mask);
+		sres_json_put_mask(domain, "mask", values[slot]);
 		sres_json_put_u64(domain, "ways", ways);
 		sres_figure_put(domain, "bytes",
 				(bytes || !ways) ? bytes : SRES_UNKNOWN);
@@ -35,7 +43,6 @@ static void _put_cache(json_object *given, const sres_resource_t *l3,
 				   sres_bitset_has(private_slots, (int) slot));
 		sres_json_put_bool(domain, "whole",
 				   values[slot] == l3->full_mask);
-		free(mask);
 	}
 	sres_figure_put(given, "cache_bytes",
 			sres_figure_sum(domains, "bytes"));

@@ -4,8 +4,13 @@
 #ifndef SRES_USAGE_GIVEN_H
 #define SRES_USAGE_GIVEN_H
 
+#include "src/resctrl/model/limits.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/usage/figure.h"
+
+/* As --resctrl spells them; null if there are none, or for NULL. */
+extern void sres_given_put_asked(json_object *parent, const char *key,
+				 const sres_limits_t *limits);
 
 /*
  * Describes the slots of values that are set; NULL for NULL. The caller puts

@@ -3,9 +3,10 @@
 
 #include "src/resctrl/usage/history.h"
 
-#include <errno.h>
 #include <string.h>
 #include <time.h>
+
+#include "src/resctrl/policy/values.h"
 
 static bool _is(json_object *record, const char *key, const char *wanted)
 {
@@ -144,14 +145,9 @@ extern int sres_history_parse_time(const char *text, time_t now, time_t *when,
 		   (seconds <= INT64_MAX)) {
 		*when = (time_t) seconds;
 	} else if (!_parse_ago(text, now, when) && !_parse_date(text, when)) {
-		char *safe = sres_printable(text, 40);
-
-		sres_fail(
-			err, EINVAL,
-			"'%s' is not a time: write 2026-03-10, 2026-03-10T14:00, or 12h for so long ago",
-			safe);
-		free(safe);
-		return -1;
+		return sres_value_refuse(
+			err, text,
+			"is not a time: write 2026-03-10, 2026-03-10T14:00, or 12h for so long ago");
 	}
 	*when = SRES_MAX(*when, 1);
 	return 0;

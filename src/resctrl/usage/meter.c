@@ -4,11 +4,11 @@
 #include "src/resctrl/usage/meter.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/base/thread.h"
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/usage/given.h"
 
@@ -127,15 +127,8 @@ static void *_run(void *argument)
 
 static void _start_thread(sres_meter_t *meter, sres_notices_t *log)
 {
-	sigset_t all, before;
-	int code;
+	int code = sres_thread_start(&meter->thread, _run, meter);
 
-	/* The thread inherits the mask, and must take none of Slurm's signals.
-	 */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&meter->thread, NULL, _run, meter);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	meter->threaded = !code;
 	if (code)
 		sres_notice(

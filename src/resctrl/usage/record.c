@@ -5,17 +5,6 @@
 
 #include "src/resctrl/usage/given.h"
 
-static void _put_asked(json_object *asked, const char *key,
-		       const sres_limits_t *limits)
-{
-	char *text = (limits && sres_limits_any(limits)) ?
-			     sres_limits_format(limits) :
-			     NULL;
-
-	sres_json_put_string(asked, key, text);
-	free(text);
-}
-
 static json_object *_put_limits(json_object *record,
 				const sres_record_facts_t *facts)
 {
@@ -24,10 +13,10 @@ static json_object *_put_limits(json_object *record,
 	json_object *limits = sres_json_put_object(record, "limits");
 	json_object *asked = sres_json_put_object(limits, "asked");
 
-	_put_asked(asked, "class",
-		   request->class ? &request->class->limits : NULL);
-	_put_asked(asked, "job", &request->job_limits);
-	_put_asked(asked, "step", &request->step_limits);
+	sres_given_put_asked(asked, "class",
+			     request->class ? &request->class->limits : NULL);
+	sres_given_put_asked(asked, "job", &request->job_limits);
+	sres_given_put_asked(asked, "step", &request->step_limits);
 	sres_json_put(limits, "given",
 		      sres_given_json(facts->hardware, grant->values,
 				      &grant->private_slots));

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Checks the plugin's promises from the kernel's files, with none of its code.
- */
+/* Checks the plugin's promises from the kernel's files, without its code. */
 
 /*
  * A test says what a step is due in the variable PROMISED, such as

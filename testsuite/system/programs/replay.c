@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Plays the planner's random scenarios on the real kernel: replay SEEDS MOVES
- */
+/* replay SEEDS MOVES: the planner's random scenarios, on the real kernel. */
 
 #include <stdio.h>
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Many steps on the real kernel, by stand-ins: slurmstepd is dear to emulate.
- */
+/* Many steps on the real kernel, by stand-ins for the costly slurmstepd. */
 
 /*
  * storm LOG random SEED STEPS KILLS	random steps, until so many have run

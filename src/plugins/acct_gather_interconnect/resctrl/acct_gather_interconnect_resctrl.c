@@ -94,8 +94,7 @@ static uint64_t _rise(uint64_t *last, uint64_t now)
 	return rise;
 }
 
-/* A profile has no null, and InfluxDB refuses NaN: unknown is -1, or 0 packets.
- */
+/* Profiles lack null and InfluxDB refuses NaN: unknown is -1, or 0 packets. */
 static field_t _mebibytes(uint64_t bytes)
 {
 	return (field_t) { .amount = (bytes == SRES_UNKNOWN) ?

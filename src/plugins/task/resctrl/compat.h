@@ -96,8 +96,7 @@ static inline bool sres_job_info_exclusive(const slurm_job_info_t *job)
 #endif
 }
 
-/* The answer may hold other jobs too: those of an array, or other components.
- */
+/* The answer may also hold other jobs of an array, or other components. */
 static inline int sres_load_job(job_info_msg_t **answer, uint32_t job_id)
 {
 #if SRES_SLURM(26, 5)

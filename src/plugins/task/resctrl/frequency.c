@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A step's --cpu-freq: Slurm's helpers set it, and we record, check and mend.
- */
+/* A step's --cpu-freq: Slurm's helpers set it; we record, check and mend. */
 
 #include "src/plugins/task/resctrl/frequency.h"
 

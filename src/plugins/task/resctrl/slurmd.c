@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <libgen.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -18,6 +16,7 @@
 #include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/thread.h"
 #include "src/resctrl/runtime/emergency.h"
 #include "src/resctrl/runtime/frequency.h"
 #include "src/resctrl/runtime/recovery.h"
@@ -103,8 +102,7 @@ static void _do_chores(void)
 
 static void _tick(void)
 {
-	/* After "sresctrl reset", all stays away until a step or a file comes.
-	 */
+	/* After a reset, all stays away until a step or a file comes. */
 	if (!slurmd.unpublished && sres_symptoms_bare())
 		return;
 	if (sres_symptoms_changed(&slurmd.seen) || slurmd.unpublished ||
@@ -197,19 +195,13 @@ static void *_watch(void *unused)
 
 static void _start_thread(void)
 {
-	sigset_t all, former;
-
-	/* Signals are for slurmd's own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &former);
 	if ((slurmd.stop = eventfd(0, EFD_CLOEXEC)) >= 0) {
-		errno = pthread_create(&slurmd.thread, NULL, _watch, NULL);
+		errno = sres_thread_start(&slurmd.thread, _watch, NULL);
 		slurmd.running = !errno;
 	}
 	if (!slurmd.running)
 		error(SRES_LOG_PREFIX
 		      "cannot start a thread, so killed steps are cleaned up only at the next start: %m");
-	pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
 /* slurmd forks, makes a session, and forks again; no thread survives that. */

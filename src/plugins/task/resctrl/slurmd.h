@@ -7,8 +7,7 @@
 /* It fails only if there is no good configuration, and has then logged why. */
 extern int sres_slurmd_start(void);
 
-/* Changes nothing in the kernel: steps go on, and the next slurmd finds them.
- */
+/* Leaves the kernel alone: steps go on, and the next slurmd finds them. */
 extern void sres_slurmd_stop(void);
 
 #endif
