@@ -2,7 +2,9 @@
 /* Tests of the base layer. */
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/base/json.h"
 #include "src/resctrl/base/units.h"
@@ -121,6 +123,23 @@ START_TEST(files)
 }
 END_TEST
 
+START_TEST(a_write_to_a_full_pipe_ends_at_its_deadline)
+{
+	char *much = sres_format("%1000000s", ""), first[3] = "";
+	uint64_t never = sres_clock_ns() + (3600 * SRES_NS_PER_SECOND);
+	int ends[2];
+
+	ck_assert(!pipe(ends));
+	ck_assert(!sres_write_until(ends[1], "ab", never));
+	ck_assert(sres_write_until(ends[1], much,
+				   sres_clock_ns() + (20 * SRES_NS_PER_MS)));
+	ck_assert_int_eq(errno, ETIMEDOUT);
+	ck_assert_int_eq(read(ends[0], first, 2), 2);
+	ck_assert_str_eq(first, "ab");
+	free(much);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, cpu_lists, lists);
@@ -128,4 +147,5 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, amounts_in_words, amounts);
 	tcase_add_test(tests, foreign_text_stays_text);
 	tcase_add_test(tests, files);
+	tcase_add_test(tests, a_write_to_a_full_pipe_ends_at_its_deadline);
 }

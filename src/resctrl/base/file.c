@@ -7,10 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "src/resctrl/base/clock.h"
 
 /* Formats the caller's variable arguments into path, a char[PATH_MAX]. */
 #define FORMAT_PATH(path, fmt) \
@@ -144,6 +147,47 @@ extern int sres_write_all(int fd, const void *data, size_t size)
 		size -= written;
 	}
 	return 0;
+}
+
+/* Others may write there too, so room that poll() has seen can be gone. */
+static int _open_nonblocking(int fd)
+{
+	struct stat status;
+	char path[32];
+
+	if (fstat(fd, &status) || !(S_ISFIFO(status.st_mode) || isatty(fd)))
+		return -1;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+extern int sres_write_until(int fd, const char *text, uint64_t deadline)
+{
+	int own = _open_nonblocking(fd), code = 0;
+	struct pollfd room = { .fd = (own < 0) ? fd : own, .events = POLLOUT };
+
+	for (size_t left = strlen(text); left && !code;) {
+		uint64_t now = sres_clock_ns();
+		ssize_t written;
+
+		if (now >= deadline) {
+			code = ETIMEDOUT;
+		} else if (poll(&room, 1,
+				(int) ((deadline - now) / SRES_NS_PER_MS) +
+					1) <= 0) {
+			continue;
+		} else if ((written = write(room.fd, text,
+					    SRES_MIN(left, PIPE_BUF))) >= 0) {
+			text += written;
+			left -= written;
+		} else if ((errno != EAGAIN) && (errno != EINTR)) {
+			code = errno;
+		}
+	}
+	if (own >= 0)
+		close(own);
+	errno = code;
+	return code ? -1 : 0;
 }
 
 extern int sres_file_replace(const void *data, size_t size, mode_t mode,

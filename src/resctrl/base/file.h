@@ -44,6 +44,12 @@ extern int sres_file_replace(const void *data, size_t size, mode_t mode,
 /* Writes all of data, through short writes and signals. Sets errno. */
 extern int sres_write_all(int fd, const void *data, size_t size);
 
+/*
+ * The same for a descriptor that is a user's, whose reader may never read. At
+ * the deadline, of sres_clock_ns(), it fails with ETIMEDOUT.
+ */
+extern int sres_write_until(int fd, const char *text, uint64_t deadline);
+
 extern bool sres_file_exists(const char *fmt, ...) SRES_PRINTF(1, 2);
 
 /* Makes a directory of exactly that mode, unless it exists. */

@@ -16,6 +16,9 @@
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/usage/summary.h"
 
+/* For its reader to take a report. A step that cannot end drains the node. */
+#define REPORT_NS (5 * SRES_NS_PER_SECOND)
+
 /* What the step's outputs need. */
 typedef struct {
 	bool record; /* a report or the log: limits and all */
@@ -229,7 +232,7 @@ extern void sres_usage_task_ended(const sres_context_t *context)
 		text = sres_summary_line(record);
 	else
 		text = sres_summary_block(record);
-	sres_write_all(STDERR_FILENO, text, strlen(text));
+	sres_write_until(STDERR_FILENO, text, sres_clock_ns() + REPORT_NS);
 	free(text);
 	json_object_put(record);
 }
