@@ -4,12 +4,15 @@
 #include "src/plugins/task/resctrl/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/model/group.h"
 
 /* Written after the fork, so it is in memory that the tasks share. */
 typedef struct {
@@ -23,6 +26,8 @@ static struct {
 	char *lines; /* for the first task to print */
 	page_t *page;
 	uint32_t tasks;
+	char *epilog_tasks; /* the file that later children write themselves to
+			     */
 } verdict;
 
 static size_t _page_size(void)
@@ -58,6 +63,32 @@ extern void sres_launch_seal(const sres_context_t *context)
 		conf->node_name);
 }
 
+static void _join_after_fork(void)
+{
+	int fd;
+
+	if (!verdict.epilog_tasks ||
+	    ((fd = open(verdict.epilog_tasks, O_WRONLY | O_CLOEXEC)) < 0))
+		return;
+	sres_write_all(fd, "0", 1);
+	close(fd);
+}
+
+/*
+ * --task-epilog is the user's code too, but Slurm forks it without a hook. So
+ * all that slurmstepd forks after the tasks joins their control group.
+ */
+static void _cover_epilog(const sres_context_t *context)
+{
+	if (!verdict.limited || !context->slurm->task_epilog ||
+	    verdict.epilog_tasks)
+		return;
+	verdict.epilog_tasks =
+		sres_group_path("", context->step.grant.control, NULL);
+	sres_append(&verdict.epilog_tasks, "/tasks");
+	pthread_atfork(NULL, NULL, _join_after_fork);
+}
+
 extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 {
 	sres_notices_t log = { 0 };
@@ -66,6 +97,7 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 
 	if (!verdict.admitted || (task >= verdict.tasks))
 		return;
+	_cover_epilog(context);
 	rc = sres_step_attach(&context->step, context->slurm->task[task]->pid,
 			      false, &log, &err);
 	if (rc)
@@ -122,8 +154,12 @@ extern int sres_launch_adopt(const sres_context_t *context, pid_t pid)
 
 extern void sres_launch_free(void)
 {
+	char *epilog_tasks = verdict.epilog_tasks;
+
 	if (verdict.page)
 		munmap(verdict.page, _page_size());
 	free(verdict.lines);
 	memset(&verdict, 0, sizeof(verdict));
+	/* Only now, for another thread may fork. */
+	free(epilog_tasks);
 }
