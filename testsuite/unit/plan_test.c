@@ -157,6 +157,25 @@ START_TEST(steps_that_get_the_same_share_a_claim_and_each_is_told)
 }
 END_TEST
 
+START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
+{
+	spec_t spec = { .job = 1,
+			.cpus = "0",
+			.class = "slow",
+			.job_option = "max_cache=1ways" };
+	const step_t *step;
+
+	_begin(ICE_LAKE, CONFIG);
+	assert_contains(world_start(&world, spec)->grant.control,
+			SRES_PASSING_PREFIX);
+	world.state.no_records = true;
+	step = world_start(&world, spec);
+	assert_contains(step->grant.control, SRES_STANDING_PREFIX);
+	_assert_told(step, "cannot write its ledger");
+	_finish();
+}
+END_TEST
+
 START_TEST(freed_ways_are_used_again_and_nothing_moves)
 {
 	step_t *first, *second;
@@ -429,6 +448,8 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, one_request, requests);
 	tcase_add_test(tests,
 		       steps_that_get_the_same_share_a_claim_and_each_is_told);
+	tcase_add_test(tests,
+		       a_step_without_a_record_joins_no_group_that_can_end);
 	tcase_add_test(tests, freed_ways_are_used_again_and_nothing_moves);
 	tcase_add_test(tests, strict_refuses_and_holds_nothing);
 	tcase_add_test(tests, fair_below_one_way_stays_shared);

@@ -32,6 +32,9 @@ static int _find_class_claim(const sres_admission_t *a)
 {
 	int found = -1;
 
+	/* The group of a claim may end before a step that has no record. */
+	if (a->state->no_records)
+		return -1;
 	for (int i = 0; i < (int) a->job->claims.count; i++)
 		if (_class_serves(a, sres_admission_at(a, i)) &&
 		    ((found < 0) || sres_admission_at(a, i)->awaits_extern))
