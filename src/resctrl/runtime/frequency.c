@@ -122,25 +122,6 @@ static int _hold(const sres_frequency_t *frequency,
 	return rc;
 }
 
-extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
-{
-	sres_cpufreq_policies_t *policies = &frequency->policies;
-
-	sres_cpufreq_find("", &frequency->cpus, policies);
-	if (!policies->count)
-		return 0;
-	frequency->outcomes =
-		sres_alloc(policies->count, sizeof(*frequency->outcomes));
-	if (_write(SRES_RECORD_CPUFREQ_STEP, frequency->step,
-		   json_object_new_object(), err))
-		return -1;
-	for (size_t i = 0; i < policies->count; i++)
-		if (_hold(frequency, &policies->at[i], &frequency->outcomes[i],
-			  err))
-			return -1;
-	return 0;
-}
-
 static void _settle(const sres_frequency_t *frequency, int id,
 		    sres_frequency_outcome_t *outcome)
 {
@@ -218,6 +199,41 @@ done:
 	return rc;
 }
 
+static int _vacate_all(const char *step, sres_notices_t *log)
+{
+	sres_names_t names = { 0 };
+	int rc = sres_ledger_list(SRES_RECORD_CPUFREQ, &names, NULL);
+	uint64_t id;
+
+	sres_vec_for_each (name, &names)
+		if (sres_parse_u64(*name, 10, &id) && (id < SRES_BITSET_LIMIT))
+			rc |= _vacate((int) id, step, log);
+	sres_names_free(&names);
+	return rc;
+}
+
+extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
+{
+	sres_cpufreq_policies_t *policies = &frequency->policies;
+
+	sres_cpufreq_find("", &frequency->cpus, policies);
+	if (!policies->count)
+		return 0;
+	/* A requeued job's step has the name of a killed one, on other CPUs. */
+	if (sres_ledger_has(SRES_RECORD_CPUFREQ_STEP, frequency->step))
+		_vacate_all(frequency->step, NULL);
+	frequency->outcomes =
+		sres_alloc(policies->count, sizeof(*frequency->outcomes));
+	if (_write(SRES_RECORD_CPUFREQ_STEP, frequency->step,
+		   json_object_new_object(), err))
+		return -1;
+	for (size_t i = 0; i < policies->count; i++)
+		if (_hold(frequency, &policies->at[i], &frequency->outcomes[i],
+			  err))
+			return -1;
+	return 0;
+}
+
 extern void sres_frequency_release(sres_frequency_t *frequency,
 				   sres_notices_t *log)
 {
@@ -242,15 +258,11 @@ static void _list_the_gone(sres_names_t *gone)
 
 extern void sres_frequency_sweep_locked(sres_notices_t *log)
 {
-	sres_names_t gone = { 0 }, names = { 0 };
-	uint64_t id;
+	sres_names_t gone = { 0 };
 	int rc;
 
 	_list_the_gone(&gone);
-	rc = sres_ledger_list(SRES_RECORD_CPUFREQ, &names, NULL);
-	sres_vec_for_each (name, &names)
-		if (sres_parse_u64(*name, 10, &id) && (id < SRES_BITSET_LIMIT))
-			rc |= _vacate((int) id, NULL, log);
+	rc = _vacate_all(NULL, log);
 	for (size_t i = 0; !rc && (i < gone.count); i++) {
 		sres_ledger_remove(SRES_RECORD_CPUFREQ_STEP, gone.at[i]);
 		sres_notice(log, SRES_NOTICE_INFO,
@@ -258,7 +270,6 @@ extern void sres_frequency_sweep_locked(sres_notices_t *log)
 	}
 	sres_ledger_tidy(SRES_RECORD_CPUFREQ);
 	sres_ledger_tidy(SRES_RECORD_CPUFREQ_STEP);
-	sres_names_free(&names);
 	sres_names_free(&gone);
 }
 
