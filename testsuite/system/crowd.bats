@@ -29,8 +29,8 @@ load lib/promises
 	assert_crowded
 	assert_contains "$(</tmp/told)" 'the hardware has no control group left'
 
-	# With nothing left, the class still holds for somebody else.
-	AS=bob start_job late -p shared
+	PROMISED=ways=1,bandwidth=10 AS=bob start_job late -p shared \
+		--resctrl=max_cache=1ways,max_bandwidth=10%,strict
 	assert_kept 201
 	release_job late
 

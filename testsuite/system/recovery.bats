@@ -67,6 +67,34 @@ set_online() {
 	assert_not_drained
 }
 
+@test "a requeued job's orphans keep their ceiling, and their CPU gets its frequency back" {
+	local job first second
+
+	use_slurm_conf LaunchParameters=batch_step_set_cpu_freq
+	install -m 666 /dev/null /tmp/tasks
+	job=$(PROMISED=ways=2,bandwidth=30 as alice sbatch --parsable -p shared -o /dev/null \
+		--resctrl=max_cache=2ways --cpu-freq=performance \
+		--wrap='trap "" TERM; exec hold /tmp/tasks')
+	wait_for lines_reach 1 /tmp/tasks
+	read -r _ _ first </tmp/tasks
+	kill -KILL "$(stepd_of "$job.batch")"
+	scontrol requeue "$job"
+	wait_for prints PD squeue --noheader --jobs="$job" --format=%t
+	# So that it comes back on another CPU.
+	start_job filler
+	scontrol update "job=$job" starttime=now
+	wait_for lines_reach 2 /tmp/tasks
+	second=$(tail -n 1 /tmp/tasks) second=${second##* }
+
+	[[ -e $LEDGER/steps/node1.$job.batch~1 ]]
+	assert_equal "$(head -qn 1 /proc/{"$first","$second"}/cpu_resctrl_groups)" \
+		$'res:slurm-group.1\nres:slurm-group.1'
+	assert_kept 2
+	assert_equal "$(governor_of filler)" powersave
+	cancel_all_jobs
+	await_state "$BEFORE"
+}
+
 @test "an orphan that has no group keeps its frequency until it is gone" {
 	write_config <<<'mode: off'
 	wait_for not test -d "$R/slurm-class.node1.background"

@@ -45,7 +45,8 @@ reports_reach() {
 	await_state "$before"
 	cluster stop slurmd
 
-	wait_for reports_reach 2 slurmd
+	# The slurmd that a reconfigure replaces leaves without a check for leaks.
+	wait_for reports_reach 1 slurmd
 	wait_for reports_reach 4 slurmstepd
 	cp -r "$REPORTS" /out
 	assert_equal "$(grep -E 'ERROR: AddressSanitizer|runtime error|fatal error' "$REPORTS"/*)" ''

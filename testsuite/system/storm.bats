@@ -18,6 +18,7 @@ setup() {
 
 teardown() {
 	pkill -x 'storm|referee' || true
+	wait_for not pgrep -x 'storm|referee'
 	find /sys/fs/cgroup/system.slice -depth -type d -path '*/stand-in-*' -delete || true
 	clean_up_test
 }

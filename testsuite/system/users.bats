@@ -66,8 +66,7 @@ is_locked() {
 	run ! step SLURM_RESCTRL_JOB_OPTION=class=latency
 	assert_matches "$output" 'error: .*latency'
 	run ! as alice srun --jobid="$job" --resctrl="max_cache=$huge" true
-	((${#output} < 1000))
-	assert_contains "$output" --resctrl
+	assert_equal "${lines[0]}" 'srun: error: --resctrl: the value is longer than 1024 bytes'
 
 	scancel "$job"
 	wait_for queue_is_empty
@@ -75,4 +74,24 @@ is_locked() {
 	assert_equal "$(grep -c '^ran .* res:slurm-' /tmp/ran) $(wc -l </tmp/ran)" '2 2'
 	assert_not_drained
 	await_state "$BEFORE"
+}
+
+@test "a report that nobody reads does not keep its step from ending" {
+	local pipe
+
+	mkfifo -m 666 /tmp/unread
+	exec {pipe}<>/tmp/unread
+	not dd if=/dev/zero of=/tmp/unread oflag=nonblock bs=4k status=none
+	as alice sbatch -Q -o /dev/null -e /tmp/unread --resctrl=report --wrap=true
+	wait_for queue_is_empty
+	exec {pipe}>&-
+	assert_not_drained
+	await_state "$BEFORE"
+}
+
+@test "a task epilog is under its step's ceiling" {
+	printf '%s\n' '#!/bin/sh' 'head -n 1 /proc/self/cpu_resctrl_groups >>/tmp/ran' >/tmp/epilog
+	chmod 755 /tmp/epilog
+	as alice srun -p shared --task-epilog=/tmp/epilog true
+	assert_equal "$(</tmp/ran)" res:slurm-class.node1.background
 }

@@ -43,11 +43,6 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
-# Not by its state, which can stay "mixed" after the last job.
-assert_not_drained() {
-	assert_equal "$(sinfo --noheader --list-reasons)" ''
-}
-
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.
 write_config() {
 	cat "${1--}" >/etc/slurm/resctrl.yaml.new

@@ -99,6 +99,11 @@ queue_is_empty() {
 	jobs=$(squeue --noheader --format=%i) && [[ -z $jobs ]]
 }
 
+# Not by its state, which can stay "mixed" after the last job.
+assert_not_drained() {
+	assert_equal "$(sinfo --noheader --list-reasons)" ''
+}
+
 cancel_all_jobs() {
 	local jobs
 

@@ -4,8 +4,8 @@
 /*
  * storm LOG random SEED STEPS KILLS	random steps, until so many have run
  *					and so many stand-ins have been killed
- * storm LOG crowd STEPS		all at once, until their tasks are
- *killed storm LOG one STEP			one step, in this very process
+ * storm LOG crowd STEPS		all at once, until their tasks end
+ * storm LOG one STEP			one step, in this very process
  *
  * They go by the site of lib/promises.bash, and slurmd cleans up after them.
  */

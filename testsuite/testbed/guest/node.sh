@@ -21,6 +21,7 @@ mount_filesystems() {
 		'tmpfs /tmp tmpfs defaults' \
 		'/results/out /out none bind,X-mount.mkdir' >/etc/fstab
 	mount --all
+	mkdir -m 1777 /run/lock
 	ln -s /proc/self/fd /dev/fd
 	ln -s fd/0 /dev/stdin
 	ln -s fd/1 /dev/stdout
