@@ -93,5 +93,9 @@ pqos_groups() {
 	await_state "$before"
 
 	cluster stop slurmd
+	# Slurm's cgroup/v2 refuses to start while the hierarchy lingers.
+	wait_for find /sys/fs/cgroup/freezer -mindepth 1 -depth -type d -delete
+	wait_for grep -Eq '^freezer\s+[0-9]+\s+1\s' /proc/cgroups
 	umount /sys/fs/cgroup/freezer /sys/fs/cgroup
+	wait_for not grep -q freezer /proc/self/cgroup
 }
