@@ -268,8 +268,6 @@ extern void sres_frequency_sweep_locked(sres_notices_t *log)
 		sres_notice(log, SRES_NOTICE_INFO,
 			    "undid the CPU frequency of step %s", gone.at[i]);
 	}
-	sres_ledger_tidy(SRES_RECORD_CPUFREQ);
-	sres_ledger_tidy(SRES_RECORD_CPUFREQ_STEP);
 	sres_names_free(&gone);
 }
 

@@ -62,7 +62,6 @@ extern int sres_gpu_map_publish(const char *node, const sres_gpu_map_t *map,
 	gpus = sres_json_put_array(record, "gpus");
 	sres_vec_for_each (gpu, &map->gpus)
 		sres_gpu_to_json(gpus, gpu);
-	sres_ledger_tidy(SRES_RECORD_GPUS);
 	rc = sres_ledger_write(SRES_RECORD_GPUS, node, record, 0644, err);
 	json_object_put(record);
 	sres_ledger_unlock(lock);

@@ -234,12 +234,18 @@ extern bool sres_ledger_held(const char *kind, const char *name)
 	return held;
 }
 
-extern void sres_ledger_tidy(const char *kind)
+extern void sres_ledger_tidy(void)
 {
-	sres_names_t names = { 0 };
+	sres_names_t kinds = { 0 };
 
-	_list(kind, true, &names, NULL);
-	sres_vec_for_each (name, &names)
-		sres_ledger_remove(kind, *name);
-	sres_names_free(&names);
+	sres_dir_list(&kinds, SRES_DIR_SUBDIRS, NULL, SRES_LEDGER_DIR);
+	sres_vec_for_each (kind, &kinds) {
+		sres_names_t names = { 0 };
+
+		_list(*kind, true, &names, NULL);
+		sres_vec_for_each (name, &names)
+			sres_ledger_remove(*kind, *name);
+		sres_names_free(&names);
+	}
+	sres_names_free(&kinds);
 }

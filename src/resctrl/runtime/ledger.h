@@ -64,7 +64,7 @@ extern int sres_ledger_hold(const char *kind, const char *name,
 			    sres_error_t *err);
 extern bool sres_ledger_held(const char *kind, const char *name);
 
-/* Removes the temporary files that killed writers left. */
-extern void sres_ledger_tidy(const char *kind);
+/* Removes the temporary files that killed writers left. It needs the lock. */
+extern void sres_ledger_tidy(void);
 
 #endif

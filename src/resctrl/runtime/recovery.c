@@ -5,7 +5,6 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/digest.h"
 #include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/strays.h"
@@ -100,11 +99,7 @@ static int _recover(sres_host_t *host, sweep_t *sweep)
 
 	if (host->lock < 0)
 		return -1;
-	sres_ledger_tidy(SRES_RECORD_DIGEST);
-	sres_ledger_tidy(SRES_RECORD_HOST);
-	sres_ledger_tidy(SRES_RECORD_NODE);
-	sres_ledger_tidy(SRES_RECORD_JOB);
-	sres_ledger_tidy(SRES_RECORD_STEP);
+	sres_ledger_tidy();
 	if (sres_host_settle(host, _sweep, sweep))
 		return -1;
 	rc = _forget_the_dead(host, sweep);
