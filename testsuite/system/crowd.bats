@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Far more steps at once than the hardware has groups for.
+# Far more steps at once than the hardware has groups for. Under emulation Slurm's
+# own launch times out if they all start together, so here a few start at a time,
+# until all run. In storm.bats 200 stand-ins start together.
 
 load lib/cluster
 load lib/resctrl
 load lib/promises
 
 @test "200 steps at once all run under their ceiling, and 100 that overlap keep to their job's allowance" {
-	local before plain greedy i option pid launchers=()
+	local before plain greedy i option job step pid launchers=()
 
 	use_site_config
 	before=$(node_state)
@@ -23,8 +25,9 @@ load lib/promises
 		launchers+=($!)
 		as bob srun --jobid="$plain" --overlap hold /tmp/tasks &>>/tmp/told </dev/null 3>&- &
 		launchers+=($!)
+		wait_for lines_reach $((2 * i - 4)) /tmp/tasks
 	done
-	PATIENCE=3000 wait_for lines_reach 200 /tmp/tasks
+	wait_for lines_reach 200 /tmp/tasks
 	assert_kept 200
 	assert_crowded
 	assert_contains "$(</tmp/told)" 'the hardware has no control group left'
@@ -34,8 +37,9 @@ load lib/promises
 	assert_kept 201
 	release_job late
 
-	while read -r _ _ pid; do
+	while read -r job step pid; do
 		kill -USR1 "$pid"
+		wait_for test ! -e "$LEDGER/steps/node1.$job.$step"
 	done </tmp/tasks
 	for pid in "${launchers[@]}"; do
 		wait "$pid" || fail "$(grep error /tmp/told)"
