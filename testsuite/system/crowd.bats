@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Far more steps at once than the hardware has groups for. Under emulation Slurm's
-# own launch times out if they all start together, so here a few start at a time,
-# until all run. In storm.bats 200 stand-ins start together.
+# Far more steps at once than the hardware has groups for.
 
 load lib/cluster
 load lib/resctrl
 load lib/promises
 
+# _all_run_or_one_failed PID...
+_all_run_or_one_failed() {
+	local pid
+
+	for pid; do
+		[[ -e /proc/$pid ]] || return 0
+	done
+	lines_reach $# /tmp/tasks
+}
+
 @test "200 steps at once all run under their ceiling, and 100 that overlap keep to their job's allowance" {
 	local before plain greedy i option job step pid launchers=()
 
+	# Emulated, the launches take minutes together, and Slurm would give up on them.
+	use_slurm_conf MessageTimeout=1800 TCPTimeout=1800 SlurmdTimeout=0 \
+		UnkillableStepTimeout=9000 AuthInfo=cred_expire=1800,ttl=1800
 	use_site_config
 	before=$(node_state)
 	install -m 666 /dev/null /tmp/tasks
@@ -25,9 +36,9 @@ load lib/promises
 		launchers+=($!)
 		as bob srun --jobid="$plain" --overlap hold /tmp/tasks &>>/tmp/told </dev/null 3>&- &
 		launchers+=($!)
-		wait_for lines_reach $((2 * i - 4)) /tmp/tasks
 	done
-	wait_for lines_reach 200 /tmp/tasks
+	PATIENCE=1800 wait_for _all_run_or_one_failed "${launchers[@]}"
+	lines_reach 200 /tmp/tasks || fail "$(grep error /tmp/told)"
 	assert_kept 200
 	assert_crowded
 	assert_contains "$(</tmp/told)" 'the hardware has no control group left'

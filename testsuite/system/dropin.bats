@@ -2,6 +2,7 @@
 # A resctrl.yaml that was written for Slurm 26.11's plugin.
 
 load lib/cluster
+load lib/resctrl
 load lib/gpus
 
 # groups_file BANDWIDTH_OF_CPU_ONLY [MASK_OF_GPU_TWO_PER_SOCKET]

@@ -80,7 +80,7 @@ assert_clean() {
 
 @test "a holder of the locks that is killed blocks nobody" {
 	# It lists the jobs only once it has both.
-	run -137 strace -o /tmp/killed -e trace=openat -P /run/slurm-resctrl/jobs \
+	run -137 strace -o /tmp/killed -e trace=openat -P "$LEDGER/jobs" \
 		-e inject=openat:signal=KILL sresctrl enable
 	run -0 as alice srun --quiet --resctrl=private_cache=1way,strict true
 	wait_for no_step_groups

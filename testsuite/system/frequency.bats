@@ -2,9 +2,9 @@
 # --cpu-freq on the real intel_pstate, whose range here is 800 to 3500 MHz.
 
 load lib/cluster
+load lib/resctrl
 
 CPU=/sys/devices/system/cpu
-LEDGER=/run/slurm-resctrl
 TRACING=/sys/kernel/tracing
 
 if [[ ! -e $CPU/cpu0/cpufreq ]]; then

@@ -2,6 +2,7 @@
 # Where GPUs are, and what follows for their jobs and for the neighbours.
 
 load lib/cluster
+load lib/resctrl
 load lib/gpus
 
 cpus_of() {

@@ -1,4 +1,3 @@
-#!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A step's share of the fabric, on a Soft-RoCE port.
 # shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr

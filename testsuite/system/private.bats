@@ -35,7 +35,7 @@ setup_file() {
 	assert_equal "$(job_output a)$(job_output b)" ''
 
 	release_job a
-	wait_for not test -e "/run/slurm-resctrl/jobs/node1.${JOB[a]}"
+	wait_for not test -e "$LEDGER/jobs/node1.${JOB[a]}"
 	assert_private b
 	release_job b
 	wait_for no_step_groups

@@ -39,14 +39,6 @@ ways_of() {
 	count_ways "$(value_of "$1" L3 "$(domain_of "$1")")"
 }
 
-set_online() {
-	local cpu
-
-	for cpu in "${@:2}"; do
-		echo "$1" >"/sys/devices/system/cpu/cpu$cpu/online"
-	done
-}
-
 @test "orphans of a killed slurmstepd keep their limits until they are gone" {
 	start_pair
 	local during name

@@ -1,4 +1,3 @@
-#!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # The usage record, the report, the log, and sresctrl history and status.
 # shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr

@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
 # For the tests that try to break the promises: a site, and the node's state.
-
-LEDGER=/run/slurm-resctrl
+# Needs resctrl.bash.
 
 # What referee is to hold a job of the partition "shared" to.
 # shellcheck disable=SC2034 # the tests read it

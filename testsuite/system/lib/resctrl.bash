@@ -2,6 +2,7 @@
 # What the kernel shows of groups, read without any code of the product.
 
 R=/sys/fs/resctrl
+LEDGER=/run/slurm-resctrl
 
 # groups_of PID: "res:CONTROL mon:MONITOR"
 groups_of() {
@@ -76,9 +77,18 @@ no_step_groups() {
 	left=$(compgen -G "$R/mon_groups/slurm.*"
 		compgen -G "$R/*/mon_groups/slurm.*"
 		compgen -G "$R/slurm-group.*"
-		compgen -G '/run/slurm-resctrl/jobs/*'
-		compgen -G '/run/slurm-resctrl/steps/*') || true
+		compgen -G "$LEDGER/jobs/*"
+		compgen -G "$LEDGER/steps/*") || true
 	[[ -z $left ]]
+}
+
+# set_online 0|1 CPU...
+set_online() {
+	local cpu
+
+	for cpu in "${@:2}"; do
+		echo "$1" >"/sys/devices/system/cpu/cpu$cpu/online"
+	done
 }
 
 # remount [OPTIONS]: with slurmd stopped, and left so.

@@ -5,13 +5,14 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define STEPS "/sys/fs/cgroup/system.slice/*slurmstepd.scope/job_*/step_*"
+#define JOBS "/sys/fs/cgroup/system.slice/*slurmstepd.scope/job_*"
 
 static char text[65536];
 
@@ -161,13 +162,18 @@ extern bool see_process(int pid, process_t *process)
 	return true;
 }
 
-extern void see_processes(processes_t *processes)
+static void _see_job(const char *cgroup, processes_t *processes)
 {
+	char path[PATH_MAX];
 	glob_t found;
 
-	processes->count = 0;
-	if (glob(STEPS "/{slurm,user/task_*}/cgroup.procs", GLOB_BRACE, NULL,
-		 &found))
+	/* Each killed slurmstepd leaves empty cgroups, which add up. */
+	snprintf(path, sizeof(path), "%s/cgroup.events", cgroup);
+	if ((_slurp(path) <= 0) || strstr(text, "populated 0"))
+		return;
+	snprintf(path, sizeof(path),
+		 "%s/step_*/{slurm,user/task_*}/cgroup.procs", cgroup);
+	if (glob(path, GLOB_BRACE, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		char *pids =
@@ -181,5 +187,17 @@ extern void see_processes(processes_t *processes)
 				pid, &processes->at[processes->count]);
 		free(pids);
 	}
+	globfree(&found);
+}
+
+extern void see_processes(processes_t *processes)
+{
+	glob_t found;
+
+	processes->count = 0;
+	if (glob(JOBS, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		_see_job(found.gl_pathv[i], processes);
 	globfree(&found);
 }
