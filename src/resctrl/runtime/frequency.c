@@ -221,7 +221,7 @@ extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
 		return 0;
 	/* A requeued job's step has the name of a killed one, on other CPUs. */
 	if (sres_ledger_has(SRES_RECORD_CPUFREQ_STEP, frequency->step))
-		_vacate_all(frequency->step, NULL);
+		frequency->undo_pending = _vacate_all(frequency->step, NULL);
 	frequency->outcomes =
 		sres_alloc(policies->count, sizeof(*frequency->outcomes));
 	if (_write(SRES_RECORD_CPUFREQ_STEP, frequency->step,
@@ -241,7 +241,7 @@ extern void sres_frequency_release(sres_frequency_t *frequency,
 
 	sres_vec_for_each (policy, &frequency->policies)
 		rc |= _vacate(policy->id, frequency->step, log);
-	if (!rc)
+	if (!rc && !frequency->undo_pending)
 		sres_ledger_remove(SRES_RECORD_CPUFREQ_STEP, frequency->step);
 }
 

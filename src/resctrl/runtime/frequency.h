@@ -32,6 +32,7 @@ typedef struct {
 
 	sres_cpufreq_policies_t policies;
 	sres_frequency_outcome_t *outcomes; /* one for each policy */
+	bool undo_pending; /* of a killed step that had the same name */
 } sres_frequency_t;
 
 /*
