@@ -7,30 +7,34 @@ _sresctrl_offer() {
 }
 
 _sresctrl() {
-	local program=$1 current=$2 previous=$3 help
+	local program=$1 current=$2 previous=$3 help commands words=()
 
 	COMPREPLY=()
-	if ((COMP_CWORD == 1)); then
-		_sresctrl_offer "$current" -W "--help --version $("$program" --help 2>/dev/null |
-			sed -En '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p')"
-		return
-	fi
-	help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return 0
+	# Down to the last command that stands before the cursor.
+	while :; do
+		help=$("$program" "${words[@]}" --help 2>/dev/null) || return 0
+		commands=$(sed -En '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")
+		[[ $commands ]] || break
+		if ((COMP_CWORD == ${#words[@]} + 1)); then
+			((${#words[@]})) || commands+=' --version'
+			_sresctrl_offer "$current" -W "--help $commands"
+			return
+		fi
+		words+=("${COMP_WORDS[${#words[@]} + 1]}")
+		[[ ${words[-1]} != -* ]] || return 0
+	done
 
 	# Bash makes three words of --root=DIR.
 	[[ $current != = ]] || current=''
 	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-	if [[ $previous == --* && $help =~ $'\n  '"$previous"=([^ ]+) ]]; then
+	if [[ $previous == --* && $help =~ ' '"$previous"=([^ ]+) ]]; then
 		case ${BASH_REMATCH[1]} in
 		DIR) compopt -o dirnames 2>/dev/null ;;
 		FILE) compopt -o default 2>/dev/null ;;
 		USER) _sresctrl_offer "$current" -u ;;
-		*'|'*) _sresctrl_offer "$current" -W "${BASH_REMATCH[1]//|/ }" ;;
 		esac
 	elif [[ $current == -* ]]; then
-		_sresctrl_offer "$current" -W "--help $(sed -En 's/^  (--[a-z-]+).*/\1/p' <<<"$help")"
-	elif [[ ${help%%$'\n'*} =~ [a-z]+(\|[a-z]+)+ ]]; then
-		_sresctrl_offer "$current" -W "${BASH_REMATCH[0]//|/ }"
+		_sresctrl_offer "$current" -W "$(sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")"
 	elif [[ ${help%%$'\n'*} == *FILE* ]]; then
 		compopt -o default 2>/dev/null
 	fi

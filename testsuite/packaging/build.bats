@@ -133,5 +133,7 @@ completions() {
 	assert_equal "$(completions st)" status
 	assert_equal "$(completions info --j)" --json
 	assert_equal "$(completions info --root = '')" ''
+	assert_equal "$(completions bench p)" pipe
+	assert_equal "$(completions bench pipe --l)" --loop
 	assert_equal "$(completions nonsense --)" ''
 }
