@@ -47,6 +47,8 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "bare"))
 		return run_child(argv + 2, NULL) ? 1 : 0;
 	measured = !strcmp(argv[1], "measured");
+	if (!measured && (strcmp(argv[1], "limited") != 0))
+		errx(2, "there is no way '%s'", argv[1]);
 	if (mkdir(GROUP, 0755) || (measured && mkdir(MONITOR, 0755)))
 		err(1, "cannot make a group");
 	_write(GROUP "/schemata", "L3:0=f;1=f\n");

@@ -89,7 +89,10 @@ int main(int argc, char **argv)
 		_begin(&own, join ? CROWD_JOB : getpid(), "timed", number);
 		status = run_child(argv + 2, _attach);
 		sres_step_end(&own, &problems);
-	} else if ((argc > 3) && sres_parse_u64(argv[2], 10, &number)) {
+	} else if ((argc > 3) &&
+		   (sres_equal(argv[1], "jobs") ||
+		    sres_equal(argv[1], "steps")) &&
+		   sres_parse_u64(argv[2], 10, &number)) {
 		status = _run_in_crowd(!strcmp(argv[1], "steps"), number,
 				       argv + 3);
 	} else {
