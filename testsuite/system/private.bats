@@ -66,6 +66,13 @@ setup_file() {
 		$'^MB:0=100;1=100L3:0=0*1f;1=fff\nMB:0=50;1=50L3:0=0*3;1=0*3$'
 }
 
+@test "max_cache=fair is a ceiling in proportion to the cores" {
+	# shellcheck disable=SC2016 # for the task
+	run -0 as alice srun --quiet "${ONE_SOCKET[@]}" -c2 --resctrl=max_cache=fair,strict \
+		sh -c 'cat "$SLURM_RESCTRL_GROUP/../../schemata"'
+	assert_matches "$output" 'L3:0=0*1f;'
+}
+
 @test "a forbidden class and a forged option fail the step, and drain nothing" {
 	run ! as alice srun --resctrl=class=urgent echo ran
 	assert_matches "$output" 'resctrl: node1: error: .*urgent'

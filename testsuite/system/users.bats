@@ -89,9 +89,9 @@ is_locked() {
 	await_state "$BEFORE"
 }
 
-@test "a task epilog is under its step's ceiling" {
+@test "a task epilog is under its class's ceiling" {
 	printf '%s\n' '#!/bin/sh' 'head -n 1 /proc/self/cpu_resctrl_groups >>/tmp/ran' >/tmp/epilog
 	chmod 755 /tmp/epilog
-	as alice srun -p shared --task-epilog=/tmp/epilog true
+	as alice srun -p shared --resctrl=private_cache=1way,strict --task-epilog=/tmp/epilog true
 	assert_equal "$(</tmp/ran)" res:slurm-class.node1.background
 }

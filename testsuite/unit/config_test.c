@@ -94,6 +94,8 @@ static const struct {
 	{ CLASS "max_bandwidth: 0", "is zero" },
 	{ CLASS "max_bandwith: 1%",
 	  "f:3: classes: 'max_bandwith' is not a known key; did you mean max_bandwidth?" },
+	{ CLASS "cpu_freq: 2400", "f:3: cpu_freq: 2400 is out of range" },
+	{ CLASS "gpu_freq: [high, fast]", "f:3: gpu_freq: 'fast' is not" },
 	{ CLASS "pooled: maybe", "neither true nor false" },
 	{ CLASS "private_cache: fair\n  pooled: true",
 	  "f:3: private_cache: fair is one job's" },

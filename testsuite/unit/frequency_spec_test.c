@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the grammar of cpu_freq and gpu_freq, and of Slurm's rounding. */
 
-#include "src/resctrl/policy/config.h"
 #include "src/resctrl/policy/frequency_spec.h"
 #include "testsuite/unit/harness.h"
 
@@ -125,31 +124,10 @@ START_TEST(rounding)
 }
 END_TEST
 
-static const struct {
-	const char *line;
-	const char *error;
-} bad_classes[] = {
-	{ "cpu_freq: 2400", "f:3: cpu_freq: 2400 is out of range" },
-	{ "gpu_freq: [high, fast]", "f:3: gpu_freq: 'fast' is not" },
-};
-
-START_TEST(classes_are_validated)
-{
-	char *text = sres_format("classes:\n- name: a\n  %s\n",
-				 bad_classes[_i].line);
-	sres_error_t err;
-
-	ck_assert(!sres_config_parse(text, strlen(text), "f", NULL, &err));
-	assert_contains(err.text, bad_classes[_i].error);
-	free(text);
-}
-END_TEST
-
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, cpu_grammar, cpu_specs);
 	add_table_test(tests, bad_gpu_grammar, bad_gpu_specs);
 	tcase_add_test(tests, gpu_grammar);
 	add_table_test(tests, rounding, picks);
-	add_table_test(tests, classes_are_validated, bad_classes);
 }

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the port reader, and of what a step makes of its readings. */
 
-#include <unistd.h>
-
 #include "src/resctrl/usage/fabric.h"
 #include "testsuite/unit/harness.h"
 

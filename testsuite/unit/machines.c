@@ -9,9 +9,9 @@
 
 #define RESCTRL "/sys/fs/resctrl"
 #define CPU "/sys/devices/system/cpu"
+#define SOCKETS 2
 
 typedef struct {
-	int sockets;
 	int cpus; /* of one L3 domain */
 	const char *l3_ids;
 	const char *l3_mask; /* NULL without cache control */
@@ -27,27 +27,26 @@ typedef struct {
 } shape_t;
 
 static const shape_t shapes[] = {
-	[ICE_LAKE] = { 2, 4, "0-1", "fff", "c00", NULL, "  100", 15,
+	[ICE_LAKE] = { 4, "0-1", "fff", "c00", NULL, "  100", 15,
 		       .rmids = 128 },
-	[ICE_LAKE_CDP] = { 2, 4, "0-1", "fff", "c00", NULL, "100", 7,
-			   .rmids = 128, .cdp = true },
-	[ICE_LAKE_MBPS] = { 2, 4, "0-1", "fff", "c00", NULL, "4294967295", 15,
+	[ICE_LAKE_CDP] = { 4, "0-1", "fff", "c00", NULL, "100", 7, .rmids = 128,
+			   .cdp = true },
+	[ICE_LAKE_MBPS] = { 4, "0-1", "fff", "c00", NULL, "4294967295", 15,
 			    .rmids = 128 },
-	[SAPPHIRE_RAPIDS] = { 2, 4, "0-1", "7fff", "6000", NULL, "100", 15, 8,
+	[SAPPHIRE_RAPIDS] = { 4, "0-1", "7fff", "6000", NULL, "100", 15, 8,
 			      .rmids = 128 },
-	[SMALL_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 16,
+	[SMALL_GENOA] = { 2, "0-2,4-6", "ffff", "0", NULL, "2048", 16,
 			  .rmids = 256, .amd = true },
-	[SCARCE_GENOA] = { 2, 2, "0-2,4-6", "ffff", "0", NULL, "2048", 4,
+	[SCARCE_GENOA] = { 2, "0-2,4-6", "ffff", "0", NULL, "2048", 4,
 			   .rmids = 8, .amd = true },
-	[LARGE_GENOA] = { 2, 8, "0-11,16-27", "ffff", "0", NULL, "2048", 16,
+	[LARGE_GENOA] = { 8, "0-11,16-27", "ffff", "0", NULL, "2048", 16,
 			  .rmids = 256, .amd = true },
-	[CASCADE_LAKE] = { 2, 4, "0-1", NULL, NULL, NULL, "100", 8,
-			   .rmids = 160 },
-	[SPLIT_IO_WAYS] = { 2, 4, "0-1", "fffff", "c0001", NULL, "100", 15,
+	[CASCADE_LAKE] = { 4, "0-1", NULL, NULL, NULL, "100", 8, .rmids = 160 },
+	[SPLIT_IO_WAYS] = { 4, "0-1", "fffff", "c0001", NULL, "100", 15,
 			    .rmids = 128 },
-	[ARM] = { 2, 4, "1-2", "ffff", "ffff", NULL, "100", 32, .rmids = 64,
+	[ARM] = { 4, "1-2", "ffff", "ffff", NULL, "100", 32, .rmids = 64,
 		  .arm = true },
-	[ARM_NUMA] = { 2, 4, "1-2", "ffff", "ffff", "0-2,10,18", "100", 32,
+	[ARM_NUMA] = { 4, "1-2", "ffff", "ffff", "0-2,10,18", "100", 32,
 		       .rmids = 64, .arm = true },
 };
 
@@ -95,7 +94,7 @@ static int _put_topology(const shape_t *shape)
 	sres_bitset_free(&ids);
 	for (int cpu = 0; shape->l2_closids && (cpu < cpus); cpu += 2)
 		_put_cache(cpu, 2, cpu / 2, 2);
-	each = cpus / shape->sockets;
+	each = cpus / SOCKETS;
 	for (int cpu = 0; cpu < cpus; cpu += each) {
 		char *directory = sres_format(CPU "/cpu%d/topology", cpu);
 

@@ -12,8 +12,10 @@ static const char record[] =
 	"\"class\":{\"name\":\"slow\",\"schemata\":\"MB:0=10\\n\","
 	"\"max_cache\":{\"unit\":\"ways\",\"value\":2},\"pooled\":true,"
 	"\"only_on_sockets_with\":[\"a\",\"b\",\"c\"],\"directory\":\"d\"},"
-	"\"gpu_cpus\":\"4-7\",\"chosen\":true,\"confined\":true},"
-	"{\"scope\":\"job\",\"parent\":0,\"cpus\":\"0-3\"},"
+	"\"gpu_cpus\":\"4-7\",\"chosen\":true,\"confined\":true,"
+	"\"exclusive\":true,\"observed\":true,\"awaits_extern\":true},"
+	"{\"scope\":\"job\",\"parent\":0,\"cpus\":\"0-3\","
+	"\"max_cache\":{\"unit\":\"ways\",\"value\":1}},"
 	"{\"scope\":\"step\",\"parent\":1,\"cpus\":\"1\",\"steps\":\"0 batch\","
 	"\"control\":\"slurm-group.1\",\"reserved\":[{\"domain\":4,\"mask\":\"c\"}],"
 	"\"notices\":[{\"level\":\"shortfall\",\"text\":\"less\"}]}]}";

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the planner gives, and what it says, case by case. */
 
-#include <inttypes.h>
-
 #include "src/resctrl/model/schemata.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/machines.h"
@@ -83,6 +81,11 @@ static const struct {
 	{ ICE_LAKE, "0-3", "private_cache=2ways", "MB:0=100\nL3:0=3\n", NULL },
 	{ ICE_LAKE, "0-1", "private_cache=9M", "MB:0=100\nL3:0=7\n", NULL },
 	{ ICE_LAKE, "0", "max_cache=9M", "MB:0=100\nL3:0=3\n", NULL },
+	{ ICE_LAKE, "3-5", "max_cache=fair", "MB:0=100;1=100\nL3:0=3;1=1f\n",
+	  NULL },
+	{ ICE_LAKE, "0-3", "max_cache=fair", "MB:0=100\nL3:0=fff\n", NULL },
+	{ ICE_LAKE, "0-1", "class=slow,max_cache=fair", "MB:0=30\nL3:0=7\n",
+	  "asked for max_cache=fair, given 3 ways" },
 	{ ICE_LAKE, "0", "max_cache=1%", "MB:0=100\nL3:0=1\n", NULL },
 	{ ICE_LAKE, "0", "max_bandwidth=5%", "MB:0=10\nL3:0=fff\n", NULL },
 	{ ICE_LAKE, "0", "max_bandwidth=33%", "MB:0=30\nL3:0=fff\n", NULL },
@@ -147,12 +150,79 @@ START_TEST(steps_that_get_the_same_share_a_claim_and_each_is_told)
 				 .option = "max_cache=1ways,max_bandwidth=90%");
 		_assert_told(steps[i], "given 30%: the job's class");
 	}
-	ck_assert_uint_eq(world.state.jobs.at->claims.count, 2);
+	/* The class's, and one for each domain. */
+	ck_assert_uint_eq(world.state.jobs.at->claims.count, 3);
 	world_end(&world, steps[0]);
-	_assert_group(steps[2]->grant.control, "L3:0=1;1=1");
+	_assert_group(steps[1]->grant.control, "L3:0=1;1=1");
 
 	START(1, .cpus = "0-7", .class = "slow", .option = "max_cache=2ways");
-	ck_assert_uint_eq(world.state.jobs.at->claims.count, 3);
+	ck_assert_uint_eq(world.state.jobs.at->claims.count, 4);
+	_finish();
+}
+END_TEST
+
+START_TEST(a_step_that_has_ended_leaves_its_domain_to_the_next)
+{
+	spec_t spec = { .job = 3,
+			.cpus = "1-2",
+			.step_cpus = "1",
+			.option = "max_bandwidth=8GB/s,strict" };
+
+	_begin(SCARCE_GENOA, "");
+	START(1, .cpus = "0,3", .option = "max_cache=1way", .unconfined = true);
+	START(2, .cpus = "4", .option = "max_cache=2ways", .unconfined = true);
+	ck_assert(world_start(&world, spec)->running);
+	spec.step_cpus = "2";
+	for (int i = 0; i < 2; i++) {
+		step_t *step = world_start(&world, spec);
+
+		ck_assert(step->running);
+		world_end(&world, step);
+	}
+	_finish();
+}
+END_TEST
+
+START_TEST(a_class_with_a_fair_ceiling_gives_each_job_its_share)
+{
+	const step_t *one, *two, *other_two, *three;
+
+	_begin(ICE_LAKE, "classes: {name: a, max_cache: fair, allow: {}}");
+	one = START(1, .cpus = "0", .class = "a");
+	two = START(2, .cpus = "1-2", .class = "a");
+	other_two = START(3, .cpus = "1,3", .class = "a");
+	three = START(4, .cpus = "4-6", .step_cpus = "4", .class = "a");
+	_assert_group(one->grant.control, "L3:0=3;");
+	_assert_group(two->grant.control, "L3:0=1f;");
+	ck_assert_str_eq(two->grant.control, other_two->grant.control);
+	_assert_group(three->grant.control, ";1=7f");
+	_assert_told(three, NULL);
+
+	world.state.no_control_groups = true;
+	three = START(5, .cpus = "0-2,4-5", .class = "a");
+	_assert_group(three->grant.control, "L3:0=1;1=1");
+	_assert_told(three, "the least cache, not its fair share");
+	_finish();
+}
+END_TEST
+
+START_TEST(a_fair_ceiling_goes_by_the_cores_of_whoever_asked)
+{
+	spec_t own = { .job = 1, .cpus = "0-2", .option = "max_cache=fair" };
+	const step_t *step;
+
+	_begin(ICE_LAKE, "");
+	own.step_cpus = "0";
+	step = world_start(&world, own);
+	own.step_cpus = "1-2";
+	_assert_group(world_start(&world, own)->grant.control, "L3:0=1f;");
+	_assert_group(step->grant.control, "L3:0=3;");
+
+	step = START(2, .cpus = "4-6", .step_cpus = "4",
+		     .job_option = "max_cache=fair",
+		     .option = "max_bandwidth=50%");
+	assert_takes(sres_schemata_format(&hardware, step->grant.values),
+		     "MB:1=50\nL3:1=7f\n");
 	_finish();
 }
 END_TEST
@@ -169,8 +239,10 @@ START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
 	assert_contains(world_start(&world, spec)->grant.control,
 			SRES_PASSING_PREFIX);
 	world.state.no_records = true;
+	/* The job keeps its class, though no rule gives it one any more. */
+	spec.class = NULL;
 	step = world_start(&world, spec);
-	assert_contains(step->grant.control, SRES_STANDING_PREFIX);
+	ck_assert_str_eq(step->grant.control, "slurm-class.n.slow");
 	_assert_told(step, "cannot write its ledger");
 	_finish();
 }
@@ -448,6 +520,12 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, one_request, requests);
 	tcase_add_test(tests,
 		       steps_that_get_the_same_share_a_claim_and_each_is_told);
+	tcase_add_test(tests,
+		       a_step_that_has_ended_leaves_its_domain_to_the_next);
+	tcase_add_test(tests,
+		       a_class_with_a_fair_ceiling_gives_each_job_its_share);
+	tcase_add_test(tests,
+		       a_fair_ceiling_goes_by_the_cores_of_whoever_asked);
 	tcase_add_test(tests,
 		       a_step_without_a_record_joins_no_group_that_can_end);
 	tcase_add_test(tests, freed_ways_are_used_again_and_nothing_moves);

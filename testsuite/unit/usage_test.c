@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of sampling, and of the record and its summary. */
 
-#include <unistd.h>
-
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/usage/record.h"

@@ -136,7 +136,8 @@ static void _conclude(world_t *world, outcome_t outcome)
 	world_check(world);
 }
 
-extern void world_settle(world_t *world)
+/* Plans and applies, as slurmd's thread does. */
+static void _settle(world_t *world)
 {
 	outcome_t outcome;
 
@@ -181,7 +182,7 @@ extern void world_configure(world_t *world, const char *yaml)
 	sres_state_set_policy(&world->state, &decoded);
 	sres_policy_free(&decoded);
 	world->unsettled = true;
-	world_settle(world);
+	_settle(world);
 }
 
 /* Puts a job in the state as its record has it; without one, takes it out. */
@@ -283,8 +284,9 @@ extern step_t *world_start(world_t *world, spec_t spec)
 	step->exclusive = request.exclusive;
 	sres_bitset_parse(&step->cpus,
 			  spec.step_cpus ? spec.step_cpus : spec.cpus, NULL);
-	sres_bitset_parse(&request.job_cpus, spec.cpus, NULL);
+	sres_bitset_parse(&step->job_cpus, spec.cpus, NULL);
 	request.step = step->name;
+	request.job_cpus = step->job_cpus;
 	request.step_cpus = step->cpus;
 
 	outcome = _admit(world, &request, &step->grant);
@@ -293,7 +295,6 @@ extern step_t *world_start(world_t *world, spec_t spec)
 		_monitor(world, step, true);
 	*sres_vec_push(&world->steps) = step;
 	_conclude(world, outcome);
-	sres_bitset_free(&request.job_cpus);
 	return step;
 }
 
@@ -306,9 +307,10 @@ extern void world_end(world_t *world, step_t *step)
 		_monitor(world, step, false);
 	if (step->grant.admitted)
 		sres_plan_release(&world->state, NODE, step->job, step->name);
-	world_settle(world);
+	_settle(world);
 	free(step->name);
 	sres_bitset_free(&step->cpus);
+	sres_bitset_free(&step->job_cpus);
 	sres_grant_free(&step->grant);
 	free(step);
 }

@@ -40,6 +40,7 @@ typedef struct {
 	uint32_t job;
 	char *name;
 	sres_bitset_t cpus;
+	sres_bitset_t job_cpus;
 	bool confined;
 	bool exclusive;
 	bool running; /* it has tasks */
@@ -82,9 +83,6 @@ extern void world_configure(world_t *world, const char *yaml);
 /* The step stays in the world until it is ended, admitted or not. */
 extern step_t *world_start(world_t *world, spec_t spec);
 extern void world_end(world_t *world, step_t *step);
-
-/* Plans and applies, as slurmd's thread does. */
-extern void world_settle(world_t *world);
 
 /* In world_promises.c */
 extern void world_check(const world_t *world);

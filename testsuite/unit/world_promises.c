@@ -101,7 +101,21 @@ static bool _condition_met(const world_t *world, const sres_class_t *class,
 	return false;
 }
 
-/* Ceilings of the classes in these tests are in percent. */
+/* These tests leave min_shared_cache at 2 ways. */
+static uint64_t _fair_share(const step_t *step, const sres_resource_t *cache,
+			    const sres_domain_t *domain)
+{
+	int ways = sres_ways_count(cache->full_mask);
+	int io = sres_ways_count(cache->io_mask) % ways;
+	int held = sres_bitset_count_common(&step->job_cpus, &domain->cpus);
+	int all = sres_bitset_count(&domain->cpus);
+
+	if (held < all)
+		ways = (ways - SRES_MAX(io, 2)) * held / all;
+	return SRES_MAX(ways, 1);
+}
+
+/* Other ceilings of the classes in these tests are in percent. */
 static uint64_t _ceiling(const world_t *world, const sres_class_t *class,
 			 const sres_resource_t *resource)
 {
@@ -137,6 +151,10 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 	    !_condition_met(world, class, &resource->domains.at[domain]))
 		return;
 	most = _ceiling(world, class, resource);
+	if (sres_resource_is_l3(resource) &&
+	    (class->limits.max_cache.unit == SRES_UNIT_FAIR))
+		most = _fair_share(step, resource,
+				   &resource->domains.at[domain]);
 	if (class->schemata) {
 		uint64_t *raw = sres_schemata_new(world->hardware);
 
@@ -145,7 +163,7 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 			most = SRES_MIN(most, _amount(resource, raw[slot]));
 		free(raw);
 	}
-	/* Until a change is through, what the step was granted still stands. */
+	/* Not judged until the change is through. */
 	if (world->unsettled && sres_equal(class->name, "changing"))
 		return;
 	if (has > most)
@@ -201,8 +219,7 @@ extern void world_check(const world_t *world)
 				"somebody else's group '%s' has been changed",
 				original->name);
 	}
-	if (world->state.disabled ||
-	    (world->settings.policy.mode != SRES_MODE_ENFORCE))
+	if (world->settings.policy.mode != SRES_MODE_ENFORCE)
 		return;
 	sres_vec_for_each (step, &world->steps)
 		if ((*step)->running)

@@ -20,7 +20,7 @@ typedef struct {
 
 static const char *const classes[] = {
 	NULL,	  NULL,	     "gpu",  "background", "changing",
-	"nearby", "latency", "pool", "raw",
+	"nearby", "latency", "pool", "raw",	   "share",
 };
 
 static const char *const options[] = {
@@ -33,6 +33,7 @@ static const char *const options[] = {
 	"private_cache=3ways,max_bandwidth=50%",
 	"private_cache=100%",
 	"max_cache=2ways",
+	"max_cache=fair",
 	"max_cache=100%,max_bandwidth=100%",
 	"max_bandwidth=20%",
 	"max_bandwidth=8GB/s",
@@ -65,6 +66,9 @@ static void _configure(play_t *play)
 			"- {name: nearby, max_cache: 20%%, max_bandwidth: 20%%, only_on_sockets_with: gpu, allow: {}}\n"
 			"- {name: pool, pooled: true, private_cache: 2ways, max_bandwidth: 40%%, allow: {}}\n"
 			"- {name: raw, schemata: \"L3:0=3c;1=3\\nL2:1=f\\nMB:1=50\", allow: {}}\n");
+	if (world->hardware->control_groups > 7)
+		sres_append(&yaml,
+			    "- {name: share, max_cache: fair, allow: {}}\n");
 	world_configure(world, yaml);
 	free(yaml);
 }

@@ -7,6 +7,7 @@ extern void sres_grant_free(sres_grant_t *grant)
 {
 	free(grant->class);
 	free(grant->control);
+	free(grant->standing);
 	free(grant->values);
 	sres_bitset_free(&grant->private_slots);
 	sres_notices_free(&grant->notices);

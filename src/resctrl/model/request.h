@@ -38,6 +38,7 @@ typedef struct {
 	bool admitted; /* otherwise the notices say why not */
 	char *class; /* its name, or NULL */
 	char *control; /* the control group; "" is the root */
+	char *standing; /* the group of its class, or NULL */
 	bool monitored; /* it gets a monitoring group there */
 
 	/*

@@ -87,7 +87,22 @@ static bool _same_notices(const sres_notices_t *a, const sres_notices_t *b)
 	return same;
 }
 
-static bool _twins(const sres_claim_t *a, const sres_claim_t *b)
+/* A claim never gives back CPUs, so it takes on none that would matter. */
+static bool _same_place(const sres_hardware_t *hardware, const sres_claim_t *a,
+			const sres_claim_t *b)
+{
+	if (a->limits.max_cache.unit == SRES_UNIT_FAIR)
+		return sres_bitset_equal(&a->cpus, &b->cpus);
+	sres_vec_for_each (resource, &hardware->resources)
+		sres_vec_for_each (domain, &resource->domains)
+			if (sres_bitset_overlap(&a->cpus, &domain->cpus) !=
+			    sres_bitset_overlap(&b->cpus, &domain->cpus))
+				return false;
+	return true;
+}
+
+static bool _twins(const sres_hardware_t *hardware, const sres_claim_t *a,
+		   const sres_claim_t *b)
 {
 	return (a->scope == b->scope) && (a->parent == b->parent) &&
 	       !a->reserved.count && !b->reserved.count &&
@@ -95,7 +110,8 @@ static bool _twins(const sres_claim_t *a, const sres_claim_t *b)
 	       sres_amount_equal(a->limits.max_bandwidth,
 				 b->limits.max_bandwidth) &&
 	       sres_equal(a->control, b->control) &&
-	       _same_notices(&a->notices, &b->notices);
+	       _same_notices(&a->notices, &b->notices) &&
+	       _same_place(hardware, a, b);
 }
 
 static void _drop_last_claim(sres_admission_t *a)
@@ -109,7 +125,7 @@ static int _merge_last_claim(sres_admission_t *a)
 	int last = (int) a->job->claims.count - 1;
 
 	for (int i = 0; i < last; i++) {
-		if (!_twins(sres_admission_at(a, i),
+		if (!_twins(a->state->hardware, sres_admission_at(a, i),
 			    sres_admission_at(a, last)))
 			continue;
 		sres_bitset_or(&sres_admission_at(a, i)->cpus,

@@ -32,9 +32,6 @@ static int _find_class_claim(const sres_admission_t *a)
 {
 	int found = -1;
 
-	/* The group of a claim may end before a step that has no record. */
-	if (a->state->no_records)
-		return -1;
 	for (int i = 0; i < (int) a->job->claims.count; i++)
 		if (_class_serves(a, sres_admission_at(a, i)) &&
 		    ((found < 0) || sres_admission_at(a, i)->awaits_extern))
@@ -64,18 +61,23 @@ static bool _take_over_extern(sres_admission_t *a)
 extern int sres_admit_to_class(sres_admission_t *a)
 {
 	const sres_request_t *request = a->request;
-	int index = _find_class_claim(a);
+	const sres_class_t *class = request->class;
+	int found = _find_class_claim(a), index;
 	sres_limits_t private = { 0 };
 	sres_claim_t *claim;
 	bool awaited;
 
-	if (index >= 0)
-		return index;
-	awaited = request->class_chosen && _take_over_extern(a);
+	/* Its group may end before a step without a record, which gets a copy.
+	 */
+	if ((found >= 0) && !a->state->no_records)
+		return found;
+	awaited = (found < 0) && request->class_chosen && _take_over_extern(a);
 	index = sres_admission_add(a, SRES_SCOPE_CLASS, -1, &request->job_cpus);
 	claim = sres_admission_at(a, index);
-	if (request->class)
-		sres_class_copy(&claim->class, request->class);
+	if (found >= 0)
+		class = &sres_admission_at(a, found)->class;
+	if (class)
+		sres_class_copy(&claim->class, class);
 	sres_bitset_or(&claim->gpu_cpus, &request->gpu_cpus);
 	claim->chosen = request->class_chosen;
 	claim->exclusive = request->exclusive;

@@ -32,8 +32,8 @@ extern void sres_grant_screen(const sres_hardware_t *hardware,
 		_drop(&limits->private_cache, "private_cache", no_cache,
 		      notices);
 		_drop(&limits->max_cache, "max_cache", no_cache, notices);
-	} else if (sres_limit_ways(limits->max_cache, l3, l3->domains.at,
-				   SRES_ROUND_DOWN) < 0) {
+	} else if ((limits->max_cache.unit == SRES_UNIT_BYTES) &&
+		   !l3->domains.at->bytes) {
 		_drop(&limits->max_cache, "max_cache",
 		      "the size of this node's cache is unknown", notices);
 	}
@@ -53,9 +53,7 @@ static void _compare_cache(const sres_board_t *board,
 
 	for (size_t d = 0; d < l3->domains.count; d++) {
 		uint64_t private = sres_tenant_private(tenant, l3, d);
-		int asked =
-			sres_limit_ways(claim->limits.max_cache, l3,
-					&l3->domains.at[d], SRES_ROUND_DOWN);
+		int asked = sres_tenant_own_ways(board, tenant, l3, d);
 		int given = sres_ways_count(
 			sres_tenant_value(board, tenant, l3, d, private));
 		const char *reason = "no more ways are shared";
@@ -65,7 +63,7 @@ static void _compare_cache(const sres_board_t *board,
 		    sres_claim_reserved(claim, l3->domains.at[d].id) ||
 		    (given >= SRES_MIN(asked, sres_ways_count(l3->full_mask))))
 			continue;
-		if (given == sres_tenant_class_ways(tenant, l3, d))
+		if (given == sres_tenant_class_ways(board, tenant, l3, d))
 			reason = "the job's class allows no more";
 		else if (private)
 			reason = "the job's private cache is no larger";
@@ -183,6 +181,16 @@ static void _fill_values(const sres_board_t *board, const sres_tenant_t *tenant,
 	}
 }
 
+static char *_standing_group(const sres_board_t *board,
+			     const sres_tenant_t *tenant)
+{
+	sres_vec_for_each (seat, &board->seats)
+		if (seat->standing &&
+		    (seat->tenants.at->terms == tenant->terms))
+			return sres_strdup(seat->name);
+	return NULL;
+}
+
 extern void sres_grant_fill(sres_board_t *board, const sres_job_t *job,
 			    const sres_claim_t *claim,
 			    const sres_request_t *request, sres_grant_t *grant)
@@ -194,6 +202,7 @@ extern void sres_grant_fill(sres_board_t *board, const sres_job_t *job,
 	grant->class =
 		sres_strdup(sres_job_class_claim(job, claim)->class.name);
 	grant->control = sres_strdup(claim->control ? claim->control : "");
+	grant->standing = _standing_group(board, &tenant);
 	if (hardware->slots)
 		_fill_values(board, &tenant, &request->step_cpus, grant);
 	_report_overlap(board, grant);

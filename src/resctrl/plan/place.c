@@ -45,6 +45,30 @@ static bool _frozen(const sres_seat_t *seat)
 	return seat->group && (seat->group->pinned || seat->group->refused);
 }
 
+/* Whether ceilings of "fair", if a has any, come to the same where both run. */
+static bool _same_shares(const sres_board_t *board, const sres_tenant_t *a,
+			 const sres_tenant_t *b)
+{
+	const sres_resource_t *l3;
+
+	if ((a->claim->limits.max_cache.unit != SRES_UNIT_FAIR) &&
+	    (!a->terms ||
+	     (a->terms->class->limits.max_cache.unit != SRES_UNIT_FAIR)))
+		return true;
+	l3 = sres_hardware_l3(board->hardware);
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++) {
+		if (!sres_tenant_reaches(a, &l3->domains.at[d]) ||
+		    !sres_tenant_reaches(b, &l3->domains.at[d]))
+			continue;
+		if ((sres_tenant_own_ways(board, a, l3, d) !=
+		     sres_tenant_own_ways(board, b, l3, d)) ||
+		    (sres_tenant_class_ways(board, a, l3, d) !=
+		     sres_tenant_class_ways(board, b, l3, d)))
+			return false;
+	}
+	return true;
+}
+
 /* Whether the same values will serve both, whatever comes and goes. */
 static bool _alike(const sres_board_t *board, const sres_tenant_t *a,
 		   const sres_tenant_t *b)
@@ -57,7 +81,8 @@ static bool _alike(const sres_board_t *board, const sres_tenant_t *a,
 	       sres_amount_equal(mine->max_bandwidth, theirs->max_bandwidth) &&
 	       (sres_tenant_holder(a) == sres_tenant_holder(b)) &&
 	       (!sres_tenant_budgeted(board, a) ||
-		((a->job == b->job) && !mine->max_bandwidth.unit));
+		((a->job == b->job) && !mine->max_bandwidth.unit)) &&
+	       _same_shares(board, a, b);
 }
 
 static bool _slot_holds(const sres_board_t *board, const sres_tenant_t *tenant,
@@ -117,6 +142,20 @@ static const sres_seat_t *_home(const sres_board_t *board,
 	return seat;
 }
 
+/* What the tenant would lose in its home, or NULL. */
+static const char *_drawback(const sres_board_t *board,
+			     const sres_tenant_t *tenant,
+			     const sres_seat_t *home)
+{
+	if (sres_tenant_pooled(tenant))
+		return NULL;
+	if (sres_tenant_budgeted(board, tenant))
+		return "the job shares one bandwidth budget with others of its class";
+	if (home->standing && !_same_shares(board, tenant, home->tenants.at))
+		return "the job gets the least cache, not its fair share";
+	return NULL;
+}
+
 /* The CPUs that have a domain of any resource in common with the tenant. */
 static void _find_extent(const sres_board_t *board, const sres_tenant_t *tenant,
 			 sres_bitset_t *extent)
@@ -150,8 +189,7 @@ static options_t _options(const sres_board_t *board,
 	options_t options = { .home = _home(board, tenant) };
 	sres_bitset_t extent = { 0 };
 
-	if (options.home && (sres_tenant_pooled(tenant) ||
-			     !sres_tenant_budgeted(board, tenant)))
+	if (options.home && !_drawback(board, tenant, options.home))
 		options.shared = options.home;
 	/* Only those two are sure to outlive a step that has no record. */
 	if (board->state->no_records)
@@ -223,9 +261,9 @@ extern bool sres_place(sres_board_t *board, const sres_job_t *job,
 		return true;
 	}
 	if (!seat && (seat = options.home))
-		sres_notice(
-			&claim->notices, SRES_NOTICE_SHORTFALL,
-			"the job shares one bandwidth budget with others of its class: the hardware has no control group left");
+		sres_notice(&claim->notices, SRES_NOTICE_SHORTFALL,
+			    "%s: the hardware has no control group left",
+			    _drawback(board, &tenant, seat));
 	if (seat)
 		claim->control = sres_strdup(seat->name);
 	return seat;

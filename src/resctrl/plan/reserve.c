@@ -34,23 +34,10 @@ static int _least_ways(const site_t *site)
 	return SRES_MAX(site->cache->min_ways, 1);
 }
 
-static int _least_shared(const site_t *site)
+static int _class_ways(const site_t *site)
 {
-	int ways = sres_limit_ways(site->tenant->policy->min_shared_cache,
-				   site->cache, site->domain, SRES_ROUND_UP);
-
-	return SRES_MAX(ways, _least_ways(site));
-}
-
-static int _reservable(const site_t *site)
-{
-	uint64_t base =
-		site->board->base[site->cache->first_slot + site->index];
-	int ways = SRES_MIN(
-		sres_ways_count(base & ~sres_board_io_ways(site->cache)),
-		sres_ways_count(base) - _least_shared(site));
-
-	return SRES_MAX(ways, 0);
+	return sres_tenant_class_ways(site->board, site->tenant, site->cache,
+				      site->index);
 }
 
 /* -1 if the amount is a size and that of the cache is unknown. */
@@ -58,9 +45,8 @@ static int _ways(const site_t *site, sres_amount_t amount,
 		 const sres_bitset_t *cpus)
 {
 	if (amount.unit == SRES_UNIT_FAIR)
-		return _reservable(site) *
-		       sres_bitset_count_common(cpus, &site->domain->cpus) /
-		       sres_bitset_count(&site->domain->cpus);
+		return sres_tenant_fair_ways(site->board, site->tenant,
+					     site->cache, site->index, cpus);
 	if (!amount.unit)
 		return 0;
 	return sres_limit_ways(amount, site->cache, site->domain,
@@ -103,9 +89,8 @@ static void _cap_by_policy(const site_t *site, int *ways, const char **reason)
 	     before ?
 		     "the job has used up its allowance (max_private_cache)" :
 		     "that is more than the job may reserve (max_private_cache)");
-	_cap(ways,
-	     sres_tenant_class_ways(tenant, site->cache, site->index) - before,
-	     reason, "the job's class allows it no more cache");
+	_cap(ways, _class_ways(site) - before, reason,
+	     "the job's class allows it no more cache");
 }
 
 /* Ways that nobody holds, and that every group of ours can be made to leave. */
@@ -131,6 +116,9 @@ static uint64_t _free_ways(const site_t *site)
 
 static bool _leaves_enough(const site_t *site, uint64_t ways)
 {
+	int least = sres_tenant_least_shared(site->tenant, site->cache,
+					     site->index);
+
 	sres_vec_for_each (half, &site->board->hardware->resources) {
 		uint64_t before, after;
 
@@ -139,8 +127,7 @@ static bool _leaves_enough(const site_t *site, uint64_t ways)
 		before = site->board->shared[half->first_slot + site->index];
 		after = sres_board_shared_without(site->board, half,
 						  site->index, ways);
-		if ((after != before) &&
-		    (sres_ways_count(after) < _least_shared(site)))
+		if ((after != before) && (sres_ways_count(after) < least))
 			return false;
 	}
 	return true;
@@ -195,8 +182,7 @@ static bool _has_it_all(const site_t *site, const sres_bitset_t *cpus)
 {
 	return sres_bitset_within(&site->domain->cpus, cpus) &&
 	       !sres_tenant_private(site->tenant, site->cache, site->index) &&
-	       (sres_tenant_class_ways(site->tenant, site->cache,
-				       site->index) == INT_MAX);
+	       (_class_ways(site) == INT_MAX);
 }
 
 static uint64_t _choose(const site_t *site, const sres_bitset_t *cpus,
@@ -223,14 +209,15 @@ static uint64_t _choose(const site_t *site, const sres_bitset_t *cpus,
 	}
 
 	/* Ways above a ceiling of its own would be lost to everybody. */
-	own_ceiling = sres_limit_ways(claim->limits.max_cache, site->cache,
-				      site->domain, SRES_ROUND_DOWN);
-	if (own_ceiling >= 0)
-		count = SRES_MIN(count, own_ceiling);
+	own_ceiling = sres_tenant_own_ways(site->board, site->tenant,
+					   site->cache, site->index);
+	count = SRES_MIN(count, own_ceiling);
 	lack->wanted = count = SRES_MAX(count, _least_ways(site));
 
-	_cap(&count, _reservable(site), &lack->reason,
-	     "the other ways must stay shared");
+	_cap(&count,
+	     sres_tenant_reservable(site->board, site->tenant, site->cache,
+				    site->index),
+	     &lack->reason, "the other ways must stay shared");
 	if (claim->scope != SRES_SCOPE_CLASS)
 		_cap_by_policy(site, &count, &lack->reason);
 	for (; count >= _least_ways(site); count--) {

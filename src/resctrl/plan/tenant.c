@@ -59,27 +59,93 @@ extern bool sres_tenant_budgeted(const sres_board_t *board,
 		(tenant->claim && tenant->claim->limits.max_bandwidth.unit));
 }
 
-static int _ceiling_ways(sres_amount_t ceiling, const sres_resource_t *cache,
-			 size_t domain)
+extern int sres_tenant_least_shared(const sres_tenant_t *tenant,
+				    const sres_resource_t *cache, size_t domain)
 {
-	int ways = sres_limit_ways(ceiling, cache, &cache->domains.at[domain],
-				   SRES_ROUND_DOWN);
+	int ways = sres_limit_ways(tenant->policy->min_shared_cache, cache,
+				   &cache->domains.at[domain], SRES_ROUND_UP);
 
+	return SRES_MAX(ways, SRES_MAX(cache->min_ways, 1));
+}
+
+extern int sres_tenant_reservable(const sres_board_t *board,
+				  const sres_tenant_t *tenant,
+				  const sres_resource_t *cache, size_t domain)
+{
+	uint64_t base = board->base[cache->first_slot + domain];
+	int shared = sres_tenant_least_shared(tenant, cache, domain);
+	int ways = SRES_MIN(sres_ways_count(base & ~sres_board_io_ways(cache)),
+			    sres_ways_count(base) - shared);
+
+	return SRES_MAX(ways, 0);
+}
+
+extern int sres_tenant_fair_ways(const sres_board_t *board,
+				 const sres_tenant_t *tenant,
+				 const sres_resource_t *cache, size_t domain,
+				 const sres_bitset_t *cpus)
+{
+	const sres_bitset_t *all = &cache->domains.at[domain].cpus;
+
+	if (!sres_bitset_overlap(cpus, all))
+		return 0;
+	return sres_tenant_reservable(board, tenant, cache, domain) *
+	       sres_bitset_count_common(cpus, all) / sres_bitset_count(all);
+}
+
+/* "fair" goes by the CPUs of the claim. A standing group has none. */
+static int _ceiling_ways(const sres_board_t *board, const sres_tenant_t *tenant,
+			 const sres_resource_t *cache, size_t domain,
+			 sres_amount_t ceiling, const sres_claim_t *claim)
+{
+	const sres_domain_t *site = &cache->domains.at[domain];
+	int ways;
+
+	if (ceiling.unit != SRES_UNIT_FAIR)
+		ways = sres_limit_ways(ceiling, cache, site, SRES_ROUND_DOWN);
+	else if (!claim)
+		ways = 0;
+	else if (sres_bitset_within(&site->cpus, &claim->cpus))
+		return INT_MAX;
+	else
+		ways = sres_tenant_fair_ways(board, tenant, cache, domain,
+					     &claim->cpus);
 	if (ways < 0)
 		return INT_MAX;
 	return SRES_MAX(ways, SRES_MAX(cache->min_ways, 1));
 }
 
-extern int sres_tenant_class_ways(const sres_tenant_t *tenant,
+extern int sres_tenant_own_ways(const sres_board_t *board,
+				const sres_tenant_t *tenant,
+				const sres_resource_t *cache, size_t domain)
+{
+	const sres_claim_t *claim = tenant->claim, *above;
+
+	if (!claim)
+		return INT_MAX;
+	/* A step that takes the word from its job has the job's share. */
+	above = _parent(tenant, claim);
+	if (above && (above->limits.max_cache.unit != SRES_UNIT_FAIR))
+		above = NULL;
+	return _ceiling_ways(board, tenant, cache, domain,
+			     claim->limits.max_cache, above ? above : claim);
+}
+
+extern int sres_tenant_class_ways(const sres_board_t *board,
+				  const sres_tenant_t *tenant,
 				  const sres_resource_t *cache, size_t domain)
 {
 	const sres_terms_t *terms = tenant->terms;
+	const sres_claim_t *top = tenant->claim;
 	size_t slot = cache->first_slot + domain;
 	int ways;
 
 	if (!terms)
 		return INT_MAX;
-	ways = _ceiling_ways(terms->class->limits.max_cache, cache, domain);
+	if (top)
+		top = sres_job_class_claim(tenant->job, top);
+	ways = _ceiling_ways(board, tenant, cache, domain,
+			     terms->class->limits.max_cache, top);
 	if (terms->raw && (terms->raw[slot] != SRES_UNSET))
 		ways = SRES_MIN(ways, sres_ways_count(terms->raw[slot]));
 	return ways;
@@ -134,10 +200,12 @@ extern uint64_t sres_tenant_value(const sres_board_t *board,
 		raw = terms->raw[slot];
 
 	if (sres_resource_is_l3(resource)) {
-		int ways = _ceiling_ways(own->max_cache, resource, domain);
-		int class_ways = terms ? sres_tenant_class_ways(
-						 tenant, resource, domain) :
-					 INT_MAX;
+		int ways =
+			sres_tenant_own_ways(board, tenant, resource, domain);
+		int class_ways =
+			terms ? sres_tenant_class_ways(board, tenant, resource,
+						       domain) :
+				INT_MAX;
 
 		if (private)
 			value = private;

@@ -25,8 +25,29 @@ extern bool sres_tenant_pooled(const sres_tenant_t *tenant);
 extern bool sres_tenant_budgeted(const sres_board_t *board,
 				 const sres_tenant_t *tenant);
 
-/* The most ways that its class lets it fill in a domain, condition aside. */
-extern int sres_tenant_class_ways(const sres_tenant_t *tenant,
+/* The ways of a domain that are never reserved. */
+extern int sres_tenant_least_shared(const sres_tenant_t *tenant,
+				    const sres_resource_t *cache,
+				    size_t domain);
+
+extern int sres_tenant_reservable(const sres_board_t *board,
+				  const sres_tenant_t *tenant,
+				  const sres_resource_t *cache, size_t domain);
+
+/* The share of the reservable ways that these CPUs have, rounded down. */
+extern int sres_tenant_fair_ways(const sres_board_t *board,
+				 const sres_tenant_t *tenant,
+				 const sres_resource_t *cache, size_t domain,
+				 const sres_bitset_t *cpus);
+
+/* The most ways that its own max_cache lets it fill; INT_MAX for all. */
+extern int sres_tenant_own_ways(const sres_board_t *board,
+				const sres_tenant_t *tenant,
+				const sres_resource_t *cache, size_t domain);
+
+/* The same for its class, condition aside. */
+extern int sres_tenant_class_ways(const sres_board_t *board,
+				  const sres_tenant_t *tenant,
 				  const sres_resource_t *cache, size_t domain);
 
 /* Its value for a slot: within these private ways, or with 0 the shared. */

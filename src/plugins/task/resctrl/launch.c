@@ -26,8 +26,7 @@ static struct {
 	char *lines; /* for the first task to print */
 	page_t *page;
 	uint32_t tasks;
-	char *epilog_tasks; /* the file that later children write themselves to
-			     */
+	char *epilog_tasks; /* later children write themselves to it */
 } verdict;
 
 static size_t _page_size(void)
@@ -76,15 +75,18 @@ static void _join_after_fork(void)
 
 /*
  * --task-epilog is the user's code too, but Slurm forks it without a hook. So
- * all that slurmstepd forks after the tasks joins their control group.
+ * all that slurmstepd forks after the tasks joins their class's group. Their
+ * own would not do: on the job's other CPUs it may hold other jobs' private
+ * ways.
  */
 static void _cover_epilog(const sres_context_t *context)
 {
-	if (!verdict.limited || !context->slurm->task_epilog ||
+	const char *group = context->step.grant.standing;
+
+	if (!verdict.limited || !group || !context->slurm->task_epilog ||
 	    verdict.epilog_tasks)
 		return;
-	verdict.epilog_tasks =
-		sres_group_path("", context->step.grant.control, NULL);
+	verdict.epilog_tasks = sres_group_path("", group, NULL);
 	sres_append(&verdict.epilog_tasks, "/tasks");
 	pthread_atfork(NULL, NULL, _join_after_fork);
 }
