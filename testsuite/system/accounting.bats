@@ -102,7 +102,9 @@ assert_sacct_is_exact() {
 @test "--profile=network gets a series of the step's memory traffic" {
 	local job series
 
-	command -v h5dump || skip "this boot lacks hdf5-tools and slurm-wlm-hdf5-plugin"
+	command -v h5dump || skip "this boot lacks hdf5-tools"
+	assert_matches "$(scontrol show config)" 'PluginDir += ([^[:space:]]+)'
+	[[ -e ${BASH_REMATCH[1]}/acct_gather_profile_hdf5.so ]] || skip "this Slurm has no HDF5 plugin"
 	install -d -m 777 /var/spool/profile
 	echo ProfileHDF5Dir=/var/spool/profile >/etc/slurm/acct_gather.conf
 	use_slurm_conf AcctGatherProfileType=acct_gather_profile/hdf5
