@@ -61,23 +61,22 @@ static bool _take_over_extern(sres_admission_t *a)
 extern int sres_admit_to_class(sres_admission_t *a)
 {
 	const sres_request_t *request = a->request;
-	const sres_class_t *class = request->class;
 	int found = _find_class_claim(a), index;
 	sres_limits_t private = { 0 };
 	sres_claim_t *claim;
 	bool awaited;
 
-	/* Its group may end before a step without a record, which gets a copy.
-	 */
+	/* A step without a record gets a copy: the group may end before it. */
 	if ((found >= 0) && !a->state->no_records)
 		return found;
 	awaited = (found < 0) && request->class_chosen && _take_over_extern(a);
 	index = sres_admission_add(a, SRES_SCOPE_CLASS, -1, &request->job_cpus);
 	claim = sres_admission_at(a, index);
 	if (found >= 0)
-		class = &sres_admission_at(a, found)->class;
-	if (class)
-		sres_class_copy(&claim->class, class);
+		sres_class_copy(&claim->class,
+				&sres_admission_at(a, found)->class);
+	else if (request->class)
+		sres_class_copy(&claim->class, request->class);
 	sres_bitset_or(&claim->gpu_cpus, &request->gpu_cpus);
 	claim->chosen = request->class_chosen;
 	claim->exclusive = request->exclusive;
