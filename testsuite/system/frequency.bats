@@ -17,8 +17,13 @@ fi
 
 setup_file() {
 	[[ $DRIVER != none ]] || return 0
-	[[ $DRIVER != passive ]] ||
+	if [[ $DRIVER == passive ]]; then
 		modprobe --all cpufreq_{userspace,ondemand,powersave}
+		# One governor must be missing, and the kernel would load it on demand.
+		modprobe --remove cpufreq_conservative
+		mkdir -p /etc/modprobe.d
+		echo 'install cpufreq_conservative /bin/false' >/etc/modprobe.d/governor.conf
+	fi
 	echo balance_power |
 		tee $CPU/cpufreq/policy*/energy_performance_preference >/dev/null
 	everything >"$BATS_FILE_TMPDIR/before"
