@@ -18,7 +18,6 @@ fi
 setup_file() {
 	[[ $DRIVER != none ]] || return 0
 	if [[ $DRIVER == passive ]]; then
-		modprobe --all cpufreq_{userspace,ondemand,powersave}
 		# One governor must be missing, and the kernel would load it on demand.
 		modprobe --remove cpufreq_conservative
 		mkdir -p /etc/modprobe.d
