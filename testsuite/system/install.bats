@@ -30,7 +30,8 @@ switch_on() {
 run_limited_step() {
 	# shellcheck disable=SC2016 # for the task
 	run -0 as alice srun --resctrl=max_cache=2ways,report \
-		sh -c 'cat "$SLURM_RESCTRL_GROUP/../../schemata"'
+		sh -c 'grep -qx $$ "$SLURM_RESCTRL_GROUP/tasks" &&
+			cat "$SLURM_RESCTRL_GROUP/../../schemata"'
 	assert_matches "$output" 'L3:0=0*3;'
 	assert_contains "$output" 'Limits asked:   max_cache=2ways'
 	assert_contains "$output" 'Memory traffic:'
