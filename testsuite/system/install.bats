@@ -2,6 +2,7 @@
 # Installing and removing as doc/installing.md says, in a clean root with no checkout.
 
 load lib/cluster
+load lib/resctrl
 
 PACKAGES=/var/lib/packages
 PATH=$PATH:/usr/local/bin
@@ -70,6 +71,28 @@ try_build() {
 	dpkg --purge slurm-resctrl
 	[[ ! -e /etc/logrotate.d/slurm-resctrl ]]
 	assert_only_slurm_is_left
+}
+
+@test "a step keeps its limit while the .deb is installed anew and slurmd restarts" {
+	local before
+
+	dpkg --path-include='/usr/share/*' --install "$PACKAGES"/*.deb
+	switch_on /usr/share/doc/slurm-resctrl/examples
+	start_job a --resctrl=max_cache=2ways,report
+	before=$(groups_of "${TASK[a]}")
+
+	dpkg --install "$PACKAGES"/*.deb
+	grep -q 'task_resctrl.so.*(deleted)' "/proc/$(</run/slurm/slurmd-node1.pid)/maps"
+	cluster restart slurmd
+	run_limited_step
+	assert_equal "$(groups_of "${TASK[a]}")" "$before"
+	assert_equal "$(count_ways "$(value_of a L3 "$(domain_of a)")")" 2
+
+	release_job a
+	assert_contains "$(job_output a)" 'Memory traffic:'
+	wait_for no_step_groups
+	switch_off
+	dpkg --purge slurm-resctrl
 }
 
 @test "a build from the tarball runs a limited step" {
