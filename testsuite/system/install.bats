@@ -45,6 +45,16 @@ switch_off() {
 	hash -r
 }
 
+install_deb() {
+	dpkg --path-include='/usr/share/*' --install "$PACKAGES"/*.deb
+	switch_on /usr/share/doc/slurm-resctrl/examples
+}
+
+purge_deb() {
+	switch_off
+	dpkg --purge slurm-resctrl
+}
+
 assert_only_slurm_is_left() {
 	assert_equal "$(our_files)" ''
 	assert_equal "$(compgen -G '/sys/fs/resctrl/slurm*')" ''
@@ -64,11 +74,9 @@ try_build() {
 }
 
 @test "the .deb runs a limited step, and purging it leaves a working Slurm" {
-	dpkg --path-include='/usr/share/*' --install "$PACKAGES"/*.deb
-	switch_on /usr/share/doc/slurm-resctrl/examples
+	install_deb
 	run_limited_step
-	switch_off
-	dpkg --purge slurm-resctrl
+	purge_deb
 	[[ ! -e /etc/logrotate.d/slurm-resctrl ]]
 	assert_only_slurm_is_left
 }
@@ -76,8 +84,7 @@ try_build() {
 @test "a step keeps its limit while the .deb is installed anew and slurmd restarts" {
 	local before
 
-	dpkg --path-include='/usr/share/*' --install "$PACKAGES"/*.deb
-	switch_on /usr/share/doc/slurm-resctrl/examples
+	install_deb
 	start_job a --resctrl=max_cache=2ways,report
 	before=$(groups_of "${TASK[a]}")
 
@@ -91,8 +98,7 @@ try_build() {
 	release_job a
 	assert_contains "$(job_output a)" 'Memory traffic:'
 	wait_for no_step_groups
-	switch_off
-	dpkg --purge slurm-resctrl
+	purge_deb
 }
 
 @test "a build from the tarball runs a limited step" {
