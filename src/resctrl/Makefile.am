@@ -72,26 +72,26 @@ libplan_a_SOURCES = \
 	plan/admit.c \
 	plan/admit_asked.c \
 	plan/admit_class.c \
-	plan/board.c plan/board.h \
+	plan/layout.c plan/layout.h \
 	plan/grant.c plan/grant.h \
 	plan/operations.c \
-	plan/place.c plan/place.h \
+	plan/choose_group.c plan/choose_group.h \
 	plan/plan.h \
 	plan/release.c \
 	plan/reserve.c plan/reserve.h \
 	plan/state.c plan/state.h \
-	plan/tenant.c plan/tenant.h
+	plan/member.c plan/member.h
 
 libruntime_a_SOURCES = \
 	runtime/emergency.c runtime/emergency.h \
-	runtime/frequency.c runtime/frequency.h \
-	runtime/frequency_record.c runtime/frequency_record.h \
-	runtime/frequency_report.c runtime/frequency_report.h \
-	runtime/gpu_map.c runtime/gpu_map.h \
+	frequency/frequency.c frequency/frequency.h \
+	frequency/record.c frequency/record.h \
+	frequency/report.c frequency/report.h \
+	ledger/gpu_map.c ledger/gpu_map.h \
 	runtime/host.c runtime/host.h \
 	runtime/digest.c runtime/digest.h \
-	runtime/ledger.c runtime/ledger.h \
-	runtime/neighbors.c runtime/neighbors.h \
+	ledger/ledger.c ledger/ledger.h \
+	ledger/neighbors.c ledger/neighbors.h \
 	runtime/records.c runtime/records.h \
 	runtime/recovery.c runtime/recovery.h \
 	runtime/strays.c runtime/strays.h \

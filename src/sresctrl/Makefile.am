@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-AUTOMAKE_OPTIONS = foreign
+AUTOMAKE_OPTIONS = foreign subdir-objects
 
 include $(top_srcdir)/src/resctrl/link.am
 
@@ -13,27 +13,31 @@ AM_CFLAGS = $(SRES_CFLAGS) -pthread
 bin_PROGRAMS = sresctrl
 
 sresctrl_SOURCES = \
-	bench.c bench.h bench_claim.c bench_claim.h bench_crew.c bench_crew.h \
-	bench_isolation.c bench_arena.c bench_arena.h bench_load.c bench_load.h \
-	bench_pipe.c bench_places.c bench_places.h bench_rally.c bench_rally.h \
+	bench/bench.c bench/bench.h \
+	bench/isolation.c \
+	bench/load.c bench/load.h \
+	bench/ping_pong.c bench/ping_pong.h \
+	bench/pipe.c \
+	bench/placement.c bench/placement.h \
+	bench/steps.c bench/steps.h \
+	bench/trial.c bench/trial.h \
+	bench/workers.c bench/workers.h \
+	common/command.c common/command.h \
+	common/devices.c common/devices.h \
+	common/hosts.c \
+	common/node_config.c common/node_config.h \
+	common/snapshot.c common/snapshot.h \
+	common/table.c common/table.h \
 	check.c \
-	command.c command.h \
 	commands.h \
-	devices.c devices.h \
 	emergency.c \
-	explain.c explain.h \
 	history.c \
+	info.c info_problems.c info_problems.h \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \
+	plan.c plan_job.c plan_job.h \
 	report.c \
-	status.c status_ways.c status_ways.h survey.c survey.h \
-	hosts.c \
-	info.c \
-	plan.c \
-	plan_job.c plan_job.h \
-	site.c site.h \
-	table.c table.h \
-	sresctrl.c
-
+	sresctrl.c \
+	status.c status_ways.c status_ways.h
 sresctrl_LDADD = $(SRES_LIBS) $(SRES_MOUNT_LIBS) $(SRES_SMARTCOLS_LIBS) \
 	$(SRES_SLURM_LIBS)
 sresctrl_DEPENDENCIES = $(SRES_ARCHIVES)

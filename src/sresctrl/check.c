@@ -7,8 +7,8 @@
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
 #include "src/sresctrl/commands.h"
-#include "src/sresctrl/devices.h"
-#include "src/sresctrl/site.h"
+#include "src/sresctrl/common/devices.h"
+#include "src/sresctrl/common/node_config.h"
 
 static const sres_column_t file_columns[] = {
 	{ "valid", "Valid", SRES_CELL_TEXT,
@@ -82,10 +82,10 @@ static void _put_class(json_object *rows, const sres_config_class_t *entry,
 	free(limits);
 }
 
-static void _put_site(json_object *answer, const sres_site_t *site,
+static void _put_site(json_object *answer, const sres_node_config_t *local,
 		      const sres_hardware_t *hardware)
 {
-	const sres_settings_t *settings = &site->settings;
+	const sres_settings_t *settings = &local->settings;
 	const sres_policy_t *policy = &settings->policy;
 	json_object *rows = sres_json_put_array(answer, "classes");
 
@@ -103,18 +103,18 @@ static void _put_site(json_object *answer, const sres_site_t *site,
 	sres_json_put_string(answer, "mount_options", settings->mount_options);
 	sres_json_put_string(answer, "usage_log", settings->usage_log);
 	sres_json_put_u64(answer, "sample_seconds", settings->sample_seconds);
-	sres_json_put_u64(answer, "rules", site->config->rules.count);
-	sres_vec_for_each (class, &site->config->classes)
+	sres_json_put_u64(answer, "rules", local->file->rules.count);
+	sres_vec_for_each (class, &local->file->classes)
 		_put_class(rows, class, policy, hardware);
 }
 
 /* What makes this check say less than slurmd's will. */
-static void _warn_of_mount(const char *root, const sres_site_t *site,
+static void _warn_of_mount(const char *root, const sres_node_config_t *local,
 			   sres_notices_t *notices)
 {
 	sres_mount_t mount;
 
-	if (!site->config->path)
+	if (!local->file->path)
 		sres_notice(
 			notices, SRES_NOTICE_INFO,
 			"there is no " SRES_CONFIG_NAME
@@ -125,7 +125,7 @@ static void _warn_of_mount(const char *root, const sres_site_t *site,
 			notices, SRES_NOTICE_WARNING,
 			"resctrl is not mounted, so the file is not checked against the hardware; see \"sresctrl info\"");
 	else if (mount.mounted)
-		sres_mount_compare(&mount, site->settings.mount_options,
+		sres_mount_compare(&mount, local->settings.mount_options,
 				   notices);
 	sres_mount_free(&mount);
 }
@@ -147,18 +147,18 @@ static int _run(const sres_args_t *args)
 	sres_hardware_t hardware = { 0 };
 	sres_notices_t notices = { 0 };
 	sres_error_t err;
-	sres_site_t site;
+	sres_node_config_t local;
 	bool valid;
 
-	valid = !sres_site_load(args, path, &site, &notices, &err) &&
+	valid = !sres_node_config_load(args, path, &local, &notices, &err) &&
 		!sres_hardware_read(args->root, &hardware, &err) &&
-		!sres_settings_check(site.config, &site.settings, &hardware,
+		!sres_settings_check(local.file, &local.settings, &hardware,
 				     &notices, &err);
 	if (valid)
-		sres_devices_check(args, &site, &hardware, &notices);
-	if (site.config) {
-		_warn_of_mount(args->root, &site, &notices);
-		_put_site(answer, &site, &hardware);
+		sres_devices_check(args, &local, &hardware, &notices);
+	if (local.file) {
+		_warn_of_mount(args->root, &local, &notices);
+		_put_site(answer, &local, &hardware);
 	}
 	sres_json_put_bool(answer, "valid", valid);
 	sres_json_put_string(answer, "error", valid ? NULL : err.text);
@@ -171,11 +171,11 @@ static int _run(const sres_args_t *args)
 		sres_print_notices(&notices);
 	}
 	if (!valid)
-		sres_complain("%s", err.text);
+		sres_print_error("%s", err.text);
 	json_object_put(answer);
 	sres_notices_free(&notices);
 	sres_hardware_free(&hardware);
-	sres_site_free(&site);
+	sres_node_config_free(&local);
 	return valid ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
 }
 

@@ -4,7 +4,7 @@
 #ifndef SRES_SRESCTRL_COMMANDS_H
 #define SRES_SRESCTRL_COMMANDS_H
 
-#include "src/sresctrl/command.h"
+#include "src/sresctrl/common/command.h"
 
 extern const sres_command_t sres_bench_command;
 extern const sres_command_t sres_check_command;

@@ -9,7 +9,7 @@
 
 static int _needs_root(const sres_args_t *args)
 {
-	return sres_complain("only root can run %s", args->command->name);
+	return sres_print_error("only root can run %s", args->command->name);
 }
 
 static int _conclude(int rc, sres_notices_t *log, const char *success,
@@ -18,7 +18,7 @@ static int _conclude(int rc, sres_notices_t *log, const char *success,
 	sres_print_notices(log);
 	sres_notices_free(log);
 	if (rc)
-		return sres_complain("%s", failure);
+		return sres_print_error("%s", failure);
 	puts(success);
 	return SRES_EXIT_OK;
 }

@@ -12,7 +12,7 @@
 #include "src/resctrl/usage/history.h"
 #include "src/resctrl/usage/log.h"
 #include "src/sresctrl/commands.h"
-#include "src/sresctrl/site.h"
+#include "src/sresctrl/common/node_config.h"
 
 #define DEFAULT_LIMIT 20
 #define MAX_LIMIT 100000
@@ -54,7 +54,7 @@ static int _read_time(const sres_args_t *args, const char *flag, time_t *when)
 	sres_error_t err;
 
 	if (text && sres_history_parse_time(text, time(NULL), when, &err))
-		return sres_misuse(args, "--%s: %s", flag, err.text);
+		return sres_usage_error(args, "--%s: %s", flag, err.text);
 	return SRES_EXIT_OK;
 }
 
@@ -74,8 +74,8 @@ static int _read_job(const sres_args_t *args, sres_history_t *history)
 	history->job = (uint32_t) id;
 	history->step = text[length] ? (text + length + 1) : NULL;
 	if (!id || (id > UINT32_MAX) || sres_equal(history->step, ""))
-		return sres_misuse(args,
-				   "--job takes a job's number, or JOB.STEP");
+		return sres_usage_error(
+			args, "--job takes a job's number, or JOB.STEP");
 	return SRES_EXIT_OK;
 }
 
@@ -90,10 +90,10 @@ static int _read_query(const sres_args_t *args, sres_history_t *history)
 	    sres_flag_number(args, "limit", 1, MAX_LIMIT, &limit))
 		return SRES_EXIT_USAGE;
 	if (history->until && (history->since > history->until))
-		return sres_misuse(args, "--since is after --until");
+		return sres_usage_error(args, "--since is after --until");
 	while (sort && !sres_equal(sort, weights[history->by]))
 		if (++history->by == SRES_COUNT(weights))
-			return sres_misuse(
+			return sres_usage_error(
 				args,
 				"--sort takes traffic, bandwidth, cache or fabric");
 	history->limit = limit;
@@ -132,7 +132,7 @@ static void _add_rotated(const char *path, sres_names_t *files,
 static int _find_files(const sres_args_t *args, sres_names_t *files,
 		       sres_notices_t *notices)
 {
-	sres_site_t site = { 0 };
+	sres_node_config_t local = { 0 };
 	int status = SRES_EXIT_OK;
 	const char *path;
 	sres_error_t err;
@@ -141,13 +141,13 @@ static int _find_files(const sres_args_t *args, sres_names_t *files,
 		sres_names_add(files, args->operands[i]);
 	if (files->count)
 		return SRES_EXIT_OK;
-	if (sres_site_load(args, sres_flag(args, "config"), &site, NULL,
-			   &err)) {
-		status = sres_complain("%s", err.text);
-	} else if (!(path = site.settings.usage_log)) {
-		status = sres_complain(
+	if (sres_node_config_load(args, sres_flag(args, "config"), &local, NULL,
+				  &err)) {
+		status = sres_print_error("%s", err.text);
+	} else if (!(path = local.settings.usage_log)) {
+		status = sres_print_error(
 			"resctrl.yaml sets no usage_log for %s; set one, or name a file",
-			site.settings.policy.node);
+			local.settings.policy.node);
 	} else {
 		_add_rotated(path, files, notices);
 
@@ -155,7 +155,7 @@ static int _find_files(const sres_args_t *args, sres_names_t *files,
 		if (!files->count || sres_file_exists("%s", path))
 			sres_names_add(files, path);
 	}
-	sres_site_free(&site);
+	sres_node_config_free(&local);
 	return status;
 }
 
@@ -168,7 +168,7 @@ static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
 	int rc;
 
 	if (!file)
-		return sres_complain(
+		return sres_print_error(
 			"cannot read %s: %s%s", path, strerror(errno),
 			(errno == EACCES) ? " (the usage log is for root)" :
 					    "");
@@ -176,7 +176,7 @@ static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
 	if (file != stdin)
 		fclose(file);
 	if (rc)
-		return sres_complain("%s: %s", path, err.text);
+		return sres_print_error("%s: %s", path, err.text);
 	if (torn.count)
 		sres_notice(notices, SRES_NOTICE_WARNING,
 			    "%s: skipped %" PRIu64

@@ -9,9 +9,9 @@
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/sresctrl/commands.h"
-#include "src/sresctrl/devices.h"
-#include "src/sresctrl/explain.h"
-#include "src/sresctrl/site.h"
+#include "src/sresctrl/common/devices.h"
+#include "src/sresctrl/common/node_config.h"
+#include "src/sresctrl/info_problems.h"
 
 static const sres_column_t node_columns[] = {
 	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
@@ -74,9 +74,9 @@ typedef struct {
 	sres_mount_t mount;
 	sres_hardware_t hardware;
 	sres_groups_t groups;
-	sres_site_t site; /* empty if its file is bad */
+	sres_node_config_t local; /* empty if its file is bad */
 	sres_names_t others; /* the groups that are not ours */
-} survey_t;
+} findings_t;
 
 static void _put_cache(json_object *row, const sres_resource_t *cache)
 {
@@ -121,7 +121,7 @@ static void _put_resource(json_object *rows, const sres_resource_t *resource)
 
 static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
 {
-	sres_vec_for_each (domain, sres_site_domains(hardware)) {
+	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
 		json_object *row = sres_row_add(&domain_table, rows);
 
 		sres_json_put_u64(row, "id", domain->id);
@@ -137,18 +137,18 @@ static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
 	}
 }
 
-static void _put_groups(json_object *rows, survey_t *survey)
+static void _put_groups(json_object *rows, findings_t *found)
 {
-	sres_vec_for_each (group, &survey->groups) {
+	sres_vec_for_each (group, &found->groups) {
 		json_object *row = sres_row_add(&group_table, rows);
 		char *schemata =
-			sres_schemata_format(&survey->hardware, group->values);
+			sres_schemata_format(&found->hardware, group->values);
 		const char *owner = *group->name ? "slurm" : "kernel";
 
 		if (*group->name &&
-		    !sres_site_owns(&survey->site, group->name)) {
+		    !sres_node_config_owns(&found->local, group->name)) {
 			owner = "other";
-			sres_names_add(&survey->others, group->name);
+			sres_names_add(&found->others, group->name);
 		}
 		sres_json_put_string(row, "name",
 				     sres_group_label(group->name));
@@ -160,11 +160,11 @@ static void _put_groups(json_object *rows, survey_t *survey)
 }
 
 static void _put_node(json_object *answer, const sres_args_t *args,
-		      const survey_t *survey)
+		      const findings_t *found)
 {
-	const sres_hardware_t *hardware = &survey->hardware;
-	int used = SRES_MAX((int) survey->groups.count - 1, 0);
-	char *node = sres_site_node(args);
+	const sres_hardware_t *hardware = &found->hardware;
+	int used = SRES_MAX((int) found->groups.count - 1, 0);
+	char *node = sres_node_name(args);
 
 	sres_json_put_string(answer, "node", node);
 	free(node);
@@ -172,11 +172,11 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 		sres_json_put_bitset(answer, "cpus", &hardware->cpus);
 		sres_json_put_u64(answer, "sockets", hardware->sockets.count);
 	}
-	sres_json_put_bool(answer, "supported", survey->mount.supported);
-	sres_json_put_bool(answer, "mounted", survey->mount.mounted);
-	if (!survey->mount.mounted)
+	sres_json_put_bool(answer, "supported", found->mount.supported);
+	sres_json_put_bool(answer, "mounted", found->mount.mounted);
+	if (!found->mount.mounted)
 		return;
-	sres_json_put_string(answer, "mount_options", survey->mount.options);
+	sres_json_put_string(answer, "mount_options", found->mount.options);
 	sres_json_put_u64(answer, "control_groups", hardware->control_groups);
 	sres_json_put_u64(answer, "control_groups_free",
 			  SRES_MAX(hardware->control_groups - used, 0));
@@ -214,27 +214,27 @@ static void _print(json_object *answer)
 	}
 }
 
-static void _answer(const sres_args_t *args, survey_t *survey)
+static void _answer(const sres_args_t *args, findings_t *found)
 {
 	json_object *answer = sres_row_new(&node_table), *rows;
 	sres_error_t misplaced;
-	int rc = sres_mount_probe(args->root, &survey->mount, &misplaced);
+	int rc = sres_mount_probe(args->root, &found->mount, &misplaced);
 
-	_put_node(answer, args, survey);
+	_put_node(answer, args, found);
 	rows = sres_json_put_array(answer, "resources");
-	sres_vec_for_each (resource, &survey->hardware.resources)
+	sres_vec_for_each (resource, &found->hardware.resources)
 		_put_resource(rows, resource);
-	_put_domains(sres_json_put_array(answer, "domains"), &survey->hardware);
-	_put_groups(sres_json_put_array(answer, "groups"), survey);
-	sres_devices_put(args, &survey->hardware, answer);
+	_put_domains(sres_json_put_array(answer, "domains"), &found->hardware);
+	_put_groups(sres_json_put_array(answer, "groups"), found);
+	sres_devices_put(args, &found->hardware, answer);
 	rows = sres_json_put_array(answer, "problems");
 	if (rc)
 		sres_problem_add(rows, "mounted_elsewhere",
 				 "mount it at " SRES_MOUNT_POINT, "%s",
 				 misplaced.text);
 	else
-		sres_explain(args->root, &survey->mount, &survey->hardware,
-			     &survey->others, rows);
+		sres_problems_find(args->root, &found->mount, &found->hardware,
+				   &found->others, rows);
 	if (args->json)
 		sres_print_json(answer);
 	else
@@ -244,24 +244,24 @@ static void _answer(const sres_args_t *args, survey_t *survey)
 
 static int _run(const sres_args_t *args)
 {
-	survey_t survey = { 0 };
+	findings_t found = { 0 };
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
 	/* The file only says whose groups are; "check" tells its faults. */
-	sres_site_load(args, NULL, &survey.site, NULL, NULL);
-	if (sres_hardware_read(args->root, &survey.hardware, &err) ||
-	    (survey.hardware.slots &&
-	     sres_fs_read_groups(args->root, &survey.hardware, &survey.groups,
+	sres_node_config_load(args, NULL, &found.local, NULL, NULL);
+	if (sres_hardware_read(args->root, &found.hardware, &err) ||
+	    (found.hardware.slots &&
+	     sres_fs_read_groups(args->root, &found.hardware, &found.groups,
 				 &err)))
-		status = sres_complain("%s", err.text);
+		status = sres_print_error("%s", err.text);
 	else
-		_answer(args, &survey);
-	sres_mount_free(&survey.mount);
-	sres_hardware_free(&survey.hardware);
-	sres_groups_free(&survey.groups);
-	sres_site_free(&survey.site);
-	sres_names_free(&survey.others);
+		_answer(args, &found);
+	sres_mount_free(&found.mount);
+	sres_hardware_free(&found.hardware);
+	sres_groups_free(&found.groups);
+	sres_node_config_free(&found.local);
+	sres_names_free(&found.others);
 	return status;
 }
 

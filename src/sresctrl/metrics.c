@@ -9,18 +9,18 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/sresctrl/commands.h"
-#include "src/sresctrl/site.h"
+#include "src/sresctrl/common/node_config.h"
 
 static void _read_steps(sres_metrics_t *metrics)
 {
-	const sres_hardware_t *hardware = &metrics->survey.hardware;
+	const sres_hardware_t *hardware = &metrics->snapshot.hardware;
 
-	sres_vec_for_each (step, &metrics->survey.steps) {
+	sres_vec_for_each (step, &metrics->snapshot.steps) {
 		sres_vec_for_each (domain, &hardware->monitored) {
 			sres_step_reading_t *reading;
 
 			if (!step->directory ||
-			    !sres_survey_step_uses(step, domain))
+			    !sres_snapshot_step_uses(step, domain))
 				continue;
 			reading = sres_vec_push(&metrics->readings);
 			reading->step = step;
@@ -34,7 +34,7 @@ static void _read_steps(sres_metrics_t *metrics)
 static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 {
 	const char *path = sres_flag(args, "config");
-	sres_site_t site = { 0 };
+	sres_node_config_t local = { 0 };
 	sres_error_t err;
 	int rc;
 
@@ -42,12 +42,12 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 		return SRES_EXIT_OK;
 
 	/* A file that is being edited must not leave a hole in the graphs. */
-	if ((rc = sres_site_load(args, path, &site, NULL, &err)))
-		sres_complain("%s%s", err.text,
-			      path ? "" : "; reading every port");
-	sres_ib_list(args->root, &site.settings.infiniband_include,
-		     &site.settings.infiniband_exclude, &metrics->ports);
-	sres_site_free(&site);
+	if ((rc = sres_node_config_load(args, path, &local, NULL, &err)))
+		sres_print_error("%s%s", err.text,
+				 path ? "" : "; reading every port");
+	sres_ib_list(args->root, &local.settings.infiniband_include,
+		     &local.settings.infiniband_exclude, &metrics->ports);
+	sres_node_config_free(&local);
 	metrics->port_readings = sres_alloc(metrics->ports.count,
 					    sizeof(*metrics->port_readings));
 	for (size_t i = 0; i < metrics->ports.count; i++)
@@ -70,17 +70,17 @@ static int _save(const sres_metrics_t *metrics, format_t format,
 
 	/* The new file takes the place of the name, whatever that was. */
 	if (!lstat(path, &there) && !S_ISREG(there.st_mode))
-		return sres_complain("cannot replace %s: not a regular file",
-				     path);
+		return sres_print_error("cannot replace %s: not a regular file",
+					path);
 	if (!(out = open_memstream(&text, &size)))
-		return sres_complain("cannot write %s: %s", path,
-				     strerror(errno));
+		return sres_print_error("cannot write %s: %s", path,
+					strerror(errno));
 	format(metrics, out);
 	if (fclose(out))
-		status = sres_complain("cannot write %s: %s", path,
-				       strerror(errno));
+		status = sres_print_error("cannot write %s: %s", path,
+					  strerror(errno));
 	else if (sres_file_replace(text, size, 0644, &err, "%s", path))
-		status = sres_complain("%s", err.text);
+		status = sres_print_error("%s", err.text);
 	free(text);
 	return status;
 }
@@ -97,10 +97,10 @@ static int _run(const sres_args_t *args)
 	if (sres_equal(name, "collectd"))
 		format = sres_metrics_collectd;
 	else if (name && !sres_equal(name, "prometheus"))
-		return sres_misuse(args,
-				   "--format takes prometheus or collectd");
-	if (sres_survey_take(args->root, &metrics.survey, &err)) {
-		status = sres_complain("%s", err.text);
+		return sres_usage_error(
+			args, "--format takes prometheus or collectd");
+	if (sres_snapshot_take(args->root, &metrics.snapshot, &err)) {
+		status = sres_print_error("%s", err.text);
 		goto done;
 	}
 	if ((status = _read_ports(args, &metrics)))
@@ -114,7 +114,7 @@ done:
 	free(metrics.port_readings);
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
-	sres_survey_free(&metrics.survey);
+	sres_snapshot_free(&metrics.snapshot);
 	return status;
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "src/resctrl/node/infiniband.h"
-#include "src/sresctrl/survey.h"
+#include "src/sresctrl/common/snapshot.h"
 
 /* One step in one L3 domain. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 } sres_step_reading_t;
 
 typedef struct {
-	sres_survey_t survey;
+	sres_snapshot_t snapshot;
 	SRES_VEC(sres_step_reading_t) readings;
 	sres_ib_ports_t ports;
 	sres_ib_reading_t *port_readings; /* one for each port */

@@ -153,13 +153,13 @@ static void _step(FILE *out, const sres_step_reading_t *reading)
 
 extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
 {
-	const sres_survey_t *survey = &metrics->survey;
+	const sres_snapshot_t *snapshot = &metrics->snapshot;
 	char *command = _command("slurm_resctrl", "");
 
-	_put(out, command, "count-steps", survey->steps.count);
-	if (survey->groups.count)
+	_put(out, command, "count-steps", snapshot->steps.count);
+	if (snapshot->groups.count)
 		_put(out, command, "count-control_groups",
-		     survey->groups.count - 1);
+		     snapshot->groups.count - 1);
 	free(command);
 	sres_vec_for_each (reading, &metrics->readings)
 		_step(out, reading);

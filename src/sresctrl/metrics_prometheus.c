@@ -67,26 +67,26 @@ static void _single(FILE *out, const char *name, const char *help,
 	_sample(&(family_t) { out, name, help, false }, NULL, value);
 }
 
-static void _host(const sres_survey_t *survey, FILE *out)
+static void _host(const sres_snapshot_t *snapshot, FILE *out)
 {
 	family_t config = { out, "config_info",
 			    "The configuration that a slurmd has in force.",
 			    false };
-	size_t groups = survey->groups.count;
+	size_t groups = snapshot->groups.count;
 
 	_single(out, "available", "Whether resctrl is mounted.", groups > 0);
 	_single(out, "disabled",
 		"Whether the administrator has lifted all limits.",
-		survey->disabled);
-	_single(out, "steps", "Live steps.", survey->steps.count);
+		snapshot->disabled);
+	_single(out, "steps", "Live steps.", snapshot->steps.count);
 	_single(out, "control_groups",
 		"Control groups beside the root, whoever made them.",
 		groups ? (groups - 1) : SRES_UNKNOWN);
 	_single(out, "control_groups_limit",
 		"Control groups that fit beside the root.",
-		groups ? (uint64_t) survey->hardware.control_groups :
+		groups ? (uint64_t) snapshot->hardware.control_groups :
 			 SRES_UNKNOWN);
-	sres_vec_for_each (node, &survey->nodes) {
+	sres_vec_for_each (node, &snapshot->nodes) {
 		char *labels = NULL;
 
 		_label(&labels, "node", node->name);
@@ -122,7 +122,7 @@ static void _steps(const sres_metrics_t *metrics, FILE *out)
 				       "Memory traffic of a step.", false },
 	};
 
-	sres_vec_for_each (step, &metrics->survey.steps) {
+	sres_vec_for_each (step, &metrics->snapshot.steps) {
 		char *labels = _step_labels(step, SRES_UNKNOWN);
 
 		_label(&labels, "user", step->user);
@@ -175,24 +175,24 @@ static void _limit(family_t *family, const sres_live_step_t *step,
 			json_object_get_int64(value));
 }
 
-static void _limits(const sres_survey_t *survey, FILE *out)
+static void _limits(const sres_snapshot_t *snapshot, FILE *out)
 {
 	json_object *given = json_object_new_array();
 
-	sres_vec_for_each (step, &survey->steps)
-		sres_json_put(given, NULL, sres_survey_given(survey, step));
+	sres_vec_for_each (step, &snapshot->steps)
+		sres_json_put(given, NULL, sres_snapshot_given(snapshot, step));
 	for (size_t i = 0; i < SRES_COUNT(limits); i++) {
 		family_t family = { out, limits[i].name, limits[i].help,
 				    false };
 
-		for (size_t step = 0; step < survey->steps.count; step++) {
+		for (size_t step = 0; step < snapshot->steps.count; step++) {
 			json_object *domains = sres_json_array(
 				json_object_array_get_idx(given, step),
 				limits[i].array);
 
 			sres_json_for_each (domain, domains)
-				_limit(&family, &survey->steps.at[step], domain,
-				       limits[i].key);
+				_limit(&family, &snapshot->steps.at[step],
+				       domain, limits[i].key);
 		}
 	}
 	json_object_put(given);
@@ -280,9 +280,9 @@ static void _port_counters(const sres_metrics_t *metrics, FILE *out)
 
 extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out)
 {
-	_host(&metrics->survey, out);
+	_host(&metrics->snapshot, out);
 	_steps(metrics, out);
-	_limits(&metrics->survey, out);
+	_limits(&metrics->snapshot, out);
 	_links(metrics, out);
 	_port_counters(metrics, out);
 }

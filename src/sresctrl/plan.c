@@ -14,9 +14,9 @@
 #include "src/resctrl/policy/rules.h"
 #include "src/resctrl/usage/given.h"
 #include "src/sresctrl/commands.h"
-#include "src/sresctrl/devices.h"
+#include "src/sresctrl/common/devices.h"
+#include "src/sresctrl/common/node_config.h"
 #include "src/sresctrl/plan_job.h"
-#include "src/sresctrl/site.h"
 
 enum {
 	NEIGHBOUR_JOB = 1,
@@ -53,7 +53,7 @@ static const sres_column_t plan_columns[] = {
 static const sres_table_t plan_table = { "the plan", plan_columns };
 
 typedef struct {
-	sres_site_t site;
+	sres_node_config_t local;
 	sres_hardware_t hardware;
 	sres_state_t state;
 	sres_plan_job_t job;
@@ -71,9 +71,10 @@ static void _empty_node(planning_t *p)
 	for (size_t i = groups->count; i-- > 1;) {
 		sres_group_t *group = &groups->at[i];
 
-		if (!sres_site_owns(&p->site, group->name))
+		if (!sres_node_config_owns(&p->local, group->name))
 			continue;
-		reserved |= sres_starts_with(group->name, SRES_PASSING_PREFIX);
+		reserved |=
+			sres_starts_with(group->name, SRES_TEMPORARY_PREFIX);
 		free(group->name);
 		free(group->values);
 		sres_vec_remove(groups, i);
@@ -88,10 +89,10 @@ static void _empty_node(planning_t *p)
 static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 {
 	sres_notices_t warnings = { 0 };
-	int rc = sres_site_load(args, sres_flag(args, "config"), &p->site,
-				&warnings, err) ||
+	int rc = sres_node_config_load(args, sres_flag(args, "config"),
+				       &p->local, &warnings, err) ||
 		 sres_hardware_read(args->root, &p->hardware, err) ||
-		 sres_settings_check(p->site.config, &p->site.settings,
+		 sres_settings_check(p->local.file, &p->local.settings,
 				     &p->hardware, &warnings, err);
 
 	sres_print_notices(&warnings);
@@ -99,7 +100,7 @@ static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 	if (rc)
 		return -1;
 	p->state.hardware = &p->hardware;
-	sres_state_set_policy(&p->state, &p->site.settings.policy);
+	sres_state_set_policy(&p->state, &p->local.settings.policy);
 	if (!p->hardware.slots) {
 		sres_group_t *root = sres_vec_push(&p->state.groups);
 
@@ -122,7 +123,7 @@ static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 /* It holds no CPUs; its GPUs put it on the sockets of the planned job. */
 static int _admit_neighbour(planning_t *p, const char *class, sres_error_t *err)
 {
-	const sres_policy_t *policy = &p->site.settings.policy;
+	const sres_policy_t *policy = &p->local.settings.policy;
 	sres_request_t request = {
 		.policy = policy,
 		.job_id = NEIGHBOUR_JOB,
@@ -150,7 +151,7 @@ static void _admit(planning_t *p)
 			    *step = &p->job.step_option;
 	const char *chosen = *step->class ? step->class : job->class;
 	sres_request_t request = {
-		.policy = &p->site.settings.policy,
+		.policy = &p->local.settings.policy,
 		.job_id = PLANNED_JOB,
 		.step = "0",
 		.job_cpus = p->job.cpus,
@@ -167,7 +168,7 @@ static void _admit(planning_t *p)
 	sres_error_t err;
 
 	p->job.facts.node = request.policy->node;
-	p->refused = sres_config_choose(p->site.config, &p->job.facts, chosen,
+	p->refused = sres_config_choose(p->local.file, &p->job.facts, chosen,
 					sres_in_hosts, &p->choice, &err);
 	request.class = p->choice.class;
 	if (p->refused)
@@ -179,7 +180,7 @@ static void _admit(planning_t *p)
 
 static char *_reason(const planning_t *p)
 {
-	const sres_config_t *config = p->site.config;
+	const sres_config_t *config = p->local.file;
 
 	if (p->choice.rule)
 		return sres_format("rule %d, at %s:%d", p->choice.rule,
@@ -211,7 +212,7 @@ static void _put_grant(json_object *answer, const planning_t *p)
 
 static json_object *_answer(const planning_t *p)
 {
-	const sres_policy_t *policy = &p->site.settings.policy;
+	const sres_policy_t *policy = &p->local.settings.policy;
 	json_object *answer = sres_row_new(&plan_table);
 	char *reason = _reason(p);
 
@@ -261,10 +262,10 @@ static int _plan(const sres_args_t *args, planning_t *p)
 	sres_error_t err;
 
 	if (_read_node(args, p, &err))
-		return sres_complain("%s", err.text);
+		return sres_print_error("%s", err.text);
 	if (sres_plan_job_read(args, &p->hardware, &p->job, &err) ||
 	    (beside && _admit_neighbour(p, beside, &err)))
-		return sres_misuse(args, "%s", err.text);
+		return sres_usage_error(args, "%s", err.text);
 	if (p->job.job_option.help || p->job.step_option.help) {
 		fputs(sres_option_help(), stdout);
 		return SRES_EXIT_OK;
@@ -289,7 +290,7 @@ static int _run(const sres_args_t *args)
 	sres_bitset_free(&p.job.cpus);
 	sres_state_free(&p.state);
 	sres_hardware_free(&p.hardware);
-	sres_site_free(&p.site);
+	sres_node_config_free(&p.local);
 	return status;
 }
 

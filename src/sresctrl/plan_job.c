@@ -7,7 +7,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "src/sresctrl/site.h"
+#include "src/sresctrl/common/node_config.h"
 
 const sres_flag_t sres_plan_flags[] = {
 	{ "partition", "NAME", "the job's partition" },
@@ -111,7 +111,7 @@ static int _cpus(const sres_args_t *args, const sres_hardware_t *hardware,
 		wanted = SRES_MIN(wanted, 1);
 	if (_count(args, "cpus", &wanted, err))
 		return -1;
-	sres_vec_for_each (domain, sres_site_domains(hardware))
+	sres_vec_for_each (domain, sres_l3_domains(hardware))
 		_take_cpus(&job->cpus, &domain->cpus, &wanted);
 	_take_cpus(&job->cpus, &hardware->cpus, &wanted);
 	if (wanted ||

@@ -6,7 +6,7 @@
 
 #include "src/resctrl/policy/condition.h"
 #include "src/resctrl/policy/option.h"
-#include "src/sresctrl/command.h"
+#include "src/sresctrl/common/command.h"
 
 typedef struct {
 	sres_facts_t facts; /* all but the node */

@@ -198,7 +198,8 @@ static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
 	pid_t pid;
 
 	if (pipe2(ends, O_CLOEXEC))
-		return sres_complain("cannot run sacct: %s", strerror(errno));
+		return sres_print_error("cannot run sacct: %s",
+					strerror(errno));
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
 	code = posix_spawnp(&pid, argv[0], &actions, NULL, argv, environ);
@@ -207,12 +208,12 @@ static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
 	if (code || !(output = fdopen(ends[0], "r"))) {
 		code = code ? code : errno;
 		close(ends[0]);
-		return sres_complain("cannot run sacct: %s", strerror(code));
+		return sres_print_error("cannot run sacct: %s", strerror(code));
 	}
 	*lines = _read_rows(output, rows, json);
 	fclose(output);
 	if ((TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) || status)
-		return sres_complain(
+		return sres_print_error(
 			"sacct failed; a report needs Slurm's accounting database");
 	return SRES_EXIT_OK;
 }
@@ -240,17 +241,17 @@ static int _run(const sres_args_t *args)
 	int status;
 
 	if (!_is_job(job))
-		return sres_misuse(
+		return sres_usage_error(
 			args, "a job is written like 1234, 1234_5 or 1234.0");
 	answer = json_object_new_object();
 	rows = sres_json_put_array(answer, "figures");
 	if ((status = _ask_sacct(job, rows, args->json, &lines)))
 		goto done;
 	if (!lines)
-		status = sres_complain(
+		status = sres_print_error(
 			"accounting knows no job %s that you may see", job);
 	else if (!sres_json_length(rows))
-		status = sres_complain(
+		status = sres_print_error(
 			"accounting has no figures for %s: a step gets them when it ends, if AccountingStorageTRES has ic/membw, ic/llc or ic/ib",
 			job);
 	else if (args->json)

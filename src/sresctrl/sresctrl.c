@@ -56,7 +56,7 @@ static int _dispatch(int argc, char **argv)
 		sres_names_add(&known, commands[i]->name);
 	sres_value_unknown(&err, argv[0], "command", &known);
 	sres_names_free(&known);
-	sres_complain("%s", err.text);
+	sres_print_error("%s", err.text);
 	return SRES_EXIT_USAGE;
 }
 
@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 	setlocale(LC_CTYPE, "");
 	status = _dispatch(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))
-		return sres_complain("cannot write the output: %s",
-				     strerror(errno));
+		return sres_print_error("cannot write the output: %s",
+					strerror(errno));
 	return status;
 }

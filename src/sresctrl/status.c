@@ -51,11 +51,12 @@ static const sres_table_t steps_table = {
 	},
 };
 
-static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
+static void _add_step(const sres_snapshot_t *snapshot,
+		      const sres_live_step_t *step,
 		      const sres_traffic_t *traffic, json_object *rows)
 {
 	json_object *row = sres_row_add(&steps_table, rows);
-	json_object *given = sres_survey_given(survey, step);
+	json_object *given = sres_snapshot_given(snapshot, step);
 	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
 	char *limits = sres_given_text(given);
 	uint64_t bytes = SRES_UNKNOWN;
@@ -86,35 +87,35 @@ static void _add_step(const sres_survey_t *survey, const sres_live_step_t *step,
 }
 
 /* Reads the counters twice, so many seconds apart. Gives whether it waited. */
-static bool _add_steps(const sres_survey_t *survey, unsigned seconds,
+static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 		       json_object *rows)
 {
 	sres_traffic_t *traffic =
-		sres_alloc(survey->steps.count, sizeof(*traffic));
+		sres_alloc(snapshot->steps.count, sizeof(*traffic));
 	bool measured = false;
 
-	for (size_t i = 0; i < survey->steps.count; i++) {
-		const sres_live_step_t *step = &survey->steps.at[i];
+	for (size_t i = 0; i < snapshot->steps.count; i++) {
+		const sres_live_step_t *step = &snapshot->steps.at[i];
 
 		sres_traffic_start(
-			&traffic[i], &survey->hardware, step->directory,
+			&traffic[i], &snapshot->hardware, step->directory,
 			step->confined ? &step->cpus : NULL, sres_clock_ns());
 		measured |= (traffic[i].domains.count > 0);
 	}
 	if (measured)
 		sleep(seconds);
-	for (size_t i = 0; i < survey->steps.count; i++) {
+	for (size_t i = 0; i < snapshot->steps.count; i++) {
 		sres_traffic_sample(&traffic[i], sres_clock_ns());
-		_add_step(survey, &survey->steps.at[i], &traffic[i], rows);
+		_add_step(snapshot, &snapshot->steps.at[i], &traffic[i], rows);
 		sres_traffic_free(&traffic[i]);
 	}
 	free(traffic);
 	return measured;
 }
 
-static void _add_nodes(const sres_survey_t *survey, json_object *rows)
+static void _add_nodes(const sres_snapshot_t *snapshot, json_object *rows)
 {
-	sres_vec_for_each (node, &survey->nodes) {
+	sres_vec_for_each (node, &snapshot->nodes) {
 		json_object *row = sres_row_add(&nodes_table, rows);
 
 		sres_json_put_string(row, "node", node->name);
@@ -151,23 +152,23 @@ static void _print_text(json_object *answer)
 
 static int _show(const sres_args_t *args, unsigned seconds, bool watch)
 {
-	sres_survey_t survey = { 0 };
+	sres_snapshot_t snapshot = { 0 };
 	json_object *answer;
 	sres_error_t err;
 	bool waited;
 
-	if (sres_survey_take(args->root, &survey, &err)) {
-		sres_survey_free(&survey);
-		return sres_complain("%s", err.text);
+	if (sres_snapshot_take(args->root, &snapshot, &err)) {
+		sres_snapshot_free(&snapshot);
+		return sres_print_error("%s", err.text);
 	}
 	answer = json_object_new_object();
-	sres_json_put_bool(answer, "resctrl", survey.groups.count);
-	sres_json_put_bool(answer, "disabled", survey.disabled);
-	_add_nodes(&survey, sres_json_put_array(answer, "nodes"));
-	waited = _add_steps(&survey, seconds,
+	sres_json_put_bool(answer, "resctrl", snapshot.groups.count);
+	sres_json_put_bool(answer, "disabled", snapshot.disabled);
+	_add_nodes(&snapshot, sres_json_put_array(answer, "nodes"));
+	waited = _add_steps(&snapshot, seconds,
 			    sres_json_put_array(answer, "steps"));
-	sres_status_ways(&survey, sres_json_put_array(answer, "ways"));
-	sres_survey_free(&survey);
+	sres_status_ways(&snapshot, sres_json_put_array(answer, "ways"));
+	sres_snapshot_free(&snapshot);
 
 	if (args->json) {
 		puts(sres_json_text(answer, !watch));

@@ -53,19 +53,20 @@ static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
 }
 
 /* Gives whether the group has any step at all, in whichever domain. */
-static bool _find_steps(const sres_survey_t *survey, const sres_group_t *group,
-			const sres_domain_t *domain, sres_names_t *names)
+static bool _find_steps(const sres_snapshot_t *snapshot,
+			const sres_group_t *group, const sres_domain_t *domain,
+			sres_names_t *names)
 {
 	bool any = false;
 
-	sres_vec_for_each (step, &survey->steps) {
+	sres_vec_for_each (step, &snapshot->steps) {
 		char *name;
 
 		if (step->group != group)
 			continue;
 		any = true;
 		name = sres_format("%" PRIu32 ".%s", step->job_id, step->name);
-		if (sres_survey_step_uses(step, domain) &&
+		if (sres_snapshot_step_uses(step, domain) &&
 		    !sres_names_has(names, name))
 			sres_names_add(names, name);
 		free(name);
@@ -74,31 +75,33 @@ static bool _find_steps(const sres_survey_t *survey, const sres_group_t *group,
 }
 
 /* NULL for a group that has no part in this domain. */
-static const char *_kind(const sres_survey_t *survey, const sres_group_t *group,
-			 size_t slot, bool has_steps, bool steps_here)
+static const char *_kind(const sres_snapshot_t *snapshot,
+			 const sres_group_t *group, size_t slot, bool has_steps,
+			 bool steps_here)
 {
 	if (!*group->name)
 		return "shared";
 	if (!has_steps && !sres_group_name_is_ours(group->name))
 		return "other";
-	if (sres_survey_private(survey, group, slot))
+	if (sres_snapshot_private(snapshot, group, slot))
 		return "private";
 	if (!steps_here)
 		return NULL;
-	return (group->values[slot] == survey->groups.at[0].values[slot]) ?
+	return (group->values[slot] == snapshot->groups.at[0].values[slot]) ?
 		       "shared" :
 		       "ceiling";
 }
 
-static void _add_group(const sres_survey_t *survey, const sres_group_t *group,
-		       size_t index, json_object *rows)
+static void _add_group(const sres_snapshot_t *snapshot,
+		       const sres_group_t *group, size_t index,
+		       json_object *rows)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(&survey->hardware);
+	const sres_resource_t *l3 = sres_hardware_l3(&snapshot->hardware);
 	const sres_domain_t *domain = &l3->domains.at[index];
 	size_t slot = l3->first_slot + index;
 	sres_names_t steps = { 0 };
-	bool has_steps = _find_steps(survey, group, domain, &steps);
-	const char *kind = _kind(survey, group, slot, has_steps, steps.count);
+	bool has_steps = _find_steps(snapshot, group, domain, &steps);
+	const char *kind = _kind(snapshot, group, slot, has_steps, steps.count);
 
 	if (kind && (group->values[slot] != SRES_UNSET)) {
 		json_object *row =
@@ -111,15 +114,15 @@ static void _add_group(const sres_survey_t *survey, const sres_group_t *group,
 	sres_names_free(&steps);
 }
 
-extern void sres_status_ways(const sres_survey_t *survey, json_object *rows)
+extern void sres_status_ways(const sres_snapshot_t *snapshot, json_object *rows)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(&survey->hardware);
+	const sres_resource_t *l3 = sres_hardware_l3(&snapshot->hardware);
 
 	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
 		if (l3->io_mask && (l3->io_mask != l3->full_mask))
 			_add_row(rows, l3, &l3->domains.at[i], l3->io_mask,
 				 "devices");
-		sres_vec_for_each (group, &survey->groups)
-			_add_group(survey, group, i, rows);
+		sres_vec_for_each (group, &snapshot->groups)
+			_add_group(snapshot, group, i, rows);
 	}
 }

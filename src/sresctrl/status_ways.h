@@ -4,12 +4,13 @@
 #ifndef SRES_SRESCTRL_STATUS_WAYS_H
 #define SRES_SRESCTRL_STATUS_WAYS_H
 
-#include "src/sresctrl/survey.h"
-#include "src/sresctrl/table.h"
+#include "src/sresctrl/common/snapshot.h"
+#include "src/sresctrl/common/table.h"
 
 extern const sres_table_t sres_ways_table;
 
 /* Adds a row for each L3 domain and each group that matters there. */
-extern void sres_status_ways(const sres_survey_t *survey, json_object *rows);
+extern void sres_status_ways(const sres_snapshot_t *snapshot,
+			     json_object *rows);
 
 #endif

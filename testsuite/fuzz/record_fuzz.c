@@ -2,7 +2,7 @@
 /* Fuzzes the ledger's records: what is understood must be understood when
  * rewritten. */
 
-#include "src/resctrl/runtime/frequency_record.h"
+#include "src/resctrl/frequency/record.h"
 #include "src/resctrl/runtime/records.h"
 #include "testsuite/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the cpufreq reader, and of what a request leads to. */
 
-#include "src/resctrl/runtime/frequency_report.h"
+#include "src/resctrl/frequency/report.h"
 #include "testsuite/unit/harness.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"

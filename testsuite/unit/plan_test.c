@@ -237,7 +237,7 @@ START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
 
 	_begin(ICE_LAKE, CONFIG);
 	assert_contains(world_start(&world, spec)->grant.control,
-			SRES_PASSING_PREFIX);
+			SRES_TEMPORARY_PREFIX);
 	world.state.no_records = true;
 	/* The job keeps its class, though no rule gives it one any more. */
 	spec.class = NULL;

@@ -135,7 +135,7 @@ extern json_object *sres_json_parse(const char *text, sres_error_t *err)
 	return NULL;
 }
 
-static void _spoil(bool *ok)
+static void _clear(bool *ok)
 {
 	if (ok)
 		*ok = false;
@@ -149,7 +149,7 @@ extern json_object *sres_json_get(json_object *parent, const char *key,
 	if (json_object_object_get_ex(parent, key, &member) &&
 	    json_object_is_type(member, type))
 		return member;
-	_spoil(ok);
+	_clear(ok);
 	return NULL;
 }
 
@@ -167,7 +167,7 @@ extern uint64_t sres_json_get_u64(json_object *parent, const char *key,
 
 	if (value >= 0)
 		return value;
-	_spoil(ok);
+	_clear(ok);
 	return 0;
 }
 
@@ -189,7 +189,7 @@ extern void sres_json_get_names(json_object *parent, const char *key,
 		if (json_object_is_type(name, json_type_string))
 			sres_names_add(names, json_object_get_string(name));
 		else
-			_spoil(ok);
+			_clear(ok);
 	}
 }
 
@@ -199,7 +199,7 @@ extern void sres_json_get_bitset(json_object *parent, const char *key,
 	const char *text = sres_json_get_string(parent, key, ok);
 
 	if (text && sres_bitset_parse(set, text, NULL))
-		_spoil(ok);
+		_clear(ok);
 }
 
 extern size_t sres_json_length(json_object *array)

@@ -27,7 +27,7 @@ extern sres_group_t *sres_groups_find(const sres_groups_t *groups,
 extern bool sres_group_name_is_ours(const char *name)
 {
 	return sres_starts_with(name, SRES_STANDING_PREFIX) ||
-	       sres_starts_with(name, SRES_PASSING_PREFIX);
+	       sres_starts_with(name, SRES_TEMPORARY_PREFIX);
 }
 
 extern char *sres_monitor_name(const char *node, uint32_t job_id,

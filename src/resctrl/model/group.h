@@ -12,7 +12,7 @@
 #define SRES_STANDING_PREFIX "slurm-class."
 
 /* Followed by a number: a group that lasts as long as its claims. */
-#define SRES_PASSING_PREFIX "slurm-group."
+#define SRES_TEMPORARY_PREFIX "slurm-group."
 
 /* Followed by <node>.<job>.<step>: the monitoring group of a step. */
 #define SRES_MONITOR_PREFIX "slurm."

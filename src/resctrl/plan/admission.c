@@ -3,15 +3,16 @@
 
 #include "src/resctrl/plan/admission.h"
 
-#include "src/resctrl/plan/place.h"
+#include "src/resctrl/plan/choose_group.h"
 #include "src/resctrl/plan/reserve.h"
 
-extern sres_board_t *sres_admission_board(sres_admission_t *a)
+extern sres_layout_t *sres_admission_layout(sres_admission_t *a)
 {
-	sres_board_free(&a->board);
-	sres_board_build(&a->board, a->state,
-			 a->observed ? SRES_VIEW_OBSERVED : SRES_VIEW_ENFORCED);
-	return &a->board;
+	sres_layout_free(&a->layout);
+	sres_layout_build(&a->layout, a->state,
+			  a->observed ? SRES_VIEW_OBSERVED :
+					SRES_VIEW_ENFORCED);
+	return &a->layout;
 }
 
 extern int sres_admission_running(const sres_admission_t *a, int top)
@@ -43,7 +44,7 @@ extern bool sres_admission_place(sres_admission_t *a, sres_claim_t *claim)
 	if (!claim->control && a->observed)
 		claim->control = sres_strdup("");
 	return claim->control ||
-	       sres_place(sres_admission_board(a), a->job, claim);
+	       sres_choose_group(sres_admission_layout(a), a->job, claim);
 }
 
 extern void sres_admission_reserve(sres_admission_t *a, sres_claim_t *claim,
@@ -51,7 +52,7 @@ extern void sres_admission_reserve(sres_admission_t *a, sres_claim_t *claim,
 				   sres_amount_t amount)
 {
 	if (amount.unit)
-		sres_reserve(sres_admission_board(a), a->job, claim, cpus,
+		sres_reserve(sres_admission_layout(a), a->job, claim, cpus,
 			     amount);
 }
 

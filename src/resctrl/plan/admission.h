@@ -5,7 +5,7 @@
 #define SRES_PLAN_ADMISSION_H
 
 #include "src/resctrl/model/request.h"
-#include "src/resctrl/plan/board.h"
+#include "src/resctrl/plan/layout.h"
 
 /* Claims are named by index, since they move as the job gets more. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 	sres_grant_t *grant;
 	bool observed;
 	int own; /* the claim for what the step itself asked, or -1 */
-	sres_board_t board;
+	sres_layout_t layout;
 } sres_admission_t;
 
 static inline sres_claim_t *sres_admission_at(const sres_admission_t *a,
@@ -30,8 +30,8 @@ static inline bool sres_admission_is_extern(const sres_admission_t *a)
 	return sres_equal(a->request->step, SRES_STEP_EXTERN);
 }
 
-/* The board as things are now. It is good until the job next changes. */
-extern sres_board_t *sres_admission_board(sres_admission_t *a);
+/* The layout as things are now. It is good until the job next changes. */
+extern sres_layout_t *sres_admission_layout(sres_admission_t *a);
 
 /* The first claim with steps, from this one downwards; or -1. */
 extern int sres_admission_running(const sres_admission_t *a, int top);

@@ -2,10 +2,10 @@
 /* Admitting a starting step under its claims, and telling it of them. */
 
 #include "src/resctrl/plan/admission.h"
+#include "src/resctrl/plan/choose_group.h"
 #include "src/resctrl/plan/grant.h"
-#include "src/resctrl/plan/place.h"
+#include "src/resctrl/plan/member.h"
 #include "src/resctrl/plan/plan.h"
-#include "src/resctrl/plan/tenant.h"
 
 /* The first step under a claim is told; for later ones it is on record. */
 static void _pass_on_notices(sres_admission_t *a, int index)
@@ -28,25 +28,26 @@ static const char *_ceiling_fails(sres_admission_t *a, sres_claim_t *claim)
 	const sres_hardware_t *hardware = a->state->hardware;
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 	const sres_resource_t *mb = sres_hardware_mb(hardware);
-	const sres_terms_t *terms;
-	const sres_seat_t *seat;
-	sres_tenant_t tenant;
+	const sres_resolved_class_t *resolved;
+	const sres_planned_group_t *planned;
+	sres_member_t member;
 	uint64_t value;
 
 	if (!sres_admission_place(a, claim))
 		return "no control group is to be had";
-	tenant = sres_board_tenant(sres_admission_board(a), a->job, claim);
-	terms = tenant.terms;
-	seat = sres_board_seat(&a->board, claim->control);
-	if (*seat->name && !sres_place_holds(&a->board, seat, &tenant))
+	member = sres_layout_member(sres_admission_layout(a), a->job, claim);
+	resolved = member.resolved;
+	planned = sres_layout_group(&a->layout, claim->control);
+	if (*planned->name &&
+	    !sres_group_can_hold(&a->layout, planned, &member))
 		return "the kernel refuses its control group";
-	if (!terms)
+	if (!resolved)
 		return NULL;
 	if (mb &&
-	    sres_limit_bandwidth(terms->class->limits.max_bandwidth, mb,
+	    sres_limit_bandwidth(resolved->class->limits.max_bandwidth, mb,
 				 a->policy->domain_bandwidth, &value, NULL))
 		return "its max_bandwidth needs a domain_bandwidth here";
-	if (l3 && (terms->class->limits.max_cache.unit == SRES_UNIT_BYTES) &&
+	if (l3 && (resolved->class->limits.max_cache.unit == SRES_UNIT_BYTES) &&
 	    !l3->domains.at->bytes)
 		return "the size of the cache is unknown";
 	return NULL;
@@ -93,7 +94,7 @@ static void _enter(sres_admission_t *a, int top)
 			    reason);
 	if (!claim->control)
 		claim->control = sres_strdup("");
-	sres_grant_fill(sres_admission_board(a), a->job, claim, a->request,
+	sres_grant_fill(sres_admission_layout(a), a->job, claim, a->request,
 			a->grant);
 	sres_claim_add_step(claim, a->request->step);
 }
@@ -127,12 +128,12 @@ extern void sres_plan_admit(sres_state_t *state, const sres_request_t *request,
 			claim->awaits_extern = false;
 	if (request->idle) {
 		sres_admission_at(&a, top)->awaits_extern = true;
-		sres_grant_fill(sres_admission_board(&a), a.job,
+		sres_grant_fill(sres_admission_layout(&a), a.job,
 				sres_admission_at(&a, top), request, grant);
 	} else {
 		_enter(&a, top);
 	}
-	sres_board_free(&a.board);
+	sres_layout_free(&a.layout);
 	sres_plan_prune(a.job);
 
 	if (!grant->enforced)

@@ -2,9 +2,9 @@
 /* Finding or making the claims for what a job and its step ask for. */
 
 #include "src/resctrl/plan/admission.h"
+#include "src/resctrl/plan/choose_group.h"
 #include "src/resctrl/plan/grant.h"
-#include "src/resctrl/plan/place.h"
-#include "src/resctrl/plan/tenant.h"
+#include "src/resctrl/plan/member.h"
 
 /* Makes a claim for what a user asked. It has no group if none can hold it. */
 static int _asked_claim(sres_admission_t *a, sres_scope_t scope, int parent,
@@ -21,7 +21,7 @@ static int _asked_claim(sres_admission_t *a, sres_scope_t scope, int parent,
 		claim->limits.max_cache = above->max_cache;
 	sres_admission_reserve(a, claim, cpus, claim->limits.private_cache);
 	if (claim->limits.max_cache.unit || claim->limits.max_bandwidth.unit)
-		sres_grant_compare(sres_admission_board(a), a->job, claim);
+		sres_grant_compare(sres_admission_layout(a), a->job, claim);
 	if (!claim->limits.max_bandwidth.unit)
 		claim->limits.max_bandwidth = above->max_bandwidth;
 	return index;
@@ -58,14 +58,15 @@ static int _job_claim(sres_admission_t *a, int parent)
 
 static bool _budgeted(sres_admission_t *a, int index)
 {
-	sres_board_t *board;
-	sres_tenant_t tenant;
+	sres_layout_t *layout;
+	sres_member_t member;
 
 	if (!a->state->hardware->budgets_group)
 		return false;
-	board = sres_admission_board(a);
-	tenant = sres_board_tenant(board, a->job, sres_admission_at(a, index));
-	return sres_tenant_budgeted(board, &tenant);
+	layout = sres_admission_layout(a);
+	member =
+		sres_layout_member(layout, a->job, sres_admission_at(a, index));
+	return sres_member_budgeted(layout, &member);
 }
 
 /* On MPAM, where a group has few monitors, another group brings more. */
@@ -74,7 +75,7 @@ static bool _needs_monitor(sres_admission_t *a, int index)
 	const char *control = sres_admission_at(a, index)->control;
 
 	return (a->state->hardware->monitors_per_group > 0) && control &&
-	       !sres_place_has_monitor(sres_admission_board(a), control) &&
+	       !sres_place_has_monitor(sres_admission_layout(a), control) &&
 	       !_budgeted(a, index);
 }
 

@@ -5,8 +5,8 @@
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/place.h"
-#include "src/resctrl/plan/tenant.h"
+#include "src/resctrl/plan/choose_group.h"
+#include "src/resctrl/plan/member.h"
 
 static void _drop(sres_amount_t *amount, const char *key, const char *reason,
 		  sres_notices_t *notices)
@@ -46,16 +46,16 @@ extern void sres_grant_screen(const sres_hardware_t *hardware,
 		      notices);
 }
 
-static void _compare_cache(const sres_board_t *board,
-			   const sres_tenant_t *tenant, sres_claim_t *claim)
+static void _compare_cache(const sres_layout_t *layout,
+			   const sres_member_t *member, sres_claim_t *claim)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(board->hardware);
+	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
 
 	for (size_t d = 0; d < l3->domains.count; d++) {
-		uint64_t private = sres_tenant_private(tenant, l3, d);
-		int asked = sres_tenant_own_ways(board, tenant, l3, d);
+		uint64_t private = sres_member_private(member, l3, d);
+		int asked = sres_member_own_ways(layout, member, l3, d);
 		int given = sres_ways_count(
-			sres_tenant_value(board, tenant, l3, d, private));
+			sres_member_value(layout, member, l3, d, private));
 		const char *reason = "no more ways are shared";
 
 		if (!sres_bitset_overlap(&claim->cpus,
@@ -63,7 +63,7 @@ static void _compare_cache(const sres_board_t *board,
 		    sres_claim_reserved(claim, l3->domains.at[d].id) ||
 		    (given >= SRES_MIN(asked, sres_ways_count(l3->full_mask))))
 			continue;
-		if (given == sres_tenant_class_ways(board, tenant, l3, d))
+		if (given == sres_member_class_ways(layout, member, l3, d))
 			reason = "the job's class allows no more";
 		else if (private)
 			reason = "the job's private cache is no larger";
@@ -77,16 +77,16 @@ static void _compare_cache(const sres_board_t *board,
 	}
 }
 
-static void _compare_bandwidth(const sres_board_t *board,
-			       const sres_tenant_t *tenant, sres_claim_t *claim)
+static void _compare_bandwidth(const sres_layout_t *layout,
+			       const sres_member_t *member, sres_claim_t *claim)
 {
-	const sres_resource_t *mb = sres_hardware_mb(board->hardware);
+	const sres_resource_t *mb = sres_hardware_mb(layout->hardware);
 	uint64_t asked = 0;
 
 	sres_limit_bandwidth(claim->limits.max_bandwidth, mb,
-			     tenant->policy->domain_bandwidth, &asked, NULL);
+			     member->policy->domain_bandwidth, &asked, NULL);
 	for (size_t d = 0; d < mb->domains.count; d++) {
-		uint64_t given = sres_tenant_value(board, tenant, mb, d, 0);
+		uint64_t given = sres_member_value(layout, member, mb, d, 0);
 
 		if (!sres_bitset_overlap(&claim->cpus,
 					 &mb->domains.at[d].cpus) ||
@@ -97,22 +97,22 @@ static void _compare_bandwidth(const sres_board_t *board,
 			"asked for max_bandwidth=%s, given %s: %s allows no more",
 			sres_amount_word(claim->limits.max_bandwidth).text,
 			sres_amount_word(sres_bandwidth_amount(mb, given)).text,
-			(given == board->shared[mb->first_slot + d]) ?
+			(given == layout->shared[mb->first_slot + d]) ?
 				"this node" :
 				"the job's class");
 		return;
 	}
 }
 
-extern void sres_grant_compare(sres_board_t *board, const sres_job_t *job,
+extern void sres_grant_compare(sres_layout_t *layout, const sres_job_t *job,
 			       sres_claim_t *claim)
 {
-	sres_tenant_t tenant = sres_board_tenant(board, job, claim);
+	sres_member_t member = sres_layout_member(layout, job, claim);
 
 	if (claim->limits.max_cache.unit)
-		_compare_cache(board, &tenant, claim);
+		_compare_cache(layout, &member, claim);
 	if (claim->limits.max_bandwidth.unit)
-		_compare_bandwidth(board, &tenant, claim);
+		_compare_bandwidth(layout, &member, claim);
 }
 
 static bool _overlaps(const sres_group_t *group, const sres_grant_t *grant)
@@ -124,14 +124,14 @@ static bool _overlaps(const sres_group_t *group, const sres_grant_t *grant)
 	return false;
 }
 
-static void _report_overlap(const sres_board_t *board, sres_grant_t *grant)
+static void _report_overlap(const sres_layout_t *layout, sres_grant_t *grant)
 {
 	char *names = NULL;
 
-	sres_vec_for_each (group, &board->state->groups) {
+	sres_vec_for_each (group, &layout->state->groups) {
 		char *safe;
 
-		if (!_overlaps(group, grant) || sres_board_owns(board, group))
+		if (!_overlaps(group, grant) || sres_layout_owns(layout, group))
 			continue;
 		safe = sres_printable(group->name, 64);
 		sres_append(&names, "%s%s", names ? ", " : "", safe);
@@ -146,9 +146,9 @@ static void _report_overlap(const sres_board_t *board, sres_grant_t *grant)
 }
 
 /* Ways reserved by a step that was killed may never have been cleared. */
-static void _report_stuck(const sres_board_t *board, sres_grant_t *grant)
+static void _report_stuck(const sres_layout_t *layout, sres_grant_t *grant)
 {
-	sres_vec_for_each (group, &board->state->groups) {
+	sres_vec_for_each (group, &layout->state->groups) {
 		if (!group->refused || !_overlaps(group, grant) ||
 		    sres_equal(group->name, grant->control))
 			continue;
@@ -159,21 +159,22 @@ static void _report_stuck(const sres_board_t *board, sres_grant_t *grant)
 	}
 }
 
-static void _fill_values(const sres_board_t *board, const sres_tenant_t *tenant,
-			 const sres_bitset_t *cpus, sres_grant_t *grant)
+static void _fill_values(const sres_layout_t *layout,
+			 const sres_member_t *member, const sres_bitset_t *cpus,
+			 sres_grant_t *grant)
 {
-	grant->values = sres_schemata_new(board->hardware);
-	sres_vec_for_each (resource, &board->hardware->resources) {
+	grant->values = sres_schemata_new(layout->hardware);
+	sres_vec_for_each (resource, &layout->hardware->resources) {
 		for (size_t d = 0; d < resource->domains.count; d++) {
 			uint64_t private =
-				sres_tenant_private(tenant, resource, d);
+				sres_member_private(member, resource, d);
 			size_t slot = resource->first_slot + d;
 
 			if (!sres_bitset_overlap(cpus,
 						 &resource->domains.at[d].cpus))
 				continue;
-			grant->values[slot] = sres_tenant_value(
-				board, tenant, resource, d, private);
+			grant->values[slot] = sres_member_value(
+				layout, member, resource, d, private);
 			if (private)
 				sres_bitset_add(&grant->private_slots,
 						(int) slot);
@@ -181,40 +182,40 @@ static void _fill_values(const sres_board_t *board, const sres_tenant_t *tenant,
 	}
 }
 
-static char *_standing_group(const sres_board_t *board,
-			     const sres_tenant_t *tenant)
+static char *_standing_group(const sres_layout_t *layout,
+			     const sres_member_t *member)
 {
-	sres_vec_for_each (seat, &board->seats)
-		if (seat->standing &&
-		    (seat->tenants.at->terms == tenant->terms))
-			return sres_strdup(seat->name);
+	sres_vec_for_each (planned, &layout->groups)
+		if (planned->standing &&
+		    (planned->members.at->resolved == member->resolved))
+			return sres_strdup(planned->name);
 	return NULL;
 }
 
-extern void sres_grant_fill(sres_board_t *board, const sres_job_t *job,
+extern void sres_grant_fill(sres_layout_t *layout, const sres_job_t *job,
 			    const sres_claim_t *claim,
 			    const sres_request_t *request, sres_grant_t *grant)
 {
-	const sres_hardware_t *hardware = board->hardware;
-	sres_tenant_t tenant = sres_board_tenant(board, job, claim);
+	const sres_hardware_t *hardware = layout->hardware;
+	sres_member_t member = sres_layout_member(layout, job, claim);
 	const char *reason = NULL;
 
 	grant->class =
 		sres_strdup(sres_job_class_claim(job, claim)->class.name);
 	grant->control = sres_strdup(claim->control ? claim->control : "");
-	grant->standing = _standing_group(board, &tenant);
+	grant->standing = _standing_group(layout, &member);
 	if (hardware->slots)
-		_fill_values(board, &tenant, &request->step_cpus, grant);
-	_report_overlap(board, grant);
-	_report_stuck(board, grant);
+		_fill_values(layout, &member, &request->step_cpus, grant);
+	_report_overlap(layout, grant);
+	_report_stuck(layout, grant);
 	if (request->idle)
 		return;
 
-	if (tenant.policy->mode == SRES_MODE_OFF)
+	if (member.policy->mode == SRES_MODE_OFF)
 		reason = "resctrl.yaml has mode: off";
 	else if (!hardware->num_rmids)
 		reason = "this node has no such counters";
-	else if (!sres_place_has_monitor(board, grant->control))
+	else if (!sres_place_has_monitor(layout, grant->control))
 		reason = "no monitoring group is left";
 	grant->monitored = !reason;
 	if (reason)

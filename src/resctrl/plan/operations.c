@@ -3,12 +3,12 @@
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
+#include "src/resctrl/plan/member.h"
 #include "src/resctrl/plan/plan.h"
-#include "src/resctrl/plan/tenant.h"
 
 /* What must be written to one group. */
 typedef struct {
-	const sres_seat_t *seat;
+	const sres_planned_group_t *planned;
 	uint64_t *values; /* NULL if nothing */
 	bool gains; /* among them are private ways */
 } change_t;
@@ -29,22 +29,23 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 }
 
 /*
- * Tenants of one domain agree, except in a pool, where private ways win, and
+ * Members of one domain agree, except in a pool, where private ways win, and
  * where their class has left the file, when the tightest does.
  */
-static uint64_t _seat_value(const sres_board_t *board, const sres_seat_t *seat,
-			    const sres_resource_t *resource, size_t domain,
-			    bool *is_private)
+static uint64_t _group_value(const sres_layout_t *layout,
+			     const sres_planned_group_t *planned,
+			     const sres_resource_t *resource, size_t domain,
+			     bool *is_private)
 {
 	uint64_t value = SRES_UNSET;
 
-	sres_vec_for_each (tenant, &seat->tenants) {
+	sres_vec_for_each (member, &planned->members) {
 		uint64_t private, own;
 
-		if (!sres_tenant_reaches(tenant, &resource->domains.at[domain]))
+		if (!sres_member_runs_in(member, &resource->domains.at[domain]))
 			continue;
-		private = sres_tenant_private(tenant, resource, domain);
-		own = sres_tenant_value(board, tenant, resource, domain,
+		private = sres_member_private(member, resource, domain);
+		own = sres_member_value(layout, member, resource, domain,
 					private);
 		if (private) {
 			*is_private = true;
@@ -56,33 +57,34 @@ static uint64_t _seat_value(const sres_board_t *board, const sres_seat_t *seat,
 	if (value != SRES_UNSET)
 		return value;
 	/* No task of the group runs here. */
-	if (seat->tenants.count)
-		return sres_tenant_value(board, seat->tenants.at, resource,
+	if (planned->members.count)
+		return sres_member_value(layout, planned->members.at, resource,
 					 domain, 0);
-	return board->shared[resource->first_slot + domain];
+	return layout->shared[resource->first_slot + domain];
 }
 
-static change_t _change(const sres_board_t *board, const sres_seat_t *seat)
+static change_t _change(const sres_layout_t *layout,
+			const sres_planned_group_t *planned)
 {
-	const sres_group_t *group = seat->group;
-	change_t change = { .seat = seat };
+	const sres_group_t *group = planned->kernel;
+	change_t change = { .planned = planned };
 
-	if (!seat->usable || (group && group->refused) ||
-	    (group && group->pinned && !board->state->disabled))
+	if (!planned->usable || (group && group->refused) ||
+	    (group && group->pinned && !layout->state->disabled))
 		return change;
-	sres_vec_for_each (resource, &board->hardware->resources) {
+	sres_vec_for_each (resource, &layout->hardware->resources) {
 		for (size_t d = 0; d < resource->domains.count; d++) {
 			size_t slot = resource->first_slot + d;
 			bool is_private = false;
-			uint64_t value = _seat_value(board, seat, resource, d,
-						     &is_private);
+			uint64_t value = _group_value(layout, planned, resource,
+						      d, &is_private);
 
 			/* A new group does not start as a copy of the root. */
 			if (group && (group->values[slot] == value))
 				continue;
 			if (!change.values)
 				change.values =
-					sres_schemata_new(board->hardware);
+					sres_schemata_new(layout->hardware);
 			change.values[slot] = value;
 			change.gains |= is_private;
 		}
@@ -90,28 +92,28 @@ static change_t _change(const sres_board_t *board, const sres_seat_t *seat)
 	return change;
 }
 
-static bool _anything_reserved(const sres_board_t *board)
+static bool _anything_reserved(const sres_layout_t *layout)
 {
-	for (size_t slot = 0; slot < board->hardware->slots; slot++)
-		if (board->reserved[slot])
+	for (size_t slot = 0; slot < layout->hardware->slots; slot++)
+		if (layout->reserved[slot])
 			return true;
 	return false;
 }
 
 /* Also when a domain has come online since the root was saved. */
-static void _save_root(const sres_board_t *board, sres_ops_t *ops)
+static void _save_root(const sres_layout_t *layout, sres_ops_t *ops)
 {
-	const uint64_t *saved = board->state->saved_root;
-	uint64_t *values = sres_schemata_new(board->hardware);
+	const uint64_t *saved = layout->state->saved_root;
+	uint64_t *values = sres_schemata_new(layout->hardware);
 	bool missing = false;
 
-	sres_vec_for_each (cache, &board->hardware->resources) {
+	sres_vec_for_each (cache, &layout->hardware->resources) {
 		if (!sres_resource_is_l3(cache))
 			continue;
 		for (size_t d = 0; d < cache->domains.count; d++) {
 			size_t slot = cache->first_slot + d;
 
-			values[slot] = board->base[slot];
+			values[slot] = layout->base[slot];
 			missing |= !saved || (saved[slot] == SRES_UNSET);
 		}
 	}
@@ -123,28 +125,28 @@ static void _save_root(const sres_board_t *board, sres_ops_t *ops)
 
 static void _write(sres_ops_t *ops, const change_t *change)
 {
-	if (!change->seat->group)
-		_add(ops, SRES_OP_CREATE, change->seat->name, NULL);
-	_add(ops, SRES_OP_WRITE, change->seat->name, change->values);
+	if (!change->planned->kernel)
+		_add(ops, SRES_OP_CREATE, change->planned->name, NULL);
+	_add(ops, SRES_OP_WRITE, change->planned->name, change->values);
 }
 
 extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 {
 	SRES_VEC(change_t) changes = { 0 };
-	sres_board_t board;
+	sres_layout_t layout;
 	bool reserved;
 
-	sres_board_build(&board, state, SRES_VIEW_ACTUAL);
-	reserved = _anything_reserved(&board);
+	sres_layout_build(&layout, state, SRES_VIEW_ACTUAL);
+	reserved = _anything_reserved(&layout);
 	if (reserved)
-		_save_root(&board, ops);
+		_save_root(&layout, ops);
 	sres_vec_for_each (group, &state->groups)
-		if (sres_board_discards(&board, group))
+		if (sres_layout_removes(&layout, group))
 			_add(ops, SRES_OP_REMOVE, group->name, NULL);
 
 	/* Everybody leaves private ways before their holder gets them. */
-	sres_vec_for_each (seat, &board.seats)
-		*sres_vec_push(&changes) = _change(&board, seat);
+	sres_vec_for_each (planned, &layout.groups)
+		*sres_vec_push(&changes) = _change(&layout, planned);
 	sres_vec_for_each (change, &changes)
 		if (change->values && !change->gains)
 			_write(ops, change);
@@ -155,7 +157,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 	if (!reserved && state->saved_root && !state->groups.at[0].refused)
 		_add(ops, SRES_OP_FORGET_ROOT, "", NULL);
 	sres_vec_free(&changes);
-	sres_board_free(&board);
+	sres_layout_free(&layout);
 }
 
 extern void sres_ops_free(sres_ops_t *ops)

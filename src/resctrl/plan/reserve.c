@@ -7,16 +7,16 @@
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/tenant.h"
+#include "src/resctrl/plan/member.h"
 
 /* One claim in one domain. */
 typedef struct {
-	const sres_board_t *board;
-	const sres_tenant_t *tenant;
+	const sres_layout_t *layout;
+	const sres_member_t *member;
 	const sres_resource_t *cache;
 	size_t index;
 	const sres_domain_t *domain;
-} site_t;
+} target_t;
 
 /* Domains that fell short alike, so that one line tells of them all. */
 typedef struct {
@@ -29,39 +29,40 @@ typedef struct {
 
 typedef SRES_VEC(shortfall_t) shortfalls_t;
 
-static int _least_ways(const site_t *site)
+static int _least_ways(const target_t *target)
 {
-	return SRES_MAX(site->cache->min_ways, 1);
+	return SRES_MAX(target->cache->min_ways, 1);
 }
 
-static int _class_ways(const site_t *site)
+static int _class_ways(const target_t *target)
 {
-	return sres_tenant_class_ways(site->board, site->tenant, site->cache,
-				      site->index);
+	return sres_member_class_ways(target->layout, target->member,
+				      target->cache, target->index);
 }
 
 /* -1 if the amount is a size and that of the cache is unknown. */
-static int _ways(const site_t *site, sres_amount_t amount,
+static int _ways(const target_t *target, sres_amount_t amount,
 		 const sres_bitset_t *cpus)
 {
 	if (amount.unit == SRES_UNIT_FAIR)
-		return sres_tenant_fair_ways(site->board, site->tenant,
-					     site->cache, site->index, cpus);
+		return sres_member_fair_ways(target->layout, target->member,
+					     target->cache, target->index,
+					     cpus);
 	if (!amount.unit)
 		return 0;
-	return sres_limit_ways(amount, site->cache, site->domain,
+	return sres_limit_ways(amount, target->cache, target->domain,
 			       SRES_ROUND_UP);
 }
 
 /* What the job has reserved here by asking. */
-static int _asked_before(const site_t *site)
+static int _asked_before(const target_t *target)
 {
 	int ways = 0;
 
-	sres_vec_for_each (claim, &site->tenant->job->claims)
+	sres_vec_for_each (claim, &target->member->job->claims)
 		if (claim->scope != SRES_SCOPE_CLASS)
 			ways += sres_ways_count(
-				sres_claim_reserved(claim, site->domain->id));
+				sres_claim_reserved(claim, target->domain->id));
 	return ways;
 }
 
@@ -74,39 +75,40 @@ static void _cap(int *ways, int most, const char **reason, const char *why)
 	*reason = why;
 }
 
-static void _cap_by_policy(const site_t *site, int *ways, const char **reason)
+static void _cap_by_policy(const target_t *target, int *ways,
+			   const char **reason)
 {
-	const sres_tenant_t *tenant = site->tenant;
+	const sres_member_t *member = target->member;
 	const sres_claim_t *top =
-		sres_job_class_claim(tenant->job, tenant->claim);
+		sres_job_class_claim(member->job, member->claim);
 	int allowed =
-		_ways(site, tenant->policy->max_private_cache, &top->cpus);
-	int before = _asked_before(site);
+		_ways(target, member->policy->max_private_cache, &top->cpus);
+	int before = _asked_before(target);
 
 	_cap(ways, allowed - before, reason,
-	     !tenant->policy->max_private_cache.unit ?
+	     !member->policy->max_private_cache.unit ?
 		     "this node lets no job reserve cache (max_private_cache)" :
 	     before ?
 		     "the job has used up its allowance (max_private_cache)" :
 		     "that is more than the job may reserve (max_private_cache)");
-	_cap(ways, _class_ways(site) - before, reason,
+	_cap(ways, _class_ways(target) - before, reason,
 	     "the job's class allows it no more cache");
 }
 
 /* Ways that nobody holds, and that every group of ours can be made to leave. */
-static uint64_t _free_ways(const site_t *site)
+static uint64_t _free_ways(const target_t *target)
 {
-	const sres_board_t *board = site->board;
-	uint64_t ways = ~sres_board_io_ways(site->cache);
+	const sres_layout_t *layout = target->layout;
+	uint64_t ways = ~sres_layout_io_ways(target->cache);
 
-	sres_vec_for_each (half, &board->hardware->resources) {
-		size_t slot = half->first_slot + site->index;
+	sres_vec_for_each (half, &layout->hardware->resources) {
+		size_t slot = half->first_slot + target->index;
 
 		if (!sres_resource_is_l3(half))
 			continue;
-		ways &= board->base[slot] &
-			~(board->reserved[slot] | board->barred[slot]);
-		sres_vec_for_each (group, &board->state->groups)
+		ways &= layout->base[slot] &
+			~(layout->reserved[slot] | layout->foreign[slot]);
+		sres_vec_for_each (group, &layout->state->groups)
 			if ((group->pinned || group->refused) &&
 			    (group->values[slot] != SRES_UNSET))
 				ways &= ~group->values[slot];
@@ -114,19 +116,20 @@ static uint64_t _free_ways(const site_t *site)
 	return ways;
 }
 
-static bool _leaves_enough(const site_t *site, uint64_t ways)
+static bool _leaves_enough(const target_t *target, uint64_t ways)
 {
-	int least = sres_tenant_least_shared(site->tenant, site->cache,
-					     site->index);
+	int least = sres_member_least_shared(target->member, target->cache,
+					     target->index);
 
-	sres_vec_for_each (half, &site->board->hardware->resources) {
+	sres_vec_for_each (half, &target->layout->hardware->resources) {
 		uint64_t before, after;
 
 		if (!sres_resource_is_l3(half))
 			continue;
-		before = site->board->shared[half->first_slot + site->index];
-		after = sres_board_shared_without(site->board, half,
-						  site->index, ways);
+		before = target->layout
+				 ->shared[half->first_slot + target->index];
+		after = sres_layout_shared_without(target->layout, half,
+						   target->index, ways);
 		if ((after != before) && (sres_ways_count(after) < least))
 			return false;
 	}
@@ -134,13 +137,13 @@ static bool _leaves_enough(const site_t *site, uint64_t ways)
 }
 
 /* So many ways, as far from the shared end as they can be; or 0. */
-static uint64_t _find_ways(const site_t *site, int count)
+static uint64_t _find_ways(const target_t *target, int count)
 {
-	bool low =
-		sres_board_reserves_low(site->board, site->cache, site->index);
-	bool gaps = site->cache->sparse && (site->cache->min_ways <= 1);
+	bool low = sres_layout_reserves_low(target->layout, target->cache,
+					    target->index);
+	bool gaps = target->cache->sparse && (target->cache->min_ways <= 1);
 
-	for (uint64_t rest = _free_ways(site), run; rest; rest &= ~run) {
+	for (uint64_t rest = _free_ways(target), run; rest; rest &= ~run) {
 		uint64_t ways;
 
 		run = gaps ? rest :
@@ -150,27 +153,27 @@ static uint64_t _find_ways(const site_t *site, int count)
 			continue;
 		ways = low ? sres_ways_lowest(run, count) :
 			     sres_ways_highest(run, count);
-		if (_leaves_enough(site, ways))
+		if (_leaves_enough(target, ways))
 			return ways;
 	}
 	return 0;
 }
 
 /* The ways that another job of the same pool has here, or 0. */
-static uint64_t _pool_ways(const site_t *site)
+static uint64_t _pool_ways(const target_t *target)
 {
-	const sres_tenant_t *tenant = site->tenant;
+	const sres_member_t *member = target->member;
 
-	sres_vec_for_each (job, &site->board->state->jobs) {
+	sres_vec_for_each (job, &target->layout->state->jobs) {
 		sres_vec_for_each (claim, &job->claims) {
 			uint64_t ways =
-				sres_claim_reserved(claim, site->domain->id);
+				sres_claim_reserved(claim, target->domain->id);
 
 			if (ways && claim->class.pooled && !claim->exclusive &&
-			    (claim->observed == tenant->claim->observed) &&
+			    (claim->observed == member->claim->observed) &&
 			    sres_equal(claim->class.name,
-				       tenant->claim->class.name) &&
-			    sres_equal(job->node, tenant->job->node))
+				       member->claim->class.name) &&
+			    sres_equal(job->node, member->job->node))
 				return ways;
 		}
 	}
@@ -178,122 +181,126 @@ static uint64_t _pool_ways(const site_t *site)
 }
 
 /* Nobody else runs in a domain that it holds whole, so all of it is its own. */
-static bool _has_it_all(const site_t *site, const sres_bitset_t *cpus)
+static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 {
-	return sres_bitset_within(&site->domain->cpus, cpus) &&
-	       !sres_tenant_private(site->tenant, site->cache, site->index) &&
-	       (_class_ways(site) == INT_MAX);
+	return sres_bitset_within(&target->domain->cpus, cpus) &&
+	       !sres_member_private(target->member, target->cache,
+				    target->index) &&
+	       (_class_ways(target) == INT_MAX);
 }
 
-static uint64_t _choose(const site_t *site, const sres_bitset_t *cpus,
-			sres_amount_t amount, shortfall_t *lack)
+static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
+			sres_amount_t amount, shortfall_t *shortfall)
 {
-	const sres_claim_t *claim = site->tenant->claim;
-	int count = _ways(site, amount, cpus), own_ceiling;
+	const sres_claim_t *claim = target->member->claim;
+	int count = _ways(target, amount, cpus), own_ceiling;
 	uint64_t ways = 0;
 
-	if ((amount.unit == SRES_UNIT_FAIR) && _has_it_all(site, cpus))
+	if ((amount.unit == SRES_UNIT_FAIR) && _has_whole_domain(target, cpus))
 		return 0;
 	if ((claim->scope == SRES_SCOPE_CLASS) &&
-	    sres_tenant_pooled(site->tenant) && (ways = _pool_ways(site)))
+	    sres_member_pooled(target->member) && (ways = _pool_ways(target)))
 		return ways;
 	if (count < 0) {
-		lack->reason =
+		shortfall->reason =
 			"the size of the cache is unknown; ask in ways or percent";
 		return 0;
 	}
-	if ((amount.unit == SRES_UNIT_FAIR) && (count < _least_ways(site))) {
-		lack->reason =
+	if ((amount.unit == SRES_UNIT_FAIR) && (count < _least_ways(target))) {
+		shortfall->reason =
 			"the share of so few cores is less than can be reserved";
 		return 0;
 	}
 
 	/* Ways above a ceiling of its own would be lost to everybody. */
-	own_ceiling = sres_tenant_own_ways(site->board, site->tenant,
-					   site->cache, site->index);
+	own_ceiling = sres_member_own_ways(target->layout, target->member,
+					   target->cache, target->index);
 	count = SRES_MIN(count, own_ceiling);
-	lack->wanted = count = SRES_MAX(count, _least_ways(site));
+	shortfall->wanted = count = SRES_MAX(count, _least_ways(target));
 
 	_cap(&count,
-	     sres_tenant_reservable(site->board, site->tenant, site->cache,
-				    site->index),
-	     &lack->reason, "the other ways must stay shared");
+	     sres_member_reservable(target->layout, target->member,
+				    target->cache, target->index),
+	     &shortfall->reason, "the other ways must stay shared");
 	if (claim->scope != SRES_SCOPE_CLASS)
-		_cap_by_policy(site, &count, &lack->reason);
-	for (; count >= _least_ways(site); count--) {
-		if ((ways = _find_ways(site, count)))
+		_cap_by_policy(target, &count, &shortfall->reason);
+	for (; count >= _least_ways(target); count--) {
+		if ((ways = _find_ways(target, count)))
 			break;
-		lack->reason = "no more ways are free";
+		shortfall->reason = "no more ways are free";
 	}
-	lack->given = sres_ways_count(ways);
+	shortfall->given = sres_ways_count(ways);
 	return ways;
 }
 
-static void _note(shortfalls_t *shortfalls, const shortfall_t *lack, int domain)
+static void _note(shortfalls_t *shortfalls, const shortfall_t *shortfall,
+		  int domain)
 {
 	shortfall_t *same = NULL;
 
 	sres_vec_for_each (known, shortfalls)
-		if ((known->wanted == lack->wanted) &&
-		    (known->given == lack->given) &&
-		    sres_equal(known->reason, lack->reason))
+		if ((known->wanted == shortfall->wanted) &&
+		    (known->given == shortfall->given) &&
+		    sres_equal(known->reason, shortfall->reason))
 			same = known;
 	if (!same) {
 		same = sres_vec_push(shortfalls);
-		*same = *lack;
+		*same = *shortfall;
 	}
 	sres_append(&same->domains, "%s%d", same->count++ ? "," : "", domain);
 }
 
 static void _tell(sres_claim_t *claim, sres_amount_t amount,
-		  const shortfall_t *lack, int total)
+		  const shortfall_t *shortfall, int total)
 {
-	char *given = lack->given ?
-			      sres_format("%d of %s", lack->given,
-					  sres_ways_word(lack->wanted).text) :
-			      sres_strdup("no private ways");
+	char *given =
+		shortfall->given ?
+			sres_format("%d of %s", shortfall->given,
+				    sres_ways_word(shortfall->wanted).text) :
+			sres_strdup("no private ways");
 
 	sres_notice(
 		&claim->notices, SRES_NOTICE_SHORTFALL,
 		"%sasked for private_cache=%s, given %s in L3 domain%s %s (%s in all): %s",
 		(claim->scope == SRES_SCOPE_CLASS) ? "the class " : "",
 		sres_amount_word(amount).text, given,
-		(lack->count > 1) ? "s" : "", lack->domains,
-		sres_ways_word(total).text, lack->reason);
+		(shortfall->count > 1) ? "s" : "", shortfall->domains,
+		sres_ways_word(total).text, shortfall->reason);
 	free(given);
 }
 
-extern void sres_reserve(sres_board_t *board, const sres_job_t *job,
+extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 			 sres_claim_t *claim, const sres_bitset_t *cpus,
 			 sres_amount_t amount)
 {
-	sres_tenant_t tenant = sres_board_tenant(board, job, claim);
-	site_t site = {
-		.board = board,
-		.tenant = &tenant,
-		.cache = sres_hardware_l3(board->hardware),
+	sres_member_t member = sres_layout_member(layout, job, claim);
+	target_t target = {
+		.layout = layout,
+		.member = &member,
+		.cache = sres_hardware_l3(layout->hardware),
 	};
 	shortfalls_t shortfalls = { 0 };
 	int total = 0;
 
-	for (; site.cache && (site.index < site.cache->domains.count);
-	     site.index++) {
-		shortfall_t lack = { 0 };
+	for (; target.cache && (target.index < target.cache->domains.count);
+	     target.index++) {
+		shortfall_t shortfall = { 0 };
 		uint64_t ways;
 
-		site.domain = &site.cache->domains.at[site.index];
-		if (!sres_bitset_overlap(cpus, &site.domain->cpus))
+		target.domain = &target.cache->domains.at[target.index];
+		if (!sres_bitset_overlap(cpus, &target.domain->cpus))
 			continue;
-		if ((ways = _choose(&site, cpus, amount, &lack)))
+		if ((ways = _choose(&target, cpus, amount, &shortfall)))
 			*sres_vec_push(&claim->reserved) =
-				(sres_reservation_t) { site.domain->id, ways };
-		if (lack.reason)
-			_note(&shortfalls, &lack, site.domain->id);
+				(sres_reservation_t) { target.domain->id,
+						       ways };
+		if (shortfall.reason)
+			_note(&shortfalls, &shortfall, target.domain->id);
 		total += sres_ways_count(ways);
 	}
-	sres_vec_for_each (lack, &shortfalls) {
-		_tell(claim, amount, lack, total);
-		free(lack->domains);
+	sres_vec_for_each (shortfall, &shortfalls) {
+		_tell(claim, amount, shortfall, total);
+		free(shortfall->domains);
 	}
 	sres_vec_free(&shortfalls);
 }

@@ -4,13 +4,13 @@
 #ifndef SRES_PLAN_RESERVE_H
 #define SRES_PLAN_RESERVE_H
 
-#include "src/resctrl/plan/board.h"
+#include "src/resctrl/plan/layout.h"
 
 /*
  * Reserves what it can of an amount in each L3 domain that the CPUs lie in,
- * and notes in the claim what fell short. The board is stale afterwards.
+ * and notes in the claim what fell short. The layout is stale afterwards.
  */
-extern void sres_reserve(sres_board_t *board, const sres_job_t *job,
+extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 			 sres_claim_t *claim, const sres_bitset_t *cpus,
 			 sres_amount_t amount);
 

@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
-#include "src/resctrl/runtime/ledger.h"
 
 #define DIGEST_DIR SRES_LEDGER_DIR "/" SRES_RECORD_DIGEST
 #define JOB_DIR SRES_LEDGER_DIR "/" SRES_RECORD_JOB

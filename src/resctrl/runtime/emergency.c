@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/frequency/frequency.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/frequency.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/recovery.h"
 #include "src/resctrl/runtime/trace.h"
 

@@ -7,12 +7,12 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/plan/board.h"
+#include "src/resctrl/plan/layout.h"
 #include "src/resctrl/runtime/digest.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 
 /* How long to wait for the kernel's lock, which any user can hold. */
@@ -129,9 +129,9 @@ static uint64_t _with_pinned_ways(const sres_state_t *state, size_t slot,
  */
 static void _infer_saved_root(sres_state_t *state)
 {
-	sres_board_t board;
+	sres_layout_t layout;
 
-	sres_board_build(&board, state, SRES_VIEW_ACTUAL);
+	sres_layout_build(&layout, state, SRES_VIEW_ACTUAL);
 	sres_vec_for_each (cache, &state->hardware->resources) {
 		size_t end = cache->first_slot + cache->domains.count;
 
@@ -139,9 +139,9 @@ static void _infer_saved_root(sres_state_t *state)
 			continue;
 		for (size_t slot = cache->first_slot; slot < end; slot++)
 			state->saved_root[slot] = _with_pinned_ways(
-				state, slot, board.base[slot]);
+				state, slot, layout.base[slot]);
 	}
-	sres_board_free(&board);
+	sres_layout_free(&layout);
 }
 
 static int _save_root(sres_host_t *host, const uint64_t *values,
@@ -302,7 +302,8 @@ static int _perform(sres_host_t *host, const sres_op_t *op, sres_error_t *err)
 		/* Another new group would fare no better. */
 		if (sres_names_has(&host->created, op->group)) {
 			host->no_control_groups = true;
-			if (sres_starts_with(op->group, SRES_PASSING_PREFIX) &&
+			if (sres_starts_with(op->group,
+					     SRES_TEMPORARY_PREFIX) &&
 			    !sres_fs_remove(op->group, NULL, NULL))
 				return -1;
 		}

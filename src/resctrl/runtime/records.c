@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "src/resctrl/runtime/ledger.h"
+#include "src/resctrl/ledger/ledger.h"
 
 /*
  * A member that is empty, zero or false is left out. The words in these tables

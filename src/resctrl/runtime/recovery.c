@@ -4,8 +4,8 @@
 #include "src/resctrl/runtime/recovery.h"
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/strays.h"
 #include "src/resctrl/runtime/symptoms.h"

@@ -6,11 +6,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/cgroup.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/runtime/host.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/recovery.h"
 

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/trace.h"
 
 typedef struct {

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/cgroup.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 
 extern void sres_traces_free(sres_traces_t *traces)

@@ -14,8 +14,9 @@
 /* A rate over less time than this says more about the clock than the step. */
 #define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
 
-static void _tally_start(sres_tally_t *tally, const sres_counters_t *counters,
-			 sres_event_t event, uint64_t now)
+static void _tally_start(sres_counter_sum_t *tally,
+			 const sres_counters_t *counters, sres_event_t event,
+			 uint64_t now)
 {
 	/* AMD starts to count, from 0, only when a new group first runs. */
 	tally->last = counters->unavailable[event] ? 0 : counters->bytes[event];
@@ -24,7 +25,8 @@ static void _tally_start(sres_tally_t *tally, const sres_counters_t *counters,
 }
 
 /* Gives the rise since the last number. */
-static uint64_t _tally_add(sres_tally_t *tally, uint64_t value, uint64_t now)
+static uint64_t _tally_add(sres_counter_sum_t *tally, uint64_t value,
+			   uint64_t now)
 {
 	uint64_t span = SRES_MAX(now - tally->last_time, SRES_NS_PER_SECOND);
 	uint64_t rise = SRES_UNKNOWN;
@@ -92,7 +94,7 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
 		rise = _tally_add(&domain->total,
 				  counters.bytes[SRES_EVENT_TOTAL], now);
 		if (spans || (rise == SRES_UNKNOWN))
-			domain->window_spoiled = true;
+			domain->window_has_gap = true;
 		else
 			domain->window_bytes += rise;
 		domain->occupancy = counters.bytes[SRES_EVENT_OCCUPANCY];
@@ -111,7 +113,7 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 	if (span < SHORTEST_WINDOW)
 		return;
 	sres_vec_for_each (domain, &traffic->domains) {
-		if (!domain->window_spoiled) {
+		if (!domain->window_has_gap) {
 			uint64_t rate =
 				sres_figure_rate(domain->window_bytes, span);
 
@@ -119,7 +121,7 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 			sres_figure_add(&sum, rate);
 		}
 		domain->window_bytes = 0;
-		domain->window_spoiled = false;
+		domain->window_has_gap = false;
 	}
 	sres_figure_raise(&traffic->peak_rate, sum);
 	traffic->window = traffic->latest;

@@ -12,14 +12,14 @@ typedef struct {
 	uint64_t last_time;
 	uint64_t sum; /* unknown until two readings could be compared */
 	bool gap; /* it missed some time, so the sum is a lower bound */
-} sres_tally_t;
+} sres_counter_sum_t;
 
 typedef struct {
 	int id;
-	sres_tally_t total;
-	sres_tally_t local;
+	sres_counter_sum_t total;
+	sres_counter_sum_t local;
 	uint64_t window_bytes; /* since the window opened */
-	bool window_spoiled;
+	bool window_has_gap;
 	uint64_t peak_rate;
 	uint64_t occupancy;
 	uint64_t peak_occupancy;

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/frequency/frequency.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/policy/option.h"
-#include "src/resctrl/runtime/frequency.h"
-#include "src/resctrl/runtime/ledger.h"
 #include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/step.h"
 

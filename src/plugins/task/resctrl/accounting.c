@@ -4,7 +4,7 @@
 #include "src/plugins/task/resctrl/accounting.h"
 
 /* way is in or out. */
-#define SETTLE(account, way, slot, value, node, task) \
+#define SET_TOTALS(account, way, slot, value, node, task) \
 	do { \
 		bool known = ((value) != SRES_UNKNOWN); \
 		(account)->tres_usage_##way##_tot[slot] = (value); \
@@ -18,8 +18,8 @@
 				known ? (task) : INFINITE64; \
 	} while (0)
 
-extern void sres_accounting_settle(stepd_step_rec_t *slurm,
-				   const sres_totals_t *totals)
+extern void sres_accounting_set_totals(stepd_step_rec_t *slurm,
+				       const sres_totals_t *totals)
 {
 	uint32_t task = slurm->node_tasks ? slurm->task[0]->gtid : 0;
 	jobacctinfo_t *account = slurm->jobacct;
@@ -30,7 +30,7 @@ extern void sres_accounting_settle(stepd_step_rec_t *slurm,
 
 		if ((slot < 0) || ((uint32_t) slot >= account->tres_count))
 			continue;
-		SETTLE(account, in, slot, value.in, slurm->nodeid, task);
-		SETTLE(account, out, slot, value.out, slurm->nodeid, task);
+		SET_TOTALS(account, in, slot, value.in, slurm->nodeid, task);
+		SET_TOTALS(account, out, slot, value.out, slurm->nodeid, task);
 	}
 }

@@ -10,7 +10,7 @@
  * Replaces what Slurm has added up over the step's tasks with the node's exact
  * figures. The least and the most of a step are then those of its nodes.
  */
-extern void sres_accounting_settle(stepd_step_rec_t *slurm,
-				   const sres_totals_t *totals);
+extern void sres_accounting_set_totals(stepd_step_rec_t *slurm,
+				       const sres_totals_t *totals);
 
 #endif

@@ -4,8 +4,8 @@
 #include "src/plugins/task/resctrl/frequency.h"
 
 #include "src/plugins/task/resctrl/messages.h"
-#include "src/resctrl/runtime/frequency_report.h"
-#include "src/resctrl/runtime/ledger.h"
+#include "src/resctrl/frequency/report.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/runtime/records.h"
 
 typedef enum {

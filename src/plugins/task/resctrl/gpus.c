@@ -4,8 +4,8 @@
 #include "src/plugins/task/resctrl/gpus.h"
 
 #include "src/plugins/task/resctrl/messages.h"
+#include "src/resctrl/ledger/gpu_map.h"
 #include "src/resctrl/policy/frequency_spec.h"
-#include "src/resctrl/runtime/gpu_map.h"
 
 /* What a GRES list, which Slurm has cut down to this node, holds of GPUs. */
 typedef struct {

@@ -5,8 +5,8 @@
 
 #include "src/plugins/task/resctrl/facts.h"
 #include "src/plugins/task/resctrl/messages.h"
+#include "src/resctrl/ledger/gpu_map.h"
 #include "src/resctrl/node/topology.h"
-#include "src/resctrl/runtime/gpu_map.h"
 
 #define BUFFER_SIZE 1024
 #define MOST_GPUS 1024 /* as in Slurm */

@@ -17,8 +17,8 @@
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/thread.h"
+#include "src/resctrl/frequency/frequency.h"
 #include "src/resctrl/runtime/emergency.h"
-#include "src/resctrl/runtime/frequency.h"
 #include "src/resctrl/runtime/recovery.h"
 #include "src/resctrl/runtime/symptoms.h"
 

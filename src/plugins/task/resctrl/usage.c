@@ -11,7 +11,7 @@
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
-#include "src/resctrl/runtime/neighbors.h"
+#include "src/resctrl/ledger/neighbors.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/usage/summary.h"
@@ -256,7 +256,7 @@ extern void sres_usage_end(const sres_context_t *context)
 		_publish(NULL, NULL);
 		_stop();
 		totals = sres_meter_totals(usage.meter);
-		sres_accounting_settle(context->slurm, &totals);
+		sres_accounting_set_totals(context->slurm, &totals);
 		if (_log_path(context))
 			_write_log(context);
 		sres_meter_free(usage.meter);

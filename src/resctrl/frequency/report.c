@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a step is told of its CPU frequency, and what its record says. */
+
+#include "src/resctrl/frequency/report.h"
+
+/* Something that is true of several policies, so that it is said once. */
+typedef struct {
+	char *text;
+	sres_notice_level_t level;
+	sres_bitset_t cpus;
+	size_t first; /* the index of the first of them */
+} finding_t;
+
+typedef SRES_VEC(finding_t) findings_t;
+
+/* It takes the text. */
+static finding_t *_find(findings_t *findings, sres_notice_level_t level,
+			char *text)
+{
+	finding_t *finding;
+
+	sres_vec_for_each (known, findings) {
+		if (sres_equal(known->text, text)) {
+			free(text);
+			return known;
+		}
+	}
+	finding = sres_vec_push(findings);
+	finding->text = text;
+	finding->level = level;
+	return finding;
+}
+
+/* Notes something of those CPUs that are, or are not, in another set. */
+static void _note(findings_t *findings, sres_notice_level_t level,
+		  const sres_bitset_t *cpus, bool inside,
+		  const sres_bitset_t *other, char *text)
+{
+	finding_t *finding = _find(findings, level, text);
+
+	sres_bitset_for_each (cpu, cpus)
+		if (sres_bitset_has(other, cpu) == inside)
+			sres_bitset_add(&finding->cpus, cpu);
+}
+
+static void _free(findings_t *findings)
+{
+	sres_vec_for_each (finding, findings) {
+		free(finding->text);
+		sres_bitset_free(&finding->cpus);
+	}
+	sres_vec_free(findings);
+}
+
+static void _tell(findings_t *findings, const char *subject,
+		  sres_notice_level_t level, sres_notices_t *notices)
+{
+	sres_vec_for_each (finding, findings) {
+		int count = sres_bitset_count(&finding->cpus);
+		char *cpus = sres_bitset_format(&finding->cpus);
+
+		if (count)
+			sres_notice(notices, SRES_MIN(level, finding->level),
+				    "%s: CPU%s %s: %s", subject,
+				    (count > 1) ? "s" : "", cpus,
+				    finding->text);
+		free(cpus);
+	}
+	_free(findings);
+}
+
+/* Hardware moves in steps of 100 MHz, and some drivers show the rounding. */
+static bool _near(uint32_t a, uint32_t b)
+{
+	return (SRES_MAX(a, b) - SRES_MIN(a, b)) < 100000;
+}
+
+/* Limits that were not asked for may be narrowed by a cap without harm. */
+static bool _met(const sres_cpu_freq_t *spec,
+		 const sres_frequency_outcome_t *outcome)
+{
+	const sres_cpufreq_settings_t *wanted = &outcome->wanted;
+	const sres_cpufreq_settings_t *given = &outcome->given;
+
+	if (!sres_equal(wanted->governor, given->governor))
+		return false;
+	if (!spec->max.level && !outcome->other_job)
+		return true;
+	return _near(wanted->min, given->min) && _near(wanted->max, given->max);
+}
+
+/* NULL if the request was met. */
+static char *_why(const sres_cpu_freq_t *spec,
+		  const sres_cpufreq_policy_t *policy,
+		  const sres_frequency_outcome_t *outcome)
+{
+	const sres_frequency_gaps_t *gaps = &outcome->gaps;
+	char *why = NULL, *governors;
+
+	if (!_met(spec, outcome)) {
+		if (outcome->other_job)
+			return sres_format("job %u shares the cpufreq policy, "
+					   "and set it first",
+					   outcome->other_job);
+		if (outcome->refusal)
+			return sres_strdup(outcome->refusal);
+		why = sres_strdup("a thermal, power or firmware limit, or "
+				  "another step, holds it there");
+	}
+	if (gaps->no_governor) {
+		governors = sres_names_join(&policy->governors, ", ");
+		sres_append(&why, "%s%s has no governor %s (only %s)",
+			    why ? "; " : "",
+			    policy->driver ? policy->driver : "the driver",
+			    spec->governor, governors);
+		free(governors);
+	}
+	if (gaps->out_of_range)
+		sres_append(&why, "%sthe range here is %u-%u kHz",
+			    why ? "; " : "", gaps->lowest, gaps->highest);
+	return why;
+}
+
+static void _explain(const sres_frequency_t *frequency, size_t index,
+		     const sres_bitset_t *job_cpus, findings_t *findings)
+{
+	const sres_cpufreq_policy_t *policy = &frequency->policies.at[index];
+	const sres_frequency_outcome_t *outcome = &frequency->outcomes[index];
+	char *why = _why(&frequency->spec, policy, outcome);
+	char *given = outcome->given.governor[0] ?
+			      sres_cpufreq_describe(&outcome->given) :
+			      sres_strdup("an unknown frequency");
+
+	if (why)
+		_note(findings, SRES_NOTICE_SHORTFALL, &policy->cpus, true,
+		      &frequency->cpus,
+		      sres_format("given %s, because %s", given, why));
+	if (outcome->displaced_job)
+		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, true,
+		      &frequency->cpus,
+		      sres_format("shared with job %u, whose frequency this "
+				  "replaces",
+				  outcome->displaced_job));
+	if (!outcome->other_job)
+		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, false,
+		      job_cpus,
+		      sres_strdup("outside this job, but set too, because the "
+				  "cpufreq policy is shared"));
+	if (!sres_bitset_equal(&policy->clock_cpus, &policy->cpus))
+		_note(findings, SRES_NOTICE_INFO, &policy->clock_cpus, false,
+		      job_cpus,
+		      sres_strdup("outside this job, but on the same clock, "
+				  "which may therefore run faster"));
+	free(given);
+	free(why);
+}
+
+extern void sres_frequency_explain(const sres_frequency_t *frequency,
+				   const sres_bitset_t *job_cpus,
+				   const char *subject,
+				   sres_notice_level_t level,
+				   sres_notices_t *notices)
+{
+	findings_t findings = { 0 };
+	sres_bitset_t served = { 0 };
+
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		_explain(frequency, i, job_cpus, &findings);
+		sres_bitset_or(&served, &frequency->policies.at[i].cpus);
+	}
+	_note(&findings, SRES_NOTICE_SHORTFALL, &frequency->cpus, false,
+	      &served,
+	      sres_strdup("left alone, because there is no cpufreq driver"));
+	sres_bitset_free(&served);
+	_tell(&findings, subject, level, notices);
+}
+
+extern void sres_frequency_recheck(const char *root,
+				   const sres_frequency_t *frequency,
+				   sres_notices_t *notices)
+{
+	findings_t findings = { 0 };
+
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		const sres_cpufreq_policy_t *policy =
+			&frequency->policies.at[i];
+		sres_cpufreq_settings_t now;
+		char *text;
+
+		if (sres_cpufreq_get(root, policy->id, &now, NULL) ||
+		    sres_cpufreq_alike(&now, &frequency->outcomes[i].given))
+			continue;
+		text = sres_cpufreq_describe(&now);
+		_note(&findings, SRES_NOTICE_INFO, &policy->cpus, true,
+		      &frequency->cpus, sres_format("%s at the end", text));
+		free(text);
+	}
+	_tell(&findings, "the frequency changed during the step",
+	      SRES_NOTICE_INFO, notices);
+}
+
+extern json_object *sres_frequency_given(const sres_frequency_t *frequency)
+{
+	json_object *array = json_object_new_array();
+	findings_t findings = { 0 };
+
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		const sres_cpufreq_settings_t *given =
+			&frequency->outcomes[i].given;
+		finding_t *finding;
+
+		if (!given->governor[0])
+			continue;
+		finding = _find(&findings, SRES_NOTICE_INFO,
+				sres_cpufreq_describe(given));
+		if (sres_bitset_empty(&finding->cpus))
+			finding->first = i;
+		sres_bitset_or(&finding->cpus, &frequency->policies.at[i].cpus);
+	}
+	sres_vec_for_each (finding, &findings) {
+		const sres_cpufreq_settings_t *given =
+			&frequency->outcomes[finding->first].given;
+		json_object *entry = sres_json_put_object(array, NULL);
+
+		sres_bitset_and(&finding->cpus, &frequency->cpus);
+		sres_json_put_bitset(entry, "cpus", &finding->cpus);
+		sres_json_put_string(
+			entry, "driver",
+			frequency->policies.at[finding->first].driver);
+		sres_json_put_string(entry, "governor", given->governor);
+		sres_json_put_u64(entry, "min_khz", given->min);
+		sres_json_put_u64(entry, "max_khz", given->max);
+	}
+	_free(&findings);
+	return array;
+}

@@ -1,0 +1,286 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Choosing the control group of a claim. */
+
+#include "src/resctrl/plan/choose_group.h"
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+#include "src/resctrl/plan/member.h"
+
+/* The groups that could take a claim. */
+typedef struct {
+	const sres_planned_group_t
+		*by_default; /* the root, or its class's standing group */
+	const sres_planned_group_t
+		*shared; /* others there have the same limits */
+	const sres_planned_group_t
+		*packed; /* others there are in other domains */
+} options_t;
+
+extern bool sres_place_has_monitor(const sres_layout_t *layout,
+				   const char *control)
+{
+	const sres_hardware_t *hardware = layout->hardware;
+	const sres_state_t *state = layout->state;
+	const sres_group_t *own = sres_groups_find(&state->groups, control);
+	int monitors = 0;
+
+	if (state->no_monitors || state->no_records)
+		return false;
+	if (hardware->monitors_per_group >= 0)
+		return (own ? own->monitors : 0) < hardware->monitors_per_group;
+
+	/* The root takes an RMID, and one is kept for every control group. */
+	sres_vec_for_each (group, &state->groups)
+		monitors += group->monitors;
+	return 1 + hardware->control_groups + monitors < hardware->num_rmids;
+}
+
+/* Whether a claim there would go unmeasured, when elsewhere it need not. */
+static bool _lacks_monitor(const sres_layout_t *layout,
+			   const sres_planned_group_t *planned)
+{
+	return (layout->hardware->monitors_per_group > 0) &&
+	       !sres_place_has_monitor(layout, planned->name);
+}
+
+static bool _unchangeable(const sres_planned_group_t *planned)
+{
+	return planned->kernel &&
+	       (planned->kernel->pinned || planned->kernel->refused);
+}
+
+/* Whether ceilings of "fair", if a has any, come to the same where both run. */
+static bool _same_shares(const sres_layout_t *layout, const sres_member_t *a,
+			 const sres_member_t *b)
+{
+	const sres_resource_t *l3;
+
+	if ((a->claim->limits.max_cache.unit != SRES_UNIT_FAIR) &&
+	    (!a->resolved ||
+	     (a->resolved->class->limits.max_cache.unit != SRES_UNIT_FAIR)))
+		return true;
+	l3 = sres_hardware_l3(layout->hardware);
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++) {
+		if (!sres_member_runs_in(a, &l3->domains.at[d]) ||
+		    !sres_member_runs_in(b, &l3->domains.at[d]))
+			continue;
+		if ((sres_member_own_ways(layout, a, l3, d) !=
+		     sres_member_own_ways(layout, b, l3, d)) ||
+		    (sres_member_class_ways(layout, a, l3, d) !=
+		     sres_member_class_ways(layout, b, l3, d)))
+			return false;
+	}
+	return true;
+}
+
+/* Whether the same values will serve both, whatever comes and goes. */
+static bool _same_limits(const sres_layout_t *layout, const sres_member_t *a,
+			 const sres_member_t *b)
+{
+	const sres_limits_t *mine = &a->claim->limits;
+	const sres_limits_t *theirs = &b->claim->limits;
+
+	return (a->policy == b->policy) && (a->resolved == b->resolved) &&
+	       sres_amount_equal(mine->max_cache, theirs->max_cache) &&
+	       sres_amount_equal(mine->max_bandwidth, theirs->max_bandwidth) &&
+	       (sres_member_reserving_claim(a) ==
+		sres_member_reserving_claim(b)) &&
+	       (!sres_member_budgeted(layout, a) ||
+		((a->job == b->job) && !mine->max_bandwidth.unit)) &&
+	       _same_shares(layout, a, b);
+}
+
+static bool _slot_holds(const sres_layout_t *layout,
+			const sres_member_t *member,
+			const sres_resource_t *resource, size_t domain,
+			uint64_t value)
+{
+	uint64_t private = sres_member_private(member, resource, domain);
+	uint64_t others =
+		layout->reserved[resource->first_slot + domain] & ~private;
+	uint64_t most =
+		sres_member_value(layout, member, resource, domain, private);
+
+	if (resource->kind != SRES_RESOURCE_CACHE)
+		return value <= most;
+	return (sres_ways_count(value) <= sres_ways_count(most)) &&
+	       !(value & others) && !(private && (value & ~private));
+}
+
+extern bool sres_group_can_hold(const sres_layout_t *layout,
+				const sres_planned_group_t *planned,
+				const sres_member_t *member)
+{
+	if (!_unchangeable(planned))
+		return planned->usable;
+	sres_vec_for_each (resource, &layout->hardware->resources)
+		for (size_t d = 0; d < resource->domains.count; d++)
+			if (sres_member_runs_in(member,
+						&resource->domains.at[d]) &&
+			    !_slot_holds(
+				    layout, member, resource, d,
+				    planned->kernel
+					    ->values[resource->first_slot + d]))
+				return false;
+	return true;
+}
+
+static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
+						  const sres_member_t *member)
+{
+	const sres_claim_t *holder = sres_member_reserving_claim(member);
+	const sres_limits_t *own = &member->claim->limits;
+	const sres_resolved_class_t *resolved = member->resolved;
+	const sres_planned_group_t *planned;
+	char *name;
+
+	if (own->max_cache.unit || own->max_bandwidth.unit)
+		return NULL;
+	if (holder && !(sres_member_pooled(member) && holder->class.pooled))
+		return NULL;
+	if (!resolved || !sres_class_stands(resolved->class, layout->hardware))
+		return layout->groups.at;
+
+	name = sres_standing_name(member->job->node, resolved->class);
+	planned = sres_layout_group(layout, name);
+	free(name);
+	if (!planned || !planned->standing ||
+	    !sres_group_can_hold(layout, planned, member))
+		return NULL;
+	return planned;
+}
+
+/* What the member would lose in its by_default, or NULL. */
+static const char *_drawback(const sres_layout_t *layout,
+			     const sres_member_t *member,
+			     const sres_planned_group_t *by_default)
+{
+	if (sres_member_pooled(member))
+		return NULL;
+	if (sres_member_budgeted(layout, member))
+		return "the job shares one bandwidth budget with others of its class";
+	if (by_default->standing &&
+	    !_same_shares(layout, member, by_default->members.at))
+		return "the job gets the least cache, not its fair share";
+	return NULL;
+}
+
+/* The CPUs that have a domain of any resource in common with the member. */
+static void _find_domain_cpus(const sres_layout_t *layout,
+			      const sres_member_t *member,
+			      sres_bitset_t *domain_cpus)
+{
+	sres_vec_for_each (resource, &layout->hardware->resources)
+		sres_vec_for_each (domain, &resource->domains)
+			if (sres_member_runs_in(member, domain))
+				sres_bitset_or(domain_cpus, &domain->cpus);
+}
+
+static void _consider(const sres_layout_t *layout, const sres_member_t *member,
+		      const sres_bitset_t *domain_cpus,
+		      const sres_planned_group_t *planned, options_t *options)
+{
+	const sres_planned_group_t **option = &options->packed;
+
+	sres_vec_for_each (other, &planned->members) {
+		if (_same_limits(layout, member, other))
+			option = &options->shared;
+		else if (!member->confined || !other->confined ||
+			 sres_bitset_overlap(domain_cpus, &other->claim->cpus))
+			return;
+	}
+	if (!*option || (_lacks_monitor(layout, *option) &&
+			 !_lacks_monitor(layout, planned)))
+		*option = planned;
+}
+
+static options_t _options(const sres_layout_t *layout,
+			  const sres_member_t *member)
+{
+	options_t options = { .by_default = _default_group(layout, member) };
+	sres_bitset_t domain_cpus = { 0 };
+
+	if (options.by_default &&
+	    !_drawback(layout, member, options.by_default))
+		options.shared = options.by_default;
+	/* Only those two are sure to outlive a step that has no record. */
+	if (layout->state->no_records)
+		return options;
+
+	_find_domain_cpus(layout, member, &domain_cpus);
+	sres_vec_for_each (planned, &layout->groups)
+		if (sres_starts_with(planned->name, SRES_TEMPORARY_PREFIX) &&
+		    planned->kernel && !_unchangeable(planned))
+			_consider(layout, member, &domain_cpus, planned,
+				  &options);
+	sres_bitset_free(&domain_cpus);
+	return options;
+}
+
+static char *_new_name(const sres_layout_t *layout)
+{
+	for (int number = 1;; number++) {
+		char *name = sres_format(SRES_TEMPORARY_PREFIX "%d", number);
+
+		if (!sres_layout_group(layout, name) &&
+		    !sres_groups_find(&layout->state->groups, name))
+			return name;
+		free(name);
+	}
+}
+
+/* A job's steps could otherwise take every id, each for limits of its own. */
+static bool _within_share(const sres_layout_t *layout,
+			  const sres_member_t *member)
+{
+	const sres_hardware_t *hardware = layout->hardware;
+	const sres_claim_t *top =
+		sres_job_class_claim(member->job, member->claim);
+	int held = 0;
+
+	if (member->claim->scope != SRES_SCOPE_STEP)
+		return true;
+	sres_vec_for_each (planned, &layout->groups) {
+		bool there = false;
+
+		sres_vec_for_each (other, &planned->members)
+			there |= (other->job == member->job);
+		held += there && !planned->standing;
+	}
+	return (held < 2) ||
+	       ((held * sres_bitset_count(&hardware->cpus)) <
+		(hardware->control_groups * sres_bitset_count(&top->cpus)));
+}
+
+extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
+			      sres_claim_t *claim)
+{
+	sres_member_t member = sres_layout_member(layout, job, claim);
+	options_t options = _options(layout, &member);
+	int spare = layout->state->no_records ? 0 : layout->spare_ids;
+	/* The second half is for claims that can share with nobody. */
+	bool plenty = (2 * spare) > layout->hardware->control_groups;
+	const sres_planned_group_t *planned = NULL;
+
+	if (options.by_default && sres_member_pooled(&member))
+		planned = options.by_default;
+	else if (options.shared &&
+		 !(plenty && _lacks_monitor(layout, options.shared)))
+		planned = options.shared;
+	else if (!plenty)
+		planned = options.packed;
+
+	if (!planned && (spare > 0) &&
+	    (plenty || _within_share(layout, &member))) {
+		claim->control = _new_name(layout);
+		return true;
+	}
+	if (!planned && (planned = options.by_default))
+		sres_notice(&claim->notices, SRES_NOTICE_SHORTFALL,
+			    "%s: the hardware has no control group left",
+			    _drawback(layout, &member, planned));
+	if (planned)
+		claim->control = sres_strdup(planned->name);
+	return planned;
+}

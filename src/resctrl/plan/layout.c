@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The planner's view of a state: who is in which group, and the free ways. */
+
+#include "src/resctrl/plan/layout.h"
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+
+/* For claims whose slurmd has left no policy in the ledger. */
+static const sres_policy_t no_policy = { .mode = SRES_MODE_ENFORCE };
+
+static void _find_active_cpus(const sres_layout_t *layout,
+			      sres_resolved_class_t *resolved)
+{
+	sres_bitset_t present = { 0 };
+
+	sres_vec_for_each (job, &layout->state->jobs) {
+		sres_vec_for_each (claim, &job->claims) {
+			if (!sres_names_has(
+				    &resolved->class->only_on_sockets_with,
+				    claim->class.name))
+				continue;
+			sres_bitset_or(&present, &claim->cpus);
+			sres_bitset_or(&present, &claim->gpu_cpus);
+		}
+	}
+	sres_vec_for_each (socket, &layout->hardware->sockets)
+		if (sres_bitset_overlap(socket, &present))
+			sres_bitset_or(&resolved->active, socket);
+	sres_bitset_free(&present);
+}
+
+static bool _raw_bandwidth(const sres_hardware_t *hardware, const uint64_t *raw)
+{
+	sres_vec_for_each (resource, &hardware->resources)
+		for (size_t d = 0; d < resource->domains.count; d++)
+			if ((resource->kind == SRES_RESOURCE_BANDWIDTH) &&
+			    (raw[resource->first_slot + d] <
+			     resource->max_value))
+				return true;
+	return false;
+}
+
+static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
+						   const sres_class_t *class)
+{
+	const sres_hardware_t *hardware = layout->hardware;
+	sres_resolved_class_t *resolved;
+
+	sres_vec_for_each (known, &layout->classes)
+		if ((*known)->class == class)
+			return *known;
+
+	resolved = sres_alloc(1, sizeof(*resolved));
+	*sres_vec_push(&layout->classes) = resolved;
+	resolved->class = class;
+	resolved->has_ceiling = sres_class_has_ceiling(class, hardware);
+	resolved->has_bandwidth =
+		class->limits.max_bandwidth.unit && sres_hardware_mb(hardware);
+	if (class->schemata) {
+		resolved->raw = sres_schemata_new(hardware);
+		sres_schemata_read(hardware, class->schemata, resolved->raw);
+		resolved->has_bandwidth |=
+			_raw_bandwidth(hardware, resolved->raw);
+	}
+	if (class->only_on_sockets_with.count)
+		_find_active_cpus(layout, resolved);
+	return resolved;
+}
+
+static bool _lifted(const sres_layout_t *layout, const sres_policy_t *policy)
+{
+	return (layout->view == SRES_VIEW_ACTUAL) &&
+	       (layout->state->disabled || (policy->mode != SRES_MODE_ENFORCE));
+}
+
+extern sres_member_t sres_layout_member(sres_layout_t *layout,
+					const sres_job_t *job,
+					const sres_claim_t *claim)
+{
+	const sres_policy_t *policy =
+		sres_state_policy(layout->state, job->node);
+	const sres_claim_t *top = sres_job_class_claim(job, claim);
+	sres_member_t member = {
+		.policy = policy ? policy : &no_policy,
+		.job = job,
+		.claim = claim,
+		.confined = top->confined,
+	};
+
+	member.lifted = _lifted(layout, member.policy) ||
+			(top->observed && (layout->view != SRES_VIEW_OBSERVED));
+	if (top->class.name && !top->exclusive) {
+		/* Today's ceilings, unless the class has left the file. */
+		const sres_class_t *class =
+			sres_policy_class(member.policy, top->class.name);
+
+		member.resolved =
+			_resolve_class(layout, class ? class : &top->class);
+	}
+	return member;
+}
+
+extern sres_planned_group_t *sres_layout_group(const sres_layout_t *layout,
+					       const char *name)
+{
+	sres_vec_for_each (planned, &layout->groups)
+		if (sres_equal(planned->name, name))
+			return planned;
+	return NULL;
+}
+
+static sres_planned_group_t *_add_group(sres_layout_t *layout, const char *name)
+{
+	sres_planned_group_t *planned = sres_layout_group(layout, name);
+
+	if (planned)
+		return planned;
+	planned = sres_vec_push(&layout->groups);
+	planned->name = sres_strdup(name);
+	planned->kernel = sres_groups_find(&layout->state->groups, name);
+	return planned;
+}
+
+static void _add_standing_groups(sres_layout_t *layout,
+				 const sres_policy_t *policy)
+{
+	sres_vec_for_each (class, &policy->classes) {
+		sres_planned_group_t *planned;
+		char *name;
+
+		if (!sres_class_stands(class, layout->hardware))
+			continue;
+		name = sres_standing_name(policy->node, class);
+		planned = _add_group(layout, name);
+		planned->standing = true;
+		*sres_vec_push(&planned->members) = (sres_member_t) {
+			.policy = policy,
+			.resolved = _resolve_class(layout, class),
+			.lifted = _lifted(layout, policy),
+		};
+		free(name);
+	}
+}
+
+static void _mark_reserved(sres_layout_t *layout, const sres_claim_t *claim)
+{
+	sres_vec_for_each (reservation, &claim->reserved) {
+		sres_vec_for_each (cache, &layout->hardware->resources) {
+			int d;
+
+			if (sres_resource_is_l3(cache) &&
+			    ((d = sres_domains_find(&cache->domains,
+						    reservation->domain)) >= 0))
+				layout->reserved[cache->first_slot + d] |=
+					reservation->mask;
+		}
+	}
+}
+
+static void _add_claims(sres_layout_t *layout, const sres_job_t *job)
+{
+	sres_vec_for_each (claim, &job->claims) {
+		bool has_group = claim->control && *claim->control;
+		sres_member_t member;
+		sres_planned_group_t *planned;
+
+		if (!has_group && !claim->reserved.count)
+			continue;
+		member = sres_layout_member(layout, job, claim);
+		if (!member.lifted)
+			_mark_reserved(layout, claim);
+		if (!has_group)
+			continue;
+		planned = _add_group(layout, claim->control);
+		*sres_vec_push(&planned->members) = member;
+	}
+}
+
+extern bool sres_layout_owns(const sres_layout_t *layout,
+			     const sres_group_t *group)
+{
+	return sres_group_name_is_ours(group->name) ||
+	       sres_layout_group(layout, group->name) ||
+	       sres_names_has(&layout->state->released, group->name);
+}
+
+extern bool sres_layout_removes(const sres_layout_t *layout,
+				const sres_group_t *group)
+{
+	return !group->pinned && !group->refused &&
+	       !sres_layout_group(layout, group->name) &&
+	       sres_layout_owns(layout, group);
+}
+
+/* Standing groups come first, since they are the last resort of a class. */
+static void _assign_ids(sres_layout_t *layout)
+{
+	layout->spare_ids = layout->hardware->control_groups;
+	sres_vec_for_each (group, &layout->state->groups)
+		if (*group->name && !sres_layout_removes(layout, group))
+			layout->spare_ids--;
+	if (layout->state->no_control_groups)
+		layout->spare_ids = 0;
+
+	sres_vec_for_each (planned, &layout->groups) {
+		planned->usable = planned->kernel || (layout->spare_ids > 0);
+		if (planned->usable && !planned->kernel)
+			layout->spare_ids--;
+	}
+}
+
+extern uint64_t sres_layout_io_ways(const sres_resource_t *cache)
+{
+	return (cache->io_mask == cache->full_mask) ? 0 : cache->io_mask;
+}
+
+extern bool sres_layout_reserves_low(const sres_layout_t *layout,
+				     const sres_resource_t *cache,
+				     size_t domain)
+{
+	return sres_ways_highest(layout->base[cache->first_slot + domain], 1) &
+	       sres_layout_io_ways(cache);
+}
+
+extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
+					   const sres_resource_t *cache,
+					   size_t domain, uint64_t ways)
+{
+	size_t slot = cache->first_slot + domain;
+	uint64_t rest = layout->base[slot] & ~(layout->reserved[slot] |
+					       layout->foreign[slot] | ways);
+
+	if (cache->sparse)
+		return rest;
+	/* Free ways between two reservations wait for the next one. */
+	return sres_layout_reserves_low(layout, cache, domain) ?
+		       sres_ways_high_run(rest) :
+		       sres_ways_low_run(rest);
+}
+
+static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
+			   size_t domain)
+{
+	const sres_state_t *state = layout->state;
+	size_t slot = cache->first_slot + domain;
+	uint64_t root = layout->base[slot], shared;
+
+	if (state->saved_root && (state->saved_root[slot] != SRES_UNSET))
+		layout->base[slot] = state->saved_root[slot];
+	else if (layout->reserved[slot] & ~root) /* The record of it is lost. */
+		layout->base[slot] =
+			sres_ways_span(root | layout->reserved[slot]);
+	sres_vec_for_each (group, &state->groups) {
+		if (group->values[slot] == SRES_UNSET)
+			continue;
+		if (group->exclusive && *group->name)
+			layout->foreign[slot] |= group->values[slot];
+		/* What it has and the root has lost may be private to it. */
+		if (group->pinned && !state->disabled)
+			layout->reserved[slot] |= group->values[slot] &
+						  layout->base[slot] & ~root;
+	}
+	shared = sres_layout_shared_without(layout, cache, domain, 0);
+	layout->shared[slot] = shared ? shared : root;
+}
+
+extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
+			      sres_view_t view)
+{
+	const sres_hardware_t *hardware = state->hardware;
+	const uint64_t *root = state->groups.at[0].values;
+
+	*layout = (sres_layout_t) {
+		.state = state,
+		.hardware = hardware,
+		.view = view,
+		.base = sres_schemata_copy(hardware, root),
+		.reserved = sres_alloc(hardware->slots, sizeof(uint64_t)),
+		.foreign = sres_alloc(hardware->slots, sizeof(uint64_t)),
+		.shared = sres_schemata_copy(hardware, root),
+	};
+	_add_group(layout, "");
+	sres_vec_for_each (policy, &state->policies)
+		if (policy->mode == SRES_MODE_ENFORCE)
+			_add_standing_groups(layout, policy);
+	sres_vec_for_each (job, &state->jobs)
+		_add_claims(layout, job);
+	/* To be lifted like the rest, though nobody is known to be there. */
+	sres_vec_for_each (group, &state->groups)
+		if (group->pinned && state->disabled &&
+		    (view == SRES_VIEW_ACTUAL))
+			_add_group(layout, group->name);
+	_assign_ids(layout);
+
+	sres_vec_for_each (cache, &hardware->resources)
+		for (size_t d = 0; d < cache->domains.count; d++)
+			if (sres_resource_is_l3(cache))
+				_divide_domain(layout, cache, d);
+}
+
+extern void sres_layout_free(sres_layout_t *layout)
+{
+	sres_vec_for_each (planned, &layout->groups) {
+		free(planned->name);
+		sres_vec_free(&planned->members);
+	}
+	sres_vec_free(&layout->groups);
+	sres_vec_for_each (resolved, &layout->classes) {
+		free((*resolved)->raw);
+		sres_bitset_free(&(*resolved)->active);
+		free(*resolved);
+	}
+	free((void *) layout->classes.at);
+	free(layout->base);
+	free(layout->reserved);
+	free(layout->foreign);
+	free(layout->shared);
+	*layout = (sres_layout_t) { 0 };
+}

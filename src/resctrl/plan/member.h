@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the limits of a claim come to, domain by domain. */
+
+#ifndef SRES_PLAN_MEMBER_H
+#define SRES_PLAN_MEMBER_H
+
+#include "src/resctrl/plan/layout.h"
+
+/* Whether its tasks can run in a domain. */
+extern bool sres_member_runs_in(const sres_member_t *member,
+				const sres_domain_t *domain);
+
+/* The ways that it, or the nearest claim above it, has reserved; or 0. */
+extern uint64_t sres_member_private(const sres_member_t *member,
+				    const sres_resource_t *resource,
+				    size_t domain);
+
+/* The nearest claim, from its own upwards, with a reservation; or NULL. */
+extern const sres_claim_t *
+sres_member_reserving_claim(const sres_member_t *member);
+
+/* Whether its class is pooled. */
+extern bool sres_member_pooled(const sres_member_t *member);
+
+/* Whether its group is a bandwidth budget, which sharing would divide. */
+extern bool sres_member_budgeted(const sres_layout_t *layout,
+				 const sres_member_t *member);
+
+/* The ways of a domain that are never reserved. */
+extern int sres_member_least_shared(const sres_member_t *member,
+				    const sres_resource_t *cache,
+				    size_t domain);
+
+extern int sres_member_reservable(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *cache, size_t domain);
+
+/* The share of the reservable ways that these CPUs have, rounded down. */
+extern int sres_member_fair_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain,
+				 const sres_bitset_t *cpus);
+
+/* The most ways that its own max_cache lets it fill; INT_MAX for all. */
+extern int sres_member_own_ways(const sres_layout_t *layout,
+				const sres_member_t *member,
+				const sres_resource_t *cache, size_t domain);
+
+/* The same for its class, condition aside. */
+extern int sres_member_class_ways(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *cache, size_t domain);
+
+/* Its value for a slot: within these private ways, or with 0 the shared. */
+extern uint64_t sres_member_value(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *resource,
+				  size_t domain, uint64_t private);
+
+#endif

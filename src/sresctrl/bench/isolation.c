@@ -1,0 +1,330 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl bench isolation: what private cache and throttling buy here. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/policy/values.h"
+#include "src/resctrl/usage/given.h"
+#include "src/sresctrl/bench/bench.h"
+#include "src/sresctrl/bench/steps.h"
+#include "src/sresctrl/bench/trial.h"
+
+#define DEFAULT_ROUNDS 3
+#define DEFAULT_MS 1000
+#define MOST_MS 3600000
+#define LEAST_SIZE 4096
+#define MOST_SIZE (UINT64_C(1) << 36)
+#define BYTES_PER_MB UINT64_C(1000000)
+
+/* The bandwidth comes first: the throttle may have to be a share of it. */
+typedef enum {
+	BANDWIDTH,
+	ALONE,
+	SHARING,
+	PRIVATE,
+	THROTTLED,
+	CASES
+} case_t;
+
+static const char *const cases[] = { "bandwidth", "alone", "sharing", "private",
+				     "throttled" };
+
+typedef struct {
+	uint64_t rounds;
+	uint64_t ms;
+	uint64_t size; /* of the victim's chain */
+	uint64_t domain; /* UINT64_MAX for any */
+	sres_amount_t private_cache;
+	sres_amount_t max_bandwidth;
+	bool force;
+
+	sres_hardware_t hardware;
+	sres_trial_setup_t setup;
+	sres_outcome_t outcomes[CASES][SRES_BENCH_MOST_ROUNDS];
+} bench_t;
+
+static const sres_column_t columns[] = {
+	{ "case", "VICTIM", SRES_CELL_TEXT,
+	  "alone, or beside the aggressors: sharing, private or throttled" },
+	{ "limits", "LIMITS", SRES_CELL_TEXT,
+	  "on the victim's cache, or on the aggressors' bandwidth" },
+	{ "ns_per_load", "NS/LOAD", SRES_CELL_NUMBER,
+	  "of the victim; like all that follow, the median of the rounds" },
+	{ "slowdown", "SLOWDOWN", SRES_CELL_NUMBER,
+	  "that time over the time alone, in the same round" },
+	{ "slowdown_min", "MIN", SRES_CELL_NUMBER, "the lowest slowdown" },
+	{ "slowdown_max", "MAX", SRES_CELL_NUMBER, "and the highest" },
+	{ "misses_per_load", "MISSES/LOAD", SRES_CELL_NUMBER,
+	  "lines of memory traffic for each load of the victim" },
+	{ "cache_bytes", "CACHE", SRES_CELL_BYTES,
+	  "that the victim filled in this case, and still held" },
+	{ "aggressor_bytes_per_second", "AGGRESSORS", SRES_CELL_RATE,
+	  "what they read, together" },
+	{ 0 },
+};
+
+static const sres_table_t table = { "Columns", columns };
+
+static bool _possible(const bench_t *bench, case_t which)
+{
+	if (which == PRIVATE)
+		return sres_hardware_l3(&bench->hardware);
+	return (which != THROTTLED) || sres_hardware_mb(&bench->hardware);
+}
+
+/* In the hardware's own unit, by the bandwidth of the first round. */
+static sres_amount_t _throttle(const bench_t *bench)
+{
+	const sres_resource_t *mb = sres_hardware_mb(&bench->hardware);
+	double whole = SRES_MAX(bench->outcomes[BANDWIDTH][0].streamed, 1);
+	sres_amount_t asked = bench->max_bandwidth;
+	double value = (double) asked.value;
+
+	if ((asked.unit == SRES_UNIT_PERCENT) ==
+	    (mb->unit == SRES_BANDWIDTH_PERCENT))
+		return asked;
+	if (asked.unit == SRES_UNIT_PERCENT)
+		return (sres_amount_t) {
+			SRES_UNIT_BYTES_PER_SECOND,
+			(uint64_t) (whole * value / SRES_PERCENT_WHOLE) + 1
+		};
+	return (sres_amount_t) { SRES_UNIT_PERCENT,
+				 (uint64_t) (SRES_MIN(value / whole, 1) *
+					     SRES_PERCENT_WHOLE) };
+}
+
+static int _try(bench_t *bench, case_t which, uint64_t round, sres_error_t *err)
+{
+	sres_trial_t trial = { .victim = (which != BANDWIDTH),
+			       .aggressors = (which != ALONE) };
+
+	if (which == PRIVATE)
+		trial.victim_limits.private_cache = bench->private_cache;
+	if (which == THROTTLED)
+		trial.aggressor_limits.max_bandwidth = _throttle(bench);
+	/* Each time, for a job may have started meanwhile. */
+	if (!bench->force && sres_bench_check_idle(err))
+		return -1;
+	fprintf(stderr, "sresctrl: round %" PRIu64 " of %" PRIu64 ": %s\n",
+		round + 1, bench->rounds, cases[which]);
+	return sres_trial_run(&bench->setup, &trial, bench->ms * SRES_NS_PER_MS,
+			      &bench->outcomes[which][round], err);
+}
+
+/* Three quarters of the private ways, so that it fits them with ease. */
+static uint64_t _default_size(const bench_t *bench)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(&bench->hardware);
+	const sres_domain_t *domain = bench->setup.domain;
+	uint64_t bytes = domain->bytes / 2;
+
+	if (l3)
+		bytes = sres_ways_bytes(l3, domain,
+					sres_limit_ways(bench->private_cache,
+							l3, domain,
+							SRES_ROUND_UP));
+	return SRES_MAX(SRES_MIN(bytes, domain->bytes) / 4 * 3, LEAST_SIZE);
+}
+
+static int _measure(bench_t *bench, sres_error_t *err)
+{
+	if (sres_bench_hardware(&bench->hardware, err))
+		return -1;
+	if (!_possible(bench, PRIVATE) && !_possible(bench, THROTTLED))
+		return sres_fail(
+			err, ENODEV,
+			"this node can limit neither its L3 cache nor its bandwidth; \"sresctrl info\" says why");
+	if (sres_trial_choose_cpus(
+		    &bench->setup, &bench->hardware,
+		    (bench->domain > INT_MAX) ? -1 : (int) bench->domain,
+		    err) ||
+	    (!bench->force && sres_bench_check_idle(err)))
+		return -1;
+	if (!bench->size)
+		bench->size = _default_size(bench);
+	if (sres_trial_start_workers(&bench->setup, bench->size, err))
+		return -1;
+	for (uint64_t round = 0; round < bench->rounds; round++)
+		for (case_t each = 0; each < CASES; each++)
+			if (_possible(bench, each) &&
+			    _try(bench, each, round, err))
+				return -1;
+	return 0;
+}
+
+#define MEDIAN(bench, which, member) \
+	_median(bench, which, offsetof(sres_outcome_t, member))
+
+/* Of the rounds in which the figure is known; negative if there is none. */
+static double _median(const bench_t *bench, case_t which, size_t offset)
+{
+	double samples[SRES_BENCH_MOST_ROUNDS];
+	size_t count = 0;
+
+	for (uint64_t round = 0; round < bench->rounds; round++) {
+		const char *outcome =
+			(const char *) &bench->outcomes[which][round];
+
+		memcpy(&samples[count], outcome + offset, sizeof(double));
+		count += (samples[count] >= 0);
+	}
+	return count ? sres_bench_spread(samples, count).median : -1;
+}
+
+static void _put_limits(const bench_t *bench, case_t which, json_object *row)
+{
+	sres_limits_t limits = { 0 };
+
+	if (which == PRIVATE)
+		limits.private_cache = bench->private_cache;
+	if (which == THROTTLED)
+		limits.max_bandwidth = bench->max_bandwidth;
+	sres_given_put_asked(row, "limits", &limits);
+}
+
+static void _add_row(const bench_t *bench, case_t which, json_object *rows)
+{
+	json_object *row = sres_row_add(&table, rows);
+	double ratios[SRES_BENCH_MOST_ROUNDS], figure;
+	sres_spread_t slowdown;
+
+	sres_json_put_string(row, "case", cases[which]);
+	if (!_possible(bench, which)) {
+		sres_json_put_string(row, "limits", "not on this hardware");
+		return;
+	}
+	for (uint64_t round = 0; round < bench->rounds; round++)
+		ratios[round] = bench->outcomes[which][round].ns_per_load /
+				bench->outcomes[ALONE][round].ns_per_load;
+	slowdown = sres_bench_spread(ratios, bench->rounds);
+
+	_put_limits(bench, which, row);
+	sres_bench_put(row, "ns_per_load", MEDIAN(bench, which, ns_per_load),
+		       1);
+	sres_bench_put(row, "slowdown", slowdown.median, 2);
+	sres_bench_put(row, "slowdown_min", slowdown.least, 2);
+	sres_bench_put(row, "slowdown_max", slowdown.most, 2);
+	if ((figure = MEDIAN(bench, which, misses_per_load)) >= 0)
+		sres_bench_put(row, "misses_per_load", figure, 4);
+	if ((figure = MEDIAN(bench, which, cache_bytes)) >= 0)
+		sres_json_put_u64(row, "cache_bytes", (uint64_t) figure);
+	if (which != ALONE)
+		sres_json_put_u64(row, "aggressor_bytes_per_second",
+				  (uint64_t) MEDIAN(bench, which, streamed));
+}
+
+static void _print_text(const bench_t *bench, json_object *answer,
+			uint64_t bandwidth)
+{
+	const sres_trial_setup_t *setup = &bench->setup;
+	uint64_t rounded = SRES_MAX(bandwidth / BYTES_PER_MB, 1) * BYTES_PER_MB;
+
+	printf("L3 domain %d (%s): the victim chases %s on CPU %d; the aggressors stream on %s.\n\n",
+	       setup->domain->id, sres_bytes_word(setup->domain->bytes).text,
+	       sres_bytes_word(bench->size).text,
+	       sres_bitset_next(&setup->victim_cpu, 0),
+	       sres_json_get_string(answer, "aggressor_cpus", NULL));
+	sres_table_print(&table, sres_json_array(answer, "cases"));
+	printf("\nFor resctrl.yaml, as read by %d cores at once:\ndomain_bandwidth: %s\n",
+	       sres_bitset_count(&setup->aggressor_cpus) + 1,
+	       sres_rate_word(rounded).text);
+}
+
+static void _print(const sres_args_t *args, const bench_t *bench)
+{
+	uint64_t bandwidth = (uint64_t) MEDIAN(bench, BANDWIDTH, streamed);
+	json_object *answer = json_object_new_object(), *rows;
+	const sres_trial_setup_t *setup = &bench->setup;
+
+	sres_json_put_u64(answer, "domain", setup->domain->id);
+	sres_json_put_u64(answer, "domain_bytes", setup->domain->bytes);
+	sres_json_put_u64(answer, "domain_bandwidth", bandwidth);
+	sres_json_put_u64(answer, "victim_bytes", bench->size);
+	sres_json_put_bitset(answer, "victim_cpus", &setup->victim_cpu);
+	sres_json_put_bitset(answer, "aggressor_cpus", &setup->aggressor_cpus);
+	sres_json_put_u64(answer, "rounds", bench->rounds);
+	rows = sres_json_put_array(answer, "cases");
+	for (case_t each = ALONE; each < CASES; each++)
+		_add_row(bench, each, rows);
+	if (args->json)
+		sres_print_json(answer);
+	else
+		_print_text(bench, answer, bandwidth);
+	json_object_put(answer);
+}
+
+static int _read_amount(const sres_args_t *args, const char *name,
+			const char *otherwise, unsigned int forms,
+			sres_amount_t *amount)
+{
+	const char *text = sres_flag(args, name);
+	sres_error_t err;
+
+	if (sres_value_amount(text ? text : otherwise, forms, amount, &err))
+		return sres_usage_error(args, "--%s: %s", name, err.text);
+	return SRES_EXIT_OK;
+}
+
+static int _read_options(const sres_args_t *args, bench_t *bench)
+{
+	bench->rounds = DEFAULT_ROUNDS;
+	bench->ms = DEFAULT_MS;
+	bench->domain = UINT64_MAX;
+	bench->force = sres_flag(args, "force");
+	if (sres_flag_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
+			     &bench->rounds) ||
+	    sres_flag_number(args, "milliseconds", 10, MOST_MS, &bench->ms) ||
+	    sres_flag_number(args, "domain", 0, INT_MAX, &bench->domain) ||
+	    sres_bench_size(args, "size", LEAST_SIZE, MOST_SIZE,
+			    &bench->size) ||
+	    _read_amount(args, "private-cache", "50%",
+			 SRES_FORMS_CACHE & ~SRES_FORM_FAIR,
+			 &bench->private_cache) ||
+	    _read_amount(args, "max-bandwidth", "10%", SRES_FORMS_BANDWIDTH,
+			 &bench->max_bandwidth))
+		return SRES_EXIT_USAGE;
+	return SRES_EXIT_OK;
+}
+
+static int _run(const sres_args_t *args)
+{
+	bench_t *bench = sres_alloc(1, sizeof(*bench));
+	int status = _read_options(args, bench);
+	sres_error_t err;
+
+	sres_workers_hold_signals();
+	if (!status && _measure(bench, &err))
+		status = sres_print_error("%s", err.text);
+	if (!status)
+		_print(args, bench);
+	sres_trial_setup_free(&bench->setup);
+	sres_hardware_free(&bench->hardware);
+	free(bench);
+	return status;
+}
+
+static const sres_flag_t flags[] = {
+	{ "domain", "ID", "the L3 domain (default: the first)" },
+	{ "private-cache", "AMOUNT", "for the victim (default: 50%)" },
+	{ "max-bandwidth", "AMOUNT", "for the aggressors (default: 10%)" },
+	{ "size", "BYTES", "that the victim uses (default: 3/4 of its cache)" },
+	{ "rounds", "N", "of all the cases (default: 3)" },
+	{ "milliseconds", "N", "that each is measured for (default: 1000)" },
+	SRES_BENCH_FLAG_FORCE,
+	SRES_FLAG_JSON,
+	{ 0 },
+};
+
+const sres_command_t sres_bench_isolation_command = {
+	.name = "bench isolation",
+	.summary =
+		"measure how well a victim is shielded from aggressors (root)",
+	.flags = flags,
+	.tables = (const sres_table_t *const[]) { &table, NULL },
+	.run = _run,
+};

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One timed run of ping-pong over two pipes. */
+
+#include "src/sresctrl/bench/ping_pong.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/node/resctrl_fs.h"
+#include "src/sresctrl/bench/workers.h"
+
+/*
+ * A side that fails leaves the other waiting on its pipe, for the command to
+ * kill. So the error that is reported is always the cause, never its echo.
+ */
+typedef struct {
+	const sres_ping_pong_t *ping_pong;
+	int which;
+	int in;
+	int out;
+	int epoll; /* -1 if reads block */
+	char *message;
+	uint64_t *ns; /* shared with the command */
+	sres_error_t *err;
+} side_t;
+
+static const char *const roles[] = { "the sender", "the receiver" };
+
+static int _take_place(const sres_placement_t *place, sres_error_t *err)
+{
+	pid_t thread = (pid_t) syscall(SYS_gettid);
+	char id[16];
+
+	snprintf(id, sizeof(id), "%d", (int) thread);
+	/* First, since a cpuset replaces the affinity. */
+	if (place->cgroup && sres_file_write(id, err, "%s", place->cgroup))
+		return -1;
+	if ((place->cpu >= 0) && sres_workers_pin(place->cpu, err))
+		return -1;
+	if (place->control &&
+	    sres_fs_move_thread(place->control, NULL, thread, err))
+		return -1;
+	if (place->monitor)
+		return sres_fs_move_thread(place->control, place->monitor,
+					   thread, err);
+	return 0;
+}
+
+static int _receive(const side_t *side)
+{
+	size_t size = side->ping_pong->write_size;
+
+	for (size_t done = 0; done < size;) {
+		struct epoll_event event;
+		ssize_t got = -1;
+
+		if ((side->epoll < 0) ||
+		    (epoll_wait(side->epoll, &event, 1, -1) >= 0))
+			got = read(side->in, side->message + done, size - done);
+		if (got > 0)
+			done += got;
+		else if (!got)
+			return sres_fail(side->err, EPIPE,
+					 "the pipe is closed");
+		else if ((errno != EINTR) && (errno != EAGAIN))
+			return sres_fail_errno(side->err,
+					       "cannot read the pipe");
+	}
+	return 0;
+}
+
+static int _send(const side_t *side)
+{
+	struct pollfd room = { .fd = side->out, .events = POLLOUT };
+	size_t size = side->ping_pong->write_size;
+
+	for (size_t done = 0; done < size;) {
+		ssize_t put =
+			write(side->out, side->message + done, size - done);
+
+		if (put >= 0)
+			done += put;
+		else if (errno == EAGAIN)
+			poll(&room, 1, -1);
+		else if (errno != EINTR)
+			return sres_fail_errno(side->err,
+					       "cannot write the pipe");
+	}
+	return 0;
+}
+
+static int _exchange(const side_t *side, uint64_t loops)
+{
+	bool serves = (side->which == SRES_SENDER);
+
+	while (loops--)
+		if (serves ? (_send(side) || _receive(side)) :
+			     (_receive(side) || _send(side)))
+			return -1;
+	return 0;
+}
+
+static int _watch_pipe(side_t *side)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+
+	if (((side->epoll = epoll_create1(EPOLL_CLOEXEC)) < 0) ||
+	    epoll_ctl(side->epoll, EPOLL_CTL_ADD, side->in, &event))
+		return sres_fail_errno(side->err, "cannot set up epoll");
+	return 0;
+}
+
+/* What it opens and allocates goes with its process. */
+static int _play_side(void *context, sres_error_t *err)
+{
+	side_t *side = context;
+	const sres_ping_pong_t *ping_pong = side->ping_pong;
+	uint64_t start;
+
+	side->err = err;
+	if (!(side->message = calloc(1, ping_pong->write_size)))
+		return sres_fail_errno(err, "cannot allocate the message");
+	/* After one exchange, both are in their places. */
+	if (_take_place(&ping_pong->places[side->which], err) ||
+	    (ping_pong->nonblocking && _watch_pipe(side)) || _exchange(side, 1))
+		return -1;
+	start = sres_clock_ns();
+	if (_exchange(side, ping_pong->loops))
+		return -1;
+	if (side->which == SRES_SENDER)
+		*side->ns = SRES_MAX(sres_clock_ns() - start, 1);
+	return 0;
+}
+
+/* The first to fail ends the process, and the other thread with it. */
+static void *_play_thread(void *context)
+{
+	static pthread_mutex_t failing = PTHREAD_MUTEX_INITIALIZER;
+	side_t *side = context;
+	sres_error_t own, *shared = side->err;
+
+	if (_play_side(side, &own)) {
+		pthread_mutex_lock(&failing);
+		sres_fail(shared, own.code, "%s: %s", roles[side->which],
+			  own.text);
+		_exit(1);
+	}
+	side->err = NULL;
+	return NULL;
+}
+
+static int _play_threads(void *context, sres_error_t *err)
+{
+	side_t *sides = context;
+	pthread_t receiver;
+
+	sides[SRES_SENDER].err = sides[SRES_RECEIVER].err = err;
+	if ((errno = pthread_create(&receiver, NULL, _play_thread,
+				    &sides[SRES_RECEIVER])))
+		return sres_fail_errno(err, "cannot start a thread");
+	_play_thread(&sides[SRES_SENDER]);
+	pthread_join(receiver, NULL);
+	return 0;
+}
+
+static int _make_pipe(const sres_ping_pong_t *ping_pong, side_t *from,
+		      side_t *to, sres_error_t *err)
+{
+	static bool warned;
+	int ends[2], size = (int) ping_pong->write_size;
+
+	if (pipe2(ends, O_CLOEXEC | (ping_pong->nonblocking ? O_NONBLOCK : 0)))
+		return sres_fail_errno(err, "cannot make a pipe");
+	to->in = ends[0];
+	from->out = ends[1];
+	if ((fcntl(to->in, F_GETPIPE_SZ) < size) &&
+	    (fcntl(to->in, F_SETPIPE_SZ, size) < 0) && !warned) {
+		fprintf(stderr,
+			"sresctrl: warning: cannot resize a pipe to %d bytes (see /proc/sys/fs/pipe-max-size), so messages go in parts: %s\n",
+			size, strerror(errno));
+		warned = true;
+	}
+	return 0;
+}
+
+static int _start(sres_workers_t *workers, side_t *sides, sres_error_t *err)
+{
+	if (sides->ping_pong->threaded)
+		return sres_workers_start(workers, "the threads", _play_threads,
+					  sides, err);
+	for (int i = 0; i < SRES_SIDES; i++)
+		if (sres_workers_start(workers, roles[i], _play_side, &sides[i],
+				       err))
+			return -1;
+	return 0;
+}
+
+extern int sres_ping_pong_run(const sres_ping_pong_t *ping_pong, uint64_t *ns,
+			      sres_error_t *err)
+{
+	uint64_t *result = sres_workers_share(sizeof(*result), err);
+	side_t sides[SRES_SIDES];
+	sres_workers_t workers = { 0 };
+	bool failed;
+
+	if (!result)
+		return -1;
+	for (int i = 0; i < SRES_SIDES; i++)
+		sides[i] = (side_t) {
+			.ping_pong = ping_pong,
+			.which = i,
+			.in = -1,
+			.out = -1,
+			.epoll = -1,
+			.ns = result,
+		};
+	failed = _make_pipe(ping_pong, &sides[0], &sides[1], err) ||
+		 _make_pipe(ping_pong, &sides[1], &sides[0], err) ||
+		 _start(&workers, sides, err) ||
+		 sres_workers_join(&workers, err);
+	sres_workers_free(&workers);
+	for (int i = 0; i < SRES_SIDES; i++) {
+		if (sides[i].in >= 0)
+			close(sides[i].in);
+		if (sides[i].out >= 0)
+			close(sides[i].out);
+	}
+	*ns = *result;
+	munmap(result, sizeof(*result));
+	return failed ? -1 : 0;
+}

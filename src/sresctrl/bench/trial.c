@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The victim and the aggressors of bench isolation, in one L3 domain. */
+
+#include "src/sresctrl/bench/trial.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/node/counters.h"
+#include "src/sresctrl/bench/steps.h"
+
+/* The streams together are this many caches large, plus an L2's worth each. */
+#define STREAMED_CACHES 4
+#define STREAM_EXTRA_BYTES (UINT64_C(4) << 20)
+
+#define POLL_NS (10 * SRES_NS_PER_MS)
+
+enum {
+	VICTIM,
+	VICTIM_CORE_STREAM,
+	FIRST_AGGRESSOR
+};
+
+typedef struct {
+	uint64_t ns;
+	uint64_t chased;
+	uint64_t streamed;
+	sres_counters_t counters;
+} reading_t;
+
+/* Threads of one core share its L2 and its throttle, so it gets one worker. */
+static void _choose_cpus(sres_trial_setup_t *setup,
+			 const sres_bitset_t *allowed)
+{
+	sres_bitset_t taken = { 0 };
+
+	sres_bitset_for_each (cpu, &setup->domain->cpus) {
+		if (!sres_bitset_has(allowed, cpu) ||
+		    sres_bitset_has(&taken, cpu))
+			continue;
+		sres_bitset_add(sres_bitset_empty(&setup->victim_cpu) ?
+					&setup->victim_cpu :
+					&setup->aggressor_cpus,
+				cpu);
+		sres_file_read_bitset(
+			&taken, NULL,
+			"/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+			cpu);
+	}
+	sres_bitset_free(&taken);
+}
+
+extern int sres_trial_choose_cpus(sres_trial_setup_t *setup,
+				  const sres_hardware_t *hardware, int id,
+				  sres_error_t *err)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_domains_t *domains =
+		l3 ? &l3->domains : &hardware->monitored;
+	sres_bitset_t allowed = { 0 };
+
+	*setup = (sres_trial_setup_t) { .hardware = hardware };
+	if (!domains->count && sres_hardware_mb(hardware))
+		domains = &sres_hardware_mb(hardware)->domains;
+	if ((id >= 0) && (sres_domains_find(domains, id) < 0))
+		return sres_fail(
+			err, ENOENT,
+			"this node has no L3 domain %d; \"sresctrl info\" lists them",
+			id);
+
+	sres_workers_allowed_cpus(&allowed);
+	sres_vec_for_each (domain, domains) {
+		if (!sres_bitset_empty(&setup->aggressor_cpus) ||
+		    ((id >= 0) && (domain->id != id)))
+			continue;
+		sres_bitset_free(&setup->victim_cpu);
+		setup->domain = domain;
+		_choose_cpus(setup, &allowed);
+	}
+	sres_bitset_free(&allowed);
+	if (!setup->domain || sres_bitset_empty(&setup->aggressor_cpus))
+		return sres_fail(
+			err, ENODEV,
+			"this needs two cores that share the L3 cache, and may not run on as many");
+	if (!setup->domain->bytes)
+		return sres_fail(err, ENODEV,
+				 "the size of this node's L3 cache is unknown");
+	return 0;
+}
+
+static int _add_worker(sres_trial_setup_t *setup, int cpu, uint64_t bytes,
+		       sres_error_t *err)
+{
+	sres_load_t *load = &setup->loads[setup->workers.count];
+
+	load->cpu = cpu;
+	load->bytes = bytes;
+	if (setup->workers.count == VICTIM)
+		return sres_workers_start(&setup->workers, "the victim",
+					  sres_load_chase, load, err);
+	return sres_workers_start(&setup->workers, "an aggressor",
+				  sres_load_stream, load, err);
+}
+
+static void _signal(const sres_trial_setup_t *setup, size_t index, int signal)
+{
+	if (setup->workers.at[index].pid)
+		kill(setup->workers.at[index].pid, signal);
+}
+
+extern int sres_trial_start_workers(sres_trial_setup_t *setup,
+				    uint64_t victim_bytes, sres_error_t *err)
+{
+	int aggressors = sres_bitset_count(&setup->aggressor_cpus);
+	int home = sres_bitset_next(&setup->victim_cpu, 0);
+	uint64_t bytes = (STREAMED_CACHES * setup->domain->bytes / aggressors) +
+			 STREAM_EXTRA_BYTES;
+
+	setup->count = FIRST_AGGRESSOR + aggressors;
+	setup->loads =
+		sres_workers_share(setup->count * sizeof(sres_load_t), err);
+	if (!setup->loads || _add_worker(setup, home, victim_bytes, err) ||
+	    _add_worker(setup, home, bytes, err))
+		return -1;
+	sres_bitset_for_each (cpu, &setup->aggressor_cpus)
+		if (_add_worker(setup, cpu, bytes, err))
+			return -1;
+	for (size_t i = 0; i < setup->count; i++) {
+		while (!setup->loads[i].lines)
+			if (sres_workers_sleep(&setup->workers, POLL_NS, err))
+				return -1;
+		_signal(setup, i, SIGSTOP);
+	}
+	return 0;
+}
+
+static bool _takes_part(const sres_trial_t *trial, size_t index)
+{
+	if (index >= FIRST_AGGRESSOR)
+		return trial->aggressors;
+	return trial->victim == (index == VICTIM);
+}
+
+static reading_t _read(const sres_trial_setup_t *setup,
+		       const sres_step_t *victim)
+{
+	reading_t reading = { 0 };
+
+	for (int event = 0; event < SRES_EVENTS; event++)
+		reading.counters.bytes[event] = SRES_UNKNOWN;
+	if (victim->directory)
+		sres_counters_read(setup->hardware, victim->directory,
+				   setup->domain->id, &reading.counters);
+	reading.ns = sres_clock_ns();
+	reading.chased = setup->loads[VICTIM].lines;
+	for (size_t i = VICTIM_CORE_STREAM; i < setup->count; i++)
+		reading.streamed += setup->loads[i].lines;
+	return reading;
+}
+
+static sres_outcome_t _difference(const reading_t *from, const reading_t *to)
+{
+	uint64_t before = from->counters.bytes[SRES_EVENT_TOTAL];
+	uint64_t after = to->counters.bytes[SRES_EVENT_TOTAL];
+	uint64_t held = to->counters.bytes[SRES_EVENT_OCCUPANCY];
+	double loads = (double) SRES_MAX(to->chased - from->chased, 1);
+	double ns = (double) (to->ns - from->ns);
+
+	return (sres_outcome_t) {
+		.ns_per_load = ns / loads,
+		.misses_per_load =
+			((after == SRES_UNKNOWN) || (after < before)) ?
+				-1 :
+				(double) (after - before) / SRES_LINE_BYTES /
+					loads,
+		.cache_bytes = (held == SRES_UNKNOWN) ? -1 : (double) held,
+		.streamed = (double) (to->streamed - from->streamed) *
+			    SRES_LINE_BYTES * SRES_NS_PER_SECOND / ns,
+	};
+}
+
+static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
+		    uint64_t ns, sres_outcome_t *outcome, sres_error_t *err)
+{
+	reading_t first, last;
+
+	/* A mask governs only fills, so it takes a while to have its effect. */
+	if (sres_workers_sleep(&setup->workers, ns / 2, err))
+		return -1;
+	first = _read(setup, victim);
+	if (sres_workers_sleep(&setup->workers, ns, err))
+		return -1;
+	last = _read(setup, victim);
+	*outcome = _difference(&first, &last);
+	return 0;
+}
+
+extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
+			  uint64_t ns, sres_outcome_t *outcome,
+			  sres_error_t *err)
+{
+	sres_step_t victim = { 0 }, aggressors = { 0 };
+	int rc = sres_bench_begin(&victim, "victim", &setup->victim_cpu,
+				  trial->victim_limits, true, err);
+
+	if (!rc && trial->aggressors)
+		rc = sres_bench_begin(&aggressors, "aggressors",
+				      &setup->aggressor_cpus,
+				      trial->aggressor_limits, true, err);
+	for (size_t i = 0; !rc && (i < setup->count); i++) {
+		if (!_takes_part(trial, i))
+			continue;
+		rc = sres_bench_attach((i < FIRST_AGGRESSOR) ? &victim :
+							       &aggressors,
+				       setup->workers.at[i].pid, err);
+		_signal(setup, i, SIGCONT);
+	}
+	if (!rc)
+		rc = _measure(setup, &victim, ns, outcome, err);
+	for (size_t i = 0; i < setup->count; i++)
+		_signal(setup, i, SIGSTOP);
+	sres_bench_end(&aggressors);
+	sres_bench_end(&victim);
+	return rc;
+}
+
+extern void sres_trial_setup_free(sres_trial_setup_t *setup)
+{
+	sres_workers_free(&setup->workers);
+	if (setup->loads)
+		munmap(setup->loads, setup->count * sizeof(sres_load_t));
+	sres_bitset_free(&setup->victim_cpu);
+	sres_bitset_free(&setup->aggressor_cpus);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The victim and the aggressors of bench isolation, in one L3 domain. */
+
+#ifndef SRES_SRESCTRL_BENCH_TRIAL_H
+#define SRES_SRESCTRL_BENCH_TRIAL_H
+
+#include "src/resctrl/model/limits.h"
+#include "src/sresctrl/bench/load.h"
+#include "src/sresctrl/bench/workers.h"
+
+/* Who runs in a trial, and under which limits. */
+typedef struct {
+	bool victim; /* otherwise its core streams too */
+	bool aggressors;
+	sres_limits_t victim_limits;
+	sres_limits_t aggressor_limits;
+} sres_trial_t;
+
+/* Figures from the counters are negative where they are unknown. */
+typedef struct {
+	double ns_per_load;
+	double misses_per_load;
+	double cache_bytes; /* that the victim held at the end */
+	double streamed; /* bytes per second, of all streams */
+} sres_outcome_t;
+
+typedef struct {
+	const sres_hardware_t *hardware;
+	const sres_domain_t *domain;
+	sres_bitset_t victim_cpu;
+	sres_bitset_t aggressor_cpus; /* one of each other core */
+
+	/* The victim, the stream on its core, then the aggressors. */
+	sres_workers_t workers;
+	sres_load_t *loads;
+	size_t count;
+} sres_trial_setup_t;
+
+/* Chooses the CPUs in the domain with that id; or with -1, in the first. */
+extern int sres_trial_choose_cpus(sres_trial_setup_t *setup,
+				  const sres_hardware_t *hardware, int id,
+				  sres_error_t *err);
+
+/* Starts the workers, and returns when their buffers are ready. */
+extern int sres_trial_start_workers(sres_trial_setup_t *setup,
+				    uint64_t victim_bytes, sres_error_t *err);
+
+/* Claims the limits, warms the cache up, measures for ns, and releases. */
+extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
+			  uint64_t ns, sres_outcome_t *outcome,
+			  sres_error_t *err);
+extern void sres_trial_setup_free(sres_trial_setup_t *setup);
+
+#endif

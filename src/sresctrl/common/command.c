@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a subcommand of sresctrl is, and what it is given. */
+
+#include "src/sresctrl/common/command.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/policy/values.h"
+
+/* getopt_long() gives this plus the index of a flag. */
+#define FIRST_FLAG 256
+
+static const char *const levels[] = {
+	[SRES_NOTICE_INFO] = "note",
+	[SRES_NOTICE_WARNING] = "warning",
+	[SRES_NOTICE_SHORTFALL] = "shortfall",
+	[SRES_NOTICE_ERROR] = "error",
+};
+
+static void SRES_PRINTF(1, 0) _error(const char *fmt, va_list args)
+{
+	char *text = sres_vformat(fmt, args);
+
+	fflush(stdout);
+	fprintf(stderr, "sresctrl: error: %s\n", text);
+	free(text);
+}
+
+extern int sres_print_error(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	_error(fmt, args);
+	va_end(args);
+	return SRES_EXIT_FAILURE;
+}
+
+extern int sres_usage_error(const sres_args_t *args, const char *fmt, ...)
+{
+	va_list list;
+
+	va_start(list, fmt);
+	_error(fmt, list);
+	va_end(list);
+	fprintf(stderr, "Try \"sresctrl %s --help\".\n", args->command->name);
+	return SRES_EXIT_USAGE;
+}
+
+extern void sres_print_notices(const sres_notices_t *notices)
+{
+	fflush(stdout);
+	sres_vec_for_each (notice, notices)
+		fprintf(stderr, "sresctrl: %s: %s\n", levels[notice->level],
+			notice->text);
+}
+
+extern void sres_put_notices(json_object *parent, const char *key,
+			     const sres_notices_t *notices)
+{
+	json_object *array = sres_json_put_array(parent, key);
+
+	sres_vec_for_each (notice, notices) {
+		json_object *entry = sres_json_put_object(array, NULL);
+
+		sres_json_put_string(entry, "level", levels[notice->level]);
+		sres_json_put_string(entry, "text", notice->text);
+	}
+}
+
+static int _flag_count(const sres_command_t *command)
+{
+	int count = 0;
+
+	while (command->flags && (count < SRES_MAX_FLAGS) &&
+	       command->flags[count].name)
+		count++;
+	return count;
+}
+
+extern const char *sres_flag(const sres_args_t *args, const char *name)
+{
+	for (int i = 0; i < _flag_count(args->command); i++)
+		if (sres_equal(args->command->flags[i].name, name))
+			return args->values[i];
+	return NULL;
+}
+
+extern int sres_flag_number(const sres_args_t *args, const char *name,
+			    uint64_t least, uint64_t most, uint64_t *value)
+{
+	const char *text = sres_flag(args, name);
+	sres_error_t err;
+
+	if (!text || (sres_parse_u64(text, 10, value) && (*value >= least) &&
+		      (*value <= most)))
+		return SRES_EXIT_OK;
+	sres_value_refuse(&err, text,
+			  "is not a whole number from %" PRIu64 " to %" PRIu64,
+			  least, most);
+	return sres_usage_error(args, "--%s: %s", name, err.text);
+}
+
+/* The short form of a flag, or 0. */
+static char _letter(const sres_command_t *command, size_t index)
+{
+	const char *letters = command->letters;
+
+	return (letters && (index < strlen(letters))) ? letters[index] : 0;
+}
+
+static int _help(const sres_command_t *command)
+{
+	printf("Usage: sresctrl %s [OPTION...]%s%s\nPurpose: %s\n\nOptions:\n",
+	       command->name, command->operands ? " " : "",
+	       command->operands ? command->operands : "", command->summary);
+	for (int i = 0; i < _flag_count(command); i++) {
+		const sres_flag_t *flag = &command->flags[i];
+		char brief[] = { '-', _letter(command, i), ',', ' ', '\0' };
+		char *form = sres_format("%s--%s%s%s", brief[1] ? brief : "",
+					 flag->name, flag->argument ? "=" : "",
+					 flag->argument ? flag->argument : "");
+
+		printf("  %-24s %s\n", form, flag->help);
+		free(form);
+	}
+	printf("  %-24s %s\n", "-h, --help", "print this");
+	for (int i = 0; command->tables && command->tables[i]; i++)
+		sres_table_help(command->tables[i]);
+	return SRES_EXIT_OK;
+}
+
+static int _check_and_run(sres_args_t *args)
+{
+	const sres_command_t *command = args->command;
+	const char *root = sres_flag(args, "root");
+
+	if (args->count < command->min_operands)
+		return sres_usage_error(args, "%s needs %s", command->name,
+					command->operands);
+	if (args->count > command->max_operands)
+		return sres_usage_error(args, "'%s' is one argument too many",
+					args->operands[command->max_operands]);
+	if (root && (!*root || !sres_file_exists("%s/.", root)))
+		return sres_print_error("--root: '%s' is not a directory",
+					root);
+	args->root = root ? root : "";
+	args->json = sres_flag(args, "json");
+	return command->run(args);
+}
+
+static int _run_leaf(const sres_command_t *command, int argc, char **argv)
+{
+	struct option options[SRES_MAX_FLAGS + 2] = { { "help", 0, NULL,
+							'h' } };
+	sres_args_t args = { .command = command };
+	char letters[(2 * SRES_MAX_FLAGS) + sizeof(":h")] = ":h";
+	int found;
+
+	for (size_t i = 0, used = strlen(letters); _letter(command, i); i++) {
+		letters[used++] = _letter(command, i);
+		if (command->flags[i].argument)
+			letters[used++] = ':';
+	}
+	for (int i = 0; i < _flag_count(command); i++)
+		options[i + 1] = (struct option) {
+			.name = command->flags[i].name,
+			.has_arg = command->flags[i].argument ?
+					   required_argument :
+					   no_argument,
+			.val = FIRST_FLAG + i,
+		};
+	while ((found = getopt_long(argc, argv, letters, options, NULL)) !=
+	       -1) {
+		if (found == 'h')
+			return _help(command);
+		if (found == ':')
+			return sres_usage_error(&args, "%s needs a value",
+						argv[optind - 1]);
+		if ((found == '?') && (optopt > 0) && (optopt < FIRST_FLAG))
+			return sres_usage_error(&args, "%s has no option -%c",
+						command->name, optopt);
+		if (found == '?')
+			return sres_usage_error(&args, "%s has no option %s",
+						command->name,
+						argv[optind - 1]);
+		for (int i = 0; _letter(command, i); i++)
+			if (found == _letter(command, i))
+				found = FIRST_FLAG + i;
+		args.values[found - FIRST_FLAG] = optarg ? optarg : "";
+	}
+	args.count = argc - optind;
+	args.operands = argv + optind;
+	return _check_and_run(&args);
+}
+
+extern int sres_command_run(const sres_command_t *command, int argc,
+			    char **argv)
+{
+	const sres_command_t *const *all = command->subcommands;
+	const char *word = (argc > 1) ? argv[1] : NULL;
+	bool help = sres_equal(word, "--help") || sres_equal(word, "-h");
+	size_t skip = strlen(command->name) + 1;
+	FILE *out = help ? stdout : stderr;
+
+	if (!all)
+		return _run_leaf(command, argc, argv);
+	for (size_t i = 0; all[i]; i++)
+		if (sres_equal(all[i]->name + skip, word))
+			return _run_leaf(all[i], argc - 1, argv + 1);
+	if (word && !help)
+		sres_print_error("%s has no command '%s'", command->name, word);
+	fprintf(out,
+		"Usage: sresctrl %s COMMAND [OPTION...]\nPurpose: %s\n\nCommands:\n",
+		command->name, command->summary);
+	for (size_t i = 0; all[i]; i++)
+		fprintf(out, "  %-10s %s\n", all[i]->name + skip,
+			all[i]->summary);
+	return help ? SRES_EXIT_OK : SRES_EXIT_USAGE;
+}

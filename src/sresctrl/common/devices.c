@@ -1,0 +1,342 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What info, check and plan say of GPUs and of CPU frequency. */
+
+#include "src/sresctrl/common/devices.h"
+
+#include "src/resctrl/frequency/record.h"
+#include "src/resctrl/ledger/gpu_map.h"
+#include "src/resctrl/node/nvml.h"
+
+static const sres_column_t gpu_columns[] = {
+	{ "index", "GPU", SRES_CELL_NUMBER, "among the node's gpu GRES" },
+	{ "device", "DEVICE", SRES_CELL_TEXT, "its file" },
+	{ "pci", NULL, SRES_CELL_TEXT, "its address" },
+	{ "name", "NAME", SRES_CELL_TEXT, "as Slurm spells a GRES type" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT, "near it; null if unknown" },
+	{ "cpus_from", "FROM", SRES_CELL_TEXT,
+	  "gres for Cores= or AutoDetect, else sysfs" },
+	{ "sockets", "SOCKETS", SRES_CELL_TEXT, "of those CPUs" },
+	{ "domains", "DOMAINS", SRES_CELL_TEXT, "their last-level caches" },
+	{ "graphics_mhz", "GRAPHICS MHZ", SRES_CELL_TEXT,
+	  "its clocks at the highest memory clock, from NVML" },
+	{ "memory_mhz", "MEMORY MHZ", SRES_CELL_TEXT, "its memory clocks" },
+	{ "clocks_error", NULL, SRES_CELL_TEXT, "why NVML does not give them" },
+	{ 0 },
+};
+
+static const sres_column_t cpufreq_columns[] = {
+	{ "driver", "CPUFREQ", SRES_CELL_TEXT, "the kernel's driver" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT, "that are alike in all of this" },
+	{ "min_khz", "MIN KHZ", SRES_CELL_NUMBER, "of the hardware" },
+	{ "max_khz", "MAX KHZ", SRES_CELL_NUMBER, "of the hardware" },
+	{ "governors", "GOVERNORS", SRES_CELL_TEXT, "those that are loaded" },
+	{ 0 },
+};
+
+const sres_table_t sres_gpu_table = { "gpus", gpu_columns };
+const sres_table_t sres_cpufreq_table = { "cpufreq", cpufreq_columns };
+
+typedef struct {
+	sres_gpu_map_t map;
+	sres_gpu_clocks_t *clocks; /* one for each GPU; empty if unknown */
+	char **errors; /* likewise; or NULL */
+} gpus_t;
+
+static void _read_clocks(gpus_t *gpus)
+{
+	sres_nvml_t *nvml = NULL;
+	sres_error_t err;
+	bool tried = false;
+
+	for (size_t i = 0; i < gpus->map.gpus.count; i++) {
+		const sres_gpu_t *gpu = &gpus->map.gpus.at[i];
+
+		if (!gpu->pci)
+			continue;
+		if (!tried)
+			nvml = sres_nvml_open(SRES_NVML_LIBRARY, &err);
+		tried = true;
+		if (!nvml ||
+		    sres_nvml_clocks(nvml, gpu->pci, &gpus->clocks[i], &err))
+			gpus->errors[i] = sres_strdup(err.text);
+	}
+	sres_nvml_close(nvml);
+}
+
+/* As slurmd sees them if it has started here, and else as the kernel does. */
+static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
+		       gpus_t *gpus)
+{
+	sres_gpu_map_t *map = &gpus->map;
+	char *node = sres_node_name(args);
+
+	*gpus = (gpus_t) { 0 };
+	if (*args->root || sres_gpu_map_read(node, map, NULL)) {
+		sres_gpus_discover(args->root, &map->gpus);
+		sres_gpu_default_mask(args->root, hardware, &map->scheduled);
+		if (!sres_bitset_empty(&map->scheduled))
+			sres_gpus_mask(&map->gpus, &map->scheduled, hardware);
+	}
+	gpus->clocks = sres_alloc(map->gpus.count, sizeof(*gpus->clocks));
+	gpus->errors = sres_alloc(map->gpus.count, sizeof(char *));
+	if (!*args->root)
+		_read_clocks(gpus);
+	free(node);
+}
+
+static void _free_gpus(gpus_t *gpus)
+{
+	for (size_t i = 0; i < gpus->map.gpus.count; i++) {
+		sres_gpu_clocks_free(&gpus->clocks[i]);
+		free(gpus->errors[i]);
+	}
+	free(gpus->clocks);
+	free(gpus->errors);
+	sres_gpu_map_free(&gpus->map);
+}
+
+/* It takes the text, which may be NULL. */
+static void _put_text(json_object *row, const char *key, char *text)
+{
+	sres_json_put_string(row, key, text);
+	free(text);
+}
+
+static void _put_gpu(json_object *rows, const gpus_t *gpus, size_t index,
+		     const sres_hardware_t *hardware)
+{
+	const sres_gpu_t *gpu = &gpus->map.gpus.at[index];
+	const sres_gpu_clocks_t *clocks = &gpus->clocks[index];
+	json_object *row = sres_gpu_to_json(rows, gpu);
+	size_t count = clocks->memory.count;
+	sres_bitset_t ids = { 0 };
+
+	sres_vec_for_each (domain, sres_l3_domains(hardware))
+		if (sres_bitset_overlap(&domain->cpus, &gpu->cpus) &&
+		    (domain->id < SRES_BITSET_LIMIT))
+			sres_bitset_add(&ids, domain->id);
+	_put_text(row, "domains",
+		  sres_bitset_empty(&ids) ? NULL : sres_bitset_format(&ids));
+	_put_text(row, "graphics_mhz",
+		  count ? sres_clocks_format(&clocks->graphics[count - 1]) :
+			  NULL);
+	_put_text(row, "memory_mhz",
+		  count ? sres_clocks_format(&clocks->memory) : NULL);
+	sres_json_put_string(row, "clocks_error", gpus->errors[index]);
+	sres_bitset_free(&ids);
+}
+
+static bool _alike(const sres_cpufreq_policy_t *a,
+		   const sres_cpufreq_policy_t *b)
+{
+	return sres_equal(a->driver, b->driver) &&
+	       (a->hardware_min == b->hardware_min) &&
+	       (a->hardware_max == b->hardware_max);
+}
+
+/* The first policy of each kind, with the CPUs of all of that kind. */
+static void _find_kinds(const char *root, const sres_bitset_t *cpus,
+			sres_cpufreq_policies_t *policies)
+{
+	sres_cpufreq_policies_t repeated = { 0 };
+
+	sres_cpufreq_find(root, cpus, policies);
+	for (size_t i = policies->count; i-- > 0;) {
+		size_t first = 0;
+
+		while (!_alike(&policies->at[first], &policies->at[i]))
+			first++;
+		if (first == i)
+			continue;
+		sres_bitset_or(&policies->at[first].cpus,
+			       &policies->at[i].cpus);
+		*sres_vec_push(&repeated) = policies->at[i];
+		sres_vec_remove(policies, i);
+	}
+	sres_cpufreq_policies_free(&repeated);
+}
+
+extern void sres_devices_put(const sres_args_t *args,
+			     const sres_hardware_t *hardware,
+			     json_object *answer)
+{
+	json_object *rows = sres_json_put_array(answer, sres_gpu_table.title);
+	sres_cpufreq_policies_t kinds = { 0 };
+	gpus_t gpus;
+
+	_read_gpus(args, hardware, &gpus);
+	for (size_t i = 0; i < gpus.map.gpus.count; i++)
+		_put_gpu(rows, &gpus, i, hardware);
+	_free_gpus(&gpus);
+
+	rows = sres_json_put_array(answer, sres_cpufreq_table.title);
+	_find_kinds(args->root, &hardware->cpus, &kinds);
+	sres_vec_for_each (kind, &kinds) {
+		json_object *row = sres_row_add(&sres_cpufreq_table, rows);
+
+		sres_json_put_string(row, "driver", kind->driver);
+		sres_json_put_bitset(row, "cpus", &kind->cpus);
+		if (kind->hardware_max) {
+			sres_json_put_u64(row, "min_khz", kind->hardware_min);
+			sres_json_put_u64(row, "max_khz", kind->hardware_max);
+		}
+		sres_json_put_names(row, "governors", &kind->governors);
+	}
+	sres_cpufreq_policies_free(&kinds);
+}
+
+/* What a class's default comes to on this node, each outcome once. */
+typedef struct {
+	sres_names_t given;
+	sres_names_t faults;
+} prediction_t;
+
+/* It takes the text. */
+static void _add(sres_names_t *names, char *text)
+{
+	if (!sres_names_has(names, text))
+		sres_names_add(names, text);
+	free(text);
+}
+
+static void _free_prediction(prediction_t *prediction)
+{
+	sres_names_free(&prediction->given);
+	sres_names_free(&prediction->faults);
+}
+
+static void _try_cpu_freq(const char *root, const sres_bitset_t *cpus,
+			  const char *text, prediction_t *prediction)
+{
+	sres_cpufreq_policies_t kinds = { 0 };
+	sres_cpu_freq_t spec;
+
+	if (!text || sres_cpu_freq_parse(text, &spec, NULL))
+		return;
+	_find_kinds(root, cpus, &kinds);
+	if (!kinds.count)
+		sres_names_add(
+			&prediction->faults,
+			"cpu_freq is left out: this node has no cpufreq");
+	sres_vec_for_each (kind, &kinds) {
+		/* The limits in force now may be those of a running step. */
+		sres_frequency_record_t idle = {
+			.original = { "the node's governor", kind->hardware_min,
+				      kind->hardware_max, 0, "" },
+			.lowest = SRES_MIN(kind->hardware_min,
+					   kind->hardware_max),
+			.highest = kind->hardware_max,
+		};
+		sres_frequency_gaps_t gaps;
+		sres_cpufreq_settings_t wanted =
+			sres_frequency_resolve(&idle, kind, &spec, &gaps);
+
+		_add(&prediction->given, sres_cpufreq_describe(&wanted));
+		if (gaps.no_governor)
+			_add(&prediction->faults,
+			     sres_format(
+				     "cpu_freq: this node has no governor %s",
+				     spec.governor));
+		if (gaps.out_of_range)
+			_add(&prediction->faults,
+			     sres_format(
+				     "cpu_freq: %s is outside this node's %u-%u kHz",
+				     text, gaps.lowest, gaps.highest));
+	}
+	sres_cpufreq_policies_free(&kinds);
+}
+
+/* Gives the index of the clock that Slurm would take. */
+static size_t _pick(sres_freq_t freq, const sres_clocks_t *clocks,
+		    const char *kind, prediction_t *prediction)
+{
+	uint32_t mhz = sres_gpu_freq_pick(freq, clocks->at, clocks->count);
+	uint32_t highest = clocks->at[clocks->count - 1];
+	size_t index = 0;
+
+	if ((freq.level == SRES_FREQ_NUMBER) &&
+	    ((freq.number < clocks->at[0]) || (freq.number > highest)))
+		_add(&prediction->faults,
+		     sres_format(
+			     "gpu_freq: %u MHz is outside the %s clocks of a GPU here, %u-%u MHz",
+			     freq.number, kind, clocks->at[0], highest));
+	while (clocks->at[index] != mhz)
+		index++;
+	return index;
+}
+
+static void _try_gpu_freq(const sres_args_t *args,
+			  const sres_hardware_t *hardware, const char *text,
+			  prediction_t *prediction)
+{
+	sres_gpu_freq_t spec;
+	gpus_t gpus;
+
+	if (!text || sres_gpu_freq_parse(text, &spec, NULL))
+		return;
+	_read_gpus(args, hardware, &gpus);
+	for (size_t i = 0; i < gpus.map.gpus.count; i++) {
+		const sres_gpu_clocks_t *clocks = &gpus.clocks[i];
+		const char *name = gpus.map.gpus.at[i].name;
+		const sres_clocks_t *offered;
+		size_t memory, graphics;
+
+		if (!clocks->memory.count)
+			continue;
+		memory = _pick(spec.memory, &clocks->memory, "memory",
+			       prediction);
+		offered = &clocks->graphics[memory];
+		graphics =
+			_pick(spec.graphics, offered, "graphics", prediction);
+		_add(&prediction->given,
+		     sres_format("%u MHz, memory %u MHz%s%s",
+				 offered->at[graphics],
+				 clocks->memory.at[memory], name ? " on " : "",
+				 name ? name : ""));
+	}
+	_free_gpus(&gpus);
+}
+
+extern void sres_devices_check(const sres_args_t *args,
+			       const sres_node_config_t *local,
+			       const sres_hardware_t *hardware,
+			       sres_notices_t *warnings)
+{
+	sres_vec_for_each (class, &local->file->classes) {
+		prediction_t prediction = { 0 };
+
+		if (!sres_policy_class(&local->settings.policy,
+				       class->class.name))
+			continue;
+		_try_cpu_freq(args->root, &hardware->cpus, class->cpu_freq,
+			      &prediction);
+		_try_gpu_freq(args, hardware, class->gpu_freq, &prediction);
+		sres_vec_for_each (fault, &prediction.faults)
+			sres_notice(warnings, SRES_NOTICE_WARNING,
+				    "%s:%d: class %s: %s", local->file->path,
+				    class->line, class->class.name, *fault);
+		_free_prediction(&prediction);
+	}
+}
+
+static void _put_given(json_object *answer, const char *key,
+		       prediction_t *prediction)
+{
+	if (prediction->given.count)
+		_put_text(answer, key,
+			  sres_names_join(&prediction->given, "; "));
+	_free_prediction(prediction);
+}
+
+extern void sres_devices_plan(const sres_args_t *args,
+			      const sres_hardware_t *hardware,
+			      const sres_choice_t *choice,
+			      const sres_bitset_t *cpus, json_object *answer)
+{
+	prediction_t cpu = { 0 }, gpu = { 0 };
+
+	_try_cpu_freq(args->root, cpus, choice->cpu_freq, &cpu);
+	_put_given(answer, "cpu_freq_given", &cpu);
+	_try_gpu_freq(args, hardware, choice->gpu_freq, &gpu);
+	_put_given(answer, "gpu_freq_given", &gpu);
+}

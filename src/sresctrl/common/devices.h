@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What info, check and plan say of GPUs and of CPU frequency. */
+
+#ifndef SRES_SRESCTRL_COMMON_DEVICES_H
+#define SRES_SRESCTRL_COMMON_DEVICES_H
+
+#include "src/resctrl/policy/rules.h"
+#include "src/sresctrl/common/node_config.h"
+
+extern const sres_table_t sres_gpu_table;
+extern const sres_table_t sres_cpufreq_table;
+
+/* Adds the rows of both tables to an answer, under their titles. */
+extern void sres_devices_put(const sres_args_t *args,
+			     const sres_hardware_t *hardware,
+			     json_object *answer);
+
+/* Warns of each cpu_freq and gpu_freq that this node cannot follow. */
+extern void sres_devices_check(const sres_args_t *args,
+			       const sres_node_config_t *local,
+			       const sres_hardware_t *hardware,
+			       sres_notices_t *warnings);
+
+/* Sets cpu_freq_given and gpu_freq_given, if the class has such defaults. */
+extern void sres_devices_plan(const sres_args_t *args,
+			      const sres_hardware_t *hardware,
+			      const sres_choice_t *choice,
+			      const sres_bitset_t *cpus, json_object *answer);
+
+#endif

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Output: one list of columns feeds the text, the JSON and the help. */
+
+#include "src/sresctrl/common/table.h"
+
+#include <libsmartcols.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/base/units.h"
+
+#define for_each_column(column, table) \
+	for (const sres_column_t *(column) = (table)->columns; (column)->key; \
+	     (column)++)
+
+extern json_object *sres_row_new(const sres_table_t *table)
+{
+	json_object *row = json_object_new_object();
+
+	for_each_column (column, table)
+		sres_json_put(row, column->key, NULL);
+	return row;
+}
+
+extern json_object *sres_row_add(const sres_table_t *table, json_object *rows)
+{
+	return sres_json_put(rows, NULL, sres_row_new(table));
+}
+
+static void _append_value(char **text, json_object *value, sres_cell_t cell)
+{
+	bool number = json_object_is_type(value, json_type_int) ||
+		      json_object_is_type(value, json_type_double);
+
+	if (!value)
+		sres_append(text, "-");
+	else if (json_object_is_type(value, json_type_boolean))
+		sres_append(text, "%s",
+			    json_object_get_boolean(value) ? "yes" : "no");
+	else if (number && (cell == SRES_CELL_BYTES))
+		sres_append(text, "%s",
+			    sres_bytes_word(json_object_get_int64(value)).text);
+	else if (number && (cell == SRES_CELL_RATE))
+		sres_append(text, "%s",
+			    sres_rate_word(json_object_get_int64(value)).text);
+	else
+		sres_append(text, "%s", json_object_get_string(value));
+}
+
+/* NULL where there is nothing to show. */
+static char *_cell_text(json_object *row, const sres_column_t *column)
+{
+	json_object *value = json_object_object_get(row, column->key);
+	char *text = NULL;
+
+	if (json_object_is_type(value, json_type_array)) {
+		for (size_t i = 0; i < sres_json_length(value); i++) {
+			sres_append(&text, "%s", i ? "," : "");
+			_append_value(&text,
+				      json_object_array_get_idx(value, i),
+				      column->cell);
+		}
+	} else if (value) {
+		_append_value(&text, value, column->cell);
+	}
+	if (text && !*text)
+		sres_replace(&text, NULL);
+	return text;
+}
+
+static struct libscols_table *_new_table(void)
+{
+	struct libscols_table *out = scols_new_table();
+
+	if (!out)
+		abort();
+	/* The same text on a terminal as in a pipe: nothing is cut to fit. */
+	scols_table_set_termforce(out, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_column_separator(out, "  ");
+	return out;
+}
+
+static void _flush(struct libscols_table *out)
+{
+	if (scols_table_get_nlines(out))
+		scols_print_table(out);
+	scols_unref_table(out);
+}
+
+extern void sres_table_print(const sres_table_t *table, json_object *rows)
+{
+	struct libscols_table *out = _new_table();
+
+	for_each_column (column, table)
+		if (column->heading)
+			scols_table_new_column(
+				out, column->heading, 0,
+				(column->cell == SRES_CELL_TEXT) ?
+					0 :
+					SCOLS_FL_RIGHT);
+	for (size_t i = 0; i < sres_json_length(rows); i++) {
+		struct libscols_line *line = scols_table_new_line(out, NULL);
+		size_t place = 0;
+
+		for_each_column (column, table) {
+			char *text;
+
+			if (!column->heading)
+				continue;
+			text = _cell_text(json_object_array_get_idx(rows, i),
+					  column);
+			scols_line_set_data(line, place++, text ? text : "-");
+			free(text);
+		}
+	}
+	_flush(out);
+}
+
+extern void sres_row_print(const sres_table_t *table, json_object *row)
+{
+	struct libscols_table *out = _new_table();
+
+	scols_table_enable_noheadings(out, 1);
+	scols_table_new_column(out, "heading", 0, 0);
+	scols_table_new_column(out, "value", 0, 0);
+	for_each_column (column, table) {
+		char *text = column->heading ? _cell_text(row, column) : NULL;
+		struct libscols_line *line;
+
+		if (!text)
+			continue;
+		line = scols_table_new_line(out, NULL);
+		scols_line_refer_data(line, 0,
+				      sres_format("%s:", column->heading));
+		scols_line_refer_data(line, 1, text);
+	}
+	_flush(out);
+}
+
+extern void sres_table_help(const sres_table_t *table)
+{
+	int heading_width = 0, key_width = 0;
+
+	for_each_column (column, table) {
+		if (column->heading)
+			heading_width = SRES_MAX(heading_width,
+						 (int) strlen(column->heading));
+		key_width = SRES_MAX(key_width, (int) strlen(column->key));
+	}
+	printf("\n%s (heading, key in JSON, meaning):\n", table->title);
+	for_each_column (column, table)
+		printf("  %-*s  %-*s  %s\n", heading_width,
+		       column->heading ? column->heading : "-", key_width,
+		       column->key, column->help);
+}
+
+extern void sres_print_json(json_object *object)
+{
+	puts(sres_json_text(object, true));
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Output: one list of columns feeds the text, the JSON and the help. */
+
+#ifndef SRES_SRESCTRL_COMMON_TABLE_H
+#define SRES_SRESCTRL_COMMON_TABLE_H
+
+/*
+ * A subcommand builds its answer once, as JSON, in rows that a table describes.
+ * Then it prints that as it is, or has its rows printed as text.
+ */
+
+#include "src/resctrl/base/json.h"
+
+/* How a value reads as text. null is always "-". */
+typedef enum {
+	SRES_CELL_TEXT, /* a string, yes or no, or an array with commas */
+	SRES_CELL_NUMBER, /* the same, aligned to the right */
+	SRES_CELL_BYTES, /* 7.5MiB */
+	SRES_CELL_RATE, /* of bytes per second: 12.5GB/s */
+} sres_cell_t;
+
+/* A list of them ends with an empty one. */
+typedef struct {
+	const char *key; /* in JSON */
+	const char *heading; /* in text; NULL leaves the column out there */
+	sres_cell_t cell;
+	const char *help;
+} sres_column_t;
+
+typedef struct {
+	const char *title; /* in the help */
+	const sres_column_t *columns;
+} sres_table_t;
+
+/* An object with each column null. Fill it with sres_json_put_*(). */
+extern json_object *sres_row_new(const sres_table_t *table);
+
+/* The same, appended to an array. */
+extern json_object *sres_row_add(const sres_table_t *table, json_object *rows);
+
+/* An array of rows under their headings. Control characters are escaped. */
+extern void sres_table_print(const sres_table_t *table, json_object *rows);
+
+/* One row, as a line "heading: value" for each column that is not null. */
+extern void sres_row_print(const sres_table_t *table, json_object *row);
+
+extern void sres_table_help(const sres_table_t *table);
+extern void sres_print_json(json_object *object);
+
+#endif
