@@ -5,23 +5,22 @@
 
 AUTOMAKE_OPTIONS = foreign subdir-objects
 
-AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS) \
-	-DSRES_RELEASE='"$(PACKAGE_VERSION)"'
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS) -fPIC
 ARFLAGS = cr
 
 noinst_LIBRARIES = \
-	libbase.a libmodel.a libnode.a libpolicy.a libplan.a libruntime.a \
-	libusage.a
+	libbase.a libmodel.a libnode.a libpolicy.a libplan.a libledger.a \
+	libfrequency.a libruntime.a libusage.a
 
 libbase_a_SOURCES = \
 	base/bitset.c base/bitset.h \
 	base/clock.h \
 	base/error.c base/error.h \
+	base/fields.c base/fields.h \
 	base/file.c base/file.h \
 	base/json.c base/json.h \
 	base/memory.c base/memory.h \
-	base/pack.c base/pack.h \
 	base/text.c base/text.h \
 	base/thread.h \
 	base/units.c base/units.h
@@ -29,23 +28,25 @@ libbase_a_SOURCES = \
 libmodel_a_SOURCES = \
 	model/claim.c model/claim.h \
 	model/clocks.c model/clocks.h \
+	model/grant.c model/grant.h \
 	model/group.c model/group.h \
 	model/hardware.c model/hardware.h \
 	model/limits.c model/limits.h \
 	model/notice.c model/notice.h \
-	model/packed.c model/packed.h \
-	model/policy.c model/policy.h \
+	model/reason.c model/reason.h \
 	model/request.c model/request.h \
 	model/schemata.c model/schemata.h \
+	model/settings.c model/settings.h \
+	model/step_id.c model/step_id.h \
 	model/ways.h
 
 libnode_a_SOURCES = \
 	node/cgroup.c node/cgroup.h \
+	node/counters.c node/counters.h \
 	node/cpu_frequency.c node/cpu_frequency.h \
 	node/gpu_common.c node/gpu_common.h \
-	node/nvml.c node/nvml.h \
-	node/counters.c node/counters.h \
 	node/infiniband.c node/infiniband.h \
+	node/nvml.c node/nvml.h \
 	node/resctrl_fs.c node/resctrl_fs.h \
 	node/resctrl_info.c node/resctrl_info.h \
 	node/resctrl_mount.c node/resctrl_mount.h \
@@ -62,41 +63,51 @@ libpolicy_a_SOURCES = \
 	policy/read_groups.c \
 	policy/read_settings.c \
 	policy/reader.c policy/reader.h \
+	policy/resolve.c \
 	policy/rules.c policy/rules.h \
-	policy/settings.c policy/settings.h \
 	policy/values.c policy/values.h \
 	policy/yaml_tree.c policy/yaml_tree.h
 
 libplan_a_SOURCES = \
-	plan/admission.c plan/admission.h \
-	plan/admit.c \
-	plan/admit_asked.c \
-	plan/admit_class.c \
-	plan/layout.c plan/layout.h \
-	plan/grant.c plan/grant.h \
-	plan/operations.c \
+	plan/add_step.c \
 	plan/choose_group.c plan/choose_group.h \
+	plan/decision.c plan/decision.h \
+	plan/layout.c plan/layout.h \
+	plan/member.c plan/member.h \
+	plan/operations.c \
 	plan/plan.h \
-	plan/release.c \
+	plan/planning.c plan/planning.h \
 	plan/reserve.c plan/reserve.h \
 	plan/state.c plan/state.h \
-	plan/member.c plan/member.h
+	plan/sync_job.c \
+	plan/user_claims.c
+
+libledger_a_SOURCES = \
+	ledger/gpu_map.c ledger/gpu_map.h \
+	ledger/ledger.c ledger/ledger.h \
+	ledger/live_steps.c ledger/live_steps.h \
+	ledger/lock.c ledger/lock.h \
+	ledger/neighbors.c ledger/neighbors.h \
+	ledger/records.c ledger/records.h \
+	ledger/released.c ledger/released.h
+
+libfrequency_a_SOURCES = \
+	frequency/frequency.c frequency/frequency.h \
+	frequency/policies.c frequency/policies.h \
+	frequency/record.c frequency/record.h \
+	frequency/report.c frequency/report.h
 
 libruntime_a_SOURCES = \
+	runtime/admit.c \
 	runtime/emergency.c runtime/emergency.h \
-	frequency/frequency.c frequency/frequency.h \
-	frequency/record.c frequency/record.h \
-	frequency/report.c frequency/report.h \
-	ledger/gpu_map.c ledger/gpu_map.h \
+	runtime/enter.c runtime/enter.h \
 	runtime/host.c runtime/host.h \
-	runtime/digest.c runtime/digest.h \
-	ledger/ledger.c ledger/ledger.h \
-	ledger/neighbors.c ledger/neighbors.h \
-	runtime/records.c runtime/records.h \
+	runtime/host_load.c \
+	runtime/join.c \
+	runtime/leave.c runtime/leave.h \
+	runtime/move_back.c runtime/move_back.h \
 	runtime/recovery.c runtime/recovery.h \
-	runtime/strays.c runtime/strays.h \
-	runtime/symptoms.c runtime/symptoms.h \
-	runtime/trace.c runtime/trace.h \
+	runtime/recovery_due.c \
 	runtime/step.c runtime/step.h
 
 libusage_a_SOURCES = \

@@ -57,55 +57,56 @@ static const sres_table_t file_table = { "the file", file_columns };
 static const sres_table_t class_table = { "classes", class_columns };
 
 static void _put_class(json_object *rows, const sres_config_class_t *entry,
-		       const sres_policy_t *policy,
+		       const sres_settings_t *settings,
 		       const sres_hardware_t *hardware)
 {
 	const sres_class_t *class = &entry->class;
 	json_object *row = sres_row_add(&class_table, rows);
-	bool available = sres_policy_class(policy, class->name);
+	bool available = sres_settings_class(settings, class->name);
 	char *limits = sres_limits_format(&class->limits);
 
 	if (class->schemata)
-		sres_append(&limits, "%sschemata", *limits ? "," : "");
+		sres_append(&limits, "%sschemata", limits ? "," : "");
 	sres_json_put_string(row, "name", class->name);
 	sres_json_put_bool(row, "available", available);
 	sres_json_put_bool(row, "selectable", entry->selectable);
 	sres_json_put_bool(row, "pooled", class->pooled);
-	sres_json_put_bool(row, "standing",
-			   available && sres_class_stands(class, hardware));
-	sres_json_put_string(row, "limits", limits);
+	sres_json_put_bool(
+		row, "standing",
+		available && sres_class_has_standing_group(class, hardware));
+	sres_json_put_string(row, "limits", limits ? limits : "");
 	sres_json_put_string(row, "schemata", class->schemata);
 	sres_json_put_names(row, "only_on_sockets_with",
 			    &class->only_on_sockets_with);
-	sres_json_put_string(row, "cpu_freq", entry->cpu_freq);
-	sres_json_put_string(row, "gpu_freq", entry->gpu_freq);
+	sres_json_put_string(row, "cpu_freq", class->cpu_freq);
+	sres_json_put_string(row, "gpu_freq", class->gpu_freq);
 	free(limits);
 }
 
-static void _put_site(json_object *answer, const sres_node_config_t *local,
-		      const sres_hardware_t *hardware)
+static void _put_settings(json_object *answer, const sres_node_config_t *local,
+			  const sres_hardware_t *hardware)
 {
 	const sres_settings_t *settings = &local->settings;
-	const sres_policy_t *policy = &settings->policy;
 	json_object *rows = sres_json_put_array(answer, "classes");
 
-	sres_json_put_string(answer, "file", policy->config_path);
-	sres_json_put_string(answer, "hash", policy->config_hash);
-	sres_json_put_string(answer, "node", policy->node);
-	sres_json_put_string(answer, "mode", sres_mode_name(policy->mode));
-	sres_json_put_string(answer, "max_private_cache",
-			     sres_amount_word(policy->max_private_cache).text);
+	sres_json_put_string(answer, "file", settings->config_path);
+	sres_json_put_string(answer, "hash", settings->config_hash);
+	sres_json_put_string(answer, "node", settings->node);
+	sres_json_put_string(answer, "mode", sres_mode_name(settings->mode));
+	sres_json_put_string(
+		answer, "max_private_cache",
+		sres_amount_word(settings->max_private_cache).text);
 	sres_json_put_string(answer, "min_shared_cache",
-			     sres_amount_word(policy->min_shared_cache).text);
-	if (policy->domain_bandwidth)
+			     sres_amount_word(settings->min_shared_cache).text);
+	if (settings->domain_bandwidth)
 		sres_json_put_u64(answer, "domain_bandwidth",
-				  policy->domain_bandwidth);
+				  settings->domain_bandwidth);
 	sres_json_put_string(answer, "mount_options", settings->mount_options);
 	sres_json_put_string(answer, "usage_log", settings->usage_log);
 	sres_json_put_u64(answer, "sample_seconds", settings->sample_seconds);
 	sres_json_put_u64(answer, "rules", local->file->rules.count);
 	sres_vec_for_each (class, &local->file->classes)
-		_put_class(rows, class, policy, hardware);
+		_put_class(rows, class, settings, hardware);
 }
 
 /* What makes this check say less than slurmd's will. */
@@ -158,7 +159,7 @@ static int _run(const sres_args_t *args)
 		sres_devices_check(args, &local, &hardware, &notices);
 	if (local.file) {
 		_warn_of_mount(args->root, &local, &notices);
-		_put_site(answer, &local, &hardware);
+		_put_settings(answer, &local, &hardware);
 	}
 	sres_json_put_bool(answer, "valid", valid);
 	sres_json_put_string(answer, "error", valid ? NULL : err.text);

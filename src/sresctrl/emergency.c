@@ -12,8 +12,8 @@ static int _needs_root(const sres_args_t *args)
 	return sres_print_error("only root can run %s", args->command->name);
 }
 
-static int _conclude(int rc, sres_notices_t *log, const char *success,
-		     const char *failure)
+static int _print_result(int rc, sres_notices_t *log, const char *success,
+			 const char *failure)
 {
 	sres_print_notices(log);
 	sres_notices_free(log);
@@ -29,8 +29,8 @@ static int _disable(const sres_args_t *args)
 
 	if (geteuid())
 		return _needs_root(args);
-	return _conclude(
-		sres_emergency_switch(true, &log), &log,
+	return _print_result(
+		sres_emergency_switch("", true, &log), &log,
 		"Every limit on this host is lifted, until \"sresctrl enable\".",
 		"some limits may still be in force");
 }
@@ -41,9 +41,9 @@ static int _enable(const sres_args_t *args)
 
 	if (geteuid())
 		return _needs_root(args);
-	return _conclude(sres_emergency_switch(false, &log), &log,
-			 "The limits on this host are in force.",
-			 "some limits may not be in force");
+	return _print_result(sres_emergency_switch("", false, &log), &log,
+			     "The limits on this host are in force.",
+			     "some limits may not be in force");
 }
 
 static int _reset(const sres_args_t *args)
@@ -52,9 +52,10 @@ static int _reset(const sres_args_t *args)
 
 	if (geteuid())
 		return _needs_root(args);
-	return _conclude(sres_emergency_reset(&log), &log,
-			 "The groups and the ledger of task/resctrl are gone.",
-			 "not everything has been undone");
+	return _print_result(
+		sres_emergency_reset("", &log), &log,
+		"The groups and the ledger of task/resctrl are gone.",
+		"not everything has been undone");
 }
 
 const sres_command_t sres_disable_command = {

@@ -147,7 +147,7 @@ static int _find_files(const sres_args_t *args, sres_names_t *files,
 	} else if (!(path = local.settings.usage_log)) {
 		status = sres_print_error(
 			"resctrl.yaml sets no usage_log for %s; set one, or name a file",
-			local.settings.policy.node);
+			local.settings.node);
 	} else {
 		_add_rotated(path, files, notices);
 

@@ -19,13 +19,13 @@ static void _read_steps(sres_metrics_t *metrics)
 		sres_vec_for_each (domain, &hardware->monitored) {
 			sres_step_reading_t *reading;
 
-			if (!step->directory ||
+			if (!step->live->monitor ||
 			    !sres_snapshot_step_uses(step, domain))
 				continue;
 			reading = sres_vec_push(&metrics->readings);
 			reading->step = step;
 			reading->domain = domain->id;
-			sres_counters_read(hardware, step->directory,
+			sres_counters_read(hardware, step->live->monitor,
 					   domain->id, &reading->counters);
 		}
 	}

@@ -11,7 +11,7 @@
 
 /* One step in one L3 domain. */
 typedef struct {
-	const sres_live_step_t *step;
+	const sres_shown_step_t *step;
 	int domain;
 	sres_counters_t counters;
 } sres_step_reading_t;

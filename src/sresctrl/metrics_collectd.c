@@ -135,9 +135,10 @@ static void _port(FILE *out, const char *name, const sres_ib_reading_t *reading)
 
 static void _step(FILE *out, const sres_step_reading_t *reading)
 {
-	const sres_live_step_t *step = reading->step;
-	char *name = sres_format("%" PRIu32 ".%s.%s", step->job_id, step->name,
-				 step->node);
+	const sres_shown_step_t *step = reading->step;
+	char *name = sres_format("%" PRIu32 ".%s.%s", step->live->record.id.job,
+				 step->live->record.id.step,
+				 step->live->record.id.node);
 	char *command = _command("slurm_resctrl", name);
 
 	for (int event = 0; event < SRES_EVENTS; event++) {

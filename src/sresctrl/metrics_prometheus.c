@@ -89,8 +89,8 @@ static void _host(const sres_snapshot_t *snapshot, FILE *out)
 	sres_vec_for_each (node, &snapshot->nodes) {
 		char *labels = NULL;
 
-		_label(&labels, "node", node->name);
-		_label(&labels, "mode", node->mode);
+		_label(&labels, "node", node->node);
+		_label(&labels, "mode", sres_mode_name(node->mode));
 		_label(&labels, "path", node->config_path);
 		_label(&labels, "hash", node->config_hash);
 		_sample(&config, labels, 1);
@@ -98,12 +98,13 @@ static void _host(const sres_snapshot_t *snapshot, FILE *out)
 }
 
 /* Not "job", which Prometheus keeps for the scrape. */
-static char *_step_labels(const sres_live_step_t *step, uint64_t domain)
+static char *_step_labels(const sres_shown_step_t *step, uint64_t domain)
 {
-	char *labels = sres_format("job_id=\"%" PRIu32 "\"", step->job_id);
+	char *labels = sres_format("job_id=\"%" PRIu32 "\"",
+				   step->live->record.id.job);
 
-	_label(&labels, "step", step->name);
-	_label(&labels, "node", step->node);
+	_label(&labels, "step", step->live->record.id.step);
+	_label(&labels, "node", step->live->record.id.node);
 	if (domain != SRES_UNKNOWN)
 		sres_append(&labels, ",domain=\"%" PRIu64 "\"", domain);
 	return labels;
@@ -126,7 +127,7 @@ static void _steps(const sres_metrics_t *metrics, FILE *out)
 		char *labels = _step_labels(step, SRES_UNKNOWN);
 
 		_label(&labels, "user", step->user);
-		_label(&labels, "class", step->class);
+		_label(&labels, "class", step->live->record.class);
 		if (step->group)
 			_label(&labels, "group",
 			       sres_group_label(step->group->name));
@@ -158,7 +159,7 @@ static const struct {
 	  "bytes_per_second" },
 };
 
-static void _limit(family_t *family, const sres_live_step_t *step,
+static void _limit(family_t *family, const sres_shown_step_t *step,
 		   json_object *domain, const char *key)
 {
 	json_object *value = json_object_object_get(domain, key);

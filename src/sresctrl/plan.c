@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "src/plugins/task/resctrl/hosts.h"
+#include "src/resctrl/model/grant.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/policy/check.h"
@@ -100,7 +101,7 @@ static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 	if (rc)
 		return -1;
 	p->state.hardware = &p->hardware;
-	sres_state_set_policy(&p->state, &p->local.settings.policy);
+	sres_state_set_settings(&p->state, &p->local.settings);
 	if (!p->hardware.slots) {
 		sres_group_t *root = sres_vec_push(&p->state.groups);
 
@@ -120,19 +121,30 @@ static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 	return 0;
 }
 
-/* It holds no CPUs; its GPUs put it on the sockets of the planned job. */
-static int _admit_neighbour(planning_t *p, const char *class, sres_error_t *err)
+static void _add_step(planning_t *p, const sres_request_t *request)
 {
-	const sres_policy_t *policy = &p->local.settings.policy;
+	sres_circumstances_t now = { .hardware = &p->hardware };
+	sres_decision_t decision = { 0 };
+
+	sres_plan_add_step(&p->state, request, &decision);
+	now.monitor_left =
+		sres_groups_monitors_left(&p->hardware, &p->state.groups,
+					  decision.control) > 0;
+	sres_grant_make(&p->grant, &decision, request, &now);
+	sres_fields_free(sres_decision_fields, &decision);
+}
+
+/* It holds no CPUs; its GPUs put it on the sockets of the planned job. */
+static int _add_neighbour(planning_t *p, const char *class, sres_error_t *err)
+{
 	sres_request_t request = {
-		.policy = policy,
+		.settings = &p->local.settings,
 		.job_id = NEIGHBOUR_JOB,
 		.step = "0",
 		.gpu_cpus = p->job.cpus,
 		.confined = true,
-		.class = sres_policy_class(policy, class),
+		.class = sres_settings_class(&p->local.settings, class),
 	};
-	sres_grant_t grant;
 
 	if (!request.class) {
 		sres_value_refuse(
@@ -140,42 +152,33 @@ static int _admit_neighbour(planning_t *p, const char *class, sres_error_t *err)
 			"is no class that a job on this node can get");
 		return sres_fail_within(err, "--beside");
 	}
-	sres_plan_admit(&p->state, &request, &grant);
-	sres_grant_free(&grant);
+	_add_step(p, &request);
+	sres_grant_free(&p->grant);
 	return 0;
 }
 
-static void _admit(planning_t *p)
+static void _add_job(planning_t *p)
 {
-	const sres_option_t *job = &p->job.job_option,
-			    *step = &p->job.step_option;
-	const char *chosen = *step->class ? step->class : job->class;
 	sres_request_t request = {
-		.policy = &p->local.settings.policy,
+		.settings = &p->local.settings,
 		.job_id = PLANNED_JOB,
 		.step = "0",
 		.job_cpus = p->job.cpus,
 		.step_cpus = p->job.cpus,
 		.confined = true,
 		.exclusive = p->job.facts.exclusive,
-		.class_chosen = *chosen,
-		.class_for_job = *job->class && sres_equal(chosen, job->class),
-		.job_limits = job->limits,
-		.step_limits = step->limits,
-		.strict = job->strict || step->strict,
-		.report = job->report || step->report,
 	};
+	const char *chosen = sres_option_to_request(
+		&p->job.job_option, &p->job.step_option, &request);
 	sres_error_t err;
 
-	p->job.facts.node = request.policy->node;
-	p->refused = sres_config_choose(p->local.file, &p->job.facts, chosen,
-					sres_in_hosts, &p->choice, &err);
+	p->refused = sres_rules_choose(&p->local.rules, &p->local.settings,
+				       &p->job.facts, chosen, &p->choice, &err);
 	request.class = p->choice.class;
 	if (p->refused)
-		sres_notice(&p->grant.notices, SRES_NOTICE_ERROR, "%s",
-			    err.text);
+		sres_notice_error(&p->grant.notices, &err);
 	else
-		sres_plan_admit(&p->state, &request, &p->grant);
+		_add_step(p, &request);
 }
 
 static char *_reason(const planning_t *p)
@@ -212,22 +215,25 @@ static void _put_grant(json_object *answer, const planning_t *p)
 
 static json_object *_answer(const planning_t *p)
 {
-	const sres_policy_t *policy = &p->local.settings.policy;
+	const sres_settings_t *settings = &p->local.settings;
 	json_object *answer = sres_row_new(&plan_table);
 	char *reason = _reason(p);
 
-	sres_json_put_string(answer, "node", policy->node);
-	sres_json_put_string(answer, "mode", sres_mode_name(policy->mode));
+	sres_json_put_string(answer, "node", settings->node);
+	sres_json_put_string(answer, "mode", sres_mode_name(settings->mode));
 	sres_json_put_bitset(answer, "cpus", &p->job.cpus);
-	if (p->choice.class)
+	if (p->choice.class) {
 		sres_json_put_string(answer, "class", p->choice.class->name);
+		sres_json_put_string(answer, "cpu_freq",
+				     p->choice.class->cpu_freq);
+		sres_json_put_string(answer, "gpu_freq",
+				     p->choice.class->gpu_freq);
+	}
 	sres_json_put_string(answer, "reason", reason);
 	if (p->choice.rule) {
 		sres_json_put_u64(answer, "rule", p->choice.rule);
 		sres_json_put_u64(answer, "line", p->choice.line);
 	}
-	sres_json_put_string(answer, "cpu_freq", p->choice.cpu_freq);
-	sres_json_put_string(answer, "gpu_freq", p->choice.gpu_freq);
 	sres_json_put_bool(answer, "admitted", p->grant.admitted);
 	if (p->grant.admitted)
 		_put_grant(answer, p);
@@ -249,7 +255,7 @@ static void _print(const planning_t *p, json_object *answer)
 		free(lines);
 	}
 	if (class && class->only_on_sockets_with.count &&
-	    !sres_state_job(&p->state, p->job.facts.node, NEIGHBOUR_JOB))
+	    !sres_state_job(&p->state, p->local.settings.node, NEIGHBOUR_JOB))
 		printf("\nThe ceilings of %s hold only beside other jobs; try --beside=%s.\n",
 		       class->name, class->only_on_sockets_with.at[0]);
 	sres_print_notices(&p->grant.notices);
@@ -264,15 +270,17 @@ static int _plan(const sres_args_t *args, planning_t *p)
 	if (_read_node(args, p, &err))
 		return sres_print_error("%s", err.text);
 	if (sres_plan_job_read(args, &p->hardware, &p->job, &err) ||
-	    (beside && _admit_neighbour(p, beside, &err)))
+	    (beside && _add_neighbour(p, beside, &err)))
 		return sres_usage_error(args, "%s", err.text);
 	if (p->job.job_option.help || p->job.step_option.help) {
 		fputs(sres_option_help(), stdout);
 		return SRES_EXIT_OK;
 	}
-	_admit(p);
+	_add_job(p);
 	answer = _answer(p);
-	sres_devices_plan(args, &p->hardware, &p->choice, &p->job.cpus, answer);
+	if (p->choice.class)
+		sres_devices_plan(args, &p->hardware, p->choice.class,
+				  &p->job.cpus, answer);
 	if (args->json)
 		sres_print_json(answer);
 	else

@@ -9,7 +9,7 @@
 #include "src/sresctrl/common/command.h"
 
 typedef struct {
-	sres_facts_t facts; /* all but the node */
+	sres_facts_t facts;
 	sres_option_t job_option;
 	sres_option_t step_option;
 	sres_bitset_t cpus;

@@ -52,7 +52,7 @@ static const sres_table_t steps_table = {
 };
 
 static void _add_step(const sres_snapshot_t *snapshot,
-		      const sres_live_step_t *step,
+		      const sres_shown_step_t *step,
 		      const sres_traffic_t *traffic, json_object *rows)
 {
 	json_object *row = sres_row_add(&steps_table, rows);
@@ -65,13 +65,13 @@ static void _add_step(const sres_snapshot_t *snapshot,
 	sres_vec_for_each (domain, &traffic->domains)
 		if (domain->total.sum != SRES_UNKNOWN)
 			sres_figure_add(&bytes, domain->total.last);
-	sres_json_put_u64(row, "job", step->job_id);
-	sres_json_put_string(row, "step", step->name);
-	sres_json_put_string(row, "node", step->node);
+	sres_json_put_u64(row, "job", step->live->record.id.job);
+	sres_json_put_string(row, "step", step->live->record.id.step);
+	sres_json_put_string(row, "node", step->live->record.id.node);
 	sres_json_put_string(row, "user", step->user);
-	sres_json_put_string(row, "class", step->class);
-	if (!sres_bitset_empty(&step->cpus))
-		sres_json_put_bitset(row, "cpus", &step->cpus);
+	sres_json_put_string(row, "class", step->live->record.class);
+	if (!sres_bitset_empty(&step->live->record.cpus))
+		sres_json_put_bitset(row, "cpus", &step->live->record.cpus);
 	if (step->group)
 		sres_json_put_string(row, "group",
 				     sres_group_label(step->group->name));
@@ -95,11 +95,12 @@ static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 	bool measured = false;
 
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
-		const sres_live_step_t *step = &snapshot->steps.at[i];
+		const sres_shown_step_t *step = &snapshot->steps.at[i];
 
 		sres_traffic_start(
-			&traffic[i], &snapshot->hardware, step->directory,
-			step->confined ? &step->cpus : NULL, sres_clock_ns());
+			&traffic[i], &snapshot->hardware, step->live->monitor,
+			step->confined ? &step->live->record.cpus : NULL,
+			sres_clock_ns());
 		measured |= (traffic[i].domains.count > 0);
 	}
 	if (measured)
@@ -118,8 +119,8 @@ static void _add_nodes(const sres_snapshot_t *snapshot, json_object *rows)
 	sres_vec_for_each (node, &snapshot->nodes) {
 		json_object *row = sres_row_add(&nodes_table, rows);
 
-		sres_json_put_string(row, "node", node->name);
-		sres_json_put_string(row, "mode", node->mode);
+		sres_json_put_string(row, "node", node->node);
+		sres_json_put_string(row, "mode", sres_mode_name(node->mode));
 		sres_json_put_string(row, "config_path", node->config_path);
 		sres_json_put_string(row, "config_hash", node->config_hash);
 	}

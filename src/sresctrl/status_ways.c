@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "src/resctrl/model/limits.h"
+#include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/usage/figure.h"
 
@@ -65,7 +66,8 @@ static bool _find_steps(const sres_snapshot_t *snapshot,
 		if (step->group != group)
 			continue;
 		any = true;
-		name = sres_format("%" PRIu32 ".%s", step->job_id, step->name);
+		name = sres_format("%" PRIu32 ".%s", step->live->record.id.job,
+				   step->live->record.id.step);
 		if (sres_snapshot_step_uses(step, domain) &&
 		    !sres_names_has(names, name))
 			sres_names_add(names, name);

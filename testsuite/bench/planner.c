@@ -32,7 +32,7 @@ enum {
 };
 
 static sres_hardware_t hardware;
-static sres_policy_t policy = {
+static sres_settings_t settings = {
 	.node = "node",
 	.max_private_cache = { SRES_UNIT_WAYS, 2 },
 	.min_shared_cache = { SRES_UNIT_WAYS, 4 },
@@ -57,12 +57,12 @@ static void _add_resource(sres_resource_t model)
 
 static void _describe_node(void)
 {
-	sres_class_t *class = sres_vec_push(&policy.classes);
+	sres_class_t *class = sres_vec_push(&settings.classes);
 
 	class->name = "background";
 	class->limits.max_cache = (sres_amount_t) { SRES_UNIT_PERCENT, 2500 };
 	sres_names_add(&class->only_on_sockets_with, "gpu");
-	sres_vec_push(&policy.classes)->name = "gpu";
+	sres_vec_push(&settings.classes)->name = "gpu";
 
 	_add_resource((sres_resource_t) { .name = "L3",
 					  .level = 3,
@@ -116,13 +116,13 @@ static void _plan(sres_state_t *state, uint32_t job_id, int kind,
 		  sres_ops_t *ops)
 {
 	sres_request_t request = {
-		.policy = &policy,
+		.settings = &settings,
 		.job_id = job_id,
 		.step = "0",
 		.confined = true,
-		.class = (kind <= GPU) ? &policy.classes.at[kind] : NULL,
+		.class = (kind <= GPU) ? &settings.classes.at[kind] : NULL,
 	};
-	sres_grant_t grant;
+	sres_decision_t decision = { 0 };
 
 	sres_bitset_add(&request.job_cpus, (int) (job_id * 5 % CPUS));
 	request.step_cpus = request.job_cpus;
@@ -132,11 +132,12 @@ static void _plan(sres_state_t *state, uint32_t job_id, int kind,
 	if (kind == PRIVATE)
 		request.step_limits.private_cache =
 			(sres_amount_t) { SRES_UNIT_WAYS, 1 };
-	sres_plan_admit(state, &request, &grant);
-	if (!grant.admitted)
-		errx(1, "job %u is not admitted", job_id);
+	sres_plan_add_step(state, &request, &decision);
+	sres_vec_for_each (reason, &decision.reasons)
+		if (reason->level == SRES_NOTICE_ERROR)
+			errx(1, "job %u is not admitted", job_id);
 	sres_plan_operations(state, ops);
-	sres_grant_free(&grant);
+	sres_fields_free(sres_decision_fields, &decision);
 	sres_bitset_free(&request.job_cpus);
 }
 
@@ -172,7 +173,8 @@ static void _time_plan(sres_state_t *state)
 	_plan(state, claims, PRIVATE, &ops);
 	printf("%u %.0f\n", claims, _cpu_microseconds() - start);
 	sres_ops_free(&ops);
-	sres_plan_release(state, policy.node, claims, "0");
+	sres_plan_sync_job(state, &state->jobs.at[claims],
+			   &(sres_names_t) { 0 }, false);
 	sres_names_free(&state->released);
 }
 

@@ -1,60 +1,67 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Fuzzes the ledger's records: what is understood must be understood when
- * rewritten. */
+/* Fuzzes the ledger's records: what is read must be readable when rewritten. */
+
+#include <string.h>
 
 #include "src/resctrl/frequency/record.h"
-#include "src/resctrl/runtime/records.h"
+#include "src/resctrl/ledger/records.h"
+#include "src/resctrl/policy/rules.h"
 #include "testsuite/fuzz/fuzz.h"
 
-/* Each decodes a record and encodes it again, or gives NULL. */
-typedef json_object *(*rewrite_t)(json_object *record);
-
-static json_object *_policy(json_object *record)
-{
-	sres_policy_t policy;
-
-	if (!sres_policy_decode(record, &policy))
-		return NULL;
-	record = sres_policy_encode(&policy);
-	sres_policy_free(&policy);
-	return record;
-}
-
-static json_object *_job(json_object *record)
-{
+typedef union {
+	sres_published_t published;
+	sres_rules_t rules;
+	sres_settings_t settings;
 	sres_job_t job;
+	sres_admission_t admission;
+	sres_step_record_t step;
+	sres_frequency_record_t frequency;
+} record_t;
 
-	if (!sres_job_decode(record, &job))
-		return NULL;
-	sres_vec_for_each (claim, &job.claims) {
-		require(sres_job_class_claim(&job, claim)->scope ==
+static void _check_job(const sres_job_t *job)
+{
+	sres_vec_for_each (claim, &job->claims) {
+		require(sres_job_class_claim(job, claim)->scope ==
 			SRES_SCOPE_CLASS);
 		require(!claim->control || !strchr(claim->control, '/'));
 	}
-	record = sres_job_encode(&job);
-	sres_job_free(&job);
-	return record;
 }
 
-static json_object *_frequency(json_object *record)
+/* Decodes a record and encodes a copy of it, or returns NULL. */
+static json_object *_rewrite(const sres_record_kind_t *kind,
+			     json_object *object)
 {
-	sres_frequency_record_t frequency = { 0 };
-	bool understood = sres_frequency_record_from_json(record, &frequency);
+	json_object *again = NULL;
+	record_t record, copy;
 
-	record = understood ? sres_frequency_record_to_json(&frequency) : NULL;
-	sres_frequency_record_free(&frequency);
-	return record;
+	memset(&record, 0, sizeof(record));
+	if (sres_fields_decode(kind->fields, object, &record) &&
+	    (!kind->finish || kind->finish(&record))) {
+		if (kind == &sres_job_records)
+			_check_job(&record.job);
+		copy = record;
+		sres_fields_duplicate(kind->fields, &copy);
+		again = sres_fields_encode(kind->fields, &copy);
+		sres_fields_free(kind->fields, &copy);
+	}
+	sres_fields_free(kind->fields, &record);
+	return again;
 }
 
 extern void fuzz_text(const char *text, size_t size)
 {
-	static const rewrite_t kinds[] = { _policy, _job, _frequency };
+	static const sres_record_kind_t *const kinds[] = {
+		&sres_published_records, &sres_rules_records,
+		&sres_node_records,	 &sres_job_records,
+		&sres_admission_records, &sres_step_records,
+		&sres_frequency_records,
+	};
 	json_object *record = sres_json_parse(text, NULL);
 
 	(void) size;
 	for (size_t i = 0; record && (i < SRES_COUNT(kinds)); i++) {
-		json_object *once = kinds[i](record);
-		json_object *twice = once ? kinds[i](once) : NULL;
+		json_object *once = _rewrite(kinds[i], record);
+		json_object *twice = once ? _rewrite(kinds[i], once) : NULL;
 
 		require(!once == !twice);
 		json_object_put(once);

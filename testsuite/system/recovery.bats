@@ -55,7 +55,7 @@ ways_of() {
 	assert_state "$(grep -v 'extern$' <<<"$during")"
 
 	kill -KILL "${TASK[capped]}" "${TASK[private]}"
-	await_state "$BEFORE"
+	await_cleanup "$BEFORE"
 	assert_not_drained
 }
 

@@ -105,7 +105,7 @@ assert_all_undone() {
 	end_step new_in_old
 	assert_equal "$(max_khz_of old_private)" 800000
 	end_step old_private
-	wait_for prints 3 reserved_ways
+	wait_for test ! -e "$LEDGER/jobs/node1.${JOB[old_private]}"
 	end_step mid_in_old
 	end_step old_capped
 	assert_kept 4

@@ -31,10 +31,12 @@ is_locked() {
 		--resctrl=private_cache=2ways,strict --cpu-freq=performance
 	assert_kept 1
 
-	assert_equal "$(as alice find "$LEDGER" "$R" /var/spool/slurmd/node1/resctrl.yaml -writable)" ''
+	run -0 as alice find "$LEDGER" "$R" /var/spool/slurmd/node1/resctrl.yaml -writable
+	assert_equal "$output" ''
 	# To read a file is enough to lock it.
 	assert_contains "$(ls "$LEDGER/steps")" "node1.${JOB[other]}.0"
-	assert_equal "$(as alice find "$LEDGER"/{lock,steps,daemons} -type f -readable)" ''
+	run -0 as alice find "$LEDGER"/{lock,cpufreq.lock,steps,daemons} -type f -readable
+	assert_equal "$output" ''
 
 	release_job other
 	await_state "$BEFORE"

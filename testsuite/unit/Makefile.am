@@ -3,6 +3,7 @@
 AUTOMAKE_OPTIONS = foreign
 
 include $(top_srcdir)/src/resctrl/link.am
+include $(top_srcdir)/testsuite/unit/world.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_CHECK_CFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
@@ -17,7 +18,12 @@ libharness_a_SOURCES = \
 	harness.c harness.h \
 	machines.c machines.h \
 	option_text.h \
-	world.c world.h world_model.c world_promises.c world_scenario.c
+	world.c world.h world_assert.c world_assert.h world_kernel.c \
+	world_promises.c world_scenario.c
+
+plan_test_LDFLAGS = $(WORLD_WRAPS)
+plan_property_test_LDFLAGS = $(WORLD_WRAPS)
+runtime_test_LDFLAGS = $(WORLD_WRAPS)
 
 # The -rpath makes libtool build a shared object.
 check_LTLIBRARIES = fake_nvml.la
@@ -37,7 +43,7 @@ check_PROGRAMS = \
 	base_test \
 	cgroup_test \
 	plan_property_test \
-	packed_test \
+	runtime_test \
 	plan_test \
 	resctrl_test \
 	history_test \

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "src/resctrl/policy/check.h"
 #include "src/resctrl/policy/rules.h"
 #include "testsuite/unit/harness.h"
 
@@ -35,7 +36,7 @@ START_TEST(files_as_people_write_them)
 	sres_config_t *config = _parse(spellings[_i]);
 
 	ck_assert_msg(config, "%s", err.text);
-	ck_assert_int_eq(config->top.values.policy.mode, SRES_MODE_OFF);
+	ck_assert_int_eq(config->settings.mode, SRES_MODE_OFF);
 	ck_assert_uint_eq(config->classes.count, 1);
 	ck_assert_str_eq(config->classes.at->class.name, "a");
 	ck_assert(config->classes.at->class.pooled);
@@ -43,8 +44,7 @@ START_TEST(files_as_people_write_them)
 		     "max_cache=25%");
 	ck_assert_uint_eq(config->rules.count, 1);
 	ck_assert_uint_eq(config->rules.at->when.min_gpus, 1);
-	assert_takes(sres_names_join(&config->rules.at->when.partitions, "|"),
-		     "p|q");
+	ck_assert_str_eq(config->rules.at->when.partitions, "p,q,");
 	sres_config_free(config);
 }
 END_TEST
@@ -253,19 +253,24 @@ START_TEST(groups_form)
 	sres_notices_t warnings = { 0 };
 	sres_config_t *config =
 		sres_config_parse(text, strlen(text), "f", &warnings, &err);
+	sres_settings_t settings;
+	sres_rules_t rules;
 	sres_choice_t choice;
 
 	ck_assert_msg(config, "%s", err.text);
-	ck_assert_str_eq(config->top.values.mount_options, "mba_MBps");
+	ck_assert_str_eq(config->settings.mount_options, "mba_MBps");
 	sres_config_check_rules(config, &warnings);
 	ck_assert_uint_eq(warnings.count, 2);
 	assert_contains(warnings.at[0].text,
 			"f:2: 'colour' is not a known key");
-	ck_assert(!sres_config_choose(config, &placements[_i].facts, NULL, NULL,
-				      &choice, &err));
+	sres_config_resolve(config, "n", sres_equal, &settings, &rules);
+	ck_assert(!sres_rules_choose(&rules, &settings, &placements[_i].facts,
+				     NULL, &choice, &err));
 	ck_assert_pstr_eq(choice.class ? choice.class->directory : NULL,
 			  placements[_i].directory);
 	ck_assert(!choice.class || choice.class->pooled);
+	sres_settings_free(&settings);
+	sres_fields_free(sres_rules_fields, &rules);
 	sres_notices_free(&warnings);
 	sres_config_free(config);
 }

@@ -51,6 +51,10 @@ static void _find(const char *cpus)
 	ck_assert(!sres_bitset_parse(&frequency.cpus, cpus, NULL));
 	sres_cpufreq_find(tree_root(), &frequency.cpus, &frequency.policies);
 	frequency.outcomes = sres_alloc(2, sizeof(*frequency.outcomes));
+	for (size_t i = 0; i < frequency.policies.count; i++)
+		frequency.outcomes[i].files = (sres_cpufreq_files_t) {
+			.root = tree_root(), .id = frequency.policies.at[i].id
+		};
 }
 
 /* The request on the first policy of the CPUs, as if it were then in force. */
@@ -61,8 +65,8 @@ static sres_frequency_outcome_t *_ask(const char *cpus, const char *spec)
 	_find(cpus);
 	outcome = frequency.outcomes;
 	ck_assert(!sres_cpu_freq_parse(spec, &frequency.spec, NULL));
-	ck_assert(!sres_cpufreq_get(tree_root(), frequency.policies.at[0].id,
-				    &record.original, NULL));
+	ck_assert(
+		!sres_cpufreq_get_all(&outcome->files, &record.original, NULL));
 	record.lowest = record.original.min;
 	record.highest = record.original.max;
 	outcome->wanted =
@@ -93,15 +97,19 @@ START_TEST(policies_are_read)
 	assert_takes(sres_clocks_format(&policy->table),
 		     "1200000, 1900000, 2700000, 2701000");
 	ck_assert_int_eq(policy->hardware_max, 2701000);
-	ck_assert(!sres_cpufreq_get(tree_root(), 0, &settings, NULL));
+	ck_assert(!sres_cpufreq_get_all(&frequency.outcomes[0].files, &settings,
+					NULL));
 	ck_assert(!settings.speed && !settings.preference[0]);
 
 	policy = &frequency.policies.at[1];
 	ck_assert_int_eq(policy->id, 4);
 	ck_assert_int_eq(policy->table.count, 0);
-	ck_assert(!sres_cpufreq_get(tree_root(), 4, &settings, NULL));
+	ck_assert(!sres_cpufreq_get_all(&frequency.outcomes[1].files, &settings,
+					NULL));
 	ck_assert_str_eq(settings.preference, "balance_power");
-	ck_assert(sres_cpufreq_get(tree_root(), 5, &settings, NULL));
+	ck_assert(sres_cpufreq_get(
+		&(sres_cpufreq_files_t) { .root = tree_root(), .id = 5 },
+		&settings, NULL));
 	_tidy();
 }
 END_TEST
@@ -198,7 +206,7 @@ START_TEST(the_record_of_a_step)
 			 "[{\"cpus\":\"1\",\"driver\":\"acpi-cpufreq\","
 			 "\"governor\":\"userspace\",\"min_khz\":1200000,"
 			 "\"max_khz\":1200000}]");
-	sres_frequency_recheck(tree_root(), &frequency, &notices);
+	sres_frequency_recheck(&frequency, &notices);
 	ck_assert_int_eq(notices.count, 1);
 	assert_contains(notices.at[0].text, "under ondemand at the end");
 	sres_notices_free(&notices);
@@ -247,21 +255,23 @@ END_TEST
 
 START_TEST(records_survive_the_ledger)
 {
-	sres_frequency_record_t copy;
+	sres_frequency_record_t copy = { 0 };
 	json_object *object, *again;
 
 	_ask("4", "low");
 	_join("n.1.0", 1, 4);
-	object = sres_frequency_record_to_json(&record);
-	ck_assert(sres_frequency_record_from_json(object, &copy));
+	object = sres_fields_encode(sres_frequency_records.fields, &record);
+	ck_assert(sres_fields_decode(sres_frequency_records.fields, object,
+				     &copy));
 	ck_assert_str_eq(copy.original.preference, "balance_power");
 	ck_assert_str_eq(copy.holders.at[0].step, "n.1.0");
-	again = sres_frequency_record_to_json(&copy);
+	again = sres_fields_encode(sres_frequency_records.fields, &copy);
 	ck_assert(json_object_equal(object, again));
 	sres_frequency_record_free(&copy);
 
 	json_object_object_del(object, "original");
-	ck_assert(!sres_frequency_record_from_json(object, &copy));
+	ck_assert(!sres_fields_decode(sres_frequency_records.fields, object,
+				      &copy));
 	sres_frequency_record_free(&copy);
 	json_object_put(object);
 	json_object_put(again);

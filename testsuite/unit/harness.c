@@ -74,7 +74,7 @@ static int _remove(const char *path, const struct stat *status, int type,
 	return remove(path);
 }
 
-static void _remove_tree(void)
+extern void tree_remove(void)
 {
 	if (root)
 		nftw(root, _remove, 16, FTW_DEPTH | FTW_PHYS);
@@ -90,7 +90,7 @@ int main(void)
 
 	/* Only to end a test that hangs. */
 	tcase_set_timeout(tests, 600);
-	tcase_add_checked_fixture(tests, NULL, _remove_tree);
+	tcase_add_checked_fixture(tests, NULL, tree_remove);
 	add_tests(tests);
 	suite_add_tcase(suite, tests);
 	runner = srunner_create(suite);

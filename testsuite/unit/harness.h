@@ -30,6 +30,9 @@ extern void add_tests(TCase *tests);
 /* A directory that is empty when a test starts, and removed after it. */
 extern const char *tree_root(void);
 
+/* Removes it now. The next use makes another. */
+extern void tree_remove(void);
+
 /* Writes a file in it, with its directories. The path begins with a slash. */
 extern void tree_put(const char *text, const char *fmt, ...) SRES_PRINTF(2, 3);
 

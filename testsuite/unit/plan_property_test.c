@@ -15,31 +15,28 @@ START_TEST(promises_hold_after_every_operation)
 {
 	const char *wanted = getenv("PLAN_SEEDS");
 	uint64_t seeds = DEFAULT_SEEDS;
-	sres_hardware_t hardware;
 
 	ck_assert(!wanted || sres_parse_u64(wanted, 10, &seeds));
-	machine_write(_i);
-	machine_read(&hardware);
 	for (uint64_t seed = 0; seed < seeds; seed++) {
 		world_t world = {
-			.kernel = &model_kernel,
-			.hardware = &hardware,
+			.root = tree_root(),
 			.random = (seed * MACHINE_COUNT) + _i,
 			.mishaps = (seed % 3) ? 8 : 0,
 		};
 
 		fprintf(stderr, "machine %d, seed %d\n", _i, (int) seed);
+		machine_write(_i);
 		/* An administrator may have narrowed the root. */
-		model_add_group(&world, "",
+		world_add_group(world.root, "",
 				(seed % 4 == 1) ? "L3:1=7fc\nMB:1=80" : "");
 		if (seed % 2)
-			model_add_group(&world, "COS1", "L3:1=f0");
+			world_add_group(world.root, "COS1", "L3:1=f0");
 		world_begin(&world);
 		ck_assert_int_gt(world_play(&world, MOVES), MOVES / 10);
 		world_finish(&world);
 		ck_assert_int_gt(world.operations, 0);
+		tree_remove();
 	}
-	sres_hardware_free(&hardware);
 }
 END_TEST
 

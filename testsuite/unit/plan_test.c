@@ -2,9 +2,7 @@
 /* What the planner gives, and what it says, case by case. */
 
 #include "src/resctrl/model/schemata.h"
-#include "testsuite/unit/harness.h"
-#include "testsuite/unit/machines.h"
-#include "testsuite/unit/world.h"
+#include "testsuite/unit/world_assert.h"
 
 #define CONFIG \
 	"max_private_cache: fair\n" \
@@ -14,58 +12,6 @@
 	"- {name: near, max_cache: 25%, only_on_sockets_with: gpu, allow: {}}\n" \
 	"- {name: latency, private_cache: 50%, allow: {}}\n"
 #define KNOWN_BANDWIDTH "domain_bandwidth: 60GB/s\n"
-
-#define START(...) world_start(&world, (spec_t) { .job = __VA_ARGS__ })
-
-static sres_hardware_t hardware;
-static world_t world;
-
-static void _prepare(machine_t machine, const char *root)
-{
-	machine_write(machine);
-	machine_read(&hardware);
-	world = (world_t) { .kernel = &model_kernel, .hardware = &hardware };
-	model_add_group(&world, "", root);
-}
-
-static void _begin(machine_t machine, const char *yaml)
-{
-	_prepare(machine, "");
-	world_begin(&world);
-	world_configure(&world, yaml);
-}
-
-static void _finish(void)
-{
-	world_finish(&world);
-	sres_hardware_free(&hardware);
-}
-
-static void _assert_group(const char *name, const char *part)
-{
-	const sres_group_t *group = sres_groups_find(&world.state.groups, name);
-	char *text;
-
-	ck_assert_ptr_nonnull(group);
-	text = sres_schemata_format(&hardware, group->values);
-	assert_contains(text, part);
-	free(text);
-}
-
-/* With a NULL part, the user is told nothing. */
-static void _assert_told(const step_t *step, const char *part)
-{
-	char *text = sres_strdup("");
-
-	sres_vec_for_each (notice, &step->grant.notices)
-		if (notice->level > SRES_NOTICE_INFO)
-			sres_append(&text, "%s\n", notice->text);
-	if (part)
-		assert_contains(text, part);
-	else
-		ck_assert_str_eq(text, "");
-	free(text);
-}
 
 static const struct {
 	machine_t machine;
@@ -127,14 +73,15 @@ START_TEST(one_request)
 {
 	const step_t *step;
 
-	_begin(requests[_i].machine, CONFIG);
+	begin_world(requests[_i].machine, CONFIG);
 	step = START(1, .cpus = requests[_i].cpus,
 		     .option = requests[_i].option);
 	ck_assert(step->running);
-	assert_takes(sres_schemata_format(&hardware, step->grant.values),
-		     requests[_i].given);
-	_assert_told(step, requests[_i].told);
-	_finish();
+	assert_takes(
+		sres_schemata_format(&world.hardware, step->real.grant.values),
+		requests[_i].given);
+	assert_told(step, requests[_i].told);
+	world_finish(&world);
 }
 END_TEST
 
@@ -143,21 +90,21 @@ START_TEST(steps_that_get_the_same_share_a_claim_and_each_is_told)
 	static const char *const cpus[] = { "0", "1", "4" };
 	step_t *steps[SRES_COUNT(cpus)];
 
-	_begin(ICE_LAKE, CONFIG);
+	begin_world(ICE_LAKE, CONFIG);
 	for (size_t i = 0; i < SRES_COUNT(cpus); i++) {
 		steps[i] = START(1, .cpus = "0-7", .step_cpus = cpus[i],
 				 .class = "slow",
 				 .option = "max_cache=1ways,max_bandwidth=90%");
-		_assert_told(steps[i], "given 30%: the job's class");
+		assert_told(steps[i], "given 30%: the job's class");
 	}
 	/* The class's, and one for each domain. */
-	ck_assert_uint_eq(world.state.jobs.at->claims.count, 3);
+	ck_assert_uint_eq(claims_of(1), 3);
 	world_end(&world, steps[0]);
-	_assert_group(steps[1]->grant.control, "L3:0=1;1=1");
+	assert_group(steps[1]->real.grant.control, "L3:0=1;1=1");
 
 	START(1, .cpus = "0-7", .class = "slow", .option = "max_cache=2ways");
-	ck_assert_uint_eq(world.state.jobs.at->claims.count, 4);
-	_finish();
+	ck_assert_uint_eq(claims_of(1), 4);
+	world_finish(&world);
 }
 END_TEST
 
@@ -168,7 +115,7 @@ START_TEST(a_step_that_has_ended_leaves_its_domain_to_the_next)
 			.step_cpus = "1",
 			.option = "max_bandwidth=8GB/s,strict" };
 
-	_begin(SCARCE_GENOA, "");
+	begin_world(SCARCE_GENOA, "");
 	START(1, .cpus = "0,3", .option = "max_cache=1way", .unconfined = true);
 	START(2, .cpus = "4", .option = "max_cache=2ways", .unconfined = true);
 	ck_assert(world_start(&world, spec)->running);
@@ -179,7 +126,7 @@ START_TEST(a_step_that_has_ended_leaves_its_domain_to_the_next)
 		ck_assert(step->running);
 		world_end(&world, step);
 	}
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
@@ -187,22 +134,23 @@ START_TEST(a_class_with_a_fair_ceiling_gives_each_job_its_share)
 {
 	const step_t *one, *two, *other_two, *three;
 
-	_begin(ICE_LAKE, "classes: {name: a, max_cache: fair, allow: {}}");
+	begin_world(ICE_LAKE, "classes: {name: a, max_cache: fair, allow: {}}");
 	one = START(1, .cpus = "0", .class = "a");
 	two = START(2, .cpus = "1-2", .class = "a");
 	other_two = START(3, .cpus = "1,3", .class = "a");
 	three = START(4, .cpus = "4-6", .step_cpus = "4", .class = "a");
-	_assert_group(one->grant.control, "L3:0=3;");
-	_assert_group(two->grant.control, "L3:0=1f;");
-	ck_assert_str_eq(two->grant.control, other_two->grant.control);
-	_assert_group(three->grant.control, ";1=7f");
-	_assert_told(three, NULL);
+	assert_group(one->real.grant.control, "L3:0=3;");
+	assert_group(two->real.grant.control, "L3:0=1f;");
+	ck_assert_str_eq(two->real.grant.control,
+			 other_two->real.grant.control);
+	assert_group(three->real.grant.control, ";1=7f");
+	assert_told(three, NULL);
 
-	world.state.no_control_groups = true;
+	world.refuses_groups = true;
 	three = START(5, .cpus = "0-2,4-5", .class = "a");
-	_assert_group(three->grant.control, "L3:0=1;1=1");
-	_assert_told(three, "the least cache, not its fair share");
-	_finish();
+	assert_group(three->real.grant.control, "L3:0=1;1=1");
+	assert_told(three, "the least cache, not its fair share");
+	world_finish(&world);
 }
 END_TEST
 
@@ -211,19 +159,20 @@ START_TEST(a_fair_ceiling_goes_by_the_cores_of_whoever_asked)
 	spec_t own = { .job = 1, .cpus = "0-2", .option = "max_cache=fair" };
 	const step_t *step;
 
-	_begin(ICE_LAKE, "");
+	begin_world(ICE_LAKE, "");
 	own.step_cpus = "0";
 	step = world_start(&world, own);
 	own.step_cpus = "1-2";
-	_assert_group(world_start(&world, own)->grant.control, "L3:0=1f;");
-	_assert_group(step->grant.control, "L3:0=3;");
+	assert_group(world_start(&world, own)->real.grant.control, "L3:0=1f;");
+	assert_group(step->real.grant.control, "L3:0=3;");
 
 	step = START(2, .cpus = "4-6", .step_cpus = "4",
 		     .job_option = "max_cache=fair",
 		     .option = "max_bandwidth=50%");
-	assert_takes(sres_schemata_format(&hardware, step->grant.values),
-		     "MB:1=50\nL3:1=7f\n");
-	_finish();
+	assert_takes(
+		sres_schemata_format(&world.hardware, step->real.grant.values),
+		"MB:1=50\nL3:1=7f\n");
+	world_finish(&world);
 }
 END_TEST
 
@@ -235,16 +184,16 @@ START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
 			.job_option = "max_cache=1ways" };
 	const step_t *step;
 
-	_begin(ICE_LAKE, CONFIG);
-	assert_contains(world_start(&world, spec)->grant.control,
+	begin_world(ICE_LAKE, CONFIG);
+	assert_contains(world_start(&world, spec)->real.grant.control,
 			SRES_TEMPORARY_PREFIX);
-	world.state.no_records = true;
+	world.disk_full = true;
 	/* The job keeps its class, though no rule gives it one any more. */
 	spec.class = NULL;
 	step = world_start(&world, spec);
-	ck_assert_str_eq(step->grant.control, "slurm-class.n.slow");
-	_assert_told(step, "cannot write its ledger");
-	_finish();
+	ck_assert_str_eq(step->real.grant.control, "slurm-class.n.slow");
+	assert_told(step, "cannot write its ledger");
+	world_finish(&world);
 }
 END_TEST
 
@@ -252,28 +201,28 @@ START_TEST(freed_ways_are_used_again_and_nothing_moves)
 {
 	step_t *first, *second;
 
-	_begin(ICE_LAKE, CONFIG);
+	begin_world(ICE_LAKE, CONFIG);
 	first = START(1, .cpus = "0", .option = "private_cache=fair");
 	second = START(2, .cpus = "1", .option = "private_cache=fair");
-	_assert_group("", "L3:0=ff0;1=fff");
-	_assert_group("slurm-class.n.slow", "L3:0=70;1=7");
+	assert_group("", "L3:0=ff0;1=fff");
+	assert_group("slurm-class.n.slow", "L3:0=70;1=7");
 	world_end(&world, first);
-	_assert_group(second->grant.control, "L3:0=c;");
+	assert_group(second->real.grant.control, "L3:0=c;");
 	first = START(3, .cpus = "0", .option = "private_cache=1way");
-	_assert_group(first->grant.control, "L3:0=1;");
-	_assert_group("", "L3:0=ff0;1=fff");
-	_finish();
+	assert_group(first->real.grant.control, "L3:0=1;");
+	assert_group("", "L3:0=ff0;1=fff");
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(strict_refuses_and_holds_nothing)
 {
-	_begin(ICE_LAKE, CONFIG);
+	begin_world(ICE_LAKE, CONFIG);
 	ck_assert(!START(1, .cpus = "0", .option = "private_cache=4ways,strict")
-			   ->grant.admitted);
-	ck_assert_uint_eq(world.state.jobs.count, 0);
-	_assert_group("", "L3:0=fff;1=fff");
-	_finish();
+			   ->real.grant.admitted);
+	ck_assert_uint_eq(claims_of(1), 0);
+	assert_group("", "L3:0=fff;1=fff");
+	world_finish(&world);
 }
 END_TEST
 
@@ -281,30 +230,30 @@ START_TEST(fair_below_one_way_stays_shared)
 {
 	const step_t *step;
 
-	_begin(LARGE_GENOA,
-	       "max_private_cache: fair\nmin_shared_cache: 10ways");
+	begin_world(LARGE_GENOA,
+		    "max_private_cache: fair\nmin_shared_cache: 10ways");
 	step = START(1, .cpus = "0", .option = "private_cache=fair");
-	ck_assert_str_eq(step->grant.control, "");
-	_assert_told(step, "given no private ways");
-	_finish();
+	ck_assert_str_eq(step->real.grant.control, "");
+	assert_told(step, "given no private ways");
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(fifteen_ids_carry_192_reservations)
 {
-	_begin(LARGE_GENOA, "max_private_cache: fair");
+	begin_world(LARGE_GENOA, "max_private_cache: fair");
 	for (int cpu = 0; cpu < 192; cpu++) {
 		char *cpus = sres_format("%d", cpu);
 		const step_t *step =
 			START(cpu + 1, .cpus = cpus,
 			      .option = "private_cache=fair,strict");
 
-		ck_assert(step->running && step->monitored);
-		ck_assert_int_eq(sres_bitset_count(&step->grant.private_slots),
-				 1);
+		ck_assert(step->running && step->real.grant.monitored);
+		ck_assert_int_eq(
+			sres_bitset_count(&step->real.grant.private_slots), 1);
 		free(cpus);
 	}
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
@@ -313,12 +262,12 @@ START_TEST(unconfined_jobs_are_not_packed)
 	static const char *const cpus[] = { "0", "2", "4", "6" };
 	const step_t *step = NULL;
 
-	_begin(SCARCE_GENOA, "max_private_cache: fair");
+	begin_world(SCARCE_GENOA, "max_private_cache: fair");
 	for (uint32_t i = 0; i < SRES_COUNT(cpus); i++)
 		step = START(i + 1, .cpus = cpus[i], .unconfined = true,
 			     .option = "private_cache=fair");
-	_assert_told(step, "no control group left");
-	_finish();
+	assert_told(step, "no control group left");
+	world_finish(&world);
 }
 END_TEST
 
@@ -326,17 +275,17 @@ START_TEST(one_job_cannot_take_every_id)
 {
 	const step_t *step = NULL;
 
-	_begin(ICE_LAKE, "max_private_cache: fair");
+	begin_world(ICE_LAKE, "max_private_cache: fair");
 	for (int i = 0; i < 20; i++) {
 		char *option = sres_format("max_bandwidth=%d%%", 10 + i);
 
 		step = START(1, .cpus = "0", .option = option);
 		free(option);
 	}
-	_assert_told(step, "no control group left for this job");
+	assert_told(step, "no control group left for this job");
 	step = START(2, .cpus = "1", .option = "private_cache=fair,strict");
 	ck_assert(step->running);
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
@@ -344,17 +293,19 @@ START_TEST(equal_limits_share_a_throttle_but_not_a_budget)
 {
 	const step_t *a, *b;
 
-	_begin(_i ? SMALL_GENOA : ICE_LAKE, KNOWN_BANDWIDTH CONFIG);
+	begin_world(_i ? SMALL_GENOA : ICE_LAKE, KNOWN_BANDWIDTH CONFIG);
 	a = START(1, .cpus = "0", .class = "slow");
 	b = START(2, .cpus = "1", .class = "slow");
-	ck_assert_int_eq(sres_equal(a->grant.control, b->grant.control), !_i);
+	ck_assert_int_eq(
+		sres_equal(a->real.grant.control, b->real.grant.control), !_i);
 	a = START(3, .cpus = "2", .option = "max_bandwidth=20%");
 	b = START(4, .cpus = "3", .option = "max_bandwidth=20%");
-	ck_assert_int_eq(sres_equal(a->grant.control, b->grant.control), !_i);
+	ck_assert_int_eq(
+		sres_equal(a->real.grant.control, b->real.grant.control), !_i);
 
 	a = START(1, .cpus = "0", .class = "slow", .option = "max_cache=1way");
-	_assert_told(a, _i ? "the job's bandwidth budget" : NULL);
-	_finish();
+	assert_told(a, _i ? "the job's bandwidth budget" : NULL);
+	world_finish(&world);
 }
 END_TEST
 
@@ -363,47 +314,57 @@ START_TEST(a_step_takes_missing_words_from_its_job)
 	static const char job[] = "private_cache=fair,max_bandwidth=50%";
 	const step_t *batch, *step;
 
-	_begin(ICE_LAKE, CONFIG);
+	begin_world(ICE_LAKE, CONFIG);
 	batch = START(1, "batch", "0-1", .job_option = job);
 	step = START(1, .cpus = "0-1", .step_cpus = "1", .job_option = job,
 		     .option = "max_cache=2ways");
-	assert_takes(sres_schemata_format(&hardware, step->grant.values),
-		     "MB:0=50\nL3:0=3\n");
+	assert_takes(
+		sres_schemata_format(&world.hardware, step->real.grant.values),
+		"MB:0=50\nL3:0=3\n");
 	step = START(1, .cpus = "0-1", .job_option = job,
 		     .option = "private_cache=1way");
-	ck_assert_str_eq(step->grant.control, batch->grant.control);
-	_assert_told(step, "used up its allowance");
+	ck_assert_str_eq(step->real.grant.control, batch->real.grant.control);
+	assert_told(step, "used up its allowance");
 
-	/* What the job asked for does not cover an ssh session. */
-	ck_assert_str_eq(START(1, "extern", "0-1")->grant.control, "");
-	_finish();
+	/* What the job asked for covers an ssh session too. */
+	ck_assert_str_eq(START(1, "extern", "0-1", .job_option = job)
+				 ->real.grant.control,
+			 batch->real.grant.control);
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(a_chosen_class_replaces_the_rules_for_ssh_too)
 {
-	const step_t *batch, *session;
+	spec_t spec = { 1,
+			"extern",
+			"0",
+			.class = "slow",
+			.job_option = "class=latency",
+			.idle = true };
+	step_t *batch, *session;
 
-	_begin(ICE_LAKE, CONFIG);
-	START(1, "extern", "0", .class = "slow", .idle = true);
+	begin_world(ICE_LAKE, CONFIG);
+	session = world_start(&world, spec);
 	batch = START(1, "batch", "0", .class = "slow",
 		      .job_option = "class=latency");
-	session = START(1, "extern", "0", .class = "slow");
-	ck_assert_str_eq(session->grant.class, "latency");
-	ck_assert_str_eq(session->grant.control, batch->grant.control);
-	world_end(&world, world.steps.at[2]);
-	_finish();
+	spec.idle = false;
+	world_adopt(&world, session, spec);
+	ck_assert_str_eq(session->real.grant.class, "latency");
+	ck_assert_str_eq(session->real.grant.control,
+			 batch->real.grant.control);
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(an_exclusive_job_has_no_ceilings)
 {
-	_begin(ICE_LAKE, CONFIG);
+	begin_world(ICE_LAKE, CONFIG);
 	ck_assert_str_eq(
 		START(1, .cpus = "0-7", .class = "slow", .exclusive = true)
-			->grant.control,
+			->real.grant.control,
 		"");
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
@@ -412,14 +373,14 @@ START_TEST(a_condition_follows_the_other_class)
 	const char *control;
 	step_t *gpu;
 
-	_begin(SMALL_GENOA, KNOWN_BANDWIDTH CONFIG);
-	control = START(1, .cpus = "0,6", .class = "near")->grant.control;
-	_assert_group(control, "L3:0=ffff;1=ffff;2=ffff;4=ffff;");
+	begin_world(SMALL_GENOA, KNOWN_BANDWIDTH CONFIG);
+	control = START(1, .cpus = "0,6", .class = "near")->real.grant.control;
+	assert_group(control, "L3:0=ffff;1=ffff;2=ffff;4=ffff;");
 	gpu = START(2, .cpus = "4", .class = "gpu");
-	_assert_group(control, "L3:0=f;1=f;2=f;4=ffff;");
+	assert_group(control, "L3:0=f;1=f;2=f;4=ffff;");
 	world_end(&world, gpu);
-	_assert_group(control, "L3:0=ffff;1=ffff;2=ffff;4=ffff;");
-	_finish();
+	assert_group(control, "L3:0=ffff;1=ffff;2=ffff;4=ffff;");
+	world_finish(&world);
 }
 END_TEST
 
@@ -427,27 +388,28 @@ START_TEST(observing_records_but_writes_nothing)
 {
 	const step_t *step;
 
-	_begin(ICE_LAKE, "mode: observe\n" CONFIG);
+	begin_world(ICE_LAKE, "mode: observe\n" CONFIG);
 	step = START(1, .cpus = "0", .class = "slow",
 		     .option = "private_cache=1way");
-	assert_takes(sres_schemata_format(&hardware, step->grant.values),
-		     "MB:0=30\nL3:0=1\n");
-	ck_assert(step->monitored && !step->grant.enforced);
-	_assert_told(step, "mode: observe");
+	assert_takes(
+		sres_schemata_format(&world.hardware, step->real.grant.values),
+		"MB:0=30\nL3:0=1\n");
+	ck_assert(step->real.grant.monitored && !step->real.grant.enforced);
+	assert_told(step, "mode: observe");
 	ck_assert_int_eq(world.operations, 0);
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(a_lowered_root_binds_users_too)
 {
-	_prepare(ICE_LAKE, "L3:0=ff\nMB:0=50");
+	prepare_world(ICE_LAKE, "L3:0=ff\nMB:0=50");
 	world_begin(&world);
-	_assert_group(START(1, .cpus = "0",
-			    .option = "max_cache=100%,max_bandwidth=90%")
-			      ->grant.control,
-		      "MB:0=50;1=90\nL3:0=ff;1=fff\n");
-	_finish();
+	assert_group(START(1, .cpus = "0",
+			   .option = "max_cache=100%,max_bandwidth=90%")
+			     ->real.grant.control,
+		     "MB:0=50;1=90\nL3:0=ff;1=fff\n");
+	world_finish(&world);
 }
 END_TEST
 
@@ -455,49 +417,49 @@ START_TEST(others_hold_every_id)
 {
 	const step_t *step;
 
-	_prepare(ICE_LAKE, "");
+	prepare_world(ICE_LAKE, "");
 	for (int i = 1; i <= 14; i++) {
 		char *name = sres_format("COS%d", i);
 
-		model_add_group(&world, name, "");
+		world_add_group(world.root, name, "");
 		free(name);
 	}
 	world_begin(&world);
 	world_configure(&world, CONFIG);
 	step = START(1, .cpus = "0", .class = "slow");
-	ck_assert(!step->grant.admitted);
-	_assert_told(step, "cannot hold the step to the limits of class slow");
+	ck_assert(!step->real.grant.admitted);
+	assert_told(step, "cannot hold the step to the limits of class slow");
 	step = START(2, .cpus = "1", .option = "private_cache=fair");
-	ck_assert(step->running && step->monitored);
-	_assert_told(step, "no control group left");
-	_finish();
+	ck_assert(step->running && step->real.grant.monitored);
+	assert_told(step, "no control group left");
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(overlap_with_another_group_is_reported)
 {
-	_prepare(ICE_LAKE, "");
-	model_add_group(&world, "COS1", "L3:0=3");
-	model_add_group(&world, "COS2", "L3:0=f0");
+	prepare_world(ICE_LAKE, "");
+	world_add_group(world.root, "COS1", "L3:0=3");
+	world_add_group(world.root, "COS2", "L3:0=f0");
 	world_begin(&world);
 	world_configure(&world, CONFIG);
-	_assert_told(START(1, .cpus = "0", .option = "private_cache=fair"),
-		     "not Slurm's: COS1\n");
-	_finish();
+	assert_told(START(1, .cpus = "0", .option = "private_cache=fair"),
+		    "not Slurm's: COS1\n");
+	world_finish(&world);
 }
 END_TEST
 
 START_TEST(spare_ids_bring_monitors_on_arm)
 {
-	_begin(ARM, "");
+	begin_world(ARM, "");
 	for (int i = 0; i < 6; i++) {
 		const step_t *step = START(1 + (i / 2), .cpus = "0");
 
-		ck_assert(step->monitored);
-		_assert_group(step->grant.control,
-			      "MB:1=100;2=100\nL3:1=ffff;2=ffff");
+		ck_assert(step->real.grant.monitored);
+		assert_group(step->real.grant.control,
+			     "MB:1=100;2=100\nL3:1=ffff;2=ffff");
 	}
-	_finish();
+	world_finish(&world);
 }
 END_TEST
 
@@ -505,13 +467,13 @@ START_TEST(measuring_leaves_rmids_for_limiting)
 {
 	const step_t *step = NULL;
 
-	_begin(SCARCE_GENOA, "");
+	begin_world(SCARCE_GENOA, "");
 	for (int i = 0; i < 5; i++) {
 		step = START(1, .cpus = "0", .option = "report");
-		ck_assert_int_eq(step->monitored, i < 4);
+		ck_assert_int_eq(step->real.grant.monitored, i < 4);
 	}
-	_assert_told(step, "no monitoring group is left");
-	_finish();
+	assert_told(step, "no monitoring group is left");
+	world_finish(&world);
 }
 END_TEST
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of what a configuration means for a node and for a job. */
 
+#include "src/resctrl/policy/check.h"
 #include "src/resctrl/policy/rules.h"
 #include "testsuite/unit/harness.h"
 
@@ -50,8 +51,9 @@ static const struct {
 	const char *chosen;
 	const char *class;
 	int rule;
-	unsigned int needs; /* if nothing dear were known */
+	unsigned int needs; /* if nothing costly were known */
 	const char *refusal;
+	const char *node;
 } choices[] = {
 	{ { .partition = "debug", .gpus = 1 }, .class = "open", .rule = 1 },
 	{ { .partition = "Debug" }, .needs = SRES_FACT_GPUS },
@@ -67,21 +69,25 @@ static const struct {
 	  .class = "slow",
 	  .rule = 4,
 	  .needs = SRES_FACT_GPUS | SRES_FACT_QOS },
-	{ { .node = "n3" },
+	{ { 0 },
+	  .node = "n3",
 	  .class = "rest",
 	  .rule = 6,
 	  .needs = SRES_FACT_GPUS },
 	{ { .gpus = 1 }, "open", .class = "open" },
-	{ { .qos = "realtime", .node = "n1" },
+	{ { .qos = "realtime" },
 	  "fast",
+	  .node = "n1",
 	  .class = "fast",
 	  .needs = SRES_FACT_QOS },
-	{ { .node = "n1" },
+	{ { 0 },
 	  "fast",
+	  .node = "n1",
 	  .needs = SRES_FACT_QOS,
 	  .refusal = "not allowed for this job: see its \"allow\" at f:11" },
-	{ { .qos = "realtime", .node = "n2" },
+	{ { .qos = "realtime" },
 	  "fast",
+	  .node = "n2",
 	  .refusal = "not allowed" },
 	{ { .gpus = 1 }, "gpu", .refusal = "only the site's rules give it" },
 	{ { .gpus = 0 }, "nonesuch", .refusal = "choose from fast, open" },
@@ -92,10 +98,14 @@ START_TEST(choosing)
 	const sres_facts_t *facts = &choices[_i].facts;
 	const char *chosen = choices[_i].chosen;
 	sres_config_t *config = _parse(site);
+	sres_settings_t settings;
+	sres_rules_t rules;
 	sres_choice_t choice;
-	int rc = sres_config_choose(config, facts, chosen, _in_hosts, &choice,
-				    &err);
+	int rc;
 
+	sres_config_resolve(config, choices[_i].node ? choices[_i].node : "n0",
+			    _in_hosts, &settings, &rules);
+	rc = sres_rules_choose(&rules, &settings, facts, chosen, &choice, &err);
 	ck_assert_int_eq(rc, choices[_i].refusal ? -1 : 0);
 	if (choices[_i].refusal)
 		assert_contains(err.text, choices[_i].refusal);
@@ -104,11 +114,12 @@ START_TEST(choosing)
 	ck_assert_int_eq(choice.rule, choices[_i].rule);
 	if (choice.rule)
 		ck_assert_int_eq(choice.line, 14 + choice.rule);
-	ck_assert_pstr_eq(choice.cpu_freq,
+	ck_assert_pstr_eq(choice.class ? choice.class->cpu_freq : NULL,
 			  (choice.rule == 2) ? "performance" : NULL);
-	ck_assert_uint_eq(
-		sres_config_needs(config, facts, chosen, ALL_FACTS, _in_hosts),
-		choices[_i].needs);
+	ck_assert_uint_eq(sres_rules_need(&rules, facts, chosen, ALL_FACTS),
+			  choices[_i].needs);
+	sres_settings_free(&settings);
+	sres_fields_free(sres_rules_fields, &rules);
 	sres_config_free(config);
 }
 END_TEST
@@ -117,12 +128,15 @@ START_TEST(a_known_fact_can_spare_another)
 {
 	sres_facts_t facts = { .partition = "shared", .gpus = 1 };
 	sres_config_t *config = _parse(site);
+	sres_settings_t settings;
+	sres_rules_t rules;
 
-	ck_assert(!sres_config_needs(config, &facts, NULL, SRES_FACT_QOS,
-				     _in_hosts));
+	sres_config_resolve(config, "n0", _in_hosts, &settings, &rules);
+	ck_assert(!sres_rules_need(&rules, &facts, NULL, SRES_FACT_QOS));
 	facts.gpus = 0;
-	ck_assert(sres_config_needs(config, &facts, NULL, SRES_FACT_QOS,
-				    _in_hosts));
+	ck_assert(sres_rules_need(&rules, &facts, NULL, SRES_FACT_QOS));
+	sres_settings_free(&settings);
+	sres_fields_free(sres_rules_fields, &rules);
 	sres_config_free(config);
 }
 END_TEST
@@ -146,18 +160,18 @@ START_TEST(resolving)
 	sres_settings_t s;
 	char *text, *include, *exclude;
 
-	sres_config_resolve(config, nodes[_i].node, _in_hosts, &s);
+	sres_config_resolve(config, nodes[_i].node, _in_hosts, &s, NULL);
 	sres_config_free(config);
 	include = sres_names_join(&s.infiniband_include, " ");
 	exclude = sres_names_join(&s.infiniband_exclude, " ");
 	text = sres_format("%s %s %s %d %s %u [%s] [%s]",
-			   sres_mode_name(s.policy.mode),
-			   sres_amount_word(s.policy.max_private_cache).text,
-			   sres_amount_word(s.policy.min_shared_cache).text,
-			   (int) (s.policy.domain_bandwidth / 1000000000),
+			   sres_mode_name(s.mode),
+			   sres_amount_word(s.max_private_cache).text,
+			   sres_amount_word(s.min_shared_cache).text,
+			   (int) (s.domain_bandwidth / 1000000000),
 			   s.usage_log ? s.usage_log : "-", s.sample_seconds,
 			   include, exclude);
-	sres_vec_for_each (class, &s.policy.classes)
+	sres_vec_for_each (class, &s.classes)
 		sres_append(&text, " %s", class->name);
 	assert_takes(text, nodes[_i].settings);
 	free(include);
@@ -175,6 +189,9 @@ static const struct {
 	{ "qos: a", "", false },
 	{ "qos: [a, b]", "qos: B, user: u", true },
 	{ "qos: a", "qos: [a, b]", false },
+	{ "user: [c, ab, a]", "user: [c, a, c]", true },
+	{ "user: [ab, c]", "user: a", false },
+	{ "user: [a, c]", "user: [a, b]", false },
 	{ "min_gpus: 1", "min_gpus_per_socket: 2", true },
 	{ "min_gpus_per_socket: 2", "min_gpus: 2", false },
 	{ "exclusive: yes", "exclusive: no", false },

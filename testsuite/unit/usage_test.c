@@ -145,9 +145,9 @@ END_TEST
 static json_object *_record(const char *group, char *class)
 {
 	uint64_t values[] = { 0x03, SRES_UNSET };
-	sres_policy_t policy = { .node = "n1", .domain_bandwidth = 1000 };
+	sres_settings_t settings = { .node = "n1", .domain_bandwidth = 1000 };
 	sres_request_t request = {
-		.policy = &policy,
+		.settings = &settings,
 		.job_id = 7,
 		.step = "0",
 		.step_limits.private_cache = { SRES_UNIT_WAYS, 2 },

@@ -1,21 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, checking the promises at every move. */
+/* Runs steps through the real runtime, and checks the promises at each move. */
 
 #include "testsuite/unit/world.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/policy/config.h"
 #include "src/resctrl/policy/option.h"
-#include "src/resctrl/runtime/records.h"
-
-#define NODE "n"
-
-typedef enum {
-	APPLIED,
-	REFUSED,
-	KILLED,
-} outcome_t;
+#include "src/resctrl/runtime/recovery.h"
 
 extern void world_fail(const char *fmt, ...)
 {
@@ -34,204 +32,108 @@ extern unsigned int world_random(world_t *world, unsigned int below)
 	return (unsigned int) (world->random >> 33) % below;
 }
 
-static void _forget_refusals(world_t *world)
+static void _begin_move(world_t *world, uint32_t job)
 {
-	world->state.no_control_groups = false;
-	sres_vec_for_each (group, &world->state.groups)
-		group->refused = false;
+	world->moving_job = job;
+	sres_notices_free(&world->log);
 }
 
-static void _perform(world_t *world, const sres_op_t *op)
+static void _end_move(world_t *world)
 {
-	sres_state_t *state = &world->state;
-
-	if ((op->kind == SRES_OP_SAVE_ROOT) ||
-	    (op->kind == SRES_OP_FORGET_ROOT)) {
-		free(state->saved_root);
-		state->saved_root = op->values ?
-					    sres_schemata_copy(world->hardware,
-							       op->values) :
-					    NULL;
-		return;
-	}
-	world->kernel->perform(world, op);
-	world->kernel->read(world);
-	world->operations++;
-}
-
-static outcome_t _mishap(world_t *world, const sres_op_t *op)
-{
-	sres_group_t *group = sres_groups_find(&world->state.groups, op->group);
-
-	if ((int) world_random(world, 100) >= world->mishaps)
-		return APPLIED;
-	if (!world_random(world, 3))
-		return KILLED;
-	if (op->kind == SRES_OP_CREATE)
-		world->state.no_control_groups = true;
-	else if ((op->kind == SRES_OP_WRITE) || (op->kind == SRES_OP_REMOVE))
-		group->refused = true;
-	else
-		return APPLIED;
-	return REFUSED;
-}
-
-static void _note_served(world_t *world)
-{
-	sres_vec_for_each (job, &world->state.jobs) {
-		sres_vec_for_each (claim, &job->claims) {
-			const char *class =
-				sres_job_class_claim(job, claim)->class.name;
-
-			if (!claim->control || !*claim->control)
-				continue;
-			*sres_vec_push(&world->served) =
-				sres_format("%s %u", claim->control, job->id);
-			if (class)
-				*sres_vec_push(&world->served) = sres_format(
-					"%s %s", claim->control, class);
-		}
-	}
-}
-
-static outcome_t _apply(world_t *world)
-{
-	outcome_t outcome = APPLIED;
-	sres_ops_t ops = { 0 };
-
-	_note_served(world);
-	sres_plan_operations(&world->state, &ops);
-	sres_vec_for_each (op, &ops) {
-		if ((outcome = _mishap(world, op)))
-			break;
-		_perform(world, op);
-		world_check(world);
-	}
-	sres_ops_free(&ops);
-	if (outcome)
-		return outcome;
-
-	sres_plan_operations(&world->state, &ops);
-	if (ops.count)
-		world_fail("a second plan has more to do for '%s'",
-			   ops.at->group);
-	sres_ops_free(&ops);
-	return APPLIED;
-}
-
-/* Once a plan has gone through whole, every ceiling is as it should be. */
-static void _conclude(world_t *world, outcome_t outcome)
-{
-	bool whole = (outcome == APPLIED);
-
-	sres_vec_for_each (group, &world->state.groups)
-		whole &= !group->refused;
-	world->unsettled = !whole;
-	if (whole) {
-		sres_names_free(&world->served);
-		_note_served(world);
-	}
-	_forget_refusals(world);
-	sres_names_free(&world->state.released);
+	world_read_groups(world);
+	world_note_claims(world);
 	world_check(world);
 }
 
-/* Plans and applies, as slurmd's thread does. */
-static void _settle(world_t *world)
+/*
+ * Now and then a move is made by a child, which is killed before one of its
+ * operations, or after the last. Returns true once that has happened; otherwise
+ * the caller makes the move, and then calls _end_of_child().
+ */
+static bool _was_killed(world_t *world)
 {
-	outcome_t outcome;
+	int operations = 1 + (int) world_random(world, 4), status;
+	pid_t child;
 
-	do
-		outcome = _apply(world);
-	while (outcome == REFUSED);
-	_conclude(world, outcome);
+	if ((int) world_random(world, 200) >= world->mishaps)
+		return false;
+	world->unsettled = true;
+	if (!(child = fork())) {
+		world->kill_after = operations;
+		return false;
+	}
+	if ((waitpid(child, &status, 0) != child) || status)
+		world_fail("a child has failed");
+	return true;
 }
 
-extern void world_begin(world_t *world)
+static void _end_of_child(const world_t *world)
 {
-	world->state.hardware = world->hardware;
-	world->kernel->read(world);
-	sres_vec_for_each (group, &world->state.groups) {
-		sres_group_t *copy = sres_vec_push(&world->original);
+	if (world->kill_after)
+		_exit(0);
+}
 
-		copy->name = sres_strdup(group->name);
-		copy->values =
-			sres_schemata_copy(world->hardware, group->values);
+static void _recover(world_t *world, bool new_settings)
+{
+	int before, mishaps = world->mishaps;
+
+	_begin_move(world, 0);
+	if (sres_recover(world->root, &world->settings, new_settings,
+			 &world->log)) {
+		_end_move(world);
+		return;
 	}
-	world_configure(world, "");
+	world->unsettled = false;
+	sres_names_free(&world->served);
+	_end_move(world);
+
+	before = world->operations;
+	world->mishaps = 0;
+	sres_recover(world->root, &world->settings, false, NULL);
+	world->mishaps = mishaps;
+	if (world->operations != before)
+		world_fail("a second recovery had more to do");
+}
+
+extern void world_recover(world_t *world)
+{
+	_recover(world, false);
 }
 
 extern void world_configure(world_t *world, const char *yaml)
 {
+	sres_published_t published = { .hardware = world->hardware };
 	sres_error_t err;
 	sres_config_t *config =
 		sres_config_parse(yaml, strlen(yaml), "test.yaml", NULL, &err);
-	sres_policy_t decoded;
-	json_object *record;
 
 	if (!config)
 		world_fail("%s", err.text);
 	sres_settings_free(&world->settings);
-	sres_config_resolve(config, NODE, sres_equal, &world->settings);
+	sres_config_resolve(config, WORLD_NODE, sres_equal, &world->settings,
+			    NULL);
 	sres_config_free(config);
 
-	record = sres_policy_encode(&world->settings.policy);
-	if (!sres_policy_decode(record, &decoded))
-		world_fail("cannot decode %s", sres_json_text(record, false));
-	json_object_put(record);
-	sres_state_set_policy(&world->state, &decoded);
-	sres_policy_free(&decoded);
+	published.settings = world->settings;
+	if (sres_ledger_write(world->root, &sres_published_records, WORLD_NODE,
+			      &published, NULL, &err))
+		world_fail("%s", err.text);
 	world->unsettled = true;
-	_settle(world);
+	_recover(world, true);
 }
 
-/* Puts a job in the state as its record has it; without one, takes it out. */
-static void _load_job(world_t *world, uint32_t id, json_object *record)
+extern void world_begin(world_t *world)
 {
-	sres_state_t *state = &world->state;
-	sres_job_t *job = sres_state_job(state, NODE, id);
+	sres_error_t err;
 
-	if (job) {
-		sres_job_free(job);
-		sres_vec_remove(&state->jobs, job - state->jobs.at);
-	}
-	if (!record)
-		return;
-	job = sres_vec_push(&state->jobs);
-	if (!sres_job_decode(record, job))
-		world_fail("cannot decode %s", sres_json_text(record, false));
-	json_object_put(record);
-}
-
-static json_object *_save_job(const world_t *world, uint32_t id)
-{
-	const sres_job_t *job = sres_state_job(&world->state, NODE, id);
-
-	return job ? sres_job_encode(job) : NULL;
-}
-
-static outcome_t _admit(world_t *world, const sres_request_t *request,
-			sres_grant_t *grant)
-{
-	outcome_t outcome;
-
-	do {
-		json_object *former = _save_job(world, request->job_id);
-
-		sres_grant_free(grant);
-		sres_plan_admit(&world->state, request, grant);
-		if (!grant->admitted) {
-			_load_job(world, request->job_id, former);
-			return REFUSED;
-		}
-		_load_job(world, request->job_id,
-			  _save_job(world, request->job_id));
-		if ((outcome = _apply(world)) == REFUSED)
-			_load_job(world, request->job_id, former);
-		else
-			json_object_put(former);
-	} while (outcome == REFUSED);
-	return outcome;
+	current_world = world;
+	if (sres_dir_make(0755, &err, "%s/run", world->root) ||
+	    sres_hardware_read(world->root, &world->hardware, &err) ||
+	    sres_fs_read_groups(world->root, &world->hardware, &world->original,
+				&err))
+		world_fail("%s", err.text);
+	world_read_groups(world);
+	world_configure(world, "");
 }
 
 static sres_option_t _option(const char *text)
@@ -244,94 +146,129 @@ static sres_option_t _option(const char *text)
 	return option;
 }
 
-static void _monitor(world_t *world, step_t *step, bool make)
+static void _begin(world_t *world, step_t *step, const spec_t *spec,
+		   const char *name)
 {
-	char *name = sres_monitor_name(NODE, step->job, step->name);
+	sres_option_t job = _option(spec->job_option),
+		      own = _option(spec->option);
+	sres_request_t request = {
+		.idle = spec->idle,
+		.job_cpus = step->job_cpus,
+		.step_cpus = step->cpus,
+		.confined = step->confined,
+		.exclusive = step->exclusive,
+		.job_option = spec->job_option,
+	};
+	const char *chosen = sres_option_to_request(&job, &own, &request);
 
-	world->kernel->monitor(world, step->grant.control, name, make);
-	world->kernel->read(world);
-	step->monitored = make;
-	free(name);
+	sres_step_prepare(&step->real, world->root, WORLD_NODE, spec->job,
+			  name);
+	request.class = sres_settings_class(&step->real.node.settings,
+					    *chosen ? chosen : spec->class);
+	request.class_chosen &= !!request.class;
+	sres_step_begin(&step->real, &request, &world->log);
+	step->running = step->real.grant.admitted && !spec->idle;
 }
 
 extern step_t *world_start(world_t *world, spec_t spec)
 {
-	sres_option_t job = _option(spec.job_option),
-		      own = _option(spec.option);
-	const char *chosen = *own.class ? own.class : job.class;
-	step_t *step = sres_alloc(1, sizeof(*step));
-	sres_request_t request = {
-		.policy = &world->settings.policy,
-		.job_id = spec.job,
-		.idle = spec.idle,
-		.confined = !spec.unconfined,
-		.exclusive = spec.exclusive,
-		.class = sres_policy_class(&world->settings.policy,
-					   *chosen ? chosen : spec.class),
-		.class_for_job = *job.class && sres_equal(chosen, job.class),
-		.job_limits = job.limits,
-		.step_limits = own.limits,
-		.strict = own.strict || job.strict,
-		.report = own.report,
-	};
-	outcome_t outcome;
-
-	request.class_chosen = *chosen && request.class;
-	step->job = spec.job;
-	step->name = spec.name ? sres_strdup(spec.name) :
+	char *name = spec.name ? sres_strdup(spec.name) :
 				 sres_format("%d", world->next_step++);
-	step->confined = request.confined;
-	step->exclusive = request.exclusive;
+	step_t *step = sres_alloc(1, sizeof(*step));
+
+	step->confined = !spec.unconfined;
+	step->exclusive = spec.exclusive;
 	sres_bitset_parse(&step->cpus,
 			  spec.step_cpus ? spec.step_cpus : spec.cpus, NULL);
 	sres_bitset_parse(&step->job_cpus, spec.cpus, NULL);
-	request.step = step->name;
-	request.job_cpus = step->job_cpus;
-	request.step_cpus = step->cpus;
+	step->real.id.job = spec.job;
 
-	outcome = _admit(world, &request, &step->grant);
-	step->running = (outcome == APPLIED) && !spec.idle;
-	if (step->running && step->grant.monitored)
-		_monitor(world, step, true);
+	_begin_move(world, spec.job);
+	if (!_was_killed(world))
+		_begin(world, step, &spec, name);
+	_end_of_child(world);
 	*sres_vec_push(&world->steps) = step;
-	_conclude(world, outcome);
+	_end_move(world);
+	free(name);
 	return step;
 }
 
-extern void world_end(world_t *world, step_t *step)
+extern void world_adopt(world_t *world, step_t *step, spec_t spec)
+{
+	_begin_move(world, spec.job);
+	_begin(world, step, &spec, SRES_STEP_EXTERN);
+	_end_move(world);
+}
+
+static void _end(world_t *world, step_t *step, bool killed)
 {
 	for (size_t i = 0; i < world->steps.count; i++)
 		if (world->steps.at[i] == step)
 			sres_vec_remove(&world->steps, i);
-	if (step->monitored)
-		_monitor(world, step, false);
-	if (step->grant.admitted)
-		sres_plan_release(&world->state, NODE, step->job, step->name);
-	_settle(world);
-	free(step->name);
+
+	_begin_move(world, step->real.id.job);
+	if (step->real.root && (killed || _was_killed(world)))
+		sres_close(&step->real.hold);
+	sres_step_end(&step->real, &world->log);
+	_end_of_child(world);
+	_end_move(world);
+
 	sres_bitset_free(&step->cpus);
 	sres_bitset_free(&step->job_cpus);
-	sres_grant_free(&step->grant);
 	free(step);
+}
+
+extern void world_end(world_t *world, step_t *step)
+{
+	_end(world, step, false);
+}
+
+extern void world_kill(world_t *world, step_t *step)
+{
+	world->unsettled = true;
+	_end(world, step, true);
+}
+
+static void _check_none_left(const world_t *world,
+			     const sres_record_kind_t *kind)
+{
+	sres_names_t names = { 0 };
+
+	sres_ledger_list(world->root, kind, &names, NULL);
+	if (names.count)
+		world_fail("%s/%s is left", kind->directory, names.at[0]);
+	sres_names_free(&names);
 }
 
 extern void world_finish(world_t *world)
 {
-	const sres_groups_t *groups = &world->state.groups;
-
 	world->mishaps = 0;
+	world->refuses_groups = world->disk_full = false;
 	while (world->steps.count)
 		world_end(world, world->steps.at[0]);
+
+	/* Unless something went wrong, the steps clean up by themselves. */
+	if (world->unsettled)
+		world_recover(world);
+	_check_none_left(world, &sres_job_records);
+	_check_none_left(world, &sres_admission_records);
+	_check_none_left(world, &sres_step_records);
+	_check_none_left(world, &sres_saved_root_records);
+
 	world_configure(world, "");
-	if (world->state.jobs.count || world->state.saved_root ||
-	    (groups->count != world->original.count))
-		world_fail("%zu jobs and %zu groups are left",
-			   world->state.jobs.count, groups->count);
-	if (memcmp(groups->at->values, world->original.at->values,
-		   world->hardware->slots * sizeof(uint64_t)) != 0)
+	if ((world->groups.count != world->original.count) ||
+	    world->groups.at->monitors)
+		world_fail("groups are left");
+	if (memcmp(world->groups.at->values, world->original.at->values,
+		   world->hardware.slots * sizeof(uint64_t)) != 0)
 		world_fail("the root is not as it was");
+
 	free((void *) world->steps.at);
+	sres_groups_free(&world->groups);
 	sres_groups_free(&world->original);
 	sres_settings_free(&world->settings);
-	sres_state_free(&world->state);
+	sres_hardware_free(&world->hardware);
+	sres_names_free(&world->served);
+	sres_notices_free(&world->log);
+	current_world = NULL;
 }

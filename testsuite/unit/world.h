@@ -1,27 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Drives the planner against a kernel, checking the promises at every move. */
+/* Runs steps through the real runtime, and checks the promises at each move. */
 
 #ifndef SRES_TESTSUITE_UNIT_WORLD_H
 #define SRES_TESTSUITE_UNIT_WORLD_H
 
-/* The kernel is a model in the unit tests, and the real one on the test bed. */
+#include "src/resctrl/model/group.h"
+#include "src/resctrl/runtime/step.h"
 
-#include <string.h>
+/*
+ * The ledger lies under the world's root. So does the kernel: a fixture tree in
+ * the unit tests, and a link to the real one on the test bed. Programs that use
+ * this are linked with WORLD_WRAPS, which sends changes of groups through
+ * world_kernel.c.
+ */
 
-#include "src/resctrl/plan/plan.h"
-#include "src/resctrl/policy/config.h"
-
-typedef struct world world_t;
-
-typedef struct {
-	/* Brings world->state.groups up to date. */
-	void (*read)(world_t *world);
-
-	/* A refusal of either is a failure of the test. */
-	void (*perform)(world_t *world, const sres_op_t *op);
-	void (*monitor)(world_t *world, const char *control, const char *name,
-			bool make);
-} kernel_t;
+#define WORLD_NODE "n"
 
 typedef struct {
 	uint32_t job;
@@ -37,62 +30,79 @@ typedef struct {
 } spec_t;
 
 typedef struct {
-	uint32_t job;
-	char *name;
+	sres_step_t real;
 	sres_bitset_t cpus;
 	sres_bitset_t job_cpus;
 	bool confined;
 	bool exclusive;
 	bool running; /* it has tasks */
-	bool monitored;
-	sres_grant_t grant;
 } step_t;
 
-struct world {
-	const kernel_t *kernel;
-	const sres_hardware_t *hardware;
-	sres_state_t state;
+typedef struct {
+	const char *root;
+	bool real_kernel;
+	sres_hardware_t hardware;
 	sres_settings_t settings;
+	sres_groups_t groups; /* the kernel's, after the last operation */
 	sres_groups_t original; /* the root and others' groups, as they were */
 	SRES_VEC(step_t *) steps;
 	int next_step;
+	uint32_t moving_job; /* whose step begins or ends; 0 in a recovery */
+	sres_notices_t log; /* of the last move */
 
-	/* A change to running steps' ceilings is not yet through. */
+	/* The kernel may lag behind the ledger, until a recovery succeeds. */
 	bool unsettled;
-
-	/* "group job" and "group class" of claims since a whole plan. */
+	/* "group job" and "group class" of the claims since such a recovery. */
 	sres_names_t served;
 
 	uint64_t random;
 	int mishaps; /* of 100 operations, how many are refused or killed */
-	int operations;
-};
+	bool refuses_groups; /* the kernel makes no more control groups */
+	bool disk_full; /* no record can be written */
+	int kill_after; /* so many more operations, if above 0 */
+	int operations; /* on control groups */
+} world_t;
+
+/* The one that the kernel's functions act on. */
+extern world_t *current_world;
 
 extern void world_fail(const char *fmt, ...) SRES_PRINTF(1, 2)
 	__attribute__((noreturn));
 extern unsigned int world_random(world_t *world, unsigned int below);
 
-/* world->state.groups must be there, if the kernel is the model. */
+/* Reads the hardware under the root, and starts with an empty configuration. */
 extern void world_begin(world_t *world);
 
-/* Ends all steps, and checks that the kernel is as it was. */
+/* Ends all steps, and checks that the kernel and the ledger are as they were.
+ */
 extern void world_finish(world_t *world);
 
+/* Both do what slurmd does. */
 extern void world_configure(world_t *world, const char *yaml);
+extern void world_recover(world_t *world);
 
 /* The step stays in the world until it is ended, admitted or not. */
 extern step_t *world_start(world_t *world, spec_t spec);
 extern void world_end(world_t *world, step_t *step);
 
+/* Begins an idle extern step a second time, as for an ssh session. */
+extern void world_adopt(world_t *world, step_t *step, spec_t spec);
+
+/* The step's slurmstepd dies, and its processes with it. */
+extern void world_kill(world_t *world, step_t *step);
+
 /* In world_promises.c */
 extern void world_check(const world_t *world);
 
-/* In world_model.c: a kernel that is only world->state.groups. */
-extern const kernel_t model_kernel;
-extern void model_add_group(world_t *world, const char *name,
+/* In world_kernel.c */
+extern void world_read_groups(world_t *world);
+extern void world_note_claims(world_t *world);
+
+/* Makes a group in the fixture tree, or with "" sets the root's values. */
+extern void world_add_group(const char *root, const char *name,
 			    const char *schemata);
 
-/* In world_scenario.c: random starts, ends and changes. Gives the starts. */
+/* In world_scenario.c: random starts, ends and changes. Returns the starts. */
 extern int world_play(world_t *world, int moves);
 
 #endif

@@ -2,6 +2,7 @@
 /* What must hold after every operation, judged from the kernel's side. */
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
@@ -17,11 +18,11 @@ static bool _runs_in(const step_t *step, const sres_domain_t *domain)
 static const sres_group_t *_group(const world_t *world, const step_t *step)
 {
 	const sres_group_t *group =
-		sres_groups_find(&world->state.groups, step->grant.control);
+		sres_groups_find(&world->groups, step->real.grant.control);
 
 	if (!group)
-		world_fail("step %s has lost its group '%s'", step->name,
-			   step->grant.control);
+		world_fail("step %s has lost its group '%s'", step->real.name,
+			   step->real.grant.control);
 	return group;
 }
 
@@ -29,7 +30,7 @@ static const sres_class_t *_class(const world_t *world, const step_t *step)
 {
 	if (step->exclusive)
 		return NULL;
-	return sres_policy_class(&world->settings.policy, step->grant.class);
+	return sres_settings_class(&world->settings, step->real.grant.class);
 }
 
 static bool _same_pool(const world_t *world, const step_t *step,
@@ -47,11 +48,12 @@ static bool _same_pool(const world_t *world, const step_t *step,
 static bool _serves(const world_t *world, const sres_group_t *group,
 		    const step_t *step)
 {
-	char *job = sres_format("%s %u", group->name, step->job);
-	char *pool = sres_format("%s %s", group->name,
-				 step->grant.class ? step->grant.class : "");
+	char *job = sres_format("%s %u", group->name, step->real.id.job);
+	char *pool = sres_format(
+		"%s %s", group->name,
+		step->real.grant.class ? step->real.grant.class : "");
 	bool found = sres_names_has(&world->served, job) ||
-		     (_same_pool(world, step, step->grant.class) &&
+		     (_same_pool(world, step, step->real.grant.class) &&
 		      sres_names_has(&world->served, pool));
 
 	free(job);
@@ -65,23 +67,26 @@ static void _check_private(const world_t *world, const step_t *step,
 	uint64_t ways = _group(world, step)->values[slot];
 
 	if (sres_ways_lowest(ways, 1) !=
-	    sres_ways_lowest(step->grant.values[slot], 1))
+	    sres_ways_lowest(step->real.grant.values[slot], 1))
 		world_fail("the private ways of step %s have moved",
-			   step->name);
-	if (ways & world->state.groups.at[0].values[slot])
-		world_fail("the root has private ways of step %s", step->name);
+			   step->real.name);
+	if (ways & world->groups.at[0].values[slot])
+		world_fail("the root has private ways of step %s",
+			   step->real.name);
 	sres_vec_for_each (each, &world->steps) {
 		const step_t *other = *each;
 
-		if (!other->running || (other->job == step->job) ||
-		    _same_pool(world, step, other->grant.class) ||
+		if (!other->running ||
+		    (other->real.id.job == step->real.id.job) ||
+		    _same_pool(world, step, other->real.grant.class) ||
 		    !(_group(world, other)->values[slot] & ways))
 			continue;
 		if (_runs_in(other, domain) ||
 		    !_serves(world, _group(world, other), step))
 			world_fail(
 				"'%s' of step %s has private ways of step %s",
-				other->grant.control, other->name, step->name);
+				other->real.grant.control, other->real.name,
+				step->real.name);
 	}
 }
 
@@ -90,13 +95,13 @@ static bool _condition_met(const world_t *world, const sres_class_t *class,
 {
 	if (!class->only_on_sockets_with.count)
 		return true;
-	sres_vec_for_each (socket, &world->hardware->sockets)
+	sres_vec_for_each (socket, &world->hardware.sockets)
 		sres_vec_for_each (other, &world->steps)
 			if (!world->unsettled && (*other)->running &&
 			    sres_bitset_overlap(socket, &domain->cpus) &&
 			    sres_bitset_overlap(socket, &(*other)->cpus) &&
 			    sres_names_has(&class->only_on_sockets_with,
-					   (*other)->grant.class))
+					   (*other)->real.grant.class))
 				return true;
 	return false;
 }
@@ -120,8 +125,7 @@ static uint64_t _ceiling(const world_t *world, const sres_class_t *class,
 			 const sres_resource_t *resource)
 {
 	uint64_t percent = class->limits.max_bandwidth.value / 100;
-	uint64_t bytes =
-		world->settings.policy.domain_bandwidth * percent / 100;
+	uint64_t bytes = world->settings.domain_bandwidth * percent / 100;
 
 	if (sres_resource_is_l3(resource) && class->limits.max_cache.unit)
 		return sres_ways_count(resource->full_mask) *
@@ -156,9 +160,9 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 		most = _fair_share(step, resource,
 				   &resource->domains.at[domain]);
 	if (class->schemata) {
-		uint64_t *raw = sres_schemata_new(world->hardware);
+		uint64_t *raw = sres_schemata_new(&world->hardware);
 
-		sres_schemata_read(world->hardware, class->schemata, raw);
+		sres_schemata_read(&world->hardware, class->schemata, raw);
 		if (raw[slot] != SRES_UNSET)
 			most = SRES_MIN(most, _amount(resource, raw[slot]));
 		free(raw);
@@ -169,7 +173,8 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 	if (has > most)
 		world_fail("step %s of class %s has %s %" PRIu64
 			   ", above %" PRIu64,
-			   step->name, class->name, resource->name, has, most);
+			   step->real.name, class->name, resource->name, has,
+			   most);
 }
 
 /* A second group would be a second budget. */
@@ -177,24 +182,26 @@ static void _check_budget(const world_t *world, const step_t *step)
 {
 	const sres_class_t *class = _class(world, step);
 
-	if (!world->hardware->budgets_group || !class ||
+	if (!world->hardware.budgets_group || !class ||
 	    !class->limits.max_bandwidth.unit)
 		return;
 	sres_vec_for_each (other, &world->steps)
-		if ((*other)->running && ((*other)->job == step->job) &&
-		    sres_equal((*other)->grant.class, class->name) &&
-		    !sres_equal((*other)->grant.control, step->grant.control))
-			world_fail("job %u has two budgets", step->job);
+		if ((*other)->running &&
+		    ((*other)->real.id.job == step->real.id.job) &&
+		    sres_equal((*other)->real.grant.class, class->name) &&
+		    !sres_equal((*other)->real.grant.control,
+				step->real.grant.control))
+			world_fail("job %u has two budgets", step->real.id.job);
 }
 
 static void _check_step(const world_t *world, const step_t *step)
 {
-	sres_vec_for_each (resource, &world->hardware->resources) {
+	sres_vec_for_each (resource, &world->hardware.resources) {
 		for (size_t d = 0; d < resource->domains.count; d++) {
 			const sres_domain_t *domain = &resource->domains.at[d];
 			size_t slot = resource->first_slot + d;
 
-			if (sres_bitset_has(&step->grant.private_slots,
+			if (sres_bitset_has(&step->real.grant.private_slots,
 					    (int) slot))
 				_check_private(world, step, domain, slot);
 			if (_runs_in(step, domain))
@@ -206,11 +213,11 @@ static void _check_step(const world_t *world, const step_t *step)
 
 extern void world_check(const world_t *world)
 {
-	size_t size = world->hardware->slots * sizeof(uint64_t);
+	size_t size = world->hardware.slots * sizeof(uint64_t);
 
 	sres_vec_for_each (original, &world->original) {
 		const sres_group_t *now =
-			sres_groups_find(&world->state.groups, original->name);
+			sres_groups_find(&world->groups, original->name);
 
 		if (*original->name &&
 		    (!now ||
@@ -219,7 +226,7 @@ extern void world_check(const world_t *world)
 				"somebody else's group '%s' has been changed",
 				original->name);
 	}
-	if (world->settings.policy.mode != SRES_MODE_ENFORCE)
+	if (world->settings.mode != SRES_MODE_ENFORCE)
 		return;
 	sres_vec_for_each (step, &world->steps)
 		if ((*step)->running)

@@ -60,13 +60,13 @@ static void _configure(play_t *play)
 		"- {name: latency, private_cache: 25%%, allow: {}}\n",
 		percent);
 	/* With few ids, these would leave none for anything else. */
-	if (world->hardware->control_groups > 5)
+	if (world->hardware.control_groups > 5)
 		sres_append(
 			&yaml,
 			"- {name: nearby, max_cache: 20%%, max_bandwidth: 20%%, only_on_sockets_with: gpu, allow: {}}\n"
 			"- {name: pool, pooled: true, private_cache: 2ways, max_bandwidth: 40%%, allow: {}}\n"
 			"- {name: raw, schemata: \"L3:0=3c;1=3\\nL2:1=f\\nMB:1=50\", allow: {}}\n");
-	if (world->hardware->control_groups > 7)
+	if (world->hardware.control_groups > 7)
 		sres_append(&yaml,
 			    "- {name: share, max_cache: fair, allow: {}}\n");
 	world_configure(world, yaml);
@@ -77,7 +77,7 @@ static void _configure(play_t *play)
 static void _pick_cpus(play_t *play, sres_bitset_t *cpus)
 {
 	world_t *world = play->world;
-	int total = sres_bitset_count(&world->hardware->cpus);
+	int total = sres_bitset_count(&world->hardware.cpus);
 	int cpu = (int) world_random(world, total);
 	int stride = world_random(world, 5) ? 1 : (total / 3) + 1;
 
@@ -104,9 +104,7 @@ static bool _start_step(play_t *play, const job_t *job, const char *name,
 	spec.cpus = cpus;
 	spec.name = name;
 	spec.idle = idle;
-	if (name) {
-		spec.job_option = NULL;
-	} else {
+	if (!name) {
 		spec.option = PICK(world, options);
 		spec.step_cpus = world_random(world, 2) ? one : NULL;
 	}
@@ -138,18 +136,16 @@ static bool _start_job(play_t *play)
 /* An ssh session, if the job has an extern step that is still idle. */
 static bool _adopt(play_t *play, const job_t *job)
 {
-	step_t *found = NULL;
-	int count = 0;
+	sres_vec_for_each (each, &play->world->steps) {
+		step_t *step = *each;
 
-	sres_vec_for_each (step, &play->world->steps) {
-		if (((*step)->job == job->id) &&
-		    sres_equal((*step)->name, SRES_STEP_EXTERN)) {
-			found = *step;
-			count++;
+		if ((step->real.id.job == job->id) && !step->running &&
+		    sres_equal(step->real.id.step, SRES_STEP_EXTERN)) {
+			world_adopt(play->world, step, job->spec);
+			return step->running;
 		}
 	}
-	return (count == 1) && found->grant.admitted &&
-	       _start_step(play, job, SRES_STEP_EXTERN, false);
+	return false;
 }
 
 static void _end_job(play_t *play, size_t index)
@@ -158,7 +154,7 @@ static void _end_job(play_t *play, size_t index)
 	job_t *job = &play->jobs.at[index];
 
 	for (size_t i = world->steps.count; i--;)
-		if (world->steps.at[i]->job == job->id)
+		if (world->steps.at[i]->real.id.job == job->id)
 			world_end(world, world->steps.at[i]);
 	sres_bitset_free(&job->cpus);
 	sres_vec_remove(&play->jobs, index);
@@ -181,12 +177,14 @@ static bool _move(play_t *play)
 		_end_job(play, index);
 	} else if (dice < 81) {
 		_configure(play);
+	} else if (dice < 85) {
+		world_recover(world);
 	} else if (world->steps.count) {
 		step_t *step =
 			world->steps
 				.at[world_random(world, world->steps.count)];
 
-		if (!sres_equal(step->name, SRES_STEP_EXTERN))
+		if (!sres_equal(step->real.id.step, SRES_STEP_EXTERN))
 			world_end(world, step);
 	}
 	return false;

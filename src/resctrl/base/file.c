@@ -31,44 +31,43 @@ static void _format_path(char *path, const char *fmt, va_list args)
 		path[0] = '\0';
 }
 
-static char *_read(const char *path, sres_error_t *err)
+extern char *sres_read_all(int fd, bool regular)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
-	size_t used = 0, size = 512;
-	char *text;
+	size_t used = 0, size = 2048;
+	char *text = sres_resize(NULL, size, 1);
+	ssize_t got;
 
-	if (fd < 0) {
-		sres_fail_errno(err, "cannot read %s", path);
-		return NULL;
-	}
-	text = sres_resize(NULL, size, 1);
-	while (!code) {
-		ssize_t got = read(fd, text + used, size - used - 1);
-
-		if (!got)
+	while ((got = TEMP_FAILURE_RETRY(
+			read(fd, text + used, size - used - 1))) > 0) {
+		if ((used += got) > SRES_FILE_LIMIT) {
+			errno = EFBIG;
+			got = -1;
 			break;
-		if (got < 0) {
-			code = (errno == EINTR) ? 0 : errno;
-			continue;
 		}
-		used += got;
-		if (used > SRES_FILE_LIMIT) {
-			code = EFBIG;
-		} else if (used == size - 1) {
-			size *= 4;
-			text = sres_resize(text, size, 1);
-		}
+		if (used == size - 1)
+			text = sres_resize(text, size *= 4, 1);
+		else if (regular)
+			break;
 	}
-	close(fd);
-	if (code) {
+	if (got < 0) {
 		free(text);
-		errno = code;
-		sres_fail_errno(err, "cannot read %s", path);
 		return NULL;
 	}
 	if (used && (text[used - 1] == '\n'))
 		used--;
 	text[used] = '\0';
+	return text;
+}
+
+static char *_read(const char *path, sres_error_t *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *text = (fd < 0) ? NULL : sres_read_all(fd, false);
+
+	if (!text)
+		sres_fail_errno(err, "cannot read %s", path);
+	if (fd >= 0)
+		close(fd);
 	return text;
 }
 
@@ -149,7 +148,7 @@ extern int sres_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-/* Others may write there too, so room that poll() has seen can be gone. */
+/* Another writer can fill a pipe after poll(), so write() must not block. */
 static int _open_nonblocking(int fd)
 {
 	struct stat status;
@@ -190,33 +189,54 @@ extern int sres_write_until(int fd, const char *text, uint64_t deadline)
 	return code ? -1 : 0;
 }
 
-extern int sres_file_replace(const void *data, size_t size, mode_t mode,
-			     sres_error_t *err, const char *fmt, ...)
+extern int sres_file_replace_locked(const char *path, const void *data,
+				    size_t size, mode_t mode, int *lock,
+				    sres_error_t *err)
 {
-	char path[PATH_MAX], *temporary;
-	const char *name;
-	int fd, rc = 0;
-
-	FORMAT_PATH(path, fmt);
-	name = strrchr(path, '/');
-	name = name ? (name + 1) : path;
-	temporary =
+	const char *slash = strrchr(path, '/');
+	const char *name = slash ? (slash + 1) : path;
+	char *temporary =
 		sres_format("%.*s.%s.XXXXXX", (int) (name - path), path, name);
-	if ((fd = mkostemp(temporary, O_CLOEXEC)) < 0) {
+	struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+	int fd = mkostemp(temporary, O_CLOEXEC), rc = 0;
+
+	if ((fd < 0) || ((mode != 0600) && fchmod(fd, mode)) ||
+	    sres_write_all(fd, data, size) ||
+	    (lock && fcntl(fd, F_OFD_SETLK, &whole)))
 		rc = sres_fail_errno(err, "cannot write %s", path);
-		goto done;
-	}
-	if (fchmod(fd, mode) || sres_write_all(fd, data, size))
-		rc = sres_fail_errno(err, "cannot write %s", path);
-	if (close(fd) && !rc)
+	if ((fd >= 0) && !lock && close(fd) && !rc)
 		rc = sres_fail_errno(err, "cannot write %s", path);
 	if (!rc && rename(temporary, path))
 		rc = sres_fail_errno(err, "cannot replace %s", path);
-	if (rc)
+	if (rc && (fd >= 0)) {
+		int code = errno;
+
 		unlink(temporary);
-done:
+		if (lock)
+			close(fd);
+		errno = code;
+	} else if (!rc && lock) {
+		sres_close(lock);
+		*lock = fd;
+	}
 	free(temporary);
 	return rc;
+}
+
+extern int sres_file_replace(const void *data, size_t size, mode_t mode,
+			     sres_error_t *err, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return sres_file_replace_locked(path, data, size, mode, NULL, err);
+}
+
+extern void sres_close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
 }
 
 extern bool sres_file_exists(const char *fmt, ...)
@@ -227,7 +247,10 @@ extern bool sres_file_exists(const char *fmt, ...)
 	return !access(path, F_OK);
 }
 
-/* That of slurmstepd may be the user's. In resctrl, to look costs far less. */
+/*
+ * slurmstepd may have the user's umask. In resctrl, stat() costs far less than
+ * chmod(), so check first.
+ */
 static int _undo_umask(const char *path, mode_t mode)
 {
 	struct stat status;

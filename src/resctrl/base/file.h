@@ -41,6 +41,23 @@ extern int sres_file_replace(const void *data, size_t size, mode_t mode,
 			     sres_error_t *err, const char *fmt, ...)
 	SRES_PRINTF(5, 6);
 
+/*
+ * The same, but unless lock is NULL the new file has an OFD lock from the
+ * moment it appears. Its descriptor replaces *lock, which may be -1.
+ */
+extern int sres_file_replace_locked(const char *path, const void *data,
+				    size_t size, mode_t mode, int *lock,
+				    sres_error_t *err);
+
+/*
+ * As sres_file_read(), from an open file; sets errno. In a regular file a short
+ * read is the end, which saves a system call.
+ */
+extern char *sres_read_all(int fd, bool regular);
+
+/* Closes a descriptor unless it is -1, and sets it to -1. */
+extern void sres_close(int *fd);
+
 /* Writes all of data, through short writes and signals. Sets errno. */
 extern int sres_write_all(int fd, const void *data, size_t size);
 

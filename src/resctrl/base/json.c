@@ -178,28 +178,13 @@ extern const char *sres_json_get_string(json_object *parent, const char *key,
 		sres_json_get(parent, key, json_type_string, ok));
 }
 
-extern void sres_json_get_names(json_object *parent, const char *key,
-				sres_names_t *names, bool *ok)
-{
-	json_object *array = sres_json_get(parent, key, json_type_array, ok);
-
-	for (size_t i = 0; i < sres_json_length(array); i++) {
-		json_object *name = json_object_array_get_idx(array, i);
-
-		if (json_object_is_type(name, json_type_string))
-			sres_names_add(names, json_object_get_string(name));
-		else
-			_clear(ok);
-	}
-}
-
 extern void sres_json_get_bitset(json_object *parent, const char *key,
-				 sres_bitset_t *set, bool *ok)
+				 sres_bitset_t *set)
 {
-	const char *text = sres_json_get_string(parent, key, ok);
+	const char *text = sres_json_get_string(parent, key, NULL);
 
-	if (text && sres_bitset_parse(set, text, NULL))
-		_clear(ok);
+	if (text)
+		sres_bitset_parse(set, text, NULL);
 }
 
 extern size_t sres_json_length(json_object *array)

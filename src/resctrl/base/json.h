@@ -55,10 +55,8 @@ extern uint64_t sres_json_get_u64(json_object *parent, const char *key,
 /* The string belongs to the object. */
 extern const char *sres_json_get_string(json_object *parent, const char *key,
 					bool *ok);
-extern void sres_json_get_names(json_object *parent, const char *key,
-				sres_names_t *names, bool *ok);
 extern void sres_json_get_bitset(json_object *parent, const char *key,
-				 sres_bitset_t *set, bool *ok);
+				 sres_bitset_t *set);
 
 /* The length of an array; 0 for NULL. */
 extern size_t sres_json_length(json_object *array);

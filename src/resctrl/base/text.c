@@ -142,12 +142,51 @@ extern void sres_names_add(sres_names_t *names, const char *name)
 	*slot = sres_strdup(name);
 }
 
+extern void sres_names_split(sres_names_t *names, const char *text,
+			     const char *separators)
+{
+	char *copy = sres_strdup(text), *rest = copy;
+
+	while (rest) {
+		const char *name = sres_trim(strsep(&rest, separators));
+
+		if (*name)
+			sres_names_add(names, name);
+	}
+	free(copy);
+}
+
+extern void sres_names_remove(sres_names_t *names, size_t index)
+{
+	free(names->at[index]);
+	sres_vec_remove(names, index);
+}
+
 extern bool sres_names_has(const sres_names_t *names, const char *name)
 {
 	sres_vec_for_each (each, names)
 		if (sres_equal(*each, name))
 			return true;
 	return false;
+}
+
+static int _compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *) a, *(char *const *) b);
+}
+
+extern void sres_names_sort(sres_names_t *names)
+{
+	if (names->count)
+		qsort((void *) names->at, names->count, sizeof(char *),
+		      _compare_names);
+}
+
+extern bool sres_names_search(const sres_names_t *names, const char *name)
+{
+	return names->count &&
+	       bsearch((void *) &name, (void *) names->at, names->count,
+		       sizeof(char *), _compare_names);
 }
 
 extern void sres_names_copy(sres_names_t *to, const sres_names_t *from)
@@ -158,10 +197,14 @@ extern void sres_names_copy(sres_names_t *to, const sres_names_t *from)
 
 extern char *sres_names_join(const sres_names_t *names, const char *separator)
 {
-	char *text = sres_strdup("");
+	size_t size = 1;
+	char *text, *end;
 
+	sres_vec_for_each (each, names)
+		size += strlen(separator) + strlen(*each);
+	end = text = sres_alloc(size, 1);
 	for (size_t i = 0; i < names->count; i++)
-		sres_append(&text, "%s%s", i ? separator : "", names->at[i]);
+		end = stpcpy(stpcpy(end, i ? separator : ""), names->at[i]);
 	return text;
 }
 

@@ -43,7 +43,14 @@ extern bool sres_parse_u64(const char *text, int base, uint64_t *value);
 typedef SRES_VEC(char *) sres_names_t;
 
 extern void sres_names_add(sres_names_t *names, const char *name);
+/* Adds the parts between any of the separators, trimmed, unless empty. */
+extern void sres_names_split(sres_names_t *names, const char *text,
+			     const char *separators);
+extern void sres_names_remove(sres_names_t *names, size_t index);
 extern bool sres_names_has(const sres_names_t *names, const char *name);
+/* Sorts by strcmp(). Then sres_names_search() finds a name in log n steps. */
+extern void sres_names_sort(sres_names_t *names);
+extern bool sres_names_search(const sres_names_t *names, const char *name);
 extern void sres_names_copy(sres_names_t *to, const sres_names_t *from);
 extern char *sres_names_join(const sres_names_t *names, const char *separator);
 extern void sres_names_free(sres_names_t *names);

@@ -6,87 +6,110 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/units.h"
-#include "src/resctrl/ledger/ledger.h"
+#include "src/resctrl/frequency/policies.h"
+#include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/ledger/records.h"
 
-static sres_word_t _name(int id)
+static const sres_field_t no_fields[] = { { 0 } };
+const sres_record_kind_t sres_frequency_holder_records = { "cpufreq-steps",
+							   0600, no_fields,
+							   NULL };
+
+extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err)
+{
+	frequency->host_lock = -1;
+	if ((frequency->lock = sres_lock_take(frequency->root,
+					      SRES_FREQUENCY_LOCK, err)) < 0)
+		return -1;
+	if (frequency->take_host_lock &&
+	    ((frequency->host_lock = sres_lock_take(
+		      frequency->root, SRES_HOST_LOCK, err)) < 0)) {
+		sres_frequency_unlock(frequency);
+		return -1;
+	}
+	return 0;
+}
+
+extern void sres_frequency_unlock(sres_frequency_t *frequency)
+{
+	sres_lock_release(frequency->root, SRES_HOST_LOCK,
+			  frequency->host_lock);
+	sres_lock_release(frequency->root, SRES_FREQUENCY_LOCK,
+			  frequency->lock);
+}
+
+static sres_word_t _name(const sres_cpufreq_files_t *files)
 {
 	sres_word_t name;
 
-	snprintf(name.text, sizeof(name.text), "%d", id);
+	snprintf(name.text, sizeof(name.text), "%d", files->id);
 	return name;
 }
 
 /* It fails with ENOENT if nobody holds the policy. */
-static int _load(int id, sres_frequency_record_t *record, sres_error_t *err)
+static int _load(const sres_cpufreq_files_t *files,
+		 sres_frequency_record_t *record, sres_error_t *err)
 {
-	json_object *object =
-		sres_ledger_read(SRES_RECORD_CPUFREQ, _name(id).text, err);
-	bool ok;
-
 	*record = (sres_frequency_record_t) { 0 };
-	if (!object)
-		return -1;
-	ok = sres_frequency_record_from_json(object, record);
-	json_object_put(object);
-	if (ok)
-		return 0;
-	sres_frequency_record_free(record);
-	return sres_fail(err, EINVAL, "the record %s/%s/%d is damaged",
-			 SRES_LEDGER_DIR, SRES_RECORD_CPUFREQ, id);
+	return sres_ledger_read(files->root, &sres_frequency_records,
+				_name(files).text, record, err);
 }
 
-/* It takes the object. */
-static int _write(const char *kind, const char *name, json_object *object,
-		  sres_error_t *err)
+static int _save(const sres_cpufreq_files_t *files,
+		 const sres_frequency_record_t *record, sres_error_t *err)
 {
-	int rc = sres_ledger_write(kind, name, object, 0600, err);
-
-	json_object_put(object);
-	return rc;
+	return sres_ledger_write(files->root, &sres_frequency_records,
+				 _name(files).text, record, NULL, err);
 }
 
-static int _save(int id, const sres_frequency_record_t *record,
-		 sres_error_t *err)
+static bool _has_ended(const char *root, const char *step)
 {
-	return _write(SRES_RECORD_CPUFREQ, _name(id).text,
-		      sres_frequency_record_to_json(record), err);
-}
-
-static bool _gone(const char *step)
-{
-	return !sres_file_exists("%s/%s/%s", SRES_LEDGER_DIR, SRES_RECORD_STEP,
-				 step) &&
+	return !sres_ledger_has(root, &sres_step_records, step) &&
 	       (errno == ENOENT);
 }
 
-/* Whether there were any. */
-static bool _drop_the_gone(sres_frequency_record_t *record)
+/* Returns whether there were any. */
+static bool _drop_ended_holders(const char *root,
+				sres_frequency_record_t *record)
 {
 	size_t before = record->holders.count;
 
 	for (size_t i = before; i-- > 0;)
-		if (_gone(record->holders.at[i].step))
+		if (_has_ended(root, record->holders.at[i].step))
 			sres_frequency_record_leave(record,
 						    record->holders.at[i].step);
 	return record->holders.count != before;
 }
 
-static int _begin_record(const sres_cpufreq_policy_t *policy,
-			 sres_frequency_record_t *record, sres_error_t *err)
+static int _read_original(sres_cpufreq_files_t *files,
+			  const sres_cpufreq_policy_t *policy,
+			  sres_frequency_record_t *record, sres_error_t *err)
 {
 	sres_cpufreq_settings_t *original = &record->original;
 
-	sres_cpufreq_flush("", policy->id);
-	if (sres_cpufreq_get("", policy->id, original, err))
+	if (sres_cpufreq_get_all(files, original, err))
 		return -1;
 	record->lowest = SRES_MIN(original->min, original->max);
 	record->highest = original->max;
-	if (_save(policy->id, record, err))
+	if (!policy->hardware_max || ((original->min <= policy->hardware_min) &&
+				      (original->max >= policy->hardware_max)))
+		return 0;
+	if (_save(files, record, err))
 		return -1;
-	sres_cpufreq_see_through_caps("", policy, original);
+	sres_cpufreq_remove_caps(files, policy, original);
 	return 0;
+}
+
+static void _find_due(const sres_frequency_t *frequency,
+		      const sres_frequency_record_t *record,
+		      sres_frequency_outcome_t *outcome)
+{
+	const sres_frequency_holder_t *owner =
+		sres_frequency_record_owner(record);
+
+	outcome->due = owner ? owner->wanted : outcome->wanted;
+	if (owner && (owner->job_id != frequency->job_id))
+		outcome->other_job = owner->job_id;
 }
 
 static int _hold(const sres_frequency_t *frequency,
@@ -99,10 +122,14 @@ static int _hold(const sres_frequency_t *frequency,
 	sres_frequency_record_t record;
 	int rc;
 
-	if (_load(policy->id, &record, err) &&
-	    ((err->code != ENOENT) || _begin_record(policy, &record, err)))
+	if (frequency->flush_first)
+		sres_cpufreq_flush(&outcome->files);
+	if (_load(&outcome->files, &record, err) &&
+	    ((err->code != ENOENT) ||
+	     _read_original(&outcome->files, policy, &record, err)))
 		return -1;
-	_drop_the_gone(&record);
+	_drop_ended_holders(frequency->root, &record);
+
 	holder.wanted = sres_frequency_resolve(
 		&record, policy, &frequency->spec, &outcome->gaps);
 	outcome->wanted = holder.wanted;
@@ -115,52 +142,61 @@ static int _hold(const sres_frequency_t *frequency,
 	sres_bitset_or(&holder.cpus, &frequency->cpus);
 	sres_bitset_and(&holder.cpus, &policy->cpus);
 	sres_frequency_record_join(&record, &holder);
+	_find_due(frequency, &record, outcome);
 	record.stuck = false;
-	rc = _save(policy->id, &record, err);
+	rc = _save(&outcome->files, &record, err);
 	sres_bitset_free(&holder.cpus);
 	sres_frequency_record_free(&record);
 	return rc;
 }
 
-static void _settle(const sres_frequency_t *frequency, int id,
-		    sres_frequency_outcome_t *outcome)
+/* Only a write shows whether the kernel refuses, so this always writes. */
+static void _apply(sres_frequency_outcome_t *outcome)
 {
-	const sres_cpufreq_settings_t *due = &outcome->wanted;
-	const sres_frequency_holder_t *owner = NULL;
-	sres_frequency_record_t record;
 	sres_error_t err;
 
-	if (!_load(id, &record, &err))
-		owner = sres_frequency_record_owner(&record);
-	if (owner) {
-		due = &owner->wanted;
-		if (owner->job_id != frequency->job_id)
-			outcome->other_job = owner->job_id;
-	}
-
-	/* Only a write shows whether the kernel refuses, and flushes limits. */
-	if (sres_cpufreq_set("", id, due, &err))
+	if (sres_cpufreq_set(&outcome->files, &outcome->due, &err))
 		sres_replace(&outcome->refusal, err.text);
-	if (sres_cpufreq_get("", id, &outcome->given, &err)) {
+	if (sres_cpufreq_get(&outcome->files, &outcome->given, &err)) {
 		outcome->given.governor[0] = '\0';
 		sres_replace(&outcome->refusal, err.text);
 	}
-	sres_frequency_record_free(&record);
 }
 
-extern void sres_frequency_settle(sres_frequency_t *frequency)
+extern void sres_frequency_apply(sres_frequency_t *frequency)
 {
 	for (size_t i = 0; i < frequency->policies.count; i++)
-		_settle(frequency, frequency->policies.at[i].id,
-			&frequency->outcomes[i]);
+		_apply(&frequency->outcomes[i]);
+}
+
+extern void sres_frequency_repair(sres_frequency_t *frequency)
+{
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		sres_frequency_outcome_t *outcome = &frequency->outcomes[i];
+		sres_frequency_record_t record;
+		sres_cpufreq_settings_t now;
+
+		sres_cpufreq_flush(&outcome->files);
+		if (!sres_cpufreq_get(&outcome->files, &now, NULL) &&
+		    sres_cpufreq_alike(&now, &outcome->given) &&
+		    !outcome->due.speed)
+			continue;
+
+		/* Another step may have become the deciding holder. */
+		_load(&outcome->files, &record, NULL);
+		_find_due(frequency, &record, outcome);
+		_apply(outcome);
+		sres_frequency_record_free(&record);
+	}
 }
 
 /*
- * Takes a step, which may be NULL, and those that are gone out of a record, and
- * has the kernel follow. It fails if that is worth another try, as when the
- * policy's CPUs are offline.
+ * Takes a step, which may be NULL, and those that have ended out of a policy's
+ * record, and writes what is then due. It fails if that is worth another try,
+ * as when the policy's CPUs are offline.
  */
-static int _vacate(int id, const char *step, sres_notices_t *log)
+static int _release(sres_cpufreq_files_t *files, const char *step,
+		    sres_notices_t *log)
 {
 	const sres_frequency_holder_t *owner;
 	sres_frequency_record_t record;
@@ -168,46 +204,55 @@ static int _vacate(int id, const char *step, sres_notices_t *log)
 	bool left;
 	int rc = 0;
 
-	if (_load(id, &record, &err)) {
+	if (_load(files, &record, &err)) {
 		if (err.code != ENOENT)
 			sres_notice(log, SRES_NOTICE_WARNING,
 				    "leaving the frequency of CPU %d alone: %s",
-				    id, err.text);
+				    files->id, err.text);
 		return 0;
 	}
 	left = sres_frequency_record_leave(&record, step);
-	left |= _drop_the_gone(&record);
+	left |= _drop_ended_holders(files->root, &record);
 	owner = sres_frequency_record_owner(&record);
 	if (owner && !left && !record.stuck)
 		goto done;
 
-	/* The kernel goes first: until the record follows, it can be redone. */
-	rc = sres_cpufreq_set("", id, owner ? &owner->wanted : &record.original,
+	/* The kernel first: until the record is changed, this can be redone. */
+	rc = sres_cpufreq_set(files, owner ? &owner->wanted : &record.original,
 			      &err);
 	if (rc && !record.stuck)
 		sres_notice(log, SRES_NOTICE_WARNING,
 			    "cannot put back the frequency of CPU %d yet: %s",
-			    id, err.text);
+			    files->id, err.text);
 	if (!rc && !owner) {
-		sres_ledger_remove(SRES_RECORD_CPUFREQ, _name(id).text);
+		sres_ledger_remove(files->root, &sres_frequency_records,
+				   _name(files).text);
 	} else if (left || (record.stuck != !!rc)) {
 		record.stuck = rc;
-		rc |= _save(id, &record, NULL);
+		rc |= _save(files, &record, NULL);
 	}
 done:
 	sres_frequency_record_free(&record);
 	return rc;
 }
 
-static int _vacate_all(const char *step, sres_notices_t *log)
+static int _release_everywhere(const char *root, const char *step,
+			       sres_notices_t *log)
 {
 	sres_names_t names = { 0 };
-	int rc = sres_ledger_list(SRES_RECORD_CPUFREQ, &names, NULL);
-	uint64_t id;
+	int rc = sres_ledger_list(root, &sres_frequency_records, &names, NULL);
 
-	sres_vec_for_each (name, &names)
-		if (sres_parse_u64(*name, 10, &id) && (id < SRES_BITSET_LIMIT))
-			rc |= _vacate((int) id, step, log);
+	sres_vec_for_each (name, &names) {
+		sres_cpufreq_files_t files = { .root = root };
+		uint64_t id;
+
+		if (!sres_parse_u64(*name, 10, &id) ||
+		    (id >= SRES_BITSET_LIMIT))
+			continue;
+		files.id = (int) id;
+		rc |= _release(&files, step, log);
+		sres_cpufreq_close(&files);
+	}
 	sres_names_free(&names);
 	return rc;
 }
@@ -215,18 +260,27 @@ static int _vacate_all(const char *step, sres_notices_t *log)
 extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
 {
 	sres_cpufreq_policies_t *policies = &frequency->policies;
+	const char *root = frequency->root;
 
-	sres_cpufreq_find("", &frequency->cpus, policies);
+	sres_policies_find(root, &frequency->cpus, policies);
 	if (!policies->count)
 		return 0;
-	/* A requeued job's step has the name of a killed one, on other CPUs. */
-	if (sres_ledger_has(SRES_RECORD_CPUFREQ_STEP, frequency->step))
-		frequency->undo_pending = _vacate_all(frequency->step, NULL);
 	frequency->outcomes =
 		sres_alloc(policies->count, sizeof(*frequency->outcomes));
-	if (_write(SRES_RECORD_CPUFREQ_STEP, frequency->step,
-		   json_object_new_object(), err))
+	for (size_t i = 0; i < policies->count; i++)
+		frequency->outcomes[i].files =
+			(sres_cpufreq_files_t) { .root = root,
+						 .id = policies->at[i].id };
+
+	/* A requeued job's step has the name of a killed one, on other CPUs. */
+	if (sres_ledger_has(root, &sres_frequency_holder_records,
+			    frequency->step))
+		frequency->undo_pending =
+			_release_everywhere(root, frequency->step, NULL);
+	if (sres_ledger_write(root, &sres_frequency_holder_records,
+			      frequency->step, NULL, NULL, err))
 		return -1;
+
 	for (size_t i = 0; i < policies->count; i++)
 		if (_hold(frequency, &policies->at[i], &frequency->outcomes[i],
 			  err))
@@ -239,55 +293,63 @@ extern void sres_frequency_release(sres_frequency_t *frequency,
 {
 	int rc = 0;
 
-	sres_vec_for_each (policy, &frequency->policies)
-		rc |= _vacate(policy->id, frequency->step, log);
+	for (size_t i = 0; i < frequency->policies.count; i++)
+		rc |= _release(&frequency->outcomes[i].files, frequency->step,
+			       log);
 	if (!rc && !frequency->undo_pending)
-		sres_ledger_remove(SRES_RECORD_CPUFREQ_STEP, frequency->step);
+		sres_ledger_remove(frequency->root,
+				   &sres_frequency_holder_records,
+				   frequency->step);
 }
 
-static void _list_the_gone(sres_names_t *gone)
+static bool _list_ended_holders(const char *root, sres_names_t *ended)
 {
-	sres_names_t steps = { 0 };
-
-	sres_ledger_list(SRES_RECORD_CPUFREQ_STEP, &steps, NULL);
-	sres_vec_for_each (step, &steps)
-		if (_gone(*step))
-			sres_names_add(gone, *step);
-	sres_names_free(&steps);
+	sres_names_free(ended);
+	sres_ledger_list(root, &sres_frequency_holder_records, ended, NULL);
+	for (size_t i = ended->count; i--;)
+		if (!_has_ended(root, ended->at[i]))
+			sres_names_remove(ended, i);
+	return ended->count;
 }
 
-extern void sres_frequency_sweep_locked(sres_notices_t *log)
+extern void sres_frequency_sweep(const char *root, bool take_host_lock,
+				 bool every_record, sres_notices_t *log)
 {
-	sres_names_t gone = { 0 };
-	int rc;
+	sres_frequency_t locks = { .root = root,
+				   .take_host_lock = take_host_lock };
+	sres_names_t ended = { 0 };
+	sres_error_t err;
 
-	_list_the_gone(&gone);
-	rc = _vacate_all(NULL, log);
-	for (size_t i = 0; !rc && (i < gone.count); i++) {
-		sres_ledger_remove(SRES_RECORD_CPUFREQ_STEP, gone.at[i]);
-		sres_notice(log, SRES_NOTICE_INFO,
-			    "undid the CPU frequency of step %s", gone.at[i]);
+	if (!_list_ended_holders(root, &ended) && !every_record &&
+	    !sres_lock_seems_stuck(root, SRES_FREQUENCY_LOCK))
+		goto done;
+	if (sres_frequency_lock(&locks, &err)) {
+		sres_notice_error(log, &err);
+		sres_lock_report_holder(root, SRES_FREQUENCY_LOCK, log);
+		goto done;
 	}
-	sres_names_free(&gone);
-}
 
-extern void sres_frequency_sweep(sres_notices_t *log)
-{
-	sres_names_t gone = { 0 };
-	int lock;
-
-	_list_the_gone(&gone);
-	if (gone.count && ((lock = sres_ledger_lock(NULL)) >= 0)) {
-		sres_frequency_sweep_locked(log);
-		sres_ledger_unlock(lock);
+	_list_ended_holders(root, &ended);
+	if (!_release_everywhere(root, NULL, log)) {
+		sres_vec_for_each (step, &ended) {
+			sres_ledger_remove(root, &sres_frequency_holder_records,
+					   *step);
+			sres_notice(log, SRES_NOTICE_INFO,
+				    "undid the CPU frequency of step %s",
+				    *step);
+		}
 	}
-	sres_names_free(&gone);
+	sres_frequency_unlock(&locks);
+done:
+	sres_names_free(&ended);
 }
 
 extern void sres_frequency_free(sres_frequency_t *frequency)
 {
-	for (size_t i = 0; i < frequency->policies.count; i++)
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		sres_cpufreq_close(&frequency->outcomes[i].files);
 		free(frequency->outcomes[i].refusal);
+	}
 	free(frequency->outcomes);
 	sres_cpufreq_policies_free(&frequency->policies);
 	sres_bitset_free(&frequency->cpus);

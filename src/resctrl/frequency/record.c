@@ -9,6 +9,30 @@
 /* Slurm spreads this many frequencies over a driver that has no table. */
 #define EVEN_STEPS 64
 
+#define REQUIRED_SETTINGS(type, member) \
+	SRES_FIELD(type, member, STRUCT, \
+		   .fields = sres_cpufreq_settings_fields, .required = true)
+
+static const sres_field_t holder_fields[] = {
+	SRES_FIELD(sres_frequency_holder_t, step, NAME, .required = true),
+	SRES_FIELD_AS("job", sres_frequency_holder_t, job_id, UNSIGNED,
+		      .required = true),
+	SRES_FIELD(sres_frequency_holder_t, cpus, BITSET, .required = true),
+	REQUIRED_SETTINGS(sres_frequency_holder_t, wanted),
+	{ 0 },
+};
+
+static const sres_field_t record_fields[] = {
+	REQUIRED_SETTINGS(sres_frequency_record_t, original),
+	SRES_FIELD(sres_frequency_record_t, lowest, UNSIGNED, .required = true),
+	SRES_FIELD(sres_frequency_record_t, highest, UNSIGNED,
+		   .required = true),
+	SRES_FIELD(sres_frequency_record_t, stuck, BOOL),
+	SRES_VEC_FIELD(sres_frequency_record_t, holders, STRUCT,
+		       .fields = holder_fields, .required = true),
+	{ 0 },
+};
+
 static void _make_table(const sres_frequency_record_t *record,
 			const sres_cpufreq_policy_t *policy,
 			sres_clocks_t *table)
@@ -50,7 +74,7 @@ sres_frequency_resolve(const sres_frequency_record_t *record,
 	if (governor && sres_names_has(&policy->governors, governor))
 		snprintf(wanted.governor, sizeof(wanted.governor), "%s",
 			 governor);
-	else if (governor && !fixed) /* equal limits fix it under any */
+	else if (governor && !fixed) /* equal limits work with any governor */
 		gaps->no_governor = true;
 
 	if (!sres_equal(wanted.governor, record->original.governor)) {
@@ -101,18 +125,12 @@ extern void sres_frequency_record_join(sres_frequency_record_t *record,
 	record->holders.at[place] = copy;
 }
 
-static void _free_holder(sres_frequency_holder_t *holder)
-{
-	free(holder->step);
-	sres_bitset_free(&holder->cpus);
-}
-
 extern bool sres_frequency_record_leave(sres_frequency_record_t *record,
 					const char *step)
 {
 	for (size_t i = 0; i < record->holders.count; i++) {
 		if (sres_equal(record->holders.at[i].step, step)) {
-			_free_holder(&record->holders.at[i]);
+			sres_fields_free(holder_fields, &record->holders.at[i]);
 			sres_vec_remove(&record->holders, i);
 			return true;
 		}
@@ -120,88 +138,18 @@ extern bool sres_frequency_record_leave(sres_frequency_record_t *record,
 	return false;
 }
 
-static void _put_settings(json_object *parent, const char *key,
-			  const sres_cpufreq_settings_t *settings)
+static bool _range_is_valid(void *read)
 {
-	json_object *object = sres_json_put_object(parent, key);
+	const sres_frequency_record_t *record = read;
 
-	sres_json_put_string(object, "governor", settings->governor);
-	sres_json_put_u64(object, "min", settings->min);
-	sres_json_put_u64(object, "max", settings->max);
-	sres_json_put_u64(object, "speed", settings->speed);
-	sres_json_put_string(object, "preference", settings->preference);
+	return record->lowest <= record->highest;
 }
 
-static void _get_word(json_object *object, const char *key, char *word,
-		      bool *ok)
-{
-	const char *text = sres_json_get_string(object, key, ok);
-
-	snprintf(word, SRES_CPUFREQ_WORD_SIZE, "%s", text ? text : "");
-}
-
-static void _get_settings(json_object *parent, const char *key,
-			  sres_cpufreq_settings_t *settings, bool *ok)
-{
-	json_object *object = sres_json_get(parent, key, json_type_object, ok);
-
-	_get_word(object, "governor", settings->governor, ok);
-	settings->min = sres_json_get_u64(object, "min", ok);
-	settings->max = sres_json_get_u64(object, "max", ok);
-	settings->speed = sres_json_get_u64(object, "speed", ok);
-	_get_word(object, "preference", settings->preference, ok);
-}
-
-extern json_object *
-sres_frequency_record_to_json(const sres_frequency_record_t *record)
-{
-	json_object *object = json_object_new_object(), *holders;
-
-	_put_settings(object, "original", &record->original);
-	sres_json_put_u64(object, "lowest", record->lowest);
-	sres_json_put_u64(object, "highest", record->highest);
-	sres_json_put_bool(object, "stuck", record->stuck);
-	holders = sres_json_put_array(object, "holders");
-	sres_vec_for_each (holder, &record->holders) {
-		json_object *entry = sres_json_put_object(holders, NULL);
-
-		sres_json_put_string(entry, "step", holder->step);
-		sres_json_put_u64(entry, "job", holder->job_id);
-		sres_json_put_bitset(entry, "cpus", &holder->cpus);
-		_put_settings(entry, "wanted", &holder->wanted);
-	}
-	return object;
-}
-
-extern bool sres_frequency_record_from_json(json_object *object,
-					    sres_frequency_record_t *record)
-{
-	bool ok = true;
-	json_object *holders =
-		sres_json_get(object, "holders", json_type_array, &ok);
-
-	*record = (sres_frequency_record_t) { 0 };
-	_get_settings(object, "original", &record->original, &ok);
-	record->lowest = sres_json_get_u64(object, "lowest", &ok);
-	record->highest = sres_json_get_u64(object, "highest", &ok);
-	record->stuck = sres_json_get_bool(object, "stuck", NULL);
-	for (size_t i = 0; i < sres_json_length(holders); i++) {
-		json_object *entry = json_object_array_get_idx(holders, i);
-		sres_frequency_holder_t *holder =
-			sres_vec_push(&record->holders);
-
-		holder->step =
-			sres_strdup(sres_json_get_string(entry, "step", &ok));
-		holder->job_id = sres_json_get_u64(entry, "job", &ok);
-		sres_json_get_bitset(entry, "cpus", &holder->cpus, &ok);
-		_get_settings(entry, "wanted", &holder->wanted, &ok);
-	}
-	return ok && (record->lowest <= record->highest);
-}
+const sres_record_kind_t sres_frequency_records = { "cpufreq", 0600,
+						    record_fields,
+						    _range_is_valid };
 
 extern void sres_frequency_record_free(sres_frequency_record_t *record)
 {
-	sres_vec_for_each (holder, &record->holders)
-		_free_holder(holder);
-	sres_vec_free(&record->holders);
+	sres_fields_free(record_fields, record);
 }

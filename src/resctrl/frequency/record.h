@@ -4,7 +4,7 @@
 #ifndef SRES_FREQUENCY_RECORD_H
 #define SRES_FREQUENCY_RECORD_H
 
-#include "src/resctrl/base/json.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/cpu_frequency.h"
 #include "src/resctrl/policy/frequency_spec.h"
 
@@ -57,12 +57,9 @@ extern bool sres_frequency_record_leave(sres_frequency_record_t *record,
 extern const sres_frequency_holder_t *
 sres_frequency_record_owner(const sres_frequency_record_t *record);
 
-extern json_object *
-sres_frequency_record_to_json(const sres_frequency_record_t *record);
+/* Named by the lowest CPU of the policy. */
+extern const sres_record_kind_t sres_frequency_records;
 
-/* Whether it was understood. Free the record either way. */
-extern bool sres_frequency_record_from_json(json_object *object,
-					    sres_frequency_record_t *record);
 extern void sres_frequency_record_free(sres_frequency_record_t *record);
 
 #endif

@@ -175,8 +175,7 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 	_tell(&findings, subject, level, notices);
 }
 
-extern void sres_frequency_recheck(const char *root,
-				   const sres_frequency_t *frequency,
+extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 				   sres_notices_t *notices)
 {
 	findings_t findings = { 0 };
@@ -187,7 +186,8 @@ extern void sres_frequency_recheck(const char *root,
 		sres_cpufreq_settings_t now;
 		char *text;
 
-		if (sres_cpufreq_get(root, policy->id, &now, NULL) ||
+		if (sres_cpufreq_get(&frequency->outcomes[i].files, &now,
+				     NULL) ||
 		    sres_cpufreq_alike(&now, &frequency->outcomes[i].given))
 			continue;
 		text = sres_cpufreq_describe(&now);

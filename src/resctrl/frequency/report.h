@@ -7,8 +7,8 @@
 #include "src/resctrl/frequency/frequency.h"
 
 /*
- * Adds a notice for each way in which a settled request was not met, with the
- * CPUs that it concerns. None is graver than the level. The subject is like
+ * Adds a notice for each way in which an applied request was not met, with the
+ * CPUs that it concerns. None has a higher level than that. The subject is like
  * "--cpu-freq=low".
  */
 extern void sres_frequency_explain(const sres_frequency_t *frequency,
@@ -18,8 +18,7 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 				   sres_notices_t *notices);
 
 /* Adds a notice, for the record, for what is no longer as it was given. */
-extern void sres_frequency_recheck(const char *root,
-				   const sres_frequency_t *frequency,
+extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 				   sres_notices_t *notices);
 
 /* An array of what was given, with one entry for all CPUs that are alike. */

@@ -3,10 +3,6 @@
 
 #include "src/resctrl/ledger/gpu_map.h"
 
-#include <errno.h>
-
-#include "src/resctrl/ledger/ledger.h"
-
 static void _put_set(json_object *object, const char *key,
 		     const sres_bitset_t *set)
 {
@@ -34,68 +30,39 @@ extern json_object *sres_gpu_to_json(json_object *array, const sres_gpu_t *gpu)
 	return object;
 }
 
-static void _from_json(json_object *object, sres_gpu_t *gpu)
-{
-	gpu->device = sres_strdup(sres_json_get_string(object, "device", NULL));
-	gpu->pci = sres_strdup(sres_json_get_string(object, "pci", NULL));
-	gpu->name = sres_strdup(sres_json_get_string(object, "name", NULL));
-	sres_json_get_bitset(object, "cpus", &gpu->cpus, NULL);
-	sres_json_get_bitset(object, "sockets", &gpu->sockets, NULL);
-	gpu->configured = sres_equal(
-		sres_json_get_string(object, "cpus_from", NULL), "gres");
-}
+static const char *const sources[] = { "sysfs", "gres", NULL };
 
-extern int sres_gpu_map_publish(const char *node, const sres_gpu_map_t *map,
-				sres_error_t *err)
-{
-	json_object *record, *gpus;
-	int rc, lock;
+static const sres_field_t gpu_fields[] = {
+	SRES_FIELD(sres_gpu_t, device, TEXT),
+	SRES_FIELD(sres_gpu_t, pci, TEXT),
+	SRES_FIELD(sres_gpu_t, name, TEXT),
+	SRES_FIELD(sres_gpu_t, cpus, BITSET),
+	SRES_FIELD(sres_gpu_t, sockets, BITSET),
+	SRES_FIELD_AS("cpus_from", sres_gpu_t, configured, ENUM,
+		      .words = sources),
+	{ 0 },
+};
 
-	if (!map->gpus.count) {
-		sres_ledger_remove(SRES_RECORD_GPUS, node);
-		return 0;
-	}
-	if ((lock = sres_ledger_lock(err)) < 0)
-		return -1;
-	record = json_object_new_object();
-	sres_json_put_bitset(record, "scheduled", &map->scheduled);
-	gpus = sres_json_put_array(record, "gpus");
+static const sres_field_t map_fields[] = {
+	SRES_FIELD(sres_gpu_map_t, scheduled, BITSET, .required = true),
+	SRES_VEC_FIELD(sres_gpu_map_t, gpus, STRUCT, .fields = gpu_fields,
+		       .required = true),
+	{ 0 },
+};
+
+static bool _number_gpus(void *record)
+{
+	sres_gpu_map_t *map = record;
+
 	sres_vec_for_each (gpu, &map->gpus)
-		sres_gpu_to_json(gpus, gpu);
-	rc = sres_ledger_write(SRES_RECORD_GPUS, node, record, 0644, err);
-	json_object_put(record);
-	sres_ledger_unlock(lock);
-	return rc;
+		gpu->index = (int) (gpu - map->gpus.at);
+	return true;
 }
 
-extern int sres_gpu_map_read(const char *node, sres_gpu_map_t *map,
-			     sres_error_t *err)
-{
-	json_object *gpus;
-	json_object *record = sres_ledger_read(SRES_RECORD_GPUS, node, err);
-	bool ok = true;
-
-	*map = (sres_gpu_map_t) { 0 };
-	if (!record)
-		return -1;
-	sres_json_get_bitset(record, "scheduled", &map->scheduled, &ok);
-	gpus = sres_json_get(record, "gpus", json_type_array, &ok);
-	for (size_t i = 0; i < sres_json_length(gpus); i++) {
-		sres_gpu_t *gpu = sres_vec_push(&map->gpus);
-
-		gpu->index = (int) i;
-		_from_json(json_object_array_get_idx(gpus, i), gpu);
-	}
-	json_object_put(record);
-	if (ok)
-		return 0;
-	sres_gpu_map_free(map);
-	return sres_fail(err, EINVAL, "the record of %s's GPUs is damaged",
-			 node);
-}
+const sres_record_kind_t sres_gpu_map_records = { "gpus", 0644, map_fields,
+						  _number_gpus };
 
 extern void sres_gpu_map_free(sres_gpu_map_t *map)
 {
-	sres_gpus_free(&map->gpus);
-	sres_bitset_free(&map->scheduled);
+	sres_fields_free(map_fields, map);
 }

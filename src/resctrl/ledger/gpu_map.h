@@ -11,22 +11,17 @@
  */
 
 #include "src/resctrl/base/json.h"
+#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/node/gpu_common.h"
-
-#define SRES_RECORD_GPUS "gpus"
 
 typedef struct {
 	sres_gpus_t gpus; /* by index */
 	sres_bitset_t scheduled; /* the CPUs that slurmd schedules */
 } sres_gpu_map_t;
 
-/* Without GPUs, it removes the node's record. It takes the ledger's lock. */
-extern int sres_gpu_map_publish(const char *node, const sres_gpu_map_t *map,
-				sres_error_t *err);
+/* Named <node>. Anybody can read them. A node without GPUs has none. */
+extern const sres_record_kind_t sres_gpu_map_records;
 
-/* Anybody can read it. On failure the map is empty. */
-extern int sres_gpu_map_read(const char *node, sres_gpu_map_t *map,
-			     sres_error_t *err);
 extern void sres_gpu_map_free(sres_gpu_map_t *map);
 
 /* Appends a GPU to an array, and gives its object. Unknown is null. */

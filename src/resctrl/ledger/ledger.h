@@ -6,65 +6,66 @@
 
 #include <sys/types.h>
 
-#include "src/resctrl/base/json.h"
+#include "src/resctrl/base/fields.h"
 
+/* Like the kernel's files, it lies under a root, which is "" on this host. */
 #define SRES_LEDGER_DIR "/run/slurm-resctrl"
 
 /* Of the records that this release writes, and the newest that it reads. */
 #define SRES_LEDGER_VERSION 1
 
-/*
- * A record has a kind, which is its directory, and a name. The kinds of the
- * planner are below; others may add theirs. Only root can read a record, or
- * lock it, unless it is written with a wider mode.
- */
-#define SRES_RECORD_HOST "host"
-#define SRES_RECORD_NODE "nodes"
-#define SRES_RECORD_JOB "jobs"
-#define SRES_RECORD_STEP "steps"
-
-/*
- * Every change to the ledger or the kernel is made under this lock. It waits,
- * and gives a descriptor or -1. The death of the holder frees it. Unlocking a
- * ledger that has nothing in it removes its directory.
- */
-extern int sres_ledger_lock(sres_error_t *err);
-extern void sres_ledger_unlock(int lock);
+/* A record has a kind and a name. In memory it is a struct. */
+typedef struct {
+	const char *directory;
+	mode_t mode; /* whoever can read a record can also lock it */
+	const sres_field_t *fields;
+	/* Checks and completes a struct that has been read. May be NULL. */
+	bool (*finish)(void *record);
+} sres_record_kind_t;
 
 /* Adds the names of the records of a kind. */
-extern int sres_ledger_list(const char *kind, sres_names_t *names,
-			    sres_error_t *err);
+extern int sres_ledger_list(const char *root, const sres_record_kind_t *kind,
+			    sres_names_t *names, sres_error_t *err);
+
+extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
+			    const char *name);
 
 /*
- * Gives the record, or NULL with ENOENT if there is none. Any other code means
- * that it cannot be understood. This needs no lock.
+ * Fills a zeroed struct, which a failure leaves with nothing to free. The code
+ * is ENOENT if there is no record, and EPROTO if a newer release wrote it.
  */
-extern json_object *sres_ledger_read(const char *kind, const char *name,
-				     sres_error_t *err);
+extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
+			    const char *name, void *record, sres_error_t *err);
 
-extern bool sres_ledger_has(const char *kind, const char *name);
+/* The same, but it returns the open file for sres_ledger_unchanged(), or -1. */
+extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
+			    const char *name, void *record, sres_error_t *err);
+
+/* Whether an open record has been neither replaced nor removed. */
+extern bool sres_ledger_unchanged(int fd);
 
 /*
- * Adds the version to a record, and puts it in the place of the former one. One
- * that has not grown can be written even if the filesystem is full.
+ * Writes a record in one step. One that has not grown can be written even if
+ * the filesystem is full.
+ *
+ * Unless hold is NULL, the record is *held* until the descriptor that replaces
+ * *hold is closed, as it is when the process dies. *hold starts as -1.
  */
-extern int sres_ledger_write(const char *kind, const char *name,
-			     json_object *record, mode_t mode,
+extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
+			     const char *name, const void *record, int *hold,
 			     sres_error_t *err);
-extern void sres_ledger_remove(const char *kind, const char *name);
 
-/* Removes all records of a kind, and their directory. */
-extern void sres_ledger_remove_all(const char *kind);
+extern bool sres_ledger_held(const char *root, const sres_record_kind_t *kind,
+			     const char *name);
 
-/*
- * Marks a record as in use until the descriptor that this gives is closed, as
- * it is when the process dies. Writing the record again loses the mark.
- */
-extern int sres_ledger_hold(const char *kind, const char *name,
-			    sres_error_t *err);
-extern bool sres_ledger_held(const char *kind, const char *name);
+/* Returns whether there was such a record. */
+extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,
+			       const char *name);
 
-/* Removes the temporary files that killed writers left. It needs the lock. */
-extern void sres_ledger_tidy(void);
+/* Removes one directory of the ledger, with its files. */
+extern void sres_ledger_remove_all(const char *root, const char *directory);
+
+/* Removes the temporary files that killed writers have left. */
+extern void sres_ledger_tidy(const char *root);
 
 #endif

@@ -3,75 +3,62 @@
 
 #include "src/resctrl/ledger/neighbors.h"
 
-#include <string.h>
+#include "src/resctrl/ledger/records.h"
 
-#include "src/resctrl/ledger/ledger.h"
+#define NAME "turns"
 
-#define RECORD "turns"
+static const sres_field_t fields[] = {
+	SRES_FIELD(sres_turns_t, job, UNSIGNED, .required = true),
+	SRES_FIELD(sres_turns_t, turns, UNSIGNED, .required = true),
+	{ 0 },
+};
 
-static bool _read(uint64_t *job_id, uint64_t *turns)
-{
-	json_object *record = sres_ledger_read(SRES_RECORD_HOST, RECORD, NULL);
-	bool ok = true;
+static const sres_record_kind_t kind = { "host", 0600, fields, NULL };
 
-	*job_id = sres_json_get_u64(record, "job", &ok);
-	*turns = sres_json_get_u64(record, "turns", &ok);
-	json_object_put(record);
-	return ok;
-}
-
-static bool _write(uint64_t job_id, uint64_t turns)
-{
-	json_object *record = json_object_new_object();
-	int rc;
-
-	sres_json_put_u64(record, "job", job_id);
-	sres_json_put_u64(record, "turns", turns);
-	rc = sres_ledger_write(SRES_RECORD_HOST, RECORD, record, 0600, NULL);
-	json_object_put(record);
-	return !rc;
-}
-
-/* The records of jobs are named <node>.<job>. */
-static bool _others_here(uint32_t job_id)
+static bool _other_job_is_here(const char *root, uint32_t job_id)
 {
 	sres_names_t names = { 0 };
-	bool others = false;
+	bool found = false;
 
-	sres_ledger_list(SRES_RECORD_JOB, &names, NULL);
+	sres_ledger_list(root, &sres_step_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
-		const char *dot = strrchr(*name, '.');
-		uint64_t id;
+		sres_step_id_t id = { 0 };
 
-		others |= dot && sres_parse_u64(dot + 1, 10, &id) &&
-			  (id != job_id);
+		found |= sres_step_name_parse(*name, &id) && (id.job != job_id);
+		sres_fields_free(sres_step_id_fields, &id);
 	}
 	sres_names_free(&names);
-	return others;
+	return found;
 }
 
-extern void sres_neighbors_arrive(sres_neighbors_t *neighbors, uint32_t job_id)
+/*
+ * This needs no lock. If two jobs count the same turn, each has written its
+ * step's record before, and finds the other's afterwards.
+ */
+extern void sres_neighbors_arrive(const char *root, sres_neighbors_t *neighbors,
+				  uint32_t job_id)
 {
-	int lock = sres_ledger_lock(NULL);
-	uint64_t last_job;
+	sres_turns_t *turns = &neighbors->at_start;
 
-	*neighbors = (sres_neighbors_t) { 0 };
-	if (lock < 0)
-		return;
-	neighbors->known = true;
-	if (!_read(&last_job, &neighbors->turns) || (last_job != job_id))
-		neighbors->known = _write(job_id, ++neighbors->turns);
-	neighbors->shared = _others_here(job_id);
-	sres_ledger_unlock(lock);
+	*neighbors = (sres_neighbors_t) { .known = true };
+	if (sres_ledger_read(root, &kind, NAME, turns, NULL) ||
+	    (turns->job != job_id)) {
+		*turns = (sres_turns_t) { job_id, turns->turns + 1 };
+		neighbors->known = !sres_ledger_write(root, &kind, NAME, turns,
+						      NULL, NULL);
+	}
+	neighbors->shared = _other_job_is_here(root, job_id);
 }
 
-extern int sres_neighbors_seen(const sres_neighbors_t *neighbors)
+extern int sres_neighbors_seen(const char *root,
+			       const sres_neighbors_t *neighbors)
 {
-	uint64_t last_job, turns;
+	sres_turns_t now = { 0 };
 
 	if (neighbors->shared)
 		return 1;
-	if (!neighbors->known || !_read(&last_job, &turns))
+	if (!neighbors->known ||
+	    sres_ledger_read(root, &kind, NAME, &now, NULL))
 		return -1;
-	return turns != neighbors->turns;
+	return now.turns != neighbors->at_start.turns;
 }

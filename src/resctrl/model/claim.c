@@ -3,57 +3,54 @@
 
 #include "src/resctrl/model/claim.h"
 
-#include <string.h>
+static const char *const scopes[] = {
+	[SRES_SCOPE_CLASS] = "class",
+	[SRES_SCOPE_JOB] = "job",
+	[SRES_SCOPE_STEP] = "step",
+	NULL,
+};
 
-#include "src/resctrl/model/request.h"
+static const sres_field_t reservation_fields[] = {
+	SRES_FIELD(sres_reservation_t, domain, INT, .required = true),
+	SRES_FIELD(sres_reservation_t, mask, MASK, .required = true),
+	{ 0 },
+};
+
+static const sres_field_t claim_fields[] = {
+	SRES_FIELD(sres_claim_t, scope, ENUM, .words = scopes,
+		   .required = true),
+	SRES_FIELD(sres_claim_t, parent, INT),
+	SRES_FIELD(sres_claim_t, cpus, BITSET, .required = true),
+	SRES_FIELD(sres_claim_t, steps, WORDS),
+	SRES_FIELD(sres_claim_t, held_by_job, BOOL),
+	SRES_FIELD(sres_claim_t, awaits_extern, BOOL),
+	SRES_FIELD(sres_claim_t, control, NAME),
+	SRES_VEC_FIELD(sres_claim_t, reserved, STRUCT,
+		       .fields = reservation_fields),
+	SRES_VEC_FIELD_AS("notices", sres_claim_t, reasons, STRUCT,
+			  .fields = sres_reason_fields),
+	SRES_FIELD_AS("", sres_claim_t, limits, STRUCT,
+		      .fields = sres_limits_fields),
+	SRES_FIELD(sres_claim_t, class, STRUCT, .fields = sres_class_fields),
+	SRES_FIELD(sres_claim_t, gpu_cpus, BITSET),
+	SRES_FIELD(sres_claim_t, chosen, BOOL),
+	SRES_FIELD(sres_claim_t, exclusive, BOOL),
+	SRES_FIELD(sres_claim_t, confined, BOOL),
+	SRES_FIELD(sres_claim_t, observed, BOOL),
+	{ 0 },
+};
+
+const sres_field_t sres_job_fields[] = {
+	SRES_FIELD(sres_job_t, node, NAME, .required = true),
+	SRES_FIELD_AS("job", sres_job_t, id, UNSIGNED, .required = true),
+	SRES_FIELD(sres_job_t, qos, TEXT),
+	SRES_VEC_FIELD(sres_job_t, claims, STRUCT, .fields = claim_fields),
+	{ 0 },
+};
 
 extern void sres_claim_free(sres_claim_t *claim)
 {
-	sres_bitset_free(&claim->cpus);
-	free(claim->steps);
-	free(claim->control);
-	sres_vec_free(&claim->reserved);
-	sres_notices_free(&claim->notices);
-	sres_class_free(&claim->class);
-	sres_bitset_free(&claim->gpu_cpus);
-	*claim = (sres_claim_t) { 0 };
-}
-
-static char *_find_step(const sres_claim_t *claim, const char *step)
-{
-	size_t length = strlen(step);
-
-	for (char *at = claim->steps; at && (at = strstr(at, step)); at++)
-		if (((at == claim->steps) || (at[-1] == ' ')) &&
-		    (!at[length] || (at[length] == ' ')))
-			return at;
-	return NULL;
-}
-
-extern bool sres_claim_has_step(const sres_claim_t *claim, const char *step)
-{
-	return _find_step(claim, step);
-}
-
-extern void sres_claim_add_step(sres_claim_t *claim, const char *step)
-{
-	sres_append(&claim->steps, "%s%s", claim->steps ? " " : "", step);
-}
-
-extern void sres_claim_remove_step(sres_claim_t *claim, const char *step)
-{
-	char *at = _find_step(claim, step);
-	const char *rest;
-
-	if (!at)
-		return;
-	rest = at + strlen(step);
-	if (*rest)
-		memmove(at, rest + 1, strlen(rest));
-	else if (at > claim->steps)
-		at[-1] = '\0';
-	else
-		sres_replace(&claim->steps, NULL);
+	sres_fields_free(claim_fields, claim);
 }
 
 extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
@@ -64,18 +61,6 @@ extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
 	return 0;
 }
 
-extern void sres_job_free(sres_job_t *job)
-{
-	if (!job->borrowed) {
-		free(job->node);
-		free(job->qos);
-		sres_vec_for_each (claim, &job->claims)
-			sres_claim_free(claim);
-		sres_vec_free(&job->claims);
-	}
-	*job = (sres_job_t) { 0 };
-}
-
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim)
 {
@@ -84,15 +69,10 @@ extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 	return claim;
 }
 
-extern void sres_job_steps(const sres_job_t *job, sres_names_t *steps)
+extern sres_claim_t *sres_job_held_claim(const sres_job_t *job)
 {
-	sres_vec_for_each (claim, &job->claims) {
-		char *copy = sres_strdup(claim->steps), *rest = copy;
-
-		while (rest)
-			sres_names_add(steps, strsep(&rest, " "));
-		free(copy);
-		if (claim->awaits_extern)
-			sres_names_add(steps, SRES_STEP_EXTERN);
-	}
+	sres_vec_for_each (claim, &job->claims)
+		if (claim->held_by_job)
+			return claim;
+	return NULL;
 }

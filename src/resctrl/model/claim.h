@@ -4,10 +4,13 @@
 #ifndef SRES_MODEL_CLAIM_H
 #define SRES_MODEL_CLAIM_H
 
-#include "src/resctrl/model/notice.h"
-#include "src/resctrl/model/policy.h"
+#include "src/resctrl/model/reason.h"
+#include "src/resctrl/model/settings.h"
 
-/* Who set a claim's limits. Each scope can only tighten the one before. */
+/*
+ * Who set a claim's limits. A step may raise or lower the ceilings of its job,
+ * but neither can raise those of the class.
+ */
 typedef enum {
 	SRES_SCOPE_CLASS,
 	SRES_SCOPE_JOB,
@@ -22,52 +25,51 @@ typedef struct {
 /*
  * A set of limits on some CPUs. A job's claims form a tree with a class at the
  * top, and each of its steps runs under one of them. A claim lasts while a
- * step runs under it or under a claim below it.
+ * step runs under it or below it, or while the job holds it.
  */
 typedef struct {
 	sres_scope_t scope;
-	int parent; /* its index in the job, below this claim's; or -1 */
+	int parent; /* an index in the job, lower than this claim's; or -1 */
 	sres_bitset_t cpus;
-	char *steps; /* that run under it, with spaces between; or NULL */
+	sres_names_t steps; /* those that are known to run under it */
+	/* Steps join it unlisted, and it lasts until the job's last has left.
+	 */
+	bool held_by_job;
+	bool awaits_extern; /* the idle extern step keeps it too */
 	char *control; /* its control group, "" for the root; or NULL */
 	SRES_VEC(sres_reservation_t) reserved;
-	sres_notices_t notices; /* told to every step that joins it */
+	sres_reasons_t reasons; /* why it has less than was asked for */
 
-	sres_limits_t limits; /* the job and step scopes */
+	sres_limits_t limits; /* in the job and step scopes */
 
-	/* The class scope */
+	/* In the class scope */
 	sres_class_t class; /* as it was when the claim was made */
 	sres_bitset_t gpu_cpus;
 	bool chosen; /* with class= */
 	bool exclusive; /* the ceilings of the class are dropped */
 	bool confined; /* tasks cannot leave their CPUs */
 	bool observed; /* made in observe mode: it has no effect */
-	bool awaits_extern; /* the idle extern step keeps it */
 } sres_claim_t;
 
 typedef struct {
 	char *node;
 	uint32_t id;
-	bool borrowed; /* it points into a digest, and must not be changed */
-	char *qos; /* NULL unless somebody looked it up */
+	char *qos; /* NULL unless a step has looked it up */
 	SRES_VEC(sres_claim_t) claims;
 } sres_job_t;
 
+extern const sres_field_t sres_job_fields[];
+
 extern void sres_claim_free(sres_claim_t *claim);
-extern bool sres_claim_has_step(const sres_claim_t *claim, const char *step);
-extern void sres_claim_add_step(sres_claim_t *claim, const char *step);
-extern void sres_claim_remove_step(sres_claim_t *claim, const char *step);
 
 /* The ways that the claim itself has reserved in a domain, or 0. */
 extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain);
-
-extern void sres_job_free(sres_job_t *job);
 
 /* The claim at the top of the tree that this one is in. */
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim);
 
-/* Adds the job's steps, the idle extern step too. */
-extern void sres_job_steps(const sres_job_t *job, sres_names_t *steps);
+/* The claim that steps join, or NULL. */
+extern sres_claim_t *sres_job_held_claim(const sres_job_t *job);
 
 #endif

@@ -4,7 +4,7 @@
 #ifndef SRES_MODEL_GROUP_H
 #define SRES_MODEL_GROUP_H
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/model/hardware.h"
 
 #define SRES_MOUNT_POINT "/sys/fs/resctrl"
 
@@ -23,8 +23,8 @@ typedef struct {
 	int monitors; /* monitoring groups below it */
 	bool exclusive; /* the kernel lets no other group have its ways */
 
-	/* Either keeps a group of ours as it is. */
-	bool pinned; /* it may hold a step that the ledger cannot tell of */
+	/* With either of these, no plan changes or removes a group of ours. */
+	bool pinned; /* it may hold a step whose claim cannot be read */
 	bool refused; /* the kernel would not change it */
 } sres_group_t;
 
@@ -35,7 +35,12 @@ extern void sres_groups_free(sres_groups_t *groups);
 extern sres_group_t *sres_groups_find(const sres_groups_t *groups,
 				      const char *name);
 
-/* Whether the name of a control group is one that we make up. */
+/* How many more monitoring groups a control group may get; can be negative. */
+extern int sres_groups_monitors_left(const sres_hardware_t *hardware,
+				     const sres_groups_t *groups,
+				     const char *control);
+
+/* Whether the name of a control group has one of our prefixes. */
 extern bool sres_group_name_is_ours(const char *name);
 
 /* As people read it: the root is "/". */
@@ -44,16 +49,11 @@ static inline const char *sres_group_label(const char *name)
 	return *name ? name : "/";
 }
 
-/* The caller frees these three. */
-extern char *sres_monitor_name(const char *node, uint32_t job_id,
-			       const char *step);
-
-/* The directory of a group. monitor is NULL for the control group itself. */
+/*
+ * The directory of a group; the caller frees it. monitor is NULL for the
+ * control group itself.
+ */
 extern char *sres_group_path(const char *root, const char *control,
 			     const char *monitor);
-
-/* Takes a monitoring group's name apart; false if it is not a step's. */
-extern bool sres_monitor_name_parse(const char *name, char **node,
-				    uint32_t *job_id, char **step);
 
 #endif

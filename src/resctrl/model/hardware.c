@@ -3,24 +3,64 @@
 
 #include "src/resctrl/model/hardware.h"
 
-static void _free_domains(sres_domains_t *domains)
-{
-	sres_vec_for_each (domain, domains)
-		sres_bitset_free(&domain->cpus);
-	sres_vec_free(domains);
-}
+static const char *const kinds[] = {
+	[SRES_RESOURCE_CACHE] = "cache",
+	[SRES_RESOURCE_BANDWIDTH] = "bandwidth",
+	[SRES_RESOURCE_OTHER] = "other",
+	NULL,
+};
+
+static const char *const units[] = {
+	[SRES_BANDWIDTH_PERCENT] = "percent",
+	[SRES_BANDWIDTH_EIGHTH_GBPS] = "eighth_gbps",
+	[SRES_BANDWIDTH_MIBPS] = "mibps",
+	NULL,
+};
+
+static const sres_field_t domain_fields[] = {
+	SRES_FIELD(sres_domain_t, id, UNSIGNED),
+	SRES_FIELD(sres_domain_t, cpus, BITSET),
+	SRES_FIELD(sres_domain_t, bytes, UNSIGNED),
+	{ 0 },
+};
+
+static const sres_field_t resource_fields[] = {
+	SRES_FIELD(sres_resource_t, name, CHARS),
+	SRES_FIELD(sres_resource_t, kind, ENUM, .words = kinds),
+	SRES_FIELD(sres_resource_t, num_closids, UNSIGNED),
+	SRES_VEC_FIELD(sres_resource_t, domains, STRUCT,
+		       .fields = domain_fields),
+	SRES_FIELD(sres_resource_t, level, UNSIGNED),
+	SRES_FIELD(sres_resource_t, full_mask, MASK),
+	SRES_FIELD(sres_resource_t, io_mask, MASK),
+	SRES_FIELD(sres_resource_t, min_ways, UNSIGNED),
+	SRES_FIELD(sres_resource_t, sparse, BOOL),
+	SRES_FIELD(sres_resource_t, unit, ENUM, .words = units),
+	SRES_FIELD(sres_resource_t, min_value, UNSIGNED),
+	SRES_FIELD(sres_resource_t, max_value, UNSIGNED),
+	SRES_FIELD(sres_resource_t, step, UNSIGNED),
+	{ 0 },
+};
+
+/* Without the members that sres_hardware_finish() sets. */
+const sres_field_t sres_hardware_fields[] = {
+	SRES_VEC_FIELD(sres_hardware_t, resources, STRUCT,
+		       .fields = resource_fields),
+	SRES_FIELD(sres_hardware_t, budgets_group, BOOL),
+	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
+	SRES_FIELD(sres_hardware_t, monitors_per_group, INT),
+	SRES_FIELD(sres_hardware_t, events, WORDS),
+	SRES_VEC_FIELD(sres_hardware_t, monitored, STRUCT,
+		       .fields = domain_fields),
+	SRES_FIELD(sres_hardware_t, cpus, BITSET),
+	SRES_VEC_FIELD(sres_hardware_t, sockets, BITSET),
+	SRES_FIELD(sres_hardware_t, stamp, TEXT),
+	{ 0 },
+};
 
 extern void sres_hardware_free(sres_hardware_t *hardware)
 {
-	sres_vec_for_each (resource, &hardware->resources)
-		_free_domains(&resource->domains);
-	sres_vec_free(&hardware->resources);
-	sres_names_free(&hardware->events);
-	_free_domains(&hardware->monitored);
-	sres_bitset_free(&hardware->cpus);
-	sres_vec_for_each (socket, &hardware->sockets)
-		sres_bitset_free(socket);
-	sres_vec_free(&hardware->sockets);
+	sres_fields_free(sres_hardware_fields, hardware);
 	*hardware = (sres_hardware_t) { 0 };
 }
 

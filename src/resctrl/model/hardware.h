@@ -5,6 +5,7 @@
 #define SRES_MODEL_HARDWARE_H
 
 #include "src/resctrl/base/bitset.h"
+#include "src/resctrl/base/fields.h"
 #include "src/resctrl/base/text.h"
 
 #define SRES_RESOURCE_NAME_SIZE 24
@@ -67,7 +68,10 @@ typedef struct {
 
 	sres_bitset_t cpus; /* online */
 	SRES_VEC(sres_bitset_t) sockets; /* the CPUs of each */
+	char *stamp; /* text that changes with a remount, or the online CPUs */
 } sres_hardware_t;
+
+extern const sres_field_t sres_hardware_fields[];
 
 extern void sres_hardware_free(sres_hardware_t *hardware);
 

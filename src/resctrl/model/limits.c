@@ -5,31 +5,60 @@
 
 #include <errno.h>
 
+#include "src/resctrl/model/reason.h"
 #include "src/resctrl/model/ways.h"
 
 /* More ways than any cache has, and few enough to add up in an int. */
 #define MANY_WAYS 65536
 
-extern bool sres_limits_any(const sres_limits_t *limits)
+static const char *const units[] = {
+	[SRES_UNIT_NONE] = "none",
+	[SRES_UNIT_FAIR] = "fair",
+	[SRES_UNIT_PERCENT] = "basis_points",
+	[SRES_UNIT_BYTES] = "bytes",
+	[SRES_UNIT_WAYS] = "ways",
+	[SRES_UNIT_BYTES_PER_SECOND] = "bytes_per_second",
+	NULL,
+};
+
+const sres_field_t sres_amount_fields[] = {
+	SRES_FIELD(sres_amount_t, unit, ENUM, .words = units, .required = true),
+	SRES_FIELD(sres_amount_t, value, UNSIGNED, .required = true),
+	{ 0 },
+};
+
+/* The keys are also the words of --resctrl. */
+const sres_field_t sres_limits_fields[] = {
+	SRES_AMOUNT_FIELD(sres_limits_t, private_cache),
+	SRES_AMOUNT_FIELD(sres_limits_t, max_cache),
+	SRES_AMOUNT_FIELD(sres_limits_t, max_bandwidth),
+	{ 0 },
+};
+
+static sres_amount_t _amount(const sres_limits_t *limits,
+			     const sres_field_t *field)
 {
-	return limits->private_cache.unit || limits->max_cache.unit ||
-	       limits->max_bandwidth.unit;
+	return *(const sres_amount_t *) ((const char *) limits + field->offset);
 }
 
-static void _append_limit(char **text, const char *key, sres_amount_t amount)
+extern bool sres_limits_any(const sres_limits_t *limits)
 {
-	if (amount.unit)
-		sres_append(text, "%s%s=%s", **text ? "," : "", key,
-			    sres_amount_word(amount).text);
+	for (const sres_field_t *each = sres_limits_fields; each->key; each++)
+		if (_amount(limits, each).unit)
+			return true;
+	return false;
 }
 
 extern char *sres_limits_format(const sres_limits_t *limits)
 {
-	char *text = sres_strdup("");
+	char *text = NULL;
 
-	_append_limit(&text, "private_cache", limits->private_cache);
-	_append_limit(&text, "max_cache", limits->max_cache);
-	_append_limit(&text, "max_bandwidth", limits->max_bandwidth);
+	for (const sres_field_t *each = sres_limits_fields; limits && each->key;
+	     each++)
+		if (_amount(limits, each).unit)
+			sres_append(
+				&text, "%s%s=%s", text ? "," : "", each->key,
+				sres_amount_word(_amount(limits, each)).text);
 	return text;
 }
 
@@ -66,21 +95,6 @@ static uint64_t _bytes_per_unit(const sres_resource_t *mb)
 						    UINT64_C(125000000);
 }
 
-static int _inconvertible(sres_amount_t amount, const sres_resource_t *mb,
-			  sres_error_t *err)
-{
-	static const char *const modes[] = {
-		[SRES_BANDWIDTH_PERCENT] = "this hardware counts in percent",
-		[SRES_BANDWIDTH_EIGHTH_GBPS] = "this hardware counts in GB/s",
-		[SRES_BANDWIDTH_MIBPS] =
-			"resctrl is mounted with mba_MBps and counts in MiB/s",
-	};
-
-	return sres_fail(err, EINVAL,
-			 "%s, and no domain_bandwidth is set to convert %s",
-			 modes[mb->unit], sres_amount_word(amount).text);
-}
-
 extern int sres_limit_bandwidth(sres_amount_t amount, const sres_resource_t *mb,
 				uint64_t domain_bandwidth, uint64_t *value,
 				sres_error_t *err)
@@ -94,7 +108,9 @@ extern int sres_limit_bandwidth(sres_amount_t amount, const sres_resource_t *mb,
 		return 0;
 	}
 	if ((percent != in_percent) && !domain_bandwidth)
-		return _inconvertible(amount, mb, err);
+		return sres_fail(err, EINVAL, "%s %s",
+				 sres_cause_text(sres_cause_of_unit(mb->unit)),
+				 sres_amount_word(amount).text);
 
 	if (in_percent)
 		exact = percent ? (amount.value / 100) :

@@ -19,9 +19,16 @@ typedef enum {
 	SRES_ROUND_UP, /* reservations */
 } sres_rounding_t;
 
+extern const sres_field_t sres_amount_fields[];
+extern const sres_field_t sres_limits_fields[];
+
+#define SRES_AMOUNT_FIELD(type, member) \
+	SRES_FIELD(type, member, STRUCT, .fields = sres_amount_fields)
+
 extern bool sres_limits_any(const sres_limits_t *limits);
 
-/* "private_cache=fair,max_bandwidth=30%", or "". The caller frees it. */
+/* "private_cache=fair,max_bandwidth=30%"; NULL for none. The caller frees it.
+ */
 extern char *sres_limits_format(const sres_limits_t *limits);
 
 /*

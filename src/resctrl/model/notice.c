@@ -25,6 +25,12 @@ extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 	*notice = (sres_notice_t) { level, text };
 }
 
+extern int sres_notice_error(sres_notices_t *notices, const sres_error_t *err)
+{
+	sres_notice(notices, SRES_NOTICE_ERROR, "%s", err->text);
+	return -1;
+}
+
 extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from)
 {
 	sres_vec_for_each (notice, from)

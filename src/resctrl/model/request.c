@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a starting step asks of the planner, and what it is granted. */
+/* What a starting step asks for, and what the planner decides. */
 
 #include "src/resctrl/model/request.h"
 
-extern void sres_grant_free(sres_grant_t *grant)
-{
-	free(grant->class);
-	free(grant->control);
-	free(grant->standing);
-	free(grant->values);
-	sres_bitset_free(&grant->private_slots);
-	sres_notices_free(&grant->notices);
-	*grant = (sres_grant_t) { 0 };
-}
+const sres_field_t sres_decision_fields[] = {
+	SRES_FIELD(sres_decision_t, class, TEXT),
+	SRES_FIELD(sres_decision_t, control, NAME, .required = true),
+	SRES_FIELD(sres_decision_t, standing, NAME),
+	SRES_FIELD(sres_decision_t, schemata, TEXT),
+	SRES_FIELD(sres_decision_t, private_slots, BITSET),
+	SRES_VEC_FIELD(sres_decision_t, reasons, STRUCT,
+		       .fields = sres_reason_fields),
+	{ 0 },
+};

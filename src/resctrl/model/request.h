@@ -1,21 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a starting step asks of the planner, and what it is granted. */
+/* What a starting step asks for, and what the planner decides. */
 
 #ifndef SRES_MODEL_REQUEST_H
 #define SRES_MODEL_REQUEST_H
 
-#include "src/resctrl/model/notice.h"
-#include "src/resctrl/model/policy.h"
-
-#define SRES_STEP_EXTERN "extern"
+#include "src/resctrl/model/reason.h"
+#include "src/resctrl/model/settings.h"
+#include "src/resctrl/model/step_id.h"
 
 /* It owns nothing: all pointers and sets are the caller's. */
 typedef struct {
-	const sres_policy_t *policy; /* of the node that runs the step */
+	const sres_settings_t *settings; /* of the node that runs the step */
 	uint32_t job_id;
-	const char *step; /* "0", "batch", ...; no spaces, dots or slashes */
+	const char *step; /* as in sres_step_id_t */
+	uint32_t uid;
 	const char *qos; /* kept for the job's later steps; may be NULL */
-
 	/* The extern step before its first adoption: it has no process. */
 	bool idle;
 
@@ -27,31 +26,51 @@ typedef struct {
 
 	const sres_class_t *class; /* NULL for none */
 	bool class_chosen; /* with class=, not by a rule */
-	bool class_for_job; /* and that by sbatch or salloc */
-	sres_limits_t job_limits; /* from sbatch or salloc */
-	sres_limits_t step_limits; /* from srun */
+	bool class_for_step; /* and by this srun, not by the job */
+	const char *job_option; /* the job's --resctrl as text, or NULL */
+	sres_limits_t job_limits;
+	sres_limits_t step_limits;
+	bool allocates; /* this srun gave the job its option; shown as the
+			   step's */
 	bool strict;
-	bool report; /* the user will miss a monitoring group */
+	bool report; /* the user will notice if the step is not measured */
 } sres_request_t;
 
+/* Where a step runs. The job's other steps can use the same decision. */
 typedef struct {
-	bool admitted; /* otherwise the notices say why not */
 	char *class; /* its name, or NULL */
 	char *control; /* the control group; "" is the root */
 	char *standing; /* the group of its class, or NULL */
-	bool monitored; /* it gets a monitoring group there */
-
-	/*
-	 * For each slot of the hardware, or NULL if it has none. Slots that
-	 * the step's cores do not use are SRES_UNSET. In observe mode these
-	 * are what the step would get.
-	 */
-	uint64_t *values;
+	/* In the domains of the job's CPUs, as if all limits were in force. */
+	char *schemata;
 	sres_bitset_t private_slots; /* those whose ways are reserved */
-	bool enforced; /* false in observe mode, and while disabled */
-	sres_notices_t notices;
-} sres_grant_t;
+	sres_reasons_t reasons;
+} sres_decision_t;
 
-extern void sres_grant_free(sres_grant_t *grant);
+extern const sres_field_t sres_decision_fields[];
+
+/* Whether the step asks for limits, or a class, other than its job's. */
+static inline bool sres_request_has_own_limits(const sres_request_t *request)
+{
+	return request->class_for_step ||
+	       sres_limits_any(&request->step_limits);
+}
+
+/* The limits that records show as the job's, or as the step's; or NULL. */
+static inline const sres_limits_t *
+sres_request_shown(const sres_request_t *request, bool of_step)
+{
+	if (request->allocates)
+		return of_step ? &request->job_limits : NULL;
+	return of_step ? &request->step_limits : &request->job_limits;
+}
+
+/* The step's limits if it asks for any, or else the job's. */
+static inline const sres_limits_t *
+sres_request_limits(const sres_request_t *request)
+{
+	return sres_limits_any(&request->step_limits) ? &request->step_limits :
+							&request->job_limits;
+}
 
 #endif

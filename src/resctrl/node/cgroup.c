@@ -59,8 +59,7 @@ static void _add_members(const char *directory, sres_names_t *threads)
 
 	if (!text)
 		text = sres_file_read(NULL, "%s/tasks", directory);
-	for (char *rest = text; rest && *rest;)
-		sres_names_add(threads, strsep(&rest, "\n"));
+	sres_names_split(threads, text, "\n");
 	free(text);
 }
 

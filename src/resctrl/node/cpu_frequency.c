@@ -4,48 +4,70 @@
 #include "src/resctrl/node/cpu_frequency.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/resctrl/base/file.h"
 
 #define CPU_DIR "%s/sys/devices/system/cpu"
 
-#define GOVERNOR "scaling_governor"
-#define MIN_FREQ "scaling_min_freq"
-#define MAX_FREQ "scaling_max_freq"
-#define SPEED "scaling_setspeed"
-#define PREFERENCE "energy_performance_preference"
+#define LINK_DIR CPU_DIR "/cpu%d/cpufreq"
+#define POLICY_DIR CPU_DIR "/cpufreq/policy%d"
+
+typedef enum {
+	GOVERNOR,
+	MIN_FREQ,
+	MAX_FREQ,
+	SPEED,
+	PREFERENCE,
+} file_t;
+
+static const char *const names[SRES_CPUFREQ_FILES] = {
+	[GOVERNOR] = "scaling_governor",
+	[MIN_FREQ] = "scaling_min_freq",
+	[MAX_FREQ] = "scaling_max_freq",
+	[SPEED] = "scaling_setspeed",
+	[PREFERENCE] = "energy_performance_preference",
+};
+
+const sres_field_t sres_cpufreq_settings_fields[] = {
+	SRES_FIELD(sres_cpufreq_settings_t, governor, CHARS, .required = true),
+	SRES_FIELD(sres_cpufreq_settings_t, min, UNSIGNED, .required = true),
+	SRES_FIELD(sres_cpufreq_settings_t, max, UNSIGNED, .required = true),
+	SRES_FIELD(sres_cpufreq_settings_t, speed, UNSIGNED, .required = true),
+	SRES_FIELD(sres_cpufreq_settings_t, preference, CHARS,
+		   .required = true),
+	{ 0 },
+};
+
+const sres_field_t sres_cpufreq_policy_fields[] = {
+	SRES_FIELD(sres_cpufreq_policy_t, id, UNSIGNED),
+	SRES_FIELD(sres_cpufreq_policy_t, cpus, BITSET),
+	SRES_FIELD(sres_cpufreq_policy_t, clock_cpus, BITSET),
+	SRES_FIELD(sres_cpufreq_policy_t, driver, TEXT),
+	SRES_FIELD(sres_cpufreq_policy_t, governors, WORDS),
+	SRES_VEC_FIELD(sres_cpufreq_policy_t, table, UNSIGNED),
+	SRES_FIELD(sres_cpufreq_policy_t, hardware_min, UNSIGNED),
+	SRES_FIELD(sres_cpufreq_policy_t, hardware_max, UNSIGNED),
+	{ 0 },
+};
 
 /* Old kernels have no policyN, and copies of sysfs may lack the links. */
 static char *_directory(const char *root, int cpu)
 {
-	if (sres_file_exists(CPU_DIR "/cpu%d/cpufreq", root, cpu))
-		return sres_format(CPU_DIR "/cpu%d/cpufreq", root, cpu);
-	return sres_format(CPU_DIR "/cpufreq/policy%d", root, cpu);
+	if (sres_file_exists(LINK_DIR, root, cpu))
+		return sres_format(LINK_DIR, root, cpu);
+	return sres_format(POLICY_DIR, root, cpu);
 }
 
-static int _read_khz(const char *dir, const char *file, uint32_t *khz,
-		     sres_error_t *err)
+static uint32_t _read_khz(const char *dir, const char *file)
 {
-	uint64_t value;
+	uint64_t value = 0;
 
-	if (sres_file_read_u64(&value, 10, err, "%s/%s", dir, file))
-		return -1;
-	*khz = SRES_MIN(value, UINT32_MAX);
-	return 0;
-}
-
-static int _read_word(const char *dir, const char *file, char *word,
-		      sres_error_t *err)
-{
-	char *text = sres_file_read(err, "%s/%s", dir, file);
-
-	if (!text)
-		return -1;
-	snprintf(word, SRES_CPUFREQ_WORD_SIZE, "%s", sres_trim(text));
-	free(text);
-	return 0;
+	sres_file_read_u64(&value, 10, NULL, "%s/%s", dir, file);
+	return SRES_MIN(value, UINT32_MAX);
 }
 
 /* "conservative ondemand performance ", or "2100000 1400000 " */
@@ -53,12 +75,7 @@ static void _read_list(const char *dir, const char *file, sres_names_t *words)
 {
 	char *text = sres_file_read(NULL, "%s/%s", dir, file);
 
-	for (char *rest = text; rest;) {
-		const char *word = strsep(&rest, " \n");
-
-		if (*word)
-			sres_names_add(words, word);
-	}
+	sres_names_split(words, text, " \n");
 	free(text);
 }
 
@@ -75,8 +92,8 @@ static void _read_policy(const char *dir, int cpu,
 	sres_file_read_bitset(&policy->clock_cpus, NULL, "%s/freqdomain_cpus",
 			      dir);
 	policy->driver = sres_file_read(NULL, "%s/scaling_driver", dir);
-	_read_khz(dir, "cpuinfo_min_freq", &policy->hardware_min, NULL);
-	_read_khz(dir, "cpuinfo_max_freq", &policy->hardware_max, NULL);
+	policy->hardware_min = _read_khz(dir, "cpuinfo_min_freq");
+	policy->hardware_max = _read_khz(dir, "cpuinfo_max_freq");
 	_read_list(dir, "scaling_available_governors", &policy->governors);
 	_read_list(dir, "scaling_available_frequencies", &table);
 	sres_vec_for_each (word, &table)
@@ -91,18 +108,20 @@ extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 	sres_bitset_t served = { 0 };
 
 	sres_bitset_for_each (cpu, cpus) {
-		char word[SRES_CPUFREQ_WORD_SIZE], *dir;
+		char *dir, *governor;
 
 		if (sres_bitset_has(&served, cpu))
 			continue;
 		dir = _directory(root, cpu);
 		/* The files of a policy without an online CPU give EBUSY. */
-		if (!_read_word(dir, GOVERNOR, word, NULL)) {
+		if ((governor = sres_file_read(NULL, "%s/%s", dir,
+					       names[GOVERNOR]))) {
 			sres_cpufreq_policy_t *policy = sres_vec_push(policies);
 
 			_read_policy(dir, cpu, policy);
 			sres_bitset_or(&served, &policy->cpus);
 		}
+		free(governor);
 		free(dir);
 	}
 	sres_bitset_free(&served);
@@ -110,118 +129,186 @@ extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies)
 {
-	sres_vec_for_each (policy, policies) {
-		sres_bitset_free(&policy->cpus);
-		sres_bitset_free(&policy->clock_cpus);
-		free(policy->driver);
-		sres_names_free(&policy->governors);
-		sres_vec_free(&policy->table);
-	}
+	sres_vec_for_each (policy, policies)
+		sres_fields_free(sres_cpufreq_policy_fields, policy);
 	sres_vec_free(policies);
 }
 
-extern int sres_cpufreq_get(const char *root, int id,
+extern char *sres_cpufreq_stamp(const char *root)
+{
+	char *stamp = sres_file_read(NULL, CPU_DIR "/online", root);
+	int first = stamp ? (int) strtol(stamp, NULL, 10) : 0;
+	char *driver =
+		sres_file_read(NULL, LINK_DIR "/scaling_driver", root, first);
+	char *governors = sres_file_read(
+		NULL, LINK_DIR "/scaling_available_governors", root, first);
+
+	sres_append(&stamp, " %s %s", driver ? driver : "",
+		    governors ? governors : "");
+	free(driver);
+	free(governors);
+	return stamp;
+}
+
+static int _open(const char *format, const sres_cpufreq_files_t *files,
+		 file_t file)
+{
+	char *path = sres_format(format, files->root, files->id, names[file]);
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+
+	free(path);
+	return fd;
+}
+
+/* Returns the descriptor, or -1 with errno. */
+static int _descriptor(sres_cpufreq_files_t *files, file_t file)
+{
+	int *fd = &files->fds[file];
+
+	/* Many drivers have no preference; do not look for it each time. */
+	if (files->tried[file] && ((*fd >= 0) || (file == PREFERENCE)))
+		return *fd;
+	files->tried[file] = true;
+	if (((*fd = _open(LINK_DIR "/%s", files, file)) < 0) &&
+	    (errno == ENOENT))
+		*fd = _open(POLICY_DIR "/%s", files, file);
+	return *fd;
+}
+
+extern void sres_cpufreq_close(sres_cpufreq_files_t *files)
+{
+	for (file_t file = 0; file < SRES_CPUFREQ_FILES; file++)
+		if (files->tried[file])
+			sres_close(&files->fds[file]);
+}
+
+/* word has room for SRES_CPUFREQ_WORD_SIZE bytes. */
+static int _get_word(sres_cpufreq_files_t *files, file_t file, char *word,
+		     sres_error_t *err)
+{
+	int fd = _descriptor(files, file);
+
+	memset(word, 0, SRES_CPUFREQ_WORD_SIZE);
+	if ((fd < 0) || (pread(fd, word, SRES_CPUFREQ_WORD_SIZE - 1, 0) < 0))
+		return sres_fail_errno(err, "cannot read " LINK_DIR "/%s",
+				       files->root, files->id, names[file]);
+	word[strcspn(word, " \n")] = '\0';
+	return 0;
+}
+
+static int _get_khz(sres_cpufreq_files_t *files, file_t file, uint32_t *khz,
+		    sres_error_t *err)
+{
+	char word[SRES_CPUFREQ_WORD_SIZE];
+	uint64_t value;
+
+	if (_get_word(files, file, word, err))
+		return -1;
+	if (!sres_parse_u64(word, 10, &value))
+		return sres_fail(err, EINVAL, LINK_DIR "/%s holds no number",
+				 files->root, files->id, names[file]);
+	*khz = SRES_MIN(value, UINT32_MAX);
+	return 0;
+}
+
+extern int sres_cpufreq_get(sres_cpufreq_files_t *files,
 			    sres_cpufreq_settings_t *settings,
 			    sres_error_t *err)
 {
-	char *dir = _directory(root, id);
-	int rc = 0;
-
 	*settings = (sres_cpufreq_settings_t) { 0 };
-	if (_read_word(dir, GOVERNOR, settings->governor, err) ||
-	    _read_khz(dir, MIN_FREQ, &settings->min, err) ||
-	    _read_khz(dir, MAX_FREQ, &settings->max, err))
-		rc = -1;
-	_read_khz(dir, SPEED, &settings->speed, NULL); /* or "<unsupported>" */
-	_read_word(dir, PREFERENCE, settings->preference, NULL);
-	free(dir);
-	return rc;
+	if (_get_word(files, GOVERNOR, settings->governor, err) ||
+	    _get_khz(files, MIN_FREQ, &settings->min, err))
+		return -1;
+	return _get_khz(files, MAX_FREQ, &settings->max, err);
 }
 
-/* A series of writes that goes on after a refusal. */
-typedef struct {
-	char *dir;
-	sres_error_t *err;
-	int rc;
-} writer_t;
-
-static void _write_word(writer_t *writer, const char *file, const char *word)
+extern int sres_cpufreq_get_all(sres_cpufreq_files_t *files,
+				sres_cpufreq_settings_t *settings,
+				sres_error_t *err)
 {
-	if (sres_file_write(word, writer->rc ? NULL : writer->err, "%s/%s",
-			    writer->dir, file))
-		writer->rc = -1;
+	if (sres_cpufreq_get(files, settings, err))
+		return -1;
+	if (sres_equal(settings->governor, "userspace"))
+		_get_khz(files, SPEED, &settings->speed, NULL);
+	_get_word(files, PREFERENCE, settings->preference, NULL);
+	return 0;
 }
 
-static void _write_khz(writer_t *writer, const char *file, uint32_t khz)
+static int _set_word(sres_cpufreq_files_t *files, file_t file, const char *word,
+		     sres_error_t *err)
+{
+	char line[SRES_CPUFREQ_WORD_SIZE + 1];
+	int size = snprintf(line, sizeof(line), "%s\n", word);
+	int fd = _descriptor(files, file);
+
+	if ((fd < 0) || (pwrite(fd, line, size, 0) < 0))
+		return sres_fail_errno(err, "cannot write " LINK_DIR "/%s",
+				       files->root, files->id, names[file]);
+	return 0;
+}
+
+static int _set_khz(sres_cpufreq_files_t *files, file_t file, uint32_t khz,
+		    sres_error_t *err)
 {
 	char word[SRES_CPUFREQ_WORD_SIZE];
 
 	snprintf(word, sizeof(word), "%u", khz);
-	_write_word(writer, file, word);
+	return _set_word(files, file, word, err);
 }
 
-extern int sres_cpufreq_set(const char *root, int id,
+extern int sres_cpufreq_set(sres_cpufreq_files_t *files,
 			    const sres_cpufreq_settings_t *settings,
 			    sres_error_t *err)
 {
-	writer_t writer = { _directory(root, id), err, 0 };
+	/* Linux before 5.3 refuses a maximum below the present minimum. */
+	bool again = _set_khz(files, MAX_FREQ, settings->max, NULL);
+	int rc = _set_khz(files, MIN_FREQ, settings->min, err);
 	char preference[SRES_CPUFREQ_WORD_SIZE];
-	uint32_t max = 0;
 
-	/* Before Linux 5.3 the limits must never cross. */
-	_read_khz(writer.dir, MAX_FREQ, &max, NULL);
-	if (settings->min > max)
-		_write_khz(&writer, MAX_FREQ, settings->max);
-	_write_khz(&writer, MIN_FREQ, settings->min);
-	if (settings->min <= max)
-		_write_khz(&writer, MAX_FREQ, settings->max);
+	if (again)
+		rc |= _set_khz(files, MAX_FREQ, settings->max, rc ? NULL : err);
 
 	/*
-	 * Since then the kernel applies limits in the background, unless a
-	 * governor is written, even the same one.
+	 * Later kernels apply limits in the background, unless a governor is
+	 * written, even the same one.
 	 */
-	_write_word(&writer, GOVERNOR, settings->governor);
+	rc |= _set_word(files, GOVERNOR, settings->governor, rc ? NULL : err);
 	if (settings->speed)
-		_write_khz(&writer, SPEED, settings->speed);
+		rc |= _set_khz(files, SPEED, settings->speed, rc ? NULL : err);
 
 	/* Last, as the performance governor refuses any but its own. */
 	if (settings->preference[0] &&
-	    !_read_word(writer.dir, PREFERENCE, preference, NULL) &&
+	    !_get_word(files, PREFERENCE, preference, NULL) &&
 	    !sres_equal(preference, settings->preference))
-		_write_word(&writer, PREFERENCE, settings->preference);
-	free(writer.dir);
-	return writer.rc;
+		rc |= _set_word(files, PREFERENCE, settings->preference,
+				rc ? NULL : err);
+	return rc;
 }
 
-extern void sres_cpufreq_flush(const char *root, int id)
+extern void sres_cpufreq_flush(sres_cpufreq_files_t *files)
 {
-	writer_t writer = { _directory(root, id), NULL, 0 };
 	char governor[SRES_CPUFREQ_WORD_SIZE];
 
-	if (!_read_word(writer.dir, GOVERNOR, governor, NULL))
-		_write_word(&writer, GOVERNOR, governor);
-	free(writer.dir);
+	if (!_get_word(files, GOVERNOR, governor, NULL))
+		_set_word(files, GOVERNOR, governor, NULL);
 }
 
-extern void sres_cpufreq_see_through_caps(const char *root,
-					  const sres_cpufreq_policy_t *policy,
-					  sres_cpufreq_settings_t *settings)
+extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
+				     const sres_cpufreq_policy_t *policy,
+				     sres_cpufreq_settings_t *settings)
 {
-	sres_cpufreq_settings_t open = *settings, seen;
+	sres_cpufreq_settings_t widest = *settings, seen;
 
-	open.min = policy->hardware_min;
-	open.max = policy->hardware_max;
-	if (!open.max ||
-	    ((settings->min <= open.min) && (settings->max >= open.max)))
-		return;
-	if (!sres_cpufreq_set(root, policy->id, &open, NULL) &&
-	    !sres_cpufreq_get(root, policy->id, &seen, NULL)) {
+	widest.min = policy->hardware_min;
+	widest.max = policy->hardware_max;
+	if (!sres_cpufreq_set(files, &widest, NULL) &&
+	    !sres_cpufreq_get(files, &seen, NULL)) {
 		if (seen.min == settings->min)
-			settings->min = open.min;
+			settings->min = widest.min;
 		if (seen.max == settings->max)
-			settings->max = open.max;
+			settings->max = widest.max;
 	}
-	sres_cpufreq_set(root, policy->id, settings, NULL);
+	sres_cpufreq_set(files, settings, NULL);
 }
 
 extern bool sres_cpufreq_alike(const sres_cpufreq_settings_t *a,

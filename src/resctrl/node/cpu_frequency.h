@@ -5,6 +5,7 @@
 #define SRES_NODE_CPU_FREQUENCY_H
 
 #include "src/resctrl/base/bitset.h"
+#include "src/resctrl/base/fields.h"
 #include "src/resctrl/base/text.h"
 #include "src/resctrl/model/clocks.h"
 
@@ -32,36 +33,63 @@ typedef struct {
 
 typedef SRES_VEC(sres_cpufreq_policy_t) sres_cpufreq_policies_t;
 
+extern const sres_field_t sres_cpufreq_settings_fields[];
+extern const sres_field_t sres_cpufreq_policy_fields[];
+
 /* Adds each policy that serves one of the CPUs. A CPU may have none. */
 extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies);
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies);
 
-/* The limits are those in effect, within any thermal or firmware cap. */
-extern int sres_cpufreq_get(const char *root, int id,
+/* Text that changes with the driver, its governors, or the online CPUs. */
+extern char *sres_cpufreq_stamp(const char *root);
+
+#define SRES_CPUFREQ_FILES 5
+
+/*
+ * The files with one policy's settings. Each is opened at its first use and
+ * then kept open, since a step goes over every policy four times. Set the first
+ * two members, and zero the rest.
+ */
+typedef struct {
+	const char *root;
+	int id;
+	bool tried[SRES_CPUFREQ_FILES];
+	int fds[SRES_CPUFREQ_FILES];
+} sres_cpufreq_files_t;
+
+extern void sres_cpufreq_close(sres_cpufreq_files_t *files);
+
+/* Reads the governor, and the limits in effect within any cap. */
+extern int sres_cpufreq_get(sres_cpufreq_files_t *files,
 			    sres_cpufreq_settings_t *settings,
 			    sres_error_t *err);
+
+/* The same, with the speed and the preference too. */
+extern int sres_cpufreq_get_all(sres_cpufreq_files_t *files,
+				sres_cpufreq_settings_t *settings,
+				sres_error_t *err);
 
 /*
  * Writes all that it can, and reports the first refusal. The settings are in
  * effect when it returns. An empty preference is left as it is.
  */
-extern int sres_cpufreq_set(const char *root, int id,
+extern int sres_cpufreq_set(sres_cpufreq_files_t *files,
 			    const sres_cpufreq_settings_t *settings,
 			    sres_error_t *err);
 
 /* Makes limits that somebody has just written take effect now. */
-extern void sres_cpufreq_flush(const char *root, int id);
+extern void sres_cpufreq_flush(sres_cpufreq_files_t *files);
 
 /*
  * Turns the settings in effect into those to write back later. A limit that
- * comes from a cap, and not from sysfs, is replaced by the hardware's, since
- * writing it back would make the cap permanent. This lifts the limits for a
- * moment, so record the settings first.
+ * comes from a thermal or firmware cap is replaced by the hardware's, since
+ * writing it back would make the cap permanent. To find out, this lifts narrow
+ * limits for a moment, so record the settings first.
  */
-extern void sres_cpufreq_see_through_caps(const char *root,
-					  const sres_cpufreq_policy_t *policy,
-					  sres_cpufreq_settings_t *settings);
+extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
+				     const sres_cpufreq_policy_t *policy,
+				     sres_cpufreq_settings_t *settings);
 
 /* Whether governor and limits are the same. */
 extern bool sres_cpufreq_alike(const sres_cpufreq_settings_t *a,

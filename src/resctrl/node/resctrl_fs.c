@@ -19,14 +19,27 @@
 
 #define LOCK_RETRY_US 2000
 
+static sres_group_t *_add_group(const char *root, const char *name,
+				sres_groups_t *groups)
+{
+	sres_group_t *group = sres_vec_push(groups);
+	char *monitors = sres_group_path(root, name, "");
+	struct stat status;
+
+	group->name = sres_strdup(name);
+	/* A directory has two links, and one for each directory in it. */
+	if (!stat(monitors, &status) && (status.st_nlink > 2))
+		group->monitors = (int) status.st_nlink - 2;
+	free(monitors);
+	return group;
+}
+
 static int _read_group(const char *root, const sres_hardware_t *hardware,
 		       const char *name, sres_groups_t *groups,
 		       sres_error_t *err)
 {
 	char *path = sres_group_path(root, name, NULL), *text = NULL;
-	char *monitors = sres_format("%s/mon_groups", path);
 	sres_group_t *group;
-	struct stat status;
 	int rc = 0;
 
 	if (hardware->slots &&
@@ -35,15 +48,10 @@ static int _read_group(const char *root, const sres_hardware_t *hardware,
 		rc = (*name && (errno == ENOENT)) ? 0 : -1;
 		goto done;
 	}
-	group = sres_vec_push(groups);
-	group->name = sres_strdup(name);
+	group = _add_group(root, name, groups);
 	group->values = sres_schemata_new(hardware);
 	if (text)
 		sres_schemata_read(hardware, text, group->values);
-
-	/* A directory has two links, and one for each directory in it. */
-	if (!stat(monitors, &status) && (status.st_nlink > 2))
-		group->monitors = (int) status.st_nlink - 2;
 	if (*name && !sres_group_name_is_ours(name)) {
 		char *mode = sres_file_read(NULL, "%s/mode", path);
 
@@ -53,7 +61,6 @@ static int _read_group(const char *root, const sres_hardware_t *hardware,
 	}
 done:
 	free(text);
-	free(monitors);
 	free(path);
 	return rc;
 }
@@ -92,6 +99,17 @@ extern int sres_fs_read_groups(const char *root,
 	return rc;
 }
 
+extern void sres_fs_count_monitors(const char *root, sres_groups_t *groups)
+{
+	sres_names_t names = { 0 };
+
+	sres_names_add(&names, "");
+	sres_fs_list_controls(root, &names, NULL);
+	sres_vec_for_each (name, &names)
+		_add_group(root, *name, groups);
+	sres_names_free(&names);
+}
+
 extern int sres_fs_list_monitors(const char *root, const char *control,
 				 sres_names_t *names, sres_error_t *err)
 {
@@ -105,8 +123,8 @@ extern int sres_fs_list_monitors(const char *root, const char *control,
 	return rc;
 }
 
-/* Anybody's next command changes this text, so it is for people only. */
-static int _add_kernel_words(sres_error_t *err)
+/* Any process can overwrite this text, so it is only shown, never parsed. */
+static int _add_kernel_status(sres_error_t *err)
 {
 	char *text;
 
@@ -126,40 +144,30 @@ static int _add_kernel_words(sres_error_t *err)
 	return -1;
 }
 
-extern int sres_fs_command(const char *control, const char *monitor,
-			   const char *file, const char *text,
-			   sres_error_t *err)
+extern int sres_fs_create(const char *group, sres_error_t *err)
 {
-	char *path = sres_group_path("", control, monitor);
-	int rc = sres_file_write(text, err, "%s/%s", path, file);
-
-	free(path);
-	return rc ? _add_kernel_words(err) : 0;
+	return sres_dir_make(0755, err, "%s", group) ? _add_kernel_status(err) :
+						       0;
 }
 
-extern int sres_fs_create(const char *control, const char *monitor,
-			  sres_error_t *err)
+extern int sres_fs_remove(const char *group, sres_error_t *err)
 {
-	char *path = sres_group_path("", control, monitor);
-	int rc = sres_dir_make(0755, err, "%s", path);
-
-	free(path);
-	return rc ? _add_kernel_words(err) : 0;
+	if (!rmdir(group) || (errno == ENOENT))
+		return 0;
+	sres_fail_errno(err, "cannot remove %s", group);
+	return _add_kernel_status(err);
 }
 
-extern int sres_fs_remove(const char *control, const char *monitor,
-			  sres_error_t *err)
+extern int sres_fs_move_thread(const char *group, const char *thread,
+			       sres_error_t *err)
 {
-	char *path = sres_group_path("", control, monitor);
-	int rc = 0;
-
-	if (rmdir(path) && (errno != ENOENT))
-		rc = sres_fail_errno(err, "cannot remove %s", path);
-	free(path);
-	return rc ? _add_kernel_words(err) : 0;
+	if (!sres_file_write(thread, err, "%s/tasks", group))
+		return 0;
+	_add_kernel_status(err);
+	return sres_fail_within(err, "cannot move thread %s", thread);
 }
 
-extern int sres_fs_write(const sres_hardware_t *hardware, const char *control,
+extern int sres_fs_write(const sres_hardware_t *hardware, const char *group,
 			 const uint64_t *values, sres_error_t *err)
 {
 	size_t slot = 0;
@@ -176,25 +184,25 @@ extern int sres_fs_write(const sres_hardware_t *hardware, const char *control,
 			taken += (values[slot] != SRES_UNSET);
 		}
 		text = sres_schemata_format(hardware, part);
-		if (*text)
-			rc = sres_fs_command(control, NULL, "schemata", text,
-					     err);
+		if (*text && sres_file_write(text, err, "%s/schemata", group))
+			rc = _add_kernel_status(err);
 		free(text);
 		free(part);
 	}
 	return rc;
 }
 
-extern int sres_fs_lock(uint64_t deadline)
+extern int sres_fs_lock(const char *root, uint64_t deadline)
 {
-	int fd = open(SRES_MOUNT_POINT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	char *path = sres_group_path(root, "", NULL);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
+	free(path);
 	while ((fd >= 0) && flock(fd, LOCK_EX | LOCK_NB)) {
-		if ((errno != EWOULDBLOCK) || (sres_clock_ns() >= deadline)) {
-			close(fd);
-			return -1;
-		}
-		usleep(LOCK_RETRY_US);
+		if ((errno != EWOULDBLOCK) || (sres_clock_ns() >= deadline))
+			sres_close(&fd);
+		else
+			usleep(LOCK_RETRY_US);
 	}
 	return fd;
 }

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/group.h"
@@ -296,13 +297,42 @@ static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
 		"%s/sys/devices/system/cpu/cpu0/regs/identification", root);
 }
 
+/* The kernel makes info/ anew at each mount. */
+static char *_stamp(const char *root)
+{
+	char *stamp =
+		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
+	char *info = sres_format(RESCTRL "/info", root);
+	struct stat status = { 0 };
+
+	stat(info, &status);
+	sres_append(&stamp, " %ju %jd.%ld", (uintmax_t) status.st_ino,
+		    (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+	free(info);
+	return stamp;
+}
+
+extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
+				 sres_error_t *err)
+{
+	char *stamp = hardware->stamp ? _stamp(root) : NULL;
+	bool current = stamp && sres_equal(stamp, hardware->stamp);
+
+	free(stamp);
+	if (current)
+		return 0;
+	sres_hardware_free(hardware);
+	return sres_hardware_read(root, hardware, err) ? -1 : 1;
+}
+
 extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 			      sres_error_t *err)
 {
 	const sres_resource_t *mb;
 	bool mpam;
 
-	*hardware = (sres_hardware_t) { .monitors_per_group = -1 };
+	*hardware = (sres_hardware_t) { .monitors_per_group = -1,
+					.stamp = _stamp(root) };
 	sres_topology_read(root, hardware);
 	if (!sres_file_exists(RESCTRL "/info", root))
 		return 0;

@@ -13,4 +13,11 @@
 extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 			      sres_error_t *err);
 
+/*
+ * Reads it again, and returns 1, if it is all zeros, or if resctrl has been
+ * remounted or CPUs have come or gone since. Returns 0 if it is current.
+ */
+extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
+				 sres_error_t *err);
+
 #endif

@@ -15,33 +15,17 @@ typedef struct {
 		*shared; /* others there have the same limits */
 	const sres_planned_group_t
 		*packed; /* others there are in other domains */
+	sres_result_t loss; /* in the default group, if that is not shared */
 } options_t;
 
-extern bool sres_place_has_monitor(const sres_layout_t *layout,
-				   const char *control)
-{
-	const sres_hardware_t *hardware = layout->hardware;
-	const sres_state_t *state = layout->state;
-	const sres_group_t *own = sres_groups_find(&state->groups, control);
-	int monitors = 0;
-
-	if (state->no_monitors || state->no_records)
-		return false;
-	if (hardware->monitors_per_group >= 0)
-		return (own ? own->monitors : 0) < hardware->monitors_per_group;
-
-	/* The root takes an RMID, and one is kept for every control group. */
-	sres_vec_for_each (group, &state->groups)
-		monitors += group->monitors;
-	return 1 + hardware->control_groups + monitors < hardware->num_rmids;
-}
-
-/* Whether a claim there would go unmeasured, when elsewhere it need not. */
+/* Whether a step there would go unmeasured, although in a new group not. */
 static bool _lacks_monitor(const sres_layout_t *layout,
 			   const sres_planned_group_t *planned)
 {
 	return (layout->hardware->monitors_per_group > 0) &&
-	       !sres_place_has_monitor(layout, planned->name);
+	       (sres_groups_monitors_left(layout->hardware,
+					  &layout->state->groups,
+					  planned->name) <= 0);
 }
 
 static bool _unchangeable(const sres_planned_group_t *planned)
@@ -50,7 +34,7 @@ static bool _unchangeable(const sres_planned_group_t *planned)
 	       (planned->kernel->pinned || planned->kernel->refused);
 }
 
-/* Whether ceilings of "fair", if a has any, come to the same where both run. */
+/* Whether ceilings of "fair" come to the same ways wherever both run. */
 static bool _same_shares(const sres_layout_t *layout, const sres_member_t *a,
 			 const sres_member_t *b)
 {
@@ -74,14 +58,14 @@ static bool _same_shares(const sres_layout_t *layout, const sres_member_t *a,
 	return true;
 }
 
-/* Whether the same values will serve both, whatever comes and goes. */
+/* Whether both need the same values, now and after any later plan. */
 static bool _same_limits(const sres_layout_t *layout, const sres_member_t *a,
 			 const sres_member_t *b)
 {
 	const sres_limits_t *mine = &a->claim->limits;
 	const sres_limits_t *theirs = &b->claim->limits;
 
-	return (a->policy == b->policy) && (a->resolved == b->resolved) &&
+	return (a->settings == b->settings) && (a->resolved == b->resolved) &&
 	       sres_amount_equal(mine->max_cache, theirs->max_cache) &&
 	       sres_amount_equal(mine->max_bandwidth, theirs->max_bandwidth) &&
 	       (sres_member_reserving_claim(a) ==
@@ -101,11 +85,15 @@ static bool _slot_holds(const sres_layout_t *layout,
 		layout->reserved[resource->first_slot + domain] & ~private;
 	uint64_t most =
 		sres_member_value(layout, member, resource, domain, private);
+	int most_ways = sres_ways_count(most);
 
 	if (resource->kind != SRES_RESOURCE_CACHE)
 		return value <= most;
-	return (sres_ways_count(value) <= sres_ways_count(most)) &&
-	       !(value & others) && !(private && (value & ~private));
+	if (sres_resource_is_l3(resource))
+		most_ways =
+			sres_member_most_ways(layout, member, resource, domain);
+	return (sres_ways_count(value) <= most_ways) && !(value & others) &&
+	       !(private && (value & ~private));
 }
 
 extern bool sres_group_can_hold(const sres_layout_t *layout,
@@ -139,7 +127,8 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 		return NULL;
 	if (holder && !(sres_member_pooled(member) && holder->class.pooled))
 		return NULL;
-	if (!resolved || !sres_class_stands(resolved->class, layout->hardware))
+	if (!resolved ||
+	    !sres_class_has_standing_group(resolved->class, layout->hardware))
 		return layout->groups.at;
 
 	name = sres_standing_name(member->job->node, resolved->class);
@@ -151,19 +140,18 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 	return planned;
 }
 
-/* What the member would lose in its by_default, or NULL. */
-static const char *_drawback(const sres_layout_t *layout,
-			     const sres_member_t *member,
-			     const sres_planned_group_t *by_default)
+/* Whether the member would lose something in its default group, and what. */
+static bool _drawback(const sres_layout_t *layout, const sres_member_t *member,
+		      const sres_planned_group_t *by_default,
+		      sres_result_t *loss)
 {
-	if (sres_member_pooled(member))
-		return NULL;
-	if (sres_member_budgeted(layout, member))
-		return "the job shares one bandwidth budget with others of its class";
-	if (by_default->standing &&
-	    !_same_shares(layout, member, by_default->members.at))
-		return "the job gets the least cache, not its fair share";
-	return NULL;
+	bool budgeted = sres_member_budgeted(layout, member);
+
+	*loss = budgeted ? SRES_GOT_SHARED_BUDGET : SRES_GOT_LEAST_CACHE;
+	return !sres_member_pooled(member) &&
+	       (budgeted ||
+		(by_default->standing &&
+		 !_same_shares(layout, member, by_default->members.at)));
 }
 
 /* The CPUs that have a domain of any resource in common with the member. */
@@ -202,10 +190,10 @@ static options_t _options(const sres_layout_t *layout,
 	sres_bitset_t domain_cpus = { 0 };
 
 	if (options.by_default &&
-	    !_drawback(layout, member, options.by_default))
+	    !_drawback(layout, member, options.by_default, &options.loss))
 		options.shared = options.by_default;
-	/* Only those two are sure to outlive a step that has no record. */
-	if (layout->state->no_records)
+	/* A temporary group could be removed under a step without a claim. */
+	if (layout->state->no_claims)
 		return options;
 
 	_find_domain_cpus(layout, member, &domain_cpus);
@@ -258,8 +246,8 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 	options_t options = _options(layout, &member);
-	int spare = layout->state->no_records ? 0 : layout->spare_ids;
-	/* The second half is for claims that can share with nobody. */
+	int spare = layout->state->no_claims ? 0 : layout->spare_ids;
+	/* Half of the ids are kept for claims that cannot share a group. */
 	bool plenty = (2 * spare) > layout->hardware->control_groups;
 	const sres_planned_group_t *planned = NULL;
 
@@ -277,9 +265,9 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 		return true;
 	}
 	if (!planned && (planned = options.by_default))
-		sres_notice(&claim->notices, SRES_NOTICE_SHORTFALL,
-			    "%s: the hardware has no control group left",
-			    _drawback(layout, &member, planned));
+		sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
+				options.loss,
+				sres_state_why_no_group(layout->state), NULL);
 	if (planned)
 		claim->control = sres_strdup(planned->name);
 	return planned;

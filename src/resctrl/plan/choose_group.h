@@ -18,8 +18,4 @@ extern bool sres_group_can_hold(const sres_layout_t *layout,
 				const sres_planned_group_t *planned,
 				const sres_member_t *member);
 
-/* Whether one more monitoring group may be made in a control group. */
-extern bool sres_place_has_monitor(const sres_layout_t *layout,
-				   const char *control);
-
 #endif

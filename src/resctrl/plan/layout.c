@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The planner's view of a state: who is in which group, and the free ways. */
+/* The layout of a host: which claims are in which group, and the free ways. */
 
 #include "src/resctrl/plan/layout.h"
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 
-/* For claims whose slurmd has left no policy in the ledger. */
-static const sres_policy_t no_policy = { .mode = SRES_MODE_ENFORCE };
+/* For claims whose slurmd has left no settings in the ledger. */
+static const sres_settings_t no_settings = { .mode = SRES_MODE_ENFORCE };
 
 static void _find_active_cpus(const sres_layout_t *layout,
 			      sres_resolved_class_t *resolved)
@@ -54,7 +54,6 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 	resolved = sres_alloc(1, sizeof(*resolved));
 	*sres_vec_push(&layout->classes) = resolved;
 	resolved->class = class;
-	resolved->has_ceiling = sres_class_has_ceiling(class, hardware);
 	resolved->has_bandwidth =
 		class->limits.max_bandwidth.unit && sres_hardware_mb(hardware);
 	if (class->schemata) {
@@ -68,32 +67,35 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 	return resolved;
 }
 
-static bool _lifted(const sres_layout_t *layout, const sres_policy_t *policy)
+static bool _lifted(const sres_layout_t *layout,
+		    const sres_settings_t *settings)
 {
 	return (layout->view == SRES_VIEW_ACTUAL) &&
-	       (layout->state->disabled || (policy->mode != SRES_MODE_ENFORCE));
+	       (layout->state->disabled ||
+		(settings->mode != SRES_MODE_ENFORCE));
 }
 
 extern sres_member_t sres_layout_member(sres_layout_t *layout,
 					const sres_job_t *job,
 					const sres_claim_t *claim)
 {
-	const sres_policy_t *policy =
-		sres_state_policy(layout->state, job->node);
+	const sres_settings_t *settings =
+		sres_state_settings(layout->state, job->node);
 	const sres_claim_t *top = sres_job_class_claim(job, claim);
 	sres_member_t member = {
-		.policy = policy ? policy : &no_policy,
+		.settings = settings ? settings : &no_settings,
 		.job = job,
 		.claim = claim,
 		.confined = top->confined,
 	};
 
-	member.lifted = _lifted(layout, member.policy) ||
+	member.lifted = _lifted(layout, member.settings) ||
 			(top->observed && (layout->view != SRES_VIEW_OBSERVED));
 	if (top->class.name && !top->exclusive) {
-		/* Today's ceilings, unless the class has left the file. */
+		/* A class that is no longer configured keeps its old ceilings.
+		 */
 		const sres_class_t *class =
-			sres_policy_class(member.policy, top->class.name);
+			sres_settings_class(member.settings, top->class.name);
 
 		member.resolved =
 			_resolve_class(layout, class ? class : &top->class);
@@ -123,21 +125,21 @@ static sres_planned_group_t *_add_group(sres_layout_t *layout, const char *name)
 }
 
 static void _add_standing_groups(sres_layout_t *layout,
-				 const sres_policy_t *policy)
+				 const sres_settings_t *settings)
 {
-	sres_vec_for_each (class, &policy->classes) {
+	sres_vec_for_each (class, &settings->classes) {
 		sres_planned_group_t *planned;
 		char *name;
 
-		if (!sres_class_stands(class, layout->hardware))
+		if (!sres_class_has_standing_group(class, layout->hardware))
 			continue;
-		name = sres_standing_name(policy->node, class);
+		name = sres_standing_name(settings->node, class);
 		planned = _add_group(layout, name);
 		planned->standing = true;
 		*sres_vec_push(&planned->members) = (sres_member_t) {
-			.policy = policy,
+			.settings = settings,
 			.resolved = _resolve_class(layout, class),
-			.lifted = _lifted(layout, policy),
+			.lifted = _lifted(layout, settings),
 		};
 		free(name);
 	}
@@ -233,7 +235,7 @@ extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
 
 	if (cache->sparse)
 		return rest;
-	/* Free ways between two reservations wait for the next one. */
+	/* A mask has no gaps, so free ways between reservations stay unused. */
 	return sres_layout_reserves_low(layout, cache, domain) ?
 		       sres_ways_high_run(rest) :
 		       sres_ways_low_run(rest);
@@ -248,7 +250,7 @@ static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
 
 	if (state->saved_root && (state->saved_root[slot] != SRES_UNSET))
 		layout->base[slot] = state->saved_root[slot];
-	else if (layout->reserved[slot] & ~root) /* The record of it is lost. */
+	else if (layout->reserved[slot] & ~root) /* the saved root is lost */
 		layout->base[slot] =
 			sres_ways_span(root | layout->reserved[slot]);
 	sres_vec_for_each (group, &state->groups) {
@@ -256,7 +258,7 @@ static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
 			continue;
 		if (group->exclusive && *group->name)
 			layout->foreign[slot] |= group->values[slot];
-		/* What it has and the root has lost may be private to it. */
+		/* Ways that it has and the root lacks may be a reservation. */
 		if (group->pinned && !state->disabled)
 			layout->reserved[slot] |= group->values[slot] &
 						  layout->base[slot] & ~root;
@@ -281,12 +283,12 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 		.shared = sres_schemata_copy(hardware, root),
 	};
 	_add_group(layout, "");
-	sres_vec_for_each (policy, &state->policies)
-		if (policy->mode == SRES_MODE_ENFORCE)
-			_add_standing_groups(layout, policy);
+	sres_vec_for_each (settings, &state->nodes)
+		if (settings->mode == SRES_MODE_ENFORCE)
+			_add_standing_groups(layout, settings);
 	sres_vec_for_each (job, &state->jobs)
 		_add_claims(layout, job);
-	/* To be lifted like the rest, though nobody is known to be there. */
+	/* Disabling lifts pinned groups too, though they have no member. */
 	sres_vec_for_each (group, &state->groups)
 		if (group->pinned && state->disabled &&
 		    (view == SRES_VIEW_ACTUAL))

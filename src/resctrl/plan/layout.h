@@ -1,31 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The planner's view of a state: who is in which group, and the free ways. */
+/* The layout of a host: which claims are in which group, and the free ways. */
 
 #ifndef SRES_PLAN_LAYOUT_H
 #define SRES_PLAN_LAYOUT_H
 
 #include "src/resctrl/plan/state.h"
 
-/* A class, made ready for this hardware and these neighbours. */
+/* A class, resolved for this hardware and the jobs that are here now. */
 typedef struct {
 	const sres_class_t *class;
-	uint64_t *raw; /* its schemata, or NULL */
-	bool has_ceiling;
+	uint64_t *raw; /* the values of its schemata, or NULL */
 	bool has_bandwidth; /* one of its ceilings is on bandwidth */
 	sres_bitset_t active; /* CPUs where only_on_sockets_with is met */
 } sres_resolved_class_t;
 
-/* A claim, or a class in its standing group, with all that bears on it. */
+/* What a control group is for: a claim, or a class in its standing group. */
 typedef struct {
-	const sres_policy_t *policy;
-	const sres_job_t *job; /* NULL for a standing group, like claim */
-	const sres_claim_t *claim;
+	const sres_settings_t *settings;
+	const sres_job_t *job; /* NULL for a class */
+	const sres_claim_t *claim; /* NULL for a class */
 	const sres_resolved_class_t *resolved; /* NULL if no class limits it */
-	bool confined;
+	bool confined; /* its tasks cannot leave the claim's CPUs */
 	bool lifted; /* its limits are not in force */
 } sres_member_t;
 
-/* A control group that is wanted. */
+/* A control group that should exist. */
 typedef struct {
 	char *name;
 	const sres_group_t *kernel; /* NULL if the kernel lacks it */
@@ -47,10 +46,10 @@ typedef struct {
 	SRES_VEC(sres_planned_group_t)
 	groups; /* the root first, then standing ones */
 	SRES_VEC(sres_resolved_class_t *) classes;
-	int spare_ids; /* for control groups beyond the groups */
+	int spare_ids; /* for control groups beyond those */
 
 	/* For each slot */
-	uint64_t *base; /* the root's value, were nothing reserved */
+	uint64_t *base; /* the root's value when nothing is reserved */
 	uint64_t *reserved; /* ways that are private to somebody */
 	uint64_t *foreign; /* ways of others' exclusive groups */
 	uint64_t *shared; /* the root's value now */
@@ -71,7 +70,7 @@ extern sres_planned_group_t *sres_layout_group(const sres_layout_t *layout,
 extern bool sres_layout_owns(const sres_layout_t *layout,
 			     const sres_group_t *group);
 
-/* Whether a group of ours is unwanted, and may be removed. */
+/* Whether a group of ours is no longer needed, and may be removed. */
 extern bool sres_layout_removes(const sres_layout_t *layout,
 				const sres_group_t *group);
 

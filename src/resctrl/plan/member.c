@@ -63,7 +63,7 @@ extern bool sres_member_budgeted(const sres_layout_t *layout,
 extern int sres_member_least_shared(const sres_member_t *member,
 				    const sres_resource_t *cache, size_t domain)
 {
-	int ways = sres_limit_ways(member->policy->min_shared_cache, cache,
+	int ways = sres_limit_ways(member->settings->min_shared_cache, cache,
 				   &cache->domains.at[domain], SRES_ROUND_UP);
 
 	return SRES_MAX(ways, SRES_MAX(cache->min_ways, 1));
@@ -100,14 +100,14 @@ static int _ceiling_ways(const sres_layout_t *layout,
 			 const sres_resource_t *cache, size_t domain,
 			 sres_amount_t ceiling, const sres_claim_t *claim)
 {
-	const sres_domain_t *target = &cache->domains.at[domain];
+	const sres_domain_t *where = &cache->domains.at[domain];
 	int ways;
 
 	if (ceiling.unit != SRES_UNIT_FAIR)
-		ways = sres_limit_ways(ceiling, cache, target, SRES_ROUND_DOWN);
+		ways = sres_limit_ways(ceiling, cache, where, SRES_ROUND_DOWN);
 	else if (!claim)
 		ways = 0;
-	else if (sres_bitset_within(&target->cpus, &claim->cpus))
+	else if (sres_bitset_within(&where->cpus, &claim->cpus))
 		return INT_MAX;
 	else
 		ways = sres_member_fair_ways(layout, member, cache, domain,
@@ -153,6 +153,30 @@ extern int sres_member_class_ways(const sres_layout_t *layout,
 	return ways;
 }
 
+/* Its class, if that has ceilings in force in the domain; or NULL. */
+static const sres_resolved_class_t *_limiting_class(const sres_member_t *member,
+						    const sres_domain_t *domain)
+{
+	const sres_resolved_class_t *resolved = member->resolved;
+
+	if (resolved && resolved->class->only_on_sockets_with.count &&
+	    !sres_bitset_overlap(&resolved->active, &domain->cpus))
+		return NULL;
+	return resolved;
+}
+
+extern int sres_member_most_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain)
+{
+	int ways = sres_member_own_ways(layout, member, cache, domain);
+
+	if (!_limiting_class(member, &cache->domains.at[domain]))
+		return ways;
+	return SRES_MIN(ways,
+			sres_member_class_ways(layout, member, cache, domain));
+}
+
 /* A raw mask stays where it is, as far as the reservations allow. */
 static uint64_t _raw_ways(const sres_layout_t *layout,
 			  const sres_resource_t *cache, size_t slot,
@@ -175,7 +199,7 @@ static uint64_t _bandwidth(const sres_member_t *member,
 {
 	uint64_t value = most;
 
-	sres_limit_bandwidth(ceiling, mb, member->policy->domain_bandwidth,
+	sres_limit_bandwidth(ceiling, mb, member->settings->domain_bandwidth,
 			     &value, NULL);
 	return SRES_MIN(value, most);
 }
@@ -188,37 +212,29 @@ extern uint64_t sres_member_value(const sres_layout_t *layout,
 	static const sres_limits_t none;
 	const sres_limits_t *own =
 		member->claim ? &member->claim->limits : &none;
-	const sres_resolved_class_t *resolved = member->resolved;
+	const sres_resolved_class_t *resolved =
+		_limiting_class(member, &resource->domains.at[domain]);
 	size_t slot = resource->first_slot + domain;
 	uint64_t value = layout->shared[slot], raw = SRES_UNSET;
 
 	if (member->lifted)
 		return value;
-	if (resolved && resolved->class->only_on_sockets_with.count &&
-	    !sres_bitset_overlap(&resolved->active,
-				 &resource->domains.at[domain].cpus))
-		resolved = NULL;
 	if (resolved && resolved->raw)
 		raw = resolved->raw[slot];
 
 	if (sres_resource_is_l3(resource)) {
-		int ways =
-			sres_member_own_ways(layout, member, resource, domain);
-		int class_ways =
-			resolved ? sres_member_class_ways(layout, member,
-							  resource, domain) :
-				   INT_MAX;
-
 		if (private)
 			value = private;
 		else if (raw != SRES_UNSET)
 			value = _raw_ways(layout, resource, slot, raw);
-		return sres_ways_lowest(value, SRES_MIN(ways, class_ways));
+		return sres_ways_lowest(
+			value, sres_member_most_ways(layout, member, resource,
+						     domain));
 	}
 
 	if (raw != SRES_UNSET) {
 		value = raw;
-		/* As the kernel rounds it, or it would never seem written. */
+		/* Round as the kernel does, or every plan would write it. */
 		if ((resource->kind == SRES_RESOURCE_BANDWIDTH) &&
 		    (raw % resource->step))
 			value = SRES_MIN(raw + resource->step -

@@ -46,12 +46,17 @@ extern int sres_member_own_ways(const sres_layout_t *layout,
 				const sres_member_t *member,
 				const sres_resource_t *cache, size_t domain);
 
-/* The same for its class, condition aside. */
+/* The same for its class's ceiling, ignoring only_on_sockets_with. */
 extern int sres_member_class_ways(const sres_layout_t *layout,
 				  const sres_member_t *member,
 				  const sres_resource_t *cache, size_t domain);
 
-/* Its value for a slot: within these private ways, or with 0 the shared. */
+/* The lower of those two, with only_on_sockets_with taken into account. */
+extern int sres_member_most_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain);
+
+/* Its value for a slot. private are its private ways there, or 0. */
 extern uint64_t sres_member_value(const sres_layout_t *layout,
 				  const sres_member_t *member,
 				  const sres_resource_t *resource,

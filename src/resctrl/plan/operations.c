@@ -29,8 +29,9 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 }
 
 /*
- * Members of one domain agree, except in a pool, where private ways win, and
- * where their class has left the file, when the tightest does.
+ * The members that run in a domain need the same value, with two exceptions. In
+ * a pool, private ways take precedence. If their class is no longer configured,
+ * the lowest ceiling does.
  */
 static uint64_t _group_value(const sres_layout_t *layout,
 			     const sres_planned_group_t *planned,
@@ -100,7 +101,7 @@ static bool _anything_reserved(const sres_layout_t *layout)
 	return false;
 }
 
-/* Also when a domain has come online since the root was saved. */
+/* Saves the root's masks, unless every domain's is saved already. */
 static void _save_root(const sres_layout_t *layout, sres_ops_t *ops)
 {
 	const uint64_t *saved = layout->state->saved_root;
@@ -144,7 +145,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 		if (sres_layout_removes(&layout, group))
 			_add(ops, SRES_OP_REMOVE, group->name, NULL);
 
-	/* Everybody leaves private ways before their holder gets them. */
+	/* Take private ways from all other groups before giving them out. */
 	sres_vec_for_each (planned, &layout.groups)
 		*sres_vec_push(&changes) = _change(&layout, planned);
 	sres_vec_for_each (change, &changes)

@@ -4,14 +4,14 @@
 #ifndef SRES_PLAN_PLAN_H
 #define SRES_PLAN_PLAN_H
 
-/*
- * Nothing here does I/O, and the same state always gives the same result. A
- * change is made in two moves: admit or release a step, which changes only the
- * jobs in the state; then ask for the operations that bring the kernel there.
- */
-
 #include "src/resctrl/model/request.h"
 #include "src/resctrl/plan/state.h"
+
+/*
+ * Nothing here does I/O, and the same state always gives the same result. A
+ * change has two parts. First add a step or sync a job, which changes only the
+ * jobs in the state. Then ask for the operations that make the kernel match.
+ */
 
 typedef enum {
 	SRES_OP_SAVE_ROOT, /* keep values in the ledger */
@@ -30,17 +30,24 @@ typedef struct {
 typedef SRES_VEC(sres_op_t) sres_ops_t;
 
 /*
- * Gives a step its place among the jobs of the state. If it is not admitted,
- * the jobs may have changed all the same: throw the state away.
+ * Puts a step under a claim, making claims as needed, and fills in a zeroed
+ * decision. Returns whether that is the claim which the job holds, so that
+ * other steps can use the decision too. If the step is then refused, throw the
+ * state away.
  */
-extern void sres_plan_admit(sres_state_t *state, const sres_request_t *request,
-			    sres_grant_t *grant);
+extern bool sres_plan_add_step(sres_state_t *state,
+			       const sres_request_t *request,
+			       sres_decision_t *decision);
 
-/* Takes a step out, with the claims that only it kept, and then its job. */
-extern void sres_plan_release(sres_state_t *state, const char *node,
-			      uint32_t job_id, const char *step);
+/*
+ * Makes a job's claims list just these steps, and drops the claims that are no
+ * longer needed; with no steps, the job goes too. A step that no claim lists
+ * has joined the claim that the job holds. Returns whether anything changed.
+ */
+extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
+			       const sres_names_t *steps, bool extern_is_idle);
 
-/* Drops the claims of a job that nothing keeps, and their groups. */
+/* Drops the claims of a job that nothing keeps. */
 extern void sres_plan_prune(sres_job_t *job);
 
 /*

@@ -18,17 +18,6 @@ typedef struct {
 	const sres_domain_t *domain;
 } target_t;
 
-/* Domains that fell short alike, so that one line tells of them all. */
-typedef struct {
-	int wanted;
-	int given;
-	const char *reason;
-	char *domains;
-	int count;
-} shortfall_t;
-
-typedef SRES_VEC(shortfall_t) shortfalls_t;
-
 static int _least_ways(const target_t *target)
 {
 	return SRES_MAX(target->cache->min_ways, 1);
@@ -54,8 +43,8 @@ static int _ways(const target_t *target, sres_amount_t amount,
 			       SRES_ROUND_UP);
 }
 
-/* What the job has reserved here by asking. */
-static int _asked_before(const target_t *target)
+/* The ways here that --resctrl has reserved for the job and its steps. */
+static int _reserved_by_user(const target_t *target)
 {
 	int ways = 0;
 
@@ -66,33 +55,32 @@ static int _asked_before(const target_t *target)
 	return ways;
 }
 
-/* Lowers *ways to most, and then gives the reason for that. */
-static void _cap(int *ways, int most, const char **reason, const char *why)
+/* Lowers *ways to most, and then sets the cause. */
+static void _cap(int *ways, int most, sres_cause_t *cause, sres_cause_t why)
 {
 	if (*ways <= most)
 		return;
 	*ways = SRES_MAX(most, 0);
-	*reason = why;
+	*cause = why;
 }
 
-static void _cap_by_policy(const target_t *target, int *ways,
-			   const char **reason)
+static void _cap_by_allowance(const target_t *target, int *ways,
+			      sres_cause_t *cause)
 {
 	const sres_member_t *member = target->member;
 	const sres_claim_t *top =
 		sres_job_class_claim(member->job, member->claim);
 	int allowed =
-		_ways(target, member->policy->max_private_cache, &top->cpus);
-	int before = _asked_before(target);
+		_ways(target, member->settings->max_private_cache, &top->cpus);
+	int before = _reserved_by_user(target);
 
-	_cap(ways, allowed - before, reason,
-	     !member->policy->max_private_cache.unit ?
-		     "this node lets no job reserve cache (max_private_cache)" :
-	     before ?
-		     "the job has used up its allowance (max_private_cache)" :
-		     "that is more than the job may reserve (max_private_cache)");
-	_cap(ways, _class_ways(target) - before, reason,
-	     "the job's class allows it no more cache");
+	_cap(ways, allowed - before, cause,
+	     !member->settings->max_private_cache.unit ?
+		     SRES_CAUSE_NO_ALLOWANCE :
+	     before ? SRES_CAUSE_ALLOWANCE_USED :
+		      SRES_CAUSE_ABOVE_ALLOWANCE);
+	_cap(ways, _class_ways(target) - before, cause,
+	     SRES_CAUSE_CLASS_CEILING);
 }
 
 /* Ways that nobody holds, and that every group of ours can be made to leave. */
@@ -180,7 +168,7 @@ static uint64_t _pool_ways(const target_t *target)
 	return 0;
 }
 
-/* Nobody else runs in a domain that it holds whole, so all of it is its own. */
+/* A job with every CPU of a domain has its cache without reserving any. */
 static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 {
 	return sres_bitset_within(&target->domain->cpus, cpus) &&
@@ -190,7 +178,7 @@ static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 }
 
 static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
-			sres_amount_t amount, shortfall_t *shortfall)
+			sres_amount_t amount, sres_reason_t *shortfall)
 {
 	const sres_claim_t *claim = target->member->claim;
 	int count = _ways(target, amount, cpus), own_ceiling;
@@ -202,13 +190,11 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	    sres_member_pooled(target->member) && (ways = _pool_ways(target)))
 		return ways;
 	if (count < 0) {
-		shortfall->reason =
-			"the size of the cache is unknown; ask in ways or percent";
+		shortfall->cause = SRES_CAUSE_CACHE_SIZE_UNKNOWN;
 		return 0;
 	}
 	if ((amount.unit == SRES_UNIT_FAIR) && (count < _least_ways(target))) {
-		shortfall->reason =
-			"the share of so few cores is less than can be reserved";
+		shortfall->cause = SRES_CAUSE_SHARE_TOO_SMALL;
 		return 0;
 	}
 
@@ -221,57 +207,38 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	_cap(&count,
 	     sres_member_reservable(target->layout, target->member,
 				    target->cache, target->index),
-	     &shortfall->reason, "the other ways must stay shared");
+	     &shortfall->cause, SRES_CAUSE_MUST_STAY_SHARED);
 	if (claim->scope != SRES_SCOPE_CLASS)
-		_cap_by_policy(target, &count, &shortfall->reason);
+		_cap_by_allowance(target, &count, &shortfall->cause);
 	for (; count >= _least_ways(target); count--) {
 		if ((ways = _find_ways(target, count)))
 			break;
-		shortfall->reason = "no more ways are free";
+		shortfall->cause = SRES_CAUSE_NO_FREE_WAYS;
 	}
 	shortfall->given = sres_ways_count(ways);
 	return ways;
 }
 
-static void _note(shortfalls_t *shortfalls, const shortfall_t *shortfall,
-		  int domain)
+/* Domains that fell short in the same way share one reason. */
+static void _add_shortfall(sres_reasons_t *reasons,
+			   const sres_reason_t *shortfall, int domain)
 {
-	shortfall_t *same = NULL;
+	sres_reason_t *same = NULL;
 
-	sres_vec_for_each (known, shortfalls)
+	sres_vec_for_each (known, reasons)
 		if ((known->wanted == shortfall->wanted) &&
 		    (known->given == shortfall->given) &&
-		    sres_equal(known->reason, shortfall->reason))
+		    (known->cause == shortfall->cause))
 			same = known;
 	if (!same) {
-		same = sres_vec_push(shortfalls);
+		same = sres_vec_push(reasons);
 		*same = *shortfall;
 	}
-	sres_append(&same->domains, "%s%d", same->count++ ? "," : "", domain);
-}
-
-static void _tell(sres_claim_t *claim, sres_amount_t amount,
-		  const shortfall_t *shortfall, int total)
-{
-	char *given =
-		shortfall->given ?
-			sres_format("%d of %s", shortfall->given,
-				    sres_ways_word(shortfall->wanted).text) :
-			sres_strdup("no private ways");
-
-	sres_notice(
-		&claim->notices, SRES_NOTICE_SHORTFALL,
-		"%sasked for private_cache=%s, given %s in L3 domain%s %s (%s in all): %s",
-		(claim->scope == SRES_SCOPE_CLASS) ? "the class " : "",
-		sres_amount_word(amount).text, given,
-		(shortfall->count > 1) ? "s" : "", shortfall->domains,
-		sres_ways_word(total).text, shortfall->reason);
-	free(given);
+	sres_bitset_add(&same->domains, domain);
 }
 
 extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
-			 sres_claim_t *claim, const sres_bitset_t *cpus,
-			 sres_amount_t amount)
+			 sres_claim_t *claim, sres_amount_t amount)
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 	target_t target = {
@@ -279,28 +246,33 @@ extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 		.member = &member,
 		.cache = sres_hardware_l3(layout->hardware),
 	};
-	shortfalls_t shortfalls = { 0 };
+	sres_reasons_t reasons = { 0 };
 	int total = 0;
 
 	for (; target.cache && (target.index < target.cache->domains.count);
 	     target.index++) {
-		shortfall_t shortfall = { 0 };
+		sres_reason_t shortfall = { .level = SRES_NOTICE_SHORTFALL };
 		uint64_t ways;
 
 		target.domain = &target.cache->domains.at[target.index];
-		if (!sres_bitset_overlap(cpus, &target.domain->cpus))
+		if (!sres_bitset_overlap(&claim->cpus, &target.domain->cpus))
 			continue;
-		if ((ways = _choose(&target, cpus, amount, &shortfall)))
+		if ((ways = _choose(&target, &claim->cpus, amount, &shortfall)))
 			*sres_vec_push(&claim->reserved) =
 				(sres_reservation_t) { target.domain->id,
 						       ways };
-		if (shortfall.reason)
-			_note(&shortfalls, &shortfall, target.domain->id);
+		if (shortfall.cause)
+			_add_shortfall(&reasons, &shortfall, target.domain->id);
 		total += sres_ways_count(ways);
 	}
-	sres_vec_for_each (shortfall, &shortfalls) {
-		_tell(claim, amount, shortfall, total);
-		free(shortfall->domains);
+
+	sres_vec_for_each (reason, &reasons) {
+		reason->result = reason->given ? SRES_GOT_FEWER_PRIVATE_WAYS :
+						 SRES_GOT_NO_PRIVATE_WAYS;
+		reason->asked.private_cache = amount;
+		reason->asked_by_class = (claim->scope == SRES_SCOPE_CLASS);
+		reason->total = total;
 	}
-	sres_vec_free(&shortfalls);
+	sres_reasons_copy(&claim->reasons, &reasons, false);
+	sres_reasons_free(&reasons);
 }

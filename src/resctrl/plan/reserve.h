@@ -7,11 +7,10 @@
 #include "src/resctrl/plan/layout.h"
 
 /*
- * Reserves what it can of an amount in each L3 domain that the CPUs lie in,
- * and notes in the claim what fell short. The layout is stale afterwards.
+ * Reserves what it can of an amount in each L3 domain of the claim's CPUs,
+ * and adds a reason for what fell short. The layout is stale afterwards.
  */
 extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
-			 sres_claim_t *claim, const sres_bitset_t *cpus,
-			 sres_amount_t amount);
+			 sres_claim_t *claim, sres_amount_t amount);
 
 #endif

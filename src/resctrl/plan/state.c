@@ -6,11 +6,11 @@
 extern void sres_state_free(sres_state_t *state)
 {
 	sres_groups_free(&state->groups);
-	sres_vec_for_each (policy, &state->policies)
-		sres_policy_free(policy);
-	sres_vec_free(&state->policies);
+	sres_vec_for_each (settings, &state->nodes)
+		sres_settings_free(settings);
+	sres_vec_free(&state->nodes);
 	sres_vec_for_each (job, &state->jobs)
-		sres_job_free(job);
+		sres_fields_free(sres_job_fields, job);
 	sres_vec_free(&state->jobs);
 	free(state->saved_root);
 	sres_names_free(&state->released);
@@ -26,19 +26,19 @@ extern sres_job_t *sres_state_job(const sres_state_t *state, const char *node,
 	return NULL;
 }
 
-extern sres_policy_t *sres_state_policy(const sres_state_t *state,
-					const char *node)
+extern sres_settings_t *sres_state_settings(const sres_state_t *state,
+					    const char *node)
 {
-	sres_vec_for_each (policy, &state->policies)
-		if (sres_equal(policy->node, node))
-			return policy;
+	sres_vec_for_each (settings, &state->nodes)
+		if (sres_equal(settings->node, node))
+			return settings;
 	return NULL;
 }
 
-extern void sres_state_set_policy(sres_state_t *state,
-				  const sres_policy_t *policy)
+extern void sres_state_set_settings(sres_state_t *state,
+				    const sres_settings_t *settings)
 {
-	sres_policy_t *place = sres_state_policy(state, policy->node);
+	sres_settings_t *place = sres_state_settings(state, settings->node);
 
 	if (place) {
 		sres_vec_for_each (class, &place->classes)
@@ -46,24 +46,32 @@ extern void sres_state_set_policy(sres_state_t *state,
 			    (place->mode == SRES_MODE_ENFORCE))
 				sres_names_add(&state->released,
 					       class->directory);
-		sres_policy_free(place);
+		sres_settings_free(place);
 	} else {
-		place = sres_vec_push(&state->policies);
+		place = sres_vec_push(&state->nodes);
 	}
-	sres_policy_copy(place, policy);
+	*place = *settings;
+	sres_fields_duplicate(sres_settings_fields, place);
 }
 
-static bool _policy_uses_group(const sres_state_t *state,
-			       const sres_policy_t *policy, const char *name)
+extern void sres_state_remove_job(sres_state_t *state, sres_job_t *job)
+{
+	sres_fields_free(sres_job_fields, job);
+	sres_vec_remove(&state->jobs, job - state->jobs.at);
+}
+
+static bool _is_standing_group(const sres_state_t *state,
+			       const sres_settings_t *settings,
+			       const char *name)
 {
 	bool found = false;
 
-	sres_vec_for_each (class, &policy->classes) {
-		char *standing = sres_standing_name(policy->node, class);
+	sres_vec_for_each (class, &settings->classes) {
+		char *standing = sres_standing_name(settings->node, class);
 
-		found |= (policy->mode == SRES_MODE_ENFORCE) &&
+		found |= (settings->mode == SRES_MODE_ENFORCE) &&
 			 sres_equal(standing, name) &&
-			 sres_class_stands(class, state->hardware);
+			 sres_class_has_standing_group(class, state->hardware);
 		free(standing);
 	}
 	return found;
@@ -75,8 +83,8 @@ extern bool sres_state_uses_group(const sres_state_t *state, const char *name)
 		sres_vec_for_each (claim, &job->claims)
 			if (sres_equal(claim->control, name))
 				return true;
-	sres_vec_for_each (policy, &state->policies)
-		if (_policy_uses_group(state, policy, name))
+	sres_vec_for_each (settings, &state->nodes)
+		if (_is_standing_group(state, settings, name))
 			return true;
 	return false;
 }

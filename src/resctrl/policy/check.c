@@ -7,7 +7,9 @@
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
-#include "src/resctrl/policy/rules.h"
+
+/* After so many of one kind, more warnings tell nobody anything. */
+#define MAX_WARNINGS 32
 
 typedef struct {
 	const sres_config_t *config;
@@ -87,16 +89,16 @@ static int _bandwidth(checker_t *checker, const sres_config_class_t *class)
 	if (!mb)
 		_lacks(checker, class->max_bandwidth_line,
 		       "memory bandwidth control", "limits");
-	else if (sres_limit_bandwidth(
-			 amount, mb, checker->settings->policy.domain_bandwidth,
-			 &value, checker->err))
+	else if (sres_limit_bandwidth(amount, mb,
+				      checker->settings->domain_bandwidth,
+				      &value, checker->err))
 		return _failed(checker, class->max_bandwidth_line,
 			       "max_bandwidth");
 	return 0;
 }
 
 /* Those who know Intel's percentages write 100 for no limit. */
-static void _hundred(checker_t *checker, const sres_config_class_t *class)
+static void _warn_of_100(checker_t *checker, const sres_config_class_t *class)
 {
 	const sres_resource_t *mb = sres_hardware_mb(checker->hardware);
 	uint64_t *values;
@@ -130,7 +132,7 @@ static int _schemata(checker_t *checker, const sres_config_class_t *class)
 	sres_names_free(&lacking);
 	if (rc)
 		return _failed(checker, class->schemata_line, "schemata");
-	_hundred(checker, class);
+	_warn_of_100(checker, class);
 	return 0;
 }
 
@@ -152,8 +154,8 @@ static int _standing_groups(checker_t *checker)
 	const sres_hardware_t *hardware = checker->hardware;
 	int needed = 0, line = 0;
 
-	sres_vec_for_each (class, &checker->settings->policy.classes)
-		if (sres_class_stands(class, hardware) &&
+	sres_vec_for_each (class, &checker->settings->classes)
+		if (sres_class_has_standing_group(class, hardware) &&
 		    (needed++ == hardware->control_groups))
 			line = sres_config_class(checker->config, class->name)
 				       ->line;
@@ -166,6 +168,48 @@ static int _standing_groups(checker_t *checker)
 	return _failed(checker, line, "classes");
 }
 
+/* The first rule that takes every job from this one, or NULL. */
+static const sres_rule_t *_covering_rule(const sres_config_t *config,
+					 const sres_rule_t *rule)
+{
+	for (const sres_rule_t *each = config->rules.at; each < rule; each++)
+		if (sres_condition_covers(&each->when, &rule->when))
+			return each;
+	return NULL;
+}
+
+extern void sres_config_check_rules(const sres_config_t *config,
+				    sres_notices_t *warnings)
+{
+	bool named[SRES_CONFIG_MAX_CLASSES] = { false };
+	int warned = 0;
+
+	sres_vec_for_each (rule, &config->rules) {
+		const sres_rule_t *earlier =
+			(warned < MAX_WARNINGS) ? _covering_rule(config, rule) :
+						  NULL;
+
+		named[sres_config_class(config, rule->class) -
+		      config->classes.at] = true;
+		if (!earlier)
+			continue;
+		warned++;
+		sres_notice(
+			warnings, SRES_NOTICE_WARNING,
+			"%s:%u: this rule can never match: the one on line %u takes all its jobs",
+			config->path, rule->line, earlier->line);
+	}
+	for (size_t i = 0; i < config->classes.count; i++) {
+		const sres_config_class_t *class = &config->classes.at[i];
+
+		if (!named[i] && !class->selectable)
+			sres_notice(
+				warnings, SRES_NOTICE_WARNING,
+				"%s:%d: no job can get the class %s: no rule names it, and it has no \"allow\"",
+				config->path, class->line, class->class.name);
+	}
+}
+
 extern int sres_settings_check(const sres_config_t *config,
 			       const sres_settings_t *settings,
 			       const sres_hardware_t *hardware,
@@ -174,19 +218,18 @@ extern int sres_settings_check(const sres_config_t *config,
 	checker_t checker = {
 		config, settings, hardware, { 0 }, warnings, err
 	};
-	const sres_policy_t *policy = &settings->policy;
 	int rc;
 
 	sres_config_check_rules(config, warnings);
-	if (policy->mode == SRES_MODE_OFF)
+	if (settings->mode == SRES_MODE_OFF)
 		return 0;
-	rc = _cache(&checker, policy->max_private_cache,
+	rc = _cache(&checker, settings->max_private_cache,
 		    settings->lines[SRES_SET_MAX_PRIVATE_CACHE],
 		    "max_private_cache", SRES_ROUND_DOWN) ||
-	     _cache(&checker, policy->min_shared_cache,
+	     _cache(&checker, settings->min_shared_cache,
 		    settings->lines[SRES_SET_MIN_SHARED_CACHE],
 		    "min_shared_cache", SRES_ROUND_UP);
-	sres_vec_for_each (class, &policy->classes)
+	sres_vec_for_each (class, &settings->classes)
 		rc = rc ||
 		     _class(&checker, sres_config_class(config, class->name));
 	rc = rc || _standing_groups(&checker);

@@ -16,4 +16,8 @@ extern int sres_settings_check(const sres_config_t *config,
 			       const sres_hardware_t *hardware,
 			       sres_notices_t *warnings, sres_error_t *err);
 
+/* Warns of rules that can never match, and of classes that nobody can get. */
+extern void sres_config_check_rules(const sres_config_t *config,
+				    sres_notices_t *warnings);
+
 #endif

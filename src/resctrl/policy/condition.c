@@ -3,54 +3,75 @@
 
 #include "src/resctrl/policy/condition.h"
 
+#include <string.h>
 #include <strings.h>
 
-extern void sres_condition_free(sres_condition_t *condition)
+static const char *const exclusive_words[] = {
+	[SRES_EXCLUSIVE_EITHER] = "either",
+	[SRES_EXCLUSIVE_YES] = "yes",
+	[SRES_EXCLUSIVE_NO] = "no",
+	NULL,
+};
+
+const sres_field_t sres_condition_fields[] = {
+	SRES_FIELD(sres_condition_t, partitions, TEXT),
+	SRES_FIELD(sres_condition_t, accounts, TEXT),
+	SRES_FIELD(sres_condition_t, qos, TEXT),
+	SRES_FIELD(sres_condition_t, users, TEXT),
+	SRES_FIELD(sres_condition_t, nodes, TEXT),
+	SRES_FIELD(sres_condition_t, min_gpus, UNSIGNED),
+	SRES_FIELD(sres_condition_t, min_gpus_per_socket, UNSIGNED),
+	SRES_FIELD(sres_condition_t, exclusive, ENUM, .words = exclusive_words),
+	{ 0 },
+};
+
+extern char *sres_condition_list(sres_names_t *names)
 {
-	sres_names_free(&condition->partitions);
-	sres_names_free(&condition->accounts);
-	sres_names_free(&condition->qos);
-	sres_names_free(&condition->users);
-	free(condition->nodes);
-	*condition = (sres_condition_t) { 0 };
+	char *list;
+
+	if (!names->count)
+		return NULL;
+	sres_names_sort(names);
+	list = sres_names_join(names, ",");
+	sres_append(&list, ",");
+	return list;
 }
 
 extern unsigned int sres_condition_uses(const sres_condition_t *condition)
 {
 	bool gpus = condition->min_gpus || condition->min_gpus_per_socket;
 
-	return (condition->qos.count ? SRES_FACT_QOS : 0) |
+	return (condition->qos ? SRES_FACT_QOS : 0) |
 	       (condition->exclusive ? SRES_FACT_EXCLUSIVE : 0) |
 	       (gpus ? SRES_FACT_GPUS : 0);
 }
 
-static bool _admits(const sres_names_t *names, const char *name)
+static const char *_next_name(const char *list)
 {
-	return !names->count || sres_names_has(names, name);
+	list = strchrnul(list, ',');
+	return *list ? (list + 1) : list;
 }
 
-static bool _admits_any_case(const sres_names_t *names, const char *name)
+static bool _allows(const char *list, const char *name,
+		    int (*compare)(const char *, const char *, size_t))
 {
-	sres_vec_for_each (each, names)
-		if (name && !strcasecmp(*each, name))
+	if (!list)
+		return true;
+	for (; name && *list; list = _next_name(list))
+		if ((strcspn(list, ",") == strlen(name)) &&
+		    !compare(list, name, strlen(name)))
 			return true;
-	return !names->count;
-}
-
-extern bool sres_condition_possible(const sres_condition_t *condition,
-				    const char *node, sres_in_hosts_t in_hosts)
-{
-	return !condition->nodes || (node && in_hosts(condition->nodes, node));
+	return false;
 }
 
 extern bool sres_condition_holds(const sres_condition_t *condition,
 				 const sres_facts_t *facts,
-				 unsigned int ignored, sres_in_hosts_t in_hosts)
+				 unsigned int ignored)
 {
 	unsigned int asked = sres_condition_uses(condition) & ~ignored;
 
 	if ((asked & SRES_FACT_QOS) &&
-	    !_admits_any_case(&condition->qos, facts->qos))
+	    !_allows(condition->qos, facts->qos, strncasecmp))
 		return false;
 	if ((asked & SRES_FACT_EXCLUSIVE) &&
 	    (facts->exclusive != (condition->exclusive == SRES_EXCLUSIVE_YES)))
@@ -59,20 +80,25 @@ extern bool sres_condition_holds(const sres_condition_t *condition,
 	    ((facts->gpus < condition->min_gpus) ||
 	     (facts->gpus_per_socket < condition->min_gpus_per_socket)))
 		return false;
-	return _admits(&condition->partitions, facts->partition) &&
-	       _admits_any_case(&condition->accounts, facts->account) &&
-	       _admits(&condition->users, facts->user) &&
-	       sres_condition_possible(condition, facts->node, in_hosts);
+	return _allows(condition->partitions, facts->partition, strncmp) &&
+	       _allows(condition->accounts, facts->account, strncasecmp) &&
+	       _allows(condition->users, facts->user, strncmp);
 }
 
-static bool _covers(const sres_names_t *wide, const sres_names_t *narrow)
+/* Both lists are sorted, so this passes over each once. */
+static bool _covers(const char *wide, const char *narrow)
 {
-	if (!wide->count)
+	if (!wide || sres_equal(wide, narrow))
 		return true;
-	sres_vec_for_each (name, narrow)
-		if (!sres_names_has(wide, *name))
-			return false;
-	return narrow->count;
+	if (!narrow)
+		return false;
+	while (*wide && *narrow) {
+		if (!strncmp(wide, narrow, _next_name(narrow) - narrow))
+			narrow = _next_name(narrow);
+		else
+			wide = _next_name(wide);
+	}
+	return !*narrow;
 }
 
 extern bool sres_condition_covers(const sres_condition_t *wide,
@@ -83,8 +109,8 @@ extern bool sres_condition_covers(const sres_condition_t *wide,
 		SRES_MAX(narrow->min_gpus, narrow->min_gpus_per_socket)) &&
 	       (wide->min_gpus_per_socket <= narrow->min_gpus_per_socket) &&
 	       (!wide->nodes || sres_equal(wide->nodes, narrow->nodes)) &&
-	       _covers(&wide->partitions, &narrow->partitions) &&
-	       _covers(&wide->accounts, &narrow->accounts) &&
-	       _covers(&wide->qos, &narrow->qos) &&
-	       _covers(&wide->users, &narrow->users);
+	       _covers(wide->partitions, narrow->partitions) &&
+	       _covers(wide->qos, narrow->qos) &&
+	       _covers(wide->users, narrow->users) &&
+	       _covers(wide->accounts, narrow->accounts);
 }

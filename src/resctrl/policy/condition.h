@@ -4,7 +4,7 @@
 #ifndef SRES_POLICY_CONDITION_H
 #define SRES_POLICY_CONDITION_H
 
-#include "src/resctrl/policy/settings.h"
+#include "src/resctrl/base/fields.h"
 
 /* The facts that cost something to learn. */
 enum {
@@ -19,7 +19,6 @@ typedef struct {
 	const char *account;
 	const char *qos;
 	const char *user;
-	const char *node;
 	unsigned int gpus; /* on this node */
 	unsigned int gpus_per_socket; /* the most on any one socket */
 	bool exclusive;
@@ -33,30 +32,29 @@ typedef enum {
 
 /* Every member must hold. All zeros holds for every job. */
 typedef struct {
-	sres_names_t partitions;
-	sres_names_t accounts; /* in lower case, as Slurm keeps them */
-	sres_names_t qos; /* the same */
-	sres_names_t users;
-	char *nodes; /* a host list */
+	/* Sorted names with a comma after each, or NULL for any name. */
+	char *partitions;
+	char *accounts; /* in lower case, as Slurm keeps them */
+	char *qos; /* the same */
+	char *users;
+	char *nodes; /* a host list; NULL once the rules are one node's */
 	unsigned int min_gpus;
 	unsigned int min_gpus_per_socket;
 	sres_exclusive_t exclusive;
 } sres_condition_t;
 
-extern void sres_condition_free(sres_condition_t *condition);
+extern const sres_field_t sres_condition_fields[];
+
+/* Sorts the names, and returns them as a condition keeps them. */
+extern char *sres_condition_list(sres_names_t *names);
 
 /* The SRES_FACT_* that it asks about. */
 extern unsigned int sres_condition_uses(const sres_condition_t *condition);
 
-/* Whether it holds, leaving out the SRES_FACT_* in ignored. */
+/* Whether it holds, apart from its nodes and the SRES_FACT_* in ignored. */
 extern bool sres_condition_holds(const sres_condition_t *condition,
 				 const sres_facts_t *facts,
-				 unsigned int ignored,
-				 sres_in_hosts_t in_hosts);
-
-/* Whether some job on that node could meet it. */
-extern bool sres_condition_possible(const sres_condition_t *condition,
-				    const char *node, sres_in_hosts_t in_hosts);
+				 unsigned int ignored);
 
 /* Whether wide surely holds for every job that narrow holds for. */
 extern bool sres_condition_covers(const sres_condition_t *wide,

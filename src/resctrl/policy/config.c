@@ -37,7 +37,7 @@ static int _read(sres_reader_t *reader, const sres_yaml_t *root)
 			"this is the form of Slurm 26.11's plugin, and cannot stand beside classes or rules");
 	reader->config->groups_form = groups;
 	if (sres_read_keys(reader, &file, TOP_KEYS) ||
-	    sres_read_settings(reader, root, &reader->config->top) ||
+	    sres_read_settings(reader, root, &reader->config->settings) ||
 	    sres_read_overrides(reader, sres_yaml_find(root, "overrides")))
 		return -1;
 	if (groups)
@@ -117,21 +117,19 @@ extern void sres_config_free(sres_config_t *config)
 {
 	if (!config)
 		return;
-	sres_settings_free(&config->top.values);
-	sres_vec_for_each (layer, &config->overrides) {
-		free(layer->nodes);
-		sres_settings_free(&layer->values);
+	sres_settings_free(&config->settings);
+	sres_vec_for_each (override, &config->overrides) {
+		free(override->nodes);
+		sres_settings_free(&override->settings);
 	}
 	sres_vec_free(&config->overrides);
 	sres_vec_for_each (class, &config->classes) {
-		sres_class_free(&class->class);
-		free(class->cpu_freq);
-		free(class->gpu_freq);
-		sres_condition_free(&class->allow);
+		sres_fields_free(sres_class_fields, &class->class);
+		sres_fields_free(sres_condition_fields, &class->allow);
 	}
 	sres_vec_free(&config->classes);
 	sres_vec_for_each (rule, &config->rules)
-		sres_condition_free(&rule->when);
+		sres_fields_free(sres_rule_fields, rule);
 	sres_vec_free(&config->rules);
 	free(config->path);
 	free(config->text);

@@ -5,7 +5,7 @@
 #define SRES_POLICY_CONFIG_H
 
 #include "src/resctrl/model/notice.h"
-#include "src/resctrl/policy/condition.h"
+#include "src/resctrl/policy/rules.h"
 
 #define SRES_CONFIG_NAME "resctrl.yaml"
 
@@ -14,16 +14,16 @@
 #define SRES_CONFIG_MAX_RULES 4096
 #define SRES_CONFIG_MAX_OVERRIDES 4096
 
-/* The settings at the top of the file, or those of one override. */
+/* Whether a Slurm host list, such as "spr[01-64],login1", has that node. */
+typedef bool (*sres_in_hosts_t)(const char *hostlist, const char *node);
+
 typedef struct {
-	char *nodes; /* NULL at the top */
-	sres_settings_t values;
-} sres_layer_t;
+	char *nodes; /* a host list */
+	sres_settings_t settings; /* only those that have a line count */
+} sres_override_t;
 
 typedef struct {
 	sres_class_t class;
-	char *cpu_freq; /* or NULL */
-	char *gpu_freq; /* or NULL */
 	bool selectable; /* it has an allow */
 	sres_condition_t allow;
 
@@ -35,20 +35,14 @@ typedef struct {
 } sres_config_class_t;
 
 typedef struct {
-	sres_condition_t when;
-	size_t class; /* its index */
-	int line;
-} sres_rule_t;
-
-typedef struct {
 	char *path; /* as in messages; NULL without a file */
 	char *text; /* every byte that was parsed */
 	size_t size;
 	char *hash; /* of the text, in hexadecimal; NULL without a file */
 	bool groups_form; /* it is written for Slurm 26.11's plugin */
 
-	sres_layer_t top;
-	SRES_VEC(sres_layer_t) overrides; /* a later one wins */
+	sres_settings_t settings; /* at the top of the file */
+	SRES_VEC(sres_override_t) overrides; /* a later one wins */
 	SRES_VEC(sres_config_class_t) classes;
 	SRES_VEC(sres_rule_t) rules;
 } sres_config_t;
@@ -72,9 +66,12 @@ extern void sres_config_free(sres_config_t *config);
 extern const sres_config_class_t *sres_config_class(const sres_config_t *config,
 						    const char *name);
 
-/* The settings of one node. They do not point into the configuration. */
+/*
+ * Works out one node's settings, and unless rules is NULL its rules. They do
+ * not point into the configuration.
+ */
 extern void sres_config_resolve(const sres_config_t *config, const char *node,
 				sres_in_hosts_t in_hosts,
-				sres_settings_t *settings);
+				sres_settings_t *settings, sres_rules_t *rules);
 
 #endif

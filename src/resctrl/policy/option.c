@@ -42,8 +42,8 @@ extern const char *sres_option_help(void)
 	       "SIZE is fair (in proportion to your cores), 25%, 12MiB or 4ways.\n"
 	       "RATE is 30% or 8GB/s.\n"
 	       "\n"
-	       "Given to sbatch or salloc, the limits cover all the job's steps together.\n"
-	       "Given to srun they cover that step, and what it leaves out comes from the job.\n"
+	       "Given to sbatch, salloc or an srun outside a job, the limits cover the job.\n"
+	       "Given to srun in a job they cover that step, and the job supplies the rest.\n"
 	       "Neither can loosen the job's class. \"sresctrl plan\" shows what a job would get.\n";
 }
 
@@ -162,4 +162,19 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 	if (rc)
 		*option = (sres_option_t) { 0 };
 	return rc;
+}
+
+extern const char *sres_option_to_request(const sres_option_t *job,
+					  const sres_option_t *step,
+					  sres_request_t *request)
+{
+	const char *chosen = *step->class ? step->class : job->class;
+
+	request->class_chosen = *chosen;
+	request->class_for_step = !sres_equal(chosen, job->class);
+	request->job_limits = job->limits;
+	request->step_limits = step->limits;
+	request->strict = job->strict || step->strict;
+	request->report = job->report || step->report;
+	return chosen;
 }

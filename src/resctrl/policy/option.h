@@ -4,7 +4,7 @@
 #ifndef SRES_POLICY_OPTION_H
 #define SRES_POLICY_OPTION_H
 
-#include "src/resctrl/model/limits.h"
+#include "src/resctrl/model/request.h"
 #include "src/resctrl/policy/values.h"
 
 /*
@@ -13,6 +13,12 @@
  */
 #define SRES_JOB_OPTION_ENV "SLURM_RESCTRL_JOB_OPTION"
 #define SRES_STEP_OPTION_ENV "SLURM_RESCTRL_STEP_OPTION"
+
+/* Set by an srun that allocates its job: its option is then the job's. */
+#define SRES_ALLOCATES_ENV "SLURM_RESCTRL_ALLOCATES"
+
+/* Slurm's own variable for the option. The job's record in slurmctld has it. */
+#define SRES_SPANK_OPTION_ENV "_SLURM_SPANK_OPTION_resctrl_resctrl"
 
 #define SRES_OPTION_MAX_BYTES 1024
 
@@ -34,6 +40,14 @@ typedef struct {
 /* NULL and "" ask for nothing. On failure the option is all zeros. */
 extern int sres_option_parse(const char *text, sres_option_t *option,
 			     sres_error_t *err);
+
+/*
+ * Sets the limits and switches of a request from both options. Returns the name
+ * of the chosen class, which is "" if there is none.
+ */
+extern const char *sres_option_to_request(const sres_option_t *job,
+					  const sres_option_t *step,
+					  sres_request_t *request);
 
 /* What --resctrl=help prints, with its final newline. */
 extern const char *sres_option_help(void);

@@ -26,14 +26,17 @@ static int _count(sres_reader_t *reader, const sres_yaml_item_t *item,
 	return 0;
 }
 
-static int _lower_names(sres_reader_t *reader, const sres_yaml_item_t *item,
-			sres_names_t *names)
+static int _names(sres_reader_t *reader, const sres_yaml_t *map,
+		  const char *key, bool lower_case, char **list)
 {
-	int rc = sres_read_names(reader, item, names);
+	sres_names_t names = { 0 };
+	int rc = sres_read_names(reader, sres_yaml_find(map, key), &names);
 
-	sres_vec_for_each (name, names)
-		for (char *c = *name; *c; c++)
+	sres_vec_for_each (name, &names)
+		for (char *c = *name; lower_case && *c; c++)
 			*c = (char) tolower((unsigned char) *c);
+	*list = sres_condition_list(&names);
+	sres_names_free(&names);
 	return rc;
 }
 
@@ -54,12 +57,10 @@ static int _condition(sres_reader_t *reader, const sres_yaml_item_t *item,
 	if (sres_read_keys(reader, item, CONDITION_KEYS))
 		return -1;
 	exclusive = sres_yaml_find(map, "exclusive");
-	if (sres_read_names(reader, sres_yaml_find(map, "partition"),
-			    &to->partitions) ||
-	    _lower_names(reader, sres_yaml_find(map, "account"),
-			 &to->accounts) ||
-	    _lower_names(reader, sres_yaml_find(map, "qos"), &to->qos) ||
-	    sres_read_names(reader, sres_yaml_find(map, "user"), &to->users) ||
+	if (_names(reader, map, "partition", false, &to->partitions) ||
+	    _names(reader, map, "account", true, &to->accounts) ||
+	    _names(reader, map, "qos", true, &to->qos) ||
+	    _names(reader, map, "user", false, &to->users) ||
 	    sres_read_hosts(reader, sres_yaml_find(map, "nodes"), &to->nodes) ||
 	    _count(reader, sres_yaml_find(map, "min_gpus"), &to->min_gpus) ||
 	    _count(reader, sres_yaml_find(map, "min_gpus_per_socket"),
@@ -145,11 +146,11 @@ static int _frequencies(sres_reader_t *reader, const sres_yaml_t *map,
 		return -1;
 	if (text && sres_cpu_freq_parse(text, &cpu_freq, reader->err))
 		return sres_read_failed(reader, cpu);
-	class->cpu_freq = sres_strdup(text);
-	if (sres_read_joined(reader, gpu, ",", &class->gpu_freq))
+	class->class.cpu_freq = sres_strdup(text);
+	if (sres_read_joined(reader, gpu, ",", &class->class.gpu_freq))
 		return -1;
-	if (class->gpu_freq &&
-	    sres_gpu_freq_parse(class->gpu_freq, &gpu_freq, reader->err))
+	if (class->class.gpu_freq &&
+	    sres_gpu_freq_parse(class->class.gpu_freq, &gpu_freq, reader->err))
 		return sres_read_failed(reader, gpu);
 	return 0;
 }
@@ -196,8 +197,8 @@ static const sres_config_class_t *_known_class(sres_reader_t *reader,
 }
 
 /* A second pass, since a class may name one that comes after it. */
-static int _neighbours(sres_reader_t *reader, const sres_yaml_item_t *entry,
-		       void *context)
+static int _socket_condition(sres_reader_t *reader,
+			     const sres_yaml_item_t *entry, void *context)
 {
 	const sres_yaml_item_t *item =
 		sres_yaml_find(entry->value, "only_on_sockets_with");
@@ -233,14 +234,13 @@ extern int sres_read_classes(sres_reader_t *reader,
 	if (sres_read_list(reader, item, SRES_CONFIG_MAX_CLASSES, _class, NULL))
 		return -1;
 	return sres_read_list(reader, item, SRES_CONFIG_MAX_CLASSES,
-			      _neighbours, &index);
+			      _socket_condition, &index);
 }
 
 static int _rule(sres_reader_t *reader, const sres_yaml_item_t *entry,
 		 void *context)
 {
 	sres_rule_t *rule = sres_vec_push(&reader->config->rules);
-	const sres_config_class_t *class;
 	const sres_yaml_item_t *item;
 	const char *name = NULL;
 
@@ -251,9 +251,9 @@ static int _rule(sres_reader_t *reader, const sres_yaml_item_t *entry,
 	item = sres_read_required(reader, entry, "class");
 	if (!item || sres_read_text(reader, item, &name))
 		return -1;
-	if (!(class = _known_class(reader, item, name)))
+	if (!_known_class(reader, item, name))
 		return -1;
-	rule->class = class - reader->config->classes.at;
+	rule->class = sres_strdup(name);
 	return _condition(reader, sres_yaml_find(entry->value, "when"),
 			  &rule->when);
 }

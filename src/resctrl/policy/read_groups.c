@@ -78,7 +78,7 @@ extern int sres_read_groups(sres_reader_t *reader, const sres_yaml_item_t *item)
 				"%s is missing; this form needs all three groups",
 				groups[i].name);
 		rule = sres_vec_push(&config->rules);
-		rule->class = class - config->classes.at;
+		rule->class = sres_strdup(groups[i].name);
 		rule->line = class->line;
 		rule->when.min_gpus = groups[i].min_gpus;
 		rule->when.min_gpus_per_socket = groups[i].min_gpus_per_socket;

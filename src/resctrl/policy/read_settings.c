@@ -20,7 +20,7 @@ static const char *const keys[] = {
 	[SRES_SET_INFINIBAND] = "infiniband",
 };
 
-/* Nothing, "", [] and none all take back what a wider layer has set. */
+/* Nothing, "", [] and none all take back what the top of the file has set. */
 static bool _is_nothing(const sres_yaml_item_t *item)
 {
 	const sres_yaml_t *value = item->value;
@@ -133,22 +133,20 @@ static int _infiniband(sres_reader_t *reader, const sres_yaml_item_t *item,
 static int _setting(sres_reader_t *reader, sres_setting_t setting,
 		    const sres_yaml_item_t *item, sres_settings_t *settings)
 {
-	sres_policy_t *policy = &settings->policy;
-
 	switch (setting) {
 	case SRES_SET_MODE:
-		return _mode(reader, item, &policy->mode);
+		return _mode(reader, item, &settings->mode);
 	case SRES_SET_MAX_PRIVATE_CACHE:
 		return sres_read_amount(reader, item,
 					SRES_FORMS_CACHE | SRES_FORM_ZERO,
-					&policy->max_private_cache);
+					&settings->max_private_cache);
 	case SRES_SET_MIN_SHARED_CACHE:
 		return sres_read_amount(reader, item,
 					SRES_FORMS_CACHE & ~SRES_FORM_FAIR,
-					&policy->min_shared_cache);
+					&settings->min_shared_cache);
 	case SRES_SET_DOMAIN_BANDWIDTH:
 		return _domain_bandwidth(reader, item,
-					 &policy->domain_bandwidth);
+					 &settings->domain_bandwidth);
 	case SRES_SET_MOUNT_OPTIONS:
 		return _mount_options(reader, item, &settings->mount_options);
 	case SRES_SET_USAGE_LOG:
@@ -161,7 +159,7 @@ static int _setting(sres_reader_t *reader, sres_setting_t setting,
 }
 
 extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
-			      sres_layer_t *layer)
+			      sres_settings_t *settings)
 {
 	for (sres_setting_t setting = 0; setting < SRES_SET_COUNT; setting++) {
 		const sres_yaml_item_t *item =
@@ -169,8 +167,8 @@ extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
 
 		if (!item)
 			continue;
-		layer->values.lines[setting] = item->line;
-		if (_setting(reader, setting, item, &layer->values))
+		settings->lines[setting] = item->line;
+		if (_setting(reader, setting, item, settings))
 			return -1;
 	}
 	return 0;
@@ -179,16 +177,16 @@ extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
 static int _override(sres_reader_t *reader, const sres_yaml_item_t *item,
 		     void *context)
 {
-	sres_layer_t *layer = sres_vec_push(&reader->config->overrides);
+	sres_override_t *override = sres_vec_push(&reader->config->overrides);
 	const sres_yaml_item_t *nodes;
 
 	(void) context;
 	if (sres_read_keys(reader, item, "nodes " SRES_SETTING_KEYS))
 		return -1;
 	nodes = sres_read_required(reader, item, "nodes");
-	if (!nodes || sres_read_hosts(reader, nodes, &layer->nodes))
+	if (!nodes || sres_read_hosts(reader, nodes, &override->nodes))
 		return -1;
-	return sres_read_settings(reader, item->value, layer);
+	return sres_read_settings(reader, item->value, &override->settings);
 }
 
 extern int sres_read_overrides(sres_reader_t *reader,

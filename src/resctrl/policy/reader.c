@@ -61,27 +61,13 @@ static int _unknown_key(sres_reader_t *reader, const sres_yaml_item_t *parent,
 	return 0;
 }
 
-static void _split(const char *text, const char *separators,
-		   sres_names_t *names)
-{
-	char *copy = sres_strdup(text), *rest = copy;
-
-	while (rest) {
-		const char *name = sres_trim(strsep(&rest, separators));
-
-		if (*name)
-			sres_names_add(names, name);
-	}
-	free(copy);
-}
-
 extern int sres_read_keys(sres_reader_t *reader, const sres_yaml_item_t *item,
 			  const char *keys)
 {
 	sres_names_t known = { 0 };
 	int rc = 0;
 
-	_split(keys, " ", &known);
+	sres_names_split(&known, keys, " ");
 	if (item->value->kind != SRES_YAML_MAP) {
 		char *all = sres_names_join(&known, ", ");
 
@@ -200,7 +186,7 @@ extern int sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 
 	if (sres_read_joined(reader, item, ",", &text))
 		return -1;
-	_split(text, ",", names);
+	sres_names_split(names, text, ",");
 	free(text);
 	if (!item)
 		return 0;

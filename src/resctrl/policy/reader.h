@@ -74,7 +74,7 @@ extern int sres_read_schemata(sres_reader_t *reader,
 
 /* Takes the settings from a mapping, and leaves its other keys alone. */
 extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
-			      sres_layer_t *layer);
+			      sres_settings_t *settings);
 extern int sres_read_overrides(sres_reader_t *reader,
 			       const sres_yaml_item_t *item);
 extern int sres_read_classes(sres_reader_t *reader,

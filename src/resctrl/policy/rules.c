@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which class a job gets. */
+/* The rules of one node, and the class that they give a job. */
 
 #include "src/resctrl/policy/rules.h"
 
@@ -7,137 +7,112 @@
 
 #include "src/resctrl/policy/values.h"
 
-/* After so many of one kind, more warnings tell nobody anything. */
-#define MAX_WARNINGS 32
+const sres_field_t sres_rule_fields[] = {
+	SRES_FIELD(sres_rule_t, when, STRUCT, .fields = sres_condition_fields),
+	SRES_FIELD(sres_rule_t, class, TEXT, .required = true),
+	SRES_FIELD(sres_rule_t, number, UNSIGNED),
+	SRES_FIELD(sres_rule_t, line, UNSIGNED),
+	SRES_FIELD(sres_rule_t, selectable, BOOL),
+	{ 0 },
+};
 
-static sres_choice_t _choice(const sres_config_class_t *class, int rule,
-			     int line)
+const sres_field_t sres_rules_fields[] = {
+	SRES_FIELD(sres_rules_t, config_hash, TEXT),
+	SRES_VEC_FIELD(sres_rules_t, rules, STRUCT, .fields = sres_rule_fields),
+	SRES_VEC_FIELD(sres_rules_t, allows, STRUCT,
+		       .fields = sres_rule_fields),
+	{ 0 },
+};
+
+static const sres_rule_t *_find_allow(const sres_rules_t *rules,
+				      const char *class)
 {
-	return (sres_choice_t) { &class->class, class->cpu_freq,
-				 class->gpu_freq, rule, line };
+	sres_vec_for_each (allow, &rules->allows)
+		if (sres_equal(allow->class, class))
+			return allow;
+	return NULL;
 }
 
-static int _unknown_class(const sres_config_t *config, const char *chosen,
+static int _unknown_class(const sres_rules_t *rules, const char *chosen,
 			  sres_error_t *err)
 {
-	sres_names_t open = { 0 };
+	sres_names_t selectable = { 0 };
 
-	sres_vec_for_each (class, &config->classes)
-		if (class->selectable)
-			sres_names_add(&open, class->class.name);
-	sres_value_unknown(err, chosen, "class", &open);
-	sres_names_free(&open);
+	sres_vec_for_each (allow, &rules->allows)
+		if (allow->selectable)
+			sres_names_add(&selectable, allow->class);
+	sres_value_unknown(err, chosen, "class", &selectable);
+	sres_names_free(&selectable);
 	return -1;
 }
 
-static int _take_chosen(const sres_config_t *config, const sres_facts_t *facts,
-			const char *chosen, sres_in_hosts_t in_hosts,
-			sres_choice_t *choice, sres_error_t *err)
+static int _check_chosen(const sres_rules_t *rules,
+			 const sres_settings_t *settings,
+			 const sres_facts_t *facts, const char *chosen,
+			 sres_error_t *err)
 {
-	const sres_config_class_t *class = sres_config_class(config, chosen);
+	const sres_rule_t *allow = _find_allow(rules, chosen);
 
-	if (!class)
-		return _unknown_class(config, chosen, err);
-	if (!class->selectable)
+	if (!allow)
+		return _unknown_class(rules, chosen, err);
+	if (!allow->selectable)
 		return sres_fail(
 			err, EPERM,
 			"the class %s is not allowed: only the site's rules give it",
 			chosen);
-	if (!sres_condition_holds(&class->allow, facts, 0, in_hosts))
+	/* An allow keeps its host list only if this node is not in it. */
+	if (allow->when.nodes || !sres_condition_holds(&allow->when, facts, 0))
 		return sres_fail(
 			err, EPERM,
-			"the class %s is not allowed for this job: see its \"allow\" at %s:%d",
-			chosen, config->path, class->line);
-	*choice = _choice(class, 0, class->line);
+			"the class %s is not allowed for this job: see its \"allow\" at %s:%u",
+			chosen, settings->config_path, allow->line);
 	return 0;
 }
 
-extern int sres_config_choose(const sres_config_t *config,
-			      const sres_facts_t *facts, const char *chosen,
-			      sres_in_hosts_t in_hosts, sres_choice_t *choice,
-			      sres_error_t *err)
+extern int sres_rules_choose(const sres_rules_t *rules,
+			     const sres_settings_t *settings,
+			     const sres_facts_t *facts, const char *chosen,
+			     sres_choice_t *choice, sres_error_t *err)
 {
 	*choice = (sres_choice_t) { 0 };
-	if (chosen && *chosen)
-		return _take_chosen(config, facts, chosen, in_hosts, choice,
-				    err);
-	for (size_t i = 0; i < config->rules.count; i++) {
-		const sres_rule_t *rule = &config->rules.at[i];
-
-		if (sres_condition_holds(&rule->when, facts, 0, in_hosts)) {
-			*choice = _choice(&config->classes.at[rule->class],
-					  (int) i + 1, rule->line);
-			break;
-		}
+	if (chosen && *chosen) {
+		if (_check_chosen(rules, settings, facts, chosen, err))
+			return -1;
+		choice->class = sres_settings_class(settings, chosen);
+		return 0;
+	}
+	sres_vec_for_each (rule, &rules->rules) {
+		if (!sres_condition_holds(&rule->when, facts, 0))
+			continue;
+		choice->class = sres_settings_class(settings, rule->class);
+		choice->rule = (int) rule->number;
+		choice->line = (int) rule->line;
+		break;
 	}
 	return 0;
 }
 
-extern unsigned int sres_config_needs(const sres_config_t *config,
-				      const sres_facts_t *facts,
-				      const char *chosen, unsigned int unknown,
-				      sres_in_hosts_t in_hosts)
+extern unsigned int sres_rules_need(const sres_rules_t *rules,
+				    const sres_facts_t *facts,
+				    const char *chosen, unsigned int unknown)
 {
-	unsigned int needs = 0;
+	const sres_rule_t *allow = _find_allow(rules, chosen);
+	unsigned int needed = 0;
 
 	if (chosen && *chosen) {
-		const sres_config_class_t *class =
-			sres_config_class(config, chosen);
-
-		if (class && sres_condition_holds(&class->allow, facts, unknown,
-						  in_hosts))
-			needs = sres_condition_uses(&class->allow) & unknown;
-		return needs;
+		if (allow && !allow->when.nodes &&
+		    sres_condition_holds(&allow->when, facts, unknown))
+			needed = sres_condition_uses(&allow->when) & unknown;
+		return needed;
 	}
-	sres_vec_for_each (rule, &config->rules) {
+	sres_vec_for_each (rule, &rules->rules) {
 		unsigned int open = sres_condition_uses(&rule->when) & unknown;
 
-		if (!sres_condition_holds(&rule->when, facts, unknown,
-					  in_hosts))
+		if (!sres_condition_holds(&rule->when, facts, unknown))
 			continue;
 		if (!open)
 			break;
-		needs |= open;
+		needed |= open;
 	}
-	return needs;
-}
-
-/* The first rule that takes every job from this one, or NULL. */
-static const sres_rule_t *_shadow(const sres_config_t *config,
-				  const sres_rule_t *rule)
-{
-	for (const sres_rule_t *each = config->rules.at; each < rule; each++)
-		if (sres_condition_covers(&each->when, &rule->when))
-			return each;
-	return NULL;
-}
-
-extern void sres_config_check_rules(const sres_config_t *config,
-				    sres_notices_t *warnings)
-{
-	bool named[SRES_CONFIG_MAX_CLASSES] = { false };
-	int dead = 0;
-
-	sres_vec_for_each (rule, &config->rules) {
-		const sres_rule_t *shadow =
-			(dead < MAX_WARNINGS) ? _shadow(config, rule) : NULL;
-
-		named[rule->class] = true;
-		if (!shadow)
-			continue;
-		dead++;
-		sres_notice(
-			warnings, SRES_NOTICE_WARNING,
-			"%s:%d: this rule can never match: the one on line %d takes all its jobs",
-			config->path, rule->line, shadow->line);
-	}
-	for (size_t i = 0; i < config->classes.count; i++) {
-		const sres_config_class_t *class = &config->classes.at[i];
-
-		if (!named[i] && !class->selectable)
-			sres_notice(
-				warnings, SRES_NOTICE_WARNING,
-				"%s:%d: no job can get the class %s: no rule names it, and it has no \"allow\"",
-				config->path, class->line, class->class.name);
-	}
+	return needed;
 }

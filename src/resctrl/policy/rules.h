@@ -1,40 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which class a job gets. */
+/* The rules of one node, and the class that they give a job. */
 
 #ifndef SRES_POLICY_RULES_H
 #define SRES_POLICY_RULES_H
 
-#include "src/resctrl/policy/config.h"
+#include "src/resctrl/model/settings.h"
+#include "src/resctrl/policy/condition.h"
 
-/* It points into the configuration. All zeros is no class. */
+/* A rule, or the "allow" of a class. */
+typedef struct {
+	sres_condition_t when;
+	char *class;
+	unsigned int number; /* of a rule in the file, counted from 1 */
+	unsigned int line;
+	bool selectable; /* the class has an "allow", for any node */
+} sres_rule_t;
+
+typedef struct {
+	char *config_hash; /* of the file that they come from */
+	SRES_VEC(sres_rule_t) rules; /* those that can match on this node */
+	SRES_VEC(sres_rule_t) allows; /* one for each class in the file */
+} sres_rules_t;
+
+/* It points into the settings. All zeros is no class. */
 typedef struct {
 	const sres_class_t *class;
-	const char *cpu_freq; /* the defaults of the class, or NULL */
-	const char *gpu_freq;
 	int rule; /* counted from 1; 0 if no rule gave the class */
-	int line; /* of that rule, or of a class that was chosen */
+	int line; /* of that rule */
 } sres_choice_t;
+
+extern const sres_field_t sres_rule_fields[];
+extern const sres_field_t sres_rules_fields[];
 
 /*
  * chosen is the name given with class=, or NULL. It fails only for a chosen
  * class that is unknown or forbidden, in words meant for the user.
  */
-extern int sres_config_choose(const sres_config_t *config,
-			      const sres_facts_t *facts, const char *chosen,
-			      sres_in_hosts_t in_hosts, sres_choice_t *choice,
-			      sres_error_t *err);
+extern int sres_rules_choose(const sres_rules_t *rules,
+			     const sres_settings_t *settings,
+			     const sres_facts_t *facts, const char *chosen,
+			     sres_choice_t *choice, sres_error_t *err);
 
 /*
- * Of the SRES_FACT_* in unknown, gives those that the choice can depend on,
- * seeing the other facts. Learn the cheapest of them, and ask again.
+ * Of the SRES_FACT_* in unknown, returns those that the choice can depend on,
+ * given the other facts.
  */
-extern unsigned int sres_config_needs(const sres_config_t *config,
-				      const sres_facts_t *facts,
-				      const char *chosen, unsigned int unknown,
-				      sres_in_hosts_t in_hosts);
-
-/* Warns of rules that can never match, and of classes that nobody can get. */
-extern void sres_config_check_rules(const sres_config_t *config,
-				    sres_notices_t *warnings);
+extern unsigned int sres_rules_need(const sres_rules_t *rules,
+				    const sres_facts_t *facts,
+				    const char *chosen, unsigned int unknown);
 
 #endif

@@ -8,193 +8,181 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/frequency/frequency.h"
-#include "src/resctrl/ledger/ledger.h"
+#include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/ledger/released.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/recovery.h"
-#include "src/resctrl/runtime/trace.h"
+#include "src/resctrl/runtime/host.h"
 
-/* One for each slurmd, by its node's name, held while it runs. */
-#define RECORD_DAEMON "daemons"
-
-static int _remove_file(const char *path, sres_error_t *err)
+/* It takes the path. */
+static int _remove_file(char *path, sres_notices_t *log)
 {
-	if (unlink(path) && (errno != ENOENT))
-		return sres_fail_errno(err, "cannot remove %s", path);
-	return 0;
+	sres_error_t err;
+	int rc = 0;
+
+	if (path && unlink(path) && (errno != ENOENT)) {
+		sres_fail_errno(&err, "cannot remove %s", path);
+		rc = sres_notice_error(log, &err);
+	}
+	free(path);
+	return rc;
 }
 
 /* The file is empty, so that it can be made on a full disk. */
-static int _set_switch(bool disabled, sres_error_t *err)
-{
-	if (disabled)
-		return sres_dir_make(0755, err, SRES_STATE_DIR) ||
-		       sres_file_replace("", 0, 0644, err, SRES_DISABLED_FILE);
-	return _remove_file(SRES_DISABLED_FILE, err);
-}
-
-/* A group that is kept for somebody's sake is no failure here. */
-static int _verdict(const sres_host_t *host, int rc)
-{
-	if (host->lock < 0 || host->refused.count || host->no_control_groups)
-		return -1;
-	return rc;
-}
-
-extern int sres_emergency_switch(bool disabled, sres_notices_t *log)
+static int _set_switch(const char *root, bool disabled, sres_notices_t *log)
 {
 	sres_error_t err;
+
+	if (!disabled)
+		return _remove_file(sres_format("%s" SRES_DISABLED_FILE, root),
+				    log);
+	if (sres_dir_make(0755, &err, "%s" SRES_STATE_DIR, root) ||
+	    sres_file_replace("", 0, 0644, &err, "%s" SRES_DISABLED_FILE, root))
+		return sres_notice_error(log, &err);
+	return 0;
+}
+
+/* Takes the locks, and fails unless the kernel accepts the whole change. */
+static int _update(const char *root, bool forced, sres_change_t change,
+		   void *context, sres_change_t afterwards, sres_notices_t *log)
+{
+	sres_hardware_t hardware = { 0 };
 	sres_host_t host;
-	int rc;
+	int rc = -1;
 
-	sres_host_open(&host, log);
-	if (_set_switch(disabled, &err))
-		rc = sres_host_complain(&host, &err);
-	else
-		rc = _verdict(&host, sres_host_settle(&host, NULL, NULL));
+	sres_host_open(&host, root, &hardware, log);
+	if (host.no_claims == SRES_CAUSE_LEDGER_LOCKED)
+		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
+	host.forced = forced;
+	if ((host.lock >= 0) || forced)
+		rc = sres_host_update(&host, change, context);
+	if (host.refused.count || (host.no_control_groups && !forced))
+		rc = -1;
+	if (!rc && afterwards)
+		afterwards(&host, context);
 	sres_host_close(&host);
+	sres_hardware_free(&hardware);
 	return rc;
 }
 
-extern void sres_emergency_enlist(const char *node, const char *copy, int *hold)
+extern int sres_emergency_switch(const char *root, bool disabled,
+				 sres_notices_t *log)
 {
-	json_object *record;
-	int lock;
-
-	if (sres_ledger_held(RECORD_DAEMON, node) ||
-	    ((lock = sres_ledger_lock(NULL)) < 0))
-		return;
-	if (*hold >= 0)
-		close(*hold);
-	*hold = -1;
-	record = json_object_new_object();
-	sres_json_put_string(record, "config_copy", copy);
-	/* Without the node's record, there has just been a reset. */
-	if (sres_ledger_has(SRES_RECORD_NODE, node) &&
-	    !sres_ledger_write(RECORD_DAEMON, node, record, 0600, NULL))
-		*hold = sres_ledger_hold(RECORD_DAEMON, node, NULL);
-	json_object_put(record);
-	sres_ledger_unlock(lock);
+	if (_set_switch(root, disabled, log))
+		return -1;
+	return _update(root, disabled, NULL, NULL, NULL, log);
 }
 
-static void _remove_monitors(sres_host_t *host, int *rc)
-{
-	sres_traces_t traces = { 0 };
-	sres_error_t err;
-
-	sres_traces_find(host, &traces);
-	sres_vec_for_each (trace, &traces) {
-		char *monitor = sres_monitor_name(trace->node, trace->job_id,
-						  trace->step);
-
-		if (trace->held && !trace->idle)
-			sres_notice(host->log, SRES_NOTICE_WARNING,
-				    "step %s runs on, without limits",
-				    trace->name);
-		if (trace->monitored &&
-		    sres_fs_remove(trace->control, monitor, &err))
-			*rc = sres_host_complain(host, &err);
-		free(monitor);
-	}
-	sres_traces_free(&traces);
-}
-
-/* Leaves a state in which nobody wants anything. */
-static void _give_up_all(sres_host_t *host, void *context)
+/* Leaves a state without claims and settings. context is the int result. */
+static void _drop_everything(sres_host_t *host, void *context)
 {
 	sres_state_t *state = &host->state;
+	sres_live_steps_t steps = { 0 };
+	sres_error_t err;
 
-	_remove_monitors(host, context);
+	sres_live_steps_read(host->root, &steps, NULL);
+	sres_vec_for_each (step, &steps) {
+		if (step->held && !step->record.idle)
+			sres_notice(host->log, SRES_NOTICE_WARNING,
+				    "step %s runs on, without limits",
+				    step->name);
+		if (step->monitor && sres_fs_remove(step->monitor, &err))
+			*(int *) context = sres_notice_error(host->log, &err);
+	}
+	sres_live_steps_free(&steps);
+
 	sres_vec_for_each (group, &state->groups) {
 		if (*group->name && sres_state_uses_group(state, group->name))
 			sres_names_add(&state->released, group->name);
 		group->pinned = false;
 	}
-	sres_vec_for_each (job, &state->jobs)
-		sres_job_free(job);
-	sres_vec_free(&state->jobs);
-	sres_vec_for_each (policy, &state->policies)
-		sres_policy_free(policy);
-	sres_vec_free(&state->policies);
+	while (state->jobs.count)
+		sres_state_remove_job(state, state->jobs.at);
+	sres_vec_for_each (settings, &state->nodes)
+		sres_settings_free(settings);
+	sres_vec_free(&state->nodes);
 }
 
-/* A slurmd that runs needs its copy, and removes it when it stops. */
-static int _remove_copies(sres_host_t *host)
+/* The records of cpufreq are under another lock, and still needed. */
+static void _empty_ledger(const char *root)
+{
+	sres_names_t directories = { 0 };
+
+	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL,
+		      "%s" SRES_LEDGER_DIR, root);
+	sres_vec_for_each (directory, &directories)
+		if (!sres_starts_with(*directory,
+				      sres_frequency_records.directory))
+			sres_ledger_remove_all(root, *directory);
+	sres_names_free(&directories);
+}
+
+/* A slurmd that runs needs its copy of the file, and removes it when it stops.
+ */
+static void _remove_records(sres_host_t *host, void *context)
 {
 	sres_names_t nodes = { 0 };
-	sres_error_t err;
-	int rc = 0;
 
-	sres_ledger_list(RECORD_DAEMON, &nodes, NULL);
+	sres_ledger_list(host->root, &sres_published_records, &nodes, NULL);
 	sres_vec_for_each (node, &nodes) {
-		json_object *record =
-			sres_ledger_read(RECORD_DAEMON, *node, NULL);
-		const char *copy =
-			sres_json_get_string(record, "config_copy", NULL);
-
-		if (sres_ledger_held(RECORD_DAEMON, *node))
+		if (sres_ledger_held(host->root, &sres_published_records,
+				     *node))
 			sres_notice(
 				host->log, SRES_NOTICE_WARNING,
 				"slurmd on %s still has task/resctrl, and its next step will make groups again",
 				*node);
-		else if (copy && _remove_file(copy, &err))
-			rc = sres_host_complain(host, &err);
-		json_object_put(record);
+		else
+			*(int *) context |= _remove_file(
+				sres_released_config_copy(host->root, *node),
+				host->log);
 	}
 	sres_names_free(&nodes);
-	return rc;
+	_empty_ledger(host->root);
 }
 
 /* The frequencies that cannot be put back yet keep their records. */
-static int _restore_frequencies(sres_host_t *host)
+static int _restore_frequencies(const char *root, sres_notices_t *log)
 {
 	sres_names_t left = { 0 };
 	int rc = 0;
 
-	sres_ledger_remove_all(SRES_RECORD_STEP);
-	sres_frequency_sweep_locked(host->log);
-	sres_ledger_list(SRES_RECORD_CPUFREQ, &left, NULL);
+	sres_frequency_sweep(root, true, true, log);
+	sres_ledger_list(root, &sres_frequency_records, &left, NULL);
 	sres_vec_for_each (name, &left) {
 		sres_notice(
-			host->log, SRES_NOTICE_ERROR,
+			log, SRES_NOTICE_ERROR,
 			"the frequency of CPU %s is not put back; its record stays in " SRES_LEDGER_DIR
-			"/" SRES_RECORD_CPUFREQ,
-			*name);
+			"/%s",
+			*name, sres_frequency_records.directory);
 		rc = -1;
 	}
 	sres_names_free(&left);
 	return rc;
 }
 
-static void _empty_ledger(bool keep_frequencies)
+static void _remove_directory(const char *root, const char *directory)
 {
-	sres_names_t kinds = { 0 };
+	char *path = sres_format("%s%s", root, directory);
 
-	sres_dir_list(&kinds, SRES_DIR_SUBDIRS, NULL, SRES_LEDGER_DIR);
-	sres_vec_for_each (kind, &kinds)
-		if (!keep_frequencies ||
-		    !sres_starts_with(*kind, SRES_RECORD_CPUFREQ))
-			sres_ledger_remove_all(*kind);
-	sres_names_free(&kinds);
+	rmdir(path);
+	free(path);
 }
 
-extern int sres_emergency_reset(sres_notices_t *log)
+extern int sres_emergency_reset(const char *root, sres_notices_t *log)
 {
-	sres_error_t err;
-	sres_host_t host;
-	int rc = 0, stuck;
+	int rc = 0;
 
-	sres_host_open(&host, log);
 	/* If the kernel refuses, the ledger stays for another try. */
-	if (_verdict(&host, sres_host_settle(&host, _give_up_all, &rc)) || rc) {
-		sres_host_close(&host);
+	if (_update(root, false, _drop_everything, &rc, _remove_records, log))
 		return -1;
+	if (_restore_frequencies(root, log)) {
+		rc = -1;
+	} else {
+		sres_ledger_remove_all(root, sres_frequency_records.directory);
+		sres_ledger_remove_all(root,
+				       sres_frequency_holder_records.directory);
 	}
-	stuck = _restore_frequencies(&host);
-	rc = _remove_copies(&host) | stuck;
-	_empty_ledger(stuck);
-	if (_set_switch(false, &err))
-		rc = sres_host_complain(&host, &err);
-	rmdir(SRES_STATE_DIR);
-	sres_host_close(&host);
+	rc |= _set_switch(root, false, log);
+	_remove_directory(root, SRES_LEDGER_DIR);
+	_remove_directory(root, SRES_STATE_DIR);
 	return rc;
 }

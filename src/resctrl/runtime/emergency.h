@@ -6,20 +6,17 @@
 
 #include "src/resctrl/model/notice.h"
 
-/* Lifts every limit on this host, or brings them back. It outlasts a reboot. */
-extern int sres_emergency_switch(bool disabled, sres_notices_t *log);
+/*
+ * Lifts every limit on this host, or brings them back. It outlasts a reboot.
+ * Limits are lifted even if another process keeps the host's lock.
+ */
+extern int sres_emergency_switch(const char *root, bool disabled,
+				 sres_notices_t *log);
 
 /*
  * Removes our groups, the ledger and the switch, and puts back the root group
  * and CPU frequencies. Running steps lose their limits, and the log says so.
  */
-extern int sres_emergency_reset(sres_notices_t *log);
-
-/*
- * Tells a later reset where a slurmd keeps its copy of the configuration, and
- * whether it still runs. *hold starts as -1, and is the caller's to close.
- */
-extern void sres_emergency_enlist(const char *node, const char *copy,
-				  int *hold);
+extern int sres_emergency_reset(const char *root, sres_notices_t *log);
 
 #endif

@@ -3,238 +3,211 @@
 
 #include "src/resctrl/runtime/recovery.h"
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/ledger.h"
+#include <string.h>
+
+#include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/records.h"
-#include "src/resctrl/runtime/strays.h"
-#include "src/resctrl/runtime/symptoms.h"
+#include "src/resctrl/runtime/move_back.h"
 
-typedef struct {
-	const sres_policy_t *policy; /* to publish, or NULL */
-	bool published;
-	const char *superseded; /* a step that is dead whatever it has left */
-	sres_traces_t traces;
-} sweep_t;
-
-static void _bury(sres_host_t *host, sres_trace_t *trace)
+static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {
-	char *monitor =
-		sres_monitor_name(trace->node, trace->job_id, trace->step);
 	sres_error_t err;
 
-	trace->dead = true;
-	if (trace->monitored && sres_fs_remove(trace->control, monitor, &err))
-		sres_host_complain(host, &err);
-	sres_plan_release(&host->state, trace->node, trace->job_id,
-			  trace->step);
-	sres_notice(host->log, SRES_NOTICE_INFO,
-		    "cleaned up after step %s, whose slurmstepd is gone",
-		    trace->name);
-	free(monitor);
+	if (step->monitor && sres_fs_remove(step->monitor, &err))
+		sres_notice_error(host->log, &err);
+
+	/* Without a record, it has left by itself since the table was read. */
+	if (sres_ledger_remove(host->root, &sres_step_records, step->name))
+		sres_notice(
+			host->log, SRES_NOTICE_INFO,
+			"cleaned up after step %s, whose slurmstepd is gone",
+			step->name);
 }
 
-static void _sweep(sres_host_t *host, void *context)
+static void _remove_dead_steps(sres_host_t *host)
 {
-	sweep_t *sweep = context;
+	sres_live_steps_t steps = { 0 };
 
-	if (sweep->policy)
-		sweep->published = !sres_host_set_policy(host, sweep->policy);
-	sres_traces_find(host, &sweep->traces);
-	sres_vec_for_each (trace, &sweep->traces) {
-		if (trace->held)
+	sres_live_steps_read(host->root, &steps, host->log);
+	sres_vec_for_each (step, &steps) {
+		if (step->held || (!step->recorded && !step->monitor))
 			continue;
-		if (sres_equal(trace->name, sweep->superseded) ||
-		    !sres_trace_populated(trace))
-			_bury(host, trace);
+		if (!sres_live_step_has_processes(host->root, step))
+			_remove_dead_step(host, step);
 		else
 			sres_notice(
 				host->log, SRES_NOTICE_INFO,
 				"step %s has lost its slurmstepd; its processes keep their limits until they are gone",
-				trace->name);
+				step->name);
 	}
+	sres_live_steps_free(&steps);
 }
 
-/* The step's record goes last: while it is there, recovery is due. */
-static int _forget_the_dead(sres_host_t *host, const sweep_t *sweep)
+typedef struct {
+	const sres_settings_t *settings; /* to write to the ledger, or NULL */
+	bool settings_failed;
+	sres_live_steps_t steps; /* those that are left */
+} recovery_t;
+
+/* Removes a job's record of this kind if the job has no step. */
+static void _remove_if_ended(const sres_host_t *host,
+			     const recovery_t *recovery,
+			     const sres_record_kind_t *kind,
+			     const sres_names_t *jobs)
 {
-	int rc = 0;
-
-	sres_vec_for_each (trace, &sweep->traces) {
-		char *job = sres_job_record_name(trace->node, trace->job_id);
-
-		if (trace->dead && !sres_names_has(&host->opaque_jobs, job) &&
-		    sres_host_save_job(host, trace->node, trace->job_id))
-			rc = -1;
-		else if (trace->dead)
-			sres_ledger_remove(SRES_RECORD_STEP, trace->name);
-		free(job);
-	}
-	return rc;
+	sres_vec_for_each (job, jobs)
+		if (!sres_live_steps_have_job(&recovery->steps, *job))
+			sres_ledger_remove(host->root, kind, *job);
 }
 
-/* A job's record that cannot be understood goes when its last step has. */
-static bool _drop_opaque_jobs(const sres_host_t *host, const sweep_t *sweep)
+static void _sync_jobs(sres_host_t *host, void *context)
 {
-	bool dropped = false;
+	recovery_t *recovery = context;
+	sres_names_t names = { 0 };
 
-	sres_vec_for_each (name, &host->opaque_jobs) {
-		char *prefix = sres_format("%s.", *name);
-		bool alive = false;
+	if (recovery->settings)
+		recovery->settings_failed =
+			sres_host_set_settings(host, recovery->settings);
 
-		sres_vec_for_each (trace, &sweep->traces)
-			alive |= !trace->dead &&
-				 sres_starts_with(trace->name, prefix);
-		if (!alive)
-			sres_ledger_remove(SRES_RECORD_JOB, *name);
-		dropped |= !alive;
-		free(prefix);
-	}
-	return dropped;
+	sres_vec_for_each (step, &recovery->steps)
+		sres_names_add(&names, step->name);
+	for (size_t i = host->state.jobs.count; i--;)
+		sres_host_sync_job(host, &host->state.jobs.at[i], &names, NULL);
+	sres_names_free(&names);
 }
 
-static int _recover(sres_host_t *host, sweep_t *sweep)
-{
-	int rc;
-
-	if (host->lock < 0)
-		return -1;
-	sres_ledger_tidy();
-	if (sres_host_settle(host, _sweep, sweep))
-		return -1;
-	rc = _forget_the_dead(host, sweep);
-	if (_drop_opaque_jobs(host, sweep) &&
-	    sres_host_settle(host, NULL, NULL))
-		rc = -1;
-	return rc;
-}
-
-/* Nothing but another look tells when such a group has emptied. */
-static bool _waits_for_strangers(const sres_host_t *host)
+/* Only another look tells when the last thread has left such a group. */
+static bool _waits_for_threads(const sres_host_t *host)
 {
 	sres_vec_for_each (group, &host->state.groups)
 		if (group->pinned)
-			return !host->opaque_jobs.count &&
-			       !host->opaque_nodes.count;
+			return !host->unreadable_jobs.count &&
+			       !host->unreadable_nodes.count;
 	return false;
 }
 
-extern bool sres_recovery_published(const sres_policy_t *policy)
+static int _recover(sres_host_t *host, recovery_t *recovery)
 {
-	json_object *record =
-		sres_ledger_read(SRES_RECORD_NODE, policy->node, NULL);
-	sres_policy_t found;
-	bool same = sres_policy_decode(record, &found) &&
-		    sres_equal(found.config_path, policy->config_path) &&
-		    sres_equal(found.config_hash, policy->config_hash);
+	sres_names_t admissions = { 0 };
+	int rc;
 
-	sres_policy_free(&found);
-	json_object_put(record);
-	return same;
+	sres_ledger_tidy(host->root);
+	_remove_dead_steps(host);
+	sres_ledger_list(host->root, &sres_admission_records, &admissions,
+			 NULL);
+	sres_live_steps_read(host->root, &recovery->steps, NULL);
+
+	rc = sres_host_update(host, _sync_jobs, recovery);
+	_remove_if_ended(host, recovery, &sres_admission_records, &admissions);
+	sres_names_free(&admissions);
+
+	/* The groups of an unreadable job are free once its record is gone. */
+	_remove_if_ended(host, recovery, &sres_job_records,
+			 &host->unreadable_jobs);
+	if (!rc && (host->unreadable_jobs.count || host->created.count))
+		rc = sres_host_update(host, NULL, NULL);
+	if (!rc)
+		sres_move_back(host, &recovery->steps);
+
+	if (host->refused.count || host->no_control_groups ||
+	    recovery->settings_failed || _waits_for_threads(host))
+		return -1;
+	return rc;
 }
 
-static bool _is_to_publish(const sres_policy_t *policy, sres_notices_t *log)
+static bool _settings_were_lost(const char *root,
+				const sres_settings_t *settings,
+				sres_notices_t *log)
 {
-	if (sres_recovery_published(policy) || sres_symptoms_bare())
+	if (sres_recovery_has_settings(root, settings) ||
+	    sres_recovery_host_is_unused(root))
 		return false;
 	sres_notice(log, SRES_NOTICE_WARNING,
-		    "writing " SRES_LEDGER_DIR "/" SRES_RECORD_NODE
-		    "/%s anew: it was missing, damaged or out of date",
-		    policy->node);
+		    "writing %s" SRES_LEDGER_DIR
+		    "/%s/%s anew: it was missing, damaged or out of date",
+		    root, sres_node_records.directory, settings->node);
 	return true;
 }
 
-extern int sres_recover(const sres_policy_t *policy, bool insist,
-			sres_notices_t *log)
+extern int sres_recover(const char *root, const sres_settings_t *settings,
+			bool are_new, sres_notices_t *log)
 {
-	sweep_t sweep = { 0 };
+	sres_hardware_t hardware = { 0 };
+	recovery_t recovery = { 0 };
 	sres_host_t host;
-	int rc;
+	int rc = -1;
 
-	sres_host_open(&host, log);
-	if (policy && (insist || _is_to_publish(policy, log)))
-		sweep.policy = policy;
-	rc = _recover(&host, &sweep);
-	/* The groups that have just been made are not in the state yet. */
-	if (!rc && host.created.count)
-		rc = sres_host_load(&host);
-	if (!rc)
-		sres_strays_gather(&host, &sweep.traces);
-	if (host.refused.count || host.no_control_groups ||
-	    _waits_for_strangers(&host) || (sweep.policy && !sweep.published))
-		rc = -1;
-	sres_traces_free(&sweep.traces);
+	sres_host_open(&host, root, &hardware, log);
+	if (host.lock >= 0) {
+		if (are_new || _settings_were_lost(root, settings, log))
+			recovery.settings = settings;
+		rc = _recover(&host, &recovery);
+	} else if (host.no_claims == SRES_CAUSE_LEDGER_LOCKED) {
+		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
+	}
 	sres_host_close(&host);
+	sres_live_steps_free(&recovery.steps);
+	sres_hardware_free(&hardware);
 	return rc;
 }
 
 /*
- * Orphans keep their claim under another name, such as batch~1. Slurm puts the
- * new step in their cgroup, so they last no longer than it does.
+ * The processes of a killed step keep their claim under another name, such as
+ * batch~1. Slurm puts the new step in their cgroup, so they end when it does.
  */
-static void _rename_orphans(sres_host_t *host, const sres_trace_t *trace)
+static void _rename_step(sres_host_t *host, sres_live_step_t *step)
 {
-	sres_job_t *job =
-		sres_state_job(&host->state, trace->node, trace->job_id);
-	json_object *record =
-		sres_ledger_read(SRES_RECORD_STEP, trace->name, NULL);
-	char *step = NULL, *name = NULL;
+	sres_step_id_t *id = &step->record.id;
+	sres_job_t *job = sres_state_job(&host->state, id->node, id->job);
+	char *former = id->step, *name = NULL;
 	sres_error_t err;
 	int number = 0;
 
-	if (!job || !record)
-		goto done;
+	id->step = NULL;
 	do {
-		free(step);
+		free(id->step);
 		free(name);
-		step = sres_format("%s~%d", trace->step, ++number);
-		name = sres_step_record_name(trace->node, trace->job_id, step);
-	} while (sres_ledger_has(SRES_RECORD_STEP, name));
+		id->step = sres_format("%s~%d", former, ++number);
+		name = sres_step_name(id);
+	} while (sres_ledger_has(host->root, &sres_step_records, name));
 
-	sres_json_put_string(record, "step", step);
-	sres_json_put_bool(record, "superseded", true);
-	sres_json_put_bool(record, "monitored", false);
-	if (sres_ledger_write(SRES_RECORD_STEP, name, record, 0600, &err)) {
-		sres_host_complain(host, &err);
-		goto done;
+	step->record.superseded = true;
+	step->record.monitored = false;
+	if (sres_ledger_write(host->root, &sres_step_records, name,
+			      &step->record, NULL, &err)) {
+		sres_notice_error(host->log, &err);
+	} else if (job) {
+		sres_vec_for_each (claim, &job->claims)
+			if (sres_names_has(&claim->steps, former))
+				sres_names_add(&claim->steps, id->step);
+		*strrchr(name, '.') = '\0';
+		sres_host_save_job(host, name);
 	}
-	sres_vec_for_each (claim, &job->claims)
-		if (sres_claim_has_step(claim, trace->step))
-			sres_claim_add_step(claim, step);
-	sres_host_save_job(host, trace->node, trace->job_id);
-done:
-	json_object_put(record);
-	free(step);
+	free(former);
 	free(name);
 }
 
-static void _supersede(sres_host_t *host, const char *name)
+extern int sres_recovery_free_name(sres_host_t *host, const char *name)
 {
-	sweep_t sweep = { .superseded = name };
-	const sres_trace_t *trace;
+	sres_live_steps_t steps = { 0 };
+	recovery_t recovery = { 0 };
 
-	if ((host->lock < 0) || sres_host_load(host))
-		return;
-	sres_traces_find(host, &sweep.traces);
-	trace = sres_traces_add(&sweep.traces, name, NULL);
-	if (trace && sres_trace_populated(trace))
-		_rename_orphans(host, trace);
-	_recover(host, &sweep);
-	sres_traces_free(&sweep.traces);
-}
+	if (!sres_ledger_has(host->root, &sres_step_records, name))
+		return 0;
+	if (sres_ledger_held(host->root, &sres_step_records, name) ||
+	    (host->lock < 0) || sres_host_load(host))
+		return -1;
 
-extern int sres_recovery_supersede(sres_host_t *host, const char *node,
-				   uint32_t job_id, const char *step)
-{
-	char *name = sres_step_record_name(node, job_id, step);
-	int rc = 0;
-
-	if (sres_ledger_has(SRES_RECORD_STEP, name)) {
-		if (sres_ledger_held(SRES_RECORD_STEP, name))
-			rc = -1;
-		else
-			_supersede(host, name);
+	sres_live_steps_read(host->root, &steps, NULL);
+	sres_vec_for_each (step, &steps) {
+		if (!sres_equal(step->name, name))
+			continue;
+		if (sres_live_step_has_processes(host->root, step))
+			_rename_step(host, step);
+		_remove_dead_step(host, step);
 	}
-	free(name);
-	return rc;
+	_recover(host, &recovery);
+	sres_live_steps_free(&recovery.steps);
+	sres_live_steps_free(&steps);
+	return 0;
 }

@@ -4,27 +4,40 @@
 #ifndef SRES_RUNTIME_RECOVERY_H
 #define SRES_RUNTIME_RECOVERY_H
 
+#include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/runtime/host.h"
 
+/* Whether the host has no node's record and no group of ours, as after reset.
+ */
+extern bool sres_recovery_host_is_unused(const char *root);
+
 /*
- * Ends the dead steps of every node on this host, brings the kernel in line
- * with the ledger, and moves strays back. A step is dead when its slurmstepd is
- * gone and its last process too. It fails if another try is called for.
+ * Whether there may be work for sres_recover(). This takes no lock. *seen
+ * starts as NULL, keeps what the last call saw, and is the caller's to free.
+ */
+extern bool sres_recovery_is_due(const char *root,
+				 const sres_live_steps_t *steps, char **seen);
+
+/* Whether plans go by these very settings. This takes no lock. */
+extern bool sres_recovery_has_settings(const char *root,
+				       const sres_settings_t *settings);
+
+/*
+ * Removes the dead steps of every node on this host, makes the kernel match the
+ * ledger, and moves threads back into their groups. A step is dead when its
+ * slurmstepd is gone and its last process too. It fails if it should be tried
+ * again.
  *
- * A policy, which may be NULL, takes the place of its node's in the ledger. On
- * a bare host that needs insist, so that slurmd does not undo a reset.
+ * The settings replace their node's in the ledger if they differ. On an unused
+ * host that happens only if they are new, so that slurmd does not undo a reset.
  */
-extern int sres_recover(const sres_policy_t *policy, bool insist,
-			sres_notices_t *log);
-
-/* Whether the ledger has this very policy. It takes no lock. */
-extern bool sres_recovery_published(const sres_policy_t *policy);
+extern int sres_recover(const char *root, const sres_settings_t *settings,
+			bool are_new, sres_notices_t *log);
 
 /*
- * Makes way for a step whose name an earlier one had, as in a requeued job. It
- * fails if that one's slurmstepd is alive.
+ * Makes a step's name free if a killed step has it, as in a requeued job. It
+ * fails if that step's slurmstepd is alive, or the host is not locked.
  */
-extern int sres_recovery_supersede(sres_host_t *host, const char *node,
-				   uint32_t job_id, const char *step);
+extern int sres_recovery_free_name(sres_host_t *host, const char *name);
 
 #endif

@@ -1,38 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The life of a step on a node: begin, attach its tasks, end. */
+/* The life of a step on a node: prepare, begin, attach its tasks, end. */
 
 #ifndef SRES_RUNTIME_STEP_H
 #define SRES_RUNTIME_STEP_H
 
 #include <sys/types.h>
 
-#include "src/resctrl/model/request.h"
+#include "src/resctrl/ledger/records.h"
+#include "src/resctrl/model/grant.h"
 
-/*
- * All zeros is a step that has not begun. Its record in the ledger is named
- * <node>.<job>.<step>, and is held while its slurmstepd lives.
- */
+/* All zeros is a step that has not been prepared. */
 typedef struct {
-	char *node;
-	uint32_t job_id;
-	char *name; /* as in the request */
-	sres_hardware_t hardware; /* without resources if resctrl is absent */
+	const char *root;
+	sres_step_id_t id;
+	char *name; /* of its record */
+	char *job_name;
+
+	sres_published_t node;
+	bool published; /* otherwise the caller has filled in node.settings */
+	sres_admission_t admission; /* its job's; all zeros if it has none */
+	int admission_fd; /* or -1 */
+
 	sres_grant_t grant; /* its notices are for the user */
-	char *monitor; /* its monitoring group, or NULL */
-	char *directory; /* that holds its mon_data, or NULL */
-	bool recorded; /* it is in the ledger */
-	int hold;
+	char *monitor; /* the directory with its mon_data, or NULL */
+	int hold; /* of its record; -1 if it is not in the ledger */
+	bool resumed; /* it was there before this begin: the idle extern step */
+	bool listed; /* the planner has put it under a claim */
 } sres_step_t;
 
 /*
- * Claims what the request asks for, and makes the groups. It cannot fail as
- * such: step->grant says whether the step may start, and what to tell the
- * user. The log gets what only an administrator can mend.
- *
- * An idle extern step begins a second time, to get its group.
+ * Reads what slurmd has published, and the job's admission. An idle extern step
+ * is prepared and begun a second time, to get its group.
  */
-extern void sres_step_begin(sres_step_t *step, const sres_request_t *request,
-			    uid_t uid, sres_notices_t *log);
+extern void sres_step_prepare(sres_step_t *step, const char *root,
+			      const char *node, uint32_t job_id,
+			      const char *name);
+
+/*
+ * The job's --resctrl, or NULL; the caller frees it. The extern step's, which
+ * comes from slurmctld, takes precedence over the one that this step brings.
+ */
+extern char *sres_step_job_option(const sres_step_t *step, const char *brought);
+
+/*
+ * Joins the job, or else admits it, and makes the step's groups. It cannot fail
+ * as such: step->grant says whether the step may start, and what to tell the
+ * user. The log gets what only an administrator needs.
+ *
+ * It sets the request's settings, job_id and step itself.
+ */
+extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
+			    sres_notices_t *log);
+
+/* For an extern step that was refused: records it, with the job's option. */
+extern void sres_step_record_refused(sres_step_t *step,
+				     const sres_request_t *request,
+				     sres_notices_t *log);
+
+/* Reads the grant's values from the kernel; a step that joined has old ones. */
+extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus);
 
 /*
  * Moves a task that has one thread, or with all_threads any process. It fails

@@ -10,9 +10,7 @@
 extern void sres_given_put_asked(json_object *parent, const char *key,
 				 const sres_limits_t *limits)
 {
-	char *text = (limits && sres_limits_any(limits)) ?
-			     sres_limits_format(limits) :
-			     NULL;
+	char *text = sres_limits_format(limits);
 
 	sres_json_put_string(parent, key, text);
 	free(text);

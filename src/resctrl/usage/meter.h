@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "src/resctrl/model/request.h"
+#include "src/resctrl/model/grant.h"
 #include "src/resctrl/usage/fabric.h"
 #include "src/resctrl/usage/traffic.h"
 

@@ -15,8 +15,8 @@ static json_object *_put_limits(json_object *record,
 
 	sres_given_put_asked(asked, "class",
 			     request->class ? &request->class->limits : NULL);
-	sres_given_put_asked(asked, "job", &request->job_limits);
-	sres_given_put_asked(asked, "step", &request->step_limits);
+	sres_given_put_asked(asked, "job", sres_request_shown(request, false));
+	sres_given_put_asked(asked, "step", sres_request_shown(request, true));
 	sres_json_put(limits, "given",
 		      sres_given_json(facts->hardware, grant->values,
 				      &grant->private_slots));
@@ -28,13 +28,13 @@ extern json_object *sres_record_make(const sres_record_facts_t *facts,
 				     const sres_meter_t *meter)
 {
 	const sres_request_t *request = facts->request;
-	uint64_t bandwidth = request->policy->domain_bandwidth;
+	uint64_t bandwidth = request->settings->domain_bandwidth;
 	json_object *record = json_object_new_object(), *limits, *notices;
 
 	sres_json_put_u64(record, "version", SRES_USAGE_VERSION);
 	sres_json_put_u64(record, "job", request->job_id);
 	sres_json_put_string(record, "step", request->step);
-	sres_json_put_string(record, "node", request->policy->node);
+	sres_json_put_string(record, "node", request->settings->node);
 	sres_json_put_string(record, "user", facts->user);
 	sres_json_put_u64(record, "uid", facts->uid);
 	sres_json_put_string(record, "class", facts->grant->class);

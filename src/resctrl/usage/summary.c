@@ -153,12 +153,12 @@ static char *_gpus(json_object *record)
 	sres_bitset_t mine = { 0 };
 	char *text = NULL;
 
-	sres_json_get_bitset(record, "cpus", &mine, NULL);
+	sres_json_get_bitset(record, "cpus", &mine);
 	sres_json_for_each (gpu, gpus) {
 		const char *device = sres_json_get_string(gpu, "device", NULL);
 		sres_bitset_t near = { 0 };
 
-		sres_json_get_bitset(gpu, "cpus", &near, NULL);
+		sres_json_get_bitset(gpu, "cpus", &near);
 		sres_append(&text, "%s%s ", NEXT(text),
 			    device ? device : "one");
 		if (sres_bitset_empty(&near))

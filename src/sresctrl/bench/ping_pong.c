@@ -47,12 +47,10 @@ static int _take_place(const sres_placement_t *place, sres_error_t *err)
 		return -1;
 	if ((place->cpu >= 0) && sres_workers_pin(place->cpu, err))
 		return -1;
-	if (place->control &&
-	    sres_fs_move_thread(place->control, NULL, thread, err))
+	if (place->control && sres_fs_move_thread(place->control, id, err))
 		return -1;
 	if (place->monitor)
-		return sres_fs_move_thread(place->control, place->monitor,
-					   thread, err);
+		return sres_fs_move_thread(place->monitor, id, err);
 	return 0;
 }
 

@@ -19,8 +19,8 @@ enum {
 typedef struct {
 	int cpu; /* or -1 */
 	char *cgroup; /* the file that takes a member of it */
-	char *control; /* a resctrl group; "" is the root */
-	char *monitor; /* and a monitoring group in that */
+	char *control; /* the directory of a resctrl control group */
+	char *monitor; /* and of a monitoring group in that */
 } sres_placement_t;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "src/resctrl/base/clock.h"
+#include "src/resctrl/model/group.h"
 #include "src/resctrl/model/ways.h"
 #include "src/sresctrl/bench/bench.h"
 #include "src/sresctrl/bench/placement.h"
@@ -143,7 +144,9 @@ static int _play_round(bench_t *bench, uint64_t round, sres_error_t *err)
 	for (uint64_t turn = round; turn < round + PLACEMENTS; turn++) {
 		placement_t placement = turn % PLACEMENTS;
 		sres_ping_pong_t ping_pong = bench->ping_pong;
+		char *controls[SRES_SIDES];
 		uint64_t ns;
+		int rc;
 
 		ping_pong.loops = SRES_MAX(ping_pong.loops / bench->rounds, 1);
 		for (int i = 0; i < SRES_SIDES; i++) {
@@ -152,12 +155,16 @@ static int _play_round(bench_t *bench, uint64_t round, sres_error_t *err)
 									  0];
 			bool in_root = (placement == NO_GROUP);
 
-			ping_pong.places[i].control =
-				in_root ? "" : step->grant.control;
+			controls[i] = sres_group_path(
+				"", in_root ? "" : step->grant.control, NULL);
+			ping_pong.places[i].control = controls[i];
 			ping_pong.places[i].monitor =
 				in_root ? NULL : step->monitor;
 		}
-		if (sres_ping_pong_run(&ping_pong, &ns, err))
+		rc = sres_ping_pong_run(&ping_pong, &ns, err);
+		for (int i = 0; i < SRES_SIDES; i++)
+			free(controls[i]);
+		if (rc)
 			return -1;
 		bench->usecs[placement][round] =
 			(double) ns / NS_PER_US / (double) ping_pong.loops;

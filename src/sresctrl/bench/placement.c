@@ -98,7 +98,7 @@ static bool _is_plain(const char *name)
 static int _read_group(const char *text, bool threaded, sres_placement_t *place,
 		       sres_error_t *err)
 {
-	const char *name = text;
+	const char *name = text, *control, *monitor = NULL, *group;
 	char *path, *split;
 	int rc = 0;
 
@@ -109,18 +109,20 @@ static int _read_group(const char *text, bool threaded, sres_placement_t *place,
 	if (path[1] && (path[strlen(path) - 1] == '/'))
 		path[strlen(path) - 1] = '\0';
 	if ((split = strstr(path, MONITORS))) {
-		place->monitor = sres_strdup(split + strlen(MONITORS));
+		monitor = split + strlen(MONITORS);
 		*split = '\0';
 	}
-	place->control = sres_strdup(*path ? (path + 1) : "");
-	free(path);
-	if (!_is_plain(place->control) || !_is_plain(place->monitor))
-		return sres_value_refuse(err, text,
-					 "is not the name of a resctrl group");
+	control = *path ? (path + 1) : "";
+	place->control = sres_group_path("", control, NULL);
+	if (monitor)
+		place->monitor = sres_group_path("", control, monitor);
+	group = monitor ? place->monitor : place->control;
 
-	path = sres_group_path("", place->control, place->monitor);
-	if (!sres_file_exists("%s/tasks", path))
-		rc = _missing("resctrl group", path, err);
+	if (!_is_plain(control) || !_is_plain(monitor))
+		rc = sres_value_refuse(err, text,
+				       "is not the name of a resctrl group");
+	else if (!sres_file_exists("%s/tasks", group))
+		rc = _missing("resctrl group", group, err);
 	free(path);
 	return rc;
 }

@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/ledger.h"
+#include "src/resctrl/ledger/live_steps.h"
+#include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
-#include "src/resctrl/runtime/records.h"
 #include "src/sresctrl/common/command.h"
 
 /* In the place of a node's name. The job's id is that of the process. */
@@ -51,20 +51,20 @@ static void _add_job(sres_names_t *jobs, const char *id)
 
 static void _find_in_ledger(sres_names_t *jobs)
 {
-	char *own = sres_job_record_name(NODE, getpid());
-	sres_names_t records = { 0 };
+	sres_live_steps_t steps = { 0 };
 
-	sres_ledger_list(SRES_RECORD_JOB, &records, NULL);
-	sres_vec_for_each (name, &records) {
-		const char *dot = strrchr(*name, '.');
+	sres_live_steps_read("", &steps, NULL);
+	sres_vec_for_each (step, &steps) {
+		const sres_step_id_t *id = &step->record.id;
+		bool is_bench = sres_equal(id->node, NODE);
+		char *job = is_bench ? sres_job_name(NODE, id->job) :
+				       sres_format("%u", id->job);
 
-		if (!dot || sres_equal(*name, own))
-			continue;
-		_add_job(jobs,
-			 sres_starts_with(*name, NODE ".") ? *name : (dot + 1));
+		if (!is_bench || (id->job != (uint32_t) getpid()))
+			_add_job(jobs, job);
+		free(job);
 	}
-	sres_names_free(&records);
-	free(own);
+	sres_live_steps_free(&steps);
 }
 
 /* Before the plugin is turned on, the ledger knows of no job. */
@@ -107,21 +107,9 @@ extern int sres_bench_check_idle(sres_error_t *err)
 	return rc;
 }
 
-/*
- * The first step of a node publishes its policy. Later plans need nothing of
- * ours, and without the record even a killed benchmark leaves no node behind.
- */
-static void _withdraw_policy(void)
+static int _check_grant(const sres_grant_t *grant, sres_error_t *err)
 {
-	int lock = sres_ledger_lock(NULL);
-
-	sres_ledger_remove(SRES_RECORD_NODE, NODE);
-	sres_ledger_unlock(lock);
-}
-
-static int _judge(const sres_grant_t *grant, sres_error_t *err)
-{
-	const sres_notice_t *gravest = NULL;
+	const sres_notice_t *worst = NULL;
 
 	if (grant->admitted && grant->enforced)
 		return 0;
@@ -130,38 +118,41 @@ static int _judge(const sres_grant_t *grant, sres_error_t *err)
 			err, EPERM,
 			"limits are disabled on this node; see \"sresctrl enable\"");
 	sres_vec_for_each (notice, &grant->notices)
-		if (!gravest || (notice->level > gravest->level))
-			gravest = notice;
+		if (!worst || (notice->level > worst->level))
+			worst = notice;
 	return sres_fail(err, ENOSPC, "%s",
-			 gravest ? gravest->text : "no group is to be had");
+			 worst ? worst->text : "no group is to be had");
 }
 
 extern int sres_bench_begin(sres_step_t *step, const char *name,
 			    const sres_bitset_t *cpus, sres_limits_t limits,
 			    bool strict, sres_error_t *err)
 {
-	const sres_policy_t policy = {
-		.node = NODE,
-		.max_private_cache = { SRES_UNIT_PERCENT, SRES_PERCENT_WHOLE },
-		.min_shared_cache = { SRES_UNIT_WAYS, 2 },
-	};
 	sres_request_t request = {
-		.policy = &policy,
-		.job_id = getpid(),
-		.step = name,
+		.job_cpus = *cpus,
 		.step_cpus = *cpus,
 		.step_limits = limits,
 		.strict = strict,
 	};
 	sres_notices_t log = { 0 };
+	int lock;
 
-	sres_bitset_or(&request.job_cpus, cpus);
-	sres_step_begin(step, &request, 0, &log);
-	_withdraw_policy();
+	sres_step_prepare(step, "", NODE, getpid(), name);
+	step->node.settings = (sres_settings_t) {
+		.node = sres_strdup(NODE),
+		.max_private_cache = { SRES_UNIT_PERCENT, SRES_PERCENT_WHOLE },
+		.min_shared_cache = { SRES_UNIT_WAYS, 2 },
+	};
+	sres_step_begin(step, &request, &log);
+
+	/* Later plans need no settings of ours, and a kill must leave none. */
+	lock = sres_lock_take("", SRES_HOST_LOCK, NULL);
+	sres_ledger_remove("", &sres_node_records, NODE);
+	sres_lock_release("", SRES_HOST_LOCK, lock);
+
 	sres_print_notices(&log);
 	sres_notices_free(&log);
-	sres_bitset_free(&request.job_cpus);
-	return _judge(&step->grant, err);
+	return _check_grant(&step->grant, err);
 }
 
 extern void sres_bench_end(sres_step_t *step)

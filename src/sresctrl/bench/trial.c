@@ -151,8 +151,8 @@ static reading_t _read(const sres_trial_setup_t *setup,
 
 	for (int event = 0; event < SRES_EVENTS; event++)
 		reading.counters.bytes[event] = SRES_UNKNOWN;
-	if (victim->directory)
-		sres_counters_read(setup->hardware, victim->directory,
+	if (victim->monitor)
+		sres_counters_read(setup->hardware, victim->monitor,
 				   setup->domain->id, &reading.counters);
 	reading.ns = sres_clock_ns();
 	reading.chased = setup->loads[VICTIM].lines;

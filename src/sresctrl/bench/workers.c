@@ -77,7 +77,8 @@ extern int sres_workers_start(sres_workers_t *workers, const char *role,
 	_exit(work(context, failure) ? 1 : 0);
 }
 
-static int _judge(const sres_worker_t *worker, int status, sres_error_t *err)
+static int _check_status(const sres_worker_t *worker, int status,
+			 sres_error_t *err)
 {
 	if (WIFSIGNALED(status))
 		return sres_fail(err, ECHILD, "%s was ended by signal %d (%s)",
@@ -102,7 +103,7 @@ static int _reap(sres_workers_t *workers, sres_error_t *err)
 			continue;
 		}
 		worker->pid = 0;
-		if (_judge(worker, status, err))
+		if (_check_status(worker, status, err))
 			return -1;
 	}
 	return running;

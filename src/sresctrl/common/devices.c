@@ -71,7 +71,8 @@ static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	char *node = sres_node_name(args);
 
 	*gpus = (gpus_t) { 0 };
-	if (*args->root || sres_gpu_map_read(node, map, NULL)) {
+	if (*args->root ||
+	    sres_ledger_read("", &sres_gpu_map_records, node, map, NULL)) {
 		sres_gpus_discover(args->root, &map->gpus);
 		sres_gpu_default_mask(args->root, hardware, &map->scheduled);
 		if (!sres_bitset_empty(&map->scheduled))
@@ -305,12 +306,12 @@ extern void sres_devices_check(const sres_args_t *args,
 	sres_vec_for_each (class, &local->file->classes) {
 		prediction_t prediction = { 0 };
 
-		if (!sres_policy_class(&local->settings.policy,
-				       class->class.name))
+		if (!sres_settings_class(&local->settings, class->class.name))
 			continue;
-		_try_cpu_freq(args->root, &hardware->cpus, class->cpu_freq,
+		_try_cpu_freq(args->root, &hardware->cpus,
+			      class->class.cpu_freq, &prediction);
+		_try_gpu_freq(args, hardware, class->class.gpu_freq,
 			      &prediction);
-		_try_gpu_freq(args, hardware, class->gpu_freq, &prediction);
 		sres_vec_for_each (fault, &prediction.faults)
 			sres_notice(warnings, SRES_NOTICE_WARNING,
 				    "%s:%d: class %s: %s", local->file->path,
@@ -330,13 +331,13 @@ static void _put_given(json_object *answer, const char *key,
 
 extern void sres_devices_plan(const sres_args_t *args,
 			      const sres_hardware_t *hardware,
-			      const sres_choice_t *choice,
+			      const sres_class_t *class,
 			      const sres_bitset_t *cpus, json_object *answer)
 {
 	prediction_t cpu = { 0 }, gpu = { 0 };
 
-	_try_cpu_freq(args->root, cpus, choice->cpu_freq, &cpu);
+	_try_cpu_freq(args->root, cpus, class->cpu_freq, &cpu);
 	_put_given(answer, "cpu_freq_given", &cpu);
-	_try_gpu_freq(args, hardware, choice->gpu_freq, &gpu);
+	_try_gpu_freq(args, hardware, class->gpu_freq, &gpu);
 	_put_given(answer, "gpu_freq_given", &gpu);
 }

@@ -24,7 +24,7 @@ extern void sres_devices_check(const sres_args_t *args,
 /* Sets cpu_freq_given and gpu_freq_given, if the class has such defaults. */
 extern void sres_devices_plan(const sres_args_t *args,
 			      const sres_hardware_t *hardware,
-			      const sres_choice_t *choice,
+			      const sres_class_t *class,
 			      const sres_bitset_t *cpus, json_object *answer);
 
 #endif

@@ -93,7 +93,8 @@ extern int sres_node_config_load(const sres_args_t *args, const char *path,
 	if (!local->file)
 		return -1;
 	node = sres_node_name(args);
-	sres_config_resolve(local->file, node, sres_in_hosts, &local->settings);
+	sres_config_resolve(local->file, node, sres_in_hosts, &local->settings,
+			    &local->rules);
 	free(node);
 	return 0;
 }
@@ -102,13 +103,14 @@ extern void sres_node_config_free(sres_node_config_t *local)
 {
 	sres_config_free(local->file);
 	sres_settings_free(&local->settings);
+	sres_fields_free(sres_rules_fields, &local->rules);
 	local->file = NULL;
 }
 
 extern bool sres_node_config_owns(const sres_node_config_t *local,
 				  const char *group)
 {
-	sres_vec_for_each (class, &local->settings.policy.classes)
+	sres_vec_for_each (class, &local->settings.classes)
 		if (sres_equal(class->directory, group))
 			return true;
 	return sres_group_name_is_ours(group);

@@ -14,7 +14,8 @@
 
 typedef struct {
 	sres_config_t *file; /* the default one if there is no file */
-	sres_settings_t settings; /* policy.node is the node's name */
+	sres_settings_t settings;
+	sres_rules_t rules;
 } sres_node_config_t;
 
 /* By --node, or as slurmd would name this host. The caller frees it. */
@@ -22,7 +23,7 @@ extern char *sres_node_name(const sres_args_t *args);
 
 /*
  * Reads that file, which must exist. With NULL it looks where slurmd does.
- * Free the site after a failure too.
+ * Free the result after a failure too.
  */
 extern int sres_node_config_load(const sres_args_t *args, const char *path,
 				 sres_node_config_t *local,

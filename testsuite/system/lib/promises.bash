@@ -48,7 +48,7 @@ node_state() (
 	grep '' fs/resctrl/{,*/}schemata \
 		devices/system/cpu/cpufreq/policy*/{scaling_{governor,min_freq,max_freq},energy_performance_preferenc[e]}
 	printf '%s\n' fs/resctrl/{,*/}mon_groups/* \
-		"$LEDGER"/{jobs,steps,cpufreq,cpufreq-steps}/* "$LEDGER"/host/{roo[t],.*}
+		"$LEDGER"/{jobs,admissions,steps,cpufreq,cpufreq-steps}/* "$LEDGER"/host/{roo[t],.*}
 )
 
 assert_state() {
@@ -58,6 +58,28 @@ assert_state() {
 # await_state STATE: until node_state gives that again.
 await_state() {
 	wait_for prints "$1" node_state || assert_state "$1"
+}
+
+# await_cleanup STATE: the same within the ten seconds of promise 6, for when the
+# last process of a step has just ended.
+await_cleanup() {
+	PATIENCE=10 await_state "$1"
+}
+
+# hold_lock FILE: another process takes that lock of the ledger, and keeps it
+# until release_lock.
+hold_lock() {
+	: >/tmp/locked
+	lock_file "$LEDGER/$1" >/tmp/locked 3>&- &
+	LOCK_HOLDER=$!
+	wait_for test -s /tmp/locked
+}
+
+release_lock() {
+	[[ ${LOCK_HOLDER-} ]] || return 0
+	kill "$LOCK_HOLDER"
+	wait "$LOCK_HOLDER" || true
+	LOCK_HOLDER=
 }
 
 # assert_kept COUNT: so many processes have a promise, and all are kept.

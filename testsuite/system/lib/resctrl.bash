@@ -78,6 +78,7 @@ no_step_groups() {
 		compgen -G "$R/*/mon_groups/slurm.*"
 		compgen -G "$R/slurm-group.*"
 		compgen -G "$LEDGER/jobs/*"
+		compgen -G "$LEDGER/admissions/*"
 		compgen -G "$LEDGER/steps/*") || true
 	[[ -z $left ]]
 }

@@ -5,6 +5,7 @@
 AUTOMAKE_OPTIONS = foreign subdir-objects
 
 include $(top_srcdir)/src/resctrl/link.am
+include $(top_srcdir)/testsuite/unit/world.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
@@ -17,6 +18,7 @@ EXTRA_PROGRAMS = \
 	adopt \
 	contend \
 	kill_at \
+	lock_file \
 	referee \
 	replay \
 	storm \
@@ -28,13 +30,15 @@ adopt_LDADD = $(LDADD) $(SRES_SLURM_LIBS)
 referee_SOURCES = referee.c sight.c sight.h
 referee_LDADD =
 kill_at_LDADD =
+lock_file_LDADD =
 
 storm_SOURCES = storm.c stand_in.c stand_in.h
 
 # With flags of its own, its objects do not clash with the unit tests'.
 replay_CFLAGS = $(AM_CFLAGS)
-replay_SOURCES = replay.c ../../unit/world.c ../../unit/world_promises.c \
-	../../unit/world_scenario.c
+replay_LDFLAGS = $(WORLD_WRAPS)
+replay_SOURCES = replay.c ../../unit/world.c ../../unit/world_kernel.c \
+	../../unit/world_promises.c ../../unit/world_scenario.c
 
 helpers: $(EXTRA_PROGRAMS)
 .PHONY: helpers

@@ -101,6 +101,7 @@ static const char *_change(pid_t pid, const struct __ptrace_syscall_info *call,
 
 	switch (call->entry.nr) {
 	case SYS_write:
+	case SYS_pwrite64:
 		snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid,
 			 (int) first);
 		size = readlink(link, path, PATH_MAX - 1);

@@ -26,6 +26,7 @@
 
 #define PAUSE_MS 500
 #define MOST_LEFTOVERS 256
+#define CLEANUP_SECONDS 10 /* promise 6 */
 
 static groups_t groups, again;
 static processes_t processes;
@@ -207,6 +208,11 @@ static double _oldest_leftover(void)
 		for (size_t k = 0; k < known_count; k++)
 			if (!strcmp(known[k].path, left[count].path))
 				left[count].since = known[k].since;
+		if (now - left[count].since > CLEANUP_SECONDS) {
+			printf("BROKEN: %s has outlived its step by %d s\n",
+			       left[count].path, CLEANUP_SECONDS);
+			broken++;
+		}
 		if (now - left[count].since > oldest)
 			oldest = now - left[count].since;
 		count++;

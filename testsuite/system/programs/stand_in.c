@@ -11,9 +11,7 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/frequency/frequency.h"
-#include "src/resctrl/ledger/ledger.h"
 #include "src/resctrl/policy/option.h"
-#include "src/resctrl/runtime/records.h"
 #include "src/resctrl/runtime/step.h"
 
 #define CGROUPS "/sys/fs/cgroup"
@@ -66,56 +64,42 @@ static void _remove_cgroups(void)
 
 static void _begin(const role_t *role, sres_step_t *step)
 {
-	json_object *record =
-		sres_ledger_read(SRES_RECORD_NODE, role->node, &error);
 	char *name = sres_format("%d", role->step);
-	sres_request_t request;
-	sres_option_t option;
-	sres_policy_t policy;
+	sres_option_t job = { 0 }, own;
+	sres_request_t request = { .confined = true };
 
-	_must(!record || !sres_policy_decode(record, &policy));
-	_must(sres_option_parse(role->option, &option, &error));
-	request = (sres_request_t) {
-		.policy = &policy,
-		.job_id = role->job_id,
-		.step = name,
-		.confined = true,
-		.class = sres_policy_class(&policy, role->class),
-		.step_limits = option.limits,
-		.strict = option.strict,
-	};
+	sres_step_prepare(step, "", role->node, role->job_id, name);
+	if (!step->published)
+		errx(2, "slurmd on %s has published nothing", role->node);
+	_must(sres_option_parse(role->option, &own, &error));
+	sres_option_to_request(&job, &own, &request);
+	request.class = sres_settings_class(&step->node.settings, role->class);
 	sres_bitset_add(&request.job_cpus, role->cpu);
 	request.step_cpus = request.job_cpus;
-	sres_step_begin(step, &request, 0, &notices);
+	sres_step_begin(step, &request, &notices);
 	sres_bitset_free(&request.job_cpus);
-	sres_policy_free(&policy);
-	json_object_put(record);
 	free(name);
 }
 
 static void _hold_frequency(const role_t *role, const sres_step_t *step,
 			    sres_frequency_t *frequency)
 {
-	int lock = sres_ledger_lock(&error);
-
-	_must(lock < 0);
-	frequency->step =
-		sres_step_record_name(step->node, step->job_id, step->name);
-	frequency->job_id = step->job_id;
+	frequency->root = "";
+	frequency->step = sres_strdup(step->name);
+	frequency->job_id = step->id.job;
 	sres_bitset_add(&frequency->cpus, role->cpu);
 	_must(sres_cpu_freq_parse(role->cpu_freq, &frequency->spec, &error));
-	_must(sres_frequency_hold(frequency, &error));
-	sres_frequency_settle(frequency);
-	sres_ledger_unlock(lock);
+	_must(sres_frequency_lock(frequency, &error) ||
+	      sres_frequency_hold(frequency, &error));
+	sres_frequency_apply(frequency);
+	sres_frequency_unlock(frequency);
 }
 
 static void _release_frequency(sres_frequency_t *frequency)
 {
-	int lock = sres_ledger_lock(&error);
-
-	_must(lock < 0);
+	_must(sres_frequency_lock(frequency, &error));
 	sres_frequency_release(frequency, &notices);
-	sres_ledger_unlock(lock);
+	sres_frequency_unlock(frequency);
 	sres_frequency_free(frequency);
 }
 
@@ -131,8 +115,8 @@ static void _be_task(const role_t *role, const sres_step_t *step, int gate)
 	CPU_SET(role->cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 	setenv("PROMISED", role->promise, 1);
-	if (step->directory)
-		setenv("SLURM_RESCTRL_GROUP", step->directory, 1);
+	if (step->monitor)
+		setenv("SLURM_RESCTRL_GROUP", step->monitor, 1);
 	snprintf(life, sizeof(life), "%ld", role->life_ms);
 	execlp("referee", "referee", "task", life, role->log, NULL);
 	err(2, "referee");
@@ -175,6 +159,7 @@ extern int stand_in(const role_t *role)
 	sres_step_end(&step, &notices);
 	_remove_cgroups();
 	sres_vec_for_each (notice, &notices)
-		warnx("%s", notice->text);
+		if (notice->level > SRES_NOTICE_DEBUG)
+			warnx("%s", notice->text);
 	return !admitted;
 }

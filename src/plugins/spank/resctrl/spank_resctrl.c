@@ -22,9 +22,8 @@ SPANK_PLUGIN(resctrl, 1)
 
 #include "src/resctrl/policy/option.h"
 
-/* Where Slurm keeps the value: for the node, and for the clients of a job. */
-#define SLURM_REMOTE_ENV "_SLURM_SPANK_OPTION_resctrl_resctrl"
-#define SLURM_INHERITED_ENV "SLURM_SPANK_" SLURM_REMOTE_ENV
+/* Where Slurm passes the value on to the clients inside a job. */
+#define SLURM_INHERITED_ENV "SLURM_SPANK_" SRES_SPANK_OPTION_ENV
 
 /* With room for one byte too many, so that a cut value is still refused. */
 static char given[SRES_OPTION_MAX_BYTES + 2];
@@ -54,23 +53,51 @@ static int _take_option(int id, const char *value, int remote)
 	return 0;
 }
 
+/* A plugin is not shown the client's own options, so this reads them here. */
+static void _read_arguments(sres_names_t *arguments)
+{
+	FILE *file = fopen("/proc/self/cmdline", "re");
+	char *argument = NULL;
+	size_t size = 0;
+
+	while (file && (getdelim(&argument, &size, '\0', file) > 0))
+		sres_names_add(arguments, argument);
+	free(argument);
+	if (file)
+		fclose(file);
+}
+
 /* sbatch would wait for a script on its input before it looks at our option. */
 static bool _only_asks_for_help(void)
 {
-	static const char joined[] = "--resctrl=help";
-	static const char apart[] = "--resctrl\0help";
-	FILE *file = fopen("/proc/self/cmdline", "re");
-	char line[512] = "";
-	size_t size, name;
+	sres_names_t words = { 0 };
+	bool only;
 
-	if (!file)
-		return false;
-	size = fread(line, 1, sizeof(line) - 1, file);
-	fclose(file);
-	name = strlen(line) + 1;
-	return (size == name + sizeof(joined)) &&
-	       (!memcmp(line + name, joined, sizeof(joined)) ||
-		!memcmp(line + name, apart, sizeof(apart)));
+	_read_arguments(&words);
+	only = ((words.count == 2) &&
+		sres_equal(words.at[1], "--resctrl=help")) ||
+	       ((words.count == 3) && sres_equal(words.at[1], "--resctrl") &&
+		sres_equal(words.at[2], "help"));
+	sres_names_free(&words);
+	return only;
+}
+
+static bool _is_in_job(void)
+{
+	return getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+}
+
+/* Whether this srun makes a job of its own. --jobid can be shortened. */
+static bool _allocates(void)
+{
+	sres_names_t words = { 0 };
+	bool allocates = !_is_in_job();
+
+	_read_arguments(&words);
+	sres_vec_for_each (word, &words)
+		allocates &= !sres_starts_with(*word, "--jobi");
+	sres_names_free(&words);
+	return allocates;
 }
 
 extern int slurm_spank_init(spank_t spank, int argc, char **argv)
@@ -90,12 +117,12 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 	if ((context == S_CTX_ALLOCATOR) && _only_asks_for_help())
 		_help();
 	if ((context == S_CTX_ALLOCATOR) || (context == S_CTX_LOCAL)) {
-		unsetenv(SLURM_REMOTE_ENV);
+		unsetenv(SRES_SPANK_OPTION_ENV);
 		unsetenv(SLURM_INHERITED_ENV);
 		unsetenv(SRES_STEP_OPTION_ENV);
+		unsetenv(SRES_ALLOCATES_ENV);
 		/* Only an srun inside a job belongs to that job. */
-		if ((context == S_CTX_ALLOCATOR) ||
-		    (!getenv("SLURM_JOB_ID") && !getenv("SLURM_JOBID")))
+		if ((context == S_CTX_ALLOCATOR) || !_is_in_job())
 			unsetenv(SRES_JOB_OPTION_ENV);
 	} else if (context != S_CTX_REMOTE) {
 		return ESPANK_SUCCESS;
@@ -106,7 +133,7 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 }
 
 /* In slurmstepd. A failure here would drain the node, so there is none. */
-static void _hand_over(spank_t spank)
+static void _set_step_variables(spank_t spank)
 {
 	uint32_t step = SLURM_EXTERN_CONT;
 
@@ -131,8 +158,10 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	(void) argc;
 	(void) argv;
 	if (spank_context() == S_CTX_REMOTE)
-		_hand_over(spank);
+		_set_step_variables(spank);
 	else if ((spank_context() == S_CTX_ALLOCATOR) && *given)
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
+	else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates())
+		return setenv(SRES_ALLOCATES_ENV, "1", 1);
 	return ESPANK_SUCCESS;
 }

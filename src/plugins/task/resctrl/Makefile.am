@@ -12,7 +12,6 @@ slurmplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
 	accounting.c accounting.h \
-	claim.c claim.h \
 	compat.h \
 	config_file.c config_file.h \
 	context.h \
@@ -20,10 +19,12 @@ task_resctrl_la_SOURCES = \
 	frequency.c frequency.h \
 	gpus.c gpus.h \
 	gres_table.c gres_table.h \
+	groups.c groups.h \
 	hosts.c hosts.h \
 	launch.c launch.h \
 	live.h \
 	messages.c messages.h \
+	options.c options.h \
 	slurmd.c slurmd.h \
 	tres.h \
 	usage.c usage.h \

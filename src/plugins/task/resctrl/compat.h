@@ -125,6 +125,9 @@ static inline bool sres_poll_adds_processes(void)
 	       xstrstr(slurm_conf.job_acct_gather_type, "linux");
 }
 
+/* Whether Slurm sorts TaskPlugin, which makes ours run first. */
+#define SRES_TASK_PLUGINS_SORTED SRES_SLURM(23, 2)
+
 /* Whether a batch step is sent --cpu-freq. If not, its environment has it. */
 #define SRES_BATCH_HAS_CPU_FREQ SRES_SLURM(24, 11)
 #define SRES_INTERACTIVE_HAS_CPU_FREQ SRES_SLURM(25, 11)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* resctrl.yaml in slurmd, and the copy of it that steps go by. */
+/* resctrl.yaml in slurmd, and its last good copy. */
 
 #include "src/plugins/task/resctrl/config_file.h"
 
@@ -71,15 +71,15 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 	sres_hardware_t hardware;
 	int rc = 0;
 
-	if (settings->policy.mode == SRES_MODE_OFF)
+	if (settings->mode == SRES_MODE_OFF)
 		return 0;
 	if (_mount(settings, log, err)) {
 		if (settings->mount_options && (err->code == EINVAL))
 			return sres_fail_within(
 				err, "%s:%d", config->path,
 				settings->lines[SRES_SET_MOUNT_OPTIONS]);
-		/* Without classes there is no promise to break. */
-		if (settings->policy.classes.count)
+		/* Without classes, jobs can run without resctrl. */
+		if (settings->classes.count)
 			return -1;
 		sres_notice(log, SRES_NOTICE_ERROR, "%s", err->text);
 	}
@@ -106,9 +106,11 @@ static int _keep(const sres_config_t *config, sres_error_t *err)
 }
 
 /* Takes the path. */
-static int _adopt(char *path, bool is_copy, sres_settings_t *settings)
+static int _adopt(char *path, bool is_copy, sres_settings_t *settings,
+		  sres_rules_t *rules)
 {
 	sres_settings_t next = { 0 };
+	sres_rules_t next_rules = { 0 };
 	sres_notices_t log = { 0 };
 	sres_error_t err;
 	sres_config_t *config = _load(path, &log, &err);
@@ -116,7 +118,7 @@ static int _adopt(char *path, bool is_copy, sres_settings_t *settings)
 
 	if (config) {
 		sres_config_resolve(config, conf->node_name, sres_in_hosts,
-				    &next);
+				    &next, &next_rules);
 		rc = _check(config, &next, &log, &err);
 	}
 	if (!rc && !is_copy)
@@ -124,6 +126,7 @@ static int _adopt(char *path, bool is_copy, sres_settings_t *settings)
 	if (rc) {
 		sres_notice(&log, SRES_NOTICE_ERROR, "%s", err.text);
 		sres_settings_free(&next);
+		sres_fields_free(sres_rules_fields, &next_rules);
 	} else {
 		if (config->path)
 			sres_notice(&log, SRES_NOTICE_INFO,
@@ -131,6 +134,8 @@ static int _adopt(char *path, bool is_copy, sres_settings_t *settings)
 				    config->hash);
 		sres_settings_free(settings);
 		*settings = next;
+		sres_fields_free(sres_rules_fields, rules);
+		*rules = next_rules;
 	}
 	sres_log_notices(&log);
 	sres_config_free(config);
@@ -138,26 +143,39 @@ static int _adopt(char *path, bool is_copy, sres_settings_t *settings)
 	return rc;
 }
 
-extern int sres_config_file_adopt(sres_settings_t *settings)
+extern int sres_config_file_adopt(sres_settings_t *settings,
+				  sres_rules_t *rules)
 {
-	return _adopt(sres_config_file_path(), false, settings);
+	return _adopt(sres_config_file_path(), false, settings, rules);
 }
 
-extern int sres_config_file_fall_back(sres_settings_t *settings)
+extern int sres_config_file_fall_back(sres_settings_t *settings,
+				      sres_rules_t *rules)
 {
 	char *path = sres_config_file_copy_path();
 
 	if (sres_file_exists("%s", path))
-		return _adopt(path, true, settings);
+		return _adopt(path, true, settings, rules);
 	free(path);
 	return -1;
 }
 
-extern sres_config_t *sres_config_file_copy(sres_error_t *err)
+extern int sres_config_file_read_copy(sres_settings_t *settings,
+				      sres_rules_t *rules, sres_error_t *err)
 {
 	char *path = sres_config_file_copy_path();
 	sres_config_t *config = _load(path, NULL, err);
 
+	debug(SRES_LOG_PREFIX "slurmd has published nothing; reading %s", path);
 	free(path);
-	return config;
+	if (!config) {
+		error(SRES_LOG_PREFIX "%s", err->text);
+		return -1;
+	}
+	sres_settings_free(settings);
+	sres_fields_free(sres_rules_fields, rules);
+	sres_config_resolve(config, conf->node_name, sres_in_hosts, settings,
+			    rules);
+	sres_config_free(config);
+	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* resctrl.yaml in slurmd, and the copy of it that steps go by. */
+/* resctrl.yaml in slurmd, and its last good copy. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_CONFIG_FILE_H
 #define SRES_PLUGINS_TASK_RESCTRL_CONFIG_FILE_H
@@ -14,14 +14,21 @@ extern char *sres_config_file_copy_path(void);
 
 /*
  * In slurmd: checks the file against this node, mounting resctrl if need be,
- * and makes it the copy. It logs what it finds. A bad file changes nothing.
+ * makes it the copy, and replaces the settings and the rules. It logs what it
+ * finds. A bad file changes nothing.
  */
-extern int sres_config_file_adopt(sres_settings_t *settings);
+extern int sres_config_file_adopt(sres_settings_t *settings,
+				  sres_rules_t *rules);
 
 /* The same for the last good copy. It fails if there is none. */
-extern int sres_config_file_fall_back(sres_settings_t *settings);
+extern int sres_config_file_fall_back(sres_settings_t *settings,
+				      sres_rules_t *rules);
 
-/* In slurmstepd: the copy, or without one the defaults. */
-extern sres_config_t *sres_config_file_copy(sres_error_t *err);
+/*
+ * In slurmstepd, if slurmd has published nothing: replaces both from the copy,
+ * or without one by the defaults.
+ */
+extern int sres_config_file_read_copy(sres_settings_t *settings,
+				      sres_rules_t *rules, sres_error_t *err);
 
 #endif

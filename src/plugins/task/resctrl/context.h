@@ -5,35 +5,31 @@
 #define SRES_PLUGINS_TASK_RESCTRL_CONTEXT_H
 
 #include "src/plugins/task/resctrl/compat.h"
-
-#include "src/resctrl/base/json.h"
 #include "src/resctrl/policy/option.h"
 #include "src/resctrl/policy/rules.h"
 #include "src/resctrl/runtime/step.h"
 
-/* What Slurm vouches for. A name that it does not give is NULL. */
+/* What Slurm, and not the user, says of the job. A name it lacks is NULL. */
 typedef struct {
 	char *partition;
 	char *account;
 	char *qos;
 	bool exclusive;
-} sres_vouched_t;
+} sres_trusted_t;
 
 typedef struct {
 	stepd_step_rec_t *slurm; /* NULL until the step is prepared */
-	char *name; /* of the step: "0", "0+1", "batch", ... */
-
-	sres_config_t *config; /* NULL if it could not be read */
-	sres_settings_t settings;
-
-	/* The limits are the step's; the rest may come from the job. */
-	sres_option_t option;
-
-	sres_vouched_t vouched;
-	sres_facts_t facts;
-	sres_choice_t choice; /* the class in force, with its defaults */
-	sres_request_t request; /* its sets belong to the context */
 	sres_step_t step;
+
+	char *job_option; /* the text of the job's --resctrl, or NULL */
+	char *chosen_class; /* with class=; "" or NULL for none */
+	sres_report_t report;
+
+	sres_trusted_t trusted;
+	sres_facts_t facts;
+	sres_rules_t rules; /* empty until they are needed */
+	/* Its sets belong to the context. Its class is the one in force. */
+	sres_request_t request;
 
 	/* For the user and the record, those of the grant included. */
 	sres_notices_t notices;
@@ -46,7 +42,7 @@ typedef struct {
 /* Whether nothing so far keeps the step from starting. */
 static inline bool sres_context_admitted(const sres_context_t *context)
 {
-	return !sres_notices_fatal(&context->notices, context->option.strict);
+	return !sres_notices_fatal(&context->notices, context->request.strict);
 }
 
 static inline bool sres_context_is_extern(const sres_context_t *context)

@@ -1,49 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What Slurm vouches for about a job, and the class that follows from it. */
+/* What Slurm says of a job, and the class that follows from it. */
 
 #include "src/plugins/task/resctrl/facts.h"
 
 #include <errno.h>
 #include <string.h>
 
-#include "src/plugins/task/resctrl/hosts.h"
-#include "src/resctrl/runtime/records.h"
+#include "src/plugins/task/resctrl/config_file.h"
+#include "src/plugins/task/resctrl/messages.h"
 
 /* slurmd replaces whatever a user has put there, and slurmstepd removes it. */
 #define FACTS_ENV "SLURM_RESCTRL_FACTS"
 
-static void _read_credential(slurm_cred_t *credential, sres_vouched_t *vouched)
+static void _read_credential(slurm_cred_t *credential, sres_trusted_t *trusted)
 {
 	const slurm_cred_arg_t *args = slurm_cred_get_args(credential);
 
 	if (args) {
-		vouched->partition = sres_strdup(args->job_partition);
-		vouched->account = sres_strdup(args->job_account);
-		vouched->qos = sres_strdup(sres_cred_qos(args));
-		vouched->exclusive = sres_cred_exclusive(args);
+		trusted->partition = sres_strdup(args->job_partition);
+		trusted->account = sres_strdup(args->job_account);
+		trusted->qos = sres_strdup(sres_cred_qos(args));
+		trusted->exclusive = sres_cred_exclusive(args);
 	}
 	slurm_cred_unlock_args(credential);
 }
 
-static void _free_vouched(sres_vouched_t *vouched)
+static void _free_trusted(sres_trusted_t *trusted)
 {
-	free(vouched->partition);
-	free(vouched->account);
-	free(vouched->qos);
-	*vouched = (sres_vouched_t) { 0 };
+	free(trusted->partition);
+	free(trusted->account);
+	free(trusted->qos);
+	*trusted = (sres_trusted_t) { 0 };
 }
 
-extern void sres_facts_hand_over(batch_job_launch_msg_t *request)
+extern void sres_facts_send(batch_job_launch_msg_t *request)
 {
 	json_object *facts = json_object_new_object();
-	sres_vouched_t vouched = { 0 };
+	sres_trusted_t trusted = { 0 };
 	uint32_t kept = 0;
 
-	_read_credential(request->cred, &vouched);
-	sres_json_put_string(facts, "partition", vouched.partition);
-	sres_json_put_string(facts, "account", vouched.account);
-	sres_json_put_string(facts, "qos", vouched.qos);
-	sres_json_put_bool(facts, "exclusive", vouched.exclusive);
+	_read_credential(request->cred, &trusted);
+	sres_json_put_string(facts, "partition", trusted.partition);
+	sres_json_put_string(facts, "account", trusted.account);
+	sres_json_put_string(facts, "qos", trusted.qos);
+	sres_json_put_bool(facts, "exclusive", trusted.exclusive);
 
 	for (uint32_t i = 0; i < request->envc; i++) {
 		char *entry = request->environment[i];
@@ -60,28 +60,28 @@ extern void sres_facts_hand_over(batch_job_launch_msg_t *request)
 	request->envc = kept;
 
 	json_object_put(facts);
-	_free_vouched(&vouched);
+	_free_trusted(&trusted);
 }
 
-static int _take_over(sres_context_t *context, sres_error_t *err)
+static int _receive(sres_context_t *context, sres_error_t *err)
 {
 	const char *text = getenvp(context->slurm->env, FACTS_ENV);
 	json_object *facts = text ? sres_json_parse(text, NULL) : NULL;
-	sres_vouched_t *vouched = &context->vouched;
+	sres_trusted_t *trusted = &context->trusted;
 
 	unsetenvp(context->slurm->env, FACTS_ENV);
-	if (!facts && !context->config->classes.count)
+	if (!facts && !context->step.node.settings.classes.count)
 		return 0;
 	if (!facts)
 		return sres_fail(
 			err, EINVAL,
 			"slurmd has not loaded task/resctrl, so the job's class is unknown; restart slurmd");
-	vouched->partition =
+	trusted->partition =
 		sres_strdup(sres_json_get_string(facts, "partition", NULL));
-	vouched->account =
+	trusted->account =
 		sres_strdup(sres_json_get_string(facts, "account", NULL));
-	vouched->qos = sres_strdup(sres_json_get_string(facts, "qos", NULL));
-	vouched->exclusive = sres_json_get_bool(facts, "exclusive", NULL);
+	trusted->qos = sres_strdup(sres_json_get_string(facts, "qos", NULL));
+	trusted->exclusive = sres_json_get_bool(facts, "exclusive", NULL);
 	json_object_put(facts);
 	return 0;
 }
@@ -118,17 +118,14 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 	const stepd_step_rec_t *slurm = context->slurm;
 
 	_read_cpus(context);
-	if (slurm->batch && _take_over(context, err))
+	if (slurm->batch && _receive(context, err))
 		return -1;
 	if (!slurm->batch && slurm->msg && slurm->msg->cred)
-		_read_credential(slurm->msg->cred, &context->vouched);
+		_read_credential(slurm->msg->cred, &context->trusted);
 
-	context->facts.partition = context->vouched.partition;
-	context->facts.account = context->vouched.account;
-	context->facts.qos = context->vouched.qos;
-	context->facts.exclusive = context->vouched.exclusive;
+	context->facts.partition = context->trusted.partition;
+	context->facts.account = context->trusted.account;
 	context->facts.user = slurm->user_name;
-	context->facts.node = conf->node_name;
 	return 0;
 }
 
@@ -139,6 +136,7 @@ static int _ask_controller(sres_context_t *context, sres_error_t *err)
 	job_info_msg_t *answer = NULL;
 	int code = ESLURM_INVALID_JOB_ID;
 
+	debug(SRES_LOG_PREFIX "asking slurmctld about the job");
 	if (sres_load_job(&answer, job_id))
 		code = errno;
 	for (uint32_t i = 0; answer && (i < answer->record_count); i++)
@@ -146,9 +144,9 @@ static int _ask_controller(sres_context_t *context, sres_error_t *err)
 			job = &answer->job_array[i];
 	if (job) {
 		/* "" is a job without a QOS, so that nobody asks again. */
-		sres_replace(&context->vouched.qos, job->qos ? job->qos : "");
+		sres_replace(&context->trusted.qos, job->qos ? job->qos : "");
 		if (!SRES_CRED_HAS_EXCLUSIVE)
-			context->vouched.exclusive =
+			context->trusted.exclusive =
 				sres_job_info_exclusive(job);
 	}
 	slurm_free_job_info_msg(answer);
@@ -160,52 +158,121 @@ static int _ask_controller(sres_context_t *context, sres_error_t *err)
 		slurm_strerror(code));
 }
 
-/* The job's earlier steps on this node have left what they learnt. */
-static bool _recall(sres_context_t *context)
+static void _take_facts(sres_context_t *context, const char *qos,
+			bool exclusive)
 {
-	sres_job_t job;
-	bool found;
+	if (!context->trusted.qos)
+		context->trusted.qos = sres_strdup(qos);
+	if (!SRES_CRED_HAS_EXCLUSIVE)
+		context->trusted.exclusive = exclusive;
+}
 
-	if (!sres_job_peek(conf->node_name, context->slurm->step_id.job_id,
-			   &job))
-		return false;
-	if ((found = job.qos)) {
-		sres_replace(&context->vouched.qos, job.qos);
-		if (!SRES_CRED_HAS_EXCLUSIVE)
-			context->vouched.exclusive = job.claims.at->exclusive;
-	}
-	sres_job_free(&job);
+/* Returns whether an earlier step of the job has asked slurmctld already. */
+static bool _take_recorded_facts(sres_context_t *context)
+{
+	const sres_step_t *step = &context->step;
+	sres_job_t job = { 0 };
+	bool found = step->admission.qos;
+
+	if (found)
+		_take_facts(context, step->admission.qos,
+			    step->admission.exclusive);
+	else if (!sres_ledger_read("", &sres_job_records, step->job_name, &job,
+				   NULL) &&
+		 (found = job.qos))
+		_take_facts(context, job.qos, job.claims.at->exclusive);
+	sres_fields_free(sres_job_fields, &job);
 	return found;
 }
 
-static bool _lacks_facts(const sres_context_t *context, const char *chosen)
+static bool _lacks_facts(const sres_context_t *context)
 {
 	/* An exclusive job has all of the node, less any specialized cores. */
-	if (!SRES_CRED_HAS_EXCLUSIVE && context->config->classes.count &&
+	if (!SRES_CRED_HAS_EXCLUSIVE &&
 	    (2 * sres_bitset_count(&context->request.job_cpus) >= conf->cpus))
 		return true;
 	return !SRES_CRED_HAS_QOS &&
-	       sres_config_needs(context->config, &context->facts, chosen,
-				 SRES_FACT_QOS, sres_in_hosts);
+	       sres_rules_need(&context->rules, &context->facts,
+			       context->chosen_class, SRES_FACT_QOS);
 }
 
-extern int sres_facts_choose(sres_context_t *context, sres_error_t *err)
+/* If slurmd is replacing its records right now, this reads its copy instead. */
+static int _read_rules(sres_context_t *context, sres_error_t *err)
 {
-	const char *chosen =
-		*context->option.class ? context->option.class : NULL;
+	sres_step_t *step = &context->step;
 
-	if (_lacks_facts(context, chosen) && !_recall(context) &&
-	    _ask_controller(context, err))
+	if (!step->published)
+		return 0;
+	sres_fields_free(sres_rules_fields, &context->rules);
+	if (!sres_ledger_read("", &sres_rules_records, step->id.node,
+			      &context->rules, NULL) &&
+	    sres_equal(context->rules.config_hash,
+		       step->node.settings.config_hash))
+		return 0;
+	step->published = false;
+	return sres_config_file_read_copy(&step->node.settings, &context->rules,
+					  err);
+}
+
+static int _apply_rules(sres_context_t *context, sres_error_t *err)
+{
+	sres_choice_t choice;
+
+	context->facts.qos = context->trusted.qos;
+	context->facts.exclusive = context->trusted.exclusive;
+	if (_read_rules(context, err) ||
+	    (_lacks_facts(context) && !_take_recorded_facts(context) &&
+	     _ask_controller(context, err)))
 		return -1;
-	context->facts.qos = context->vouched.qos;
-	context->facts.exclusive = context->vouched.exclusive;
-	return sres_config_choose(context->config, &context->facts, chosen,
-				  sres_in_hosts, &context->choice, err);
+
+	context->facts.qos = context->trusted.qos;
+	context->facts.exclusive = context->trusted.exclusive;
+	if (sres_rules_choose(&context->rules, &context->step.node.settings,
+			      &context->facts, context->chosen_class, &choice,
+			      err))
+		return -1;
+	context->request.class = choice.class;
+	if (choice.rule)
+		debug(SRES_LOG_PREFIX "rule %d gives the class %s", choice.rule,
+		      choice.class->name);
+	return 0;
+}
+
+/* Returns whether the job's admission has settled the step's class. */
+static bool _take_admitted_class(sres_context_t *context)
+{
+	const sres_admission_t *admission = &context->step.admission;
+	const char *name = admission->decision.class;
+	sres_request_t *request = &context->request;
+
+	if (!sres_bitset_equal(&admission->cpus, &request->job_cpus) ||
+	    (admission->class_chosen != request->class_chosen) ||
+	    (request->class_chosen && !sres_equal(name, context->chosen_class)))
+		return false;
+	_take_facts(context, admission->qos, admission->exclusive);
+	request->class =
+		sres_settings_class(&context->step.node.settings, name);
+	return request->class || !name;
+}
+
+extern int sres_facts_choose_class(sres_context_t *context, sres_error_t *err)
+{
+	sres_request_t *request = &context->request;
+
+	request->class = NULL;
+	if (!_take_admitted_class(context) &&
+	    (request->class_chosen ||
+	     context->step.node.settings.classes.count) &&
+	    _apply_rules(context, err))
+		return -1;
+	request->qos = context->trusted.qos;
+	request->exclusive = context->trusted.exclusive;
+	return 0;
 }
 
 extern void sres_facts_free(sres_context_t *context)
 {
-	_free_vouched(&context->vouched);
+	_free_trusted(&context->trusted);
 	sres_bitset_free(&context->request.job_cpus);
 	sres_bitset_free(&context->request.step_cpus);
 	sres_bitset_free(&context->request.gpu_cpus);

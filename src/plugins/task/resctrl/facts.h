@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What Slurm vouches for about a job, and the class that follows from it. */
+/* What Slurm says of a job, and the class that follows from it. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_FACTS_H
 #define SRES_PLUGINS_TASK_RESCTRL_FACTS_H
@@ -10,7 +10,7 @@
  * In slurmd. The slurmstepd of a batch step never sees the credential, so this
  * puts its facts into the request.
  */
-extern void sres_facts_hand_over(batch_job_launch_msg_t *request);
+extern void sres_facts_send(batch_job_launch_msg_t *request);
 
 /* Slurm numbers cores in its own way; this adds their threads' CPUs, if any. */
 extern bool sres_read_cores(char *cores, sres_bitset_t *cpus);
@@ -18,8 +18,8 @@ extern bool sres_read_cores(char *cores, sres_bitset_t *cpus);
 /* Sets the CPUs and the facts, apart from those about GPUs. */
 extern int sres_facts_gather(sres_context_t *context, sres_error_t *err);
 
-/* Sets the choice. It asks slurmctld if a fact is missing that matters. */
-extern int sres_facts_choose(sres_context_t *context, sres_error_t *err);
+/* Sets the request's class. It asks slurmctld for a fact that it lacks. */
+extern int sres_facts_choose_class(sres_context_t *context, sres_error_t *err);
 
 extern void sres_facts_free(sres_context_t *context);
 

@@ -5,8 +5,6 @@
 
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/frequency/report.h"
-#include "src/resctrl/ledger/ledger.h"
-#include "src/resctrl/runtime/records.h"
 
 typedef enum {
 	FROM_USER,
@@ -14,7 +12,7 @@ typedef enum {
 	FROM_SLURM_CONF,
 } source_t;
 
-/* The less that the user had to do with a request, the less is said of it. */
+/* A user hears more about their own request than about a default. */
 static const struct {
 	const char *name; /* in the record */
 	const char *prefix; /* in notices */
@@ -121,7 +119,8 @@ static sres_cpu_freq_t _users_request(const stepd_step_rec_t *slurm)
 static source_t _choose(sres_context_t *context, sres_cpu_freq_t *spec)
 {
 	const char *by_default = _decode_governor(slurm_conf.cpu_freq_def);
-	const char *of_class = context->choice.cpu_freq;
+	const sres_class_t *class = context->request.class;
+	const char *of_class = class ? class->cpu_freq : NULL;
 
 	*spec = _users_request(context->slurm);
 	if (sres_cpu_freq_given(spec))
@@ -155,7 +154,7 @@ static const char *_why_skipped(const stepd_step_rec_t *slurm)
 	return NULL;
 }
 
-static void _withdraw(stepd_step_rec_t *slurm)
+static void _reset_slurms_request(stepd_step_rec_t *slurm)
 {
 	/* This does nothing unless one of Slurm's helpers has set something. */
 	cpu_freq_reset(slurm);
@@ -166,15 +165,15 @@ static int _set(sres_context_t *context, sres_error_t *err)
 {
 	sres_notices_t log = { 0 };
 	char *cpus;
-	int rc, lock;
+	int rc;
 
-	if (!context->step.recorded)
+	if (context->step.hold < 0)
 		return sres_fail(err, EIO, "the step is not in the ledger");
-	if ((lock = sres_ledger_lock(err)) < 0)
+	if (sres_frequency_lock(&frequency, err))
 		return -1;
 
 	/* In 22.05 another plugin may have run already, hiding the original. */
-	_withdraw(context->slurm);
+	_reset_slurms_request(context->slurm);
 
 	if ((rc = sres_frequency_hold(&frequency, err))) {
 		sres_frequency_release(&frequency, &log);
@@ -183,10 +182,11 @@ static int _set(sres_context_t *context, sres_error_t *err)
 		cpus = sres_bitset_format(&frequency.cpus);
 		_encode(&frequency.spec, context->slurm);
 		cpu_freq_cgroup_validate(context->slurm, cpus);
-		sres_frequency_settle(&frequency);
+		sres_frequency_apply(&frequency);
+		debug(SRES_LOG_PREFIX "set the frequency of CPUs %s", cpus);
 		free(cpus);
 	}
-	sres_ledger_unlock(lock);
+	sres_frequency_unlock(&frequency);
 	sres_log_notices(&log);
 	return rc;
 }
@@ -195,7 +195,7 @@ static void _apply(sres_context_t *context, const char *subject,
 		   sres_notice_level_t level, bool by_user)
 {
 	const char *skipped = _why_skipped(context->slurm);
-	uint32_t job_id = context->slurm->step_id.job_id;
+	const sres_step_t *step = &context->step;
 	sres_error_t err;
 
 	/* Not a shortfall, or strict would fail a job whose steps get it. */
@@ -205,12 +205,15 @@ static void _apply(sres_context_t *context, const char *subject,
 			    "%s %s", subject, skipped);
 		return;
 	}
-	frequency.step =
-		sres_step_record_name(conf->node_name, job_id, context->name);
-	frequency.job_id = job_id;
+	frequency.root = "";
+	frequency.take_host_lock =
+		!step->published || step->node.released_code_runs;
+	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
+	frequency.step = sres_strdup(step->name);
+	frequency.job_id = step->id.job;
 	sres_bitset_or(&frequency.cpus, &context->request.step_cpus);
 	if (_set(context, &err)) {
-		_withdraw(context->slurm);
+		_reset_slurms_request(context->slurm);
 		sres_notice(&context->notices, level,
 			    "%s is not set, because it could not be undone: %s",
 			    subject, err.text);
@@ -231,7 +234,7 @@ extern void sres_cpu_freq_begin(sres_context_t *context)
 	if (sres_context_is_extern(context))
 		return;
 	if (!sres_context_admitted(context)) {
-		_withdraw(context->slurm);
+		_reset_slurms_request(context->slurm);
 		return;
 	}
 	source = _choose(context, &frequency.spec);
@@ -255,40 +258,46 @@ extern void sres_cpu_freq_begin(sres_context_t *context)
 
 extern void sres_cpu_freq_confirm(void)
 {
-	int lock;
-
 	if (!held || confirmed)
 		return;
 	confirmed = true;
-	if ((lock = sres_ledger_lock(NULL)) >= 0)
-		sres_frequency_settle(&frequency);
-	sres_ledger_unlock(lock);
+	if (sres_frequency_lock(&frequency, NULL))
+		return;
+	sres_frequency_repair(&frequency);
+	sres_frequency_unlock(&frequency);
 }
 
-extern void sres_cpu_freq_review(sres_context_t *context)
+extern void sres_cpu_freq_task_ended(sres_context_t *context)
 {
-	if (!held)
+	/* Only the usage record would show it. */
+	if (!held ||
+	    !(context->report || context->step.node.settings.usage_log))
 		return;
 	for (uint32_t i = 0; i < context->slurm->node_tasks; i++)
 		if (!context->slurm->task[i]->exited)
 			return;
-	sres_frequency_recheck("", &frequency, &context->notices);
+	sres_frequency_recheck(&frequency, &context->notices);
 }
 
 extern void sres_cpu_freq_end(sres_context_t *context)
 {
 	sres_notices_t log = { 0 };
-	int lock = held ? sres_ledger_lock(NULL) : -1;
+	sres_error_t err;
+	bool locked = held && !sres_frequency_lock(&frequency, &err);
 
-	/*
-	 * Slurm would reset after us, to whatever this step found. Without the
-	 * lock, slurmd's sweep releases the policies.
-	 */
+	/* Slurm would reset after us, to whatever this step found. */
 	if (context->slurm)
-		_withdraw(context->slurm);
-	if (lock >= 0)
+		_reset_slurms_request(context->slurm);
+	if (locked) {
 		sres_frequency_release(&frequency, &log);
-	sres_ledger_unlock(lock);
+		sres_frequency_unlock(&frequency);
+		sres_debug(&log, "undid the step's CPU frequency");
+	} else if (held) {
+		sres_notice(
+			&log, SRES_NOTICE_WARNING,
+			"leaving the step's CPU frequency to slurmd's recovery: %s",
+			err.text);
+	}
 	sres_log_notices(&log);
 	sres_frequency_free(&frequency);
 	held = false;

@@ -6,14 +6,14 @@
 
 #include "src/plugins/task/resctrl/context.h"
 
-/* Once the step has its class, and before its notices are sealed. */
+/* Once the step has its class, and before the user is shown its notices. */
 extern void sres_cpu_freq_begin(sres_context_t *context);
 
 /* After the other task plugins, which set it again, and before tasks run. */
 extern void sres_cpu_freq_confirm(void);
 
 /* When a task has ended: after the last, notes what changed meanwhile. */
-extern void sres_cpu_freq_review(sres_context_t *context);
+extern void sres_cpu_freq_task_ended(sres_context_t *context);
 
 /* While the step still has its record in the ledger. */
 extern void sres_cpu_freq_end(sres_context_t *context);

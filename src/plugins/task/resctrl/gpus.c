@@ -13,18 +13,18 @@ typedef struct {
 	sres_bitset_t indexes;
 	uint64_t unnamed; /* counted, but without a device */
 	struct xlist *shared; /* its shard and MPS entries */
-} holding_t;
+} allocation_t;
 
-static void _add_whole(holding_t *holding, bitstr_t **bits,
+static void _add_whole(allocation_t *allocation, bitstr_t **bits,
 		       const uint64_t *counts)
 {
 	if (!bits || !bits[0]) {
-		holding->unnamed += counts ? counts[0] : 0;
+		allocation->unnamed += counts ? counts[0] : 0;
 		return;
 	}
 	for (int i = 0; i < SRES_MIN(bit_size(bits[0]), SRES_BITSET_LIMIT); i++)
 		if (bit_test(bits[0], i))
-			sres_bitset_add(&holding->indexes, i);
+			sres_bitset_add(&allocation->indexes, i);
 }
 
 static int _add_entry(void *item, void *arg)
@@ -32,18 +32,18 @@ static int _add_entry(void *item, void *arg)
 	gres_state_t *entry = item;
 	const gres_job_state_t *job = entry->gres_data;
 	const gres_step_state_t *step = entry->gres_data;
-	holding_t *holding = arg;
+	allocation_t *allocation = arg;
 
 	if ((entry->plugin_id == gres_build_id("shard")) ||
 	    (entry->plugin_id == gres_build_id("mps")))
-		list_append(holding->shared, entry);
+		list_append(allocation->shared, entry);
 	else if (entry->plugin_id != gres_build_id("gpu"))
 		return 0;
-	else if (holding->is_job)
-		_add_whole(holding, job->gres_bit_alloc,
+	else if (allocation->is_job)
+		_add_whole(allocation, job->gres_bit_alloc,
 			   job->gres_cnt_node_alloc);
 	else
-		_add_whole(holding, step->gres_bit_alloc,
+		_add_whole(allocation, step->gres_bit_alloc,
 			   step->gres_cnt_node_alloc);
 	return 0;
 }
@@ -57,34 +57,35 @@ static int _add_device(void *item, void *arg)
 	return 0;
 }
 
-static void _read_list(struct xlist *list, holding_t *holding)
+static void _read_list(struct xlist *list, allocation_t *allocation)
 {
 	struct xlist *devices = NULL;
 
 	if (!list)
 		return;
-	holding->shared = list_create(NULL);
-	list_for_each(list, _add_entry, holding);
+	allocation->shared = list_create(NULL);
+	list_for_each(list, _add_entry, allocation);
 
 	/* Their bits count only the GPUs that are shared, so go by device. */
-	if (list_count(holding->shared))
-		devices = sres_gres_devices(holding->shared, holding->is_job);
+	if (list_count(allocation->shared))
+		devices = sres_gres_devices(allocation->shared,
+					    allocation->is_job);
 	if (devices) {
-		list_for_each(devices, _add_device, &holding->indexes);
+		list_for_each(devices, _add_device, &allocation->indexes);
 		list_destroy(devices);
 	}
-	list_destroy(holding->shared);
+	list_destroy(allocation->shared);
 }
 
 /* The GPUs borrow from the map: release them with sres_vec_free(). */
-static void _pick(const sres_gpu_map_t *map, const holding_t *holding,
+static void _pick(const sres_gpu_map_t *map, const allocation_t *allocation,
 		  sres_gpus_t *gpus)
 {
-	sres_bitset_for_each (index, &holding->indexes)
+	sres_bitset_for_each (index, &allocation->indexes)
 		*sres_vec_push(gpus) = ((size_t) index < map->gpus.count) ?
 					       map->gpus.at[index] :
 					       (sres_gpu_t) { .index = index };
-	for (int i = 0; i < (int) SRES_MIN(holding->unnamed, UINT8_MAX); i++)
+	for (int i = 0; i < (int) SRES_MIN(allocation->unnamed, UINT8_MAX); i++)
 		sres_vec_push(gpus)->index = -1;
 }
 
@@ -118,7 +119,8 @@ static void _load_map(sres_gpu_map_t *map)
 {
 	sres_error_t err;
 
-	if (!sres_gpu_map_read(conf->node_name, map, &err))
+	if (!sres_ledger_read("", &sres_gpu_map_records, conf->node_name, map,
+			      &err))
 		return;
 	info(SRES_LOG_PREFIX "each GPU counts on every socket: %s", err.text);
 	for (int cpu = 0; cpu < conf->block_map_size; cpu++)
@@ -136,8 +138,8 @@ static bool _has_whole_job(const stepd_step_rec_t *slurm)
 extern void sres_gpus_gather(sres_context_t *context)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
-	holding_t job = { .is_job = true }, step = { 0 };
-	sres_gpu_map_t map;
+	allocation_t job = { .is_job = true }, step = { 0 };
+	sres_gpu_map_t map = { 0 };
 	sres_gpu_facts_t facts;
 	sres_gpus_t gpus = { 0 };
 
@@ -169,7 +171,8 @@ extern void sres_gpus_gather(sres_context_t *context)
 extern void sres_gpus_default_clocks(sres_context_t *context)
 {
 	stepd_step_rec_t *slurm = context->slurm;
-	const char *clocks = context->choice.gpu_freq;
+	const sres_class_t *class = context->request.class;
+	const char *clocks = class ? class->gpu_freq : NULL;
 	char *whole;
 
 	/* See sres_gres_table_prepare(). */

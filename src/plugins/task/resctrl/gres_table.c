@@ -121,7 +121,10 @@ extern void sres_gres_table_publish(void)
 			info(SRES_LOG_PREFIX
 			     "the place of GPU %d is unknown, so it counts on every socket; give it Cores= in gres.conf",
 			     gpu->index);
-	if (sres_gpu_map_publish(conf->node_name, &map, &err))
+	if (!has_gpus)
+		sres_ledger_remove("", &sres_gpu_map_records, conf->node_name);
+	else if (sres_ledger_write("", &sres_gpu_map_records, conf->node_name,
+				   &map, NULL, &err))
 		error(SRES_LOG_PREFIX "%s", err.text);
 	sres_gpu_map_free(&map);
 }

@@ -27,37 +27,37 @@ static struct {
 	page_t *page;
 	uint32_t tasks;
 	char *epilog_tasks; /* later children write themselves to it */
-} verdict;
+} launch;
 
 static size_t _page_size(void)
 {
-	return sizeof(page_t) + (verdict.tasks * sizeof(bool));
+	return sizeof(page_t) + (launch.tasks * sizeof(bool));
 }
 
-extern void sres_launch_seal(const sres_context_t *context)
+extern void sres_launch_prepare(const sres_context_t *context)
 {
 	const char *control = context->step.grant.control;
 	void *page;
 
-	verdict.admitted = sres_context_admitted(context);
-	verdict.limited = control && *control;
-	verdict.lines =
-		sres_user_lines(&context->notices, context->option.strict);
-	verdict.tasks = context->slurm->node_tasks;
+	launch.admitted = sres_context_admitted(context);
+	launch.limited = control && *control;
+	launch.lines =
+		sres_user_lines(&context->notices, context->request.strict);
+	launch.tasks = context->slurm->node_tasks;
 	sres_vec_for_each (notice, &context->notices)
 		debug(SRES_LOG_PREFIX "%s", notice->text);
-	if (!verdict.admitted || !verdict.limited)
+	if (!launch.admitted || !launch.limited)
 		return;
 
 	page = mmap(NULL, _page_size(), PROT_READ | PROT_WRITE,
 		    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (page != MAP_FAILED) {
-		verdict.page = page;
+		launch.page = page;
 		return;
 	}
-	verdict.admitted = false;
+	launch.admitted = false;
 	sres_append(
-		&verdict.lines,
+		&launch.lines,
 		"resctrl: %s: error: cannot share memory with the tasks: %m\n",
 		conf->node_name);
 }
@@ -66,8 +66,8 @@ static void _join_after_fork(void)
 {
 	int fd;
 
-	if (!verdict.epilog_tasks ||
-	    ((fd = open(verdict.epilog_tasks, O_WRONLY | O_CLOEXEC)) < 0))
+	if (!launch.epilog_tasks ||
+	    ((fd = open(launch.epilog_tasks, O_WRONLY | O_CLOEXEC)) < 0))
 		return;
 	sres_write_all(fd, "0", 1);
 	close(fd);
@@ -79,15 +79,15 @@ static void _join_after_fork(void)
  * own would not do: on the job's other CPUs it may hold other jobs' private
  * ways.
  */
-static void _cover_epilog(const sres_context_t *context)
+static void _limit_epilog(const sres_context_t *context)
 {
 	const char *group = context->step.grant.standing;
 
-	if (!verdict.limited || !group || !context->slurm->task_epilog ||
-	    verdict.epilog_tasks)
+	if (!launch.limited || !group || !context->slurm->task_epilog ||
+	    launch.epilog_tasks)
 		return;
-	verdict.epilog_tasks = sres_group_path("", group, NULL);
-	sres_append(&verdict.epilog_tasks, "/tasks");
+	launch.epilog_tasks = sres_group_path("", group, NULL);
+	sres_append(&launch.epilog_tasks, "/tasks");
 	pthread_atfork(NULL, NULL, _join_after_fork);
 }
 
@@ -97,20 +97,22 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 	sres_error_t err;
 	int rc;
 
-	if (!verdict.admitted || (task >= verdict.tasks))
+	if (!launch.admitted || (task >= launch.tasks))
 		return;
-	_cover_epilog(context);
+	_limit_epilog(context);
 	rc = sres_step_attach(&context->step, context->slurm->task[task]->pid,
 			      false, &log, &err);
 	if (rc)
 		sres_notice(&log, SRES_NOTICE_WARNING, "%s", err.text);
+	else
+		debug(SRES_LOG_PREFIX "task %u is in its group", task);
 	sres_log_notices(&log);
-	if (!verdict.page)
+	if (!launch.page)
 		return;
-	verdict.page->attached[task] = !rc;
-	if (rc && !*verdict.page->failure)
+	launch.page->attached[task] = !rc;
+	if (rc && !*launch.page->failure)
 		snprintf(
-			verdict.page->failure, sizeof(verdict.page->failure),
+			launch.page->failure, sizeof(launch.page->failure),
 			"resctrl: %.64s: error: the task cannot be held to its limits: %.380s\n",
 			conf->node_name, err.text);
 }
@@ -122,20 +124,20 @@ static void _say(const char *text)
 		sres_write_all(STDERR_FILENO, text, strlen(text));
 }
 
-extern int sres_launch_verdict(const stepd_step_rec_t *slurm)
+extern int sres_launch_check(const stepd_step_rec_t *slurm)
 {
 	uint32_t task = slurm->envtp->localid;
 
 	if (!task)
-		_say(verdict.lines);
+		_say(launch.lines);
 	/* A TaskProlog can make Slurm call this again. */
-	verdict.lines = NULL;
-	if (!verdict.admitted)
+	launch.lines = NULL;
+	if (!launch.admitted)
 		return -1;
-	if (!verdict.limited ||
-	    ((task < verdict.tasks) && verdict.page->attached[task]))
+	if (!launch.limited ||
+	    ((task < launch.tasks) && launch.page->attached[task]))
 		return 0;
-	_say(verdict.page->failure);
+	_say(launch.page->failure);
 	return -1;
 }
 
@@ -150,18 +152,20 @@ extern int sres_launch_adopt(const sres_context_t *context, pid_t pid)
 	if (rc)
 		sres_notice(&log, SRES_NOTICE_ERROR,
 			    "cannot adopt process %d: %s", (int) pid, err.text);
+	else
+		debug(SRES_LOG_PREFIX "adopted process %d", (int) pid);
 	sres_log_notices(&log);
 	return rc;
 }
 
 extern void sres_launch_free(void)
 {
-	char *epilog_tasks = verdict.epilog_tasks;
+	char *epilog_tasks = launch.epilog_tasks;
 
-	if (verdict.page)
-		munmap(verdict.page, _page_size());
-	free(verdict.lines);
-	memset(&verdict, 0, sizeof(verdict));
+	if (launch.page)
+		munmap(launch.page, _page_size());
+	free(launch.lines);
+	memset(&launch, 0, sizeof(launch));
 	/* Only now, for another thread may fork. */
 	free(epilog_tasks);
 }

@@ -6,19 +6,19 @@
 
 /*
  * A hook that fails as root drains the node or requeues the job. So those only
- * leave a verdict, which each task acts on itself, as the user.
+ * leave a launch, which each task acts on itself, as the user.
  */
 
 #include "src/plugins/task/resctrl/context.h"
 
 /* Before the fork, and after the last notice that the user is to see. */
-extern void sres_launch_seal(const sres_context_t *context);
+extern void sres_launch_prepare(const sres_context_t *context);
 
 /* In slurmstepd, while the task waits. */
 extern void sres_launch_attach(const sres_context_t *context, uint32_t task);
 
 /* In the task. It prints what there is to say, and fails if it must not run. */
-extern int sres_launch_verdict(const stepd_step_rec_t *slurm);
+extern int sres_launch_check(const stepd_step_rec_t *slurm);
 
 /* In the extern step: takes in a process that is running already. */
 extern int sres_launch_adopt(const sres_context_t *context, pid_t pid);

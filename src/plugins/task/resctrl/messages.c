@@ -10,6 +10,8 @@ extern void sres_log_notices(sres_notices_t *notices)
 	sres_vec_for_each (notice, notices) {
 		if (notice->level == SRES_NOTICE_ERROR)
 			error(SRES_LOG_PREFIX "%s", notice->text);
+		else if (notice->level == SRES_NOTICE_DEBUG)
+			debug(SRES_LOG_PREFIX "%s", notice->text);
 		else
 			info(SRES_LOG_PREFIX "%s", notice->text);
 	}

@@ -16,33 +16,40 @@
 #include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
+#include "src/resctrl/base/file.h"
 #include "src/resctrl/base/thread.h"
 #include "src/resctrl/frequency/frequency.h"
-#include "src/resctrl/runtime/emergency.h"
+#include "src/resctrl/frequency/policies.h"
+#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/runtime/recovery.h"
-#include "src/resctrl/runtime/symptoms.h"
 
 #define TICK_MS 2000
 
-/* For what has no cheap symptom, such as a mask that somebody has rewritten. */
+/* For what no cheap check finds, such as a mask that somebody has rewritten. */
 #define TICKS_PER_AUDIT 15
 
 static struct {
-	sres_settings_t settings;
-	bool unpublished; /* the ledger may lack its policy */
-	bool unsettled; /* the last recovery failed */
+	sres_published_t node;
+	sres_rules_t rules;
+	bool unpublished; /* the steps have not got these two yet */
+	int hold; /* of the published record */
+	bool new_settings; /* the planner has not got them yet */
+
 	char *file; /* the stamp of the file that was last read */
 	char *file_before; /* and of the file a tick ago */
-	char *seen; /* for sres_symptoms_changed() */
+
+	bool recovery_failed;
+	char *seen; /* for sres_recovery_is_due() */
 	int ticks; /* since the last recovery */
-	int presence; /* for sres_emergency_enlist() */
-	sres_notices_t logged; /* by the last recovery */
+	sres_notices_t recovery_log; /* what the last one logged */
+	sres_notices_t tick_log;
 
 	pthread_t thread;
 	bool running;
 	int stop; /* an eventfd */
 	pid_t first_session; /* not 0 until slurmd is in the background */
-} slurmd = { .presence = -1 };
+} slurmd = { .hold = -1 };
 
 /* Text that changes when the file does. */
 static char *_stamp(void)
@@ -59,57 +66,91 @@ static char *_stamp(void)
 	return path;
 }
 
-/* A trouble that lasts is logged once. */
-static void _log_news(sres_notices_t *log)
+/* Logs what was not in the log before, so a lasting fault is logged once. */
+static void _log_new(sres_notices_t *log, sres_notices_t *before)
 {
-	sres_notices_t news = { 0 };
+	sres_notices_t new = { 0 };
 
 	sres_vec_for_each (notice, log) {
 		bool old = false;
 
-		sres_vec_for_each (logged, &slurmd.logged)
+		sres_vec_for_each (logged, before)
 			old |= sres_equal(logged->text, notice->text);
 		if (!old)
-			sres_notice(&news, notice->level, "%s", notice->text);
+			sres_notice(&new, notice->level, "%s", notice->text);
 	}
-	sres_log_notices(&news);
-	sres_notices_free(&slurmd.logged);
-	slurmd.logged = *log;
+	sres_log_notices(&new);
+	sres_notices_free(before);
+	*before = *log;
+}
+
+/* This takes no lock. Steps that find no record read the copy of the file. */
+static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
+{
+	bool released = sres_released_code_runs("", steps);
+	const char *name = conf->node_name;
+	sres_error_t err;
+
+	slurmd.unpublished |=
+		sres_hardware_refresh("", &slurmd.node.hardware, NULL) ||
+		(released != slurmd.node.released_code_runs) ||
+		!sres_ledger_held("", &sres_published_records, name) ||
+		!sres_ledger_has("", &sres_rules_records, name);
+	slurmd.node.released_code_runs = released;
+	if (!slurmd.unpublished)
+		return;
+
+	if (!released)
+		sres_released_remove_digests("");
+	sres_policies_publish("");
+	slurmd.unpublished =
+		sres_ledger_write("", &sres_rules_records, name, &slurmd.rules,
+				  NULL, &err) ||
+		sres_ledger_write("", &sres_published_records, name,
+				  &slurmd.node, &slurmd.hold, &err);
+	if (slurmd.unpublished) {
+		sres_notice_error(log, &err);
+		sres_ledger_remove("", &sres_published_records, name);
+	} else {
+		debug(SRES_LOG_PREFIX
+		      "published the settings and the hardware");
+	}
 }
 
 static void _recover(void)
 {
+	const sres_settings_t *settings = &slurmd.node.settings;
 	sres_notices_t log = { 0 };
 
 	slurmd.ticks = 0;
-	slurmd.unsettled =
-		sres_recover(&slurmd.settings.policy, slurmd.unpublished, &log);
-	slurmd.unpublished &= !sres_recovery_published(&slurmd.settings.policy);
-	_log_news(&log);
-}
-
-/* Each of these takes a look, and the lock only if there is work. */
-static void _do_chores(void)
-{
-	char *copy = sres_config_file_copy_path();
-	sres_notices_t log = { 0 };
-
-	sres_frequency_sweep(&log);
-	sres_log_notices(&log);
-	sres_emergency_enlist(conf->node_name, copy, &slurmd.presence);
-	free(copy);
+	slurmd.recovery_failed =
+		sres_recover("", settings, slurmd.new_settings, &log);
+	slurmd.new_settings &= !sres_recovery_has_settings("", settings);
+	_log_new(&log, &slurmd.recovery_log);
 }
 
 static void _tick(void)
 {
-	/* After a reset, all stays away until a step or a file comes. */
-	if (!slurmd.unpublished && sres_symptoms_bare())
+	sres_live_steps_t steps = { 0 };
+	sres_notices_t log = { 0 };
+	bool audit;
+
+	/* After a reset, make nothing until a step starts or the file changes.
+	 */
+	if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
 		return;
-	if (sres_symptoms_changed(&slurmd.seen) || slurmd.unpublished ||
-	    slurmd.unsettled || (++slurmd.ticks >= TICKS_PER_AUDIT) ||
-	    !sres_recovery_published(&slurmd.settings.policy))
+
+	sres_live_steps_read("", &steps, NULL);
+	_publish(&steps, &log);
+	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
+		sres_policies_publish("");
+	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
+	    slurmd.new_settings || slurmd.recovery_failed ||
+	    !sres_recovery_has_settings("", &slurmd.node.settings))
 		_recover();
-	_do_chores();
+	sres_frequency_sweep("", slurmd.node.released_code_runs, false, &log);
+	_log_new(&log, &slurmd.tick_log);
+	sres_live_steps_free(&steps);
 }
 
 /* Reads a changed file once it is closed, or else has been still for a tick. */
@@ -120,11 +161,12 @@ static void _follow_file(bool closed)
 	if (!sres_equal(stamp, slurmd.file) &&
 	    (closed || sres_equal(stamp, slurmd.file_before))) {
 		sres_replace(&slurmd.file, stamp);
-		if (sres_config_file_adopt(&slurmd.settings))
+		if (sres_config_file_adopt(&slurmd.node.settings,
+					   &slurmd.rules))
 			error(SRES_LOG_PREFIX
 			      "the last good configuration stays in force");
 		else
-			slurmd.unpublished = true;
+			slurmd.unpublished = slurmd.new_settings = true;
 	}
 	free(slurmd.file_before);
 	slurmd.file_before = stamp;
@@ -180,7 +222,7 @@ static void *_watch(void *unused)
 
 		poll(waits, SRES_COUNT(waits),
 		     due ? 0 : (TICK_MS - (int) gone));
-		/* Events for other files neither bring nor put off a tick. */
+		/* Events for other files must not move the next tick. */
 		closed = waits[1].revents && _file_was_closed(waits[1].fd);
 		if (!closed && !due)
 			continue;
@@ -213,39 +255,30 @@ static void _after_fork(void)
 	_start_thread();
 }
 
-/* The policy goes on naming the administrator's file, with the copy's hash. */
+/* The settings name the administrator's file, with the copy's hash. */
 static int _fall_back(void)
 {
-	if (sres_config_file_fall_back(&slurmd.settings))
+	if (sres_config_file_fall_back(&slurmd.node.settings, &slurmd.rules))
 		return -1;
-	free(slurmd.settings.policy.config_path);
-	slurmd.settings.policy.config_path = sres_config_file_path();
+	free(slurmd.node.settings.config_path);
+	slurmd.node.settings.config_path = sres_config_file_path();
 	return 0;
-}
-
-/* A reset leaves the copy to a slurmd that still needs it. */
-static void _finish_reset(void)
-{
-	char *copy = sres_config_file_copy_path();
-
-	if (!slurmd.unpublished && sres_symptoms_bare())
-		unlink(copy);
-	free(copy);
 }
 
 extern int sres_slurmd_start(void)
 {
 	slurmd.file = _stamp();
-	if (sres_config_file_adopt(&slurmd.settings) && _fall_back()) {
+	if (sres_config_file_adopt(&slurmd.node.settings, &slurmd.rules) &&
+	    _fall_back()) {
 		error(SRES_LOG_PREFIX
 		      "there is no last good configuration to go on with");
 		sres_slurmd_stop();
 		return -1;
 	}
-	slurmd.unpublished = true;
-	_recover();
+	slurmd.node.config_copy = sres_config_file_copy_path();
+	slurmd.unpublished = slurmd.new_settings = true;
+	_tick();
 	sres_gres_table_publish();
-	_do_chores();
 
 	if (sres_slurmd_will_fork()) {
 		slurmd.first_session = getsid(0);
@@ -263,14 +296,17 @@ extern void sres_slurmd_stop(void)
 		pthread_join(slurmd.thread, NULL);
 		close(slurmd.stop);
 		slurmd.running = false;
-		_finish_reset();
+
+		/* A reset leaves the copy for as long as slurmd needs it. */
+		if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
+			unlink(slurmd.node.config_copy);
 	}
-	if (slurmd.presence >= 0)
-		close(slurmd.presence);
-	slurmd.presence = -1;
-	sres_settings_free(&slurmd.settings);
+	sres_close(&slurmd.hold);
+	sres_fields_free(sres_published_records.fields, &slurmd.node);
+	sres_fields_free(sres_rules_fields, &slurmd.rules);
 	sres_replace(&slurmd.file, NULL);
 	sres_replace(&slurmd.file_before, NULL);
 	sres_replace(&slurmd.seen, NULL);
-	sres_notices_free(&slurmd.logged);
+	sres_notices_free(&slurmd.recovery_log);
+	sres_notices_free(&slurmd.tick_log);
 }

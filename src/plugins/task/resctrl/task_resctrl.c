@@ -3,11 +3,11 @@
 
 #include <pthread.h>
 
-#include "src/plugins/task/resctrl/claim.h"
 #include "src/plugins/task/resctrl/facts.h"
 #include "src/plugins/task/resctrl/frequency.h"
 #include "src/plugins/task/resctrl/gpus.h"
 #include "src/plugins/task/resctrl/gres_table.h"
+#include "src/plugins/task/resctrl/groups.h"
 #include "src/plugins/task/resctrl/launch.h"
 #include "src/plugins/task/resctrl/slurmd.h"
 #include "src/plugins/task/resctrl/usage.h"
@@ -18,7 +18,7 @@ SRES_EXPORT const char plugin_name[] = "Resctrl task plugin";
 SRES_EXPORT const char plugin_type[] = "task/resctrl";
 SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
-/* The lock is against adoptions, which come on other threads. */
+/* Adoptions come on other threads, hence the lock. */
 static sres_context_t context;
 static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -39,7 +39,7 @@ SRES_EXPORT int fini(void)
 
 SRES_EXPORT int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
 {
-	sres_facts_hand_over(request);
+	sres_facts_send(request);
 	return SLURM_SUCCESS;
 }
 
@@ -54,12 +54,12 @@ task_p_slurmd_launch_request(launch_tasks_request_msg_t *request,
 SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
-	sres_claim_prepare(&context, slurm);
+	sres_groups_prepare(&context, slurm);
 	sres_gpus_gather(&context);
-	sres_claim_begin(&context);
+	sres_groups_begin(&context);
 	sres_cpu_freq_begin(&context);
 	sres_gpus_default_clocks(&context);
-	sres_launch_seal(&context);
+	sres_launch_prepare(&context);
 	sres_usage_begin(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
@@ -83,7 +83,7 @@ SRES_EXPORT int task_p_post_set_affinity(UNUSED stepd_step_rec_t *slurm,
 
 SRES_EXPORT int task_p_pre_launch(stepd_step_rec_t *slurm)
 {
-	return sres_launch_verdict(slurm) ? SLURM_ERROR : SLURM_SUCCESS;
+	return sres_launch_check(slurm) ? SLURM_ERROR : SLURM_SUCCESS;
 }
 
 SRES_EXPORT int task_p_add_pid(pid_t pid)
@@ -91,7 +91,7 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 	int rc = 0;
 
 	pthread_mutex_lock(&context_lock);
-	if (context.slurm && !(rc = sres_claim_wake_extern(&context))) {
+	if (context.slurm && !(rc = sres_groups_begin_extern(&context))) {
 		sres_usage_begin(&context);
 		rc = sres_launch_adopt(&context, pid);
 	}
@@ -103,7 +103,7 @@ SRES_EXPORT int task_p_post_term(UNUSED stepd_step_rec_t *slurm,
 				 UNUSED stepd_step_task_info_t *task)
 {
 	pthread_mutex_lock(&context_lock);
-	sres_cpu_freq_review(&context);
+	sres_cpu_freq_task_ended(&context);
 	sres_usage_task_ended(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
@@ -116,7 +116,7 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 	sres_launch_free();
 	sres_usage_end(&context);
 	sres_cpu_freq_end(&context);
-	sres_claim_end(&context);
+	sres_groups_end(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }

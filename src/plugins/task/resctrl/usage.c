@@ -16,7 +16,7 @@
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/usage/summary.h"
 
-/* For its reader to take a report. A step that cannot end drains the node. */
+/* How long a report waits for its reader. A step that hangs drains the node. */
 #define REPORT_NS (5 * SRES_NS_PER_SECOND)
 
 /* What the step's outputs need. */
@@ -40,7 +40,7 @@ static pthread_mutex_t live_lock = PTHREAD_MUTEX_INITIALIZER;
 static sres_meter_t *live_meter;
 static const stepd_step_rec_t *live_step;
 
-static void _publish(sres_meter_t *meter, const stepd_step_rec_t *slurm)
+static void _set_live(sres_meter_t *meter, const stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&live_lock);
 	live_meter = meter;
@@ -91,7 +91,7 @@ extern bool sres_live_usage_v1(sres_live_t *live)
 	return measured;
 }
 
-/* Slurm decides later, from acct_gather.conf too, so this errs towards yes. */
+/* Slurm decides later, from acct_gather.conf too; when in doubt, say yes. */
 static bool _may_be_profiled(const stepd_step_rec_t *slurm)
 {
 	const char *profiler = slurm_conf.acct_gather_profile_type;
@@ -109,15 +109,15 @@ static bool _accounted(const stepd_step_rec_t *slurm, sres_tres_t tres)
 
 static const char *_log_path(const sres_context_t *context)
 {
-	return (context->settings.policy.mode == SRES_MODE_OFF) ?
+	return (context->step.node.settings.mode == SRES_MODE_OFF) ?
 		       NULL :
-		       context->settings.usage_log;
+		       context->step.node.settings.usage_log;
 }
 
 static needs_t _needs(const sres_context_t *context)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
-	sres_report_t report = context->option.report;
+	sres_report_t report = context->report;
 	needs_t needs = { 0 };
 
 	if (_log_path(context) || (report == SRES_REPORT_JSON))
@@ -125,7 +125,7 @@ static needs_t _needs(const sres_context_t *context)
 	if (report)
 		needs = (needs_t) { true, true,
 				    SRES_IB_BYTES | SRES_IB_ERRORS };
-	if (context->settings.policy.mode == SRES_MODE_OFF)
+	if (context->step.node.settings.mode == SRES_MODE_OFF)
 		return needs;
 	if (_accounted(slurm, SRES_TRES_MEMBW) ||
 	    _accounted(slurm, SRES_TRES_LLC))
@@ -139,15 +139,15 @@ static needs_t _needs(const sres_context_t *context)
 	return needs;
 }
 
-static void _start(const sres_context_t *context, needs_t needs)
+static void _start(sres_context_t *context, needs_t needs)
 {
-	const sres_settings_t *settings = &context->settings;
+	const sres_settings_t *settings = &context->step.node.settings;
 	const sres_request_t *request = &context->request;
 	sres_meter_setup_t setup = {
 		.root = "",
-		.hardware = &context->step.hardware,
+		.hardware = &context->step.node.hardware,
 		.grant = &context->step.grant,
-		.directory = needs.counters ? context->step.directory : NULL,
+		.directory = needs.counters ? context->step.monitor : NULL,
 		.cpus = request->confined ? &request->step_cpus : NULL,
 		.watch_limits = needs.record,
 		.port_parts = needs.port_parts,
@@ -155,6 +155,8 @@ static void _start(const sres_context_t *context, needs_t needs)
 	};
 	sres_notices_t log = { 0 };
 
+	if (needs.record)
+		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
 		sres_ib_list("", &settings->infiniband_include,
 			     &settings->infiniband_exclude, &setup.ports);
@@ -163,18 +165,18 @@ static void _start(const sres_context_t *context, needs_t needs)
 
 	/* How many adopted processes Slurm polls, a plugin cannot tell. */
 	if (!sres_context_is_extern(context))
-		_publish(usage.meter, context->slurm);
+		_set_live(usage.meter, context->slurm);
 }
 
-extern void sres_usage_begin(const sres_context_t *context)
+extern void sres_usage_begin(sres_context_t *context)
 {
 	needs_t needs;
 
-	if (usage.begun || !context->request.policy ||
+	if (usage.begun || !context->request.settings ||
 	    !sres_context_admitted(context))
 		return;
 	if (!usage.arrived && sres_ib_present(""))
-		sres_neighbors_arrive(&usage.neighbors,
+		sres_neighbors_arrive("", &usage.neighbors,
 				      context->request.job_id);
 	usage.arrived = true;
 	if (context->request.idle)
@@ -192,16 +194,15 @@ static void _stop(void)
 		return;
 	usage.stopped = true;
 	sres_meter_stop(usage.meter);
-	usage.shared = sres_neighbors_seen(&usage.neighbors);
+	usage.shared = sres_neighbors_seen("", &usage.neighbors);
 }
 
 static json_object *_record(const sres_context_t *context)
 {
-	sres_request_t request = context->request;
 	sres_record_facts_t facts = {
-		.request = &request,
+		.request = &context->request,
 		.grant = &context->step.grant,
-		.hardware = &context->step.hardware,
+		.hardware = &context->step.node.hardware,
 		.notices = &context->notices,
 		.user = context->slurm->user_name,
 		.uid = context->slurm->uid,
@@ -210,8 +211,6 @@ static json_object *_record(const sres_context_t *context)
 		.gpus = context->gpus,
 	};
 
-	/* The one in force, which a changed file does not take from a job. */
-	request.class = context->choice.class;
 	return sres_record_make(&facts, usage.meter);
 }
 
@@ -221,12 +220,12 @@ extern void sres_usage_task_ended(const sres_context_t *context)
 	json_object *record;
 	char *text;
 
-	if (!usage.meter || !context->option.report || usage.stopped ||
+	if (!usage.meter || !context->report || usage.stopped ||
 	    _running_tasks(slurm))
 		return;
 	_stop();
 	record = _record(context);
-	if (context->option.report == SRES_REPORT_JSON)
+	if (context->report == SRES_REPORT_JSON)
 		text = sres_format("%s\n", sres_json_text(record, false));
 	else if (!slurm->batch && (slurm->nnodes > 1))
 		text = sres_summary_line(record);
@@ -253,7 +252,7 @@ extern void sres_usage_end(const sres_context_t *context)
 	if (usage.meter) {
 		sres_totals_t totals;
 
-		_publish(NULL, NULL);
+		_set_live(NULL, NULL);
 		_stop();
 		totals = sres_meter_totals(usage.meter);
 		sres_accounting_set_totals(context->slurm, &totals);

@@ -10,7 +10,7 @@
  * Call it once the step has its group, and before any task is in there. More
  * calls do nothing. Without an output for the figures, nothing is measured.
  */
-extern void sres_usage_begin(const sres_context_t *context);
+extern void sres_usage_begin(sres_context_t *context);
 
 /* After the last task, this prints the report: later the user is gone. */
 extern void sres_usage_task_ended(const sres_context_t *context);

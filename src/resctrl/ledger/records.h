@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The kinds of record that describe a host's nodes, jobs and steps. */
+
+#ifndef SRES_LEDGER_RECORDS_H
+#define SRES_LEDGER_RECORDS_H
+
+#include "src/resctrl/ledger/ledger.h"
+#include "src/resctrl/model/claim.h"
+#include "src/resctrl/model/request.h"
+
+/*
+ * What a slurmd has worked out for its steps, so that they need read neither
+ * resctrl.yaml nor the hardware. It holds the record while it runs.
+ */
+typedef struct {
+	sres_settings_t settings;
+	sres_hardware_t hardware;
+	bool released_code_runs; /* on this host; see released.h */
+	char *config_copy; /* the path of its copy of resctrl.yaml */
+} sres_published_t;
+
+/*
+ * The decision that a job's steps can use without a plan. It exists only while
+ * the kernel's groups are as it says, and no change of them is under way.
+ */
+typedef struct {
+	sres_decision_t decision;
+
+	/* What it was made for */
+	char *config_hash;
+	char *hardware_stamp;
+	sres_bitset_t cpus;
+	char *job_option;
+	bool class_chosen;
+
+	/* Facts that may have cost a request to slurmctld */
+	char *qos;
+	bool exclusive;
+} sres_admission_t;
+
+/* Its slurmstepd holds it. A step exists for as long as this record does. */
+typedef struct {
+	sres_step_id_t id;
+	uint32_t uid;
+	uint64_t start; /* a time_t */
+	sres_bitset_t cpus;
+	bool confined;
+	char *cgroup; /* that has its processes, or NULL */
+	char *class;
+	char *control; /* NULL if it was refused */
+	bool monitored; /* it should have a monitoring group */
+	bool idle; /* the extern step, before its first adoption */
+	bool superseded; /* its cgroup now belongs to a later step */
+	bool knows_admissions; /* false if released code wrote it */
+	char *job_option; /* the text of the job's --resctrl */
+	char *job_asked; /* the limits, as --resctrl spells them */
+	char *step_asked;
+} sres_step_record_t;
+
+/* The root group's masks, from the first reservation to the last. */
+#define SRES_SAVED_ROOT "root"
+
+typedef struct {
+	char *schemata;
+} sres_saved_root_t;
+
+/* Named <node> */
+extern const sres_record_kind_t sres_published_records;
+extern const sres_record_kind_t sres_rules_records; /* sres_rules_t */
+extern const sres_record_kind_t sres_node_records; /* sres_settings_t */
+
+/* Named <node>.<job> */
+extern const sres_record_kind_t sres_job_records; /* sres_job_t */
+extern const sres_record_kind_t sres_admission_records;
+
+/* Named <node>.<job>.<step> */
+extern const sres_record_kind_t sres_step_records;
+
+extern const sres_record_kind_t sres_saved_root_records;
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a decision means for one step: whether it starts, and what it is told.
+ */
+
+#include "src/resctrl/model/grant.h"
+
+#include "src/resctrl/model/schemata.h"
+
+static void _tell(sres_grant_t *grant, sres_notice_level_t level,
+		  sres_result_t result, sres_cause_t cause,
+		  const sres_limits_t *asked)
+{
+	sres_reasons_t one = { 0 };
+
+	sres_reason_add(&one, level, result, cause, asked);
+	sres_reasons_describe(&one);
+	sres_notice(&grant->notices, level, "%s", one.at->text);
+	sres_reasons_free(&one);
+}
+
+static void _tell_not_enforced(sres_grant_t *grant,
+			       const sres_request_t *request)
+{
+	sres_cause_t cause = SRES_CAUSE_DISABLED;
+
+	if (request->settings->mode == SRES_MODE_OBSERVE)
+		cause = SRES_CAUSE_MODE_OBSERVE;
+	else if (request->settings->mode == SRES_MODE_OFF)
+		cause = SRES_CAUSE_MODE_OFF;
+
+	if (sres_limits_any(sres_request_limits(request)))
+		_tell(grant, SRES_NOTICE_SHORTFALL, SRES_GOT_NO_LIMITS, cause,
+		      sres_request_limits(request));
+	else if (request->class_chosen)
+		sres_notice(&grant->notices, SRES_NOTICE_SHORTFALL,
+			    "asked for class=%s, given no limits: %s",
+			    grant->class, sres_cause_text(cause));
+}
+
+/* A reason is only recorded if it has no effect, or the user has seen it. */
+static void _tell_reasons(sres_grant_t *grant, const sres_reasons_t *reasons,
+			  bool job_was_told)
+{
+	sres_reasons_describe(reasons);
+	sres_vec_for_each (reason, reasons) {
+		bool no_effect = !grant->enforced &&
+				 (reason->level >= SRES_NOTICE_SHORTFALL);
+		bool seen = reason->repeated && job_was_told;
+
+		sres_notice(&grant->notices,
+			    (no_effect || seen) ? SRES_NOTICE_INFO :
+						  reason->level,
+			    "%s", reason->text);
+	}
+}
+
+extern void sres_grant_set_values(sres_grant_t *grant,
+				  const sres_hardware_t *hardware,
+				  const char *schemata,
+				  const sres_bitset_t *cpus)
+{
+	sres_bitset_t used = { 0 };
+
+	free(grant->values);
+	grant->values = sres_schemata_new(hardware);
+	sres_schemata_read(hardware, schemata, grant->values);
+	sres_vec_for_each (resource, &hardware->resources) {
+		for (size_t d = 0; d < resource->domains.count; d++) {
+			size_t slot = resource->first_slot + d;
+
+			if (sres_bitset_overlap(cpus,
+						&resource->domains.at[d].cpus))
+				sres_bitset_add(&used, (int) slot);
+			else
+				grant->values[slot] = SRES_UNSET;
+		}
+	}
+	sres_bitset_and(&grant->private_slots, &used);
+	sres_bitset_free(&used);
+}
+
+extern void sres_grant_unmeasured(sres_grant_t *grant,
+				  const sres_request_t *request,
+				  sres_cause_t cause)
+{
+	grant->monitored = false;
+	_tell(grant, request->report ? SRES_NOTICE_WARNING : SRES_NOTICE_INFO,
+	      SRES_GOT_UNMEASURED, cause, NULL);
+}
+
+extern void sres_grant_make(sres_grant_t *grant,
+			    const sres_decision_t *decision,
+			    const sres_request_t *request,
+			    const sres_circumstances_t *now)
+{
+	sres_mode_t mode = request->settings->mode;
+
+	sres_grant_free(grant);
+	grant->class = sres_strdup(decision->class);
+	grant->control = sres_strdup(decision->control);
+	grant->standing = sres_strdup(decision->standing);
+	grant->enforced = (mode == SRES_MODE_ENFORCE) && !now->disabled;
+	sres_bitset_or(&grant->private_slots, &decision->private_slots);
+	if (now->hardware->slots && decision->schemata)
+		sres_grant_set_values(grant, now->hardware, decision->schemata,
+				      &request->step_cpus);
+
+	_tell_reasons(grant, &decision->reasons,
+		      now->job_was_told && !request->strict);
+	if (!grant->enforced)
+		_tell_not_enforced(grant, request);
+	grant->admitted = !sres_notices_fatal(&grant->notices, request->strict);
+
+	if (request->idle)
+		return;
+	if (mode == SRES_MODE_OFF)
+		sres_grant_unmeasured(grant, request, SRES_CAUSE_MODE_OFF);
+	else if (!now->hardware->num_rmids)
+		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_COUNTERS);
+	else if (!now->monitor_left)
+		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_MONITOR);
+	else
+		grant->monitored = true;
+}
+
+extern void sres_grant_free(sres_grant_t *grant)
+{
+	free(grant->class);
+	free(grant->control);
+	free(grant->standing);
+	free(grant->values);
+	sres_bitset_free(&grant->private_slots);
+	sres_notices_free(&grant->notices);
+	*grant = (sres_grant_t) { 0 };
+}

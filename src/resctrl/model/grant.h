@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a decision means for one step: whether it starts, and what it is told.
+ */
+
+#ifndef SRES_MODEL_GRANT_H
+#define SRES_MODEL_GRANT_H
+
+#include "src/resctrl/model/request.h"
+
+typedef struct {
+	bool admitted; /* otherwise the notices say why not */
+	char *class; /* its name, or NULL */
+	char *control; /* the control group; "" is the root */
+	char *standing; /* the group of its class, or NULL */
+	bool monitored; /* it gets a monitoring group there */
+	/*
+	 * For each slot of the hardware, or NULL if it has none. Slots that
+	 * the step's cores do not use are SRES_UNSET. If limits are not
+	 * enforced, these are what the step would get.
+	 */
+	uint64_t *values;
+	sres_bitset_t private_slots; /* those whose ways are reserved */
+	bool enforced; /* false in observe mode, and while disabled */
+	sres_notices_t notices;
+} sres_grant_t;
+
+/* What else decides a grant. */
+typedef struct {
+	const sres_hardware_t *hardware;
+	bool disabled; /* the administrator has lifted every limit */
+	bool monitor_left; /* the control group has room for one more */
+	bool job_was_told; /* a running step has shown the job's reasons */
+} sres_circumstances_t;
+
+/* Replaces a grant, which may be all zeros. */
+extern void sres_grant_make(sres_grant_t *grant,
+			    const sres_decision_t *decision,
+			    const sres_request_t *request,
+			    const sres_circumstances_t *now);
+
+/* Sets the values from a schemata's text, in the domains of these CPUs. */
+extern void sres_grant_set_values(sres_grant_t *grant,
+				  const sres_hardware_t *hardware,
+				  const char *schemata,
+				  const sres_bitset_t *cpus);
+
+/* Takes away the monitoring group, and says why. */
+extern void sres_grant_unmeasured(sres_grant_t *grant,
+				  const sres_request_t *request,
+				  sres_cause_t cause);
+
+extern void sres_grant_free(sres_grant_t *grant);
+
+#endif

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Why a step gets less than it asked for: codes, and their sentences. */
+
+#include "src/resctrl/model/reason.h"
+
+static const char *const results[] = {
+	[SRES_GOT_NO_SUCH_LIMIT] = "given no such limit",
+	[SRES_GOT_NO_LIMITS] = "given no limits",
+	[SRES_GOT_NO_PRIVATE_WAYS] = "given no private ways",
+	[SRES_GOT_FEWER_PRIVATE_WAYS] = "given ",
+	[SRES_GOT_FEWER_WAYS] = "given ",
+	[SRES_GOT_LESS_BANDWIDTH] = "given ",
+	[SRES_GOT_NO_JOB_LIMITS] = "given no limits of the job's own",
+	[SRES_GOT_CLASS_LIMITS] = "given the limits of the class",
+	[SRES_GOT_JOB_LIMITS] = "given the job's limits",
+	[SRES_GOT_OTHER_STEP_LIMITS] = "given the limits of another step",
+	[SRES_GOT_SHARED_BUDGET] =
+		"the job shares one bandwidth budget with others of its class",
+	[SRES_GOT_LEAST_CACHE] =
+		"the job gets the least cache, not its fair share",
+	[SRES_GOT_FOREIGN_OVERLAP] =
+		"the private ways are also in the masks of resctrl groups that are not Slurm's: ",
+	[SRES_GOT_WAYS_NOT_PRIVATE] = "the reserved ways are not private",
+	[SRES_GOT_UNMEASURED] = "cache and memory traffic are not measured",
+	[SRES_GOT_REFUSED] = "cannot hold the step to the limits of ",
+};
+
+#define NO_CONVERSION ", and no domain_bandwidth is set to convert"
+
+static const char *const causes[] = {
+	[SRES_CAUSE_NO_CACHE_CONTROL] = "this node cannot divide its cache",
+	[SRES_CAUSE_NO_BANDWIDTH_CONTROL] =
+		"this node cannot limit memory bandwidth",
+	[SRES_CAUSE_NO_COUNTERS] = "this node has no such counters",
+	[SRES_CAUSE_CACHE_SIZE_UNKNOWN] =
+		"the size of the cache is unknown; use ways or percent",
+	[SRES_CAUSE_COUNTS_IN_PERCENT] =
+		"this hardware counts in percent" NO_CONVERSION,
+	[SRES_CAUSE_COUNTS_IN_GBPS] =
+		"this hardware counts in GB/s" NO_CONVERSION,
+	[SRES_CAUSE_COUNTS_IN_MIBPS] =
+		"resctrl is mounted with mba_MBps and counts in MiB/s" NO_CONVERSION,
+	[SRES_CAUSE_NO_CONTROL_GROUP] =
+		"the hardware has no control group left for this job",
+	[SRES_CAUSE_NO_MONITOR] = "no monitoring group is left",
+	[SRES_CAUSE_ONE_BUDGET] =
+		"on this hardware, other limits would take it out of the job's bandwidth budget",
+	[SRES_CAUSE_GROUP_REFUSED] = "the kernel refuses its control group",
+	[SRES_CAUSE_OTHER_GROUP_REFUSED] =
+		"the kernel refuses to take them from another group",
+	[SRES_CAUSE_NOT_MOUNTED] = "resctrl is not mounted",
+	[SRES_CAUSE_MODE_OBSERVE] =
+		"resctrl.yaml has mode: observe on this node",
+	[SRES_CAUSE_MODE_OFF] = "resctrl.yaml has mode: off on this node",
+	[SRES_CAUSE_DISABLED] =
+		"the administrator has disabled limits on this node",
+	[SRES_CAUSE_NO_ALLOWANCE] =
+		"this node lets no job reserve cache (max_private_cache)",
+	[SRES_CAUSE_ALLOWANCE_USED] =
+		"the job has used up its allowance (max_private_cache)",
+	[SRES_CAUSE_ABOVE_ALLOWANCE] =
+		"that is more than the job may reserve (max_private_cache)",
+	[SRES_CAUSE_CLASS_CEILING] = "the job's class allows it no more",
+	[SRES_CAUSE_ROOT_CEILING] = "this node allows no more",
+	[SRES_CAUSE_MUST_STAY_SHARED] = "the other ways must stay shared",
+	[SRES_CAUSE_SHARE_TOO_SMALL] =
+		"the share of so few cores is less than can be reserved",
+	[SRES_CAUSE_NO_FREE_WAYS] = "no more ways are free",
+	[SRES_CAUSE_NO_SHARED_WAYS] = "no more ways are shared",
+	[SRES_CAUSE_PRIVATE_CACHE_SMALLER] =
+		"the job's private cache is no larger",
+	[SRES_CAUSE_LEDGER_UNWRITABLE] = "this node cannot write its ledger",
+	[SRES_CAUSE_LEDGER_LOCKED] =
+		"another process does not release the lock of this node's ledger",
+};
+
+static const char *const levels[] = {
+	[SRES_NOTICE_DEBUG] = "debug",
+	[SRES_NOTICE_INFO] = "info",
+	[SRES_NOTICE_WARNING] = "warning",
+	[SRES_NOTICE_SHORTFALL] = "shortfall",
+	[SRES_NOTICE_ERROR] = "error",
+	NULL,
+};
+
+const sres_field_t sres_reason_fields[] = {
+	SRES_FIELD(sres_reason_t, level, ENUM, .words = levels,
+		   .required = true),
+	SRES_FIELD(sres_reason_t, domains, BITSET),
+	SRES_FIELD(sres_reason_t, names, TEXT),
+	SRES_FIELD(sres_reason_t, text, TEXT, .required = true),
+	{ 0 },
+};
+
+extern const char *sres_cause_text(sres_cause_t cause)
+{
+	return causes[cause];
+}
+
+extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit)
+{
+	if (unit == SRES_BANDWIDTH_PERCENT)
+		return SRES_CAUSE_COUNTS_IN_PERCENT;
+	return (unit == SRES_BANDWIDTH_MIBPS) ? SRES_CAUSE_COUNTS_IN_MIBPS :
+						SRES_CAUSE_COUNTS_IN_GBPS;
+}
+
+extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,
+				      sres_notice_level_t level,
+				      sres_result_t result, sres_cause_t cause,
+				      const sres_limits_t *asked)
+{
+	sres_reason_t *reason = sres_vec_push(reasons);
+
+	reason->level = level;
+	reason->result = result;
+	reason->cause = cause;
+	if (asked)
+		reason->asked = *asked;
+	return reason;
+}
+
+extern void sres_reason_add_fallback(sres_reasons_t *reasons,
+				     sres_result_t result, sres_cause_t cause,
+				     const sres_limits_t *asked)
+{
+	if (sres_limits_any(asked))
+		sres_reason_add(reasons, SRES_NOTICE_SHORTFALL, result, cause,
+				asked);
+	else if (result != SRES_GOT_NO_LIMITS)
+		sres_reason_add(reasons, SRES_NOTICE_WARNING, result, cause,
+				NULL);
+}
+
+extern void sres_reasons_copy(sres_reasons_t *to, const sres_reasons_t *from,
+			      bool repeated)
+{
+	sres_vec_for_each (reason, from) {
+		sres_reason_t *copy = sres_vec_push(to);
+
+		*copy = *reason;
+		copy->repeated = repeated;
+		sres_fields_duplicate(sres_reason_fields, copy);
+	}
+}
+
+static void _append_details(char **text, const sres_reason_t *reason)
+{
+	char *domains = sres_bitset_format(&reason->domains);
+
+	if (reason->result == SRES_GOT_FEWER_PRIVATE_WAYS)
+		sres_append(text, "%d of %s", reason->given,
+			    sres_ways_word(reason->wanted).text);
+	else if (reason->result == SRES_GOT_FEWER_WAYS)
+		sres_append(text, "%s", sres_ways_word(reason->given).text);
+	else if (reason->result == SRES_GOT_LESS_BANDWIDTH)
+		sres_append(text, "%s",
+			    sres_amount_word(reason->bandwidth).text);
+	else if (reason->result == SRES_GOT_REFUSED)
+		sres_append(text, reason->names ? "class " : "its job");
+	if (reason->names)
+		sres_append(text, "%s", reason->names);
+
+	if (*domains)
+		sres_append(text, " in L3 domain%s %s",
+			    (sres_bitset_count(&reason->domains) > 1) ? "s" :
+									"",
+			    domains);
+	if (*domains && reason->asked.private_cache.unit)
+		sres_append(text, " (%s in all)",
+			    sres_ways_word(reason->total).text);
+	free(domains);
+}
+
+/* "asked for LIMITS, RESULT: CAUSE" */
+static char *_sentence(const sres_reason_t *reason)
+{
+	char *asked = sres_limits_format(&reason->asked), *text = NULL;
+
+	if (asked)
+		sres_append(&text, "%sasked for %s, ",
+			    reason->asked_by_class ? "the class " : "", asked);
+	sres_append(&text, "%s", results[reason->result]);
+	_append_details(&text, reason);
+	if (reason->cause)
+		sres_append(&text, ": %s", causes[reason->cause]);
+	if ((reason->cause >= SRES_CAUSE_COUNTS_IN_PERCENT) &&
+	    (reason->cause <= SRES_CAUSE_COUNTS_IN_MIBPS))
+		sres_append(&text, " its max_bandwidth");
+	free(asked);
+	return text;
+}
+
+extern void sres_reasons_describe(const sres_reasons_t *reasons)
+{
+	sres_vec_for_each (reason, reasons)
+		if (!reason->text)
+			reason->text = _sentence(reason);
+}
+
+extern void sres_reasons_free(sres_reasons_t *reasons)
+{
+	sres_vec_for_each (reason, reasons)
+		sres_fields_free(sres_reason_fields, reason);
+	sres_vec_free(reasons);
+}

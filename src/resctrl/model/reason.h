@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Why a step gets less than it asked for: codes, and their sentences. */
+
+#ifndef SRES_MODEL_REASON_H
+#define SRES_MODEL_REASON_H
+
+#include "src/resctrl/model/limits.h"
+#include "src/resctrl/model/notice.h"
+
+/* What happened. */
+typedef enum {
+	SRES_GOT_NO_SUCH_LIMIT,
+	SRES_GOT_NO_LIMITS,
+	SRES_GOT_NO_PRIVATE_WAYS,
+	SRES_GOT_FEWER_PRIVATE_WAYS, /* given, wanted, total and domains */
+	SRES_GOT_FEWER_WAYS, /* given and domains */
+	SRES_GOT_LESS_BANDWIDTH, /* bandwidth */
+	SRES_GOT_NO_JOB_LIMITS,
+	SRES_GOT_CLASS_LIMITS,
+	SRES_GOT_JOB_LIMITS,
+	SRES_GOT_OTHER_STEP_LIMITS,
+	SRES_GOT_SHARED_BUDGET,
+	SRES_GOT_LEAST_CACHE,
+	SRES_GOT_FOREIGN_OVERLAP, /* names: the groups */
+	SRES_GOT_WAYS_NOT_PRIVATE,
+	SRES_GOT_UNMEASURED,
+	SRES_GOT_REFUSED, /* names: the class, if there is one */
+} sres_result_t;
+
+/* Why it happened. */
+typedef enum {
+	SRES_CAUSE_NONE,
+	/* The hardware and the kernel */
+	SRES_CAUSE_NO_CACHE_CONTROL,
+	SRES_CAUSE_NO_BANDWIDTH_CONTROL,
+	SRES_CAUSE_NO_COUNTERS,
+	SRES_CAUSE_CACHE_SIZE_UNKNOWN,
+	SRES_CAUSE_COUNTS_IN_PERCENT,
+	SRES_CAUSE_COUNTS_IN_GBPS,
+	SRES_CAUSE_COUNTS_IN_MIBPS,
+	SRES_CAUSE_NO_CONTROL_GROUP,
+	SRES_CAUSE_NO_MONITOR,
+	SRES_CAUSE_ONE_BUDGET,
+	SRES_CAUSE_GROUP_REFUSED,
+	SRES_CAUSE_OTHER_GROUP_REFUSED,
+	SRES_CAUSE_NOT_MOUNTED,
+	/* The administrator */
+	SRES_CAUSE_MODE_OBSERVE,
+	SRES_CAUSE_MODE_OFF,
+	SRES_CAUSE_DISABLED,
+	SRES_CAUSE_NO_ALLOWANCE,
+	SRES_CAUSE_ALLOWANCE_USED,
+	SRES_CAUSE_ABOVE_ALLOWANCE,
+	SRES_CAUSE_CLASS_CEILING,
+	SRES_CAUSE_ROOT_CEILING,
+	SRES_CAUSE_MUST_STAY_SHARED,
+	/* This job and the others */
+	SRES_CAUSE_SHARE_TOO_SMALL,
+	SRES_CAUSE_NO_FREE_WAYS,
+	SRES_CAUSE_NO_SHARED_WAYS,
+	SRES_CAUSE_PRIVATE_CACHE_SMALLER,
+	/* The ledger */
+	SRES_CAUSE_LEDGER_UNWRITABLE,
+	SRES_CAUSE_LEDGER_LOCKED,
+} sres_cause_t;
+
+typedef struct {
+	sres_notice_level_t level;
+	sres_result_t result;
+	sres_cause_t cause;
+	sres_limits_t asked; /* the limits that it concerns, if any */
+	bool asked_by_class;
+	bool repeated; /* it arose when an earlier step was admitted */
+
+	/* Details, as the result needs them */
+	int given; /* ways in each of the domains */
+	int wanted;
+	int total; /* in all domains */
+	sres_bitset_t domains; /* their ids */
+	sres_amount_t bandwidth;
+	char *names;
+
+	/* The sentence, once it is made. The ledger keeps just it and level. */
+	char *text;
+} sres_reason_t;
+
+typedef SRES_VEC(sres_reason_t) sres_reasons_t;
+
+extern const sres_field_t sres_reason_fields[];
+
+extern const char *sres_cause_text(sres_cause_t cause);
+
+/* Why an amount in the other unit needs domain_bandwidth here. */
+extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit);
+
+/* Adds a reason, and returns it for its details. asked may be NULL. */
+extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,
+				      sres_notice_level_t level,
+				      sres_result_t result, sres_cause_t cause,
+				      const sres_limits_t *asked);
+
+/*
+ * Adds why a step runs in a group that was not chosen for it. That is a
+ * shortfall if it asked for limits, and of no interest if it has none at all.
+ */
+extern void sres_reason_add_fallback(sres_reasons_t *reasons,
+				     sres_result_t result, sres_cause_t cause,
+				     const sres_limits_t *asked);
+
+/* Adds copies of the reasons. */
+extern void sres_reasons_copy(sres_reasons_t *to, const sres_reasons_t *from,
+			      bool repeated);
+
+/* Makes the sentence of each reason that has none yet. */
+extern void sres_reasons_describe(const sres_reasons_t *reasons);
+
+extern void sres_reasons_free(sres_reasons_t *reasons);
+
+#endif

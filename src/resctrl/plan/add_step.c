@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Planning a starting step: its class's claim, its group, and the decision. */
+
+#include "src/resctrl/plan/choose_group.h"
+#include "src/resctrl/plan/decision.h"
+#include "src/resctrl/plan/plan.h"
+#include "src/resctrl/plan/planning.h"
+#include "src/resctrl/plan/reserve.h"
+
+/* Whether a claim that the job has already is this step's class claim. */
+static bool _is_class_claim(const sres_planning_t *p, const sres_claim_t *claim)
+{
+	const sres_request_t *request = p->request;
+
+	if ((claim->scope != SRES_SCOPE_CLASS) ||
+	    (claim->observed != p->observed) ||
+	    !sres_bitset_equal(&claim->cpus, &request->job_cpus))
+		return false;
+	if (request->class &&
+	    sres_equal(claim->class.name, request->class->name))
+		return true;
+
+	/* A job keeps its class when the rules change. */
+	return !request->class_chosen && !claim->chosen;
+}
+
+/* Prefers the one above the claim that the job holds. Returns -1 for none. */
+static int _find_class_claim(const sres_planning_t *p)
+{
+	const sres_claim_t *held = sres_job_held_claim(p->job);
+	const sres_claim_t *found = NULL;
+
+	sres_vec_for_each (claim, &p->job->claims)
+		if (_is_class_claim(p, claim) &&
+		    (!found ||
+		     (held && (claim == sres_job_class_claim(p->job, held)))))
+			found = claim;
+	return found ? (int) (found - p->job->claims.at) : -1;
+}
+
+static int _class_claim(sres_planning_t *p)
+{
+	const sres_request_t *request = p->request;
+	int found = _find_class_claim(p), index;
+	sres_limits_t reservation = { 0 };
+	sres_claim_t *claim;
+
+	/* A step whose claim is not kept must not depend on those that are. */
+	if ((found >= 0) && !p->state->no_claims)
+		return found;
+
+	index = sres_planning_add_claim(p, SRES_SCOPE_CLASS, -1,
+					&request->job_cpus);
+	claim = sres_planning_claim(p, index);
+	if (found >= 0)
+		sres_class_set(&claim->class,
+			       &sres_planning_claim(p, found)->class);
+	else if (request->class)
+		sres_class_set(&claim->class, request->class);
+	sres_bitset_or(&claim->gpu_cpus, &request->gpu_cpus);
+	claim->chosen = request->class_chosen;
+	claim->exclusive = request->exclusive;
+	claim->confined = request->confined;
+	claim->observed = p->observed;
+
+	reservation.private_cache = claim->class.limits.private_cache;
+	if (!reservation.private_cache.unit)
+		return index;
+	if (!p->state->no_claims)
+		sres_reserve(sres_planning_layout(p), p->job, claim,
+			     reservation.private_cache);
+	if (p->state->no_claims ||
+	    (claim->reserved.count && !sres_planning_choose_group(p, claim)))
+		sres_planning_drop_limits(p, claim, &reservation);
+	return index;
+}
+
+/*
+ * A claim in the root group needs a control group once its class has got a
+ * ceiling. The steps that run under it already stay where they are.
+ */
+static void _leave_root(sres_planning_t *p, sres_claim_t *top,
+			sres_claim_t *claim)
+{
+	const sres_class_t *class =
+		sres_settings_class(p->settings, top->class.name);
+
+	if (!sres_equal(claim->control, "") || !class ||
+	    !sres_class_has_standing_group(class, p->state->hardware))
+		return;
+	sres_class_set(&top->class, class);
+	sres_replace(&claim->control, NULL);
+}
+
+/* Why the ceilings of the claim's class cannot be enforced, if they cannot. */
+static sres_cause_t _check_class(sres_layout_t *layout, const sres_job_t *job,
+				 const sres_claim_t *claim)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
+	const sres_resource_t *mb = sres_hardware_mb(layout->hardware);
+	sres_member_t member = sres_layout_member(layout, job, claim);
+	const sres_limits_t *limits;
+	uint64_t value;
+
+	if (*claim->control &&
+	    !sres_group_can_hold(
+		    layout, sres_layout_group(layout, claim->control), &member))
+		return SRES_CAUSE_GROUP_REFUSED;
+	if (!member.resolved)
+		return SRES_CAUSE_NONE;
+
+	limits = &member.resolved->class->limits;
+	if (mb && sres_limit_bandwidth(limits->max_bandwidth, mb,
+				       member.settings->domain_bandwidth,
+				       &value, NULL))
+		return sres_cause_of_unit(mb->unit);
+	if (l3 && (limits->max_cache.unit == SRES_UNIT_BYTES) &&
+	    !l3->domains.at->bytes)
+		return SRES_CAUSE_CACHE_SIZE_UNKNOWN;
+	return SRES_CAUSE_NONE;
+}
+
+static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
+{
+	sres_cause_t refusal = SRES_CAUSE_NONE;
+
+	_leave_root(p, top, claim);
+	if (!sres_planning_choose_group(p, claim)) {
+		refusal = sres_state_why_no_group(p->state);
+		claim->control = sres_strdup("");
+	}
+	sres_decision_fill(sres_planning_layout(p), p->job, claim, p->decision);
+	if (refusal || (refusal = _check_class(&p->layout, p->job, claim)))
+		sres_reason_add(&p->decision->reasons, SRES_NOTICE_ERROR,
+				SRES_GOT_REFUSED, refusal, NULL)
+			->names = sres_strdup(top->class.name);
+}
+
+/*
+ * Lists the step under its claim, and has the job hold the class's or the job's
+ * claim above it. Steps may be joining the held claim right now, so a step
+ * with limits of its own never moves the hold to another.
+ */
+static void _list_step(sres_planning_t *p, sres_claim_t *claim)
+{
+	const sres_request_t *request = p->request;
+	sres_claim_t *held = sres_job_held_claim(p->job);
+
+	if (sres_equal(request->step, SRES_STEP_EXTERN))
+		sres_vec_for_each (other, &p->job->claims)
+			other->awaits_extern = false;
+	if (request->idle)
+		claim->awaits_extern = true;
+	else
+		sres_names_add(&claim->steps, request->step);
+
+	if (request->class_for_step ||
+	    (held && sres_request_has_own_limits(request)))
+		return;
+	if (held)
+		held->held_by_job = false;
+	if (claim->scope == SRES_SCOPE_STEP)
+		claim = sres_planning_claim(p, claim->parent);
+	claim->held_by_job = true;
+}
+
+extern bool sres_plan_add_step(sres_state_t *state,
+			       const sres_request_t *request,
+			       sres_decision_t *decision)
+{
+	sres_planning_t p = { .state = state,
+			      .request = request,
+			      .decision = decision };
+	const char *node = request->settings->node;
+	int earlier_claims, top, index;
+	bool shareable;
+
+	/* Every plan must use the same settings, which are the ledger's. */
+	if (!sres_state_settings(state, node))
+		sres_state_set_settings(state, request->settings);
+	p.settings = sres_state_settings(state, node);
+	p.observed = (p.settings->mode != SRES_MODE_ENFORCE);
+
+	if (!(p.job = sres_state_job(state, node, request->job_id))) {
+		p.job = sres_vec_push(&state->jobs);
+		p.job->node = sres_strdup(node);
+		p.job->id = request->job_id;
+	}
+	if (request->qos)
+		sres_replace(&p.job->qos, request->qos);
+	earlier_claims = (int) p.job->claims.count;
+
+	top = _class_claim(&p);
+	index = sres_planning_user_claims(&p, top);
+	_decide(&p, sres_planning_claim(&p, top),
+		sres_planning_claim(&p, index));
+	for (int i = index; i >= 0; i = sres_planning_claim(&p, i)->parent)
+		sres_reasons_copy(&decision->reasons,
+				  &sres_planning_claim(&p, i)->reasons,
+				  i < earlier_claims);
+	_list_step(&p, sres_planning_claim(&p, index));
+	shareable = sres_planning_claim(&p, index)->held_by_job &&
+		    !sres_request_has_own_limits(request);
+
+	sres_layout_free(&p.layout);
+	sres_plan_prune(p.job);
+	return shareable;
+}

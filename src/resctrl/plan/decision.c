@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writing down what a step has been given, and where that is less. */
+
+#include "src/resctrl/plan/decision.h"
+
+#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
+#include "src/resctrl/plan/member.h"
+
+static sres_reason_t *_shortfall(sres_claim_t *claim, sres_result_t result,
+				 sres_cause_t cause)
+{
+	return sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL, result,
+			       cause, NULL);
+}
+
+/* Moves one of a claim's limits, if it is set, into a new reason. */
+#define DROP(claim, limit, cause) \
+	do { \
+		if ((claim)->limits.limit.unit) \
+			_shortfall(claim, SRES_GOT_NO_SUCH_LIMIT, cause) \
+				->asked.limit = (claim)->limits.limit; \
+		(claim)->limits.limit = (sres_amount_t) { 0 }; \
+	} while (0)
+
+extern void sres_drop_unsupported(const sres_hardware_t *hardware,
+				  const sres_settings_t *settings,
+				  sres_claim_t *claim)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	uint64_t value;
+
+	if (!l3) {
+		DROP(claim, private_cache, SRES_CAUSE_NO_CACHE_CONTROL);
+		DROP(claim, max_cache, SRES_CAUSE_NO_CACHE_CONTROL);
+	} else if ((claim->limits.max_cache.unit == SRES_UNIT_BYTES) &&
+		   !l3->domains.at->bytes) {
+		DROP(claim, max_cache, SRES_CAUSE_CACHE_SIZE_UNKNOWN);
+	}
+
+	if (!mb)
+		DROP(claim, max_bandwidth, SRES_CAUSE_NO_BANDWIDTH_CONTROL);
+	else if (sres_limit_bandwidth(claim->limits.max_bandwidth, mb,
+				      settings->domain_bandwidth, &value, NULL))
+		DROP(claim, max_bandwidth, sres_cause_of_unit(mb->unit));
+}
+
+static void _check_cache(const sres_layout_t *layout,
+			 const sres_member_t *member, sres_claim_t *claim)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
+
+	for (size_t d = 0; d < l3->domains.count; d++) {
+		uint64_t private = sres_member_private(member, l3, d);
+		int asked = sres_member_own_ways(layout, member, l3, d);
+		int given = sres_ways_count(
+			sres_member_value(layout, member, l3, d, private));
+		sres_cause_t cause = SRES_CAUSE_NO_SHARED_WAYS;
+		sres_reason_t *reason;
+
+		if (!sres_bitset_overlap(&claim->cpus,
+					 &l3->domains.at[d].cpus) ||
+		    sres_claim_reserved(claim, l3->domains.at[d].id) ||
+		    (given >= SRES_MIN(asked, sres_ways_count(l3->full_mask))))
+			continue;
+		if (given == sres_member_class_ways(layout, member, l3, d))
+			cause = SRES_CAUSE_CLASS_CEILING;
+		else if (private)
+			cause = SRES_CAUSE_PRIVATE_CACHE_SMALLER;
+		reason = _shortfall(claim, SRES_GOT_FEWER_WAYS, cause);
+		reason->asked.max_cache = claim->limits.max_cache;
+		reason->given = given;
+		sres_bitset_add(&reason->domains, l3->domains.at[d].id);
+		return;
+	}
+}
+
+static void _check_bandwidth(const sres_layout_t *layout,
+			     const sres_member_t *member, sres_claim_t *claim)
+{
+	const sres_resource_t *mb = sres_hardware_mb(layout->hardware);
+	uint64_t asked = 0;
+
+	sres_limit_bandwidth(claim->limits.max_bandwidth, mb,
+			     member->settings->domain_bandwidth, &asked, NULL);
+	for (size_t d = 0; d < mb->domains.count; d++) {
+		uint64_t given = sres_member_value(layout, member, mb, d, 0);
+		bool by_root = (given == layout->shared[mb->first_slot + d]);
+		sres_reason_t *reason;
+
+		if (!sres_bitset_overlap(&claim->cpus,
+					 &mb->domains.at[d].cpus) ||
+		    (given >= asked))
+			continue;
+		reason = _shortfall(claim, SRES_GOT_LESS_BANDWIDTH,
+				    by_root ? SRES_CAUSE_ROOT_CEILING :
+					      SRES_CAUSE_CLASS_CEILING);
+		reason->asked.max_bandwidth = claim->limits.max_bandwidth;
+		reason->bandwidth = sres_bandwidth_amount(mb, given);
+		return;
+	}
+}
+
+extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
+				sres_claim_t *claim)
+{
+	sres_member_t member = sres_layout_member(layout, job, claim);
+
+	if (claim->limits.max_cache.unit)
+		_check_cache(layout, &member, claim);
+	if (claim->limits.max_bandwidth.unit)
+		_check_bandwidth(layout, &member, claim);
+}
+
+static bool _overlaps(const sres_group_t *group, const uint64_t *values,
+		      const sres_bitset_t *slots)
+{
+	sres_bitset_for_each (slot, slots)
+		if ((group->values[slot] != SRES_UNSET) &&
+		    (group->values[slot] & values[slot]))
+			return true;
+	return false;
+}
+
+/* Looks for groups that have the private ways, and that we cannot change. */
+static void _check_privacy(const sres_layout_t *layout, const uint64_t *values,
+			   sres_decision_t *decision)
+{
+	bool refused = false;
+	char *foreign = NULL;
+
+	sres_vec_for_each (group, &layout->state->groups) {
+		char *safe;
+
+		if (!_overlaps(group, values, &decision->private_slots) ||
+		    sres_equal(group->name, decision->control))
+			continue;
+		refused |= group->refused;
+		if (sres_layout_owns(layout, group))
+			continue;
+		safe = sres_printable(group->name, 64);
+		sres_append(&foreign, "%s%s", foreign ? ", " : "", safe);
+		free(safe);
+	}
+	if (foreign)
+		sres_reason_add(&decision->reasons, SRES_NOTICE_WARNING,
+				SRES_GOT_FOREIGN_OVERLAP, SRES_CAUSE_NONE, NULL)
+			->names = foreign;
+	if (refused) {
+		sres_reason_add(&decision->reasons, SRES_NOTICE_SHORTFALL,
+				SRES_GOT_WAYS_NOT_PRIVATE,
+				SRES_CAUSE_OTHER_GROUP_REFUSED, NULL);
+		sres_bitset_free(&decision->private_slots);
+	}
+}
+
+extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
+			       const sres_claim_t *claim,
+			       sres_decision_t *decision)
+{
+	const sres_claim_t *top = sres_job_class_claim(job, claim);
+	sres_member_t member = sres_layout_member(layout, job, claim);
+	uint64_t *values = sres_schemata_new(layout->hardware);
+
+	decision->class = sres_strdup(top->class.name);
+	decision->control = sres_strdup(claim->control);
+	sres_vec_for_each (planned, &layout->groups)
+		if (planned->standing &&
+		    (planned->members.at->resolved == member.resolved))
+			sres_replace(&decision->standing, planned->name);
+
+	sres_vec_for_each (resource, &layout->hardware->resources) {
+		for (size_t d = 0; d < resource->domains.count; d++) {
+			uint64_t private =
+				sres_member_private(&member, resource, d);
+			size_t slot = resource->first_slot + d;
+
+			if (!sres_bitset_overlap(&top->cpus,
+						 &resource->domains.at[d].cpus))
+				continue;
+			values[slot] = sres_member_value(layout, &member,
+							 resource, d, private);
+			if (private)
+				sres_bitset_add(&decision->private_slots,
+						(int) slot);
+		}
+	}
+	decision->schemata = sres_schemata_format(layout->hardware, values);
+	_check_privacy(layout, values, decision);
+	free(values);
+}

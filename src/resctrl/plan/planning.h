@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What add_step.c and user_claims.c share while they plan one step. */
+
+#ifndef SRES_PLAN_PLANNING_H
+#define SRES_PLAN_PLANNING_H
+
+#include "src/resctrl/model/request.h"
+#include "src/resctrl/plan/layout.h"
+
+/* Claims are named by index, since they move as the job gets more. */
+typedef struct {
+	sres_state_t *state;
+	const sres_request_t *request;
+	const sres_settings_t *settings;
+	sres_job_t *job;
+	sres_decision_t *decision;
+	bool observed; /* limits are only worked out, not applied */
+	sres_layout_t layout;
+} sres_planning_t;
+
+static inline sres_claim_t *sres_planning_claim(const sres_planning_t *p,
+						int index)
+{
+	return &p->job->claims.at[index];
+}
+
+/* Builds the layout again. It is good until the job next changes. */
+extern sres_layout_t *sres_planning_layout(sres_planning_t *p);
+
+/* Returns the index of a new, empty claim. */
+extern int sres_planning_add_claim(sres_planning_t *p, sres_scope_t scope,
+				   int parent, const sres_bitset_t *cpus);
+
+/* Gives the claim a control group, unless it has one; false if none is left. */
+extern bool sres_planning_choose_group(sres_planning_t *p, sres_claim_t *claim);
+
+/* Takes back all limits of a claim for which there is no control group. */
+extern void sres_planning_drop_limits(const sres_planning_t *p,
+				      sres_claim_t *claim,
+				      const sres_limits_t *asked);
+
+/*
+ * Finds or makes the claims for the --resctrl of the job and of the step, below
+ * the class's claim. Returns the one that the step is to run under.
+ */
+extern int sres_planning_user_claims(sres_planning_t *p, int class_claim);
+
+#endif

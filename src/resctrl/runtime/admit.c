@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Starting a step with a plan: a job's first, or one with limits of its own. */
+
+#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/plan/plan.h"
+#include "src/resctrl/runtime/enter.h"
+#include "src/resctrl/runtime/host.h"
+#include "src/resctrl/runtime/recovery.h"
+
+/* A node whose resctrl is merely unmounted still has the controls. */
+static bool _needs_missing_mount(const sres_host_t *host,
+				 const sres_request_t *request)
+{
+	const sres_class_t *class = request->class;
+	sres_mount_t mount;
+	bool missing;
+
+	if (host->hardware->slots || request->exclusive || !class ||
+	    !(class->limits.max_cache.unit ||
+	      class->limits.max_bandwidth.unit || class->schemata))
+		return false;
+	sres_mount_probe(host->root, &mount, NULL);
+	missing = mount.supported && !mount.mounted;
+	sres_mount_free(&mount);
+	return missing;
+}
+
+/* Returns whether the job's other steps may use the decision too. */
+static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
+		  sres_decision_t *decision)
+{
+	sres_job_t *job =
+		sres_state_job(&host->state, step->id.node, step->id.job);
+	bool shareable;
+
+	if (job)
+		sres_host_sync_job(host, job, NULL,
+				   step->resumed ? NULL : step->id.step);
+	shareable = sres_plan_add_step(&host->state, request, decision);
+	request->settings = sres_state_settings(&host->state, step->id.node);
+
+	if (_needs_missing_mount(host, request))
+		sres_reason_add(&decision->reasons, SRES_NOTICE_ERROR,
+				SRES_GOT_REFUSED, SRES_CAUSE_NOT_MOUNTED, NULL)
+			->names = sres_strdup(request->class->name);
+	sres_enter_grant(step, request, decision, &host->state.groups,
+			 host->state.disabled);
+
+	/* While limits are lifted, a step starts even after an error. */
+	sres_vec_for_each (reason, &decision->reasons)
+		shareable &= (reason->level != SRES_NOTICE_ERROR);
+	return shareable && step->published &&
+	       !(step->node.released_code_runs &&
+		 sres_released_code_runs_job(step->root, step->job_name));
+}
+
+/* The step runs in a group that exists without it: the root, or its class's. */
+static int _start_without_claim(sres_host_t *host, sres_step_t *step,
+				const sres_request_t *request)
+{
+	sres_enter_record(step, request, host->log);
+	sres_names_free(&host->created);
+	if (sres_host_update(host, NULL, NULL) ||
+	    sres_names_has(&host->created, step->grant.control))
+		return -1;
+	return sres_groups_find(&host->state.groups, step->grant.control) ? 0 :
+									    -1;
+}
+
+/* The ledger is written first, so that recovery can finish what a kill stops.
+ */
+static int _start_with_claim(sres_host_t *host, sres_step_t *step,
+			     const sres_request_t *request,
+			     const sres_job_t *former)
+{
+	if (sres_enter_record(step, request, host->log) ||
+	    sres_host_save_job(host, step->job_name)) {
+		host->no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		return -1;
+	}
+	if (!sres_host_apply(host)) {
+		step->listed = true;
+		return 0;
+	}
+
+	if (former->node)
+		sres_ledger_write(step->root, &sres_job_records, step->job_name,
+				  former, NULL, NULL);
+	else
+		sres_ledger_remove(step->root, &sres_job_records,
+				   step->job_name);
+	return -1;
+}
+
+/* Returns -1 if something was refused, and another plan may succeed. */
+static int _attempt(sres_host_t *host, sres_step_t *step,
+		    sres_request_t request)
+{
+	const sres_job_t *job =
+		sres_state_job(&host->state, step->id.node, step->id.job);
+	sres_job_t former = job ? *job : (sres_job_t) { 0 };
+	sres_decision_t decision = { 0 };
+	bool shareable;
+	int rc = 0;
+
+	sres_fields_duplicate(sres_job_fields, &former);
+	if (sres_names_has(&host->unreadable_jobs, step->job_name))
+		host->state.no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+	if (!sres_state_settings(&host->state, step->id.node) &&
+	    !sres_names_has(&host->unreadable_nodes, step->id.node))
+		sres_host_set_settings(host, request.settings);
+
+	shareable = _plan(host, step, &request, &decision);
+	if (step->grant.admitted && host->state.no_claims)
+		rc = _start_without_claim(host, step, &request);
+	else if (step->grant.admitted &&
+		 !(rc = _start_with_claim(host, step, &request, &former)) &&
+		 shareable)
+		sres_enter_admission(step, &request, &decision, host->log);
+
+	sres_fields_free(sres_decision_fields, &decision);
+	sres_fields_free(sres_job_fields, &former);
+	return rc;
+}
+
+static void _refuse(sres_step_t *step, const char *text)
+{
+	sres_grant_free(&step->grant);
+	sres_notice(&step->grant.notices, SRES_NOTICE_ERROR, "%s", text);
+}
+
+static void _admit(sres_host_t *host, sres_step_t *step,
+		   const sres_request_t *request)
+{
+	int attempts = 0, rc = -1;
+	sres_error_t err;
+
+	if (!step->resumed && sres_recovery_free_name(host, step->name)) {
+		_refuse(step, "a step of the same name is still on this node");
+		return;
+	}
+
+	/*
+	 * This plan may change the group that the job's other steps must use,
+	 * so none may join meanwhile. A step with limits of its own can do that
+	 * only where the job's steps share a bandwidth budget.
+	 */
+	if ((host->lock >= 0) && (step->node.hardware.budgets_group ||
+				  !sres_request_has_own_limits(request)))
+		sres_ledger_remove(step->root, &sres_admission_records,
+				   step->job_name);
+
+	while (rc && (attempts++ < sres_host_attempts(host)) &&
+	       !sres_host_load(host))
+		rc = _attempt(host, step, *request);
+	if (rc)
+		_refuse(step,
+			"cannot set up the step's resctrl group; slurmd's log says why");
+
+	if (!step->grant.admitted) {
+		if (!step->resumed)
+			sres_enter_remove_record(step);
+		/* An earlier attempt may have made a group, or narrowed the
+		 * root. */
+		if (attempts > 1)
+			sres_host_update(host, NULL, NULL);
+	} else if (step->grant.monitored &&
+		   ((step->hold < 0) || sres_enter_monitor(step, &err))) {
+		if (step->hold >= 0)
+			sres_notice(host->log, SRES_NOTICE_WARNING, "%s",
+				    err.text);
+		sres_enter_unmonitored(step, request, host->log);
+	}
+}
+
+extern void sres_admit(sres_step_t *step, const sres_request_t *request,
+		       sres_notices_t *log)
+{
+	sres_host_t host;
+
+	sres_host_open(&host, step->root, &step->node.hardware, log);
+	if ((host.lock >= 0) || !sres_join(step, request, host.no_claims, log))
+		_admit(&host, step, request);
+	sres_host_close(&host);
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two ways into a job, and the parts of them that are the same. */
+
+#include "src/resctrl/runtime/enter.h"
+
+#include <time.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/live_steps.h"
+#include "src/resctrl/node/cgroup.h"
+#include "src/resctrl/node/resctrl_fs.h"
+
+/* The extern step has no way to tell the user anything. */
+static bool _job_was_told(const sres_step_t *step)
+{
+	sres_names_t others = { 0 };
+	bool told = false;
+
+	sres_job_steps(step->root, NULL, step->job_name, step->id.step,
+		       &others);
+	sres_vec_for_each (other, &others)
+		told |= !sres_equal(*other, SRES_STEP_EXTERN);
+	sres_names_free(&others);
+	return told;
+}
+
+extern void sres_enter_grant(sres_step_t *step, const sres_request_t *request,
+			     const sres_decision_t *decision,
+			     const sres_groups_t *groups, bool disabled)
+{
+	sres_circumstances_t now = {
+		.hardware = &step->node.hardware,
+		.disabled = disabled,
+		.monitor_left =
+			sres_groups_monitors_left(&step->node.hardware, groups,
+						  decision->control) > 0,
+		.job_was_told = decision->reasons.count && _job_was_told(step),
+	};
+
+	sres_grant_make(&step->grant, decision, request, &now);
+}
+
+extern int sres_enter_record(sres_step_t *step, const sres_request_t *request,
+			     sres_notices_t *log)
+{
+	sres_step_record_t record = {
+		.id = step->id,
+		.uid = request->uid,
+		.start = time(NULL),
+		.cpus = request->step_cpus,
+		.confined = request->confined,
+		.cgroup = sres_cgroup_of_step(step->root, step->id.step),
+		.class = step->grant.class,
+		.control = step->grant.admitted ? step->grant.control : NULL,
+		.monitored = step->grant.monitored,
+		.idle = request->idle,
+		.knows_admissions = true,
+		.job_option = (char *) request->job_option,
+		.job_asked =
+			sres_limits_format(sres_request_shown(request, false)),
+		.step_asked =
+			sres_limits_format(sres_request_shown(request, true)),
+	};
+	sres_error_t err;
+	int rc = sres_ledger_write(step->root, &sres_step_records, step->name,
+				   &record, &step->hold, &err);
+
+	free(record.cgroup);
+	free(record.job_asked);
+	free(record.step_asked);
+	return rc ? sres_notice_error(log, &err) : 0;
+}
+
+extern void sres_enter_remove_record(sres_step_t *step)
+{
+	if (step->hold >= 0)
+		sres_ledger_remove(step->root, &sres_step_records, step->name);
+	sres_close(&step->hold);
+}
+
+extern int sres_enter_monitor(sres_step_t *step, sres_error_t *err)
+{
+	char *name;
+
+	if (!step->grant.monitored)
+		return 0;
+	name = sres_format(SRES_MONITOR_PREFIX "%s", step->name);
+	step->monitor = sres_group_path(step->root, step->grant.control, name);
+	free(name);
+	if (!sres_fs_create(step->monitor, err))
+		return 0;
+	sres_replace(&step->monitor, NULL);
+	return -1;
+}
+
+extern void sres_enter_unmonitored(sres_step_t *step,
+				   const sres_request_t *request,
+				   sres_notices_t *log)
+{
+	if (step->monitor)
+		sres_fs_remove(step->monitor, NULL);
+	sres_replace(&step->monitor, NULL);
+	sres_grant_unmeasured(&step->grant, request,
+			      (step->hold < 0) ? SRES_CAUSE_LEDGER_UNWRITABLE :
+						 SRES_CAUSE_NO_MONITOR);
+	if (step->hold >= 0)
+		sres_enter_record(step, request, log);
+}
+
+extern void sres_enter_admission(const sres_step_t *step,
+				 const sres_request_t *request,
+				 const sres_decision_t *decision,
+				 sres_notices_t *log)
+{
+	sres_admission_t admission = {
+		.decision = *decision,
+		.config_hash = request->settings->config_hash,
+		.hardware_stamp = step->node.hardware.stamp,
+		.cpus = request->job_cpus,
+		.job_option = (char *) request->job_option,
+		.class_chosen = request->class_chosen,
+		.qos = (char *) request->qos,
+		.exclusive = request->exclusive,
+	};
+	sres_error_t err;
+
+	if (sres_ledger_write(step->root, &sres_admission_records,
+			      step->job_name, &admission, NULL, &err))
+		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
+	else
+		sres_debug(log, "job %s is admitted, and its steps can join it",
+			   step->job_name);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two ways into a job, and the parts of them that are the same. */
+
+#ifndef SRES_RUNTIME_ENTER_H
+#define SRES_RUNTIME_ENTER_H
+
+#include "src/resctrl/model/group.h"
+#include "src/resctrl/runtime/step.h"
+
+/*
+ * In join.c. Starts a step under its job's admission, without the host's lock
+ * or a plan. Returns false if that is not possible. With a cause, a step that
+ * has limits of its own joins too, and is told why it does not get them.
+ */
+extern bool sres_join(sres_step_t *step, const sres_request_t *request,
+		      sres_cause_t cause, sres_notices_t *log);
+
+/* In admit.c. Starts any step, under the host's lock and with a plan. */
+extern void sres_admit(sres_step_t *step, const sres_request_t *request,
+		       sres_notices_t *log);
+
+/* Sets the step's grant. groups are the kernel's, with their monitors. */
+extern void sres_enter_grant(sres_step_t *step, const sres_request_t *request,
+			     const sres_decision_t *decision,
+			     const sres_groups_t *groups, bool disabled);
+
+/* Writes and holds the step's record. */
+extern int sres_enter_record(sres_step_t *step, const sres_request_t *request,
+			     sres_notices_t *log);
+extern void sres_enter_remove_record(sres_step_t *step);
+
+/* Makes the monitoring group, if the grant has one. */
+extern int sres_enter_monitor(sres_step_t *step, sres_error_t *err);
+
+/* Removes it, if it was made, and tells the user that there is none. */
+extern void sres_enter_unmonitored(sres_step_t *step,
+				   const sres_request_t *request,
+				   sres_notices_t *log);
+
+/* Lets the job's later steps use this decision. */
+extern void sres_enter_admission(const sres_step_t *step,
+				 const sres_request_t *request,
+				 const sres_decision_t *decision,
+				 sres_notices_t *log);
+
+#endif

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Starting a step under its job's admission, without a lock or a plan. */
+
+#include <errno.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/enter.h"
+#include "src/resctrl/runtime/host.h"
+
+/* With fewer monitors left, steps that join at once could take too many. */
+#define FEW_MONITORS 16
+
+/* Whether the job's admission was made for what this step brings. */
+static bool _admission_fits(const sres_step_t *step,
+			    const sres_request_t *request)
+{
+	const sres_admission_t *admission = &step->admission;
+
+	return (step->admission_fd >= 0) &&
+	       sres_equal(admission->config_hash,
+			  request->settings->config_hash) &&
+	       sres_equal(admission->hardware_stamp,
+			  step->node.hardware.stamp) &&
+	       sres_bitset_equal(&admission->cpus, &request->job_cpus) &&
+	       sres_equal(admission->job_option, request->job_option) &&
+	       (request->class_for_step ||
+		((admission->class_chosen == request->class_chosen) &&
+		 sres_equal(admission->decision.class,
+			    request->class ? request->class->name : NULL)));
+}
+
+/* Such a job runs in the root group, and needs no claim to be admitted. */
+static bool _job_has_no_limits(const sres_step_t *step,
+			       const sres_request_t *request)
+{
+	return !request->class && !sres_limits_any(&request->job_limits) &&
+	       !sres_ledger_has(step->root, &sres_job_records, step->job_name);
+}
+
+static int _monitors_left(const sres_step_t *step, const char *control,
+			  sres_groups_t *groups)
+{
+	sres_groups_free(groups);
+	sres_fs_count_monitors(step->root, groups);
+	return sres_groups_monitors_left(&step->node.hardware, groups, control);
+}
+
+/* Returns false if the control group is gone, as after an unmount. */
+static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
+			  bool count_again, sres_notices_t *log)
+{
+	const char *control = step->grant.control;
+	sres_groups_t groups = { 0 };
+	sres_error_t err;
+
+	if (!step->grant.monitored)
+		return !*control ||
+		       sres_file_exists("%s" SRES_MOUNT_POINT "/%s", step->root,
+					control);
+
+	if (sres_enter_monitor(step, &err)) {
+		if (err.code == ENOENT)
+			return false;
+		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
+		sres_enter_unmonitored(step, request, log);
+	} else if (count_again &&
+		   (_monitors_left(step, control, &groups) < 0)) {
+		sres_enter_unmonitored(step, request, log);
+	}
+	sres_groups_free(&groups);
+	return true;
+}
+
+static bool _enter(sres_step_t *step, const sres_request_t *request,
+		   const sres_decision_t *decision, int admission_fd,
+		   sres_notices_t *log)
+{
+	const sres_hardware_t *hardware = &step->node.hardware;
+	sres_groups_t groups = { 0 };
+	int left = FEW_MONITORS;
+
+	if (hardware->num_rmids && !request->idle)
+		left = _monitors_left(step, decision->control, &groups);
+	sres_enter_grant(step, request, decision, &groups,
+			 sres_file_exists("%s" SRES_DISABLED_FILE, step->root));
+	sres_groups_free(&groups);
+	if (!step->grant.admitted)
+		return true;
+
+	/* On MPAM, the planner can find a monitor in another control group. */
+	if ((left <= 0) && (hardware->monitors_per_group > 0))
+		return false;
+
+	/* sres_host_sync_job() says why the record comes before the check. */
+	if (!sres_enter_record(step, request, log) &&
+	    ((admission_fd < 0) || sres_ledger_unchanged(admission_fd)) &&
+	    _make_monitor(step, request, left < FEW_MONITORS, log))
+		return true;
+	if (!step->resumed)
+		sres_enter_remove_record(step);
+	return false;
+}
+
+extern bool sres_join(sres_step_t *step, const sres_request_t *request,
+		      sres_cause_t cause, sres_notices_t *log)
+{
+	sres_decision_t *decision = &step->admission.decision;
+	const sres_decision_t in_root = { .control = "", .schemata = "" };
+
+	if (!step->published ||
+	    (sres_request_has_own_limits(request) != !!cause))
+		return false;
+
+	/* The record of a killed step of the same name needs recovery first. */
+	if (!step->resumed &&
+	    sres_ledger_has(step->root, &sres_step_records, step->name))
+		return false;
+
+	if (_admission_fits(step, request)) {
+		sres_vec_for_each (reason, &decision->reasons)
+			reason->repeated = true;
+		if (cause)
+			sres_reason_add(&decision->reasons,
+					SRES_NOTICE_SHORTFALL,
+					SRES_GOT_JOB_LIMITS, cause,
+					&request->step_limits);
+		return _enter(step, request, decision, step->admission_fd, log);
+	}
+
+	if (cause || !_job_has_no_limits(step, request) ||
+	    !_enter(step, request, &in_root, -1, log))
+		return false;
+	if (step->grant.admitted)
+		sres_enter_admission(step, request, &in_root, log);
+	return true;
+}
