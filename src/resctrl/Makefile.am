@@ -70,14 +70,14 @@ libpolicy_a_SOURCES = \
 
 libplan_a_SOURCES = \
 	plan/add_step.c \
-	plan/choose_group.c plan/choose_group.h \
-	plan/decision.c plan/decision.h \
+	plan/choose_group.c \
+	plan/decision.c \
 	plan/layout.c plan/layout.h \
 	plan/member.c plan/member.h \
 	plan/operations.c \
 	plan/plan.h \
 	plan/planning.c plan/planning.h \
-	plan/reserve.c plan/reserve.h \
+	plan/reserve.c \
 	plan/state.c plan/state.h \
 	plan/sync_job.c \
 	plan/user_claims.c
@@ -100,12 +100,12 @@ libfrequency_a_SOURCES = \
 libruntime_a_SOURCES = \
 	runtime/admit.c \
 	runtime/emergency.c runtime/emergency.h \
-	runtime/enter.c runtime/enter.h \
+	runtime/step_parts.c runtime/step_parts.h \
 	runtime/host.c runtime/host.h \
 	runtime/host_load.c \
 	runtime/join.c \
-	runtime/leave.c runtime/leave.h \
-	runtime/move_back.c runtime/move_back.h \
+	runtime/leave.c \
+	runtime/move_back.c \
 	runtime/recovery.c runtime/recovery.h \
 	runtime/recovery_due.c \
 	runtime/step.c runtime/step.h

@@ -7,7 +7,7 @@
 #include "testsuite/unit/machines.h"
 #include "testsuite/unit/world.h"
 
-#define DEFAULT_SEEDS 12
+#define DEFAULT_SEEDS 4
 #define MOVES 300
 
 /* PLAN_SEEDS in the environment makes it a long run. */

@@ -7,7 +7,7 @@
 
 static const sres_field_t published_fields[] = {
 	SRES_FIELD(sres_published_t, settings, STRUCT,
-		   .fields = sres_settings_fields, .required = true),
+		   .fields = sres_settings_fields),
 	SRES_FIELD(sres_published_t, hardware, STRUCT,
 		   .fields = sres_hardware_fields),
 	SRES_FIELD(sres_published_t, released_code_runs, BOOL),

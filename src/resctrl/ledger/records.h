@@ -13,7 +13,7 @@
  * resctrl.yaml nor the hardware. It holds the record while it runs.
  */
 typedef struct {
-	sres_settings_t settings;
+	sres_settings_t settings; /* all zeros if released code wrote it */
 	sres_hardware_t hardware;
 	bool released_code_runs; /* on this host; see released.h */
 	char *config_copy; /* the path of its copy of resctrl.yaml */

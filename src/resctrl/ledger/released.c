@@ -3,36 +3,6 @@
 
 #include "src/resctrl/ledger/released.h"
 
-/* The part of a slurmd's record that every release has, and one more member. */
-typedef struct {
-	char *config_copy;
-	sres_settings_t settings;
-} daemon_t;
-
-static const sres_field_t daemon_fields[] = {
-	SRES_FIELD(daemon_t, config_copy, TEXT),
-	SRES_FIELD(daemon_t, settings, STRUCT, .fields = sres_settings_fields),
-	{ 0 },
-};
-
-static daemon_t _read_daemon(const char *root, const char *node)
-{
-	sres_record_kind_t kind = { sres_published_records.directory, 0,
-				    daemon_fields, NULL };
-	daemon_t daemon = { 0 };
-
-	sres_ledger_read(root, &kind, node, &daemon, NULL);
-	return daemon;
-}
-
-extern char *sres_released_config_copy(const char *root, const char *node)
-{
-	daemon_t daemon = _read_daemon(root, node);
-
-	sres_settings_free(&daemon.settings);
-	return daemon.config_copy;
-}
-
 extern bool sres_released_code_runs(const char *root,
 				    const sres_live_steps_t *steps)
 {
@@ -44,11 +14,13 @@ extern bool sres_released_code_runs(const char *root,
 
 	sres_ledger_list(root, &sres_published_records, &nodes, NULL);
 	sres_vec_for_each (node, &nodes) {
-		daemon_t daemon = _read_daemon(root, *node);
+		sres_published_t daemon = { 0 };
 
+		sres_ledger_read(root, &sres_published_records, *node, &daemon,
+				 NULL);
 		found |= !daemon.settings.node &&
 			 sres_ledger_held(root, &sres_published_records, *node);
-		sres_fields_free(daemon_fields, &daemon);
+		sres_fields_free(sres_published_records.fields, &daemon);
 	}
 	sres_names_free(&nodes);
 	return found;

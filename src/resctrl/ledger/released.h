@@ -25,7 +25,4 @@ extern bool sres_released_code_runs_job(const char *root, const char *job_name);
 /* That code makes them again if it needs them. */
 extern void sres_released_remove_digests(const char *root);
 
-/* Reads config_copy from the record of a slurmd of any release, or NULL. */
-extern char *sres_released_config_copy(const char *root, const char *node);
-
 #endif

@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Planning a starting step: its class's claim, its group, and the decision. */
 
-#include "src/resctrl/plan/choose_group.h"
-#include "src/resctrl/plan/decision.h"
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/plan/planning.h"
-#include "src/resctrl/plan/reserve.h"
 
 /* Whether a claim that the job has already is this step's class claim. */
 static bool _is_class_claim(const sres_planning_t *p, const sres_claim_t *claim)

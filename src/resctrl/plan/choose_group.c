@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Choosing the control group of a claim. */
 
-#include "src/resctrl/plan/choose_group.h"
-
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/plan/member.h"
+#include "src/resctrl/plan/planning.h"
 
 /* The groups that could take a claim. */
 typedef struct {

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Writing down what a step has been given, and where that is less. */
 
-#include "src/resctrl/plan/decision.h"
-
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/plan/member.h"
+#include "src/resctrl/plan/planning.h"
 
 static sres_reason_t *_shortfall(sres_claim_t *claim, sres_result_t result,
 				 sres_cause_t cause)

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What add_step.c and user_claims.c share while they plan one step. */
+/* What the files that plan a starting step have in common. */
 
 #include "src/resctrl/plan/planning.h"
-
-#include "src/resctrl/plan/choose_group.h"
 
 extern sres_layout_t *sres_planning_layout(sres_planning_t *p)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What add_step.c and user_claims.c share while they plan one step. */
+/* What the files that plan a starting step have in common. */
 
 #ifndef SRES_PLAN_PLANNING_H
 #define SRES_PLAN_PLANNING_H
@@ -39,10 +39,51 @@ extern void sres_planning_drop_limits(const sres_planning_t *p,
 				      sres_claim_t *claim,
 				      const sres_limits_t *asked);
 
+/* In user_claims.c */
+
 /*
  * Finds or makes the claims for the --resctrl of the job and of the step, below
  * the class's claim. Returns the one that the step is to run under.
  */
 extern int sres_planning_user_claims(sres_planning_t *p, int class_claim);
+
+/* In reserve.c */
+
+/*
+ * Reserves what it can of an amount in each L3 domain of the claim's CPUs,
+ * and adds a reason for what fell short. The layout is stale afterwards.
+ */
+extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
+			 sres_claim_t *claim, sres_amount_t amount);
+
+/* In choose_group.c */
+
+/*
+ * Sets the claim's control group, or gives false if none can hold it. The
+ * layout is stale afterwards.
+ */
+extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
+			      sres_claim_t *claim);
+
+/* Whether a group has, or can be given, values within a member's limits. */
+extern bool sres_group_can_hold(const sres_layout_t *layout,
+				const sres_planned_group_t *planned,
+				const sres_member_t *member);
+
+/* In decision.c */
+
+/* Takes out of a claim's limits what this node cannot do at all. */
+extern void sres_drop_unsupported(const sres_hardware_t *hardware,
+				  const sres_settings_t *settings,
+				  sres_claim_t *claim);
+
+/* Adds a reason to a claim for each ceiling that is lower than it asked. */
+extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
+				sres_claim_t *claim);
+
+/* Fills in the decision for a step that is to run under this claim. */
+extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
+			       const sres_claim_t *claim,
+			       sres_decision_t *decision);
 
 #endif

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Choosing the private ways of a claim. */
 
-#include "src/resctrl/plan/reserve.h"
-
 #include <limits.h>
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/plan/member.h"
+#include "src/resctrl/plan/planning.h"
 
 /* One claim in one domain. */
 typedef struct {

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finding or making the claims for the --resctrl of a job and of its step. */
 
-#include "src/resctrl/plan/decision.h"
 #include "src/resctrl/plan/member.h"
 #include "src/resctrl/plan/planning.h"
-#include "src/resctrl/plan/reserve.h"
 
 /* Makes a claim, still without a group. Ceilings left out are its parent's. */
 static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,

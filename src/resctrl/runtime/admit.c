@@ -4,9 +4,9 @@
 #include "src/resctrl/ledger/released.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/plan/plan.h"
-#include "src/resctrl/runtime/enter.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/runtime/step_parts.h"
 
 /* A node whose resctrl is merely unmounted still has the controls. */
 static bool _needs_missing_mount(const sres_host_t *host,
@@ -44,8 +44,8 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 		sres_reason_add(&decision->reasons, SRES_NOTICE_ERROR,
 				SRES_GOT_REFUSED, SRES_CAUSE_NOT_MOUNTED, NULL)
 			->names = sres_strdup(request->class->name);
-	sres_enter_grant(step, request, decision, &host->state.groups,
-			 host->state.disabled);
+	sres_step_set_grant(step, request, decision, &host->state.groups,
+			    host->state.disabled);
 
 	/* While limits are lifted, a step starts even after an error. */
 	sres_vec_for_each (reason, &decision->reasons)
@@ -59,7 +59,7 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 static int _start_without_claim(sres_host_t *host, sres_step_t *step,
 				const sres_request_t *request)
 {
-	sres_enter_record(step, request, host->log);
+	sres_step_write_record(step, request, host->log);
 	sres_names_free(&host->created);
 	if (sres_host_update(host, NULL, NULL) ||
 	    sres_names_has(&host->created, step->grant.control))
@@ -74,7 +74,7 @@ static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 			     const sres_request_t *request,
 			     const sres_job_t *former)
 {
-	if (sres_enter_record(step, request, host->log) ||
+	if (sres_step_write_record(step, request, host->log) ||
 	    sres_host_save_job(host, step->job_name)) {
 		host->no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
@@ -117,7 +117,7 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 	else if (step->grant.admitted &&
 		 !(rc = _start_with_claim(host, step, &request, &former)) &&
 		 shareable)
-		sres_enter_admission(step, &request, &decision, host->log);
+		sres_step_write_admission(step, &request, &decision, host->log);
 
 	sres_fields_free(sres_decision_fields, &decision);
 	sres_fields_free(sres_job_fields, &former);
@@ -160,17 +160,17 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 
 	if (!step->grant.admitted) {
 		if (!step->resumed)
-			sres_enter_remove_record(step);
+			sres_step_remove_record(step);
 		/* An earlier attempt may have made a group, or narrowed the
 		 * root. */
 		if (attempts > 1)
 			sres_host_update(host, NULL, NULL);
 	} else if (step->grant.monitored &&
-		   ((step->hold < 0) || sres_enter_monitor(step, &err))) {
+		   ((step->hold < 0) || sres_step_make_monitor(step, &err))) {
 		if (step->hold >= 0)
 			sres_notice(host->log, SRES_NOTICE_WARNING, "%s",
 				    err.text);
-		sres_enter_unmonitored(step, request, host->log);
+		sres_step_drop_monitor(step, request, host->log);
 	}
 }
 

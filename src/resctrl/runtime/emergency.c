@@ -4,22 +4,22 @@
 #include "src/resctrl/runtime/emergency.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/frequency/frequency.h"
+#include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/ledger/lock.h"
-#include "src/resctrl/ledger/released.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/host.h"
 
-/* It takes the path. */
-static int _remove_file(char *path, sres_notices_t *log)
+static int _remove(const char *root, const char *name, sres_notices_t *log)
 {
+	char *path = sres_format("%s%s", root, name);
 	sres_error_t err;
 	int rc = 0;
 
-	if (path && unlink(path) && (errno != ENOENT)) {
+	if (remove(path) && (errno != ENOENT)) {
 		sres_fail_errno(&err, "cannot remove %s", path);
 		rc = sres_notice_error(log, &err);
 	}
@@ -33,8 +33,7 @@ static int _set_switch(const char *root, bool disabled, sres_notices_t *log)
 	sres_error_t err;
 
 	if (!disabled)
-		return _remove_file(sres_format("%s" SRES_DISABLED_FILE, root),
-				    log);
+		return _remove(root, SRES_DISABLED_FILE, log);
 	if (sres_dir_make(0755, &err, "%s" SRES_STATE_DIR, root) ||
 	    sres_file_replace("", 0, 0644, &err, "%s" SRES_DISABLED_FILE, root))
 		return sres_notice_error(log, &err);
@@ -103,9 +102,28 @@ static void _drop_everything(sres_host_t *host, void *context)
 }
 
 /* The records of cpufreq are under another lock, and still needed. */
-static void _empty_ledger(const char *root)
+static void _remove_records(sres_host_t *host, void *context)
 {
-	sres_names_t directories = { 0 };
+	sres_names_t nodes = { 0 }, directories = { 0 };
+	const char *root = host->root;
+
+	/* A running slurmd needs its copy of the file, and removes it later. */
+	sres_ledger_list(root, &sres_published_records, &nodes, NULL);
+	sres_vec_for_each (node, &nodes) {
+		sres_published_t daemon = { 0 };
+
+		sres_ledger_read(root, &sres_published_records, *node, &daemon,
+				 NULL);
+		if (sres_ledger_held(root, &sres_published_records, *node))
+			sres_notice(
+				host->log, SRES_NOTICE_WARNING,
+				"slurmd on %s still has task/resctrl, and its next step will make groups again",
+				*node);
+		else if (daemon.config_copy)
+			*(int *) context |=
+				_remove(root, daemon.config_copy, host->log);
+		sres_fields_free(sres_published_records.fields, &daemon);
+	}
 
 	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL,
 		      "%s" SRES_LEDGER_DIR, root);
@@ -114,29 +132,7 @@ static void _empty_ledger(const char *root)
 				      sres_frequency_records.directory))
 			sres_ledger_remove_all(root, *directory);
 	sres_names_free(&directories);
-}
-
-/* A slurmd that runs needs its copy of the file, and removes it when it stops.
- */
-static void _remove_records(sres_host_t *host, void *context)
-{
-	sres_names_t nodes = { 0 };
-
-	sres_ledger_list(host->root, &sres_published_records, &nodes, NULL);
-	sres_vec_for_each (node, &nodes) {
-		if (sres_ledger_held(host->root, &sres_published_records,
-				     *node))
-			sres_notice(
-				host->log, SRES_NOTICE_WARNING,
-				"slurmd on %s still has task/resctrl, and its next step will make groups again",
-				*node);
-		else
-			*(int *) context |= _remove_file(
-				sres_released_config_copy(host->root, *node),
-				host->log);
-	}
 	sres_names_free(&nodes);
-	_empty_ledger(host->root);
 }
 
 /* The frequencies that cannot be put back yet keep their records. */
@@ -159,14 +155,6 @@ static int _restore_frequencies(const char *root, sres_notices_t *log)
 	return rc;
 }
 
-static void _remove_directory(const char *root, const char *directory)
-{
-	char *path = sres_format("%s%s", root, directory);
-
-	rmdir(path);
-	free(path);
-}
-
 extern int sres_emergency_reset(const char *root, sres_notices_t *log)
 {
 	int rc = 0;
@@ -182,7 +170,7 @@ extern int sres_emergency_reset(const char *root, sres_notices_t *log)
 				       sres_frequency_holder_records.directory);
 	}
 	rc |= _set_switch(root, false, log);
-	_remove_directory(root, SRES_LEDGER_DIR);
-	_remove_directory(root, SRES_STATE_DIR);
+	_remove(root, SRES_LEDGER_DIR, NULL);
+	_remove(root, SRES_STATE_DIR, NULL);
 	return rc;
 }

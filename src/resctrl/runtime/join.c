@@ -5,8 +5,8 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/enter.h"
 #include "src/resctrl/runtime/host.h"
+#include "src/resctrl/runtime/step_parts.h"
 
 /* With fewer monitors left, steps that join at once could take too many. */
 #define FEW_MONITORS 16
@@ -59,14 +59,14 @@ static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 		       sres_file_exists("%s" SRES_MOUNT_POINT "/%s", step->root,
 					control);
 
-	if (sres_enter_monitor(step, &err)) {
+	if (sres_step_make_monitor(step, &err)) {
 		if (err.code == ENOENT)
 			return false;
 		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
-		sres_enter_unmonitored(step, request, log);
+		sres_step_drop_monitor(step, request, log);
 	} else if (count_again &&
 		   (_monitors_left(step, control, &groups) < 0)) {
-		sres_enter_unmonitored(step, request, log);
+		sres_step_drop_monitor(step, request, log);
 	}
 	sres_groups_free(&groups);
 	return true;
@@ -82,8 +82,9 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 
 	if (hardware->num_rmids && !request->idle)
 		left = _monitors_left(step, decision->control, &groups);
-	sres_enter_grant(step, request, decision, &groups,
-			 sres_file_exists("%s" SRES_DISABLED_FILE, step->root));
+	sres_step_set_grant(
+		step, request, decision, &groups,
+		sres_file_exists("%s" SRES_DISABLED_FILE, step->root));
 	sres_groups_free(&groups);
 	if (!step->grant.admitted)
 		return true;
@@ -93,12 +94,12 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 		return false;
 
 	/* sres_host_sync_job() says why the record comes before the check. */
-	if (!sres_enter_record(step, request, log) &&
+	if (!sres_step_write_record(step, request, log) &&
 	    ((admission_fd < 0) || sres_ledger_unchanged(admission_fd)) &&
 	    _make_monitor(step, request, left < FEW_MONITORS, log))
 		return true;
 	if (!step->resumed)
-		sres_enter_remove_record(step);
+		sres_step_remove_record(step);
 	return false;
 }
 
@@ -132,6 +133,6 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 	    !_enter(step, request, &in_root, -1, log))
 		return false;
 	if (step->grant.admitted)
-		sres_enter_admission(step, request, &in_root, log);
+		sres_step_write_admission(step, request, &in_root, log);
 	return true;
 }

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Taking a step out of its job, and ending the job after its last step. */
 
-#include "src/resctrl/runtime/leave.h"
-
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/enter.h"
 #include "src/resctrl/runtime/host.h"
+#include "src/resctrl/runtime/step_parts.h"
 
 static void _sync_without_step(sres_host_t *host, void *context)
 {
@@ -66,7 +64,7 @@ extern void sres_leave(sres_step_t *step, sres_notices_t *log)
 		sres_close(&step->hold);
 		return;
 	}
-	sres_enter_remove_record(step);
+	sres_step_remove_record(step);
 	sres_debug(log, "step %s has left its job", step->name);
 
 	/* After that, so that of two steps that leave at once, one sees none.

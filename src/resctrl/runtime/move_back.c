@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Moving steps' threads back into groups that were removed under them. */
 
-#include "src/resctrl/runtime/move_back.h"
-
 #include <errno.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/recovery.h"
 
 /* Another pass finds only threads that were made during the one before. */
 #define MOST_PASSES 20

@@ -7,7 +7,6 @@
 
 #include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/move_back.h"
 
 static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {

@@ -40,4 +40,13 @@ extern int sres_recover(const char *root, const sres_settings_t *settings,
  */
 extern int sres_recovery_free_name(sres_host_t *host, const char *name);
 
+/* In move_back.c */
+
+/*
+ * Makes the monitoring groups that the steps have lost, and moves back their
+ * threads that are in the root group. A thread that somebody has put in another
+ * control group stays there. The kernel must match the host's state.
+ */
+extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps);
+
 #endif

@@ -8,8 +8,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/enter.h"
-#include "src/resctrl/runtime/leave.h"
+#include "src/resctrl/runtime/step_parts.h"
 
 static void _forget_what_was_read(sres_step_t *step)
 {
@@ -33,8 +32,9 @@ extern void sres_step_prepare(sres_step_t *step, const char *root,
 		step->job_name = sres_job_name(node, job_id);
 		step->hold = -1;
 	}
-	step->published = !sres_ledger_read(root, &sres_published_records, node,
-					    &step->node, NULL);
+	sres_ledger_read(root, &sres_published_records, node, &step->node,
+			 NULL);
+	step->published = step->node.settings.node;
 	step->admission_fd =
 		sres_ledger_open(root, &sres_admission_records, step->job_name,
 				 &step->admission, NULL);
@@ -88,7 +88,7 @@ extern void sres_step_record_refused(sres_step_t *step,
 {
 	if ((step->hold < 0) &&
 	    !sres_ledger_has(step->root, &sres_step_records, step->name))
-		sres_enter_record(step, request, log);
+		sres_step_write_record(step, request, log);
 }
 
 extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)

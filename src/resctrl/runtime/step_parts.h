@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The two ways into a job, and the parts of them that are the same. */
+/* Admitting, joining and leaving, and the parts that they share. */
 
-#ifndef SRES_RUNTIME_ENTER_H
-#define SRES_RUNTIME_ENTER_H
+#ifndef SRES_RUNTIME_STEP_PARTS_H
+#define SRES_RUNTIME_STEP_PARTS_H
 
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/runtime/step.h"
@@ -19,28 +19,33 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 extern void sres_admit(sres_step_t *step, const sres_request_t *request,
 		       sres_notices_t *log);
 
+/* In leave.c. What it cannot give back, recovery does later. */
+extern void sres_leave(sres_step_t *step, sres_notices_t *log);
+
 /* Sets the step's grant. groups are the kernel's, with their monitors. */
-extern void sres_enter_grant(sres_step_t *step, const sres_request_t *request,
-			     const sres_decision_t *decision,
-			     const sres_groups_t *groups, bool disabled);
+extern void sres_step_set_grant(sres_step_t *step,
+				const sres_request_t *request,
+				const sres_decision_t *decision,
+				const sres_groups_t *groups, bool disabled);
 
 /* Writes and holds the step's record. */
-extern int sres_enter_record(sres_step_t *step, const sres_request_t *request,
-			     sres_notices_t *log);
-extern void sres_enter_remove_record(sres_step_t *step);
+extern int sres_step_write_record(sres_step_t *step,
+				  const sres_request_t *request,
+				  sres_notices_t *log);
+extern void sres_step_remove_record(sres_step_t *step);
 
 /* Makes the monitoring group, if the grant has one. */
-extern int sres_enter_monitor(sres_step_t *step, sres_error_t *err);
+extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err);
 
 /* Removes it, if it was made, and tells the user that there is none. */
-extern void sres_enter_unmonitored(sres_step_t *step,
+extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
 				   sres_notices_t *log);
 
 /* Lets the job's later steps use this decision. */
-extern void sres_enter_admission(const sres_step_t *step,
-				 const sres_request_t *request,
-				 const sres_decision_t *decision,
-				 sres_notices_t *log);
+extern void sres_step_write_admission(const sres_step_t *step,
+				      const sres_request_t *request,
+				      const sres_decision_t *decision,
+				      sres_notices_t *log);
 
 #endif

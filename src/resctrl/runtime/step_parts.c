@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The two ways into a job, and the parts of them that are the same. */
+/* The parts that admitting, joining and leaving share. */
 
-#include "src/resctrl/runtime/enter.h"
+#include "src/resctrl/runtime/step_parts.h"
 
 #include <time.h>
 
@@ -24,9 +24,10 @@ static bool _job_was_told(const sres_step_t *step)
 	return told;
 }
 
-extern void sres_enter_grant(sres_step_t *step, const sres_request_t *request,
-			     const sres_decision_t *decision,
-			     const sres_groups_t *groups, bool disabled)
+extern void sres_step_set_grant(sres_step_t *step,
+				const sres_request_t *request,
+				const sres_decision_t *decision,
+				const sres_groups_t *groups, bool disabled)
 {
 	sres_circumstances_t now = {
 		.hardware = &step->node.hardware,
@@ -40,8 +41,9 @@ extern void sres_enter_grant(sres_step_t *step, const sres_request_t *request,
 	sres_grant_make(&step->grant, decision, request, &now);
 }
 
-extern int sres_enter_record(sres_step_t *step, const sres_request_t *request,
-			     sres_notices_t *log)
+extern int sres_step_write_record(sres_step_t *step,
+				  const sres_request_t *request,
+				  sres_notices_t *log)
 {
 	sres_step_record_t record = {
 		.id = step->id,
@@ -71,14 +73,14 @@ extern int sres_enter_record(sres_step_t *step, const sres_request_t *request,
 	return rc ? sres_notice_error(log, &err) : 0;
 }
 
-extern void sres_enter_remove_record(sres_step_t *step)
+extern void sres_step_remove_record(sres_step_t *step)
 {
 	if (step->hold >= 0)
 		sres_ledger_remove(step->root, &sres_step_records, step->name);
 	sres_close(&step->hold);
 }
 
-extern int sres_enter_monitor(sres_step_t *step, sres_error_t *err)
+extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err)
 {
 	char *name;
 
@@ -93,7 +95,7 @@ extern int sres_enter_monitor(sres_step_t *step, sres_error_t *err)
 	return -1;
 }
 
-extern void sres_enter_unmonitored(sres_step_t *step,
+extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
 				   sres_notices_t *log)
 {
@@ -104,13 +106,13 @@ extern void sres_enter_unmonitored(sres_step_t *step,
 			      (step->hold < 0) ? SRES_CAUSE_LEDGER_UNWRITABLE :
 						 SRES_CAUSE_NO_MONITOR);
 	if (step->hold >= 0)
-		sres_enter_record(step, request, log);
+		sres_step_write_record(step, request, log);
 }
 
-extern void sres_enter_admission(const sres_step_t *step,
-				 const sres_request_t *request,
-				 const sres_decision_t *decision,
-				 sres_notices_t *log)
+extern void sres_step_write_admission(const sres_step_t *step,
+				      const sres_request_t *request,
+				      const sres_decision_t *decision,
+				      sres_notices_t *log)
 {
 	sres_admission_t admission = {
 		.decision = *decision,
