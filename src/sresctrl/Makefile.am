@@ -18,8 +18,8 @@ sresctrl_SOURCES = \
 	bench/load.c bench/load.h \
 	bench/ping_pong.c bench/ping_pong.h \
 	bench/pipe.c \
-	bench/placement.c bench/placement.h \
-	bench/steps.c bench/steps.h \
+	bench/placement.c \
+	bench/steps.c \
 	bench/trial.c bench/trial.h \
 	bench/workers.c bench/workers.h \
 	common/command.c common/command.h \

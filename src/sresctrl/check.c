@@ -83,10 +83,10 @@ static void _put_class(json_object *rows, const sres_config_class_t *entry,
 	free(limits);
 }
 
-static void _put_settings(json_object *answer, const sres_node_config_t *local,
+static void _put_settings(json_object *answer, const sres_node_config_t *config,
 			  const sres_hardware_t *hardware)
 {
-	const sres_settings_t *settings = &local->settings;
+	const sres_settings_t *settings = &config->settings;
 	json_object *rows = sres_json_put_array(answer, "classes");
 
 	sres_json_put_string(answer, "file", settings->config_path);
@@ -104,18 +104,19 @@ static void _put_settings(json_object *answer, const sres_node_config_t *local,
 	sres_json_put_string(answer, "mount_options", settings->mount_options);
 	sres_json_put_string(answer, "usage_log", settings->usage_log);
 	sres_json_put_u64(answer, "sample_seconds", settings->sample_seconds);
-	sres_json_put_u64(answer, "rules", local->file->rules.count);
-	sres_vec_for_each (class, &local->file->classes)
+	sres_json_put_u64(answer, "rules", config->file->rules.count);
+	sres_vec_for_each (class, &config->file->classes)
 		_put_class(rows, class, settings, hardware);
 }
 
-/* What makes this check say less than slurmd's will. */
-static void _warn_of_mount(const char *root, const sres_node_config_t *local,
-			   sres_notices_t *notices)
+/* Notes a missing file, and a mount that is absent or lacks an option. */
+static void _check_file_and_mount(const char *root,
+				  const sres_node_config_t *config,
+				  sres_notices_t *notices)
 {
 	sres_mount_t mount;
 
-	if (!local->file->path)
+	if (!config->file->path)
 		sres_notice(
 			notices, SRES_NOTICE_INFO,
 			"there is no " SRES_CONFIG_NAME
@@ -126,57 +127,49 @@ static void _warn_of_mount(const char *root, const sres_node_config_t *local,
 			notices, SRES_NOTICE_WARNING,
 			"resctrl is not mounted, so the file is not checked against the hardware; see \"sresctrl info\"");
 	else if (mount.mounted)
-		sres_mount_compare(&mount, local->settings.mount_options,
+		sres_mount_compare(&mount, config->settings.mount_options,
 				   notices);
 	sres_mount_free(&mount);
 }
 
-static void _print(json_object *answer)
-{
-	json_object *rows = json_object_object_get(answer, "classes");
-
-	sres_row_print(&file_table, answer);
-	if (sres_json_length(rows))
-		putchar('\n');
-	sres_table_print(&class_table, rows);
-}
-
 static int _run(const sres_args_t *args)
 {
-	const char *path = args->count ? args->operands[0] : NULL;
+	const char *path = args->operand_count ? args->operands[0] : NULL;
 	json_object *answer = sres_row_new(&file_table);
 	sres_hardware_t hardware = { 0 };
 	sres_notices_t notices = { 0 };
 	sres_error_t err;
-	sres_node_config_t local;
+	sres_node_config_t config;
 	bool valid;
 
-	valid = !sres_node_config_load(args, path, &local, &notices, &err) &&
+	valid = !sres_node_config_load(args, path, &config, &notices, &err) &&
 		!sres_hardware_read(args->root, &hardware, &err) &&
-		!sres_settings_check(local.file, &local.settings, &hardware,
+		!sres_settings_check(config.file, &config.settings, &hardware,
 				     &notices, &err);
 	if (valid)
-		sres_devices_check(args, &local, &hardware, &notices);
-	if (local.file) {
-		_warn_of_mount(args->root, &local, &notices);
-		_put_settings(answer, &local, &hardware);
+		sres_devices_check(args, &config, &hardware, &notices);
+	if (config.file) {
+		_check_file_and_mount(args->root, &config, &notices);
+		_put_settings(answer, &config, &hardware);
 	}
 	sres_json_put_bool(answer, "valid", valid);
 	sres_json_put_string(answer, "error", valid ? NULL : err.text);
 	sres_put_notices(answer, "notices", &notices);
 	if (args->json) {
 		sres_print_json(answer);
-	} else {
-		if (valid)
-			_print(answer);
-		sres_print_notices(&notices);
+	} else if (valid) {
+		sres_row_print(&file_table, answer);
+		sres_table_print_section(&class_table,
+					 sres_json_array(answer, "classes"));
 	}
+	if (!args->json)
+		sres_print_notices(&notices);
 	if (!valid)
 		sres_print_error("%s", err.text);
 	json_object_put(answer);
 	sres_notices_free(&notices);
 	sres_hardware_free(&hardware);
-	sres_node_config_free(&local);
+	sres_node_config_free(&config);
 	return valid ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
 }
 
@@ -185,10 +178,7 @@ const sres_command_t sres_check_command = {
 	.summary = "validate a resctrl.yaml against this node",
 	.operands = "[FILE]",
 	.max_operands = 1,
-	.flags =
-		(const sres_flag_t[]) {
-			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
-	.tables = (const sres_table_t *const[]) { &file_table, &class_table,
-						  NULL },
+	.flags = { SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE },
+	.tables = { &file_table, &class_table },
 	.run = _run,
 };

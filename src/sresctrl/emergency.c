@@ -7,71 +7,50 @@
 #include "src/resctrl/runtime/emergency.h"
 #include "src/sresctrl/commands.h"
 
-static int _needs_root(const sres_args_t *args)
+static int _run(const sres_args_t *args)
 {
-	return sres_print_error("only root can run %s", args->command->name);
-}
+	const char *success, *failure;
+	sres_notices_t log = { 0 };
+	int rc;
 
-static int _print_result(int rc, sres_notices_t *log, const char *success,
-			 const char *failure)
-{
-	sres_print_notices(log);
-	sres_notices_free(log);
+	if (geteuid())
+		return sres_print_error("only root can run %s",
+					args->command->name);
+	if (args->command == &sres_disable_command) {
+		rc = sres_emergency_switch("", true, &log);
+		success =
+			"Every limit on this host is lifted, until \"sresctrl enable\".";
+		failure = "some limits may still be in force";
+	} else if (args->command == &sres_enable_command) {
+		rc = sres_emergency_switch("", false, &log);
+		success = "The limits on this host are in force.";
+		failure = "some limits may not be in force";
+	} else {
+		rc = sres_emergency_reset("", &log);
+		success = "The groups and the ledger of task/resctrl are gone.";
+		failure = "not everything has been undone";
+	}
+	sres_print_notices(&log);
 	if (rc)
 		return sres_print_error("%s", failure);
 	puts(success);
 	return SRES_EXIT_OK;
 }
 
-static int _disable(const sres_args_t *args)
-{
-	sres_notices_t log = { 0 };
-
-	if (geteuid())
-		return _needs_root(args);
-	return _print_result(
-		sres_emergency_switch("", true, &log), &log,
-		"Every limit on this host is lifted, until \"sresctrl enable\".",
-		"some limits may still be in force");
-}
-
-static int _enable(const sres_args_t *args)
-{
-	sres_notices_t log = { 0 };
-
-	if (geteuid())
-		return _needs_root(args);
-	return _print_result(sres_emergency_switch("", false, &log), &log,
-			     "The limits on this host are in force.",
-			     "some limits may not be in force");
-}
-
-static int _reset(const sres_args_t *args)
-{
-	sres_notices_t log = { 0 };
-
-	if (geteuid())
-		return _needs_root(args);
-	return _print_result(
-		sres_emergency_reset("", &log), &log,
-		"The groups and the ledger of task/resctrl are gone.",
-		"not everything has been undone");
-}
-
 const sres_command_t sres_disable_command = {
 	.name = "disable",
 	.summary = "lift every limit now, and across restarts (root)",
-	.run = _disable,
+	.run = _run,
 };
 
 const sres_command_t sres_enable_command = {
 	.name = "enable",
 	.summary = "bring the limits back after disable (root)",
-	.run = _enable,
+	.run = _run,
 };
 
 const sres_command_t sres_reset_command = {
 	.name = "reset",
 	.summary = "remove all that task/resctrl has made, to uninstall (root)",
-	.run = _reset,
+	.run = _run,
 };

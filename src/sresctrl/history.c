@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl history: the usage log by time, job or user, heaviest first. */
+/* sresctrl history: the usage log by time, job or user, largest first. */
 
 #include <errno.h>
 #include <glob.h>
@@ -17,35 +17,35 @@
 #define DEFAULT_LIMIT 20
 #define MAX_LIMIT 100000
 
-static const sres_table_t table = {
-	"Records (--json prints them whole, as they are in the log)",
-	(const sres_column_t[]) {
-		{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
-		{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-		{ "node", "NODE", SRES_CELL_TEXT, "where it ran" },
-		{ "user", "USER", SRES_CELL_TEXT, "whose it was" },
-		{ "class", "CLASS", SRES_CELL_TEXT, "its class" },
-		{ "start", "START", SRES_CELL_TEXT, "when it began" },
-		{ "end", "END", SRES_CELL_TEXT, "when it ended" },
-		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
-		  "to and from memory" },
-		{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE,
-		  "its mean bandwidth" },
-		{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
-		  "its peak bandwidth" },
-		{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
-		  "the most L3 that it held" },
-		{ "infiniband", "FABRIC", SRES_CELL_BYTES,
-		  "what the node's ports received and sent" },
-		{ 0 },
-	},
+static const sres_column_t columns[] = {
+	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
+	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
+	{ "node", "NODE", SRES_CELL_TEXT, "where it ran" },
+	{ "user", "USER", SRES_CELL_TEXT, "whose it was" },
+	{ "class", "CLASS", SRES_CELL_TEXT, "its class" },
+	{ "start", "START", SRES_CELL_TEXT, "when it began" },
+	{ "end", "END", SRES_CELL_TEXT, "when it ended" },
+	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
+	{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE,
+	  "its mean bandwidth" },
+	{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
+	  "its peak bandwidth" },
+	{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
+	  "the most L3 that it held" },
+	{ "infiniband", "FABRIC", SRES_CELL_BYTES,
+	  "what the node's ports received and sent" },
+	{ 0 },
 };
 
-static const char *const weights[] = {
-	[SRES_WEIGH_TRAFFIC] = "traffic",
-	[SRES_WEIGH_BANDWIDTH] = "bandwidth",
-	[SRES_WEIGH_CACHE] = "cache",
-	[SRES_WEIGH_FABRIC] = "fabric",
+static const sres_table_t table = {
+	"Records (--json prints them whole, as they are in the log)", columns
+};
+
+static const char *const sort_names[] = {
+	[SRES_SORT_TRAFFIC] = "traffic",
+	[SRES_SORT_BANDWIDTH] = "bandwidth",
+	[SRES_SORT_CACHE] = "cache",
+	[SRES_SORT_FABRIC] = "fabric",
 };
 
 static int _read_time(const sres_args_t *args, const char *flag, time_t *when)
@@ -68,8 +68,7 @@ static int _read_job(const sres_args_t *args, sres_history_t *history)
 	if (!text)
 		return SRES_EXIT_OK;
 	number = sres_strndup(text, length);
-	if (!sres_parse_u64(number, 10, &id))
-		id = 0;
+	sres_parse_u64(number, 10, &id);
 	free(number);
 	history->job = (uint32_t) id;
 	history->step = text[length] ? (text + length + 1) : NULL;
@@ -91,8 +90,8 @@ static int _read_query(const sres_args_t *args, sres_history_t *history)
 		return SRES_EXIT_USAGE;
 	if (history->until && (history->since > history->until))
 		return sres_usage_error(args, "--since is after --until");
-	while (sort && !sres_equal(sort, weights[history->by]))
-		if (++history->by == SRES_COUNT(weights))
+	while (sort && !sres_equal(sort, sort_names[history->sort_by]))
+		if (++history->sort_by == SRES_COUNT(sort_names))
 			return sres_usage_error(
 				args,
 				"--sort takes traffic, bandwidth, cache or fabric");
@@ -102,7 +101,7 @@ static int _read_query(const sres_args_t *args, sres_history_t *history)
 	return SRES_EXIT_OK;
 }
 
-/* Those that logrotate has made of it: PATH.1, or PATH-20260310. */
+/* Adds logrotate's copies of the log: PATH.1, or PATH-20260310. */
 static void _add_rotated(const char *path, sres_names_t *files,
 			 sres_notices_t *notices)
 {
@@ -132,38 +131,38 @@ static void _add_rotated(const char *path, sres_names_t *files,
 static int _find_files(const sres_args_t *args, sres_names_t *files,
 		       sres_notices_t *notices)
 {
-	sres_node_config_t local = { 0 };
+	sres_node_config_t config = { 0 };
 	int status = SRES_EXIT_OK;
 	const char *path;
 	sres_error_t err;
 
-	for (int i = 0; i < args->count; i++)
+	for (int i = 0; i < args->operand_count; i++)
 		sres_names_add(files, args->operands[i]);
 	if (files->count)
 		return SRES_EXIT_OK;
-	if (sres_node_config_load(args, sres_flag(args, "config"), &local, NULL,
-				  &err)) {
+	if (sres_node_config_load(args, sres_flag(args, "config"), &config,
+				  NULL, &err)) {
 		status = sres_print_error("%s", err.text);
-	} else if (!(path = local.settings.usage_log)) {
+	} else if (!(path = config.settings.usage_log)) {
 		status = sres_print_error(
 			"resctrl.yaml sets no usage_log for %s; set one, or name a file",
-			local.settings.node);
+			config.settings.node);
 	} else {
 		_add_rotated(path, files, notices);
 
-		/* After a rotation there is none until the next step ends. */
+		/* After a rotation, the log is absent until a step ends. */
 		if (!files->count || sres_file_exists("%s", path))
 			sres_names_add(files, path);
 	}
-	sres_node_config_free(&local);
+	sres_node_config_free(&config);
 	return status;
 }
 
-static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
-		 sres_notices_t *notices)
+static int _scan_file(const char *path, sres_history_t *history,
+		      uint64_t *skipped, sres_notices_t *notices)
 {
 	FILE *file = sres_equal(path, "-") ? stdin : fopen(path, "re");
-	sres_log_torn_t torn;
+	sres_log_bad_lines_t bad_lines;
 	sres_error_t err;
 	int rc;
 
@@ -172,22 +171,22 @@ static int _scan(const char *path, sres_history_t *history, uint64_t *skipped,
 			"cannot read %s: %s%s", path, strerror(errno),
 			(errno == EACCES) ? " (the usage log is for root)" :
 					    "");
-	rc = sres_log_scan(file, sres_history_offer, history, &torn, &err);
+	rc = sres_log_scan(file, sres_history_add, history, &bad_lines, &err);
 	if (file != stdin)
 		fclose(file);
 	if (rc)
 		return sres_print_error("%s: %s", path, err.text);
-	if (torn.count)
+	if (bad_lines.count)
 		sres_notice(notices, SRES_NOTICE_WARNING,
 			    "%s: skipped %" PRIu64
 			    " torn line%s, the first at line %" PRIu64,
-			    path, torn.count, (torn.count == 1) ? "" : "s",
-			    torn.first);
-	*skipped += torn.count;
+			    path, bad_lines.count,
+			    (bad_lines.count == 1) ? "" : "s", bad_lines.first);
+	*skipped += bad_lines.count;
 	return SRES_EXIT_OK;
 }
 
-static void _spell_time(json_object *record, const char *key)
+static void _format_time(json_object *record, const char *key)
 {
 	time_t when = (time_t) sres_figure_get(record, key);
 	char text[32];
@@ -214,8 +213,8 @@ static void _print(const sres_args_t *args, const sres_history_t *history,
 		puts("No record matches.");
 	} else {
 		sres_json_for_each (row, rows) {
-			_spell_time(row, "start");
-			_spell_time(row, "end");
+			_format_time(row, "start");
+			_format_time(row, "end");
 			sres_figure_put(row, "infiniband",
 					sres_history_fabric_bytes(row));
 		}
@@ -239,13 +238,12 @@ static int _run(const sres_args_t *args)
 	if (!status)
 		status = _find_files(args, &files, &notices);
 	for (size_t i = 0; !status && (i < files.count); i++)
-		status = _scan(files.at[i], &history, &skipped, &notices);
+		status = _scan_file(files.at[i], &history, &skipped, &notices);
 	if (!status) {
 		sres_history_finish(&history);
 		_print(args, &history, skipped);
 	}
 	sres_print_notices(&notices);
-	sres_notices_free(&notices);
 	sres_names_free(&files);
 	sres_history_free(&history);
 	return status;
@@ -256,23 +254,20 @@ const sres_command_t sres_history_command = {
 	.summary = "search the usage log, heaviest steps first",
 	.operands = "[FILE...]",
 	.max_operands = INT_MAX,
-	.flags =
-		(const sres_flag_t[]) {
-			{ "since", "TIME",
-			  "steps that ended then or later: 2026-03-10T14:00, 12h" },
-			{ "until", "TIME", "steps that began then or earlier" },
-			{ "job", "JOB[.STEP]", "only that job or step" },
-			{ "user", "USER",
-			  "only that user's, by name or number" },
-			{ "node", "NAME",
-			  "only that node's, from the log that it writes" },
-			{ "sort", "WEIGHT",
-			  "traffic (default), bandwidth, cache or fabric" },
-			{ "limit", "N", "how many to show (default: 20)" },
-			SRES_FLAG_CONFIG,
-			SRES_FLAG_JSON,
-			{ 0 },
-		},
-	.tables = (const sres_table_t *const[]) { &table, NULL },
+	.flags = {
+		{ "since", "TIME",
+		  "steps that ended then or later: 2026-03-10T14:00, 12h" },
+		{ "until", "TIME", "steps that began then or earlier" },
+		{ "job", "JOB[.STEP]", "only that job or step" },
+		{ "user", "USER", "only that user's, by name or number" },
+		{ "node", "NAME",
+		  "only that node's, from the log that it writes" },
+		{ "sort", "WEIGHT",
+		  "traffic (default), bandwidth, cache or fabric" },
+		{ "limit", "N", "how many to show (default: 20)" },
+		SRES_FLAG_CONFIG,
+		SRES_FLAG_JSON,
+	},
+	.tables = { &table },
 	.run = _run,
 };

@@ -74,20 +74,20 @@ typedef struct {
 	sres_mount_t mount;
 	sres_hardware_t hardware;
 	sres_groups_t groups;
-	sres_node_config_t local; /* empty if its file is bad */
-	sres_names_t others; /* the groups that are not ours */
-} findings_t;
+	sres_node_config_t config; /* empty if its file is bad */
+	sres_names_t foreign_groups; /* control groups that are not ours */
+} node_info_t;
 
 static void _put_cache(json_object *row, const sres_resource_t *cache)
 {
-	uint64_t way = sres_ways_bytes(cache, cache->domains.at, 1);
+	uint64_t way_bytes = sres_ways_bytes(cache, cache->domains.at, 1);
 
 	sres_json_put_string(row, "unit", "way");
 	sres_json_put_u64(row, "min", cache->min_ways);
 	sres_json_put_u64(row, "max", sres_ways_count(cache->full_mask));
 	sres_json_put_u64(row, "step", 1);
-	if (way)
-		sres_json_put_u64(row, "way_bytes", way);
+	if (way_bytes)
+		sres_json_put_u64(row, "way_bytes", way_bytes);
 	sres_json_put_mask(row, "mask", cache->full_mask);
 	sres_json_put_mask(row, "io_mask", cache->io_mask);
 	sres_json_put_bool(row, "sparse", cache->sparse);
@@ -137,18 +137,18 @@ static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
 	}
 }
 
-static void _put_groups(json_object *rows, findings_t *found)
+static void _put_groups(json_object *rows, node_info_t *info)
 {
-	sres_vec_for_each (group, &found->groups) {
+	sres_vec_for_each (group, &info->groups) {
 		json_object *row = sres_row_add(&group_table, rows);
 		char *schemata =
-			sres_schemata_format(&found->hardware, group->values);
+			sres_schemata_format(&info->hardware, group->values);
 		const char *owner = *group->name ? "slurm" : "kernel";
 
 		if (*group->name &&
-		    !sres_node_config_owns(&found->local, group->name)) {
+		    !sres_node_config_owns(&info->config, group->name)) {
 			owner = "other";
-			sres_names_add(&found->others, group->name);
+			sres_names_add(&info->foreign_groups, group->name);
 		}
 		sres_json_put_string(row, "name",
 				     sres_group_label(group->name));
@@ -160,23 +160,21 @@ static void _put_groups(json_object *rows, findings_t *found)
 }
 
 static void _put_node(json_object *answer, const sres_args_t *args,
-		      const findings_t *found)
+		      const node_info_t *info)
 {
-	const sres_hardware_t *hardware = &found->hardware;
-	int used = SRES_MAX((int) found->groups.count - 1, 0);
-	char *node = sres_node_name(args);
+	const sres_hardware_t *hardware = &info->hardware;
+	int used = SRES_MAX((int) info->groups.count - 1, 0);
 
-	sres_json_put_string(answer, "node", node);
-	free(node);
+	sres_row_put_and_free(answer, "node", sres_node_name(args));
 	if (hardware->sockets.count) {
 		sres_json_put_bitset(answer, "cpus", &hardware->cpus);
 		sres_json_put_u64(answer, "sockets", hardware->sockets.count);
 	}
-	sres_json_put_bool(answer, "supported", found->mount.supported);
-	sres_json_put_bool(answer, "mounted", found->mount.mounted);
-	if (!found->mount.mounted)
+	sres_json_put_bool(answer, "supported", info->mount.supported);
+	sres_json_put_bool(answer, "mounted", info->mount.mounted);
+	if (!info->mount.mounted)
 		return;
-	sres_json_put_string(answer, "mount_options", found->mount.options);
+	sres_json_put_string(answer, "mount_options", info->mount.options);
 	sres_json_put_u64(answer, "control_groups", hardware->control_groups);
 	sres_json_put_u64(answer, "control_groups_free",
 			  SRES_MAX(hardware->control_groups - used, 0));
@@ -188,93 +186,79 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 	sres_json_put_names(answer, "events", &hardware->events);
 }
 
-static void _print_rows(const sres_table_t *table, json_object *answer)
+static void _print_text(json_object *answer)
 {
-	json_object *rows = json_object_object_get(answer, table->title);
-
-	if (sres_json_length(rows))
-		putchar('\n');
-	sres_table_print(table, rows);
-}
-
-static void _print(json_object *answer)
-{
-	json_object *problems = json_object_object_get(answer, "problems");
+	static const sres_table_t *const tables[] = {
+		&resource_table, &domain_table, &group_table,
+		&sres_cpufreq_table, &sres_gpu_table
+	};
 
 	sres_row_print(&node_table, answer);
-	_print_rows(&resource_table, answer);
-	_print_rows(&domain_table, answer);
-	_print_rows(&group_table, answer);
-	_print_rows(&sres_cpufreq_table, answer);
-	_print_rows(&sres_gpu_table, answer);
-	for (size_t i = 0; i < sres_json_length(problems); i++) {
+	for (size_t i = 0; i < SRES_COUNT(tables); i++)
+		sres_table_print_section(
+			tables[i], sres_json_array(answer, tables[i]->title));
+	sres_json_for_each (problem, sres_json_array(answer, "problems")) {
 		putchar('\n');
-		sres_row_print(&sres_problem_table,
-			       json_object_array_get_idx(problems, i));
+		sres_row_print(&sres_problem_table, problem);
 	}
 }
 
-static void _answer(const sres_args_t *args, findings_t *found)
+static void _show(const sres_args_t *args, node_info_t *info)
 {
 	json_object *answer = sres_row_new(&node_table), *rows;
-	sres_error_t misplaced;
-	int rc = sres_mount_probe(args->root, &found->mount, &misplaced);
+	sres_error_t mount_error;
+	int rc = sres_mount_probe(args->root, &info->mount, &mount_error);
 
-	_put_node(answer, args, found);
+	_put_node(answer, args, info);
 	rows = sres_json_put_array(answer, "resources");
-	sres_vec_for_each (resource, &found->hardware.resources)
+	sres_vec_for_each (resource, &info->hardware.resources)
 		_put_resource(rows, resource);
-	_put_domains(sres_json_put_array(answer, "domains"), &found->hardware);
-	_put_groups(sres_json_put_array(answer, "groups"), found);
-	sres_devices_put(args, &found->hardware, answer);
+	_put_domains(sres_json_put_array(answer, "domains"), &info->hardware);
+	_put_groups(sres_json_put_array(answer, "groups"), info);
+	sres_devices_put(args, &info->hardware, answer);
 	rows = sres_json_put_array(answer, "problems");
 	if (rc)
 		sres_problem_add(rows, "mounted_elsewhere",
 				 "mount it at " SRES_MOUNT_POINT, "%s",
-				 misplaced.text);
+				 mount_error.text);
 	else
-		sres_problems_find(args->root, &found->mount, &found->hardware,
-				   &found->others, rows);
+		sres_problems_find(args->root, &info->mount, &info->hardware,
+				   &info->foreign_groups, rows);
 	if (args->json)
 		sres_print_json(answer);
 	else
-		_print(answer);
+		_print_text(answer);
 	json_object_put(answer);
 }
 
 static int _run(const sres_args_t *args)
 {
-	findings_t found = { 0 };
+	node_info_t info = { 0 };
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
-	/* The file only says whose groups are; "check" tells its faults. */
-	sres_node_config_load(args, NULL, &found.local, NULL, NULL);
-	if (sres_hardware_read(args->root, &found.hardware, &err) ||
-	    (found.hardware.slots &&
-	     sres_fs_read_groups(args->root, &found.hardware, &found.groups,
+	/* Only to tell which groups are ours; "check" reports its errors. */
+	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
+	if (sres_hardware_read(args->root, &info.hardware, &err) ||
+	    (info.hardware.slots &&
+	     sres_fs_read_groups(args->root, &info.hardware, &info.groups,
 				 &err)))
 		status = sres_print_error("%s", err.text);
 	else
-		_answer(args, &found);
-	sres_mount_free(&found.mount);
-	sres_hardware_free(&found.hardware);
-	sres_groups_free(&found.groups);
-	sres_node_config_free(&found.local);
-	sres_names_free(&found.others);
+		_show(args, &info);
+	sres_mount_free(&info.mount);
+	sres_hardware_free(&info.hardware);
+	sres_groups_free(&info.groups);
+	sres_node_config_free(&info.config);
+	sres_names_free(&info.foreign_groups);
 	return status;
 }
 
 const sres_command_t sres_info_command = {
 	.name = "info",
 	.summary = "show what this node offers, or why it offers nothing",
-	.flags =
-		(const sres_flag_t[]) {
-			SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE, { 0 } },
-	.tables = (const sres_table_t *const[]) { &node_table, &resource_table,
-						  &domain_table, &group_table,
-						  &sres_cpufreq_table,
-						  &sres_gpu_table,
-						  &sres_problem_table, NULL },
+	.flags = { SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE },
+	.tables = { &node_table, &resource_table, &domain_table, &group_table,
+		    &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table },
 	.run = _run,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Why a node offers nothing, or less than it could, and how to mend that. */
+/* Why a node lacks resctrl or some of its features, and how to fix that. */
 
 #include "src/sresctrl/info_problems.h"
 
@@ -10,17 +10,16 @@
 
 #define KERNEL_OPTION "CONFIG_X86_CPU_RESCTRL"
 
-const sres_table_t sres_problem_table = {
-	"problems",
-	(const sres_column_t[]) {
-		{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
-		{ "text", "Problem", SRES_CELL_TEXT, "what is wrong" },
-		{ "remedy", "Remedy", SRES_CELL_TEXT, "how to mend it" },
-		{ 0 },
-	},
+static const sres_column_t problem_columns[] = {
+	{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
+	{ "text", "Problem", SRES_CELL_TEXT, "what is wrong" },
+	{ "remedy", "Remedy", SRES_CELL_TEXT, "how to mend it" },
+	{ 0 },
 };
 
-/* What a processor can promise, and the word that rdt= has for it. */
+const sres_table_t sres_problem_table = { "problems", problem_columns };
+
+/* Each feature: its flag in /proc/cpuinfo, and its word in the rdt= option. */
 static const struct {
 	const char *flag;
 	const char *boot_word;
@@ -38,12 +37,13 @@ static const struct {
 
 typedef struct {
 	const char *root;
+	bool x86;
+	bool arm;
 	sres_names_t flags; /* of an x86 processor */
-	sres_names_t arm_features;
-	sres_names_t turned_off; /* the words of rdt= that have a "!" */
-	sres_names_t missing; /* features that are promised and not offered */
-	sres_names_t boot_words; /* for those */
-	bool missing_by_boot;
+	sres_names_t rdt_option; /* its words; "!mba" turns a feature off */
+	char *missing; /* features that the processor has and resctrl lacks */
+	char *boot_words; /* that turn them on */
+	bool turned_off; /* rdt= turns one of them off */
 	json_object *problems;
 } diagnosis_t;
 
@@ -52,33 +52,26 @@ extern void sres_problem_add(json_object *problems, const char *code,
 {
 	json_object *row = sres_row_add(&sres_problem_table, problems);
 	va_list args;
-	char *text;
 
-	va_start(args, fmt);
-	text = sres_vformat(fmt, args);
-	va_end(args);
 	sres_json_put_string(row, "code", code);
-	sres_json_put_string(row, "text", text);
 	sres_json_put_string(row, "remedy", remedy);
-	free(text);
+	va_start(args, fmt);
+	sres_row_put_and_free(row, "text", sres_vformat(fmt, args));
+	va_end(args);
 }
 
 /* /proc/cpuinfo has, for each CPU, a line "flags\t\t: fpu vme de ...". */
 static void _read_cpuinfo(diagnosis_t *diagnosis)
 {
 	char *text = sres_file_read(NULL, "%s/proc/cpuinfo", diagnosis->root);
-	sres_names_t *words = NULL;
 
-	for (char *rest = text; rest && !words;) {
+	for (char *rest = text; rest && !diagnosis->x86 && !diagnosis->arm;) {
 		char *value = strsep(&rest, "\n");
 		const char *key = sres_trim(strsep(&value, ":"));
 
-		if (sres_equal(key, "flags"))
-			words = &diagnosis->flags;
-		else if (sres_equal(key, "Features"))
-			words = &diagnosis->arm_features;
-		while (words && value)
-			sres_names_add(words, strsep(&value, " "));
+		diagnosis->arm = value && sres_equal(key, "Features");
+		if ((diagnosis->x86 = value && sres_equal(key, "flags")))
+			sres_names_split(&diagnosis->flags, value, " ");
 	}
 	free(text);
 }
@@ -91,21 +84,14 @@ static void _read_cmdline(diagnosis_t *diagnosis)
 	for (char *rest = text; rest;) {
 		char *list = strsep(&rest, " ");
 
-		if (!sres_equal(strsep(&list, "="), "rdt"))
-			continue;
-		while (list) {
-			const char *word = strsep(&list, ",");
-
-			if (*word == '!')
-				sres_names_add(&diagnosis->turned_off,
-					       word + 1);
-		}
+		if (sres_equal(strsep(&list, "="), "rdt"))
+			sres_names_split(&diagnosis->rdt_option, list, ",");
 	}
 	free(text);
 }
 
-static void _find_missing(diagnosis_t *diagnosis,
-			  const sres_hardware_t *hardware)
+static void _find_missing_features(diagnosis_t *diagnosis,
+				   const sres_hardware_t *hardware)
 {
 	for (size_t i = 0; i < SRES_COUNT(features); i++) {
 		bool offered;
@@ -120,32 +106,34 @@ static void _find_missing(diagnosis_t *diagnosis,
 		if (offered ||
 		    !sres_names_has(&diagnosis->flags, features[i].flag))
 			continue;
-		sres_names_add(&diagnosis->missing, features[i].name);
-		sres_names_add(&diagnosis->boot_words, features[i].boot_word);
-		diagnosis->missing_by_boot |= sres_names_has(
-			&diagnosis->turned_off, features[i].boot_word);
+		sres_append(&diagnosis->missing, "%s%s",
+			    diagnosis->missing ? ", " : "", features[i].name);
+		sres_append(&diagnosis->boot_words, "%s%s",
+			    diagnosis->boot_words ? "," : "",
+			    features[i].boot_word);
+		sres_vec_for_each (word, &diagnosis->rdt_option)
+			if ((**word == '!') &&
+			    sres_equal(*word + 1, features[i].boot_word))
+				diagnosis->turned_off = true;
 	}
 }
 
-static void _tell_missing(const diagnosis_t *diagnosis)
+static void _add_missing_features(const diagnosis_t *diagnosis)
 {
-	char *names = sres_names_join(&diagnosis->missing, ", ");
-	char *words = sres_names_join(&diagnosis->boot_words, ",");
 	char *remedy = sres_format(
-		"boot with rdt=%s on the kernel's command line%s", words,
-		diagnosis->missing_by_boot ?
+		"boot with rdt=%s on the kernel's command line%s",
+		diagnosis->boot_words,
+		diagnosis->turned_off ?
 			", in place of the rdt= that is there" :
 			" (Linux leaves these off on Skylake and Cascade Lake, for their errata)");
 
 	sres_problem_add(
 		diagnosis->problems, "boot_option", remedy,
-		"the processor has %s, but %s", names,
-		diagnosis->missing_by_boot ?
+		"the processor has %s, but %s", diagnosis->missing,
+		diagnosis->turned_off ?
 			"rdt= on the kernel's command line turns that off" :
 			"the kernel does not offer that");
 	free(remedy);
-	free(words);
-	free(names);
 }
 
 static bool _built_with_resctrl(const char *root)
@@ -162,14 +150,14 @@ static bool _built_with_resctrl(const char *root)
 	return found;
 }
 
-static void _tell_unsupported(const diagnosis_t *diagnosis)
+static void _add_no_resctrl(const diagnosis_t *diagnosis)
 {
 	json_object *problems = diagnosis->problems;
 
-	if (diagnosis->missing.count && (diagnosis->missing_by_boot ||
-					 _built_with_resctrl(diagnosis->root)))
-		_tell_missing(diagnosis);
-	else if (diagnosis->missing.count)
+	if (diagnosis->missing &&
+	    (diagnosis->turned_off || _built_with_resctrl(diagnosis->root)))
+		_add_missing_features(diagnosis);
+	else if (diagnosis->missing)
 		sres_problem_add(
 			problems, "kernel_option",
 			"boot a kernel that is built with " KERNEL_OPTION "=y",
@@ -179,12 +167,12 @@ static void _tell_unsupported(const diagnosis_t *diagnosis)
 			problems, "virtual_machine",
 			"run Slurm on the host itself, or on a bare-metal instance",
 			"this is a virtual machine, and its hypervisor hides the cache and bandwidth features");
-	else if (diagnosis->flags.count)
+	else if (diagnosis->x86)
 		sres_problem_add(
 			problems, "processor",
 			"look for RDT or QoS in the firmware's settings; most Xeon and EPYC processors have it",
 			"the processor reports no cache or bandwidth features");
-	else if (diagnosis->arm_features.count)
+	else if (diagnosis->arm)
 		sres_problem_add(
 			problems, "kernel_option",
 			"it takes a processor with MPAM, firmware that describes it, and a kernel with CONFIG_ARM64_MPAM=y",
@@ -202,11 +190,11 @@ static void _tell_unsupported(const diagnosis_t *diagnosis)
 			"this kernel offers no resctrl");
 }
 
-static void _tell_others(const diagnosis_t *diagnosis,
-			 const sres_names_t *others, int capacity)
+static void _add_ids_taken(const diagnosis_t *diagnosis,
+			   const sres_names_t *foreign_groups, int capacity)
 {
-	char *names = sres_names_join(others, ", ");
-	bool pqos = sres_names_has(others, "COS1");
+	char *names = sres_names_join(foreign_groups, ", ");
+	bool pqos = sres_names_has(foreign_groups, "COS1");
 
 	sres_problem_add(
 		diagnosis->problems, "ids_taken",
@@ -219,28 +207,29 @@ static void _tell_others(const diagnosis_t *diagnosis,
 
 extern void sres_problems_find(const char *root, const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
-			       const sres_names_t *others,
+			       const sres_names_t *foreign_groups,
 			       json_object *problems)
 {
 	diagnosis_t diagnosis = { .root = root, .problems = problems };
 
 	_read_cpuinfo(&diagnosis);
 	_read_cmdline(&diagnosis);
-	_find_missing(&diagnosis, hardware);
+	_find_missing_features(&diagnosis, hardware);
 	if (!mount->supported)
-		_tell_unsupported(&diagnosis);
+		_add_no_resctrl(&diagnosis);
 	else if (!mount->mounted)
 		sres_problem_add(
 			problems, "not_mounted",
 			"start slurmd with task/resctrl in TaskPlugin, or run: mount -t resctrl resctrl " SRES_MOUNT_POINT,
 			"the kernel has resctrl, but it is not mounted");
-	else if (diagnosis.missing.count)
-		_tell_missing(&diagnosis);
-	if (others->count && ((int) others->count >= hardware->control_groups))
-		_tell_others(&diagnosis, others, hardware->control_groups);
+	else if (diagnosis.missing)
+		_add_missing_features(&diagnosis);
+	if (foreign_groups->count &&
+	    ((int) foreign_groups->count >= hardware->control_groups))
+		_add_ids_taken(&diagnosis, foreign_groups,
+			       hardware->control_groups);
 	sres_names_free(&diagnosis.flags);
-	sres_names_free(&diagnosis.arm_features);
-	sres_names_free(&diagnosis.turned_off);
-	sres_names_free(&diagnosis.missing);
-	sres_names_free(&diagnosis.boot_words);
+	sres_names_free(&diagnosis.rdt_option);
+	free(diagnosis.missing);
+	free(diagnosis.boot_words);
 }

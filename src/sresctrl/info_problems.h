@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Why a node offers nothing, or less than it could, and how to mend that. */
+/* Why a node lacks resctrl or some of its features, and how to fix that. */
 
 #ifndef SRES_SRESCTRL_INFO_PROBLEMS_H
 #define SRES_SRESCTRL_INFO_PROBLEMS_H
@@ -15,10 +15,10 @@ extern void sres_problem_add(json_object *problems, const char *code,
 			     const char *remedy, const char *fmt, ...)
 	SRES_PRINTF(4, 5);
 
-/* others are the control groups that are not Slurm's. */
+/* Adds a row for each problem. foreign_groups are those that are not ours. */
 extern void sres_problems_find(const char *root, const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
-			       const sres_names_t *others,
+			       const sres_names_t *foreign_groups,
 			       json_object *problems);
 
 #endif

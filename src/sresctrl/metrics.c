@@ -19,14 +19,14 @@ static void _read_steps(sres_metrics_t *metrics)
 		sres_vec_for_each (domain, &hardware->monitored) {
 			sres_step_reading_t *reading;
 
-			if (!step->live->monitor ||
+			if (!step->monitor ||
 			    !sres_snapshot_step_uses(step, domain))
 				continue;
 			reading = sres_vec_push(&metrics->readings);
 			reading->step = step;
 			reading->domain = domain->id;
-			sres_counters_read(hardware, step->live->monitor,
-					   domain->id, &reading->counters);
+			sres_counters_read(hardware, step->monitor, domain->id,
+					   &reading->counters);
 		}
 	}
 }
@@ -34,20 +34,20 @@ static void _read_steps(sres_metrics_t *metrics)
 static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 {
 	const char *path = sres_flag(args, "config");
-	sres_node_config_t local = { 0 };
+	sres_node_config_t config = { 0 };
 	sres_error_t err;
 	int rc;
 
 	if (!path && !sres_ib_present(args->root))
 		return SRES_EXIT_OK;
 
-	/* A file that is being edited must not leave a hole in the graphs. */
-	if ((rc = sres_node_config_load(args, path, &local, NULL, &err)))
+	/* Go on if the node's own file is invalid: it may be half edited. */
+	if ((rc = sres_node_config_load(args, path, &config, NULL, &err)))
 		sres_print_error("%s%s", err.text,
 				 path ? "" : "; reading every port");
-	sres_ib_list(args->root, &local.settings.infiniband_include,
-		     &local.settings.infiniband_exclude, &metrics->ports);
-	sres_node_config_free(&local);
+	sres_ib_list(args->root, &config.settings.infiniband_include,
+		     &config.settings.infiniband_exclude, &metrics->ports);
+	sres_node_config_free(&config);
 	metrics->port_readings = sres_alloc(metrics->ports.count,
 					    sizeof(*metrics->port_readings));
 	for (size_t i = 0; i < metrics->ports.count; i++)
@@ -58,18 +58,18 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 
 typedef void (*format_t)(const sres_metrics_t *metrics, FILE *out);
 
-static int _save(const sres_metrics_t *metrics, format_t format,
-		 const char *path)
+static int _write_file(const sres_metrics_t *metrics, format_t format,
+		       const char *path)
 {
 	int status = SRES_EXIT_OK;
 	char *text = NULL;
 	size_t size = 0;
 	sres_error_t err;
-	struct stat there;
+	struct stat existing;
 	FILE *out;
 
-	/* The new file takes the place of the name, whatever that was. */
-	if (!lstat(path, &there) && !S_ISREG(there.st_mode))
+	/* rename() would replace a link or a device such as /dev/stdout. */
+	if (!lstat(path, &existing) && !S_ISREG(existing.st_mode))
 		return sres_print_error("cannot replace %s: not a regular file",
 					path);
 	if (!(out = open_memstream(&text, &size)))
@@ -101,16 +101,13 @@ static int _run(const sres_args_t *args)
 			args, "--format takes prometheus or collectd");
 	if (sres_snapshot_take(args->root, &metrics.snapshot, &err)) {
 		status = sres_print_error("%s", err.text);
-		goto done;
+	} else if (!(status = _read_ports(args, &metrics))) {
+		_read_steps(&metrics);
+		if (output)
+			status = _write_file(&metrics, format, output);
+		else
+			format(&metrics, stdout);
 	}
-	if ((status = _read_ports(args, &metrics)))
-		goto done;
-	_read_steps(&metrics);
-	if (output)
-		status = _save(&metrics, format, output);
-	else
-		format(&metrics, stdout);
-done:
 	free(metrics.port_readings);
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
@@ -122,16 +119,13 @@ const sres_command_t sres_metrics_command = {
 	.name = "metrics",
 	.summary =
 		"print the steps' and ports' figures for Prometheus or collectd",
-	.flags =
-		(const sres_flag_t[]) {
-			{ "format", "NAME",
-			  "prometheus (default) or collectd" },
-			{ "output", "FILE",
-			  "replace this file in one step, in place of printing" },
-			SRES_FLAG_CONFIG,
-			SRES_FLAG_NODE,
-			SRES_FLAG_ROOT,
-			{ 0 },
-		},
+	.flags = {
+		{ "format", "NAME", "prometheus (default) or collectd" },
+		{ "output", "FILE",
+		  "replace this file in one step, in place of printing" },
+		SRES_FLAG_CONFIG,
+		SRES_FLAG_NODE,
+		SRES_FLAG_ROOT,
+	},
 	.run = _run,
 };

@@ -11,7 +11,7 @@
 
 /* One step in one L3 domain. */
 typedef struct {
-	const sres_shown_step_t *step;
+	const sres_snapshot_step_t *step;
 	int domain;
 	sres_counters_t counters;
 } sres_step_reading_t;
@@ -23,7 +23,7 @@ typedef struct {
 	sres_ib_reading_t *port_readings; /* one for each port */
 } sres_metrics_t;
 
-/* Both leave out what is unknown. */
+/* Both leave out values that are unknown. */
 extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out);
 extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out);
 

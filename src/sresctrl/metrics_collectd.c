@@ -10,7 +10,7 @@
 #include "src/sresctrl/metrics.h"
 
 /* In a pair, the direction that a counter does not have. It is sent as 0. */
-#define NO_SIDE SRES_IB_COUNTERS
+#define NO_COUNTER SRES_IB_COUNTERS
 
 /* collectd refuses longer parts of an identifier. */
 #define PART_LIMIT 127
@@ -36,14 +36,15 @@ static const struct {
 	{ "ib_packets-total", SRES_IB_RX_PACKETS, SRES_IB_TX_PACKETS },
 	{ "ib_packets-unicast", SRES_IB_RX_UNICAST, SRES_IB_TX_UNICAST },
 	{ "ib_packets-multicast", SRES_IB_RX_MULTICAST, SRES_IB_TX_MULTICAST },
-	{ "ib_packets-errors", SRES_IB_RX_ERRORS, NO_SIDE },
+	{ "ib_packets-errors", SRES_IB_RX_ERRORS, NO_COUNTER },
 	{ "ib_packets-remote_physical_errors", SRES_IB_RX_REMOTE_PHYSICAL,
-	  NO_SIDE },
-	{ "ib_packets-switch_relay_errors", SRES_IB_RX_SWITCH_RELAY, NO_SIDE },
-	{ "ib_packets-discards", NO_SIDE, SRES_IB_TX_DISCARDS },
+	  NO_COUNTER },
+	{ "ib_packets-switch_relay_errors", SRES_IB_RX_SWITCH_RELAY,
+	  NO_COUNTER },
+	{ "ib_packets-discards", NO_COUNTER, SRES_IB_TX_DISCARDS },
 	{ "ib_packets-constraint_errors", SRES_IB_RX_CONSTRAINT,
 	  SRES_IB_TX_CONSTRAINT },
-	{ "ib_packets-vl15_dropped", SRES_IB_VL15_DROPPED, NO_SIDE },
+	{ "ib_packets-vl15_dropped", SRES_IB_VL15_DROPPED, NO_COUNTER },
 };
 
 static const struct {
@@ -65,8 +66,8 @@ static const char *const events[SRES_EVENTS] = {
 	[SRES_EVENT_TOTAL] = "memory_bandwidth-total",
 };
 
-/* A part of an identifier, with _ for all that could end it or the line. */
-static char *_part(const char *text)
+/* Copies a part of an identifier, with _ for each unsafe character. */
+static char *_safe_part(const char *text)
 {
 	char *part = sres_strndup(text, PART_LIMIT);
 
@@ -77,94 +78,93 @@ static char *_part(const char *text)
 	return part;
 }
 
-/* "PUTVAL host/plugin-instance", under the name that collectd goes by. */
-static char *_command(const char *plugin, const char *instance)
+/* Returns "PUTVAL host/plugin-instance", with collectd's name for the host. */
+static char *_putval_prefix(const char *plugin, const char *instance)
 {
-	const char *given = getenv("COLLECTD_HOSTNAME");
+	const char *from_collectd = getenv("COLLECTD_HOSTNAME");
 	char own[HOST_NAME_MAX + 1] = "localhost";
-	char *host, *safe = _part(instance), *command;
+	char *host, *safe = _safe_part(instance), *prefix;
 
 	gethostname(own, sizeof(own) - 1);
-	host = _part((given && *given) ? given : own);
-	command = sres_format("PUTVAL %s/%s%s%s", host, plugin,
-			      *safe ? "-" : "", safe);
+	host = _safe_part((from_collectd && *from_collectd) ? from_collectd :
+							      own);
+	prefix = sres_format("PUTVAL %s/%s%s%s", host, plugin, *safe ? "-" : "",
+			     safe);
 	free(host);
 	free(safe);
-	return command;
+	return prefix;
 }
 
-static void _put(FILE *out, const char *command, const char *type,
-		 uint64_t value)
+static void _write_value(FILE *out, const char *prefix, const char *type,
+			 uint64_t value)
 {
 	if (value != SRES_UNKNOWN)
-		fprintf(out, "%s/%s N:%" PRIu64 "\n", command, type, value);
+		fprintf(out, "%s/%s N:%" PRIu64 "\n", prefix, type, value);
 }
 
-static uint64_t _side(const sres_ib_reading_t *reading,
-		      sres_ib_counter_t counter)
+static uint64_t _pair_value(const sres_ib_reading_t *reading,
+			    sres_ib_counter_t counter)
 {
-	return (counter == NO_SIDE) ? 0 : reading->counters[counter];
+	return (counter == NO_COUNTER) ? 0 : reading->counters[counter];
 }
 
-static void _port(FILE *out, const char *name, const sres_ib_reading_t *reading)
+static void _write_port(FILE *out, const char *name,
+			const sres_ib_reading_t *reading)
 {
-	char *command = _command("infiniband", name);
+	char *prefix = _putval_prefix("infiniband", name);
 
 	for (int i = 0; i < SRES_IB_ATTRIBUTES; i++) {
 		uint64_t value = reading->attributes[i];
 
 		if ((i == SRES_IB_RATE) && (value != SRES_UNKNOWN))
-			fprintf(out, "%s/%s N:%g\n", command, attributes[i],
+			fprintf(out, "%s/%s N:%g\n", prefix, attributes[i],
 				(double) value / 1000);
 		else
-			_put(out, command, attributes[i], value);
+			_write_value(out, prefix, attributes[i], value);
 	}
 	for (size_t i = 0; i < SRES_COUNT(pairs); i++) {
-		uint64_t rx = _side(reading, pairs[i].rx);
-		uint64_t tx = _side(reading, pairs[i].tx);
+		uint64_t rx = _pair_value(reading, pairs[i].rx);
+		uint64_t tx = _pair_value(reading, pairs[i].tx);
 
 		if ((rx != SRES_UNKNOWN) && (tx != SRES_UNKNOWN))
 			fprintf(out, "%s/%s N:%" PRIu64 ":%" PRIu64 "\n",
-				command, pairs[i].type, rx, tx);
+				prefix, pairs[i].type, rx, tx);
 	}
 	for (size_t i = 0; i < SRES_COUNT(singles); i++)
-		_put(out, command, singles[i].type,
-		     reading->counters[singles[i].counter]);
-	free(command);
+		_write_value(out, prefix, singles[i].type,
+			     reading->counters[singles[i].counter]);
+	free(prefix);
 }
 
-static void _step(FILE *out, const sres_step_reading_t *reading)
+static void _write_step(FILE *out, const sres_step_reading_t *reading)
 {
-	const sres_shown_step_t *step = reading->step;
-	char *name = sres_format("%" PRIu32 ".%s.%s", step->live->record.id.job,
-				 step->live->record.id.step,
-				 step->live->record.id.node);
-	char *command = _command("slurm_resctrl", name);
+	const sres_step_id_t *id = &reading->step->record->id;
+	const uint64_t *bytes = reading->counters.bytes;
+	char *name =
+		sres_format("%" PRIu32 ".%s.%s", id->job, id->step, id->node);
+	char *prefix = _putval_prefix("slurm_resctrl", name);
 
-	for (int event = 0; event < SRES_EVENTS; event++) {
-		char *type =
-			sres_format("%s_%d", events[event], reading->domain);
-
-		_put(out, command, type, reading->counters.bytes[event]);
-		free(type);
-	}
-	free(command);
+	for (int event = 0; event < SRES_EVENTS; event++)
+		if (bytes[event] != SRES_UNKNOWN)
+			fprintf(out, "%s/%s_%d N:%" PRIu64 "\n", prefix,
+				events[event], reading->domain, bytes[event]);
+	free(prefix);
 	free(name);
 }
 
 extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
 {
 	const sres_snapshot_t *snapshot = &metrics->snapshot;
-	char *command = _command("slurm_resctrl", "");
+	char *prefix = _putval_prefix("slurm_resctrl", "");
 
-	_put(out, command, "count-steps", snapshot->steps.count);
+	_write_value(out, prefix, "count-steps", snapshot->steps.count);
 	if (snapshot->groups.count)
-		_put(out, command, "count-control_groups",
-		     snapshot->groups.count - 1);
-	free(command);
+		_write_value(out, prefix, "count-control_groups",
+			     snapshot->groups.count - 1);
+	free(prefix);
 	sres_vec_for_each (reading, &metrics->readings)
-		_step(out, reading);
+		_write_step(out, reading);
 	for (size_t i = 0; i < metrics->ports.count; i++)
-		_port(out, metrics->ports.at[i].name,
-		      &metrics->port_readings[i]);
+		_write_port(out, metrics->ports.at[i].name,
+			    &metrics->port_readings[i]);
 }

@@ -10,140 +10,31 @@
 #define PREFIX "slurm_resctrl_"
 #define LABEL_LIMIT 1024
 
-/* The samples of a metric must follow each other, under one heading. */
+typedef struct {
+	const char *name; /* without PREFIX */
+	const char *help;
+} metric_t;
+
+/* All samples of a metric must be written together, after one heading. */
 typedef struct {
 	FILE *out;
-	const char *name;
-	const char *help;
-	bool opened;
-} family_t;
+	metric_t metric; /* its help becomes NULL once the heading is written */
+	char *labels; /* of the next sample, or NULL */
+} writer_t;
 
-/* A NULL value adds nothing. */
-static void _label(char **labels, const char *name, const char *value)
-{
-	char *safe;
-
-	if (!value)
-		return;
-	safe = sres_printable(value, LABEL_LIMIT);
-	sres_append(labels, "%s%s=\"", *labels ? "," : "", name);
-	for (const char *next = safe; *next; next++)
-		sres_append(labels, "%s%c", strchr("\\\"", *next) ? "\\" : "",
-			    *next);
-	sres_append(labels, "\"");
-	free(safe);
-}
-
-/* Writes all before the value. It takes the labels, which may be NULL. */
-static void _begin_sample(family_t *family, char *labels)
-{
-	const char *suffix = strrchr(family->name, '_');
-
-	if (!family->opened)
-		fprintf(family->out,
-			"# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s %s\n",
-			family->name, family->help, family->name,
-			sres_equal(suffix, "_total") ? "counter" : "gauge");
-	family->opened = true;
-	fprintf(family->out, PREFIX "%s", family->name);
-	if (labels)
-		fprintf(family->out, "{%s}", labels);
-	free(labels);
-}
-
-static void _sample(family_t *family, char *labels, uint64_t value)
-{
-	if (value == SRES_UNKNOWN) {
-		free(labels);
-		return;
-	}
-	_begin_sample(family, labels);
-	fprintf(family->out, " %" PRIu64 "\n", value);
-}
-
-static void _single(FILE *out, const char *name, const char *help,
-		    uint64_t value)
-{
-	_sample(&(family_t) { out, name, help, false }, NULL, value);
-}
-
-static void _host(const sres_snapshot_t *snapshot, FILE *out)
-{
-	family_t config = { out, "config_info",
-			    "The configuration that a slurmd has in force.",
-			    false };
-	size_t groups = snapshot->groups.count;
-
-	_single(out, "available", "Whether resctrl is mounted.", groups > 0);
-	_single(out, "disabled",
-		"Whether the administrator has lifted all limits.",
-		snapshot->disabled);
-	_single(out, "steps", "Live steps.", snapshot->steps.count);
-	_single(out, "control_groups",
-		"Control groups beside the root, whoever made them.",
-		groups ? (groups - 1) : SRES_UNKNOWN);
-	_single(out, "control_groups_limit",
-		"Control groups that fit beside the root.",
-		groups ? (uint64_t) snapshot->hardware.control_groups :
-			 SRES_UNKNOWN);
-	sres_vec_for_each (node, &snapshot->nodes) {
-		char *labels = NULL;
-
-		_label(&labels, "node", node->node);
-		_label(&labels, "mode", sres_mode_name(node->mode));
-		_label(&labels, "path", node->config_path);
-		_label(&labels, "hash", node->config_hash);
-		_sample(&config, labels, 1);
-	}
-}
-
-/* Not "job", which Prometheus keeps for the scrape. */
-static char *_step_labels(const sres_shown_step_t *step, uint64_t domain)
-{
-	char *labels = sres_format("job_id=\"%" PRIu32 "\"",
-				   step->live->record.id.job);
-
-	_label(&labels, "step", step->live->record.id.step);
-	_label(&labels, "node", step->live->record.id.node);
-	if (domain != SRES_UNKNOWN)
-		sres_append(&labels, ",domain=\"%" PRIu64 "\"", domain);
-	return labels;
-}
-
-static void _steps(const sres_metrics_t *metrics, FILE *out)
-{
-	family_t info = { out, "step_info", "A live step.", false };
-	family_t events[SRES_EVENTS] = {
-		[SRES_EVENT_OCCUPANCY] = { out, "step_cache_occupancy_bytes",
-					   "L3 that a step holds.", false },
-		[SRES_EVENT_LOCAL] = { out, "step_memory_local_bytes_total",
-				       "Memory traffic of a step within the NUMA node.",
-				       false },
-		[SRES_EVENT_TOTAL] = { out, "step_memory_bytes_total",
-				       "Memory traffic of a step.", false },
-	};
-
-	sres_vec_for_each (step, &metrics->snapshot.steps) {
-		char *labels = _step_labels(step, SRES_UNKNOWN);
-
-		_label(&labels, "user", step->user);
-		_label(&labels, "class", step->live->record.class);
-		if (step->group)
-			_label(&labels, "group",
-			       sres_group_label(step->group->name));
-		_sample(&info, labels, 1);
-	}
-	for (int event = 0; event < SRES_EVENTS; event++)
-		sres_vec_for_each (reading, &metrics->readings)
-			_sample(&events[event],
-				_step_labels(reading->step, reading->domain),
-				reading->counters.bytes[event]);
-}
+static const metric_t events[SRES_EVENTS] = {
+	[SRES_EVENT_OCCUPANCY] = { "step_cache_occupancy_bytes",
+				   "L3 that a step holds." },
+	[SRES_EVENT_LOCAL] = { "step_memory_local_bytes_total",
+			       "Memory traffic of a step within the NUMA node." },
+	[SRES_EVENT_TOTAL] = { "step_memory_bytes_total",
+			       "Memory traffic of a step." },
+};
 
 static const struct {
 	const char *name;
 	const char *help;
-	const char *array; /* in the limits given */
+	const char *array; /* in the step's given limits */
 	const char *key;
 } limits[] = {
 	{ "step_cache_limit_ways", "L3 ways that a step may fill.", "cache",
@@ -159,58 +50,7 @@ static const struct {
 	  "bytes_per_second" },
 };
 
-static void _limit(family_t *family, const sres_shown_step_t *step,
-		   json_object *domain, const char *key)
-{
-	json_object *value = json_object_object_get(domain, key);
-
-	if (!value)
-		return;
-	_begin_sample(family,
-		      _step_labels(step, sres_figure_get(domain, "domain")));
-	if (sres_equal(key, "percent"))
-		fprintf(family->out, " %g\n",
-			json_object_get_double(value) / 100);
-	else
-		fprintf(family->out, " %" PRId64 "\n",
-			json_object_get_int64(value));
-}
-
-static void _limits(const sres_snapshot_t *snapshot, FILE *out)
-{
-	json_object *given = json_object_new_array();
-
-	sres_vec_for_each (step, &snapshot->steps)
-		sres_json_put(given, NULL, sres_snapshot_given(snapshot, step));
-	for (size_t i = 0; i < SRES_COUNT(limits); i++) {
-		family_t family = { out, limits[i].name, limits[i].help,
-				    false };
-
-		for (size_t step = 0; step < snapshot->steps.count; step++) {
-			json_object *domains = sres_json_array(
-				json_object_array_get_idx(given, step),
-				limits[i].array);
-
-			sres_json_for_each (domain, domains)
-				_limit(&family, &snapshot->steps.at[step],
-				       domain, limits[i].key);
-		}
-	}
-	json_object_put(given);
-}
-
-static char *_port_labels(const sres_metrics_t *metrics, size_t port)
-{
-	char *labels = NULL;
-
-	_label(&labels, "port", metrics->ports.at[port].name);
-	return labels;
-}
-
-static const struct {
-	const char *name;
-	const char *help;
-} attributes[SRES_IB_ATTRIBUTES] = {
+static const metric_t attributes[SRES_IB_ATTRIBUTES] = {
 	[SRES_IB_STATE] = { "infiniband_state",
 			    "The state of a port; 4 is active." },
 	[SRES_IB_PHYSICAL_STATE] = { "infiniband_physical_state",
@@ -228,29 +68,167 @@ static const struct {
 			    "The service level of the subnet manager." },
 };
 
-static void _links(const sres_metrics_t *metrics, FILE *out)
+/* Adds a label to the next sample, unless its value is NULL. */
+static void _add_label(writer_t *writer, const char *name, const char *value)
+{
+	char **labels = &writer->labels, *safe;
+
+	if (!value)
+		return;
+	safe = sres_printable(value, LABEL_LIMIT);
+	sres_append(labels, "%s%s=\"", *labels ? "," : "", name);
+	for (const char *next = safe; *next; next++)
+		sres_append(labels, "%s%c", strchr("\\\"", *next) ? "\\" : "",
+			    *next);
+	sres_append(labels, "\"");
+	free(safe);
+}
+
+/*
+ * Writes a sample unless its value is unknown, and clears the labels. For a
+ * metric whose name ends in _ratio, pass the value in percent.
+ */
+static void _write_sample(writer_t *writer, uint64_t value)
+{
+	const char *name = writer->metric.name, *suffix = strrchr(name, '_');
+
+	if (value != SRES_UNKNOWN) {
+		if (writer->metric.help)
+			fprintf(writer->out,
+				"# HELP " PREFIX "%s %s\n# TYPE " PREFIX
+				"%s %s\n",
+				name, writer->metric.help, name,
+				sres_equal(suffix, "_total") ? "counter" :
+							       "gauge");
+		writer->metric.help = NULL;
+		fprintf(writer->out, PREFIX "%s", name);
+		if (writer->labels)
+			fprintf(writer->out, "{%s}", writer->labels);
+		if (sres_equal(suffix, "_ratio"))
+			fprintf(writer->out, " %g\n", (double) value / 100);
+		else
+			fprintf(writer->out, " %" PRIu64 "\n", value);
+	}
+	sres_replace(&writer->labels, NULL);
+}
+
+static void _begin_metric(writer_t *writer, const char *name, const char *help)
+{
+	writer->metric = (metric_t) { name, help };
+}
+
+static void _write_host(writer_t *writer, const sres_snapshot_t *snapshot)
+{
+	size_t groups = snapshot->groups.count;
+
+	_begin_metric(writer, "available", "Whether resctrl is mounted.");
+	_write_sample(writer, groups > 0);
+	_begin_metric(writer, "disabled",
+		      "Whether the administrator has lifted all limits.");
+	_write_sample(writer, snapshot->disabled);
+	_begin_metric(writer, "steps", "Live steps.");
+	_write_sample(writer, snapshot->steps.count);
+	if (groups) {
+		_begin_metric(
+			writer, "control_groups",
+			"Control groups beside the root, whoever made them.");
+		_write_sample(writer, groups - 1);
+		_begin_metric(writer, "control_groups_limit",
+			      "Control groups that fit beside the root.");
+		_write_sample(writer, snapshot->hardware.control_groups);
+	}
+	_begin_metric(writer, "config_info",
+		      "The configuration that a slurmd has in force.");
+	sres_vec_for_each (node, &snapshot->nodes) {
+		_add_label(writer, "node", node->node);
+		_add_label(writer, "mode", sres_mode_name(node->mode));
+		_add_label(writer, "path", node->config_path);
+		_add_label(writer, "hash", node->config_hash);
+		_write_sample(writer, 1);
+	}
+}
+
+/* The label is job_id because Prometheus uses "job" for the scrape. */
+static void _add_step_labels(writer_t *writer, const sres_snapshot_step_t *step,
+			     uint64_t domain)
+{
+	sres_append(&writer->labels, "job_id=\"%" PRIu32 "\"",
+		    step->record->id.job);
+	_add_label(writer, "step", step->record->id.step);
+	_add_label(writer, "node", step->record->id.node);
+	if (domain != SRES_UNKNOWN)
+		sres_append(&writer->labels, ",domain=\"%" PRIu64 "\"", domain);
+}
+
+static void _write_steps(writer_t *writer, const sres_metrics_t *metrics)
+{
+	_begin_metric(writer, "step_info", "A live step.");
+	sres_vec_for_each (step, &metrics->snapshot.steps) {
+		_add_step_labels(writer, step, SRES_UNKNOWN);
+		_add_label(writer, "user", step->user);
+		_add_label(writer, "class", step->record->class);
+		if (step->group)
+			_add_label(writer, "group",
+				   sres_group_label(step->group->name));
+		_write_sample(writer, 1);
+	}
+	for (int event = 0; event < SRES_EVENTS; event++) {
+		writer->metric = events[event];
+		sres_vec_for_each (reading, &metrics->readings) {
+			_add_step_labels(writer, reading->step,
+					 reading->domain);
+			_write_sample(writer, reading->counters.bytes[event]);
+		}
+	}
+}
+
+static void _write_limit(writer_t *writer, const sres_snapshot_step_t *step,
+			 const char *array, const char *key)
+{
+	sres_json_for_each (domain, sres_json_array(step->given, array)) {
+		json_object *value = json_object_object_get(domain, key);
+
+		if (!value)
+			continue;
+		_add_step_labels(writer, step,
+				 sres_figure_get(domain, "domain"));
+		_write_sample(writer, json_object_get_int64(value));
+	}
+}
+
+static void _write_limits(writer_t *writer, const sres_snapshot_t *snapshot)
+{
+	for (size_t i = 0; i < SRES_COUNT(limits); i++) {
+		_begin_metric(writer, limits[i].name, limits[i].help);
+		sres_vec_for_each (step, &snapshot->steps)
+			_write_limit(writer, step, limits[i].array,
+				     limits[i].key);
+	}
+}
+
+static void _write_port_attributes(writer_t *writer,
+				   const sres_metrics_t *metrics)
 {
 	for (int i = 0; i < SRES_IB_ATTRIBUTES; i++) {
-		family_t family = { out, attributes[i].name, attributes[i].help,
-				    false };
-
+		writer->metric = attributes[i];
 		for (size_t port = 0; port < metrics->ports.count; port++) {
 			uint64_t value =
 				metrics->port_readings[port].attributes[i];
 
 			if ((i == SRES_IB_RATE) && (value != SRES_UNKNOWN))
 				value *= 1000000 / 8;
-			_sample(&family, _port_labels(metrics, port), value);
+			_add_label(writer, "port",
+				   metrics->ports.at[port].name);
+			_write_sample(writer, value);
 		}
 	}
 }
 
-static void _port_counters(const sres_metrics_t *metrics, FILE *out)
+static void _write_port_counters(writer_t *writer,
+				 const sres_metrics_t *metrics)
 {
-	family_t saturated = {
-		out, "infiniband_saturated",
-		"A counter of a port that is stuck at its maximum.", false
-	};
+	const sres_ib_reading_t *readings = metrics->port_readings;
+	const sres_ib_ports_t *ports = &metrics->ports;
 
 	for (int i = 0; i < SRES_IB_COUNTERS; i++) {
 		char *name = sres_format("infiniband_%s_total",
@@ -258,32 +236,35 @@ static void _port_counters(const sres_metrics_t *metrics, FILE *out)
 		char *help =
 			sres_format("The %s of a port, by all of its users.",
 				    sres_ib_counter_name(i));
-		family_t family = { out, name, help, false };
 
-		for (size_t port = 0; port < metrics->ports.count; port++)
-			_sample(&family, _port_labels(metrics, port),
-				metrics->port_readings[port].counters[i]);
+		_begin_metric(writer, name, help);
+		for (size_t port = 0; port < ports->count; port++) {
+			_add_label(writer, "port", ports->at[port].name);
+			_write_sample(writer, readings[port].counters[i]);
+		}
 		free(name);
 		free(help);
 	}
-	for (size_t port = 0; port < metrics->ports.count; port++) {
+	_begin_metric(writer, "infiniband_saturated",
+		      "A counter of a port that is stuck at its maximum.");
+	for (size_t port = 0; port < ports->count; port++) {
 		for (int i = 0; i < SRES_IB_COUNTERS; i++) {
-			char *labels;
-
-			if (!metrics->port_readings[port].saturated[i])
+			if (!readings[port].saturated[i])
 				continue;
-			labels = _port_labels(metrics, port);
-			_label(&labels, "counter", sres_ib_counter_name(i));
-			_sample(&saturated, labels, 1);
+			_add_label(writer, "port", ports->at[port].name);
+			_add_label(writer, "counter", sres_ib_counter_name(i));
+			_write_sample(writer, 1);
 		}
 	}
 }
 
 extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out)
 {
-	_host(&metrics->snapshot, out);
-	_steps(metrics, out);
-	_limits(&metrics->snapshot, out);
-	_links(metrics, out);
-	_port_counters(metrics, out);
+	writer_t writer = { .out = out };
+
+	_write_host(&writer, &metrics->snapshot);
+	_write_steps(&writer, metrics);
+	_write_limits(&writer, &metrics->snapshot);
+	_write_port_attributes(&writer, metrics);
+	_write_port_counters(&writer, metrics);
 }

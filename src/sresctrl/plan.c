@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl plan: what a job would get on this node, were it idle. */
+/* sresctrl plan: what a job would get on this node if it were idle. */
 
 #include "src/resctrl/plan/plan.h"
 
@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/model/grant.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
@@ -20,7 +19,7 @@
 #include "src/sresctrl/plan_job.h"
 
 enum {
-	NEIGHBOUR_JOB = 1,
+	NEIGHBOR_JOB = 1,
 	PLANNED_JOB,
 };
 
@@ -54,17 +53,17 @@ static const sres_column_t plan_columns[] = {
 static const sres_table_t plan_table = { "the plan", plan_columns };
 
 typedef struct {
-	sres_node_config_t local;
+	sres_node_config_t config;
 	sres_hardware_t hardware;
 	sres_state_t state;
 	sres_plan_job_t job;
 	sres_choice_t choice;
-	bool refused; /* the class that it chose */
+	bool class_refused; /* it may not use the class that it chose */
 	sres_grant_t grant;
-} planning_t;
+} dry_run_t;
 
-/* Takes away our groups, and gives the root the ways that they may have had. */
-static void _empty_node(planning_t *p)
+/* Drops our groups from the state, and returns reserved ways to the root. */
+static void _remove_our_groups(dry_run_t *p)
 {
 	sres_groups_t *groups = &p->state.groups;
 	bool reserved = false;
@@ -72,7 +71,7 @@ static void _empty_node(planning_t *p)
 	for (size_t i = groups->count; i-- > 1;) {
 		sres_group_t *group = &groups->at[i];
 
-		if (!sres_node_config_owns(&p->local, group->name))
+		if (!sres_node_config_owns(&p->config, group->name))
 			continue;
 		reserved |=
 			sres_starts_with(group->name, SRES_TEMPORARY_PREFIX);
@@ -87,21 +86,20 @@ static void _empty_node(planning_t *p)
 					cache->full_mask;
 }
 
-static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
+static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 {
 	sres_notices_t warnings = { 0 };
 	int rc = sres_node_config_load(args, sres_flag(args, "config"),
-				       &p->local, &warnings, err) ||
+				       &p->config, &warnings, err) ||
 		 sres_hardware_read(args->root, &p->hardware, err) ||
-		 sres_settings_check(p->local.file, &p->local.settings,
+		 sres_settings_check(p->config.file, &p->config.settings,
 				     &p->hardware, &warnings, err);
 
 	sres_print_notices(&warnings);
-	sres_notices_free(&warnings);
 	if (rc)
 		return -1;
 	p->state.hardware = &p->hardware;
-	sres_state_set_settings(&p->state, &p->local.settings);
+	sres_state_set_settings(&p->state, &p->config.settings);
 	if (!p->hardware.slots) {
 		sres_group_t *root = sres_vec_push(&p->state.groups);
 
@@ -117,11 +115,11 @@ static int _read_node(const sres_args_t *args, planning_t *p, sres_error_t *err)
 	if (sres_fs_read_groups(args->root, &p->hardware, &p->state.groups,
 				err))
 		return -1;
-	_empty_node(p);
+	_remove_our_groups(p);
 	return 0;
 }
 
-static void _add_step(planning_t *p, const sres_request_t *request)
+static void _add_step(dry_run_t *p, const sres_request_t *request)
 {
 	sres_circumstances_t now = { .hardware = &p->hardware };
 	sres_decision_t decision = { 0 };
@@ -134,16 +132,16 @@ static void _add_step(planning_t *p, const sres_request_t *request)
 	sres_fields_free(sres_decision_fields, &decision);
 }
 
-/* It holds no CPUs; its GPUs put it on the sockets of the planned job. */
-static int _add_neighbour(planning_t *p, const char *class, sres_error_t *err)
+/* For --beside: a job without CPUs, whose GPUs are on the same sockets. */
+static int _add_neighbor(dry_run_t *p, const char *class, sres_error_t *err)
 {
 	sres_request_t request = {
-		.settings = &p->local.settings,
-		.job_id = NEIGHBOUR_JOB,
+		.settings = &p->config.settings,
+		.job_id = NEIGHBOR_JOB,
 		.step = "0",
 		.gpu_cpus = p->job.cpus,
 		.confined = true,
-		.class = sres_settings_class(&p->local.settings, class),
+		.class = sres_settings_class(&p->config.settings, class),
 	};
 
 	if (!request.class) {
@@ -157,10 +155,10 @@ static int _add_neighbour(planning_t *p, const char *class, sres_error_t *err)
 	return 0;
 }
 
-static void _add_job(planning_t *p)
+static void _add_job(dry_run_t *p)
 {
 	sres_request_t request = {
-		.settings = &p->local.settings,
+		.settings = &p->config.settings,
 		.job_id = PLANNED_JOB,
 		.step = "0",
 		.job_cpus = p->job.cpus,
@@ -172,64 +170,62 @@ static void _add_job(planning_t *p)
 		&p->job.job_option, &p->job.step_option, &request);
 	sres_error_t err;
 
-	p->refused = sres_rules_choose(&p->local.rules, &p->local.settings,
-				       &p->job.facts, chosen, &p->choice, &err);
+	p->class_refused =
+		sres_rules_choose(&p->config.rules, &p->config.settings,
+				  &p->job.facts, chosen, &p->choice, &err);
 	request.class = p->choice.class;
-	if (p->refused)
+	if (p->class_refused)
 		sres_notice_error(&p->grant.notices, &err);
 	else
 		_add_step(p, &request);
 }
 
-static char *_reason(const planning_t *p)
+static char *_class_reason(const dry_run_t *p)
 {
-	const sres_config_t *config = p->local.file;
+	const char *path = p->config.file->path;
 
 	if (p->choice.rule)
-		return sres_format("rule %d, at %s:%d", p->choice.rule,
-				   config->path, p->choice.line);
+		return sres_format("rule %d, at %s:%d", p->choice.rule, path,
+				   p->choice.line);
 	if (p->choice.class)
 		return sres_strdup("chosen with class=");
-	if (p->refused)
+	if (p->class_refused)
 		return sres_strdup("the chosen class is refused");
-	return sres_strdup(config->path ? "no rule matches, so no class" :
-					  "no " SRES_CONFIG_NAME
-					  ", so no class");
+	return sres_strdup(path ? "no rule matches, so no class" :
+				  "no " SRES_CONFIG_NAME ", so no class");
 }
 
-static void _put_grant(json_object *answer, const planning_t *p)
+static void _put_grant(json_object *answer, const dry_run_t *p)
 {
 	const sres_grant_t *grant = &p->grant;
 	json_object *given = sres_given_json(&p->hardware, grant->values,
 					     &grant->private_slots);
-	char *limits = given ? sres_given_text(given) : sres_strdup("none");
 
 	if (p->hardware.slots)
 		sres_json_put_string(answer, "group",
 				     sres_group_label(grant->control));
 	sres_json_put_bool(answer, "measured", grant->monitored);
-	sres_json_put_string(answer, "limits", limits);
+	sres_row_put_and_free(answer, "limits", sres_given_text(given));
 	sres_json_put(answer, "given", given);
-	free(limits);
 }
 
-static json_object *_answer(const planning_t *p)
+static json_object *_make_answer(const sres_args_t *args, const dry_run_t *p)
 {
-	const sres_settings_t *settings = &p->local.settings;
+	const sres_class_t *class = p->choice.class;
+	const sres_settings_t *settings = &p->config.settings;
 	json_object *answer = sres_row_new(&plan_table);
-	char *reason = _reason(p);
 
 	sres_json_put_string(answer, "node", settings->node);
 	sres_json_put_string(answer, "mode", sres_mode_name(settings->mode));
 	sres_json_put_bitset(answer, "cpus", &p->job.cpus);
-	if (p->choice.class) {
-		sres_json_put_string(answer, "class", p->choice.class->name);
-		sres_json_put_string(answer, "cpu_freq",
-				     p->choice.class->cpu_freq);
-		sres_json_put_string(answer, "gpu_freq",
-				     p->choice.class->gpu_freq);
+	if (class) {
+		sres_json_put_string(answer, "class", class->name);
+		sres_json_put_string(answer, "cpu_freq", class->cpu_freq);
+		sres_json_put_string(answer, "gpu_freq", class->gpu_freq);
+		sres_devices_plan(args, &p->hardware, class, &p->job.cpus,
+				  answer);
 	}
-	sres_json_put_string(answer, "reason", reason);
+	sres_row_put_and_free(answer, "reason", _class_reason(p));
 	if (p->choice.rule) {
 		sres_json_put_u64(answer, "rule", p->choice.rule);
 		sres_json_put_u64(answer, "line", p->choice.line);
@@ -238,11 +234,10 @@ static json_object *_answer(const planning_t *p)
 	if (p->grant.admitted)
 		_put_grant(answer, p);
 	sres_put_notices(answer, "notices", &p->grant.notices);
-	free(reason);
 	return answer;
 }
 
-static void _print(const planning_t *p, json_object *answer)
+static void _print_text(dry_run_t *p, json_object *answer)
 {
 	const sres_class_t *class = p->choice.class;
 
@@ -255,13 +250,13 @@ static void _print(const planning_t *p, json_object *answer)
 		free(lines);
 	}
 	if (class && class->only_on_sockets_with.count &&
-	    !sres_state_job(&p->state, p->local.settings.node, NEIGHBOUR_JOB))
+	    !sres_state_job(&p->state, p->config.settings.node, NEIGHBOR_JOB))
 		printf("\nThe ceilings of %s hold only beside other jobs; try --beside=%s.\n",
 		       class->name, class->only_on_sockets_with.at[0]);
 	sres_print_notices(&p->grant.notices);
 }
 
-static int _plan(const sres_args_t *args, planning_t *p)
+static int _plan(const sres_args_t *args, dry_run_t *p)
 {
 	const char *beside = sres_flag(args, "beside");
 	json_object *answer;
@@ -270,35 +265,32 @@ static int _plan(const sres_args_t *args, planning_t *p)
 	if (_read_node(args, p, &err))
 		return sres_print_error("%s", err.text);
 	if (sres_plan_job_read(args, &p->hardware, &p->job, &err) ||
-	    (beside && _add_neighbour(p, beside, &err)))
+	    (beside && _add_neighbor(p, beside, &err)))
 		return sres_usage_error(args, "%s", err.text);
 	if (p->job.job_option.help || p->job.step_option.help) {
 		fputs(sres_option_help(), stdout);
 		return SRES_EXIT_OK;
 	}
 	_add_job(p);
-	answer = _answer(p);
-	if (p->choice.class)
-		sres_devices_plan(args, &p->hardware, p->choice.class,
-				  &p->job.cpus, answer);
+	answer = _make_answer(args, p);
 	if (args->json)
 		sres_print_json(answer);
 	else
-		_print(p, answer);
+		_print_text(p, answer);
 	json_object_put(answer);
 	return p->grant.admitted ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
 }
 
 static int _run(const sres_args_t *args)
 {
-	planning_t p = { 0 };
+	dry_run_t p = { 0 };
 	int status = _plan(args, &p);
 
 	sres_grant_free(&p.grant);
 	sres_bitset_free(&p.job.cpus);
 	sres_state_free(&p.state);
 	sres_hardware_free(&p.hardware);
-	sres_node_config_free(&p.local);
+	sres_node_config_free(&p.config);
 	return status;
 }
 
@@ -306,7 +298,26 @@ const sres_command_t sres_plan_command = {
 	.name = "plan",
 	.summary =
 		"show what a job would get on this node if it were idle, and why",
-	.flags = sres_plan_flags,
-	.tables = (const sres_table_t *const[]) { &plan_table, NULL },
+	.flags = {
+		{ "partition", "NAME", "the job's partition" },
+		{ "account", "NAME", "its account" },
+		{ "qos", "NAME", "its QOS" },
+		{ "user", "NAME", "its user (default: you)" },
+		{ "cpus", "COUNT",
+		  "so many CPUs, filling domain after domain (default: 1)" },
+		{ "cpu-list", "LIST", "or exactly these CPUs, such as 0-3,8" },
+		{ "exclusive", NULL, "it has the node to itself" },
+		{ "gpus", "COUNT", "its GPUs on this node" },
+		{ "gpus-per-socket", "COUNT",
+		  "the most of them on one socket (default: spread evenly)" },
+		{ "resctrl", "WORDS", "what sbatch or salloc was given" },
+		{ "step-resctrl", "WORDS", "what srun was given" },
+		{ "beside", "CLASS", "a job of that class is on its sockets" },
+		SRES_FLAG_CONFIG,
+		SRES_FLAG_NODE,
+		SRES_FLAG_ROOT,
+		SRES_FLAG_JSON,
+	},
+	.tables = { &plan_table },
 	.run = _run,
 };

@@ -9,30 +9,8 @@
 
 #include "src/sresctrl/common/node_config.h"
 
-const sres_flag_t sres_plan_flags[] = {
-	{ "partition", "NAME", "the job's partition" },
-	{ "account", "NAME", "its account" },
-	{ "qos", "NAME", "its QOS" },
-	{ "user", "NAME", "its user (default: you)" },
-	{ "cpus", "COUNT",
-	  "so many CPUs, filling domain after domain (default: 1)" },
-	{ "cpu-list", "LIST", "or exactly these CPUs, such as 0-3,8" },
-	{ "exclusive", NULL, "it has the node to itself" },
-	{ "gpus", "COUNT", "its GPUs on this node" },
-	{ "gpus-per-socket", "COUNT",
-	  "the most of them on one socket (default: spread evenly)" },
-	{ "resctrl", "WORDS", "what sbatch or salloc was given" },
-	{ "step-resctrl", "WORDS", "what srun was given" },
-	{ "beside", "CLASS", "a job of that class is on its sockets" },
-	SRES_FLAG_CONFIG,
-	SRES_FLAG_NODE,
-	SRES_FLAG_ROOT,
-	SRES_FLAG_JSON,
-	{ 0 },
-};
-
-static int _count(const sres_args_t *args, const char *flag,
-		  unsigned int *count, sres_error_t *err)
+static int _read_count(const sres_args_t *args, const char *flag,
+		       unsigned int *count, sres_error_t *err)
 {
 	const char *text = sres_flag(args, flag);
 
@@ -41,23 +19,23 @@ static int _count(const sres_args_t *args, const char *flag,
 	return 0;
 }
 
-static int _option(const sres_args_t *args, const char *flag,
-		   sres_option_t *option, sres_error_t *err)
+static int _read_option(const sres_args_t *args, const char *flag,
+			sres_option_t *option, sres_error_t *err)
 {
 	if (sres_option_parse(sres_flag(args, flag), option, err))
 		return sres_fail_within(err, "--%s", flag);
 	return 0;
 }
 
-static int _gpus(const sres_args_t *args, const sres_hardware_t *hardware,
-		 sres_facts_t *facts, sres_error_t *err)
+static int _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
+		      sres_facts_t *facts, sres_error_t *err)
 {
 	unsigned int sockets = SRES_MAX(hardware->sockets.count, 1);
 
-	if (_count(args, "gpus", &facts->gpus, err))
+	if (_read_count(args, "gpus", &facts->gpus, err))
 		return -1;
 	facts->gpus_per_socket = (facts->gpus + sockets - 1) / sockets;
-	if (_count(args, "gpus-per-socket", &facts->gpus_per_socket, err))
+	if (_read_count(args, "gpus-per-socket", &facts->gpus_per_socket, err))
 		return -1;
 	if (!sres_flag(args, "gpus"))
 		facts->gpus = facts->gpus_per_socket;
@@ -67,6 +45,7 @@ static int _gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	return 0;
 }
 
+/* Adds CPUs that are not taken yet, and counts *wanted down to 0. */
 static void _take_cpus(sres_bitset_t *taken, const sres_bitset_t *from,
 		       unsigned int *wanted)
 {
@@ -78,8 +57,8 @@ static void _take_cpus(sres_bitset_t *taken, const sres_bitset_t *from,
 	}
 }
 
-static int _no_such_cpus(const char *flag, const sres_hardware_t *hardware,
-			 sres_error_t *err)
+static int _fail_cpu_range(const char *flag, const sres_hardware_t *hardware,
+			   sres_error_t *err)
 {
 	char *online = sres_bitset_format(&hardware->cpus);
 
@@ -90,8 +69,8 @@ static int _no_such_cpus(const char *flag, const sres_hardware_t *hardware,
 	return -1;
 }
 
-static int _cpus(const sres_args_t *args, const sres_hardware_t *hardware,
-		 sres_plan_job_t *job, sres_error_t *err)
+static int _read_cpus(const sres_args_t *args, const sres_hardware_t *hardware,
+		      sres_plan_job_t *job, sres_error_t *err)
 {
 	const char *list = sres_flag(args, "cpu-list");
 	unsigned int wanted = sres_bitset_count(&hardware->cpus);
@@ -104,19 +83,19 @@ static int _cpus(const sres_args_t *args, const sres_hardware_t *hardware,
 			return sres_fail_within(err, "--cpu-list");
 		if (sres_bitset_empty(&job->cpus) ||
 		    !sres_bitset_within(&job->cpus, &hardware->cpus))
-			return _no_such_cpus("cpu-list", hardware, err);
+			return _fail_cpu_range("cpu-list", hardware, err);
 		return 0;
 	}
 	if (!job->facts.exclusive)
 		wanted = SRES_MIN(wanted, 1);
-	if (_count(args, "cpus", &wanted, err))
+	if (_read_count(args, "cpus", &wanted, err))
 		return -1;
 	sres_vec_for_each (domain, sres_l3_domains(hardware))
 		_take_cpus(&job->cpus, &domain->cpus, &wanted);
 	_take_cpus(&job->cpus, &hardware->cpus, &wanted);
 	if (wanted ||
 	    (sres_flag(args, "cpus") && sres_bitset_empty(&job->cpus)))
-		return _no_such_cpus("cpus", hardware, err);
+		return _fail_cpu_range("cpus", hardware, err);
 	return 0;
 }
 
@@ -135,9 +114,9 @@ extern int sres_plan_job_read(const sres_args_t *args,
 	};
 	if (!job->facts.user && (caller = getpwuid(getuid())))
 		job->facts.user = caller->pw_name;
-	if (_gpus(args, hardware, &job->facts, err) ||
-	    _option(args, "resctrl", &job->job_option, err) ||
-	    _option(args, "step-resctrl", &job->step_option, err))
+	if (_read_gpus(args, hardware, &job->facts, err) ||
+	    _read_option(args, "resctrl", &job->job_option, err) ||
+	    _read_option(args, "step-resctrl", &job->step_option, err))
 		return -1;
-	return _cpus(args, hardware, job, err);
+	return _read_cpus(args, hardware, job, err);
 }

@@ -15,9 +15,7 @@ typedef struct {
 	sres_bitset_t cpus;
 } sres_plan_job_t;
 
-extern const sres_flag_t sres_plan_flags[];
-
-/* It fails for wrong usage. The caller frees job->cpus either way. */
+/* Any failure is a usage error. The caller frees job->cpus either way. */
 extern int sres_plan_job_read(const sres_args_t *args,
 			      const sres_hardware_t *hardware,
 			      sres_plan_job_t *job, sres_error_t *err);

@@ -2,8 +2,8 @@
 /* sresctrl report: a finished job across its nodes, from accounting. */
 
 /*
- * It asks sacct, whose output is the same in every release, unlike the
- * structures of libslurm, and which shows a user only what PrivateData allows.
+ * This runs sacct. Unlike libslurm's structures, its output is the same in
+ * every release, and it shows a user only what PrivateData allows.
  */
 
 #include <errno.h>
@@ -20,21 +20,22 @@
 #include "src/sresctrl/commands.h"
 
 #define DIGITS "0123456789"
-#define USAGE_FIELDS(way) \
-	",TRESUsage" way "Tot,TRESUsage" way "Min,TRESUsage" way "MinNode" \
-	",TRESUsage" way "Max,TRESUsage" way "MaxNode"
+#define USAGE_FIELDS(direction) \
+	",TRESUsage" direction "Tot,TRESUsage" direction \
+	"Min,TRESUsage" direction "MinNode" \
+	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
 #define FORMAT \
 	"--format=JobID,NNodes,ElapsedRaw" USAGE_FIELDS("In") \
 		USAGE_FIELDS("Out")
 
-/* The places of USAGE_FIELDS, and of FORMAT. */
+/* Positions within USAGE_FIELDS, and then within FORMAT. */
 enum {
 	TOTAL,
 	LEAST,
 	LEAST_NODE,
 	MOST,
 	MOST_NODE,
-	USAGE
+	USAGE_COUNT
 };
 enum {
 	ID,
@@ -42,15 +43,15 @@ enum {
 	ELAPSED,
 	IN
 };
-#define OUT (IN + USAGE)
-#define FIELDS (OUT + USAGE)
+#define OUT (IN + USAGE_COUNT)
+#define FIELD_COUNT (OUT + USAGE_COUNT)
 
 typedef struct {
 	const char *name; /* as in the usage record */
-	const char *words;
+	const char *label; /* in text */
 	const char *tres;
-	int way;
-	bool rate;
+	int direction; /* IN or OUT */
+	bool rate; /* divided by the elapsed time */
 } figure_t;
 
 static const figure_t figures[] = {
@@ -63,28 +64,27 @@ static const figure_t figures[] = {
 	{ "tx_bytes", "fabric sent", "ic/ib", OUT, false },
 };
 
-static const sres_table_t table = {
-	"Figures",
-	(const sres_column_t[]) {
-		{ "step", "STEP", SRES_CELL_TEXT, "JOB.STEP" },
-		{ "nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on" },
-		{ "seconds", NULL, SRES_CELL_NUMBER, "how long it ran" },
-		{ "figure", "FIGURE", SRES_CELL_TEXT, "what the row tells" },
-		{ "total", "TOTAL", SRES_CELL_NUMBER, "of all nodes" },
-		{ "least", "LEAST", SRES_CELL_NUMBER, "on one node" },
-		{ "mean", "MEAN", SRES_CELL_NUMBER,
-		  "the total over the nodes" },
-		{ "most", "MOST", SRES_CELL_NUMBER, "on one node" },
-		{ "least_node", "LEAST ON", SRES_CELL_TEXT,
-		  "the lightest node" },
-		{ "most_node", "MOST ON", SRES_CELL_TEXT, "the worst node" },
-		{ 0 },
-	},
+static const sres_column_t columns[] = {
+	{ "step", "STEP", SRES_CELL_TEXT, "JOB.STEP" },
+	{ "nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on" },
+	{ "seconds", NULL, SRES_CELL_NUMBER, "how long it ran" },
+	{ "figure", "FIGURE", SRES_CELL_TEXT, "what the row tells" },
+	{ "total", "TOTAL", SRES_CELL_NUMBER, "of all nodes" },
+	{ "least", "LEAST", SRES_CELL_NUMBER, "on one node" },
+	{ "mean", "MEAN", SRES_CELL_NUMBER, "the total over the nodes" },
+	{ "most", "MOST", SRES_CELL_NUMBER, "on one node" },
+	{ "least_node", "LEAST ON", SRES_CELL_TEXT, "the lightest node" },
+	{ "most_node", "MOST ON", SRES_CELL_TEXT, "the worst node" },
+	{ 0 },
 };
 
-/* Its value in a list like "cpu=00:00:01,ic/membw=4096", or NULL. */
-static char *_value(const char *list, const char *tres)
+static const sres_table_t table = { "Figures", columns };
+
+/* Copies a value out of a list like "cpu=00:00:01,ic/membw=4096"; or NULL. */
+static char *_tres_value(char **fields, const figure_t *figure, int field)
 {
+	const char *list = fields[figure->direction + field],
+		   *tres = figure->tres;
 	size_t length = strlen(tres);
 
 	for (const char *next = list; next; next = strchr(next, ',')) {
@@ -97,7 +97,7 @@ static char *_value(const char *list, const char *tres)
 	return NULL;
 }
 
-static uint64_t _number(const char *text)
+static uint64_t _parse_number(const char *text)
 {
 	uint64_t number;
 
@@ -105,11 +105,11 @@ static uint64_t _number(const char *text)
 							     SRES_UNKNOWN;
 }
 
-static uint64_t _amount(char **fields, const figure_t *figure, int field)
+static uint64_t _tres_amount(char **fields, const figure_t *figure, int field)
 {
-	uint64_t seconds = _number(fields[ELAPSED]);
-	char *text = _value(fields[figure->way + field], figure->tres);
-	uint64_t amount = _number(text);
+	uint64_t seconds = _parse_number(fields[ELAPSED]);
+	char *text = _tres_value(fields, figure, field);
+	uint64_t amount = _parse_number(text);
 
 	free(text);
 	if (!figure->rate)
@@ -131,20 +131,11 @@ static void _put_amount(json_object *row, const char *key, uint64_t amount,
 		sres_json_put_string(row, key, word.text);
 }
 
-static void _put_node(json_object *row, const char *key, const char *list,
-		      const figure_t *figure)
-{
-	char *node = _value(list, figure->tres);
-
-	sres_json_put_string(row, key, node);
-	free(node);
-}
-
 static void _add_figure(json_object *rows, char **fields,
 			const figure_t *figure, bool json)
 {
-	uint64_t total = _amount(fields, figure, TOTAL);
-	uint64_t nodes = _number(fields[NODES]);
+	uint64_t total = _tres_amount(fields, figure, TOTAL);
+	uint64_t nodes = _parse_number(fields[NODES]);
 	json_object *row;
 
 	if ((total == SRES_UNKNOWN) || !nodes || (nodes == SRES_UNKNOWN))
@@ -152,30 +143,34 @@ static void _add_figure(json_object *rows, char **fields,
 	row = sres_row_add(&table, rows);
 	sres_json_put_string(row, "step", fields[ID]);
 	sres_json_put_u64(row, "nodes", nodes);
-	sres_figure_put(row, "seconds", _number(fields[ELAPSED]));
+	sres_figure_put(row, "seconds", _parse_number(fields[ELAPSED]));
 	sres_json_put_string(row, "figure",
-			     json ? figure->name : figure->words);
+			     json ? figure->name : figure->label);
 	_put_amount(row, "total", total, figure, json);
-	_put_amount(row, "least", _amount(fields, figure, LEAST), figure, json);
+	_put_amount(row, "least", _tres_amount(fields, figure, LEAST), figure,
+		    json);
 	_put_amount(row, "mean", total / nodes, figure, json);
-	_put_amount(row, "most", _amount(fields, figure, MOST), figure, json);
-	_put_node(row, "least_node", fields[figure->way + LEAST_NODE], figure);
-	_put_node(row, "most_node", fields[figure->way + MOST_NODE], figure);
+	_put_amount(row, "most", _tres_amount(fields, figure, MOST), figure,
+		    json);
+	sres_row_put_and_free(row, "least_node",
+			      _tres_value(fields, figure, LEAST_NODE));
+	sres_row_put_and_free(row, "most_node",
+			      _tres_value(fields, figure, MOST_NODE));
 }
 
-/* Gives the number of jobs and steps that sacct told of. */
+/* Returns how many jobs and steps sacct listed. Only steps get rows. */
 static size_t _read_rows(FILE *output, json_object *rows, bool json)
 {
 	size_t size = 0, lines = 0;
 	char *line = NULL;
 
 	while (getline(&line, &size, output) > 0) {
-		char *fields[FIELDS], *rest = sres_trim(line);
+		char *fields[FIELD_COUNT], *rest = sres_trim(line);
 		int count = 0;
 
-		while (rest && (count < FIELDS))
+		while (rest && (count < FIELD_COUNT))
 			fields[count++] = strsep(&rest, "|");
-		if (count < FIELDS)
+		if (count < FIELD_COUNT)
 			continue;
 		lines++;
 		if (!strchr(fields[ID], '.'))
@@ -187,7 +182,7 @@ static size_t _read_rows(FILE *output, json_object *rows, bool json)
 	return lines;
 }
 
-static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
+static int _run_sacct(char *job, json_object *rows, bool json, size_t *lines)
 {
 	char format[] = FORMAT;
 	char *argv[] = { "sacct", "--noheader", "--parsable2", "--noconvert",
@@ -219,7 +214,7 @@ static int _ask_sacct(char *job, json_object *rows, bool json, size_t *lines)
 }
 
 /* 12, 12_3 or 12+1; then perhaps .0 or .batch. */
-static bool _is_job(const char *text)
+static bool _is_job_id(const char *text)
 {
 	const char *rest = text + strspn(text, DIGITS);
 
@@ -238,16 +233,16 @@ static int _run(const sres_args_t *args)
 	char *job = args->operands[0];
 	json_object *answer, *rows;
 	size_t lines = 0;
-	int status;
+	int status = SRES_EXIT_OK;
 
-	if (!_is_job(job))
+	if (!_is_job_id(job))
 		return sres_usage_error(
 			args, "a job is written like 1234, 1234_5 or 1234.0");
 	answer = json_object_new_object();
 	rows = sres_json_put_array(answer, "figures");
-	if ((status = _ask_sacct(job, rows, args->json, &lines)))
-		goto done;
-	if (!lines)
+	if (_run_sacct(job, rows, args->json, &lines))
+		status = SRES_EXIT_FAILURE;
+	else if (!lines)
 		status = sres_print_error(
 			"accounting knows no job %s that you may see", job);
 	else if (!sres_json_length(rows))
@@ -258,7 +253,6 @@ static int _run(const sres_args_t *args)
 		sres_print_json(answer);
 	else
 		sres_table_print(&table, rows);
-done:
 	json_object_put(answer);
 	return status;
 }
@@ -269,7 +263,7 @@ const sres_command_t sres_report_command = {
 	.operands = "JOB[.STEP]",
 	.min_operands = 1,
 	.max_operands = 1,
-	.flags = (const sres_flag_t[]) { SRES_FLAG_JSON, { 0 } },
-	.tables = (const sres_table_t *const[]) { &table, NULL },
+	.flags = { SRES_FLAG_JSON },
+	.tables = { &table },
 	.run = _run,
 };

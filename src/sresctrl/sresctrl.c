@@ -17,7 +17,7 @@ static const sres_command_t *const commands[] = {
 	&sres_reset_command,   &sres_bench_command,   NULL,
 };
 
-static void _usage(FILE *out)
+static void _print_usage(FILE *out)
 {
 	fputs("Usage: sresctrl COMMAND [OPTION...]\n"
 	      "Cache and memory bandwidth of Slurm jobs, through the kernel's resctrl.\n"
@@ -36,12 +36,12 @@ static int _dispatch(int argc, char **argv)
 	sres_error_t err;
 
 	if (argc < 1) {
-		_usage(stderr);
+		_print_usage(stderr);
 		return SRES_EXIT_USAGE;
 	}
 	if (sres_equal(argv[0], "--help") || sres_equal(argv[0], "-h") ||
 	    sres_equal(argv[0], "help")) {
-		_usage(stdout);
+		_print_usage(stdout);
 		return SRES_EXIT_OK;
 	}
 	if (sres_equal(argv[0], "--version") || sres_equal(argv[0], "-V")) {
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	/* For the width of characters; numbers keep their point. */
+	/* Tables need character widths. Numbers stay in the C locale. */
 	setlocale(LC_CTYPE, "");
 	status = _dispatch(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))

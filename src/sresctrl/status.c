@@ -14,64 +14,56 @@
 #define MAX_SECONDS 3600
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-static const sres_table_t nodes_table = {
-	"Nodes",
-	(const sres_column_t[]) {
-		{ "node", "NODE", SRES_CELL_TEXT, "a slurmd on this host" },
-		{ "mode", "MODE", SRES_CELL_TEXT, "enforce, observe or off" },
-		{ "config_path", "CONFIGURATION", SRES_CELL_TEXT,
-		  "the file that is in force" },
-		{ "config_hash", "HASH", SRES_CELL_TEXT, "of its text" },
-		{ 0 },
-	},
+static const sres_column_t nodes_columns[] = {
+	{ "node", "NODE", SRES_CELL_TEXT, "a slurmd on this host" },
+	{ "mode", "MODE", SRES_CELL_TEXT, "enforce, observe or off" },
+	{ "config_path", "CONFIGURATION", SRES_CELL_TEXT,
+	  "the file that is in force" },
+	{ "config_hash", "HASH", SRES_CELL_TEXT, "of its text" },
+	{ 0 },
 };
 
-static const sres_table_t steps_table = {
-	"Steps",
-	(const sres_column_t[]) {
-		{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
-		{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-		{ "node", "NODE", SRES_CELL_TEXT, "the slurmd that runs it" },
-		{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
-		{ "class", "CLASS", SRES_CELL_TEXT, "its class (for root)" },
-		{ "cpus", "CPUS", SRES_CELL_TEXT, "where it runs (for root)" },
-		{ "group", NULL, SRES_CELL_TEXT,
-		  "its control group; / is the root" },
-		{ "cache_bytes", "CACHE", SRES_CELL_BYTES,
-		  "L3 that it holds now" },
-		{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
-		  "over the interval" },
-		{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
-		  "since it began" },
-		{ "asked", "ASKED", SRES_CELL_TEXT,
-		  "its limits as they were set (for root)" },
-		{ "limits", "LIMITS", SRES_CELL_TEXT, "those in force" },
-		{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
-		{ 0 },
-	},
+static const sres_table_t nodes_table = { "Nodes", nodes_columns };
+
+static const sres_column_t steps_columns[] = {
+	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
+	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
+	{ "node", "NODE", SRES_CELL_TEXT, "the slurmd that runs it" },
+	{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
+	{ "class", "CLASS", SRES_CELL_TEXT, "its class (for root)" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT, "where it runs (for root)" },
+	{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
+	{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
+	{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
+	  "over the interval" },
+	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "since it began" },
+	{ "asked", "ASKED", SRES_CELL_TEXT,
+	  "its limits as they were set (for root)" },
+	{ "limits", "LIMITS", SRES_CELL_TEXT, "those in force" },
+	{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
+	{ 0 },
 };
 
-static void _add_step(const sres_snapshot_t *snapshot,
-		      const sres_shown_step_t *step,
+static const sres_table_t steps_table = { "Steps", steps_columns };
+
+static void _add_step(const sres_snapshot_step_t *step,
 		      const sres_traffic_t *traffic, json_object *rows)
 {
 	json_object *row = sres_row_add(&steps_table, rows);
-	json_object *given = sres_snapshot_given(snapshot, step);
 	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
-	char *limits = sres_given_text(given);
 	uint64_t bytes = SRES_UNKNOWN;
 
-	/* The kernel counts from the making of the group. */
+	/* A counter starts at 0 with its group, so it is the total. */
 	sres_vec_for_each (domain, &traffic->domains)
 		if (domain->total.sum != SRES_UNKNOWN)
 			sres_figure_add(&bytes, domain->total.last);
-	sres_json_put_u64(row, "job", step->live->record.id.job);
-	sres_json_put_string(row, "step", step->live->record.id.step);
-	sres_json_put_string(row, "node", step->live->record.id.node);
+	sres_json_put_u64(row, "job", step->record->id.job);
+	sres_json_put_string(row, "step", step->record->id.step);
+	sres_json_put_string(row, "node", step->record->id.node);
 	sres_json_put_string(row, "user", step->user);
-	sres_json_put_string(row, "class", step->live->record.class);
-	if (!sres_bitset_empty(&step->live->record.cpus))
-		sres_json_put_bitset(row, "cpus", &step->live->record.cpus);
+	sres_json_put_string(row, "class", step->record->class);
+	if (!sres_bitset_empty(&step->record->cpus))
+		sres_json_put_bitset(row, "cpus", &step->record->cpus);
 	if (step->group)
 		sres_json_put_string(row, "group",
 				     sres_group_label(step->group->name));
@@ -81,12 +73,11 @@ static void _add_step(const sres_snapshot_t *snapshot,
 		sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
 	sres_figure_put(row, "memory_bytes", bytes);
 	sres_json_put_string(row, "asked", step->asked);
-	sres_json_put_string(row, "limits", limits);
-	sres_json_put(row, "given", given);
-	free(limits);
+	sres_row_put_and_free(row, "limits", sres_given_text(step->given));
+	sres_json_put(row, "given", json_object_get(step->given));
 }
 
-/* Reads the counters twice, so many seconds apart. Gives whether it waited. */
+/* Reads the counters twice, seconds apart. Returns whether it waited. */
 static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 		       json_object *rows)
 {
@@ -95,19 +86,19 @@ static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 	bool measured = false;
 
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
-		const sres_shown_step_t *step = &snapshot->steps.at[i];
+		const sres_snapshot_step_t *step = &snapshot->steps.at[i];
 
-		sres_traffic_start(
-			&traffic[i], &snapshot->hardware, step->live->monitor,
-			step->confined ? &step->live->record.cpus : NULL,
-			sres_clock_ns());
+		sres_traffic_start(&traffic[i], &snapshot->hardware,
+				   step->monitor,
+				   step->confined ? &step->record->cpus : NULL,
+				   sres_clock_ns());
 		measured |= (traffic[i].domains.count > 0);
 	}
 	if (measured)
 		sleep(seconds);
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
 		sres_traffic_sample(&traffic[i], sres_clock_ns());
-		_add_step(snapshot, &snapshot->steps.at[i], &traffic[i], rows);
+		_add_step(&snapshot->steps.at[i], &traffic[i], rows);
 		sres_traffic_free(&traffic[i]);
 	}
 	free(traffic);
@@ -130,7 +121,6 @@ static void _print_text(json_object *answer)
 {
 	json_object *nodes = sres_json_array(answer, "nodes");
 	json_object *steps = sres_json_array(answer, "steps");
-	json_object *ways = sres_json_array(answer, "ways");
 
 	if (sres_json_length(nodes))
 		sres_table_print(&nodes_table, nodes);
@@ -145,10 +135,8 @@ static void _print_text(json_object *answer)
 		sres_table_print(&steps_table, steps);
 	else
 		puts("No steps.");
-	if (sres_json_length(ways)) {
-		putchar('\n');
-		sres_table_print(&sres_ways_table, ways);
-	}
+	sres_table_print_section(&sres_ways_table,
+				 sres_json_array(answer, "ways"));
 }
 
 static int _show(const sres_args_t *args, unsigned seconds, bool watch)
@@ -203,16 +191,13 @@ const sres_command_t sres_status_command = {
 	.name = "status",
 	.summary =
 		"show the live steps, their limits and use, and who holds which ways",
-	.flags =
-		(const sres_flag_t[]) {
-			{ "watch", NULL,
-			  "show it again and again; as JSON, a line each time" },
-			{ "interval", "SECONDS",
-			  "to measure bandwidth over (default: 1, or 2 with --watch)" },
-			SRES_FLAG_JSON,
-			{ 0 },
-		},
-	.tables = (const sres_table_t *const[]) { &nodes_table, &steps_table,
-						  &sres_ways_table, NULL },
+	.flags = {
+		{ "watch", NULL,
+		  "show it again and again; as JSON, a line each time" },
+		{ "interval", "SECONDS",
+		  "to measure bandwidth over (default: 1, or 2 with --watch)" },
+		SRES_FLAG_JSON,
+	},
+	.tables = { &nodes_table, &steps_table, &sres_ways_table },
 	.run = _run,
 };

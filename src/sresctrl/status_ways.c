@@ -10,23 +10,22 @@
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/usage/figure.h"
 
-const sres_table_t sres_ways_table = {
-	"Ways",
-	(const sres_column_t[]) {
-		{ "domain", "L3", SRES_CELL_NUMBER, "the id of the cache" },
-		{ "cpus", "CPUS", SRES_CELL_TEXT, "that share the cache" },
-		{ "picture", "WAYS", SRES_CELL_TEXT,
-		  "highest first: # private, = shared, i filled by devices" },
-		{ "mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal" },
-		{ "bytes", "SIZE", SRES_CELL_BYTES, "of those ways" },
-		{ "kind", "KIND", SRES_CELL_TEXT,
-		  "shared, ceiling, private, other (not Slurm's) or devices" },
-		{ "group", "GROUP", SRES_CELL_TEXT,
-		  "the control group; / is the root" },
-		{ "steps", "STEPS", SRES_CELL_TEXT, "that run in it" },
-		{ 0 },
-	},
+static const sres_column_t ways_columns[] = {
+	{ "domain", "L3", SRES_CELL_NUMBER, "the id of the cache" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT, "that share the cache" },
+	{ "picture", "WAYS", SRES_CELL_TEXT,
+	  "highest first: # private, = shared, i filled by devices" },
+	{ "mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal" },
+	{ "bytes", "SIZE", SRES_CELL_BYTES, "of those ways" },
+	{ "kind", "KIND", SRES_CELL_TEXT,
+	  "shared, ceiling, private, other (not Slurm's) or devices" },
+	{ "group", "GROUP", SRES_CELL_TEXT,
+	  "the control group; / is the root" },
+	{ "steps", "STEPS", SRES_CELL_TEXT, "that run in it" },
+	{ 0 },
 };
+
+const sres_table_t sres_ways_table = { "Ways", ways_columns };
 
 static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
 			     const sres_domain_t *domain, uint64_t mask,
@@ -45,15 +44,14 @@ static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
 		sres_append(&picture, "%s", ((mask >> way) & 1) ? mark : ".");
 	sres_json_put_u64(row, "domain", domain->id);
 	sres_json_put_bitset(row, "cpus", &domain->cpus);
-	sres_json_put_string(row, "picture", picture);
+	sres_row_put_and_free(row, "picture", picture);
 	sres_json_put_mask(row, "mask", mask);
 	sres_figure_put(row, "bytes", domain->bytes ? bytes : SRES_UNKNOWN);
 	sres_json_put_string(row, "kind", kind);
-	free(picture);
 	return row;
 }
 
-/* Gives whether the group has any step at all, in whichever domain. */
+/* Lists the group's steps in a domain. Returns whether it has any anywhere. */
 static bool _find_steps(const sres_snapshot_t *snapshot,
 			const sres_group_t *group, const sres_domain_t *domain,
 			sres_names_t *names)
@@ -66,8 +64,8 @@ static bool _find_steps(const sres_snapshot_t *snapshot,
 		if (step->group != group)
 			continue;
 		any = true;
-		name = sres_format("%" PRIu32 ".%s", step->live->record.id.job,
-				   step->live->record.id.step);
+		name = sres_format("%" PRIu32 ".%s", step->record->id.job,
+				   step->record->id.step);
 		if (sres_snapshot_step_uses(step, domain) &&
 		    !sres_names_has(names, name))
 			sres_names_add(names, name);
@@ -76,16 +74,16 @@ static bool _find_steps(const sres_snapshot_t *snapshot,
 	return any;
 }
 
-/* NULL for a group that has no part in this domain. */
-static const char *_kind(const sres_snapshot_t *snapshot,
-			 const sres_group_t *group, size_t slot, bool has_steps,
-			 bool steps_here)
+/* Returns NULL for a group that does not use this domain. */
+static const char *_group_kind(const sres_snapshot_t *snapshot,
+			       const sres_group_t *group, size_t slot,
+			       bool has_steps, bool steps_here)
 {
 	if (!*group->name)
 		return "shared";
 	if (!has_steps && !sres_group_name_is_ours(group->name))
 		return "other";
-	if (sres_snapshot_private(snapshot, group, slot))
+	if (sres_snapshot_ways_private(snapshot, group, slot))
 		return "private";
 	if (!steps_here)
 		return NULL;
@@ -103,7 +101,8 @@ static void _add_group(const sres_snapshot_t *snapshot,
 	size_t slot = l3->first_slot + index;
 	sres_names_t steps = { 0 };
 	bool has_steps = _find_steps(snapshot, group, domain, &steps);
-	const char *kind = _kind(snapshot, group, slot, has_steps, steps.count);
+	const char *kind =
+		_group_kind(snapshot, group, slot, has_steps, steps.count);
 
 	if (kind && (group->values[slot] != SRES_UNSET)) {
 		json_object *row =

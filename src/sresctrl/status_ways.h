@@ -9,7 +9,7 @@
 
 extern const sres_table_t sres_ways_table;
 
-/* Adds a row for each L3 domain and each group that matters there. */
+/* For each L3 domain, adds a row for each group that uses it. */
 extern void sres_status_ways(const sres_snapshot_t *snapshot,
 			     json_object *rows);
 

@@ -41,14 +41,14 @@ static int _append(uint64_t job, uint64_t bytes, sres_error_t *err)
 }
 
 /* The jobs that a search finds, in its order. */
-static char *_search(sres_history_t *history, sres_log_torn_t *torn)
+static char *_search(sres_history_t *history, sres_log_bad_lines_t *bad_lines)
 {
 	FILE *file = fopen(_path(), "re");
 	char *jobs = sres_strdup("");
 
 	ck_assert_ptr_nonnull(file);
-	ck_assert(
-		!sres_log_scan(file, sres_history_offer, history, torn, NULL));
+	ck_assert(!sres_log_scan(file, sres_history_add, history, bad_lines,
+				 NULL));
 	fclose(file);
 	ck_assert_uint_le(history->kept.count, 2 * history->limit);
 	sres_history_finish(history);
@@ -74,36 +74,36 @@ static const struct {
 	{ { .limit = 9, .since = 240, .until = 410 }, "2 4 3" },
 };
 
-START_TEST(heaviest_first)
+START_TEST(largest_first)
 {
 	static const uint64_t bytes[] = { SRES_UNKNOWN, 50, 0, 20, 50, 90, 10 };
 	sres_history_t history = searches[_i].query;
-	sres_log_torn_t torn;
+	sres_log_bad_lines_t bad_lines;
 
 	for (size_t i = 0; i < SRES_COUNT(bytes); i++)
 		ck_assert(!_append(i + 1, bytes[i], NULL));
-	assert_takes(_search(&history, &torn), searches[_i].jobs);
-	ck_assert_uint_eq(torn.count, 0);
+	assert_takes(_search(&history, &bad_lines), searches[_i].jobs);
+	ck_assert_uint_eq(bad_lines.count, 0);
 }
 END_TEST
 
-START_TEST(a_torn_line_costs_only_itself)
+START_TEST(a_partial_line_does_not_spoil_the_next)
 {
 	sres_history_t history = { .limit = 9 };
-	sres_log_torn_t torn;
+	sres_log_bad_lines_t bad_lines;
 
 	tree_put("\n{}\n[1]\n{\"job\":5,\"step\":\"0", "/log");
 	ck_assert(!_append(1, 1, NULL));
-	assert_takes(_search(&history, &torn), "1");
-	ck_assert_uint_eq(torn.count, 3);
-	ck_assert_uint_eq(torn.first, 2);
+	assert_takes(_search(&history, &bad_lines), "1");
+	ck_assert_uint_eq(bad_lines.count, 3);
+	ck_assert_uint_eq(bad_lines.first, 2);
 }
 END_TEST
 
 START_TEST(writers_do_not_mix)
 {
 	sres_history_t history = { .limit = 1 };
-	sres_log_torn_t torn;
+	sres_log_bad_lines_t bad_lines;
 	struct stat file;
 	int status;
 
@@ -118,9 +118,9 @@ START_TEST(writers_do_not_mix)
 	}
 	while (wait(&status) > 0)
 		ck_assert_int_eq(status, 0);
-	assert_takes(_search(&history, &torn), "50");
+	assert_takes(_search(&history, &bad_lines), "50");
 	ck_assert_uint_eq(history.matched, 200);
-	ck_assert_uint_eq(torn.count, 0);
+	ck_assert_uint_eq(bad_lines.count, 0);
 	ck_assert(!stat(_path(), &file));
 	ck_assert_uint_eq(file.st_mode & 0777, 0600);
 }
@@ -196,8 +196,8 @@ END_TEST
 
 extern void add_tests(TCase *tests)
 {
-	add_table_test(tests, heaviest_first, searches);
-	tcase_add_test(tests, a_torn_line_costs_only_itself);
+	add_table_test(tests, largest_first, searches);
+	tcase_add_test(tests, a_partial_line_does_not_spoil_the_next);
 	tcase_add_test(tests, writers_do_not_mix);
 	tcase_add_test(tests, a_failed_write_leaves_no_part);
 	tcase_add_test(tests, only_a_plain_file_is_written);

@@ -13,7 +13,7 @@
 
 static char output[16384];
 
-/* Gives the exit status. Runs of spaces in the output become one. */
+/* Returns the exit status. Runs of spaces in the output become one. */
 static int _run(const char *words)
 {
 	char *line = sres_format("cd '%s' && '%s' %s 2>&1", tree_root(),
@@ -72,7 +72,7 @@ static const struct {
 	const char *filesystems;
 	const char *file; /* one more, with its text */
 	const char *text;
-	const char *said;
+	const char *expected;
 } reasons[] = {
 	{ NULL, NULL, NULL, NULL, "neither sys/fs/resctrl nor proc/cpuinfo" },
 	{ "flags : fpu hypervisor\n", "\text4\n", NULL, NULL,
@@ -103,7 +103,7 @@ START_TEST(info_explains_a_node_that_offers_nothing)
 	if (reasons[_i].file)
 		tree_put(reasons[_i].text, "%s", reasons[_i].file);
 	ck_assert_int_eq(_run("info --root ."), 0);
-	assert_contains(output, reasons[_i].said);
+	assert_contains(output, reasons[_i].expected);
 }
 END_TEST
 
@@ -152,13 +152,13 @@ END_TEST
 
 #define OPEN(name, rest) "- {name: " name ", allow: {}, " rest "}\n"
 #define ONE(rest) "classes:\n" OPEN("a", rest)
-#define THREE_STAND \
+#define THREE_STANDING \
 	ONE("max_cache: 1way") \
 	OPEN("b", "pooled: yes") OPEN("c", "max_bandwidth: 10%")
 
 static const struct {
 	const char *file;
-	const char *said;
+	const char *expected;
 	int status;
 	bool amd;
 } files[] = {
@@ -179,11 +179,11 @@ static const struct {
 	  "domain_bandwidth: 60GB/s", 0, true },
 	{ ONE("max_bandwidth: 30%") "overrides: {nodes: 'spr[08-64],spr7', domain_bandwidth: 60GB/s}",
 	  "no domain_bandwidth is set", 1, true },
-	{ THREE_STAND OPEN("d", "private_cache: fair"), "Valid: yes", 0,
+	{ THREE_STANDING OPEN("d", "private_cache: fair"), "Valid: yes", 0,
 	  false },
-	{ THREE_STAND OPEN("d", "max_cache: 2ways"),
+	{ THREE_STANDING OPEN("d", "max_cache: 2ways"),
 	  "f:5: classes: 4 classes on this node", 1, false },
-	{ THREE_STAND "- {name: d, max_cache: 2ways, allow: {nodes: other}}",
+	{ THREE_STANDING "- {name: d, max_cache: 2ways, allow: {nodes: other}}",
 	  "d no yes no no", 0, false },
 };
 
@@ -193,7 +193,7 @@ START_TEST(check_goes_by_the_hardware)
 	tree_put(files[_i].file, "/f");
 	ck_assert_msg(_run("check --root . f") == files[_i].status, "%s",
 		      output);
-	assert_contains(output, files[_i].said);
+	assert_contains(output, files[_i].expected);
 }
 END_TEST
 
@@ -202,7 +202,7 @@ END_TEST
 static const struct {
 	const char *words;
 	int status;
-	const char *said;
+	const char *expected;
 } runs[] = {
 	{ "check --root . '" EXAMPLE "'", 0, "Valid: yes" },
 	{ "check --root .", 0, "there is no resctrl.yaml" },
@@ -259,7 +259,7 @@ START_TEST(command_lines)
 {
 	_put_node(false);
 	ck_assert_msg(_run(runs[_i].words) == runs[_i].status, "%s", output);
-	assert_contains(output, runs[_i].said);
+	assert_contains(output, runs[_i].expected);
 }
 END_TEST
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How far the counters of the node's ports moved while a step ran. */
+/* How much the counters of the node's InfiniBand ports rose during a step. */
 
 #include "src/resctrl/usage/fabric.h"
 
@@ -11,43 +11,44 @@ extern void sres_fabric_start(sres_fabric_t *fabric, sres_ib_ports_t *ports,
 	fabric->ports = *ports;
 	*ports = (sres_ib_ports_t) { 0 };
 	fabric->parts = parts;
-	fabric->moved = sres_alloc(fabric->ports.count, sizeof(*fabric->moved));
+	fabric->readings =
+		sres_alloc(fabric->ports.count, sizeof(*fabric->readings));
 	for (size_t i = 0; i < fabric->ports.count; i++) {
-		sres_fabric_port_t *moved = &fabric->moved[i];
+		sres_fabric_port_t *readings = &fabric->readings[i];
 
 		sres_ib_read(&fabric->ports.at[i], parts & ~SRES_IB_LINK,
-			     &moved->first);
-		moved->latest = moved->first;
-		memcpy(moved->highest, moved->first.counters,
-		       sizeof(moved->highest));
+			     &readings->first);
+		readings->latest = readings->first;
+		memcpy(readings->highest, readings->first.counters,
+		       sizeof(readings->highest));
 	}
 }
 
 extern void sres_fabric_sample(sres_fabric_t *fabric, int parts)
 {
 	for (size_t i = 0; i < fabric->ports.count; i++) {
-		sres_fabric_port_t *moved = &fabric->moved[i];
+		sres_fabric_port_t *readings = &fabric->readings[i];
 
 		sres_ib_read(&fabric->ports.at[i], parts & fabric->parts,
-			     &moved->latest);
+			     &readings->latest);
 		for (int counter = 0; counter < SRES_IB_COUNTERS; counter++) {
-			uint64_t value = moved->latest.counters[counter];
+			uint64_t value = readings->latest.counters[counter];
 
-			/* These counters stick, so a fall is never a wrap. */
-			if (value < moved->highest[counter])
-				moved->cleared[counter] = true;
-			sres_figure_raise(&moved->highest[counter], value);
+			/* These saturate and never wrap: a fall is a reset. */
+			if (value < readings->highest[counter])
+				readings->cleared[counter] = true;
+			sres_figure_raise(&readings->highest[counter], value);
 		}
 	}
 }
 
-static uint64_t _rise(const sres_fabric_port_t *moved, int counter)
+static uint64_t _rise(const sres_fabric_port_t *readings, int counter)
 {
-	uint64_t first = moved->first.counters[counter];
-	uint64_t latest = moved->latest.counters[counter];
+	uint64_t first = readings->first.counters[counter];
+	uint64_t latest = readings->latest.counters[counter];
 
 	if ((first == SRES_UNKNOWN) || (latest == SRES_UNKNOWN) ||
-	    moved->cleared[counter])
+	    readings->cleared[counter])
 		return SRES_UNKNOWN;
 	return latest - first;
 }
@@ -58,13 +59,13 @@ extern uint64_t sres_fabric_sum(const sres_fabric_t *fabric,
 	uint64_t sum = SRES_UNKNOWN;
 
 	for (size_t i = 0; i < fabric->ports.count; i++)
-		sres_figure_add(&sum, _rise(&fabric->moved[i], counter));
+		sres_figure_add(&sum, _rise(&fabric->readings[i], counter));
 	return sum;
 }
 
-static void _put_port(const sres_fabric_port_t *moved, json_object *port)
+static void _put_port(const sres_fabric_port_t *readings, json_object *port)
 {
-	const uint64_t *attributes = moved->latest.attributes;
+	const uint64_t *attributes = readings->latest.attributes;
 	json_object *by_kind = json_object_new_object();
 	json_object *saturated = json_object_new_array();
 	uint64_t errors = SRES_UNKNOWN;
@@ -77,10 +78,10 @@ static void _put_port(const sres_fabric_port_t *moved, json_object *port)
 		const char *name = sres_ib_counter_name(counter);
 
 		sres_figure_put(error ? by_kind : port, name,
-				_rise(moved, counter));
+				_rise(readings, counter));
 		if (error)
-			sres_figure_add(&errors, _rise(moved, counter));
-		if (moved->latest.saturated[counter])
+			sres_figure_add(&errors, _rise(readings, counter));
+		if (readings->latest.saturated[counter])
 			sres_json_put_string(saturated, NULL, name);
 	}
 	sres_figure_put(port, "errors", errors);
@@ -100,13 +101,13 @@ extern void sres_fabric_put(const sres_fabric_t *fabric, int shared,
 		sres_json_put(port, "shared",
 			      (shared < 0) ? NULL :
 					     json_object_new_boolean(shared));
-		_put_port(&fabric->moved[i], port);
+		_put_port(&fabric->readings[i], port);
 	}
 }
 
 extern void sres_fabric_free(sres_fabric_t *fabric)
 {
 	sres_ib_ports_free(&fabric->ports);
-	free(fabric->moved);
-	fabric->moved = NULL;
+	free(fabric->readings);
+	fabric->readings = NULL;
 }

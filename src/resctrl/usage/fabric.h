@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How far the counters of the node's ports moved while a step ran. */
+/* How much the counters of the node's InfiniBand ports rose during a step. */
 
 #ifndef SRES_USAGE_FABRIC_H
 #define SRES_USAGE_FABRIC_H
@@ -16,22 +16,22 @@ typedef struct {
 
 typedef struct {
 	sres_ib_ports_t ports;
-	sres_fabric_port_t *moved; /* one for each port */
-	int parts;
+	sres_fabric_port_t *readings; /* one for each port */
+	int parts; /* SRES_IB_BYTES and the like: what may be read */
 } sres_fabric_t;
 
-/* Takes the ports over, and reads those parts of each. */
+/* Takes ownership of the ports, and makes the first reading of those parts. */
 extern void sres_fabric_start(sres_fabric_t *fabric, sres_ib_ports_t *ports,
 			      int parts);
 
-/* Reads the parts that are among these and among those of the start. */
+/* Reads these parts, if sres_fabric_start() was given them too. */
 extern void sres_fabric_sample(sres_fabric_t *fabric, int parts);
 
 /* The rise of a counter, over all ports where it is known. */
 extern uint64_t sres_fabric_sum(const sres_fabric_t *fabric,
 				sres_ib_counter_t counter);
 
-/* Adds infiniband to a record. shared is 1, 0, or -1 for unknown. */
+/* Adds "infiniband" to a record. shared is as in sres_record_facts_t. */
 extern void sres_fabric_put(const sres_fabric_t *fabric, int shared,
 			    json_object *record);
 extern void sres_fabric_free(sres_fabric_t *fabric);

@@ -8,7 +8,7 @@
 #include "src/resctrl/base/units.h"
 #include "src/resctrl/node/counters.h"
 
-/* SRES_UNKNOWN is null; so is anything that is not a count, when read. */
+/* SRES_UNKNOWN is written as null. Anything but a count is read as unknown. */
 extern void sres_figure_put(json_object *parent, const char *key,
 			    uint64_t figure);
 extern uint64_t sres_figure_get(json_object *parent, const char *key);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The limits that a schemata gives a step, as records and reports show them. */
+/* A step's limits in force ("given"), as JSON and as text. */
 
 #include "src/resctrl/usage/given.h"
 
@@ -119,11 +119,14 @@ static char *_bandwidth_words(json_object *domain)
 	return sres_format("bandwidth %s", sres_figure_rate_word(rate).text);
 }
 
-/* Names each distinct limit once, with its domains. Gives their number. */
+/*
+ * Appends each distinct limit once, with the domains that have it. Returns how
+ * many domains have a limit.
+ */
 static size_t _append_limits(char **text, json_object *domains,
 			     char *(*describe)(json_object *domain))
 {
-	sres_names_t said = { 0 };
+	sres_names_t seen = { 0 };
 	size_t limited = 0;
 
 	sres_json_for_each (domain, domains) {
@@ -131,29 +134,29 @@ static size_t _append_limits(char **text, json_object *domains,
 		sres_bitset_t ids = { 0 };
 
 		limited += (words != NULL);
-		if (!words || sres_names_has(&said, words)) {
+		if (!words || sres_names_has(&seen, words)) {
 			free(words);
 			continue;
 		}
 		sres_json_for_each (other, domains) {
-			char *its = describe(other);
+			char *other_words = describe(other);
 
-			if (sres_equal(its, words))
+			if (sres_equal(other_words, words))
 				sres_bitset_add(&ids, (int) sres_figure_get(
 							      other, "domain"));
-			free(its);
+			free(other_words);
 		}
 		list = sres_bitset_format(&ids);
 		sres_append(text, "%s%s in %s %s", *text ? "; " : "", words,
 			    (sres_bitset_count(&ids) > 1) ? "each of domains" :
 							    "domain",
 			    list);
-		sres_names_add(&said, words);
+		sres_names_add(&seen, words);
 		sres_bitset_free(&ids);
 		free(list);
 		free(words);
 	}
-	sres_names_free(&said);
+	sres_names_free(&seen);
 	return limited;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The limits that a schemata gives a step, as records and reports show them. */
+/* A step's limits in force ("given"), as JSON and as text. */
 
 #ifndef SRES_USAGE_GIVEN_H
 #define SRES_USAGE_GIVEN_H
@@ -8,13 +8,13 @@
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/usage/figure.h"
 
-/* As --resctrl spells them; null if there are none, or for NULL. */
+/* Adds limits in the syntax of --resctrl; null if they are empty or NULL. */
 extern void sres_given_put_asked(json_object *parent, const char *key,
 				 const sres_limits_t *limits);
 
 /*
- * Describes the slots of values that are set; NULL for NULL. The caller puts
- * the result in a parent, or releases it.
+ * Describes the slots of a schemata that are set. Returns NULL if values is
+ * NULL. The caller owns the result.
  */
 extern json_object *sres_given_json(const sres_hardware_t *hardware,
 				    const uint64_t *values,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Picking the heaviest records out of a log of any length. */
+/* Finding the records with the most usage, in a log of any length. */
 
 #include "src/resctrl/usage/history.h"
 
@@ -8,7 +8,8 @@
 
 #include "src/resctrl/policy/values.h"
 
-static bool _is(json_object *record, const char *key, const char *wanted)
+static bool _member_matches(json_object *record, const char *key,
+			    const char *wanted)
 {
 	return !wanted ||
 	       sres_equal(sres_json_get_string(record, key, NULL), wanted);
@@ -23,10 +24,10 @@ static bool _matches(const sres_history_t *history, json_object *record)
 	     (sres_figure_get(record, "start") > (uint64_t) history->until)) ||
 	    (history->job &&
 	     (sres_figure_get(record, "job") != history->job)) ||
-	    !_is(record, "step", history->step) ||
-	    !_is(record, "node", history->node))
+	    !_member_matches(record, "step", history->step) ||
+	    !_member_matches(record, "node", history->node))
 		return false;
-	return _is(record, "user", history->user) ||
+	return _member_matches(record, "user", history->user) ||
 	       (sres_parse_u64(history->user, 10, &uid) &&
 		(uid == sres_figure_get(record, "uid")));
 }
@@ -40,26 +41,26 @@ extern uint64_t sres_history_fabric_bytes(json_object *record)
 	return bytes;
 }
 
-static uint64_t _figure(sres_weight_t by, json_object *record)
+static uint64_t _sort_figure(sres_sort_key_t sort_by, json_object *record)
 {
-	switch (by) {
-	case SRES_WEIGH_BANDWIDTH:
+	switch (sort_by) {
+	case SRES_SORT_BANDWIDTH:
 		return sres_figure_get(record, "memory_peak_bytes_per_second");
-	case SRES_WEIGH_CACHE:
+	case SRES_SORT_CACHE:
 		return sres_figure_get(record, "cache_peak_bytes");
-	case SRES_WEIGH_FABRIC:
+	case SRES_SORT_FABRIC:
 		return sres_history_fabric_bytes(record);
 	default:
 		return sres_figure_get(record, "memory_bytes");
 	}
 }
 
-static int _heavier_first(const void *first, const void *second)
+static int _largest_first(const void *first, const void *second)
 {
 	const sres_history_entry_t *a = first, *b = second;
 
-	if (a->weight != b->weight)
-		return (a->weight > b->weight) ? -1 : 1;
+	if (a->sort_value != b->sort_value)
+		return (a->sort_value > b->sort_value) ? -1 : 1;
 	return (a->order < b->order) ? -1 : 1;
 }
 
@@ -68,27 +69,23 @@ extern void sres_history_finish(sres_history_t *history)
 	if (!history->kept.count)
 		return;
 	qsort(history->kept.at, history->kept.count, sizeof(*history->kept.at),
-	      _heavier_first);
+	      _largest_first);
 	while (history->kept.count > history->limit)
 		json_object_put(history->kept.at[--history->kept.count].record);
-	history->full = (history->kept.count == history->limit);
-	history->floor = history->kept.at[history->kept.count - 1].weight;
 }
 
-extern void sres_history_offer(void *context, json_object *record)
+extern void sres_history_add(void *context, json_object *record)
 {
 	sres_history_t *history = context;
-	uint64_t weight;
+	uint64_t sort_value;
 
 	if (!_matches(history, record))
 		return;
 	history->matched++;
-	weight = _figure(history->by, record);
-	weight = (weight == SRES_UNKNOWN) ? 0 : (weight + 1);
-	if (history->full && (weight <= history->floor))
-		return;
+	sort_value = _sort_figure(history->sort_by, record);
+	sort_value = (sort_value == SRES_UNKNOWN) ? 0 : (sort_value + 1);
 	*sres_vec_push(&history->kept) =
-		(sres_history_entry_t) { weight, history->matched,
+		(sres_history_entry_t) { sort_value, history->matched,
 					 json_object_get(record) };
 	if (history->kept.count >= 2 * history->limit)
 		sres_history_finish(history);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Picking the heaviest records out of a log of any length. */
+/* Finding the records with the most usage, in a log of any length. */
 
 #ifndef SRES_USAGE_HISTORY_H
 #define SRES_USAGE_HISTORY_H
@@ -7,14 +7,14 @@
 #include "src/resctrl/usage/figure.h"
 
 typedef enum {
-	SRES_WEIGH_TRAFFIC,
-	SRES_WEIGH_BANDWIDTH, /* the peak */
-	SRES_WEIGH_CACHE,
-	SRES_WEIGH_FABRIC, /* bytes received and sent */
-} sres_weight_t;
+	SRES_SORT_TRAFFIC,
+	SRES_SORT_BANDWIDTH, /* the peak */
+	SRES_SORT_CACHE,
+	SRES_SORT_FABRIC, /* bytes received and sent */
+} sres_sort_key_t;
 
 typedef struct {
-	uint64_t weight; /* 0 for unknown, else one more than the figure */
+	uint64_t sort_value; /* 0 for unknown, else the figure plus 1 */
 	uint64_t order; /* in the log */
 	json_object *record;
 } sres_history_entry_t;
@@ -27,21 +27,17 @@ typedef struct {
 	const char *step;
 	const char *user; /* a name or a number */
 	const char *node;
-	sres_weight_t by;
+	sres_sort_key_t sort_by;
 	size_t limit; /* at least 1 */
 
 	uint64_t matched;
-	SRES_VEC(sres_history_entry_t)
-	kept; /* never more than twice the limit */
-	uint64_t
-		floor; /* a record must be heavier than this, once it is full */
-	bool full;
+	SRES_VEC(sres_history_entry_t) kept; /* at most 2 * limit */
 } sres_history_t;
 
 /* A visitor for sres_log_scan(), whose context is the history. */
-extern void sres_history_offer(void *context, json_object *record);
+extern void sres_history_add(void *context, json_object *record);
 
-/* Leaves the heaviest in kept, heaviest first. */
+/* Sorts kept, largest first, and cuts it down to the limit. */
 extern void sres_history_finish(sres_history_t *history);
 extern void sres_history_free(sres_history_t *history);
 

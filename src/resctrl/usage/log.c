@@ -12,19 +12,19 @@
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 
-#define LOCK_PATIENCE (2 * SRES_NS_PER_SECOND)
+#define LOCK_TIMEOUT (2 * SRES_NS_PER_SECOND)
 
-/* Far above any record, so that a file without newlines costs no memory. */
+/* Far longer than any record. It bounds memory for a file without newlines. */
 #define LINE_LIMIT ((size_t) 4 * 1024 * 1024)
 
 /*
  * O_APPEND alone keeps lines apart on a local disk. The lock does so on NFS,
- * and makes it safe to take back a part of a line.
+ * and makes it safe to truncate a partly written line.
  */
 static bool _lock(int fd)
 {
 	struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
-	uint64_t deadline = sres_clock_ns() + LOCK_PATIENCE;
+	uint64_t deadline = sres_clock_ns() + LOCK_TIMEOUT;
 
 	while (fcntl(fd, F_OFD_SETLK, &whole)) {
 		if (((errno != EAGAIN) && (errno != EACCES)) ||
@@ -35,7 +35,7 @@ static bool _lock(int fd)
 	return true;
 }
 
-static int _check(int fd, const char *path, sres_error_t *err)
+static int _check_file(int fd, const char *path, sres_error_t *err)
 {
 	struct stat status;
 
@@ -63,7 +63,7 @@ static int _append(int fd, const char *path, const char *text,
 	char last = '\n', *line;
 	int rc = 0;
 
-	/* A line that a crash tore must not take this one with it. */
+	/* If a crash left a partial line, end it first. */
 	if ((size > 0) && (pread(fd, &last, 1, size - 1) != 1))
 		last = '\n';
 	line = sres_format("%s%s\n", (last == '\n') ? "" : "\n", text);
@@ -87,14 +87,14 @@ extern int sres_log_append(const char *path, json_object *record,
 
 	if (fd < 0)
 		return sres_fail_errno(err, "cannot write %s", path);
-	if (!(rc = _check(fd, path, err)))
+	if (!(rc = _check_file(fd, path, err)))
 		rc = _append(fd, path, sres_json_text(record, false), err);
 	if (close(fd) && !rc)
 		rc = sres_fail_errno(err, "cannot write %s", path);
 	return rc;
 }
 
-/* False at the end. A line with a NUL, or an endless one, is not usable. */
+/* Returns false at EOF. A line that has a NUL or is too long is not usable. */
 static bool _read_line(FILE *file, char *line, bool *usable)
 {
 	size_t used = 0;
@@ -125,13 +125,13 @@ static bool _is_record(json_object *record)
 
 extern int sres_log_scan(FILE *file,
 			 void (*visit)(void *context, json_object *record),
-			 void *context, sres_log_torn_t *torn,
+			 void *context, sres_log_bad_lines_t *bad_lines,
 			 sres_error_t *err)
 {
 	char *line = sres_resize(NULL, LINE_LIMIT, 1);
 	bool usable;
 
-	*torn = (sres_log_torn_t) { 0 };
+	*bad_lines = (sres_log_bad_lines_t) { 0 };
 	for (uint64_t number = 1; _read_line(file, line, &usable); number++) {
 		json_object *record;
 
@@ -140,8 +140,8 @@ extern int sres_log_scan(FILE *file,
 		record = usable ? sres_json_parse(line, NULL) : NULL;
 		if (_is_record(record))
 			visit(context, record);
-		else if (!torn->count++)
-			torn->first = number;
+		else if (!bad_lines->count++)
+			bad_lines->first = number;
 		json_object_put(record);
 	}
 	free(line);

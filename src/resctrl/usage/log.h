@@ -16,14 +16,14 @@ extern int sres_log_append(const char *path, json_object *record,
 			   sres_error_t *err);
 
 typedef struct {
-	uint64_t count; /* of lines that are no record */
+	uint64_t count; /* of lines that are not valid records */
 	uint64_t first; /* the number of the first one */
-} sres_log_torn_t;
+} sres_log_bad_lines_t;
 
-/* Calls visit for each record; it takes a reference to those that it keeps. */
+/* Calls visit for each record. To keep one, visit must json_object_get() it. */
 extern int sres_log_scan(FILE *file,
 			 void (*visit)(void *context, json_object *record),
-			 void *context, sres_log_torn_t *torn,
+			 void *context, sres_log_bad_lines_t *bad_lines,
 			 sres_error_t *err);
 
 #endif

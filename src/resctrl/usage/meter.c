@@ -12,10 +12,10 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/usage/given.h"
 
-/* Slurm asks once for each task, and again whenever one exits. */
-#define FRESH_FOR (SRES_NS_PER_SECOND / 2)
+/* How long a reading is reused: Slurm asks for each task, and at each exit. */
+#define READING_LIFETIME (SRES_NS_PER_SECOND / 2)
 
-/* A step of a week among short reservations must not swell its record. */
+/* Bounds the record of a long step whose limits change often. */
 #define MAX_CHANGES 32
 
 struct sres_meter {
@@ -28,12 +28,12 @@ struct sres_meter {
 	pthread_mutex_t lock; /* for all below */
 	pthread_cond_t wake;
 	pthread_t thread;
-	bool threaded;
+	bool has_thread;
 	bool stopped;
 
 	sres_traffic_t traffic;
 	sres_fabric_t fabric;
-	uint64_t asked; /* when the totals were last read for a caller */
+	uint64_t totals_time; /* when the totals were last read for a caller */
 
 	char *group; /* the directory of the control group, if it is watched */
 	uint64_t *values; /* as last seen there */
@@ -41,7 +41,7 @@ struct sres_meter {
 	uint64_t change_count;
 };
 
-/* The slots of the group that the step uses, or NULL. */
+/* Reads the group's schemata, in the slots that the step uses; or NULL. */
 static uint64_t *_read_limits(const sres_meter_t *meter)
 {
 	char *text = sres_file_read(NULL, "%s/schemata", meter->group);
@@ -58,12 +58,12 @@ static uint64_t *_read_limits(const sres_meter_t *meter)
 	return values;
 }
 
-static void _note_change(sres_meter_t *meter, const uint64_t *values)
+static void _record_change(sres_meter_t *meter, const uint64_t *values)
 {
 	json_object *change = json_object_new_object();
 	sres_bitset_t still_private = { 0 };
 
-	/* Reservations never move, so any other mask is a lifted one. */
+	/* Private ways never move, so a changed mask is no longer private. */
 	sres_bitset_for_each (slot, &meter->grant->private_slots)
 		if (values[slot] == meter->grant->values[slot])
 			sres_bitset_add(&still_private, slot);
@@ -72,7 +72,7 @@ static void _note_change(sres_meter_t *meter, const uint64_t *values)
 		      sres_given_json(meter->hardware, values, &still_private));
 	sres_bitset_free(&still_private);
 
-	/* The last place always has the latest. */
+	/* When the array is full, the newest change replaces its last one. */
 	json_object_array_put_idx(
 		meter->changes, SRES_MIN(meter->change_count, MAX_CHANGES - 1),
 		change);
@@ -88,7 +88,7 @@ static void _watch_limits(sres_meter_t *meter)
 	if (meter->values &&
 	    (memcmp(values, meter->values,
 		    meter->hardware->slots * sizeof(*values)) != 0))
-		_note_change(meter, values);
+		_record_change(meter, values);
 	free(meter->values);
 	meter->values = values;
 }
@@ -102,9 +102,9 @@ static void _sample(sres_meter_t *meter)
 
 /*
  * slurmstepd changes its effective user now and then, so this reads only files
- * that anybody can.
+ * that every user can read.
  */
-static void *_run(void *argument)
+static void *_sampling_thread(void *argument)
 {
 	sres_meter_t *meter = argument;
 
@@ -127,9 +127,9 @@ static void *_run(void *argument)
 
 static void _start_thread(sres_meter_t *meter, sres_notices_t *log)
 {
-	int code = sres_thread_start(&meter->thread, _run, meter);
+	int code = sres_thread_start(&meter->thread, _sampling_thread, meter);
 
-	meter->threaded = !code;
+	meter->has_thread = !code;
 	if (code)
 		sres_notice(
 			log, SRES_NOTICE_WARNING,
@@ -175,11 +175,12 @@ extern sres_totals_t sres_meter_totals(sres_meter_t *meter)
 	sres_totals_t totals;
 
 	pthread_mutex_lock(&meter->lock);
-	if (!meter->stopped && (sres_clock_ns() - meter->asked > FRESH_FOR)) {
+	if (!meter->stopped &&
+	    (sres_clock_ns() - meter->totals_time > READING_LIFETIME)) {
 		sres_traffic_sample(&meter->traffic, sres_clock_ns());
 		sres_fabric_sample(&meter->fabric,
 				   SRES_IB_BYTES | SRES_IB_PACKETS);
-		meter->asked = sres_clock_ns();
+		meter->totals_time = sres_clock_ns();
 	}
 	sums = sres_traffic_sums(&meter->traffic);
 	totals = (sres_totals_t) {
@@ -209,8 +210,8 @@ extern void sres_meter_stop(sres_meter_t *meter)
 		meter->end = time(NULL);
 		meter->stopped = true;
 	}
-	join = meter->threaded;
-	meter->threaded = false;
+	join = meter->has_thread;
+	meter->has_thread = false;
 	pthread_cond_signal(&meter->wake);
 	pthread_mutex_unlock(&meter->lock);
 	if (join)

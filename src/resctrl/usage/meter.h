@@ -16,9 +16,10 @@ typedef struct {
 	const sres_hardware_t *hardware;
 	const sres_grant_t *grant;
 	const char *directory; /* with the mon_data; NULL reads no counter */
-	const sres_bitset_t *cpus; /* NULL unless its tasks are held to them */
+	const sres_bitset_t
+		*cpus; /* NULL unless its tasks are confined to them */
 	bool watch_limits;
-	sres_ib_ports_t ports; /* the meter takes them over */
+	sres_ib_ports_t ports; /* the meter takes ownership */
 	int port_parts;
 	uint64_t interval; /* nanoseconds */
 } sres_meter_setup_t;
@@ -41,10 +42,10 @@ typedef struct sres_meter sres_meter_t;
 extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 				      sres_notices_t *log);
 
-/* For any thread. Calls in quick succession share one reading. */
+/* Thread-safe. Calls in quick succession share one reading. */
 extern sres_totals_t sres_meter_totals(sres_meter_t *meter);
 
-/* Takes the last readings. After it nothing changes, not even by this. */
+/* Takes the last readings. Later calls, and later totals, read nothing more. */
 extern void sres_meter_stop(sres_meter_t *meter);
 
 /*

@@ -8,10 +8,10 @@
 
 #include "src/resctrl/usage/meter.h"
 
-/* Members are added without a change of this, but never altered or removed. */
+/* New members leave this unchanged. Members are never altered or removed. */
 #define SRES_USAGE_VERSION 1
 
-/* All that the meter does not know. It owns nothing. */
+/* What a record needs besides the meter. The pointers are the caller's. */
 typedef struct {
 	const sres_request_t *request;
 	const sres_grant_t *grant;

@@ -9,8 +9,8 @@
 
 #define TEXT_LIMIT 4096
 
-/* Separates what is about to be added to a text from what it has. */
-#define NEXT(text) ((text) ? "; " : "")
+/* The separator before the next item; none before the first. */
+#define SEPARATOR(text) ((text) ? "; " : "")
 
 static const char *_string(json_object *object, const char *key)
 {
@@ -29,7 +29,7 @@ static double _percent(uint64_t part, uint64_t whole)
 	return 100.0 * (double) part / (double) whole;
 }
 
-/* Each of these gives a text to free, or NULL where there is nothing to say. */
+/* Each of these returns a text to free, or NULL if there is nothing to show. */
 
 extern char *sres_summary_asked(json_object *asked)
 {
@@ -41,19 +41,19 @@ extern char *sres_summary_asked(json_object *asked)
 			sres_json_get_string(asked, scopes[i], NULL);
 
 		if (limits)
-			sres_append(&text, "%s%s (%s)", NEXT(text), limits,
+			sres_append(&text, "%s%s (%s)", SEPARATOR(text), limits,
 				    scopes[i]);
 	}
 	return text;
 }
 
-static char *_asked(json_object *record)
+static char *_describe_asked(json_object *record)
 {
 	return sres_summary_asked(
 		sres_json_object(sres_json_object(record, "limits"), "asked"));
 }
 
-static char *_given(json_object *record)
+static char *_describe_given(json_object *record)
 {
 	json_object *limits = sres_json_object(record, "limits");
 	char *text = sres_given_text(sres_json_object(limits, "given"));
@@ -64,7 +64,7 @@ static char *_given(json_object *record)
 	return text;
 }
 
-static char *_changed(json_object *record)
+static char *_describe_changes(json_object *record)
 {
 	json_object *limits = sres_json_object(record, "limits");
 	json_object *changes = sres_json_array(limits, "changes");
@@ -83,7 +83,7 @@ static char *_changed(json_object *record)
 	return text;
 }
 
-static char *_cache(json_object *record)
+static char *_describe_cache(json_object *record)
 {
 	uint64_t bytes = sres_figure_get(record, "cache_peak_bytes");
 
@@ -91,7 +91,7 @@ static char *_cache(json_object *record)
 			   (bytes == SRES_UNKNOWN) ? "" : " at the peak");
 }
 
-static char *_traffic(json_object *record)
+static char *_describe_traffic(json_object *record)
 {
 	uint64_t bytes = sres_figure_get(record, "memory_bytes");
 	uint64_t remote = sres_figure_get(record, "memory_remote_bytes");
@@ -106,7 +106,7 @@ static char *_traffic(json_object *record)
 	return text;
 }
 
-static char *_bandwidth(json_object *record)
+static char *_describe_bandwidth(json_object *record)
 {
 	const char *peak_key = "memory_peak_bytes_per_second";
 	uint64_t mean = sres_figure_get(record, "memory_mean_bytes_per_second");
@@ -130,7 +130,7 @@ static char *_bandwidth(json_object *record)
 	return text;
 }
 
-static char *_frequency(json_object *record)
+static char *_describe_frequency(json_object *record)
 {
 	json_object *frequency = sres_json_object(record, "cpu_frequency");
 	json_object *given = sres_json_array(frequency, "given");
@@ -140,36 +140,36 @@ static char *_frequency(json_object *record)
 	sres_json_for_each (entry, given)
 		sres_append(&text,
 			    "%s%s, %" PRIu64 "-%" PRIu64 " MHz on CPUs %s",
-			    NEXT(text), _string(entry, "governor"),
+			    SEPARATOR(text), _string(entry, "governor"),
 			    sres_json_get_u64(entry, "min_khz", NULL) / 1000,
 			    sres_json_get_u64(entry, "max_khz", NULL) / 1000,
 			    _string(entry, "cpus"));
 	return text;
 }
 
-static char *_gpus(json_object *record)
+static char *_describe_gpus(json_object *record)
 {
 	json_object *gpus = sres_json_array(record, "gpus");
-	sres_bitset_t mine = { 0 };
+	sres_bitset_t step_cpus = { 0 };
 	char *text = NULL;
 
-	sres_json_get_bitset(record, "cpus", &mine);
+	sres_json_get_bitset(record, "cpus", &step_cpus);
 	sres_json_for_each (gpu, gpus) {
 		const char *device = sres_json_get_string(gpu, "device", NULL);
 		sres_bitset_t near = { 0 };
 
 		sres_json_get_bitset(gpu, "cpus", &near);
-		sres_append(&text, "%s%s ", NEXT(text),
+		sres_append(&text, "%s%s ", SEPARATOR(text),
 			    device ? device : "one");
 		if (sres_bitset_empty(&near))
 			sres_append(&text, "in an unknown place");
 		else
 			sres_append(&text, "near %d of the step's %d CPUs",
-				    sres_bitset_count_common(&near, &mine),
-				    sres_bitset_count(&mine));
+				    sres_bitset_count_common(&near, &step_cpus),
+				    sres_bitset_count(&step_cpus));
 		sres_bitset_free(&near);
 	}
-	sres_bitset_free(&mine);
+	sres_bitset_free(&step_cpus);
 	return text;
 }
 
@@ -188,14 +188,14 @@ static void _append_errors(char **text, json_object *port)
 				    json_object_get_int64(value), name);
 }
 
-static char *_fabric(json_object *record)
+static char *_describe_fabric(json_object *record)
 {
 	json_object *ports = sres_json_array(record, "infiniband");
 	bool shared = false;
 	char *text = NULL;
 
 	sres_json_for_each (port, ports) {
-		sres_append(&text, "%s%s received %s, sent %s", NEXT(text),
+		sres_append(&text, "%s%s received %s, sent %s", SEPARATOR(text),
 			    _string(port, "port"),
 			    _bytes(port, "rx_bytes").text,
 			    _bytes(port, "tx_bytes").text);
@@ -214,19 +214,19 @@ static const struct {
 	const char *word; /* in the single line */
 	char *(*describe)(json_object *record);
 } topics[] = {
-	{ "Limits asked:", "asked", _asked },
-	{ "Limits given:", "limits", _given },
-	{ "Limits changed:", "changed", _changed },
-	{ "Cache held:", "cache", _cache },
-	{ "Memory traffic:", "traffic", _traffic },
-	{ "Bandwidth:", "bandwidth", _bandwidth },
-	{ "CPU frequency:", "frequency", _frequency },
-	{ "GPUs:", "GPUs", _gpus },
-	{ "Fabric:", "fabric", _fabric },
+	{ "Limits asked:", "asked", _describe_asked },
+	{ "Limits given:", "limits", _describe_given },
+	{ "Limits changed:", "changed", _describe_changes },
+	{ "Cache held:", "cache", _describe_cache },
+	{ "Memory traffic:", "traffic", _describe_traffic },
+	{ "Bandwidth:", "bandwidth", _describe_bandwidth },
+	{ "CPU frequency:", "frequency", _describe_frequency },
+	{ "GPUs:", "GPUs", _describe_gpus },
+	{ "Fabric:", "fabric", _describe_fabric },
 };
 
-/* Takes the words, and makes them safe for a terminal. */
-static void _append_safely(char **text, char *words)
+/* Appends the words with unprintable bytes escaped, and frees them. */
+static void _append_escaped(char **text, char *words)
 {
 	char *safe = sres_printable(words, TEXT_LIMIT);
 
@@ -242,7 +242,7 @@ static char *_summary(json_object *record, bool block)
 		sres_json_get_u64(record, "elapsed_milliseconds", NULL);
 	char *text = NULL;
 
-	_append_safely(
+	_append_escaped(
 		&text,
 		sres_format("resctrl: step %" PRIu64 ".%s on %s, %.1f s%s%s",
 			    sres_figure_get(record, "job"),
@@ -258,7 +258,7 @@ static char *_summary(json_object *record, bool block)
 			sres_append(&text, "\n  %-16s", topics[i].title);
 		else
 			sres_append(&text, " | %s ", topics[i].word);
-		_append_safely(&text, words);
+		_append_escaped(&text, words);
 	}
 	sres_append(&text, "\n");
 	return text;

@@ -11,36 +11,37 @@
  */
 #define IMPOSSIBLE_RATE UINT64_C(4000000000000)
 
-/* A rate over less time than this says more about the clock than the step. */
+/* A rate over a shorter time than this is too inaccurate for a peak. */
 #define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
 
-static void _tally_start(sres_counter_sum_t *tally,
-			 const sres_counters_t *counters, sres_event_t event,
-			 uint64_t now)
+static void _start_sum(sres_counter_sum_t *counter,
+		       const sres_counters_t *counters, sres_event_t event,
+		       uint64_t now)
 {
 	/* AMD starts to count, from 0, only when a new group first runs. */
-	tally->last = counters->unavailable[event] ? 0 : counters->bytes[event];
-	tally->last_time = now;
-	tally->sum = SRES_UNKNOWN;
+	counter->last =
+		counters->unavailable[event] ? 0 : counters->bytes[event];
+	counter->last_time = now;
+	counter->sum = SRES_UNKNOWN;
 }
 
-/* Gives the rise since the last number. */
-static uint64_t _tally_add(sres_counter_sum_t *tally, uint64_t value,
-			   uint64_t now)
+/* Returns the rise since the last known value. */
+static uint64_t _add_reading(sres_counter_sum_t *counter, uint64_t value,
+			     uint64_t now)
 {
-	uint64_t span = SRES_MAX(now - tally->last_time, SRES_NS_PER_SECOND);
+	uint64_t span = SRES_MAX(now - counter->last_time, SRES_NS_PER_SECOND);
 	uint64_t rise = SRES_UNKNOWN;
 
 	if (value != SRES_UNKNOWN) {
-		if ((value >= tally->last) &&
-		    (sres_figure_rate(value - tally->last, span) <
+		if ((value >= counter->last) &&
+		    (sres_figure_rate(value - counter->last, span) <
 		     IMPOSSIBLE_RATE))
-			rise = value - tally->last;
-		tally->last = value;
-		tally->last_time = now;
+			rise = value - counter->last;
+		counter->last = value;
+		counter->last_time = now;
 	}
-	sres_figure_add(&tally->sum, rise);
-	tally->gap |= (rise == SRES_UNKNOWN);
+	sres_figure_add(&counter->sum, rise);
+	counter->gap |= (rise == SRES_UNKNOWN);
 	return rise;
 }
 
@@ -54,7 +55,7 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 		.directory = sres_strdup(directory),
 		.start = now,
 		.latest = now,
-		.window = now,
+		.window_start = now,
 		.peak_rate = SRES_UNKNOWN,
 		.peak_occupancy = SRES_UNKNOWN,
 	};
@@ -69,10 +70,10 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 				   &counters);
 		domain = sres_vec_push(&traffic->domains);
 		domain->id = monitored->id;
-		_tally_start(&domain->total, &counters, SRES_EVENT_TOTAL, now);
-		_tally_start(&domain->local, &counters, SRES_EVENT_LOCAL, now);
+		_start_sum(&domain->total, &counters, SRES_EVENT_TOTAL, now);
+		_start_sum(&domain->local, &counters, SRES_EVENT_LOCAL, now);
 
-		/* What the cache holds now is left from the id's last user. */
+		/* The occupancy now is left from the RMID's previous group. */
 		domain->occupancy = SRES_UNKNOWN;
 		domain->peak_occupancy = SRES_UNKNOWN;
 		domain->peak_rate = SRES_UNKNOWN;
@@ -83,17 +84,18 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
 {
 	sres_vec_for_each (domain, &traffic->domains) {
 		/* A rise that spans a missed reading would be a false peak. */
-		bool spans = domain->total.last_time < traffic->window;
+		bool missed_reading =
+			domain->total.last_time < traffic->window_start;
 		sres_counters_t counters;
 		uint64_t rise;
 
 		sres_counters_read(traffic->hardware, traffic->directory,
 				   domain->id, &counters);
-		_tally_add(&domain->local, counters.bytes[SRES_EVENT_LOCAL],
-			   now);
-		rise = _tally_add(&domain->total,
-				  counters.bytes[SRES_EVENT_TOTAL], now);
-		if (spans || (rise == SRES_UNKNOWN))
+		_add_reading(&domain->local, counters.bytes[SRES_EVENT_LOCAL],
+			     now);
+		rise = _add_reading(&domain->total,
+				    counters.bytes[SRES_EVENT_TOTAL], now);
+		if (missed_reading || (rise == SRES_UNKNOWN))
 			domain->window_has_gap = true;
 		else
 			domain->window_bytes += rise;
@@ -107,7 +109,7 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
 
 extern void sres_traffic_close_window(sres_traffic_t *traffic)
 {
-	uint64_t span = traffic->latest - traffic->window;
+	uint64_t span = traffic->latest - traffic->window_start;
 	uint64_t sum = SRES_UNKNOWN;
 
 	if (span < SHORTEST_WINDOW)
@@ -124,12 +126,12 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 		domain->window_has_gap = false;
 	}
 	sres_figure_raise(&traffic->peak_rate, sum);
-	traffic->window = traffic->latest;
+	traffic->window_start = traffic->latest;
 }
 
-static uint64_t _remote(const sres_traffic_domain_t *domain)
+static uint64_t _remote_bytes(const sres_traffic_domain_t *domain)
 {
-	/* A difference of two lower bounds is no bound at all. */
+	/* With a gap, a sum is a lower bound, so the difference is unknown. */
 	if (domain->total.gap || domain->local.gap ||
 	    (domain->total.sum == SRES_UNKNOWN))
 		return SRES_UNKNOWN;
@@ -145,11 +147,11 @@ extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic)
 
 	sres_vec_for_each (domain, &traffic->domains) {
 		sres_figure_add(&sums.bytes, domain->total.sum);
-		sres_figure_add(&sums.remote_bytes, _remote(domain));
+		sres_figure_add(&sums.remote_bytes, _remote_bytes(domain));
 		sres_figure_add(&sums.occupancy, domain->occupancy);
 		sums.complete &= !domain->total.gap;
 		if (domain->total.sum != SRES_UNKNOWN)
-			remote_known &= (_remote(domain) != SRES_UNKNOWN);
+			remote_known &= (_remote_bytes(domain) != SRES_UNKNOWN);
 	}
 	sums.complete &= (sums.bytes != SRES_UNKNOWN);
 	if (!remote_known)
@@ -157,8 +159,8 @@ extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic)
 	return sums;
 }
 
-static void _put(const sres_traffic_t *traffic, json_object *object,
-		 const sres_traffic_sums_t *sums, uint64_t peak_rate)
+static void _put_figures(const sres_traffic_t *traffic, json_object *object,
+			 const sres_traffic_sums_t *sums, uint64_t peak_rate)
 {
 	uint64_t mean =
 		sres_figure_rate(sums->bytes, traffic->latest - traffic->start);
@@ -179,17 +181,17 @@ extern void sres_traffic_put(const sres_traffic_t *traffic, json_object *record)
 	json_object *domains;
 
 	sums.occupancy = traffic->peak_occupancy;
-	_put(traffic, record, &sums, traffic->peak_rate);
+	_put_figures(traffic, record, &sums, traffic->peak_rate);
 	domains = sres_json_put_array(record, "domains");
 	sres_vec_for_each (domain, &traffic->domains) {
 		json_object *object = sres_json_put_object(domains, NULL);
 
 		sums = (sres_traffic_sums_t) { domain->total.sum,
-					       _remote(domain),
+					       _remote_bytes(domain),
 					       domain->peak_occupancy,
 					       !domain->total.gap };
 		sres_json_put_u64(object, "id", domain->id);
-		_put(traffic, object, &sums, domain->peak_rate);
+		_put_figures(traffic, object, &sums, domain->peak_rate);
 	}
 }
 

@@ -6,9 +6,9 @@
 
 #include "src/resctrl/usage/figure.h"
 
-/* What a counter that only rises has added up to. */
+/* The sum of the increases of one counter. */
 typedef struct {
-	uint64_t last; /* the latest number that it gave */
+	uint64_t last; /* its latest known value */
 	uint64_t last_time;
 	uint64_t sum; /* unknown until two readings could be compared */
 	bool gap; /* it missed some time, so the sum is a lower bound */
@@ -25,14 +25,17 @@ typedef struct {
 	uint64_t peak_occupancy;
 } sres_traffic_domain_t;
 
-/* Times are those of sres_clock_ns(). */
+/*
+ * Times are those of sres_clock_ns(). A window is the time over which one rate
+ * is measured; the peak rate is that of the fastest window.
+ */
 typedef struct {
 	const sres_hardware_t *hardware; /* the caller's */
 	char *directory;
 	SRES_VEC(sres_traffic_domain_t) domains;
 	uint64_t start;
 	uint64_t latest;
-	uint64_t window; /* when the one for the next peak opened */
+	uint64_t window_start;
 	uint64_t peak_rate;
 	uint64_t peak_occupancy;
 } sres_traffic_t;
@@ -55,7 +58,7 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 			       uint64_t now);
 extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now);
 
-/* Counts the rate up to the latest sample towards the peaks. */
+/* Ends the window at the latest sample, and updates the peak rates. */
 extern void sres_traffic_close_window(sres_traffic_t *traffic);
 
 extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl bench: what isolation costs and buys on this node. */
+/* sresctrl bench: the cost and the benefit of isolation on this node. */
 
 #include "src/sresctrl/bench/bench.h"
 
@@ -13,14 +13,16 @@ static int _ascending(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
-extern sres_spread_t sres_bench_spread(double *samples, size_t count)
+extern double sres_bench_median(const double *samples, size_t rounds)
 {
-	qsort(samples, count, sizeof(*samples), _ascending);
-	return (sres_spread_t) {
-		.median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
-		.least = samples[0],
-		.most = samples[count - 1],
-	};
+	double known[SRES_BENCH_MAX_ROUNDS];
+	size_t count = 0;
+
+	for (size_t round = 0; round < rounds; round++)
+		if (samples[round] >= 0)
+			known[count++] = samples[round];
+	qsort(known, count, sizeof(*known), _ascending);
+	return count ? ((known[(count - 1) / 2] + known[count / 2]) / 2) : -1;
 }
 
 extern void sres_bench_put(json_object *parent, const char *key, double value,
@@ -32,8 +34,26 @@ extern void sres_bench_put(json_object *parent, const char *key, double value,
 	free(text);
 }
 
+extern void sres_bench_put_ratios(json_object *row, const char *key,
+				  const double *samples, const double *baseline,
+				  size_t rounds, int decimals)
+{
+	char *min_key = sres_format("%s_min", key);
+	char *max_key = sres_format("%s_max", key);
+	double ratios[SRES_BENCH_MAX_ROUNDS];
+
+	for (size_t round = 0; round < rounds; round++)
+		ratios[round] = samples[round] / baseline[round];
+	qsort(ratios, rounds, sizeof(*ratios), _ascending);
+	sres_bench_put(row, key, sres_bench_median(ratios, rounds), decimals);
+	sres_bench_put(row, min_key, ratios[0], decimals);
+	sres_bench_put(row, max_key, ratios[rounds - 1], decimals);
+	free(min_key);
+	free(max_key);
+}
+
 extern int sres_bench_size(const sres_args_t *args, const char *name,
-			   uint64_t least, uint64_t most, uint64_t *value)
+			   uint64_t min, uint64_t max, uint64_t *value)
 {
 	const char *text = sres_flag(args, name);
 	sres_amount_t size;
@@ -43,13 +63,12 @@ extern int sres_bench_size(const sres_args_t *args, const char *name,
 		return SRES_EXIT_OK;
 	if ((sres_parse_u64(text, 10, &size.value) ||
 	     !sres_value_amount(text, SRES_FORM_SIZE, &size, &err)) &&
-	    (size.value >= least) && (size.value <= most)) {
+	    (size.value >= min) && (size.value <= max)) {
 		*value = size.value;
 		return SRES_EXIT_OK;
 	}
 	sres_value_refuse(&err, text, "is not a size from %s to %s",
-			  sres_bytes_word(least).text,
-			  sres_bytes_word(most).text);
+			  sres_bytes_word(min).text, sres_bytes_word(max).text);
 	return sres_usage_error(args, "--%s: %s", name, err.text);
 }
 

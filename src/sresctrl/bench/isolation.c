@@ -1,27 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sresctrl bench isolation: what private cache and throttling buy here. */
+/* sresctrl bench isolation: how much private cache and throttling help. */
 
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/policy/values.h"
 #include "src/resctrl/usage/given.h"
 #include "src/sresctrl/bench/bench.h"
-#include "src/sresctrl/bench/steps.h"
 #include "src/sresctrl/bench/trial.h"
 
 #define DEFAULT_ROUNDS 3
 #define DEFAULT_MS 1000
-#define MOST_MS 3600000
-#define LEAST_SIZE 4096
-#define MOST_SIZE (UINT64_C(1) << 36)
+#define MAX_MS 3600000
+#define MIN_SIZE 4096
+#define MAX_SIZE (UINT64_C(1) << 36)
 #define BYTES_PER_MB UINT64_C(1000000)
 
-/* The bandwidth comes first: the throttle may have to be a share of it. */
+/* BANDWIDTH runs first, because _throttle() needs its result. */
 typedef enum {
 	BANDWIDTH,
 	ALONE,
@@ -31,8 +29,8 @@ typedef enum {
 	CASES
 } case_t;
 
-static const char *const cases[] = { "bandwidth", "alone", "sharing", "private",
-				     "throttled" };
+static const char *const case_names[] = { "bandwidth", "alone", "sharing",
+					  "private", "throttled" };
 
 typedef struct {
 	uint64_t rounds;
@@ -45,7 +43,7 @@ typedef struct {
 
 	sres_hardware_t hardware;
 	sres_trial_setup_t setup;
-	sres_outcome_t outcomes[CASES][SRES_BENCH_MOST_ROUNDS];
+	double results[CASES][SRES_TRIAL_RESULTS][SRES_BENCH_MAX_ROUNDS];
 } bench_t;
 
 static const sres_column_t columns[] = {
@@ -70,18 +68,19 @@ static const sres_column_t columns[] = {
 
 static const sres_table_t table = { "Columns", columns };
 
-static bool _possible(const bench_t *bench, case_t which)
+static bool _supported(const bench_t *bench, case_t which)
 {
 	if (which == PRIVATE)
 		return sres_hardware_l3(&bench->hardware);
 	return (which != THROTTLED) || sres_hardware_mb(&bench->hardware);
 }
 
-/* In the hardware's own unit, by the bandwidth of the first round. */
+/* --max-bandwidth in the hardware's unit; 100% is the first measured rate. */
 static sres_amount_t _throttle(const bench_t *bench)
 {
 	const sres_resource_t *mb = sres_hardware_mb(&bench->hardware);
-	double whole = SRES_MAX(bench->outcomes[BANDWIDTH][0].streamed, 1);
+	double whole = SRES_MAX(
+		bench->results[BANDWIDTH][SRES_TRIAL_STREAM_RATE][0], 1);
 	sres_amount_t asked = bench->max_bandwidth;
 	double value = (double) asked.value;
 
@@ -98,25 +97,31 @@ static sres_amount_t _throttle(const bench_t *bench)
 					     SRES_PERCENT_WHOLE) };
 }
 
-static int _try(bench_t *bench, case_t which, uint64_t round, sres_error_t *err)
+static int _run_case(bench_t *bench, case_t which, uint64_t round,
+		     sres_error_t *err)
 {
 	sres_trial_t trial = { .victim = (which != BANDWIDTH),
 			       .aggressors = (which != ALONE) };
+	double results[SRES_TRIAL_RESULTS];
 
 	if (which == PRIVATE)
 		trial.victim_limits.private_cache = bench->private_cache;
 	if (which == THROTTLED)
 		trial.aggressor_limits.max_bandwidth = _throttle(bench);
-	/* Each time, for a job may have started meanwhile. */
+	/* Check every time, because a job may have started meanwhile. */
 	if (!bench->force && sres_bench_check_idle(err))
 		return -1;
 	fprintf(stderr, "sresctrl: round %" PRIu64 " of %" PRIu64 ": %s\n",
-		round + 1, bench->rounds, cases[which]);
-	return sres_trial_run(&bench->setup, &trial, bench->ms * SRES_NS_PER_MS,
-			      &bench->outcomes[which][round], err);
+		round + 1, bench->rounds, case_names[which]);
+	if (sres_trial_run(&bench->setup, &trial, bench->ms * SRES_NS_PER_MS,
+			   results, err))
+		return -1;
+	for (int i = 0; i < SRES_TRIAL_RESULTS; i++)
+		bench->results[which][i][round] = results[i];
+	return 0;
 }
 
-/* Three quarters of the private ways, so that it fits them with ease. */
+/* Three quarters of the private ways, so that the victim fits in them. */
 static uint64_t _default_size(const bench_t *bench)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(&bench->hardware);
@@ -128,14 +133,14 @@ static uint64_t _default_size(const bench_t *bench)
 					sres_limit_ways(bench->private_cache,
 							l3, domain,
 							SRES_ROUND_UP));
-	return SRES_MAX(SRES_MIN(bytes, domain->bytes) / 4 * 3, LEAST_SIZE);
+	return SRES_MAX(SRES_MIN(bytes, domain->bytes) / 4 * 3, MIN_SIZE);
 }
 
 static int _measure(bench_t *bench, sres_error_t *err)
 {
 	if (sres_bench_hardware(&bench->hardware, err))
 		return -1;
-	if (!_possible(bench, PRIVATE) && !_possible(bench, THROTTLED))
+	if (!_supported(bench, PRIVATE) && !_supported(bench, THROTTLED))
 		return sres_fail(
 			err, ENODEV,
 			"this node can limit neither its L3 cache nor its bandwidth; \"sresctrl info\" says why");
@@ -151,71 +156,49 @@ static int _measure(bench_t *bench, sres_error_t *err)
 		return -1;
 	for (uint64_t round = 0; round < bench->rounds; round++)
 		for (case_t each = 0; each < CASES; each++)
-			if (_possible(bench, each) &&
-			    _try(bench, each, round, err))
+			if (_supported(bench, each) &&
+			    _run_case(bench, each, round, err))
 				return -1;
 	return 0;
 }
 
-#define MEDIAN(bench, which, member) \
-	_median(bench, which, offsetof(sres_outcome_t, member))
-
-/* Of the rounds in which the figure is known; negative if there is none. */
-static double _median(const bench_t *bench, case_t which, size_t offset)
+static double _median(const bench_t *bench, case_t which,
+		      sres_trial_result_t result)
 {
-	double samples[SRES_BENCH_MOST_ROUNDS];
-	size_t count = 0;
-
-	for (uint64_t round = 0; round < bench->rounds; round++) {
-		const char *outcome =
-			(const char *) &bench->outcomes[which][round];
-
-		memcpy(&samples[count], outcome + offset, sizeof(double));
-		count += (samples[count] >= 0);
-	}
-	return count ? sres_bench_spread(samples, count).median : -1;
-}
-
-static void _put_limits(const bench_t *bench, case_t which, json_object *row)
-{
-	sres_limits_t limits = { 0 };
-
-	if (which == PRIVATE)
-		limits.private_cache = bench->private_cache;
-	if (which == THROTTLED)
-		limits.max_bandwidth = bench->max_bandwidth;
-	sres_given_put_asked(row, "limits", &limits);
+	return sres_bench_median(bench->results[which][result], bench->rounds);
 }
 
 static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 {
 	json_object *row = sres_row_add(&table, rows);
-	double ratios[SRES_BENCH_MOST_ROUNDS], figure;
-	sres_spread_t slowdown;
+	double misses = _median(bench, which, SRES_TRIAL_MISSES_PER_LOAD);
+	double cache = _median(bench, which, SRES_TRIAL_CACHE_BYTES);
+	double rate = _median(bench, which, SRES_TRIAL_STREAM_RATE);
+	sres_limits_t limits = { 0 };
 
-	sres_json_put_string(row, "case", cases[which]);
-	if (!_possible(bench, which)) {
+	sres_json_put_string(row, "case", case_names[which]);
+	if (!_supported(bench, which)) {
 		sres_json_put_string(row, "limits", "not on this hardware");
 		return;
 	}
-	for (uint64_t round = 0; round < bench->rounds; round++)
-		ratios[round] = bench->outcomes[which][round].ns_per_load /
-				bench->outcomes[ALONE][round].ns_per_load;
-	slowdown = sres_bench_spread(ratios, bench->rounds);
-
-	_put_limits(bench, which, row);
-	sres_bench_put(row, "ns_per_load", MEDIAN(bench, which, ns_per_load),
-		       1);
-	sres_bench_put(row, "slowdown", slowdown.median, 2);
-	sres_bench_put(row, "slowdown_min", slowdown.least, 2);
-	sres_bench_put(row, "slowdown_max", slowdown.most, 2);
-	if ((figure = MEDIAN(bench, which, misses_per_load)) >= 0)
-		sres_bench_put(row, "misses_per_load", figure, 4);
-	if ((figure = MEDIAN(bench, which, cache_bytes)) >= 0)
-		sres_json_put_u64(row, "cache_bytes", (uint64_t) figure);
+	if (which == PRIVATE)
+		limits.private_cache = bench->private_cache;
+	if (which == THROTTLED)
+		limits.max_bandwidth = bench->max_bandwidth;
+	sres_given_put_asked(row, "limits", &limits);
+	sres_bench_put(row, "ns_per_load",
+		       _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
+	sres_bench_put_ratios(row, "slowdown",
+			      bench->results[which][SRES_TRIAL_NS_PER_LOAD],
+			      bench->results[ALONE][SRES_TRIAL_NS_PER_LOAD],
+			      bench->rounds, 2);
+	if (misses >= 0)
+		sres_bench_put(row, "misses_per_load", misses, 4);
+	if (cache >= 0)
+		sres_json_put_u64(row, "cache_bytes", (uint64_t) cache);
 	if (which != ALONE)
 		sres_json_put_u64(row, "aggressor_bytes_per_second",
-				  (uint64_t) MEDIAN(bench, which, streamed));
+				  (uint64_t) rate);
 }
 
 static void _print_text(const bench_t *bench, json_object *answer,
@@ -237,7 +220,8 @@ static void _print_text(const bench_t *bench, json_object *answer,
 
 static void _print(const sres_args_t *args, const bench_t *bench)
 {
-	uint64_t bandwidth = (uint64_t) MEDIAN(bench, BANDWIDTH, streamed);
+	uint64_t bandwidth =
+		(uint64_t) _median(bench, BANDWIDTH, SRES_TRIAL_STREAM_RATE);
 	json_object *answer = json_object_new_object(), *rows;
 	const sres_trial_setup_t *setup = &bench->setup;
 
@@ -259,13 +243,13 @@ static void _print(const sres_args_t *args, const bench_t *bench)
 }
 
 static int _read_amount(const sres_args_t *args, const char *name,
-			const char *otherwise, unsigned int forms,
+			const char *default_text, unsigned int forms,
 			sres_amount_t *amount)
 {
 	const char *text = sres_flag(args, name);
 	sres_error_t err;
 
-	if (sres_value_amount(text ? text : otherwise, forms, amount, &err))
+	if (sres_value_amount(text ? text : default_text, forms, amount, &err))
 		return sres_usage_error(args, "--%s: %s", name, err.text);
 	return SRES_EXIT_OK;
 }
@@ -276,12 +260,11 @@ static int _read_options(const sres_args_t *args, bench_t *bench)
 	bench->ms = DEFAULT_MS;
 	bench->domain = UINT64_MAX;
 	bench->force = sres_flag(args, "force");
-	if (sres_flag_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
+	if (sres_flag_number(args, "rounds", 1, SRES_BENCH_MAX_ROUNDS,
 			     &bench->rounds) ||
-	    sres_flag_number(args, "milliseconds", 10, MOST_MS, &bench->ms) ||
+	    sres_flag_number(args, "milliseconds", 10, MAX_MS, &bench->ms) ||
 	    sres_flag_number(args, "domain", 0, INT_MAX, &bench->domain) ||
-	    sres_bench_size(args, "size", LEAST_SIZE, MOST_SIZE,
-			    &bench->size) ||
+	    sres_bench_size(args, "size", MIN_SIZE, MAX_SIZE, &bench->size) ||
 	    _read_amount(args, "private-cache", "50%",
 			 SRES_FORMS_CACHE & ~SRES_FORM_FAIR,
 			 &bench->private_cache) ||
@@ -297,7 +280,7 @@ static int _run(const sres_args_t *args)
 	int status = _read_options(args, bench);
 	sres_error_t err;
 
-	sres_workers_hold_signals();
+	sres_workers_block_signals();
 	if (!status && _measure(bench, &err))
 		status = sres_print_error("%s", err.text);
 	if (!status)
@@ -308,23 +291,23 @@ static int _run(const sres_args_t *args)
 	return status;
 }
 
-static const sres_flag_t flags[] = {
-	{ "domain", "ID", "the L3 domain (default: the first)" },
-	{ "private-cache", "AMOUNT", "for the victim (default: 50%)" },
-	{ "max-bandwidth", "AMOUNT", "for the aggressors (default: 10%)" },
-	{ "size", "BYTES", "that the victim uses (default: 3/4 of its cache)" },
-	{ "rounds", "N", "of all the cases (default: 3)" },
-	{ "milliseconds", "N", "that each is measured for (default: 1000)" },
-	SRES_BENCH_FLAG_FORCE,
-	SRES_FLAG_JSON,
-	{ 0 },
-};
-
 const sres_command_t sres_bench_isolation_command = {
 	.name = "bench isolation",
 	.summary =
 		"measure how well a victim is shielded from aggressors (root)",
-	.flags = flags,
-	.tables = (const sres_table_t *const[]) { &table, NULL },
+	.flags = {
+		{ "domain", "ID", "the L3 domain (default: the first)" },
+		{ "private-cache", "AMOUNT", "for the victim (default: 50%)" },
+		{ "max-bandwidth", "AMOUNT",
+		  "for the aggressors (default: 10%)" },
+		{ "size", "BYTES",
+		  "that the victim uses (default: 3/4 of its cache)" },
+		{ "rounds", "N", "of all the cases (default: 3)" },
+		{ "milliseconds", "N",
+		  "that each is measured for (default: 1000)" },
+		SRES_BENCH_FLAG_FORCE,
+		SRES_FLAG_JSON,
+	},
+	.tables = { &table },
 	.run = _run,
 };

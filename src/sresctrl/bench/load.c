@@ -9,16 +9,16 @@
 #include "src/resctrl/base/units.h"
 #include "src/sresctrl/bench/workers.h"
 
-/* Between two reports of progress. */
+/* Lines that are read between two updates of a load's count. */
 #define LINES_PER_BATCH 1024
 
 typedef struct line {
 	_Alignas(SRES_LINE_BYTES) struct line *volatile next;
 } line_t;
 
-/* On its CPU first, so that the pages come from that CPU's NUMA node. */
-static line_t *_prepare(const sres_load_t *load, size_t count,
-			sres_error_t *err)
+/* Pins the worker first, so that the pages come from its CPU's NUMA node. */
+static line_t *_allocate_lines(const sres_load_t *load, size_t count,
+			       sres_error_t *err)
 {
 	size_t size = count * sizeof(line_t);
 	line_t *lines;
@@ -32,14 +32,14 @@ static line_t *_prepare(const sres_load_t *load, size_t count,
 				sres_bytes_word(size).text);
 		return NULL;
 	}
-	/* Misses in the TLB would blur those in the cache. */
+	/* With small pages, TLB misses would add to the measured time. */
 	madvise(lines, size, MADV_HUGEPAGE);
 	for (size_t i = 0; i < count; i++)
 		lines[i].next = &lines[i];
 	return lines;
 }
 
-static void _report(sres_load_t *load, uint64_t lines)
+static void _publish_count(sres_load_t *load, uint64_t lines)
 {
 	atomic_store_explicit(&load->lines, lines, memory_order_relaxed);
 }
@@ -49,7 +49,7 @@ extern int sres_load_chase(void *context, sres_error_t *err)
 	sres_load_t *load = context;
 	size_t count = load->bytes / sizeof(line_t);
 	unsigned short seed[3] = { 1, 2, 3 };
-	line_t *lines = _prepare(load, count, err), *at;
+	line_t *lines = _allocate_lines(load, count, err), *at;
 
 	if (!lines)
 		return -1;
@@ -65,7 +65,7 @@ extern int sres_load_chase(void *context, sres_error_t *err)
 	for (uint64_t done = LINES_PER_BATCH;; done += LINES_PER_BATCH) {
 		for (int i = 0; i < LINES_PER_BATCH; i++)
 			at = at->next;
-		_report(load, done);
+		_publish_count(load, done);
 	}
 }
 
@@ -73,7 +73,7 @@ extern int sres_load_stream(void *context, sres_error_t *err)
 {
 	sres_load_t *load = context;
 	size_t batches = (load->bytes / sizeof(line_t) / LINES_PER_BATCH) + 1;
-	line_t *lines = _prepare(load, batches * LINES_PER_BATCH, err);
+	line_t *lines = _allocate_lines(load, batches * LINES_PER_BATCH, err);
 
 	if (!lines)
 		return -1;
@@ -83,6 +83,6 @@ extern int sres_load_stream(void *context, sres_error_t *err)
 
 		for (int i = 0; i < LINES_PER_BATCH; i++)
 			(void) batch[i].next;
-		_report(load, (done + 1) * LINES_PER_BATCH);
+		_publish_count(load, (done + 1) * LINES_PER_BATCH);
 	}
 }

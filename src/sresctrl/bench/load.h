@@ -10,19 +10,19 @@
 
 #define SRES_LINE_BYTES 64
 
-/* It lies in memory that is shared with the worker, on lines of its own. */
+/* Shared with the worker. Aligned so that no two share a cache line. */
 typedef struct {
 	_Alignas(2 * SRES_LINE_BYTES) int cpu;
 	uint64_t bytes; /* of its buffer */
 	_Atomic uint64_t lines; /* loaded so far; 0 until it is ready */
 } sres_load_t;
 
-/* Work for a workers, given a load. Both go on until they are killed. */
+/* Both are an sres_work_t that takes an sres_load_t, and run until killed. */
 
-/* Each load needs the one before, so it takes the latency of where it hits. */
+/* Each read depends on the one before, so this measures their latency. */
 extern int sres_load_chase(void *load, sres_error_t *err);
 
-/* Only reads, so that its bytes are all the traffic that it causes. */
+/* Reads in sequence. It never writes, so it causes no other traffic. */
 extern int sres_load_stream(void *load, sres_error_t *err);
 
 #endif

@@ -20,8 +20,8 @@
 #include "src/sresctrl/bench/workers.h"
 
 /*
- * A side that fails leaves the other waiting on its pipe, for the command to
- * kill. So the error that is reported is always the cause, never its echo.
+ * When one side fails, the other keeps waiting on its pipe until the command
+ * kills it. So the error that is reported is the first one, not a closed pipe.
  */
 typedef struct {
 	const sres_ping_pong_t *ping_pong;
@@ -36,13 +36,13 @@ typedef struct {
 
 static const char *const roles[] = { "the sender", "the receiver" };
 
-static int _take_place(const sres_placement_t *place, sres_error_t *err)
+static int _move_to_place(const sres_placement_t *place, sres_error_t *err)
 {
 	pid_t thread = (pid_t) syscall(SYS_gettid);
 	char id[16];
 
 	snprintf(id, sizeof(id), "%d", (int) thread);
-	/* First, since a cpuset replaces the affinity. */
+	/* The cgroup first: joining a cpuset resets the affinity. */
 	if (place->cgroup && sres_file_write(id, err, "%s", place->cgroup))
 		return -1;
 	if ((place->cpu >= 0) && sres_workers_pin(place->cpu, err))
@@ -79,7 +79,7 @@ static int _receive(const side_t *side)
 
 static int _send(const side_t *side)
 {
-	struct pollfd room = { .fd = side->out, .events = POLLOUT };
+	struct pollfd writable = { .fd = side->out, .events = POLLOUT };
 	size_t size = side->ping_pong->write_size;
 
 	for (size_t done = 0; done < size;) {
@@ -89,7 +89,7 @@ static int _send(const side_t *side)
 		if (put >= 0)
 			done += put;
 		else if (errno == EAGAIN)
-			poll(&room, 1, -1);
+			poll(&writable, 1, -1);
 		else if (errno != EINTR)
 			return sres_fail_errno(side->err,
 					       "cannot write the pipe");
@@ -99,16 +99,16 @@ static int _send(const side_t *side)
 
 static int _exchange(const side_t *side, uint64_t loops)
 {
-	bool serves = (side->which == SRES_SENDER);
+	bool sends_first = (side->which == SRES_SENDER);
 
 	while (loops--)
-		if (serves ? (_send(side) || _receive(side)) :
-			     (_receive(side) || _send(side)))
+		if (sends_first ? (_send(side) || _receive(side)) :
+				  (_receive(side) || _send(side)))
 			return -1;
 	return 0;
 }
 
-static int _watch_pipe(side_t *side)
+static int _set_up_epoll(side_t *side)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 
@@ -118,8 +118,8 @@ static int _watch_pipe(side_t *side)
 	return 0;
 }
 
-/* What it opens and allocates goes with its process. */
-static int _play_side(void *context, sres_error_t *err)
+/* Frees nothing, because its process ends right afterwards. */
+static int _run_side(void *context, sres_error_t *err)
 {
 	side_t *side = context;
 	const sres_ping_pong_t *ping_pong = side->ping_pong;
@@ -128,9 +128,10 @@ static int _play_side(void *context, sres_error_t *err)
 	side->err = err;
 	if (!(side->message = calloc(1, ping_pong->write_size)))
 		return sres_fail_errno(err, "cannot allocate the message");
-	/* After one exchange, both are in their places. */
-	if (_take_place(&ping_pong->places[side->which], err) ||
-	    (ping_pong->nonblocking && _watch_pipe(side)) || _exchange(side, 1))
+	/* One untimed exchange waits until the other side is ready too. */
+	if (_move_to_place(&ping_pong->places[side->which], err) ||
+	    (ping_pong->nonblocking && _set_up_epoll(side)) ||
+	    _exchange(side, 1))
 		return -1;
 	start = sres_clock_ns();
 	if (_exchange(side, ping_pong->loops))
@@ -140,14 +141,14 @@ static int _play_side(void *context, sres_error_t *err)
 	return 0;
 }
 
-/* The first to fail ends the process, and the other thread with it. */
-static void *_play_thread(void *context)
+/* The first thread to fail reports its error and ends the process. */
+static void *_run_thread(void *context)
 {
 	static pthread_mutex_t failing = PTHREAD_MUTEX_INITIALIZER;
 	side_t *side = context;
 	sres_error_t own, *shared = side->err;
 
-	if (_play_side(side, &own)) {
+	if (_run_side(side, &own)) {
 		pthread_mutex_lock(&failing);
 		sres_fail(shared, own.code, "%s: %s", roles[side->which],
 			  own.text);
@@ -157,16 +158,16 @@ static void *_play_thread(void *context)
 	return NULL;
 }
 
-static int _play_threads(void *context, sres_error_t *err)
+static int _run_both_threads(void *context, sres_error_t *err)
 {
 	side_t *sides = context;
 	pthread_t receiver;
 
 	sides[SRES_SENDER].err = sides[SRES_RECEIVER].err = err;
-	if ((errno = pthread_create(&receiver, NULL, _play_thread,
+	if ((errno = pthread_create(&receiver, NULL, _run_thread,
 				    &sides[SRES_RECEIVER])))
 		return sres_fail_errno(err, "cannot start a thread");
-	_play_thread(&sides[SRES_SENDER]);
+	_run_thread(&sides[SRES_SENDER]);
 	pthread_join(receiver, NULL);
 	return 0;
 }
@@ -191,13 +192,14 @@ static int _make_pipe(const sres_ping_pong_t *ping_pong, side_t *from,
 	return 0;
 }
 
-static int _start(sres_workers_t *workers, side_t *sides, sres_error_t *err)
+static int _start_workers(sres_workers_t *workers, side_t *sides,
+			  sres_error_t *err)
 {
 	if (sides->ping_pong->threaded)
-		return sres_workers_start(workers, "the threads", _play_threads,
-					  sides, err);
+		return sres_workers_start(workers, "the threads",
+					  _run_both_threads, sides, err);
 	for (int i = 0; i < SRES_SIDES; i++)
-		if (sres_workers_start(workers, roles[i], _play_side, &sides[i],
+		if (sres_workers_start(workers, roles[i], _run_side, &sides[i],
 				       err))
 			return -1;
 	return 0;
@@ -224,14 +226,12 @@ extern int sres_ping_pong_run(const sres_ping_pong_t *ping_pong, uint64_t *ns,
 		};
 	failed = _make_pipe(ping_pong, &sides[0], &sides[1], err) ||
 		 _make_pipe(ping_pong, &sides[1], &sides[0], err) ||
-		 _start(&workers, sides, err) ||
+		 _start_workers(&workers, sides, err) ||
 		 sres_workers_join(&workers, err);
 	sres_workers_free(&workers);
 	for (int i = 0; i < SRES_SIDES; i++) {
-		if (sides[i].in >= 0)
-			close(sides[i].in);
-		if (sides[i].out >= 0)
-			close(sides[i].out);
+		sres_close(&sides[i].in);
+		sres_close(&sides[i].out);
 	}
 	*ns = *result;
 	munmap(result, sizeof(*result));

@@ -4,10 +4,7 @@
 #ifndef SRES_SRESCTRL_BENCH_PING_PONG_H
 #define SRES_SRESCTRL_BENCH_PING_PONG_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "src/resctrl/base/error.h"
+#include "src/sresctrl/common/command.h"
 
 enum {
 	SRES_SENDER,
@@ -15,12 +12,12 @@ enum {
 	SRES_SIDES
 };
 
-/* Where a side runs. Without a member, it stays where the command is. */
+/* Where a side runs. What is not set, it inherits from the command. */
 typedef struct {
 	int cpu; /* or -1 */
-	char *cgroup; /* the file that takes a member of it */
+	char *cgroup; /* the cgroup's file to write the thread's id to */
 	char *control; /* the directory of a resctrl control group */
-	char *monitor; /* and of a monitoring group in that */
+	char *monitor; /* the directory of a monitoring group */
 } sres_placement_t;
 
 typedef struct {
@@ -31,9 +28,13 @@ typedef struct {
 	sres_placement_t places[SRES_SIDES];
 } sres_ping_pong_t;
 
-/* Gives the time of the loops alone. Call sres_workers_hold_signals() before.
- */
+/* Sets *ns to the time of the loops. Needs sres_workers_block_signals(). */
 extern int sres_ping_pong_run(const sres_ping_pong_t *ping_pong, uint64_t *ns,
 			      sres_error_t *err);
+
+/* In placement.c. Reads --cpus, --cgroups and --groups; returns SRES_EXIT_*. */
+extern int sres_placement_read(const sres_args_t *args,
+			       sres_ping_pong_t *ping_pong);
+extern void sres_placement_free(sres_ping_pong_t *ping_pong);
 
 #endif

@@ -9,14 +9,13 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/model/ways.h"
 #include "src/sresctrl/bench/bench.h"
-#include "src/sresctrl/bench/placement.h"
-#include "src/sresctrl/bench/steps.h"
+#include "src/sresctrl/bench/ping_pong.h"
 #include "src/sresctrl/bench/workers.h"
 
 #define DEFAULT_LOOPS 1000000
 #define DEFAULT_ROUNDS 20
-#define MOST_LOOPS (UINT64_C(1) << 40)
-#define MOST_WRITE_SIZE (UINT64_C(1) << 30)
+#define MAX_LOOPS (UINT64_C(1) << 40)
+#define MAX_WRITE_SIZE (UINT64_C(1) << 30)
 
 #define NS_PER_US 1000.0
 
@@ -24,18 +23,18 @@ typedef enum {
 	NO_GROUP,
 	ONE_GROUP,
 	TWO_GROUPS,
-	PLACEMENTS
-} placement_t;
+	GROUPINGS
+} grouping_t;
 
-static const char *const placements[] = { "no group", "one group",
-					  "two groups" };
+static const char *const grouping_names[] = { "no group", "one group",
+					      "two groups" };
 
 typedef struct {
 	sres_ping_pong_t ping_pong;
 	uint64_t rounds;
 	bool simple;
 	sres_step_t steps[SRES_SIDES];
-	double usecs[PLACEMENTS][SRES_BENCH_MOST_ROUNDS];
+	double usecs[GROUPINGS][SRES_BENCH_MAX_ROUNDS];
 } bench_t;
 
 static const sres_column_t columns[] = {
@@ -52,12 +51,12 @@ static const sres_column_t columns[] = {
 
 static const sres_table_t table = { "Columns of --compare", columns };
 
-static const char *_sides_word(const sres_ping_pong_t *ping_pong)
+static const char *_threads_or_processes(const sres_ping_pong_t *ping_pong)
 {
 	return ping_pong->threaded ? "threads" : "processes";
 }
 
-static json_object *_describe(const sres_ping_pong_t *ping_pong)
+static json_object *_new_answer(const sres_ping_pong_t *ping_pong)
 {
 	json_object *answer = json_object_new_object();
 
@@ -81,7 +80,7 @@ static int _run_once(const sres_args_t *args, const bench_t *bench,
 	usecs = (double) ns / NS_PER_US / (double) ping_pong->loops;
 	rate = (double) ping_pong->loops / seconds;
 	if (args->json) {
-		json_object *answer = _describe(ping_pong);
+		json_object *answer = _new_answer(ping_pong);
 
 		sres_bench_put(answer, "total_seconds", seconds, 6);
 		sres_bench_put(answer, "usecs_per_op", usecs, 6);
@@ -95,15 +94,16 @@ static int _run_once(const sres_args_t *args, const bench_t *bench,
 		       " pipe operations between two %s\n\n"
 		       "     Total time: %.3f [sec]\n\n"
 		       " %14.6f usecs/op\n %14.0f ops/sec\n",
-		       ping_pong->loops, _sides_word(ping_pong), seconds, usecs,
-		       rate);
+		       ping_pong->loops, _threads_or_processes(ping_pong),
+		       seconds, usecs, rate);
 	}
 	return 0;
 }
 
 /*
- * Ceilings that limit nothing. Put differently, they get a control group each.
- * Without cache control, the monitoring groups differ, in the same register.
+ * Both ceilings allow the whole cache. They are written differently so that
+ * each side gets a control group of its own. Without cache control only the
+ * monitoring groups differ, and a switch writes the same register for those.
  */
 static int _claim_groups(bench_t *bench, int cpu, sres_error_t *err)
 {
@@ -138,68 +138,59 @@ static int _claim_groups(bench_t *bench, int cpu, sres_error_t *err)
 	return rc;
 }
 
-static int _play_round(bench_t *bench, uint64_t round, sres_error_t *err)
+static int _run_round(bench_t *bench, uint64_t round, sres_error_t *err)
 {
-	/* Each placement goes first in turn. */
-	for (uint64_t turn = round; turn < round + PLACEMENTS; turn++) {
-		placement_t placement = turn % PLACEMENTS;
+	/* Each grouping goes first in turn. */
+	for (uint64_t turn = round; turn < round + GROUPINGS; turn++) {
+		grouping_t grouping = turn % GROUPINGS;
 		sres_ping_pong_t ping_pong = bench->ping_pong;
-		char *controls[SRES_SIDES];
+		const sres_step_t *step = &bench->steps[0];
+		bool in_root = (grouping == NO_GROUP);
 		uint64_t ns;
 		int rc;
 
 		ping_pong.loops = SRES_MAX(ping_pong.loops / bench->rounds, 1);
 		for (int i = 0; i < SRES_SIDES; i++) {
-			const sres_step_t *step =
-				&bench->steps[(placement == TWO_GROUPS) ? i :
-									  0];
-			bool in_root = (placement == NO_GROUP);
+			sres_placement_t *place = &ping_pong.places[i];
 
-			controls[i] = sres_group_path(
+			if (grouping == TWO_GROUPS)
+				step = &bench->steps[i];
+			place->control = sres_group_path(
 				"", in_root ? "" : step->grant.control, NULL);
-			ping_pong.places[i].control = controls[i];
-			ping_pong.places[i].monitor =
-				in_root ? NULL : step->monitor;
+			place->monitor = in_root ? NULL : step->monitor;
 		}
 		rc = sres_ping_pong_run(&ping_pong, &ns, err);
 		for (int i = 0; i < SRES_SIDES; i++)
-			free(controls[i]);
+			free(ping_pong.places[i].control);
 		if (rc)
 			return -1;
-		bench->usecs[placement][round] =
+		bench->usecs[grouping][round] =
 			(double) ns / NS_PER_US / (double) ping_pong.loops;
 	}
 	return 0;
 }
 
-static void _add_row(bench_t *bench, placement_t placement, json_object *rows)
+static void _add_row(bench_t *bench, grouping_t grouping, json_object *rows)
 {
 	json_object *row = sres_row_add(&table, rows);
-	double ratios[SRES_BENCH_MOST_ROUNDS], usecs[SRES_BENCH_MOST_ROUNDS];
-	sres_spread_t ratio;
+	const double *usecs = bench->usecs[grouping];
 
-	for (uint64_t round = 0; round < bench->rounds; round++) {
-		usecs[round] = bench->usecs[placement][round];
-		ratios[round] = usecs[round] / bench->usecs[NO_GROUP][round];
-	}
-	ratio = sres_bench_spread(ratios, bench->rounds);
-	sres_json_put_string(row, "placement", placements[placement]);
+	sres_json_put_string(row, "placement", grouping_names[grouping]);
 	sres_bench_put(row, "usecs_per_op",
-		       sres_bench_spread(usecs, bench->rounds).median, 3);
-	sres_bench_put(row, "ratio", ratio.median, 3);
-	sres_bench_put(row, "ratio_min", ratio.least, 3);
-	sres_bench_put(row, "ratio_max", ratio.most, 3);
+		       sres_bench_median(usecs, bench->rounds), 3);
+	sres_bench_put_ratios(row, "ratio", usecs, bench->usecs[NO_GROUP],
+			      bench->rounds, 3);
 }
 
 static void _print_comparison(const sres_args_t *args, bench_t *bench)
 {
 	const sres_ping_pong_t *ping_pong = &bench->ping_pong;
-	json_object *answer = _describe(ping_pong), *rows;
+	json_object *answer = _new_answer(ping_pong), *rows;
 
 	sres_json_put_u64(answer, "rounds", bench->rounds);
 	sres_json_put_u64(answer, "cpu", ping_pong->places->cpu);
 	rows = sres_json_put_array(answer, "placements");
-	for (placement_t each = 0; each < PLACEMENTS; each++)
+	for (grouping_t each = 0; each < GROUPINGS; each++)
 		_add_row(bench, each, rows);
 	if (args->json) {
 		sres_print_json(answer);
@@ -211,7 +202,7 @@ static void _print_comparison(const sres_args_t *args, bench_t *bench)
 		printf("# Two %s on CPU %d: %" PRIu64
 		       " pipe operations in each placement, over %" PRIu64
 		       " rounds\n\n",
-		       _sides_word(ping_pong), ping_pong->places->cpu,
+		       _threads_or_processes(ping_pong), ping_pong->places->cpu,
 		       ping_pong->loops, bench->rounds);
 		sres_table_print(&table, rows);
 	}
@@ -224,7 +215,7 @@ static int _compare(const sres_args_t *args, bench_t *bench, sres_error_t *err)
 	sres_bitset_t allowed = { 0 };
 	int rc = 0;
 
-	/* The last one, since interrupts tend to go to the first. */
+	/* Default to the last CPU, since interrupts tend to go to the first. */
 	if (places->cpu < 0)
 		sres_workers_allowed_cpus(&allowed);
 	sres_bitset_for_each (cpu, &allowed)
@@ -236,7 +227,7 @@ static int _compare(const sres_args_t *args, bench_t *bench, sres_error_t *err)
 	if (!rc)
 		rc = _claim_groups(bench, places->cpu, err);
 	for (uint64_t round = 0; !rc && (round < bench->rounds); round++)
-		rc = _play_round(bench, round, err);
+		rc = _run_round(bench, round, err);
 	for (int i = 0; i < SRES_SIDES; i++)
 		sres_bench_end(&bench->steps[i]);
 	if (!rc)
@@ -269,14 +260,13 @@ static int _read_options(const sres_args_t *args, bench_t *bench)
 			"--compare makes its own groups, so it takes no --groups");
 	if (!compare && sres_flag(args, "rounds"))
 		return sres_usage_error(args, "--rounds needs --compare");
-	if ((status = sres_flag_number(args, "loop", 1, MOST_LOOPS,
-				       &ping_pong->loops)) ||
-	    (status =
-		     sres_flag_number(args, "rounds", 1, SRES_BENCH_MOST_ROUNDS,
-				      &bench->rounds)) ||
-	    (status = sres_bench_size(args, "write-size", 1, MOST_WRITE_SIZE,
-				      &ping_pong->write_size)) ||
-	    (status = sres_placement_read(args, ping_pong)))
+	if (sres_flag_number(args, "loop", 1, MAX_LOOPS, &ping_pong->loops) ||
+	    sres_flag_number(args, "rounds", 1, SRES_BENCH_MAX_ROUNDS,
+			     &bench->rounds) ||
+	    sres_bench_size(args, "write-size", 1, MAX_WRITE_SIZE,
+			    &ping_pong->write_size))
+		return SRES_EXIT_USAGE;
+	if ((status = sres_placement_read(args, ping_pong)))
 		return status;
 	if (compare && (ping_pong->places[0].cpu != ping_pong->places[1].cpu))
 		return sres_usage_error(
@@ -292,7 +282,7 @@ static int _run(const sres_args_t *args)
 	int status = _read_options(args, bench);
 	sres_error_t err;
 
-	sres_workers_hold_signals();
+	sres_workers_block_signals();
 	if (!status &&
 	    (sres_flag(args, "compare") ? _compare(args, bench, &err) :
 					  _run_once(args, bench, &err)))
@@ -302,28 +292,28 @@ static int _run(const sres_args_t *args)
 	return status;
 }
 
-static const sres_flag_t flags[] = {
-	{ "loop", "N", "round trips (default: 1000000)" },
-	{ "threaded", NULL, "two threads, not two processes" },
-	{ "nonblocking", NULL, "wait with epoll" },
-	{ "write-size", "BYTES", "of each message (default: 4)" },
-	{ "cgroups", "SEND,RECV", "put the sides in these cgroups" },
-	{ "format", "simple", "print only the seconds, or the three ratios" },
-	{ "groups", "SEND,RECV", "and in these resctrl groups; / is the root" },
-	{ "cpus", "SEND[,RECV]", "and on these CPUs" },
-	{ "compare", NULL, "compare no group, one and two, on one CPU (root)" },
-	{ "rounds", "N",
-	  "that --compare divides the loops into (default: 20)" },
-	SRES_BENCH_FLAG_FORCE,
-	SRES_FLAG_JSON,
-	{ 0 },
-};
-
 const sres_command_t sres_bench_pipe_command = {
 	.name = "bench pipe",
 	.summary = "time context switches, within and between resctrl groups",
-	.flags = flags,
+	.flags = {
+		{ "loop", "N", "round trips (default: 1000000)" },
+		{ "threaded", NULL, "two threads, not two processes" },
+		{ "nonblocking", NULL, "wait with epoll" },
+		{ "write-size", "BYTES", "of each message (default: 4)" },
+		{ "cgroups", "SEND,RECV", "put the sides in these cgroups" },
+		{ "format", "simple",
+		  "print only the seconds, or the three ratios" },
+		{ "groups", "SEND,RECV",
+		  "and in these resctrl groups; / is the root" },
+		{ "cpus", "SEND[,RECV]", "and on these CPUs" },
+		{ "compare", NULL,
+		  "compare no group, one and two, on one CPU (root)" },
+		{ "rounds", "N",
+		  "that --compare divides the loops into (default: 20)" },
+		SRES_BENCH_FLAG_FORCE,
+		SRES_FLAG_JSON,
+	},
 	.letters = "lTnsGf",
-	.tables = (const sres_table_t *const[]) { &table, NULL },
+	.tables = { &table },
 	.run = _run,
 };

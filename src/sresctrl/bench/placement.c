@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The options that say where the two sides of bench pipe run. */
 
-#include "src/sresctrl/bench/placement.h"
-
 #include <errno.h>
 #include <libmount.h>
 #include <string.h>
@@ -10,29 +8,29 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/policy/values.h"
+#include "src/sresctrl/bench/ping_pong.h"
 
 #define CGROUP_DIR "/sys/fs/cgroup/"
-#define MONITORS "/mon_groups/"
+#define MON_GROUPS "/mon_groups/"
 
-/* EINVAL is wrong usage; any other code is a fact about this node. */
-typedef int (*reader_t)(const char *text, bool threaded,
-			sres_placement_t *place, sres_error_t *err);
+/* Reads one side's value. EINVAL is a usage error; other codes are failures. */
+typedef int (*reader_t)(const char *text, sres_ping_pong_t *ping_pong, int side,
+			sres_error_t *err);
 
-static int _read_cpu(const char *text, bool threaded, sres_placement_t *place,
+static int _read_cpu(const char *text, sres_ping_pong_t *ping_pong, int side,
 		     sres_error_t *err)
 {
 	uint64_t cpu;
 
-	(void) threaded;
 	if (!sres_parse_u64(text, 10, &cpu) || (cpu >= SRES_BITSET_LIMIT))
 		return sres_value_refuse(err, text,
 					 "is not the number of a CPU");
-	place->cpu = (int) cpu;
+	ping_pong->places[side].cpu = (int) cpu;
 	return 0;
 }
 
-/* The one that perf takes: v1's with perf_event, or else v2's. */
-static char *_find_hierarchy(void)
+/* Finds the mount that perf uses: cgroup v1's perf_event, or else v2. */
+static char *_find_cgroup_mount(void)
 {
 	struct libmnt_table *table =
 		mnt_new_table_from_file("/proc/self/mountinfo");
@@ -53,7 +51,7 @@ static char *_find_hierarchy(void)
 	return found;
 }
 
-static int _missing(const char *what, const char *path, sres_error_t *err)
+static int _fail_missing(const char *what, const char *path, sres_error_t *err)
 {
 	char *safe = sres_printable(path, 200);
 
@@ -62,8 +60,8 @@ static int _missing(const char *what, const char *path, sres_error_t *err)
 	return -1;
 }
 
-static int _read_cgroup(const char *text, bool threaded,
-			sres_placement_t *place, sres_error_t *err)
+static int _read_cgroup(const char *text, sres_ping_pong_t *ping_pong, int side,
+			sres_error_t *err)
 {
 	const char *file = "cgroup.procs";
 	char *path = NULL;
@@ -71,45 +69,46 @@ static int _read_cgroup(const char *text, bool threaded,
 
 	if (sres_starts_with(text, CGROUP_DIR))
 		path = sres_strdup(text);
-	else if ((path = _find_hierarchy()))
+	else if ((path = _find_cgroup_mount()))
 		sres_append(&path, "/%s", text);
 	else
 		return sres_fail(err, ENODEV, "no cgroup hierarchy is mounted");
 
-	if (threaded)
+	if (ping_pong->threaded)
 		file = sres_file_exists("%s/cgroup.threads", path) ?
 			       "cgroup.threads" :
 			       "tasks";
 	if (sres_file_exists("%s/cgroup.procs", path))
-		place->cgroup = sres_format("%s/%s", path, file);
+		ping_pong->places[side].cgroup =
+			sres_format("%s/%s", path, file);
 	else
-		rc = _missing("cgroup", path, err);
+		rc = _fail_missing("cgroup", path, err);
 	free(path);
 	return rc;
 }
 
-static bool _is_plain(const char *name)
+static bool _is_single_name(const char *name)
 {
 	return !name || (!strchr(name, '/') && !sres_equal(name, ".") &&
 			 !sres_equal(name, ".."));
 }
 
 /* "/", "NAME", "mon_groups/NAME" or "NAME/mon_groups/NAME"; or its path. */
-static int _read_group(const char *text, bool threaded, sres_placement_t *place,
+static int _read_group(const char *text, sres_ping_pong_t *ping_pong, int side,
 		       sres_error_t *err)
 {
 	const char *name = text, *control, *monitor = NULL, *group;
+	sres_placement_t *place = &ping_pong->places[side];
 	char *path, *split;
 	int rc = 0;
 
-	(void) threaded;
 	if (sres_starts_with(name, SRES_MOUNT_POINT))
 		name += strlen(SRES_MOUNT_POINT);
 	path = sres_format("/%s", name + strspn(name, "/"));
 	if (path[1] && (path[strlen(path) - 1] == '/'))
 		path[strlen(path) - 1] = '\0';
-	if ((split = strstr(path, MONITORS))) {
-		monitor = split + strlen(MONITORS);
+	if ((split = strstr(path, MON_GROUPS))) {
+		monitor = split + strlen(MON_GROUPS);
 		*split = '\0';
 	}
 	control = *path ? (path + 1) : "";
@@ -118,16 +117,16 @@ static int _read_group(const char *text, bool threaded, sres_placement_t *place,
 		place->monitor = sres_group_path("", control, monitor);
 	group = monitor ? place->monitor : place->control;
 
-	if (!_is_plain(control) || !_is_plain(monitor))
+	if (!_is_single_name(control) || !_is_single_name(monitor))
 		rc = sres_value_refuse(err, text,
 				       "is not the name of a resctrl group");
 	else if (!sres_file_exists("%s/tasks", group))
-		rc = _missing("resctrl group", group, err);
+		rc = _fail_missing("resctrl group", group, err);
 	free(path);
 	return rc;
 }
 
-/* Where one is enough, it serves both sides. */
+/* Reads SEND,RECV. With one_is_enough, a single value is for both sides. */
 static int _read_pair(const sres_args_t *args, const char *name,
 		      bool one_is_enough, reader_t reader,
 		      sres_ping_pong_t *ping_pong)
@@ -147,10 +146,8 @@ static int _read_pair(const sres_args_t *args, const char *name,
 		rc = sres_value_refuse(&err, text,
 				       "is not of the form SEND,RECV");
 	else
-		rc = reader(first, ping_pong->threaded,
-			    &ping_pong->places[SRES_SENDER], &err) ||
-		     reader(second, ping_pong->threaded,
-			    &ping_pong->places[SRES_RECEIVER], &err);
+		rc = reader(first, ping_pong, SRES_SENDER, &err) ||
+		     reader(second, ping_pong, SRES_RECEIVER, &err);
 	free(first);
 	if (!rc)
 		return SRES_EXIT_OK;

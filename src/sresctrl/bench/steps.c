@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A benchmark's groups: claimed through the ledger, as a job's are. */
 
-#include "src/sresctrl/bench/steps.h"
-
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,9 +11,9 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
-#include "src/sresctrl/common/command.h"
+#include "src/sresctrl/bench/bench.h"
 
-/* In the place of a node's name. The job's id is that of the process. */
+/* The node name in the benchmark's records. Its job id is the process id. */
 #define NODE "sresctrl-bench"
 
 /* Followed by <job>.<step>] */
@@ -42,7 +40,7 @@ extern int sres_bench_hardware(sres_hardware_t *hardware, sres_error_t *err)
 	return rc ? rc : sres_hardware_read("", hardware, err);
 }
 
-static void _add_job(sres_names_t *jobs, const char *id)
+static void _add_other_job(sres_names_t *jobs, const char *id)
 {
 	if (!sres_equal(id, getenv("SLURM_JOB_ID")) &&
 	    !sres_names_has(jobs, id))
@@ -61,7 +59,7 @@ static void _find_in_ledger(sres_names_t *jobs)
 				       sres_format("%u", id->job);
 
 		if (!is_bench || (id->job != (uint32_t) getpid()))
-			_add_job(jobs, job);
+			_add_other_job(jobs, job);
 		free(job);
 	}
 	sres_live_steps_free(&steps);
@@ -81,7 +79,7 @@ static void _find_in_processes(sres_names_t *jobs)
 
 			id[strspn(id, "0123456789")] = '\0';
 			if (*id)
-				_add_job(jobs, id);
+				_add_other_job(jobs, id);
 		}
 		free(title);
 	}
@@ -145,13 +143,12 @@ extern int sres_bench_begin(sres_step_t *step, const char *name,
 	};
 	sres_step_begin(step, &request, &log);
 
-	/* Later plans need no settings of ours, and a kill must leave none. */
+	/* Remove our node record now: a kill would leave it behind. */
 	lock = sres_lock_take("", SRES_HOST_LOCK, NULL);
 	sres_ledger_remove("", &sres_node_records, NODE);
 	sres_lock_release("", SRES_HOST_LOCK, lock);
 
 	sres_print_notices(&log);
-	sres_notices_free(&log);
 	return _check_grant(&step->grant, err);
 }
 
@@ -161,7 +158,6 @@ extern void sres_bench_end(sres_step_t *step)
 
 	sres_step_end(step, &log);
 	sres_print_notices(&log);
-	sres_notices_free(&log);
 }
 
 extern int sres_bench_attach(const sres_step_t *step, pid_t thread,

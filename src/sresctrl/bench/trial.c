@@ -10,9 +10,10 @@
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/counters.h"
-#include "src/sresctrl/bench/steps.h"
+#include "src/sresctrl/bench/bench.h"
+#include "src/sresctrl/common/node_config.h"
 
-/* The streams together are this many caches large, plus an L2's worth each. */
+/* The streams' buffers total 4 times the L3, plus about an L2 for each. */
 #define STREAMED_CACHES 4
 #define STREAM_EXTRA_BYTES (UINT64_C(4) << 20)
 
@@ -31,7 +32,7 @@ typedef struct {
 	sres_counters_t counters;
 } reading_t;
 
-/* Threads of one core share its L2 and its throttle, so it gets one worker. */
+/* Threads of one core share its L2 and its throttle, so use only one. */
 static void _choose_cpus(sres_trial_setup_t *setup,
 			 const sres_bitset_t *allowed)
 {
@@ -57,14 +58,10 @@ extern int sres_trial_choose_cpus(sres_trial_setup_t *setup,
 				  const sres_hardware_t *hardware, int id,
 				  sres_error_t *err)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(hardware);
-	const sres_domains_t *domains =
-		l3 ? &l3->domains : &hardware->monitored;
+	const sres_domains_t *domains = sres_l3_domains(hardware);
 	sres_bitset_t allowed = { 0 };
 
 	*setup = (sres_trial_setup_t) { .hardware = hardware };
-	if (!domains->count && sres_hardware_mb(hardware))
-		domains = &sres_hardware_mb(hardware)->domains;
 	if ((id >= 0) && (sres_domains_find(domains, id) < 0))
 		return sres_fail(
 			err, ENOENT,
@@ -105,7 +102,8 @@ static int _add_worker(sres_trial_setup_t *setup, int cpu, uint64_t bytes,
 				  sres_load_stream, load, err);
 }
 
-static void _signal(const sres_trial_setup_t *setup, size_t index, int signal)
+static void _signal_worker(const sres_trial_setup_t *setup, size_t index,
+			   int signal)
 {
 	if (setup->workers.at[index].pid)
 		kill(setup->workers.at[index].pid, signal);
@@ -115,37 +113,38 @@ extern int sres_trial_start_workers(sres_trial_setup_t *setup,
 				    uint64_t victim_bytes, sres_error_t *err)
 {
 	int aggressors = sres_bitset_count(&setup->aggressor_cpus);
-	int home = sres_bitset_next(&setup->victim_cpu, 0);
+	int victim_cpu = sres_bitset_next(&setup->victim_cpu, 0);
 	uint64_t bytes = (STREAMED_CACHES * setup->domain->bytes / aggressors) +
 			 STREAM_EXTRA_BYTES;
 
-	setup->count = FIRST_AGGRESSOR + aggressors;
-	setup->loads =
-		sres_workers_share(setup->count * sizeof(sres_load_t), err);
-	if (!setup->loads || _add_worker(setup, home, victim_bytes, err) ||
-	    _add_worker(setup, home, bytes, err))
+	setup->load_count = FIRST_AGGRESSOR + aggressors;
+	setup->loads = sres_workers_share(
+		setup->load_count * sizeof(sres_load_t), err);
+	if (!setup->loads ||
+	    _add_worker(setup, victim_cpu, victim_bytes, err) ||
+	    _add_worker(setup, victim_cpu, bytes, err))
 		return -1;
 	sres_bitset_for_each (cpu, &setup->aggressor_cpus)
 		if (_add_worker(setup, cpu, bytes, err))
 			return -1;
-	for (size_t i = 0; i < setup->count; i++) {
+	for (size_t i = 0; i < setup->load_count; i++) {
 		while (!setup->loads[i].lines)
 			if (sres_workers_sleep(&setup->workers, POLL_NS, err))
 				return -1;
-		_signal(setup, i, SIGSTOP);
+		_signal_worker(setup, i, SIGSTOP);
 	}
 	return 0;
 }
 
-static bool _takes_part(const sres_trial_t *trial, size_t index)
+static bool _runs_in_trial(const sres_trial_t *trial, size_t index)
 {
 	if (index >= FIRST_AGGRESSOR)
 		return trial->aggressors;
 	return trial->victim == (index == VICTIM);
 }
 
-static reading_t _read(const sres_trial_setup_t *setup,
-		       const sres_step_t *victim)
+static reading_t _take_reading(const sres_trial_setup_t *setup,
+			       const sres_step_t *victim)
 {
 	reading_t reading = { 0 };
 
@@ -156,12 +155,13 @@ static reading_t _read(const sres_trial_setup_t *setup,
 				   setup->domain->id, &reading.counters);
 	reading.ns = sres_clock_ns();
 	reading.chased = setup->loads[VICTIM].lines;
-	for (size_t i = VICTIM_CORE_STREAM; i < setup->count; i++)
+	for (size_t i = VICTIM_CORE_STREAM; i < setup->load_count; i++)
 		reading.streamed += setup->loads[i].lines;
 	return reading;
 }
 
-static sres_outcome_t _difference(const reading_t *from, const reading_t *to)
+static void _compute_results(const reading_t *from, const reading_t *to,
+			     double *results)
 {
 	uint64_t before = from->counters.bytes[SRES_EVENT_TOTAL];
 	uint64_t after = to->counters.bytes[SRES_EVENT_TOTAL];
@@ -169,37 +169,36 @@ static sres_outcome_t _difference(const reading_t *from, const reading_t *to)
 	double loads = (double) SRES_MAX(to->chased - from->chased, 1);
 	double ns = (double) (to->ns - from->ns);
 
-	return (sres_outcome_t) {
-		.ns_per_load = ns / loads,
-		.misses_per_load =
-			((after == SRES_UNKNOWN) || (after < before)) ?
-				-1 :
-				(double) (after - before) / SRES_LINE_BYTES /
-					loads,
-		.cache_bytes = (held == SRES_UNKNOWN) ? -1 : (double) held,
-		.streamed = (double) (to->streamed - from->streamed) *
-			    SRES_LINE_BYTES * SRES_NS_PER_SECOND / ns,
-	};
+	results[SRES_TRIAL_NS_PER_LOAD] = ns / loads;
+	results[SRES_TRIAL_MISSES_PER_LOAD] =
+		((after == SRES_UNKNOWN) || (after < before)) ?
+			-1 :
+			(double) (after - before) / SRES_LINE_BYTES / loads;
+	results[SRES_TRIAL_CACHE_BYTES] =
+		(held == SRES_UNKNOWN) ? -1 : (double) held;
+	results[SRES_TRIAL_STREAM_RATE] =
+		(double) (to->streamed - from->streamed) * SRES_LINE_BYTES *
+		SRES_NS_PER_SECOND / ns;
 }
 
 static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
-		    uint64_t ns, sres_outcome_t *outcome, sres_error_t *err)
+		    uint64_t ns, double *results, sres_error_t *err)
 {
 	reading_t first, last;
 
-	/* A mask governs only fills, so it takes a while to have its effect. */
+	/* Warm up: a new mask evicts nothing, so it takes effect slowly. */
 	if (sres_workers_sleep(&setup->workers, ns / 2, err))
 		return -1;
-	first = _read(setup, victim);
+	first = _take_reading(setup, victim);
 	if (sres_workers_sleep(&setup->workers, ns, err))
 		return -1;
-	last = _read(setup, victim);
-	*outcome = _difference(&first, &last);
+	last = _take_reading(setup, victim);
+	_compute_results(&first, &last, results);
 	return 0;
 }
 
 extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
-			  uint64_t ns, sres_outcome_t *outcome,
+			  uint64_t ns, double results[SRES_TRIAL_RESULTS],
 			  sres_error_t *err)
 {
 	sres_step_t victim = { 0 }, aggressors = { 0 };
@@ -210,18 +209,18 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 		rc = sres_bench_begin(&aggressors, "aggressors",
 				      &setup->aggressor_cpus,
 				      trial->aggressor_limits, true, err);
-	for (size_t i = 0; !rc && (i < setup->count); i++) {
-		if (!_takes_part(trial, i))
+	for (size_t i = 0; !rc && (i < setup->load_count); i++) {
+		if (!_runs_in_trial(trial, i))
 			continue;
 		rc = sres_bench_attach((i < FIRST_AGGRESSOR) ? &victim :
 							       &aggressors,
 				       setup->workers.at[i].pid, err);
-		_signal(setup, i, SIGCONT);
+		_signal_worker(setup, i, SIGCONT);
 	}
 	if (!rc)
-		rc = _measure(setup, &victim, ns, outcome, err);
-	for (size_t i = 0; i < setup->count; i++)
-		_signal(setup, i, SIGSTOP);
+		rc = _measure(setup, &victim, ns, results, err);
+	for (size_t i = 0; i < setup->load_count; i++)
+		_signal_worker(setup, i, SIGSTOP);
 	sres_bench_end(&aggressors);
 	sres_bench_end(&victim);
 	return rc;
@@ -231,7 +230,7 @@ extern void sres_trial_setup_free(sres_trial_setup_t *setup)
 {
 	sres_workers_free(&setup->workers);
 	if (setup->loads)
-		munmap(setup->loads, setup->count * sizeof(sres_load_t));
+		munmap(setup->loads, setup->load_count * sizeof(sres_load_t));
 	sres_bitset_free(&setup->victim_cpu);
 	sres_bitset_free(&setup->aggressor_cpus);
 }

@@ -10,20 +10,22 @@
 
 /* Who runs in a trial, and under which limits. */
 typedef struct {
-	bool victim; /* otherwise its core streams too */
+	bool victim; /* if false, a stream runs on the victim's core */
 	bool aggressors;
 	sres_limits_t victim_limits;
 	sres_limits_t aggressor_limits;
 } sres_trial_t;
 
-/* Figures from the counters are negative where they are unknown. */
-typedef struct {
-	double ns_per_load;
-	double misses_per_load;
-	double cache_bytes; /* that the victim held at the end */
-	double streamed; /* bytes per second, of all streams */
-} sres_outcome_t;
+/* What a trial measures. A result is negative if its counter is unknown. */
+typedef enum {
+	SRES_TRIAL_NS_PER_LOAD,
+	SRES_TRIAL_MISSES_PER_LOAD,
+	SRES_TRIAL_CACHE_BYTES, /* that the victim held at the end */
+	SRES_TRIAL_STREAM_RATE, /* bytes per second, of all streams */
+	SRES_TRIAL_RESULTS,
+} sres_trial_result_t;
 
+/* The CPUs and workers that all trials use. */
 typedef struct {
 	const sres_hardware_t *hardware;
 	const sres_domain_t *domain;
@@ -33,7 +35,7 @@ typedef struct {
 	/* The victim, the stream on its core, then the aggressors. */
 	sres_workers_t workers;
 	sres_load_t *loads;
-	size_t count;
+	size_t load_count;
 } sres_trial_setup_t;
 
 /* Chooses the CPUs in the domain with that id; or with -1, in the first. */
@@ -47,7 +49,7 @@ extern int sres_trial_start_workers(sres_trial_setup_t *setup,
 
 /* Claims the limits, warms the cache up, measures for ns, and releases. */
 extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
-			  uint64_t ns, sres_outcome_t *outcome,
+			  uint64_t ns, double results[SRES_TRIAL_RESULTS],
 			  sres_error_t *err);
 extern void sres_trial_setup_free(sres_trial_setup_t *setup);
 

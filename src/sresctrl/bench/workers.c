@@ -18,23 +18,23 @@
 
 #define CPU_SETS (SRES_BITSET_LIMIT / CPU_SETSIZE)
 
-static sigset_t held;
+static sigset_t blocked;
 
-extern void sres_workers_hold_signals(void)
+extern void sres_workers_block_signals(void)
 {
 	struct sigaction hangup;
 
-	sigemptyset(&held);
-	sigaddset(&held, SIGINT);
-	sigaddset(&held, SIGQUIT);
-	sigaddset(&held, SIGTERM);
-	sigaddset(&held, SIGCHLD);
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGINT);
+	sigaddset(&blocked, SIGQUIT);
+	sigaddset(&blocked, SIGTERM);
+	sigaddset(&blocked, SIGCHLD);
 	if (sigaction(SIGHUP, NULL, &hangup) || (hangup.sa_handler != SIG_IGN))
-		sigaddset(&held, SIGHUP);
-	sigprocmask(SIG_BLOCK, &held, NULL);
+		sigaddset(&blocked, SIGHUP);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	signal(SIGCHLD, SIG_DFL);
 	signal(SIGPIPE, SIG_IGN);
-	/* Stopped with the ledger's lock, it would keep steps from starting. */
+	/* Ctrl-Z while we hold the ledger's lock would block every step. */
 	signal(SIGTSTP, SIG_IGN);
 }
 
@@ -70,10 +70,10 @@ extern int sres_workers_start(sres_workers_t *workers, const char *role,
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		_exit(1);
-	/* The terminal sends these to the command too, which answers them. */
+	/* The terminal sends these to the command too, which handles them. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGQUIT, SIG_IGN);
-	sigprocmask(SIG_UNBLOCK, &held, NULL);
+	sigprocmask(SIG_UNBLOCK, &blocked, NULL);
 	_exit(work(context, failure) ? 1 : 0);
 }
 
@@ -90,7 +90,7 @@ static int _check_status(const sres_worker_t *worker, int status,
 	return 0;
 }
 
-/* Gives the number of workers that still run, or -1 if one has failed. */
+/* Returns the number of workers that still run, or -1 if one has failed. */
 static int _reap(sres_workers_t *workers, sres_error_t *err)
 {
 	int running = 0, status;
@@ -116,7 +116,7 @@ static int _wait(sres_workers_t *workers, uint64_t deadline, sres_error_t *err)
 		uint64_t left = (now < deadline) ? (deadline - now) : 0;
 		struct timespec timeout = { left / SRES_NS_PER_SECOND,
 					    left % SRES_NS_PER_SECOND };
-		int got = sigtimedwait(&held, NULL,
+		int got = sigtimedwait(&blocked, NULL,
 				       (deadline == NO_DEADLINE) ? NULL :
 								   &timeout);
 		int running;

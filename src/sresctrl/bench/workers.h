@@ -5,8 +5,8 @@
 #define SRES_SRESCTRL_BENCH_WORKERS_H
 
 /*
- * The command itself only watches. So however a worker fares, and at Ctrl-C,
- * it is there to clean up; and no worker outlives it.
+ * The command itself only waits for its workers, so it can clean up when one
+ * fails and at Ctrl-C. No worker outlives it.
  */
 
 #include <stdint.h>
@@ -15,21 +15,21 @@
 #include "src/resctrl/base/bitset.h"
 #include "src/resctrl/base/memory.h"
 
-/* A worker that gives -1 has filled in the error. */
+/* What a worker runs. Returns 0, or -1 with the error filled in. */
 typedef int (*sres_work_t)(void *context, sres_error_t *err);
 
 typedef struct {
 	pid_t pid; /* 0 once it has ended */
 	const char *role; /* "the sender" */
-	sres_error_t *failure; /* shared with it */
+	sres_error_t *failure; /* in shared memory; the worker fills it in */
 } sres_worker_t;
 
 typedef SRES_VEC(sres_worker_t) sres_workers_t;
 
-/* From here on, signals end the command only through the waits below. */
-extern void sres_workers_hold_signals(void);
+/* Blocks the signals that end the command; the two waits below accept them. */
+extern void sres_workers_block_signals(void);
 
-/* Zeroed memory that workers will share, or NULL. Release with munmap(). */
+/* Returns zeroed memory that later workers share, or NULL. munmap() it. */
 extern void *sres_workers_share(size_t size, sres_error_t *err);
 
 extern int sres_workers_start(sres_workers_t *workers, const char *role,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a subcommand of sresctrl is, and what it is given. */
+/* Subcommands of sresctrl: their options, help and error messages. */
 
 #include "src/sresctrl/common/command.h"
 
@@ -11,17 +11,17 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/policy/values.h"
 
-/* getopt_long() gives this plus the index of a flag. */
+/* getopt_long() returns this plus the index of a flag. */
 #define FIRST_FLAG 256
 
-static const char *const levels[] = {
+static const char *const level_names[] = {
 	[SRES_NOTICE_INFO] = "note",
 	[SRES_NOTICE_WARNING] = "warning",
 	[SRES_NOTICE_SHORTFALL] = "shortfall",
 	[SRES_NOTICE_ERROR] = "error",
 };
 
-static void SRES_PRINTF(1, 0) _error(const char *fmt, va_list args)
+static void SRES_PRINTF(1, 0) _print_error(const char *fmt, va_list args)
 {
 	char *text = sres_vformat(fmt, args);
 
@@ -35,7 +35,7 @@ extern int sres_print_error(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	_error(fmt, args);
+	_print_error(fmt, args);
 	va_end(args);
 	return SRES_EXIT_FAILURE;
 }
@@ -45,18 +45,19 @@ extern int sres_usage_error(const sres_args_t *args, const char *fmt, ...)
 	va_list list;
 
 	va_start(list, fmt);
-	_error(fmt, list);
+	_print_error(fmt, list);
 	va_end(list);
 	fprintf(stderr, "Try \"sresctrl %s --help\".\n", args->command->name);
 	return SRES_EXIT_USAGE;
 }
 
-extern void sres_print_notices(const sres_notices_t *notices)
+extern void sres_print_notices(sres_notices_t *notices)
 {
 	fflush(stdout);
 	sres_vec_for_each (notice, notices)
-		fprintf(stderr, "sresctrl: %s: %s\n", levels[notice->level],
-			notice->text);
+		fprintf(stderr, "sresctrl: %s: %s\n",
+			level_names[notice->level], notice->text);
+	sres_notices_free(notices);
 }
 
 extern void sres_put_notices(json_object *parent, const char *key,
@@ -67,7 +68,8 @@ extern void sres_put_notices(json_object *parent, const char *key,
 	sres_vec_for_each (notice, notices) {
 		json_object *entry = sres_json_put_object(array, NULL);
 
-		sres_json_put_string(entry, "level", levels[notice->level]);
+		sres_json_put_string(entry, "level",
+				     level_names[notice->level]);
 		sres_json_put_string(entry, "text", notice->text);
 	}
 }
@@ -76,8 +78,7 @@ static int _flag_count(const sres_command_t *command)
 {
 	int count = 0;
 
-	while (command->flags && (count < SRES_MAX_FLAGS) &&
-	       command->flags[count].name)
+	while ((count < SRES_MAX_FLAGS) && command->flags[count].name)
 		count++;
 	return count;
 }
@@ -91,45 +92,39 @@ extern const char *sres_flag(const sres_args_t *args, const char *name)
 }
 
 extern int sres_flag_number(const sres_args_t *args, const char *name,
-			    uint64_t least, uint64_t most, uint64_t *value)
+			    uint64_t min, uint64_t max, uint64_t *value)
 {
 	const char *text = sres_flag(args, name);
 	sres_error_t err;
 
-	if (!text || (sres_parse_u64(text, 10, value) && (*value >= least) &&
-		      (*value <= most)))
+	if (!text || (sres_parse_u64(text, 10, value) && (*value >= min) &&
+		      (*value <= max)))
 		return SRES_EXIT_OK;
 	sres_value_refuse(&err, text,
 			  "is not a whole number from %" PRIu64 " to %" PRIu64,
-			  least, most);
+			  min, max);
 	return sres_usage_error(args, "--%s: %s", name, err.text);
 }
 
-/* The short form of a flag, or 0. */
-static char _letter(const sres_command_t *command, size_t index)
-{
-	const char *letters = command->letters;
-
-	return (letters && (index < strlen(letters))) ? letters[index] : 0;
-}
-
-static int _help(const sres_command_t *command)
+static int _print_help(const sres_command_t *command)
 {
 	printf("Usage: sresctrl %s [OPTION...]%s%s\nPurpose: %s\n\nOptions:\n",
 	       command->name, command->operands ? " " : "",
 	       command->operands ? command->operands : "", command->summary);
 	for (int i = 0; i < _flag_count(command); i++) {
 		const sres_flag_t *flag = &command->flags[i];
-		char brief[] = { '-', _letter(command, i), ',', ' ', '\0' };
-		char *form = sres_format("%s--%s%s%s", brief[1] ? brief : "",
-					 flag->name, flag->argument ? "=" : "",
-					 flag->argument ? flag->argument : "");
+		char short_form[] = { '-', command->letters[i], ',', ' ',
+				      '\0' };
+		char *usage = sres_format("%s--%s%s%s",
+					  short_form[1] ? short_form : "",
+					  flag->name, flag->argument ? "=" : "",
+					  flag->argument ? flag->argument : "");
 
-		printf("  %-24s %s\n", form, flag->help);
-		free(form);
+		printf("  %-24s %s\n", usage, flag->help);
+		free(usage);
 	}
 	printf("  %-24s %s\n", "-h, --help", "print this");
-	for (int i = 0; command->tables && command->tables[i]; i++)
+	for (int i = 0; (i < SRES_MAX_TABLES) && command->tables[i]; i++)
 		sres_table_help(command->tables[i]);
 	return SRES_EXIT_OK;
 }
@@ -139,10 +134,10 @@ static int _check_and_run(sres_args_t *args)
 	const sres_command_t *command = args->command;
 	const char *root = sres_flag(args, "root");
 
-	if (args->count < command->min_operands)
+	if (args->operand_count < command->min_operands)
 		return sres_usage_error(args, "%s needs %s", command->name,
 					command->operands);
-	if (args->count > command->max_operands)
+	if (args->operand_count > command->max_operands)
 		return sres_usage_error(args, "'%s' is one argument too many",
 					args->operands[command->max_operands]);
 	if (root && (!*root || !sres_file_exists("%s/.", root)))
@@ -153,7 +148,7 @@ static int _check_and_run(sres_args_t *args)
 	return command->run(args);
 }
 
-static int _run_leaf(const sres_command_t *command, int argc, char **argv)
+static int _parse_and_run(const sres_command_t *command, int argc, char **argv)
 {
 	struct option options[SRES_MAX_FLAGS + 2] = { { "help", 0, NULL,
 							'h' } };
@@ -161,23 +156,23 @@ static int _run_leaf(const sres_command_t *command, int argc, char **argv)
 	char letters[(2 * SRES_MAX_FLAGS) + sizeof(":h")] = ":h";
 	int found;
 
-	for (size_t i = 0, used = strlen(letters); _letter(command, i); i++) {
-		letters[used++] = _letter(command, i);
-		if (command->flags[i].argument)
-			letters[used++] = ':';
-	}
-	for (int i = 0; i < _flag_count(command); i++)
+	for (int i = 0; i < _flag_count(command); i++) {
+		const sres_flag_t *flag = &command->flags[i];
+		size_t used = strlen(letters);
+
 		options[i + 1] = (struct option) {
-			.name = command->flags[i].name,
-			.has_arg = command->flags[i].argument ?
-					   required_argument :
-					   no_argument,
+			.name = flag->name,
+			.has_arg = flag->argument ? required_argument :
+						    no_argument,
 			.val = FIRST_FLAG + i,
 		};
+		if ((letters[used] = command->letters[i]) && flag->argument)
+			letters[used + 1] = ':';
+	}
 	while ((found = getopt_long(argc, argv, letters, options, NULL)) !=
 	       -1) {
 		if (found == 'h')
-			return _help(command);
+			return _print_help(command);
 		if (found == ':')
 			return sres_usage_error(&args, "%s needs a value",
 						argv[optind - 1]);
@@ -188,12 +183,12 @@ static int _run_leaf(const sres_command_t *command, int argc, char **argv)
 			return sres_usage_error(&args, "%s has no option %s",
 						command->name,
 						argv[optind - 1]);
-		for (int i = 0; _letter(command, i); i++)
-			if (found == _letter(command, i))
-				found = FIRST_FLAG + i;
+		if (found < FIRST_FLAG)
+			found = FIRST_FLAG + (strchr(command->letters, found) -
+					      command->letters);
 		args.values[found - FIRST_FLAG] = optarg ? optarg : "";
 	}
-	args.count = argc - optind;
+	args.operand_count = argc - optind;
 	args.operands = argv + optind;
 	return _check_and_run(&args);
 }
@@ -201,24 +196,26 @@ static int _run_leaf(const sres_command_t *command, int argc, char **argv)
 extern int sres_command_run(const sres_command_t *command, int argc,
 			    char **argv)
 {
-	const sres_command_t *const *all = command->subcommands;
+	const sres_command_t *const *subcommands = command->subcommands;
 	const char *word = (argc > 1) ? argv[1] : NULL;
 	bool help = sres_equal(word, "--help") || sres_equal(word, "-h");
-	size_t skip = strlen(command->name) + 1;
+	size_t prefix_length = strlen(command->name) + 1;
 	FILE *out = help ? stdout : stderr;
 
-	if (!all)
-		return _run_leaf(command, argc, argv);
-	for (size_t i = 0; all[i]; i++)
-		if (sres_equal(all[i]->name + skip, word))
-			return _run_leaf(all[i], argc - 1, argv + 1);
+	if (!subcommands)
+		return _parse_and_run(command, argc, argv);
+	for (size_t i = 0; subcommands[i]; i++)
+		if (sres_equal(subcommands[i]->name + prefix_length, word))
+			return _parse_and_run(subcommands[i], argc - 1,
+					      argv + 1);
 	if (word && !help)
 		sres_print_error("%s has no command '%s'", command->name, word);
 	fprintf(out,
 		"Usage: sresctrl %s COMMAND [OPTION...]\nPurpose: %s\n\nCommands:\n",
 		command->name, command->summary);
-	for (size_t i = 0; all[i]; i++)
-		fprintf(out, "  %-10s %s\n", all[i]->name + skip,
-			all[i]->summary);
+	for (size_t i = 0; subcommands[i]; i++)
+		fprintf(out, "  %-10s %s\n",
+			subcommands[i]->name + prefix_length,
+			subcommands[i]->summary);
 	return help ? SRES_EXIT_OK : SRES_EXIT_USAGE;
 }

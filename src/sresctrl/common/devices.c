@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What info, check and plan say of GPUs and of CPU frequency. */
+/* What info, check and plan show about GPUs and CPU frequency. */
 
 #include "src/sresctrl/common/devices.h"
 
@@ -39,7 +39,7 @@ const sres_table_t sres_cpufreq_table = { "cpufreq", cpufreq_columns };
 typedef struct {
 	sres_gpu_map_t map;
 	sres_gpu_clocks_t *clocks; /* one for each GPU; empty if unknown */
-	char **errors; /* likewise; or NULL */
+	char **errors; /* for each GPU, why its clocks are unknown; or NULL */
 } gpus_t;
 
 static void _read_clocks(gpus_t *gpus)
@@ -63,7 +63,7 @@ static void _read_clocks(gpus_t *gpus)
 	sres_nvml_close(nvml);
 }
 
-/* As slurmd sees them if it has started here, and else as the kernel does. */
+/* Reads slurmd's list from the ledger, or without one, asks the kernel. */
 static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 		       gpus_t *gpus)
 {
@@ -96,13 +96,6 @@ static void _free_gpus(gpus_t *gpus)
 	sres_gpu_map_free(&gpus->map);
 }
 
-/* It takes the text, which may be NULL. */
-static void _put_text(json_object *row, const char *key, char *text)
-{
-	sres_json_put_string(row, key, text);
-	free(text);
-}
-
 static void _put_gpu(json_object *rows, const gpus_t *gpus, size_t index,
 		     const sres_hardware_t *hardware)
 {
@@ -116,45 +109,46 @@ static void _put_gpu(json_object *rows, const gpus_t *gpus, size_t index,
 		if (sres_bitset_overlap(&domain->cpus, &gpu->cpus) &&
 		    (domain->id < SRES_BITSET_LIMIT))
 			sres_bitset_add(&ids, domain->id);
-	_put_text(row, "domains",
-		  sres_bitset_empty(&ids) ? NULL : sres_bitset_format(&ids));
-	_put_text(row, "graphics_mhz",
-		  count ? sres_clocks_format(&clocks->graphics[count - 1]) :
-			  NULL);
-	_put_text(row, "memory_mhz",
-		  count ? sres_clocks_format(&clocks->memory) : NULL);
+	sres_row_put_and_free(
+		row, "domains",
+		sres_bitset_empty(&ids) ? NULL : sres_bitset_format(&ids));
+	sres_row_put_and_free(
+		row, "graphics_mhz",
+		count ? sres_clocks_format(&clocks->graphics[count - 1]) :
+			NULL);
+	sres_row_put_and_free(row, "memory_mhz",
+			      count ? sres_clocks_format(&clocks->memory) :
+				      NULL);
 	sres_json_put_string(row, "clocks_error", gpus->errors[index]);
 	sres_bitset_free(&ids);
 }
 
-static bool _alike(const sres_cpufreq_policy_t *a,
-		   const sres_cpufreq_policy_t *b)
+static bool _same_driver_and_range(const sres_cpufreq_policy_t *a,
+				   const sres_cpufreq_policy_t *b)
 {
 	return sres_equal(a->driver, b->driver) &&
 	       (a->hardware_min == b->hardware_min) &&
 	       (a->hardware_max == b->hardware_max);
 }
 
-/* The first policy of each kind, with the CPUs of all of that kind. */
-static void _find_kinds(const char *root, const sres_bitset_t *cpus,
-			sres_cpufreq_policies_t *policies)
+/* Finds the policies, and merges those with the same driver and range. */
+static void _find_distinct_policies(const char *root, const sres_bitset_t *cpus,
+				    sres_cpufreq_policies_t *policies)
 {
-	sres_cpufreq_policies_t repeated = { 0 };
-
 	sres_cpufreq_find(root, cpus, policies);
 	for (size_t i = policies->count; i-- > 0;) {
 		size_t first = 0;
 
-		while (!_alike(&policies->at[first], &policies->at[i]))
+		while (!_same_driver_and_range(&policies->at[first],
+					       &policies->at[i]))
 			first++;
 		if (first == i)
 			continue;
 		sres_bitset_or(&policies->at[first].cpus,
 			       &policies->at[i].cpus);
-		*sres_vec_push(&repeated) = policies->at[i];
+		sres_fields_free(sres_cpufreq_policy_fields, &policies->at[i]);
 		sres_vec_remove(policies, i);
 	}
-	sres_cpufreq_policies_free(&repeated);
 }
 
 extern void sres_devices_put(const sres_args_t *args,
@@ -162,7 +156,7 @@ extern void sres_devices_put(const sres_args_t *args,
 			     json_object *answer)
 {
 	json_object *rows = sres_json_put_array(answer, sres_gpu_table.title);
-	sres_cpufreq_policies_t kinds = { 0 };
+	sres_cpufreq_policies_t policies = { 0 };
 	gpus_t gpus;
 
 	_read_gpus(args, hardware, &gpus);
@@ -171,85 +165,84 @@ extern void sres_devices_put(const sres_args_t *args,
 	_free_gpus(&gpus);
 
 	rows = sres_json_put_array(answer, sres_cpufreq_table.title);
-	_find_kinds(args->root, &hardware->cpus, &kinds);
-	sres_vec_for_each (kind, &kinds) {
+	_find_distinct_policies(args->root, &hardware->cpus, &policies);
+	sres_vec_for_each (policy, &policies) {
 		json_object *row = sres_row_add(&sres_cpufreq_table, rows);
 
-		sres_json_put_string(row, "driver", kind->driver);
-		sres_json_put_bitset(row, "cpus", &kind->cpus);
-		if (kind->hardware_max) {
-			sres_json_put_u64(row, "min_khz", kind->hardware_min);
-			sres_json_put_u64(row, "max_khz", kind->hardware_max);
+		sres_json_put_string(row, "driver", policy->driver);
+		sres_json_put_bitset(row, "cpus", &policy->cpus);
+		if (policy->hardware_max) {
+			sres_json_put_u64(row, "min_khz", policy->hardware_min);
+			sres_json_put_u64(row, "max_khz", policy->hardware_max);
 		}
-		sres_json_put_names(row, "governors", &kind->governors);
+		sres_json_put_names(row, "governors", &policy->governors);
 	}
-	sres_cpufreq_policies_free(&kinds);
+	sres_cpufreq_policies_free(&policies);
 }
 
-/* What a class's default comes to on this node, each outcome once. */
-typedef struct {
-	sres_names_t given;
-	sres_names_t faults;
-} prediction_t;
-
-/* It takes the text. */
-static void _add(sres_names_t *names, char *text)
+/* Adds the text unless the list has it already, and frees it. */
+static void _add_once(sres_names_t *names, char *text)
 {
 	if (!sres_names_has(names, text))
 		sres_names_add(names, text);
 	free(text);
 }
 
-static void _free_prediction(prediction_t *prediction)
+/* Frees the list. Returns NULL if it was empty. */
+static char *_join_and_free(sres_names_t *names)
 {
-	sres_names_free(&prediction->given);
-	sres_names_free(&prediction->faults);
+	char *text = names->count ? sres_names_join(names, "; ") : NULL;
+
+	sres_names_free(names);
+	return text;
 }
 
-static void _try_cpu_freq(const char *root, const sres_bitset_t *cpus,
-			  const char *text, prediction_t *prediction)
+/* Describes what a cpu_freq would set on these CPUs, or returns NULL. */
+static char *_predict_cpu_freq(const char *root, const sres_bitset_t *cpus,
+			       const char *text, sres_notices_t *problems)
 {
-	sres_cpufreq_policies_t kinds = { 0 };
+	sres_cpufreq_policies_t policies = { 0 };
+	sres_names_t results = { 0 };
 	sres_cpu_freq_t spec;
 
 	if (!text || sres_cpu_freq_parse(text, &spec, NULL))
-		return;
-	_find_kinds(root, cpus, &kinds);
-	if (!kinds.count)
-		sres_names_add(
-			&prediction->faults,
-			"cpu_freq is left out: this node has no cpufreq");
-	sres_vec_for_each (kind, &kinds) {
-		/* The limits in force now may be those of a running step. */
+		return NULL;
+	_find_distinct_policies(root, cpus, &policies);
+	if (!policies.count)
+		sres_notice(problems, SRES_NOTICE_WARNING,
+			    "cpu_freq is left out: this node has no cpufreq");
+	sres_vec_for_each (policy, &policies) {
+		/* Ignore the current limits: a step may have set them. */
 		sres_frequency_record_t idle = {
-			.original = { "the node's governor", kind->hardware_min,
-				      kind->hardware_max, 0, "" },
-			.lowest = SRES_MIN(kind->hardware_min,
-					   kind->hardware_max),
-			.highest = kind->hardware_max,
+			.original = { "the node's governor",
+				      policy->hardware_min,
+				      policy->hardware_max, 0, "" },
+			.lowest = SRES_MIN(policy->hardware_min,
+					   policy->hardware_max),
+			.highest = policy->hardware_max,
 		};
 		sres_frequency_gaps_t gaps;
 		sres_cpufreq_settings_t wanted =
-			sres_frequency_resolve(&idle, kind, &spec, &gaps);
+			sres_frequency_resolve(&idle, policy, &spec, &gaps);
 
-		_add(&prediction->given, sres_cpufreq_describe(&wanted));
+		_add_once(&results, sres_cpufreq_describe(&wanted));
 		if (gaps.no_governor)
-			_add(&prediction->faults,
-			     sres_format(
-				     "cpu_freq: this node has no governor %s",
-				     spec.governor));
+			sres_notice(problems, SRES_NOTICE_WARNING,
+				    "cpu_freq: this node has no governor %s",
+				    spec.governor);
 		if (gaps.out_of_range)
-			_add(&prediction->faults,
-			     sres_format(
-				     "cpu_freq: %s is outside this node's %u-%u kHz",
-				     text, gaps.lowest, gaps.highest));
+			sres_notice(
+				problems, SRES_NOTICE_WARNING,
+				"cpu_freq: %s is outside this node's %u-%u kHz",
+				text, gaps.lowest, gaps.highest);
 	}
-	sres_cpufreq_policies_free(&kinds);
+	sres_cpufreq_policies_free(&policies);
+	return _join_and_free(&results);
 }
 
-/* Gives the index of the clock that Slurm would take. */
-static size_t _pick(sres_freq_t freq, const sres_clocks_t *clocks,
-		    const char *kind, prediction_t *prediction)
+/* Returns the index of the clock that Slurm would choose. */
+static size_t _choose_clock(sres_freq_t freq, const sres_clocks_t *clocks,
+			    const char *kind, sres_notices_t *problems)
 {
 	uint32_t mhz = sres_gpu_freq_pick(freq, clocks->at, clocks->count);
 	uint32_t highest = clocks->at[clocks->count - 1];
@@ -257,24 +250,26 @@ static size_t _pick(sres_freq_t freq, const sres_clocks_t *clocks,
 
 	if ((freq.level == SRES_FREQ_NUMBER) &&
 	    ((freq.number < clocks->at[0]) || (freq.number > highest)))
-		_add(&prediction->faults,
-		     sres_format(
-			     "gpu_freq: %u MHz is outside the %s clocks of a GPU here, %u-%u MHz",
-			     freq.number, kind, clocks->at[0], highest));
+		sres_notice(
+			problems, SRES_NOTICE_WARNING,
+			"gpu_freq: %u MHz is outside the %s clocks of a GPU here, %u-%u MHz",
+			freq.number, kind, clocks->at[0], highest);
 	while (clocks->at[index] != mhz)
 		index++;
 	return index;
 }
 
-static void _try_gpu_freq(const sres_args_t *args,
-			  const sres_hardware_t *hardware, const char *text,
-			  prediction_t *prediction)
+/* Describes what a gpu_freq would set on the GPUs, or returns NULL. */
+static char *_predict_gpu_freq(const sres_args_t *args,
+			       const sres_hardware_t *hardware,
+			       const char *text, sres_notices_t *problems)
 {
+	sres_names_t results = { 0 };
 	sres_gpu_freq_t spec;
 	gpus_t gpus;
 
 	if (!text || sres_gpu_freq_parse(text, &spec, NULL))
-		return;
+		return NULL;
 	_read_gpus(args, hardware, &gpus);
 	for (size_t i = 0; i < gpus.map.gpus.count; i++) {
 		const sres_gpu_clocks_t *clocks = &gpus.clocks[i];
@@ -284,49 +279,43 @@ static void _try_gpu_freq(const sres_args_t *args,
 
 		if (!clocks->memory.count)
 			continue;
-		memory = _pick(spec.memory, &clocks->memory, "memory",
-			       prediction);
+		memory = _choose_clock(spec.memory, &clocks->memory, "memory",
+				       problems);
 		offered = &clocks->graphics[memory];
-		graphics =
-			_pick(spec.graphics, offered, "graphics", prediction);
-		_add(&prediction->given,
-		     sres_format("%u MHz, memory %u MHz%s%s",
-				 offered->at[graphics],
-				 clocks->memory.at[memory], name ? " on " : "",
-				 name ? name : ""));
+		graphics = _choose_clock(spec.graphics, offered, "graphics",
+					 problems);
+		_add_once(&results,
+			  sres_format("%u MHz, memory %u MHz%s%s",
+				      offered->at[graphics],
+				      clocks->memory.at[memory],
+				      name ? " on " : "", name ? name : ""));
 	}
 	_free_gpus(&gpus);
+	return _join_and_free(&results);
 }
 
 extern void sres_devices_check(const sres_args_t *args,
-			       const sres_node_config_t *local,
+			       const sres_node_config_t *config,
 			       const sres_hardware_t *hardware,
 			       sres_notices_t *warnings)
 {
-	sres_vec_for_each (class, &local->file->classes) {
-		prediction_t prediction = { 0 };
+	sres_vec_for_each (class, &config->file->classes) {
+		sres_notices_t problems = { 0 };
 
-		if (!sres_settings_class(&local->settings, class->class.name))
+		if (!sres_settings_class(&config->settings, class->class.name))
 			continue;
-		_try_cpu_freq(args->root, &hardware->cpus,
-			      class->class.cpu_freq, &prediction);
-		_try_gpu_freq(args, hardware, class->class.gpu_freq,
-			      &prediction);
-		sres_vec_for_each (fault, &prediction.faults)
-			sres_notice(warnings, SRES_NOTICE_WARNING,
-				    "%s:%d: class %s: %s", local->file->path,
-				    class->line, class->class.name, *fault);
-		_free_prediction(&prediction);
+		/* Only the problems are needed here. */
+		free(_predict_cpu_freq(args->root, &hardware->cpus,
+				       class->class.cpu_freq, &problems));
+		free(_predict_gpu_freq(args, hardware, class->class.gpu_freq,
+				       &problems));
+		sres_vec_for_each (problem, &problems)
+			sres_notice(warnings, problem->level,
+				    "%s:%d: class %s: %s", config->file->path,
+				    class->line, class->class.name,
+				    problem->text);
+		sres_notices_free(&problems);
 	}
-}
-
-static void _put_given(json_object *answer, const char *key,
-		       prediction_t *prediction)
-{
-	if (prediction->given.count)
-		_put_text(answer, key,
-			  sres_names_join(&prediction->given, "; "));
-	_free_prediction(prediction);
 }
 
 extern void sres_devices_plan(const sres_args_t *args,
@@ -334,10 +323,10 @@ extern void sres_devices_plan(const sres_args_t *args,
 			      const sres_class_t *class,
 			      const sres_bitset_t *cpus, json_object *answer)
 {
-	prediction_t cpu = { 0 }, gpu = { 0 };
-
-	_try_cpu_freq(args->root, cpus, class->cpu_freq, &cpu);
-	_put_given(answer, "cpu_freq_given", &cpu);
-	_try_gpu_freq(args, hardware, class->gpu_freq, &gpu);
-	_put_given(answer, "gpu_freq_given", &gpu);
+	sres_row_put_and_free(
+		answer, "cpu_freq_given",
+		_predict_cpu_freq(args->root, cpus, class->cpu_freq, NULL));
+	sres_row_put_and_free(
+		answer, "gpu_freq_given",
+		_predict_gpu_freq(args, hardware, class->gpu_freq, NULL));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What info, check and plan say of GPUs and of CPU frequency. */
+/* What info, check and plan show about GPUs and CPU frequency. */
 
 #ifndef SRES_SRESCTRL_COMMON_DEVICES_H
 #define SRES_SRESCTRL_COMMON_DEVICES_H
@@ -15,9 +15,9 @@ extern void sres_devices_put(const sres_args_t *args,
 			     const sres_hardware_t *hardware,
 			     json_object *answer);
 
-/* Warns of each cpu_freq and gpu_freq that this node cannot follow. */
+/* Warns about each class's cpu_freq or gpu_freq that this node cannot set. */
 extern void sres_devices_check(const sres_args_t *args,
-			       const sres_node_config_t *local,
+			       const sres_node_config_t *config,
 			       const sres_hardware_t *hardware,
 			       sres_notices_t *warnings);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The node that a subcommand speaks of: its name, and its resctrl.yaml. */
+/* A node's name and its resctrl.yaml, found as slurmd finds them. */
 
 #ifndef SRES_SRESCTRL_COMMON_NODE_CONFIG_H
 #define SRES_SRESCTRL_COMMON_NODE_CONFIG_H
@@ -18,20 +18,20 @@ typedef struct {
 	sres_rules_t rules;
 } sres_node_config_t;
 
-/* By --node, or as slurmd would name this host. The caller frees it. */
+/* Returns --node, or else slurmd's name for this host. The caller frees it. */
 extern char *sres_node_name(const sres_args_t *args);
 
 /*
- * Reads that file, which must exist. With NULL it looks where slurmd does.
- * Free the result after a failure too.
+ * Reads the file at path, which must exist. With a NULL path, looks where
+ * slurmd does. Free the config after a failure too.
  */
 extern int sres_node_config_load(const sres_args_t *args, const char *path,
-				 sres_node_config_t *local,
+				 sres_node_config_t *config,
 				 sres_notices_t *warnings, sres_error_t *err);
-extern void sres_node_config_free(sres_node_config_t *local);
+extern void sres_node_config_free(sres_node_config_t *config);
 
 /* Whether a control group is ours, by its name or by the configuration. */
-extern bool sres_node_config_owns(const sres_node_config_t *local,
+extern bool sres_node_config_owns(const sres_node_config_t *config,
 				  const char *group);
 
 /* The last-level caches, from whichever resource or counter shows them. */

@@ -13,9 +13,9 @@
 #include "src/resctrl/usage/given.h"
 #include "src/resctrl/usage/summary.h"
 
-static void _describe(const char *root, sres_shown_step_t *step)
+static void _read_ledger_details(const char *root, sres_snapshot_step_t *step)
 {
-	const sres_step_record_t *record = &step->live->record;
+	const sres_step_record_t *record = step->record;
 	char *name = sres_job_name(record->id.node, record->id.job);
 	const struct passwd *user = getpwuid(record->uid);
 	json_object *asked = json_object_new_object();
@@ -42,6 +42,36 @@ static void _describe(const char *root, sres_shown_step_t *step)
 	free(name);
 }
 
+static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
+				     const sres_snapshot_step_t *step)
+{
+	const sres_hardware_t *hardware = &snapshot->hardware;
+	sres_bitset_t private_slots = { 0 };
+	json_object *given;
+	uint64_t *values;
+
+	if (!step->group || !hardware->slots)
+		return NULL;
+	values = sres_schemata_copy(hardware, step->group->values);
+	sres_vec_for_each (resource, &hardware->resources) {
+		for (size_t i = 0; i < resource->domains.count; i++) {
+			size_t slot = resource->first_slot + i;
+
+			if (!sres_snapshot_step_uses(step,
+						     &resource->domains.at[i]))
+				values[slot] = SRES_UNSET;
+			else if (sres_resource_is_l3(resource) &&
+				 sres_snapshot_ways_private(snapshot,
+							    step->group, slot))
+				sres_bitset_add(&private_slots, (int) slot);
+		}
+	}
+	given = sres_given_json(hardware, values, &private_slots);
+	sres_bitset_free(&private_slots);
+	free(values);
+	return given;
+}
+
 extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 			      sres_error_t *err)
 {
@@ -61,18 +91,20 @@ extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 			snapshot->nodes.count--;
 	sres_names_free(&nodes);
 
-	sres_live_steps_read(root, &snapshot->table, NULL);
-	sres_vec_for_each (live, &snapshot->table) {
-		sres_shown_step_t *step;
+	sres_live_steps_read(root, &snapshot->live_steps, NULL);
+	sres_vec_for_each (live, &snapshot->live_steps) {
+		sres_snapshot_step_t *step;
 
 		if (!live->monitor && (!live->readable || live->record.idle))
 			continue;
 		step = sres_vec_push(&snapshot->steps);
-		step->live = live;
+		step->record = &live->record;
+		step->monitor = live->monitor;
 		step->group = sres_groups_find(&snapshot->groups,
 					       live->record.control);
 		if (live->readable)
-			_describe(root, step);
+			_read_ledger_details(root, step);
+		step->given = _limits_in_force(snapshot, step);
 	}
 	return 0;
 }
@@ -82,56 +114,27 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 	sres_vec_for_each (step, &snapshot->steps) {
 		free(step->user);
 		free(step->asked);
+		json_object_put(step->given);
 	}
 	sres_vec_for_each (node, &snapshot->nodes)
 		sres_settings_free(node);
 	sres_vec_free(&snapshot->steps);
 	sres_vec_free(&snapshot->nodes);
-	sres_live_steps_free(&snapshot->table);
+	sres_live_steps_free(&snapshot->live_steps);
 	sres_groups_free(&snapshot->groups);
 	sres_hardware_free(&snapshot->hardware);
 }
 
-extern bool sres_snapshot_step_uses(const sres_shown_step_t *step,
+extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,
 				    const sres_domain_t *domain)
 {
 	return !step->confined ||
-	       sres_bitset_overlap(&step->live->record.cpus, &domain->cpus);
+	       sres_bitset_overlap(&step->record->cpus, &domain->cpus);
 }
 
-extern bool sres_snapshot_private(const sres_snapshot_t *snapshot,
-				  const sres_group_t *group, size_t slot)
+extern bool sres_snapshot_ways_private(const sres_snapshot_t *snapshot,
+				       const sres_group_t *group, size_t slot)
 {
 	return group->values[slot] &&
 	       !(group->values[slot] & snapshot->groups.at[0].values[slot]);
-}
-
-extern json_object *sres_snapshot_given(const sres_snapshot_t *snapshot,
-					const sres_shown_step_t *step)
-{
-	const sres_hardware_t *hardware = &snapshot->hardware;
-	sres_bitset_t private_slots = { 0 };
-	json_object *given;
-	uint64_t *values;
-
-	if (!step->group || !hardware->slots)
-		return NULL;
-	values = sres_schemata_copy(hardware, step->group->values);
-	sres_vec_for_each (resource, &hardware->resources) {
-		for (size_t i = 0; i < resource->domains.count; i++) {
-			size_t slot = resource->first_slot + i;
-
-			if (!sres_snapshot_step_uses(step,
-						     &resource->domains.at[i]))
-				values[slot] = SRES_UNSET;
-			else if (sres_resource_is_l3(resource) &&
-				 sres_snapshot_private(snapshot, step->group,
-						       slot))
-				sres_bitset_add(&private_slots, (int) slot);
-		}
-	}
-	given = sres_given_json(hardware, values, &private_slots);
-	sres_bitset_free(&private_slots);
-	free(values);
-	return given;
 }

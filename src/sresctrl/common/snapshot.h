@@ -9,38 +9,38 @@
 
 /* A running step, with what the commands show of it. */
 typedef struct {
-	const sres_live_step_t *live;
+	const sres_step_record_t *record;
+	const char
+		*monitor; /* the directory of its monitoring group, or NULL */
 	const sres_group_t *group; /* its control group; NULL without resctrl */
-	/* From the ledger, so for root alone; otherwise NULL or false. */
+	json_object *given; /* the limits in force; see sres_given_json() */
+
+	/* Only root can read these from the ledger; else NULL or false. */
 	char *user;
 	char *asked; /* its limits, in words */
-	bool confined;
-} sres_shown_step_t;
+	bool confined; /* its tasks cannot leave its CPUs */
+} sres_snapshot_step_t;
 
 typedef struct {
 	sres_hardware_t hardware;
 	sres_groups_t groups;
-	sres_live_steps_t table;
-	SRES_VEC(sres_shown_step_t) steps; /* those in it that have processes */
+	sres_live_steps_t live_steps;
+	SRES_VEC(sres_snapshot_step_t) steps; /* those with processes */
 	SRES_VEC(sres_settings_t) nodes;
 	bool disabled;
 } sres_snapshot_t;
 
-/* It takes no lock and reads no counter. Free it after a failure too. */
+/* Takes no lock and reads no counter. Free it after a failure too. */
 extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 			      sres_error_t *err);
 extern void sres_snapshot_free(sres_snapshot_t *snapshot);
 
 /* Whether the step can run in a domain; true where its CPUs are unknown. */
-extern bool sres_snapshot_step_uses(const sres_shown_step_t *step,
+extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,
 				    const sres_domain_t *domain);
 
-/* Whether a group's ways in a slot of L3 are ones that the root has left. */
-extern bool sres_snapshot_private(const sres_snapshot_t *snapshot,
-				  const sres_group_t *group, size_t slot);
-
-/* The limits in force, as sres_given_json() gives them. */
-extern json_object *sres_snapshot_given(const sres_snapshot_t *snapshot,
-					const sres_shown_step_t *step);
+/* Whether a group has ways in a slot of L3, and shares none with the root. */
+extern bool sres_snapshot_ways_private(const sres_snapshot_t *snapshot,
+				       const sres_group_t *group, size_t slot);
 
 #endif

@@ -27,27 +27,30 @@ extern json_object *sres_row_add(const sres_table_t *table, json_object *rows)
 	return sres_json_put(rows, NULL, sres_row_new(table));
 }
 
+extern void sres_row_put_and_free(json_object *row, const char *key, char *text)
+{
+	sres_json_put_string(row, key, text);
+	free(text);
+}
+
 static void _append_value(char **text, json_object *value, sres_cell_t cell)
 {
 	bool number = json_object_is_type(value, json_type_int) ||
 		      json_object_is_type(value, json_type_double);
+	uint64_t amount = json_object_get_int64(value);
 
-	if (!value)
-		sres_append(text, "-");
-	else if (json_object_is_type(value, json_type_boolean))
-		sres_append(text, "%s",
-			    json_object_get_boolean(value) ? "yes" : "no");
+	if (json_object_is_type(value, json_type_boolean))
+		sres_append(text, "%s", amount ? "yes" : "no");
 	else if (number && (cell == SRES_CELL_BYTES))
-		sres_append(text, "%s",
-			    sres_bytes_word(json_object_get_int64(value)).text);
+		sres_append(text, "%s", sres_bytes_word(amount).text);
 	else if (number && (cell == SRES_CELL_RATE))
-		sres_append(text, "%s",
-			    sres_rate_word(json_object_get_int64(value)).text);
+		sres_append(text, "%s", sres_rate_word(amount).text);
 	else
-		sres_append(text, "%s", json_object_get_string(value));
+		sres_append(text, "%s",
+			    value ? json_object_get_string(value) : "-");
 }
 
-/* NULL where there is nothing to show. */
+/* Returns NULL for a value that is null or empty. */
 static char *_cell_text(json_object *row, const sres_column_t *column)
 {
 	json_object *value = json_object_object_get(row, column->key);
@@ -80,7 +83,7 @@ static struct libscols_table *_new_table(void)
 	return out;
 }
 
-static void _flush(struct libscols_table *out)
+static void _print_and_free(struct libscols_table *out)
 {
 	if (scols_table_get_nlines(out))
 		scols_print_table(out);
@@ -98,22 +101,29 @@ extern void sres_table_print(const sres_table_t *table, json_object *rows)
 				(column->cell == SRES_CELL_TEXT) ?
 					0 :
 					SCOLS_FL_RIGHT);
-	for (size_t i = 0; i < sres_json_length(rows); i++) {
+	sres_json_for_each (row, rows) {
 		struct libscols_line *line = scols_table_new_line(out, NULL);
-		size_t place = 0;
+		size_t index = 0;
 
 		for_each_column (column, table) {
 			char *text;
 
 			if (!column->heading)
 				continue;
-			text = _cell_text(json_object_array_get_idx(rows, i),
-					  column);
-			scols_line_set_data(line, place++, text ? text : "-");
+			text = _cell_text(row, column);
+			scols_line_set_data(line, index++, text ? text : "-");
 			free(text);
 		}
 	}
-	_flush(out);
+	_print_and_free(out);
+}
+
+extern void sres_table_print_section(const sres_table_t *table,
+				     json_object *rows)
+{
+	if (sres_json_length(rows))
+		putchar('\n');
+	sres_table_print(table, rows);
 }
 
 extern void sres_row_print(const sres_table_t *table, json_object *row)
@@ -134,7 +144,7 @@ extern void sres_row_print(const sres_table_t *table, json_object *row)
 				      sres_format("%s:", column->heading));
 		scols_line_refer_data(line, 1, text);
 	}
-	_flush(out);
+	_print_and_free(out);
 }
 
 extern void sres_table_help(const sres_table_t *table)

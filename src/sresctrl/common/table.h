@@ -6,12 +6,12 @@
 
 /*
  * A subcommand builds its answer once, as JSON, in rows that a table describes.
- * Then it prints that as it is, or has its rows printed as text.
+ * With --json it prints that; otherwise it prints the rows as text.
  */
 
 #include "src/resctrl/base/json.h"
 
-/* How a value reads as text. null is always "-". */
+/* How a value is printed as text. null is always "-". */
 typedef enum {
 	SRES_CELL_TEXT, /* a string, yes or no, or an array with commas */
 	SRES_CELL_NUMBER, /* the same, aligned to the right */
@@ -32,16 +32,24 @@ typedef struct {
 	const sres_column_t *columns;
 } sres_table_t;
 
-/* An object with each column null. Fill it with sres_json_put_*(). */
+/* Returns an object with each column null, for sres_json_put_*() to fill. */
 extern json_object *sres_row_new(const sres_table_t *table);
 
 /* The same, appended to an array. */
 extern json_object *sres_row_add(const sres_table_t *table, json_object *rows);
 
-/* An array of rows under their headings. Control characters are escaped. */
+/* As sres_json_put_string(), and then frees the text, which may be NULL. */
+extern void sres_row_put_and_free(json_object *row, const char *key,
+				  char *text);
+
+/* Prints rows under their headings. Control characters are escaped. */
 extern void sres_table_print(const sres_table_t *table, json_object *rows);
 
-/* One row, as a line "heading: value" for each column that is not null. */
+/* The same after an empty line, unless there are no rows. */
+extern void sres_table_print_section(const sres_table_t *table,
+				     json_object *rows);
+
+/* Prints a line "heading: value" for each column that is not null. */
 extern void sres_row_print(const sres_table_t *table, json_object *row);
 
 extern void sres_table_help(const sres_table_t *table);

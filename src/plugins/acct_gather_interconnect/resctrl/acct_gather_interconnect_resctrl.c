@@ -54,7 +54,7 @@ SRES_EXPORT int init(void)
 	return SLURM_SUCCESS;
 }
 
-static uint64_t _share(uint64_t figure, uint64_t callers)
+static uint64_t _share_per_task(uint64_t figure, uint64_t callers)
 {
 	return (figure == SRES_UNKNOWN) ? figure :
 					  (figure / SRES_MAX(callers, 1));
@@ -76,13 +76,14 @@ SRES_EXPORT int acct_gather_interconnect_p_get_data(acct_gather_data_t *data)
 
 		if (slot < 0)
 			continue;
-		data[slot].size_read = _share(value.in, live.callers);
-		data[slot].size_write = _share(value.out, live.callers);
+		data[slot].size_read = _share_per_task(value.in, live.callers);
+		data[slot].size_write =
+			_share_per_task(value.out, live.callers);
 	}
 	return SLURM_SUCCESS;
 }
 
-/* Since the last known value, which it then replaces. */
+/* Returns the rise since *last, and updates *last if now is known. */
 static uint64_t _rise(uint64_t *last, uint64_t now)
 {
 	uint64_t rise;
