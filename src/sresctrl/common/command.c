@@ -55,8 +55,9 @@ extern void sres_print_notices(sres_notices_t *notices)
 {
 	fflush(stdout);
 	sres_vec_for_each (notice, notices)
-		fprintf(stderr, "sresctrl: %s: %s\n",
-			level_names[notice->level], notice->text);
+		if (notice->level != SRES_NOTICE_DEBUG)
+			fprintf(stderr, "sresctrl: %s: %s\n",
+				level_names[notice->level], notice->text);
 	sres_notices_free(notices);
 }
 

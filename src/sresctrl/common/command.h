@@ -69,7 +69,7 @@ extern int sres_print_error(const char *fmt, ...) SRES_PRINTF(1, 2);
 extern int sres_usage_error(const sres_args_t *args, const char *fmt, ...)
 	SRES_PRINTF(2, 3);
 
-/* Prints each on stderr, and empties the list. */
+/* Prints all but the debug notices on stderr, and empties the list. */
 extern void sres_print_notices(sres_notices_t *notices);
 
 /* Adds an array of {level, text}. */
