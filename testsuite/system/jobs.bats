@@ -136,7 +136,8 @@ het_job() {
 }
 
 @test "without an extern step, the first step admits the job and the last ends its claim" {
-	use_slurm_conf PrologFlags=
+	sed -i /^PrologFlags=/d /etc/slurm/slurm.conf
+	cluster restart
 	start_job first -w node2 --resctrl=private_cache=3ways
 	start_job second --jobid="${JOB[first]}" --overlap
 	not compgen -G "$LEDGER/steps/*.extern"

@@ -157,11 +157,14 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
 	(void) argc;
 	(void) argv;
-	if (spank_context() == S_CTX_REMOTE)
+	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
-	else if ((spank_context() == S_CTX_ALLOCATOR) && *given)
+	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
+		/* It would override the next component's #SBATCH line. */
+		unsetenv(SRES_SPANK_OPTION_ENV);
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
-	else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates())
+	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
+	}
 	return ESPANK_SUCCESS;
 }
