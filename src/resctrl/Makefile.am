@@ -89,7 +89,7 @@ libledger_a_SOURCES = \
 	ledger/lock.c ledger/lock.h \
 	ledger/neighbors.c ledger/neighbors.h \
 	ledger/records.c ledger/records.h \
-	ledger/released.c ledger/released.h
+	ledger/old_code.c ledger/old_code.h
 
 libfrequency_a_SOURCES = \
 	frequency/frequency.c frequency/frequency.h \

@@ -180,8 +180,8 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 			  SRES_MAX(hardware->control_groups - used, 0));
 	if (sres_hardware_mb(hardware))
 		sres_json_put_string(answer, "bandwidth_scope",
-				     hardware->budgets_group ? "per group" :
-							       "per core");
+				     hardware->group_is_budget ? "per group" :
+								 "per core");
 	sres_json_put_u64(answer, "monitoring_ids", hardware->num_rmids);
 	sres_json_put_names(answer, "events", &hardware->events);
 }

@@ -121,7 +121,7 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 
 static void _add_step(dry_run_t *p, const sres_request_t *request)
 {
-	sres_circumstances_t now = { .hardware = &p->hardware };
+	sres_conditions_t now = { .hardware = &p->hardware };
 	sres_decision_t decision = { 0 };
 
 	sres_plan_add_step(&p->state, request, &decision);

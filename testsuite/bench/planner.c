@@ -79,7 +79,7 @@ static void _describe_node(void)
 		sres_bitset_add(&hardware.sockets.at[cpu / (CPUS / 2)], cpu);
 		sres_bitset_add(&hardware.cpus, cpu);
 	}
-	hardware.budgets_group = true;
+	hardware.group_is_budget = true;
 	hardware.num_rmids = 4096;
 	hardware.monitors_per_group = -1;
 	sres_hardware_finish(&hardware);
@@ -175,7 +175,7 @@ static void _time_plan(sres_state_t *state)
 	sres_ops_free(&ops);
 	sres_plan_sync_job(state, &state->jobs.at[claims],
 			   &(sres_names_t) { 0 }, false);
-	sres_names_free(&state->released);
+	sres_names_free(&state->former_groups);
 }
 
 int main(int argc, char **argv)

@@ -12,7 +12,7 @@ static const struct {
 	machine_t machine;
 	int control_groups;
 	sres_bandwidth_unit_t unit;
-	bool budgets_group;
+	bool group_is_budget;
 	int monitors_per_group;
 	const char *last_mb_cpus;
 } machines[] = {
@@ -35,7 +35,8 @@ START_TEST(kinds_of_hardware)
 	mb = sres_hardware_mb(&hardware);
 	ck_assert_int_eq(hardware.control_groups, machines[_i].control_groups);
 	ck_assert_int_eq(mb->unit, machines[_i].unit);
-	ck_assert_int_eq(hardware.budgets_group, machines[_i].budgets_group);
+	ck_assert_int_eq(hardware.group_is_budget,
+			 machines[_i].group_is_budget);
 	ck_assert_int_eq(hardware.monitors_per_group,
 			 machines[_i].monitors_per_group);
 	assert_takes(

@@ -17,7 +17,7 @@
 	"- {name: latency, private_cache: 2ways, allow: {}}\n"
 #define RESERVE "private_cache=3ways"
 #define STANDING "slurm-class.n.slow"
-#define PATIENCE_NS (SRES_LOCK_PATIENCE_SECONDS * SRES_NS_PER_SECOND)
+#define TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
 
 static int _take_lock(void)
 {
@@ -218,7 +218,7 @@ END_TEST
  */
 START_TEST(a_waiter_is_patient_while_holders_change)
 {
-	uint64_t until = sres_clock_ns() + PATIENCE_NS + SRES_NS_PER_SECOND;
+	uint64_t until = sres_clock_ns() + TIMEOUT_NS + SRES_NS_PER_SECOND;
 	int lock, status;
 	pid_t waiter;
 

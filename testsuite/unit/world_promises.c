@@ -182,7 +182,7 @@ static void _check_budget(const world_t *world, const step_t *step)
 {
 	const sres_class_t *class = _class(world, step);
 
-	if (!world->hardware.budgets_group || !class ||
+	if (!world->hardware.group_is_budget || !class ||
 	    !class->limits.max_bandwidth.unit)
 		return;
 	sres_vec_for_each (other, &world->steps)

@@ -22,7 +22,7 @@ typedef struct {
 /* The caller sets the members in the first part, and zeroes the rest. */
 typedef struct {
 	const char *root;
-	bool take_host_lock; /* as released code runs here */
+	bool take_host_lock; /* see ledger/old_code.h */
 	bool flush_first; /* the settings may have been written just now */
 	char *step; /* the name of its record, which must be in the ledger */
 	uint32_t job_id;

@@ -24,7 +24,7 @@ extern const sres_record_kind_t sres_gpu_map_records;
 
 extern void sres_gpu_map_free(sres_gpu_map_t *map);
 
-/* Appends a GPU to an array, and gives its object. Unknown is null. */
+/* Appends a GPU to an array, and returns its object. Unknown is null. */
 extern json_object *sres_gpu_to_json(json_object *array, const sres_gpu_t *gpu);
 
 #endif

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/ledger/old_code.h"
 
 #define DIRECTORY "%s" SRES_LEDGER_DIR "/%s"
 #define RECORD DIRECTORY "/%s"
@@ -118,7 +118,7 @@ static bool _overwrite(const char *root, const sres_record_kind_t *kind,
 	if ((fd >= 0) && !fstat(fd, &status) &&
 	    ((size_t) status.st_size >= strlen(text)) &&
 	    ((size_t) status.st_size <= SRES_FILE_LIMIT)) {
-		sres_released_remove_digests(root);
+		sres_old_code_remove_digests(root);
 		padded = sres_format("%-*s", (int) status.st_size, text);
 		done = !sres_write_all(fd, padded, status.st_size);
 	}

@@ -184,8 +184,7 @@ extern bool sres_live_step_has_processes(const char *root,
 	if (step->monitor)
 		return sres_fs_count_threads(step->monitor);
 
-	/* With no cgroup and no monitoring group, any such thread may be its.
-	 */
+	/* Without either, any unmonitored thread could be the step's. */
 	return !record->cgroup && record->control && *record->control &&
 	       (sres_unmonitored_threads(root, record->control) > 0);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ledger's locks, for which nobody waits for ever. */
+/* The ledger's locks. Every wait for one has a deadline. */
 
 #include "src/resctrl/ledger/lock.h"
 
@@ -17,7 +17,7 @@
 #include "src/resctrl/ledger/records.h"
 
 #define LOCK_FILE "%s" SRES_LEDGER_DIR "/%s"
-#define PATIENCE_NS (SRES_LOCK_PATIENCE_SECONDS * SRES_NS_PER_SECOND)
+#define TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
 
 /* The kernel cannot wait for a lock with a deadline, so waiters poll. */
 #define SHORTEST_PAUSE_NS (1 * SRES_NS_PER_MS)
@@ -48,7 +48,7 @@ static int _wait(int fd)
 		    (status.st_mtim.tv_nsec != last.tv_nsec))
 			changed = now;
 		last = status.st_mtim;
-		if (now - changed >= PATIENCE_NS) {
+		if (now - changed >= TIMEOUT_NS) {
 			errno = ETIMEDOUT;
 			return -1;
 		}
@@ -78,7 +78,7 @@ extern int sres_lock_take(const char *root, const char *name, sres_error_t *err)
 	if ((fd < 0) && (errno == ETIMEDOUT))
 		sres_fail(err, ETIMEDOUT,
 			  "another process has held %s for %d s", path,
-			  SRES_LOCK_PATIENCE_SECONDS);
+			  SRES_LOCK_TIMEOUT_SECONDS);
 	else if (fd < 0)
 		sres_fail_errno(err, "cannot lock %s", path);
 	free(path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ledger's locks, for which nobody waits for ever. */
+/* The ledger's locks. Every wait for one has a deadline. */
 
 #ifndef SRES_LEDGER_LOCK_H
 #define SRES_LEDGER_LOCK_H
@@ -12,7 +12,7 @@
 /* For cpufreq and its records. Take it before the host's lock, if both. */
 #define SRES_FREQUENCY_LOCK "cpufreq.lock"
 
-#define SRES_LOCK_PATIENCE_SECONDS 5
+#define SRES_LOCK_TIMEOUT_SECONDS 5
 
 /*
  * Returns a descriptor, or -1. It fails with ETIMEDOUT when it has waited that

@@ -10,7 +10,7 @@ static const sres_field_t published_fields[] = {
 		   .fields = sres_settings_fields),
 	SRES_FIELD(sres_published_t, hardware, STRUCT,
 		   .fields = sres_hardware_fields),
-	SRES_FIELD(sres_published_t, released_code_runs, BOOL),
+	SRES_FIELD(sres_published_t, old_code_runs, BOOL),
 	SRES_FIELD(sres_published_t, config_copy, TEXT),
 	{ 0 },
 };

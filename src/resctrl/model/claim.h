@@ -32,8 +32,7 @@ typedef struct {
 	int parent; /* an index in the job, lower than this claim's; or -1 */
 	sres_bitset_t cpus;
 	sres_names_t steps; /* those that are known to run under it */
-	/* Steps join it unlisted, and it lasts until the job's last has left.
-	 */
+	/* It lasts as long as the job. Steps join it unlisted. */
 	bool held_by_job;
 	bool awaits_extern; /* the idle extern step keeps it too */
 	char *control; /* its control group, "" for the root; or NULL */

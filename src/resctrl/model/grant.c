@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a decision means for one step: whether it starts, and what it is told.
- */
+/* A decision applied to one step: whether it starts, and its messages. */
 
 #include "src/resctrl/model/grant.h"
 
@@ -91,7 +90,7 @@ extern void sres_grant_unmeasured(sres_grant_t *grant,
 extern void sres_grant_make(sres_grant_t *grant,
 			    const sres_decision_t *decision,
 			    const sres_request_t *request,
-			    const sres_circumstances_t *now)
+			    const sres_conditions_t *now)
 {
 	sres_mode_t mode = request->settings->mode;
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a decision means for one step: whether it starts, and what it is told.
- */
+/* A decision applied to one step: whether it starts, and its messages. */
 
 #ifndef SRES_MODEL_GRANT_H
 #define SRES_MODEL_GRANT_H
@@ -24,19 +23,19 @@ typedef struct {
 	sres_notices_t notices;
 } sres_grant_t;
 
-/* What else decides a grant. */
+/* The state of the node that a grant depends on. */
 typedef struct {
 	const sres_hardware_t *hardware;
 	bool disabled; /* the administrator has lifted every limit */
 	bool monitor_left; /* the control group has room for one more */
 	bool job_was_told; /* a running step has shown the job's reasons */
-} sres_circumstances_t;
+} sres_conditions_t;
 
 /* Replaces a grant, which may be all zeros. */
 extern void sres_grant_make(sres_grant_t *grant,
 			    const sres_decision_t *decision,
 			    const sres_request_t *request,
-			    const sres_circumstances_t *now);
+			    const sres_conditions_t *now);
 
 /* Sets the values from a schemata's text, in the domains of these CPUs. */
 extern void sres_grant_set_values(sres_grant_t *grant,

@@ -59,7 +59,7 @@ typedef struct {
 	int control_groups; /* how many fit beside the root */
 
 	/* Bandwidth is a budget of the group, not a throttle on each core. */
-	bool budgets_group;
+	bool group_is_budget;
 
 	int num_rmids; /* 0 without monitoring */
 	int monitors_per_group; /* MPAM; -1 where RMIDs are one pool */

@@ -27,8 +27,7 @@ extern const sres_field_t sres_limits_fields[];
 
 extern bool sres_limits_any(const sres_limits_t *limits);
 
-/* "private_cache=fair,max_bandwidth=30%"; NULL for none. The caller frees it.
- */
+/* "private_cache=fair,max_cache=30%", or NULL. The caller frees it. */
 extern char *sres_limits_format(const sres_limits_t *limits);
 
 /*

@@ -30,8 +30,8 @@ typedef struct {
 	const char *job_option; /* the job's --resctrl as text, or NULL */
 	sres_limits_t job_limits;
 	sres_limits_t step_limits;
-	bool allocates; /* this srun gave the job its option; shown as the
-			   step's */
+	/* This srun made the job. Records show the option as the step's. */
+	bool allocates;
 	bool strict;
 	bool report; /* the user will notice if the step is not measured */
 } sres_request_t;

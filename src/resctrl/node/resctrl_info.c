@@ -345,7 +345,7 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 
 	mb = sres_hardware_mb(hardware);
 	mpam = _is_mpam(root, hardware);
-	hardware->budgets_group =
+	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
 	/* There, num_rmids is the ids times the monitors of each. */
 	if (mpam && hardware->num_rmids && hardware->control_groups) {

@@ -42,7 +42,7 @@ static int _class_claim(sres_planning_t *p)
 	sres_limits_t reservation = { 0 };
 	sres_claim_t *claim;
 
-	/* A step whose claim is not kept must not depend on those that are. */
+	/* If its claim cannot be saved, the step must not join a saved one. */
 	if ((found >= 0) && !p->state->no_claims)
 		return found;
 

@@ -8,16 +8,16 @@
 
 /* The groups that could take a claim. */
 typedef struct {
-	const sres_planned_group_t
-		*by_default; /* the root, or its class's standing group */
-	const sres_planned_group_t
-		*shared; /* others there have the same limits */
-	const sres_planned_group_t
-		*packed; /* others there are in other domains */
-	sres_result_t loss; /* in the default group, if that is not shared */
+	/* The root, or the standing group of its class */
+	const sres_planned_group_t *by_default;
+	/* A group whose claims have the same limits */
+	const sres_planned_group_t *same_limits;
+	/* A group whose claims are all in other domains */
+	const sres_planned_group_t *other_domains;
+	sres_result_t loss; /* in by_default, unless that is same_limits */
 } options_t;
 
-/* Whether a step there would go unmeasured, although in a new group not. */
+/* On MPAM: whether the group has no monitor left for another step. */
 static bool _lacks_monitor(const sres_layout_t *layout,
 			   const sres_planned_group_t *planned)
 {
@@ -33,7 +33,7 @@ static bool _unchangeable(const sres_planned_group_t *planned)
 	       (planned->kernel->pinned || planned->kernel->refused);
 }
 
-/* Whether ceilings of "fair" come to the same ways wherever both run. */
+/* Whether "fair" ceilings are the same number of ways where both run. */
 static bool _same_shares(const sres_layout_t *layout, const sres_member_t *a,
 			 const sres_member_t *b)
 {
@@ -61,16 +61,17 @@ static bool _same_shares(const sres_layout_t *layout, const sres_member_t *a,
 static bool _same_limits(const sres_layout_t *layout, const sres_member_t *a,
 			 const sres_member_t *b)
 {
-	const sres_limits_t *mine = &a->claim->limits;
-	const sres_limits_t *theirs = &b->claim->limits;
+	const sres_limits_t *a_limits = &a->claim->limits;
+	const sres_limits_t *b_limits = &b->claim->limits;
 
 	return (a->settings == b->settings) && (a->resolved == b->resolved) &&
-	       sres_amount_equal(mine->max_cache, theirs->max_cache) &&
-	       sres_amount_equal(mine->max_bandwidth, theirs->max_bandwidth) &&
+	       sres_amount_equal(a_limits->max_cache, b_limits->max_cache) &&
+	       sres_amount_equal(a_limits->max_bandwidth,
+				 b_limits->max_bandwidth) &&
 	       (sres_member_reserving_claim(a) ==
 		sres_member_reserving_claim(b)) &&
-	       (!sres_member_budgeted(layout, a) ||
-		((a->job == b->job) && !mine->max_bandwidth.unit)) &&
+	       (!sres_member_has_budget(layout, a) ||
+		((a->job == b->job) && !a_limits->max_bandwidth.unit)) &&
 	       _same_shares(layout, a, b);
 }
 
@@ -84,14 +85,14 @@ static bool _slot_holds(const sres_layout_t *layout,
 		layout->reserved[resource->first_slot + domain] & ~private;
 	uint64_t most =
 		sres_member_value(layout, member, resource, domain, private);
-	int most_ways = sres_ways_count(most);
+	int max_ways = sres_ways_count(most);
 
 	if (resource->kind != SRES_RESOURCE_CACHE)
 		return value <= most;
 	if (sres_resource_is_l3(resource))
-		most_ways =
-			sres_member_most_ways(layout, member, resource, domain);
-	return (sres_ways_count(value) <= most_ways) && !(value & others) &&
+		max_ways =
+			sres_member_max_ways(layout, member, resource, domain);
+	return (sres_ways_count(value) <= max_ways) && !(value & others) &&
 	       !(private && (value & ~private));
 }
 
@@ -140,11 +141,12 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 }
 
 /* Whether the member would lose something in its default group, and what. */
-static bool _drawback(const sres_layout_t *layout, const sres_member_t *member,
-		      const sres_planned_group_t *by_default,
-		      sres_result_t *loss)
+static bool _loses_by_default(const sres_layout_t *layout,
+			      const sres_member_t *member,
+			      const sres_planned_group_t *by_default,
+			      sres_result_t *loss)
 {
-	bool budgeted = sres_member_budgeted(layout, member);
+	bool budgeted = sres_member_has_budget(layout, member);
 
 	*loss = budgeted ? SRES_GOT_SHARED_BUDGET : SRES_GOT_LEAST_CACHE;
 	return !sres_member_pooled(member) &&
@@ -168,11 +170,11 @@ static void _consider(const sres_layout_t *layout, const sres_member_t *member,
 		      const sres_bitset_t *domain_cpus,
 		      const sres_planned_group_t *planned, options_t *options)
 {
-	const sres_planned_group_t **option = &options->packed;
+	const sres_planned_group_t **option = &options->other_domains;
 
 	sres_vec_for_each (other, &planned->members) {
 		if (_same_limits(layout, member, other))
-			option = &options->shared;
+			option = &options->same_limits;
 		else if (!member->confined || !other->confined ||
 			 sres_bitset_overlap(domain_cpus, &other->claim->cpus))
 			return;
@@ -189,8 +191,9 @@ static options_t _options(const sres_layout_t *layout,
 	sres_bitset_t domain_cpus = { 0 };
 
 	if (options.by_default &&
-	    !_drawback(layout, member, options.by_default, &options.loss))
-		options.shared = options.by_default;
+	    !_loses_by_default(layout, member, options.by_default,
+			       &options.loss))
+		options.same_limits = options.by_default;
 	/* A temporary group could be removed under a step without a claim. */
 	if (layout->state->no_claims)
 		return options;
@@ -217,9 +220,9 @@ static char *_new_name(const sres_layout_t *layout)
 	}
 }
 
-/* A job's steps could otherwise take every id, each for limits of its own. */
-static bool _within_share(const sres_layout_t *layout,
-			  const sres_member_t *member)
+/* Keeps one job's steps from taking every id, each for its own limits. */
+static bool _job_may_take_id(const sres_layout_t *layout,
+			     const sres_member_t *member)
 {
 	const sres_hardware_t *hardware = layout->hardware;
 	const sres_claim_t *top =
@@ -252,14 +255,14 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 
 	if (options.by_default && sres_member_pooled(&member))
 		planned = options.by_default;
-	else if (options.shared &&
-		 !(plenty && _lacks_monitor(layout, options.shared)))
-		planned = options.shared;
+	else if (options.same_limits &&
+		 !(plenty && _lacks_monitor(layout, options.same_limits)))
+		planned = options.same_limits;
 	else if (!plenty)
-		planned = options.packed;
+		planned = options.other_domains;
 
 	if (!planned && (spare > 0) &&
-	    (plenty || _within_share(layout, &member))) {
+	    (plenty || _job_may_take_id(layout, &member))) {
 		claim->control = _new_name(layout);
 		return true;
 	}

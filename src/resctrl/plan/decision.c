@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writing down what a step has been given, and where that is less. */
+/* Filling in a step's decision, and the reasons why it gets less than asked. */
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"

@@ -92,8 +92,7 @@ extern sres_member_t sres_layout_member(sres_layout_t *layout,
 	member.lifted = _lifted(layout, member.settings) ||
 			(top->observed && (layout->view != SRES_VIEW_OBSERVED));
 	if (top->class.name && !top->exclusive) {
-		/* A class that is no longer configured keeps its old ceilings.
-		 */
+		/* A class that has left the file keeps its ceilings. */
 		const sres_class_t *class =
 			sres_settings_class(member.settings, top->class.name);
 
@@ -184,7 +183,7 @@ extern bool sres_layout_owns(const sres_layout_t *layout,
 {
 	return sres_group_name_is_ours(group->name) ||
 	       sres_layout_group(layout, group->name) ||
-	       sres_names_has(&layout->state->released, group->name);
+	       sres_names_has(&layout->state->former_groups, group->name);
 }
 
 extern bool sres_layout_removes(const sres_layout_t *layout,

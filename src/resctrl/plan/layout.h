@@ -43,10 +43,10 @@ typedef struct {
 	const sres_state_t *state;
 	const sres_hardware_t *hardware;
 	sres_view_t view;
-	SRES_VEC(sres_planned_group_t)
-	groups; /* the root first, then standing ones */
+	/* The root first, then the standing groups */
+	SRES_VEC(sres_planned_group_t) groups;
 	SRES_VEC(sres_resolved_class_t *) classes;
-	int spare_ids; /* for control groups beyond those */
+	int spare_ids; /* how many more control groups can be made */
 
 	/* For each slot */
 	uint64_t *base; /* the root's value when nothing is reserved */

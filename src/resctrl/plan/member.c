@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the limits of a claim come to, domain by domain. */
+/* The ways and the bandwidth that a claim gets in each domain. */
 
 #include "src/resctrl/plan/member.h"
 
@@ -52,16 +52,17 @@ extern bool sres_member_pooled(const sres_member_t *member)
 	return member->resolved && member->resolved->class->pooled;
 }
 
-extern bool sres_member_budgeted(const sres_layout_t *layout,
-				 const sres_member_t *member)
+extern bool sres_member_has_budget(const sres_layout_t *layout,
+				   const sres_member_t *member)
 {
-	return layout->hardware->budgets_group &&
+	return layout->hardware->group_is_budget &&
 	       ((member->resolved && member->resolved->has_bandwidth) ||
 		(member->claim && member->claim->limits.max_bandwidth.unit));
 }
 
-extern int sres_member_least_shared(const sres_member_t *member,
-				    const sres_resource_t *cache, size_t domain)
+extern int sres_member_min_shared_ways(const sres_member_t *member,
+				       const sres_resource_t *cache,
+				       size_t domain)
 {
 	int ways = sres_limit_ways(member->settings->min_shared_cache, cache,
 				   &cache->domains.at[domain], SRES_ROUND_UP);
@@ -74,7 +75,7 @@ extern int sres_member_reservable(const sres_layout_t *layout,
 				  const sres_resource_t *cache, size_t domain)
 {
 	uint64_t base = layout->base[cache->first_slot + domain];
-	int shared = sres_member_least_shared(member, cache, domain);
+	int shared = sres_member_min_shared_ways(member, cache, domain);
 	int ways = SRES_MIN(sres_ways_count(base & ~sres_layout_io_ways(cache)),
 			    sres_ways_count(base) - shared);
 
@@ -125,7 +126,7 @@ extern int sres_member_own_ways(const sres_layout_t *layout,
 
 	if (!claim)
 		return INT_MAX;
-	/* A step that takes the word from its job has the job's share. */
+	/* A step that inherits "fair" has its job's share, not its own. */
 	above = _parent(member, claim);
 	if (above && (above->limits.max_cache.unit != SRES_UNIT_FAIR))
 		above = NULL;
@@ -165,9 +166,9 @@ static const sres_resolved_class_t *_limiting_class(const sres_member_t *member,
 	return resolved;
 }
 
-extern int sres_member_most_ways(const sres_layout_t *layout,
-				 const sres_member_t *member,
-				 const sres_resource_t *cache, size_t domain)
+extern int sres_member_max_ways(const sres_layout_t *layout,
+				const sres_member_t *member,
+				const sres_resource_t *cache, size_t domain)
 {
 	int ways = sres_member_own_ways(layout, member, cache, domain);
 
@@ -228,8 +229,8 @@ extern uint64_t sres_member_value(const sres_layout_t *layout,
 		else if (raw != SRES_UNSET)
 			value = _raw_ways(layout, resource, slot, raw);
 		return sres_ways_lowest(
-			value, sres_member_most_ways(layout, member, resource,
-						     domain));
+			value,
+			sres_member_max_ways(layout, member, resource, domain));
 	}
 
 	if (raw != SRES_UNSET) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the limits of a claim come to, domain by domain. */
+/* The ways and the bandwidth that a claim gets in each domain. */
 
 #ifndef SRES_PLAN_MEMBER_H
 #define SRES_PLAN_MEMBER_H
@@ -22,14 +22,14 @@ sres_member_reserving_claim(const sres_member_t *member);
 /* Whether its class is pooled. */
 extern bool sres_member_pooled(const sres_member_t *member);
 
-/* Whether its group is a bandwidth budget, which sharing would divide. */
-extern bool sres_member_budgeted(const sres_layout_t *layout,
-				 const sres_member_t *member);
+/* Whether it has a bandwidth ceiling that all of its group must share. */
+extern bool sres_member_has_budget(const sres_layout_t *layout,
+				   const sres_member_t *member);
 
 /* The ways of a domain that are never reserved. */
-extern int sres_member_least_shared(const sres_member_t *member,
-				    const sres_resource_t *cache,
-				    size_t domain);
+extern int sres_member_min_shared_ways(const sres_member_t *member,
+				       const sres_resource_t *cache,
+				       size_t domain);
 
 extern int sres_member_reservable(const sres_layout_t *layout,
 				  const sres_member_t *member,
@@ -52,9 +52,9 @@ extern int sres_member_class_ways(const sres_layout_t *layout,
 				  const sres_resource_t *cache, size_t domain);
 
 /* The lower of those two, with only_on_sockets_with taken into account. */
-extern int sres_member_most_ways(const sres_layout_t *layout,
-				 const sres_member_t *member,
-				 const sres_resource_t *cache, size_t domain);
+extern int sres_member_max_ways(const sres_layout_t *layout,
+				const sres_member_t *member,
+				const sres_resource_t *cache, size_t domain);
 
 /* Its value for a slot. private are its private ways there, or 0. */
 extern uint64_t sres_member_value(const sres_layout_t *layout,

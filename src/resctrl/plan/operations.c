@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a state to the ordered operations that bring the kernel in line. */
+/* The ordered operations that make the kernel's groups match the claims. */
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The planner: from what is and what is claimed to what must be done. */
+/* The planner: from the claims and the kernel's groups to operations. */
 
 #ifndef SRES_PLAN_PLAN_H
 #define SRES_PLAN_PLAN_H

@@ -59,7 +59,7 @@ extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 /* In choose_group.c */
 
 /*
- * Sets the claim's control group, or gives false if none can hold it. The
+ * Sets the claim's control group, or returns false if none can hold it. The
  * layout is stale afterwards.
  */
 extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,

@@ -17,7 +17,7 @@ typedef struct {
 	const sres_domain_t *domain;
 } target_t;
 
-static int _least_ways(const target_t *target)
+static int _min_ways(const target_t *target)
 {
 	return SRES_MAX(target->cache->min_ways, 1);
 }
@@ -105,8 +105,8 @@ static uint64_t _free_ways(const target_t *target)
 
 static bool _leaves_enough(const target_t *target, uint64_t ways)
 {
-	int least = sres_member_least_shared(target->member, target->cache,
-					     target->index);
+	int least = sres_member_min_shared_ways(target->member, target->cache,
+						target->index);
 
 	sres_vec_for_each (half, &target->layout->hardware->resources) {
 		uint64_t before, after;
@@ -123,7 +123,7 @@ static bool _leaves_enough(const target_t *target, uint64_t ways)
 	return true;
 }
 
-/* So many ways, as far from the shared end as they can be; or 0. */
+/* Returns that many free ways, far from the shared end; or 0. */
 static uint64_t _find_ways(const target_t *target, int count)
 {
 	bool low = sres_layout_reserves_low(target->layout, target->cache,
@@ -192,16 +192,16 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 		shortfall->cause = SRES_CAUSE_CACHE_SIZE_UNKNOWN;
 		return 0;
 	}
-	if ((amount.unit == SRES_UNIT_FAIR) && (count < _least_ways(target))) {
+	if ((amount.unit == SRES_UNIT_FAIR) && (count < _min_ways(target))) {
 		shortfall->cause = SRES_CAUSE_SHARE_TOO_SMALL;
 		return 0;
 	}
 
-	/* Ways above a ceiling of its own would be lost to everybody. */
+	/* Ways beyond its own max_cache would be used by nobody. */
 	own_ceiling = sres_member_own_ways(target->layout, target->member,
 					   target->cache, target->index);
 	count = SRES_MIN(count, own_ceiling);
-	shortfall->wanted = count = SRES_MAX(count, _least_ways(target));
+	shortfall->wanted = count = SRES_MAX(count, _min_ways(target));
 
 	_cap(&count,
 	     sres_member_reservable(target->layout, target->member,
@@ -209,7 +209,7 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	     &shortfall->cause, SRES_CAUSE_MUST_STAY_SHARED);
 	if (claim->scope != SRES_SCOPE_CLASS)
 		_cap_by_allowance(target, &count, &shortfall->cause);
-	for (; count >= _least_ways(target); count--) {
+	for (; count >= _min_ways(target); count--) {
 		if ((ways = _find_ways(target, count)))
 			break;
 		shortfall->cause = SRES_CAUSE_NO_FREE_WAYS;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* All that the planner knows of a host: the kernel's side and the ledger's. */
+/* The planner's input: the kernel's groups and the ledger's records. */
 
 #include "src/resctrl/plan/state.h"
 
@@ -13,7 +13,7 @@ extern void sres_state_free(sres_state_t *state)
 		sres_fields_free(sres_job_fields, job);
 	sres_vec_free(&state->jobs);
 	free(state->saved_root);
-	sres_names_free(&state->released);
+	sres_names_free(&state->former_groups);
 	*state = (sres_state_t) { 0 };
 }
 
@@ -44,7 +44,7 @@ extern void sres_state_set_settings(sres_state_t *state,
 		sres_vec_for_each (class, &place->classes)
 			if (class->directory &&
 			    (place->mode == SRES_MODE_ENFORCE))
-				sres_names_add(&state->released,
+				sres_names_add(&state->former_groups,
 					       class->directory);
 		sres_settings_free(place);
 	} else {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* All that the planner knows of a host: the kernel's side and the ledger's. */
+/* The planner's input: the kernel's groups and the ledger's records. */
 
 #ifndef SRES_PLAN_STATE_H
 #define SRES_PLAN_STATE_H
@@ -16,7 +16,7 @@ typedef struct {
 	/* The root's schemata before the first reservation, or NULL. */
 	uint64_t *saved_root;
 	/* Groups that were ours until this change, whatever their names. */
-	sres_names_t released;
+	sres_names_t former_groups;
 	bool disabled; /* the administrator has lifted every limit */
 	bool no_control_groups; /* the kernel has refused to make one */
 	/* Unless it is NONE: why no new claim can be kept in the ledger. */
@@ -25,7 +25,7 @@ typedef struct {
 
 extern void sres_state_free(sres_state_t *state);
 
-/* Both give NULL if there is none. */
+/* Both return NULL if there is none. */
 extern sres_job_t *sres_state_job(const sres_state_t *state, const char *node,
 				  uint32_t id);
 extern sres_settings_t *sres_state_settings(const sres_state_t *state,

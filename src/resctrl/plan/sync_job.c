@@ -72,7 +72,7 @@ extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 
 	sres_vec_for_each (claim, &job->claims) {
 		if (claim->control && *claim->control)
-			sres_names_add(&state->released, claim->control);
+			sres_names_add(&state->former_groups, claim->control);
 		changed |= _unlist_ended(claim, steps, extern_is_idle);
 	}
 	sres_vec_for_each (step, steps) {

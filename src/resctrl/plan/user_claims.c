@@ -49,15 +49,15 @@ static int _job_claim(sres_planning_t *p, int parent)
 	return index;
 }
 
-static bool _budgeted(sres_planning_t *p, int index)
+static bool _has_budget(sres_planning_t *p, int index)
 {
 	sres_member_t member;
 
-	if (!p->state->hardware->budgets_group)
+	if (!p->state->hardware->group_is_budget)
 		return false;
 	member = sres_layout_member(sres_planning_layout(p), p->job,
 				    sres_planning_claim(p, index));
-	return sres_member_budgeted(&p->layout, &member);
+	return sres_member_has_budget(&p->layout, &member);
 }
 
 /* On MPAM a control group has few monitors, and another group brings more. */
@@ -70,7 +70,7 @@ static bool _needs_group_for_monitor(sres_planning_t *p, int index)
 	       !p->request->idle &&
 	       (sres_groups_monitors_left(hardware, &p->state->groups,
 					  control) <= 0) &&
-	       !_budgeted(p, index);
+	       !_has_budget(p, index);
 }
 
 static bool _same_ceilings(const sres_limits_t *a, const sres_limits_t *b)
@@ -122,9 +122,8 @@ static int _step_claim(sres_planning_t *p, int parent)
 	index = _new_claim(p, SRES_SCOPE_STEP, parent, &p->request->step_cpus,
 			   asked);
 	claim = sres_planning_claim(p, index);
-	/* The job's next steps will have to run under it, on any of its CPUs.
-	 */
-	if (_budgeted(p, parent))
+	/* The job's later steps must use it, on any of the job's CPUs. */
+	if (_has_budget(p, parent))
 		sres_bitset_or(&claim->cpus, &p->request->job_cpus);
 
 	differs = for_monitor || claim->reserved.count ||
@@ -177,7 +176,7 @@ static int _budget_claim(sres_planning_t *p, int index)
 	int running =
 		(class && class->pooled) ? index : _first_with_steps(p, index);
 
-	return ((running >= 0) && _budgeted(p, index)) ? running : -1;
+	return ((running >= 0) && _has_budget(p, index)) ? running : -1;
 }
 
 /* Adds the reason why a step in a budget's claim lacks what it asked for. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Starting a step with a plan: a job's first, or one with limits of its own. */
 
-#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/ledger/old_code.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/runtime/host.h"
@@ -51,8 +51,8 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 	sres_vec_for_each (reason, &decision->reasons)
 		shareable &= (reason->level != SRES_NOTICE_ERROR);
 	return shareable && step->published &&
-	       !(step->node.released_code_runs &&
-		 sres_released_code_runs_job(step->root, step->job_name));
+	       !(step->node.old_code_runs &&
+		 sres_old_code_runs_job(step->root, step->job_name));
 }
 
 /* The step runs in a group that exists without it: the root, or its class's. */
@@ -68,8 +68,7 @@ static int _start_without_claim(sres_host_t *host, sres_step_t *step,
 									    -1;
 }
 
-/* The ledger is written first, so that recovery can finish what a kill stops.
- */
+/* Writes the ledger first, so that recovery can clean up after a kill. */
 static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 			     const sres_request_t *request,
 			     const sres_job_t *former)
@@ -146,7 +145,7 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	 * so none may join meanwhile. A step with limits of its own can do that
 	 * only where the job's steps share a bandwidth budget.
 	 */
-	if ((host->lock >= 0) && (step->node.hardware.budgets_group ||
+	if ((host->lock >= 0) && (step->node.hardware.group_is_budget ||
 				  !sres_request_has_own_limits(request)))
 		sres_ledger_remove(step->root, &sres_admission_records,
 				   step->job_name);
@@ -161,8 +160,7 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	if (!step->grant.admitted) {
 		if (!step->resumed)
 			sres_step_remove_record(step);
-		/* An earlier attempt may have made a group, or narrowed the
-		 * root. */
+		/* Undo what earlier attempts did to the groups. */
 		if (attempts > 1)
 			sres_host_update(host, NULL, NULL);
 	} else if (step->grant.monitored &&

@@ -91,7 +91,7 @@ static void _drop_everything(sres_host_t *host, void *context)
 
 	sres_vec_for_each (group, &state->groups) {
 		if (*group->name && sres_state_uses_group(state, group->name))
-			sres_names_add(&state->released, group->name);
+			sres_names_add(&state->former_groups, group->name);
 		group->pinned = false;
 	}
 	while (state->jobs.count)

@@ -17,8 +17,7 @@ typedef struct {
 	sres_notices_t *log;
 	int lock; /* -1 if it could not be had: then nothing is changed */
 	int kernel_lock;
-	/* Write to existing groups even without the lock. Only to lift limits.
-	 */
+	/* For disable: write to existing groups even without the lock. */
 	bool forced;
 
 	/* As last loaded */
@@ -55,7 +54,7 @@ extern int sres_host_apply(sres_host_t *host);
 extern int sres_host_update(sres_host_t *host, sres_change_t change,
 			    void *context);
 
-/* How often it can be worth planning again. */
+/* The most plans that one change can need. */
 extern int sres_host_attempts(const sres_host_t *host);
 
 /*

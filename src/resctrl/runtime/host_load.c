@@ -152,7 +152,7 @@ static bool _has_unknown_threads(const sres_host_t *host, const char *control)
 	return found;
 }
 
-/* Reading tasks is slow, but a group that a claim uses needs none of it. */
+/* Reading tasks files is slow, so groups that a claim uses are skipped. */
 extern void sres_host_pin_groups(sres_host_t *host)
 {
 	bool unreadable_job = host->unreadable_jobs.count;
@@ -162,7 +162,7 @@ extern void sres_host_pin_groups(sres_host_t *host)
 		char *path;
 
 		if (!sres_group_name_is_ours(group->name) &&
-		    !sres_names_has(&state->released, group->name))
+		    !sres_names_has(&state->former_groups, group->name))
 			continue;
 		if (sres_state_uses_group(state, group->name)) {
 			group->pinned = unreadable_job &&

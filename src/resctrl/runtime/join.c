@@ -8,10 +8,10 @@
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/step_parts.h"
 
-/* With fewer monitors left, steps that join at once could take too many. */
+/* With fewer left, count again after mkdir: others may be joining too. */
 #define FEW_MONITORS 16
 
-/* Whether the job's admission was made for what this step brings. */
+/* Whether the job's admission still applies to this step. */
 static bool _admission_fits(const sres_step_t *step,
 			    const sres_request_t *request)
 {

@@ -17,7 +17,10 @@ static void _sync_without_step(sres_host_t *host, void *context)
 		sres_host_sync_job(host, job, NULL, step->id.step);
 }
 
-/* Gives back the claims that only this step kept. Returns 1 if that was all. */
+/*
+ * Releases the claims that only this step kept. Returns 1 if the job has none
+ * left, 0 if it has, and -1 on failure.
+ */
 static int _release_claims(sres_step_t *step, sres_notices_t *log)
 {
 	sres_host_t host;
@@ -67,8 +70,7 @@ extern void sres_leave(sres_step_t *step, sres_notices_t *log)
 	sres_step_remove_record(step);
 	sres_debug(log, "step %s has left its job", step->name);
 
-	/* After that, so that of two steps that leave at once, one sees none.
-	 */
+	/* If two last steps leave at once, at least one finds no other. */
 	if (rc || _job_has_steps(step))
 		return;
 	if (sres_ledger_has(step->root, &sres_job_records, step->job_name))

@@ -8,7 +8,7 @@
 #include "src/resctrl/runtime/recovery.h"
 
 /* Another pass finds only threads that were made during the one before. */
-#define MOST_PASSES 20
+#define MAX_PASSES 20
 
 /* A step whose threads must be checked. */
 typedef struct {
@@ -18,8 +18,7 @@ typedef struct {
 	bool moved;
 } check_t;
 
-/* A step that is just joining or leaving has no group either, and no threads.
- */
+/* A step that is joining or leaving has no threads, and is not lost. */
 static bool _has_lost_monitor(const sres_live_step_t *step)
 {
 	sres_names_t threads = { 0 };
@@ -137,7 +136,7 @@ extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps)
 		    _prepare(host, step, &found))
 			*sres_vec_push(&checks) = found;
 
-	for (int pass = 0; checks.count && again && (pass < MOST_PASSES);
+	for (int pass = 0; checks.count && again && (pass < MAX_PASSES);
 	     pass++) {
 		sres_names_t in_root = { 0 };
 

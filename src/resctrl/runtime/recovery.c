@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting things right after steps that died, and changes from outside. */
+/* Cleaning up after killed steps, and undoing changes from outside. */
 
 #include "src/resctrl/runtime/recovery.h"
 
@@ -75,7 +75,7 @@ static void _sync_jobs(sres_host_t *host, void *context)
 	sres_names_free(&names);
 }
 
-/* Only another look tells when the last thread has left such a group. */
+/* Nothing signals when a pinned group becomes empty, so recovery repeats. */
 static bool _waits_for_threads(const sres_host_t *host)
 {
 	sres_vec_for_each (group, &host->state.groups)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting things right after steps that died, and changes from outside. */
+/* Cleaning up after killed steps, and undoing changes from outside. */
 
 #ifndef SRES_RUNTIME_RECOVERY_H
 #define SRES_RUNTIME_RECOVERY_H
@@ -7,8 +7,7 @@
 #include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/runtime/host.h"
 
-/* Whether the host has no node's record and no group of ours, as after reset.
- */
+/* Whether the host has none of our records and groups, as after a reset. */
 extern bool sres_recovery_host_is_unused(const char *root);
 
 /*
@@ -18,7 +17,7 @@ extern bool sres_recovery_host_is_unused(const char *root);
 extern bool sres_recovery_is_due(const char *root,
 				 const sres_live_steps_t *steps, char **seen);
 
-/* Whether plans go by these very settings. This takes no lock. */
+/* Whether the ledger has these settings. This takes no lock. */
 extern bool sres_recovery_has_settings(const char *root,
 				       const sres_settings_t *settings);
 

@@ -74,7 +74,7 @@ static bool _has_job_without_steps(const char *root,
 	return found;
 }
 
-/* Steps that begin and end as they should leave what is seen unchanged. */
+/* Steps that begin and end normally do not change *seen. */
 extern bool sres_recovery_is_due(const char *root,
 				 const sres_live_steps_t *steps, char **seen)
 {
@@ -95,8 +95,7 @@ extern bool sres_recovery_is_due(const char *root,
 			sres_append(&now, "\nunreadable %s", step->name);
 		if (step->held)
 			continue;
-		/* Its processes can last for days, with nothing to do for us.
-		 */
+		/* Its processes may run for days; only their end means work. */
 		sres_append(&now, "\nnot held %s", step->name);
 		due = due || !sres_live_step_has_processes(root, step);
 	}

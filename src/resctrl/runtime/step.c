@@ -40,19 +40,19 @@ extern void sres_step_prepare(sres_step_t *step, const char *root,
 				 &step->admission, NULL);
 }
 
-extern char *sres_step_job_option(const sres_step_t *step, const char *brought)
+extern char *sres_step_job_option(const sres_step_t *step, const char *from_env)
 {
 	const char *admitted = step->admission.job_option;
 	sres_step_record_t record = { 0 };
 	char *name, *option;
 
 	if ((step->admission_fd >= 0) &&
-	    (!brought || sres_equal(brought, admitted)))
+	    (!from_env || sres_equal(from_env, admitted)))
 		return sres_strdup(admitted);
 
 	name = sres_format("%s." SRES_STEP_EXTERN, step->job_name);
 	sres_ledger_read(step->root, &sres_step_records, name, &record, NULL);
-	option = sres_strdup(record.job_option ? record.job_option : brought);
+	option = sres_strdup(record.job_option ? record.job_option : from_env);
 	sres_fields_free(sres_step_records.fields, &record);
 	free(name);
 	return option;

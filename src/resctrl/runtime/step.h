@@ -24,7 +24,7 @@ typedef struct {
 	sres_grant_t grant; /* its notices are for the user */
 	char *monitor; /* the directory with its mon_data, or NULL */
 	int hold; /* of its record; -1 if it is not in the ledger */
-	bool resumed; /* it was there before this begin: the idle extern step */
+	bool resumed; /* the idle extern step, begun for the second time */
 	bool listed; /* the planner has put it under a claim */
 } sres_step_t;
 
@@ -38,9 +38,11 @@ extern void sres_step_prepare(sres_step_t *step, const char *root,
 
 /*
  * The job's --resctrl, or NULL; the caller frees it. The extern step's, which
- * comes from slurmctld, takes precedence over the one that this step brings.
+ * comes from slurmctld, takes precedence over the one in this step's
+ * environment.
  */
-extern char *sres_step_job_option(const sres_step_t *step, const char *brought);
+extern char *sres_step_job_option(const sres_step_t *step,
+				  const char *from_env);
 
 /*
  * Joins the job, or else admits it, and makes the step's groups. It cannot fail
@@ -68,7 +70,7 @@ extern int sres_step_attach(const sres_step_t *step, pid_t pid,
 			    bool all_threads, sres_notices_t *log,
 			    sres_error_t *err);
 
-/* Gives back all that the step holds, and zeroes it. Read counters before. */
+/* Releases all that the step holds, and zeroes it. Read counters first. */
 extern void sres_step_end(sres_step_t *step, sres_notices_t *log);
 
 #endif

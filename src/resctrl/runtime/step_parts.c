@@ -29,7 +29,7 @@ extern void sres_step_set_grant(sres_step_t *step,
 				const sres_decision_t *decision,
 				const sres_groups_t *groups, bool disabled)
 {
-	sres_circumstances_t now = {
+	sres_conditions_t now = {
 		.hardware = &step->node.hardware,
 		.disabled = disabled,
 		.monitor_left =

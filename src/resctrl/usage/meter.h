@@ -16,8 +16,7 @@ typedef struct {
 	const sres_hardware_t *hardware;
 	const sres_grant_t *grant;
 	const char *directory; /* with the mon_data; NULL reads no counter */
-	const sres_bitset_t
-		*cpus; /* NULL unless its tasks are confined to them */
+	const sres_bitset_t *cpus; /* NULL unless tasks are confined to them */
 	bool watch_limits;
 	sres_ib_ports_t ports; /* the meter takes ownership */
 	int port_parts;

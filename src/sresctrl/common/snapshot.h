@@ -10,8 +10,7 @@
 /* A running step, with what the commands show of it. */
 typedef struct {
 	const sres_step_record_t *record;
-	const char
-		*monitor; /* the directory of its monitoring group, or NULL */
+	const char *monitor; /* its monitoring group's directory, or NULL */
 	const sres_group_t *group; /* its control group; NULL without resctrl */
 	json_object *given; /* the limits in force; see sres_given_json() */
 

@@ -111,8 +111,8 @@ static void _check(const process_t *process)
 	for (int d = 0; d < MOST_DOMAINS; d++) {
 		if (!_runs_in(process, d))
 			continue;
-		if (process->most_ways &&
-		    (__builtin_popcountll(group->ways[d]) > process->most_ways))
+		if (process->max_ways &&
+		    (__builtin_popcountll(group->ways[d]) > process->max_ways))
 			_blame(process, "too many ways", d, group->ways[d]);
 		if (process->most_bandwidth &&
 		    (group->bandwidth[d] > (uint64_t) process->most_bandwidth))

@@ -130,7 +130,7 @@ static void _read_promise(process_t *process)
 		if (strncmp(at, "PROMISED=", strlen("PROMISED=")) != 0)
 			continue;
 		process->promised = true;
-		process->most_ways = _number_after(at, "ways=");
+		process->max_ways = _number_after(at, "ways=");
 		process->most_bandwidth = _number_after(at, "bandwidth=");
 		if (strstr(at, "private=job"))
 			process->privacy = PRIVATE_TO_JOB;

@@ -43,7 +43,7 @@ typedef struct {
 
 	/* From PROMISED in its environment; 0 is no ceiling. */
 	bool promised;
-	int most_ways;
+	int max_ways;
 	int most_bandwidth;
 	privacy_t privacy;
 } process_t;

@@ -206,8 +206,7 @@ static void _apply(sres_context_t *context, const char *subject,
 		return;
 	}
 	frequency.root = "";
-	frequency.take_host_lock =
-		!step->published || step->node.released_code_runs;
+	frequency.take_host_lock = !step->published || step->node.old_code_runs;
 	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
 	frequency.step = sres_strdup(step->name);
 	frequency.job_id = step->id.job;

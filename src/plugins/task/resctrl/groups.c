@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a step's options and facts to its resctrl groups, and back. */
+/* Beginning and ending a step's resctrl groups in slurmstepd. */
 
 #include "src/plugins/task/resctrl/groups.h"
 

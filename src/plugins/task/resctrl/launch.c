@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting tasks in their groups, and keeping back those that are not. */
+/* Putting tasks in their groups, and failing those that cannot be put there. */
 
 #include "src/plugins/task/resctrl/launch.h"
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting tasks in their groups, and keeping back those that are not. */
+/* Putting tasks in their groups, and failing those that cannot be put there. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_LAUNCH_H
 #define SRES_PLUGINS_TASK_RESCTRL_LAUNCH_H
 
 /*
- * A hook that fails as root drains the node or requeues the job. So those only
- * leave a launch, which each task acts on itself, as the user.
+ * A hook that fails as root drains the node or requeues the job. So those hooks
+ * only record the outcome, and each task acts on it itself, as the user.
  */
 
 #include "src/plugins/task/resctrl/context.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plugin in slurmd: its start, and the thread that keeps things right. */
+/* The plugin in slurmd: its start, and the thread that runs recovery. */
 
 #include "src/plugins/task/resctrl/slurmd.h"
 
@@ -20,7 +20,7 @@
 #include "src/resctrl/base/thread.h"
 #include "src/resctrl/frequency/frequency.h"
 #include "src/resctrl/frequency/policies.h"
-#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/ledger/old_code.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/runtime/recovery.h"
 
@@ -87,21 +87,21 @@ static void _log_new(sres_notices_t *log, sres_notices_t *before)
 /* This takes no lock. Steps that find no record read the copy of the file. */
 static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 {
-	bool released = sres_released_code_runs("", steps);
+	bool old_code = sres_old_code_runs("", steps);
 	const char *name = conf->node_name;
 	sres_error_t err;
 
 	slurmd.unpublished |=
 		sres_hardware_refresh("", &slurmd.node.hardware, NULL) ||
-		(released != slurmd.node.released_code_runs) ||
+		(old_code != slurmd.node.old_code_runs) ||
 		!sres_ledger_held("", &sres_published_records, name) ||
 		!sres_ledger_has("", &sres_rules_records, name);
-	slurmd.node.released_code_runs = released;
+	slurmd.node.old_code_runs = old_code;
 	if (!slurmd.unpublished)
 		return;
 
-	if (!released)
-		sres_released_remove_digests("");
+	if (!old_code)
+		sres_old_code_remove_digests("");
 	sres_policies_publish("");
 	slurmd.unpublished =
 		sres_ledger_write("", &sres_rules_records, name, &slurmd.rules,
@@ -135,8 +135,7 @@ static void _tick(void)
 	sres_notices_t log = { 0 };
 	bool audit;
 
-	/* After a reset, make nothing until a step starts or the file changes.
-	 */
+	/* After a reset, wait for a step or a change of the file. */
 	if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
 		return;
 
@@ -148,7 +147,7 @@ static void _tick(void)
 	    slurmd.new_settings || slurmd.recovery_failed ||
 	    !sres_recovery_has_settings("", &slurmd.node.settings))
 		_recover();
-	sres_frequency_sweep("", slurmd.node.released_code_runs, false, &log);
+	sres_frequency_sweep("", slurmd.node.old_code_runs, false, &log);
 	_log_new(&log, &slurmd.tick_log);
 	sres_live_steps_free(&steps);
 }

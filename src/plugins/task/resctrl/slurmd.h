@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plugin in slurmd: its start, and the thread that keeps things right. */
+/* The plugin in slurmd: its start, and the thread that runs recovery. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_SLURMD_H
 #define SRES_PLUGINS_TASK_RESCTRL_SLURMD_H

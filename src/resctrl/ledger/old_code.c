@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sharing the ledger with the code of the first release, during an upgrade. */
 
-#include "src/resctrl/ledger/released.h"
+#include "src/resctrl/ledger/old_code.h"
 
-extern bool sres_released_code_runs(const char *root,
-				    const sres_live_steps_t *steps)
+extern bool sres_old_code_runs(const char *root, const sres_live_steps_t *steps)
 {
 	sres_names_t nodes = { 0 };
 	bool found = false;
@@ -26,7 +25,7 @@ extern bool sres_released_code_runs(const char *root,
 	return found;
 }
 
-extern bool sres_released_code_runs_job(const char *root, const char *job_name)
+extern bool sres_old_code_runs_job(const char *root, const char *job_name)
 {
 	sres_names_t names = { 0 };
 	bool found = false;
@@ -45,7 +44,7 @@ extern bool sres_released_code_runs_job(const char *root, const char *job_name)
 	return found;
 }
 
-extern void sres_released_remove_digests(const char *root)
+extern void sres_old_code_remove_digests(const char *root)
 {
 	sres_ledger_remove_all(root, "digests");
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sharing the ledger with the code of the first release, during an upgrade. */
 
-#ifndef SRES_LEDGER_RELEASED_H
-#define SRES_LEDGER_RELEASED_H
+#ifndef SRES_LEDGER_OLD_CODE_H
+#define SRES_LEDGER_OLD_CODE_H
 
 #include "src/resctrl/ledger/live_steps.h"
 
@@ -18,11 +18,11 @@
  *  - keeps digests of the jobs' records, which go by the records' inodes.
  */
 
-extern bool sres_released_code_runs(const char *root,
-				    const sres_live_steps_t *steps);
-extern bool sres_released_code_runs_job(const char *root, const char *job_name);
+extern bool sres_old_code_runs(const char *root,
+			       const sres_live_steps_t *steps);
+extern bool sres_old_code_runs_job(const char *root, const char *job_name);
 
 /* That code makes them again if it needs them. */
-extern void sres_released_remove_digests(const char *root);
+extern void sres_old_code_remove_digests(const char *root);
 
 #endif
