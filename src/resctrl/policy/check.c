@@ -22,9 +22,8 @@ typedef struct {
 
 static int _failed(checker_t *checker, int line, const char *key)
 {
-	sres_fail_within(checker->err, "%s:%d: %s", checker->config->path, line,
-			 key);
-	return -1;
+	return sres_fail_within(checker->err, "%s:%d: %s",
+				checker->config->path, line, key);
 }
 
 /* Warns at the first line that needs the control. */

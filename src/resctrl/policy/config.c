@@ -24,7 +24,7 @@ static char *_hash(const char *text, size_t size)
 	return sres_format("%016" PRIx64, hash);
 }
 
-static int _read(sres_reader_t *reader, const sres_yaml_t *root)
+static void _read_sections(sres_reader_t *reader, const sres_yaml_t *root)
 {
 	const sres_yaml_item_t file = { .value = root, .line = root->line };
 	const sres_yaml_item_t *groups = sres_yaml_find(root, "groups");
@@ -32,19 +32,16 @@ static int _read(sres_reader_t *reader, const sres_yaml_t *root)
 	const sres_yaml_item_t *rules = sres_yaml_find(root, "rules");
 
 	if (groups && (classes || rules))
-		return sres_read_fail(
+		sres_read_fail(
 			reader, groups,
 			"this is the form of Slurm 26.11's plugin, and cannot stand beside classes or rules");
 	reader->config->groups_form = groups;
-	if (sres_read_keys(reader, &file, TOP_KEYS) ||
-	    sres_read_settings(reader, root, &reader->config->settings) ||
-	    sres_read_overrides(reader, sres_yaml_find(root, "overrides")))
-		return -1;
-	if (groups)
-		return sres_read_groups(reader, groups);
-	if (sres_read_classes(reader, classes))
-		return -1;
-	return sres_read_rules(reader, rules);
+	sres_read_check_keys(reader, &file, TOP_KEYS);
+	sres_read_settings(reader, root, &reader->config->settings);
+	sres_read_overrides(reader, sres_yaml_find(root, "overrides"));
+	sres_read_groups(reader, groups);
+	sres_read_classes(reader, classes);
+	sres_read_rules(reader, rules);
 }
 
 extern sres_config_t *sres_config_parse(const char *text, size_t size,
@@ -52,8 +49,7 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 					sres_notices_t *warnings,
 					sres_error_t *err)
 {
-	sres_error_t problem = { 0 };
-	sres_reader_t reader = { .warnings = warnings, .err = &problem };
+	sres_reader_t reader = { .warnings = warnings };
 	sres_config_t *config;
 	sres_yaml_tree_t tree;
 
@@ -67,18 +63,21 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 	config->text = memcpy(sres_alloc(size + 1, 1), text, size);
 	config->size = size;
 	config->hash = _hash(text, size);
-	if (sres_yaml_parse(text, size, path, &tree, &problem) ||
-	    (tree.root && _read(&reader, tree.root))) {
-		sres_config_free(config);
-		config = NULL;
-		sres_fail(err, problem.code, "%s", problem.text);
-	} else if (!tree.root) {
-		sres_notice(warnings, SRES_NOTICE_WARNING,
-			    "%s:1: the file is empty, so no job has a class",
-			    path);
+	if (!sres_yaml_parse(text, size, path, &tree, &reader.first_error)) {
+		if (tree.root)
+			_read_sections(&reader, tree.root);
+		else
+			sres_notice(
+				warnings, SRES_NOTICE_WARNING,
+				"%s:1: the file is empty, so no job has a class",
+				path);
 	}
 	sres_yaml_free(&tree);
-	return config;
+	if (!reader.first_error.code)
+		return config;
+	sres_config_free(config);
+	sres_fail(err, reader.first_error.code, "%s", reader.first_error.text);
+	return NULL;
 }
 
 /* Not sres_file_read(): the hash and slurmd's copy need every byte. */

@@ -95,21 +95,11 @@ static int _take(word_t word, const char *value, sres_option_t *option,
 	return 0;
 }
 
-static int _unknown(const char *name, sres_error_t *err)
-{
-	sres_names_t known = { 0 };
-
-	for (word_t word = 0; word < WORD_COUNT; word++)
-		sres_names_add(&known, words[word]);
-	sres_value_unknown(err, name, "word", &known);
-	sres_names_free(&known);
-	return -1;
-}
-
 static int _item(char *item, unsigned int *seen, sres_option_t *option,
 		 sres_error_t *err)
 {
 	char *value = item, *name = sres_trim(strsep(&value, "="));
+	const sres_names_t known = { (char **) words, WORD_COUNT };
 	word_t word = 0;
 
 	if (!*name && !value)
@@ -121,7 +111,7 @@ static int _item(char *item, unsigned int *seen, sres_option_t *option,
 	while ((word < WORD_COUNT) && (strcasecmp(name, words[word]) != 0))
 		word++;
 	if (word == WORD_COUNT)
-		return _unknown(name, err);
+		return sres_value_unknown(err, name, "word", &known);
 	if (*seen & (1U << word))
 		return sres_fail(err, EINVAL, "%s is given twice", words[word]);
 	*seen |= 1U << word;

@@ -3,7 +3,7 @@
 
 #include "src/resctrl/policy/reader.h"
 
-/* In the order of their rules. */
+/* Each group becomes a rule, in this order. */
 static const struct {
 	const char *name;
 	unsigned int min_gpus;
@@ -14,75 +14,72 @@ static const struct {
 	{ "cpu_only", 0, 0 },
 };
 
-static int _check_name(sres_reader_t *reader, const sres_yaml_item_t *item,
-		       const char *name)
+static void _check_name(sres_reader_t *reader, const sres_yaml_item_t *item,
+			const char *name)
 {
 	const sres_config_class_t *earlier =
 		sres_config_class(reader->config, name);
 	sres_names_t known = { 0 };
-	int rc = 0;
 
 	if (earlier)
-		return sres_read_fail(
+		sres_read_fail(
 			reader, item,
 			"the group %s is defined twice, first on line %d", name,
 			earlier->line);
 	for (size_t i = 0; i < SRES_COUNT(groups); i++)
 		sres_names_add(&known, groups[i].name);
 	if (!sres_names_has(&known, name)) {
-		sres_value_unknown(reader->err, name, "group", &known);
-		rc = sres_read_failed(reader, item);
+		sres_value_unknown(&reader->problem, name, "group", &known);
+		sres_read_reject(reader, item);
 	}
 	sres_names_free(&known);
-	return rc;
 }
 
-static int _group(sres_reader_t *reader, const sres_yaml_item_t *entry,
-		  void *context)
+static void _read_group(sres_reader_t *reader, sres_yaml_item_t entry)
 {
 	const sres_yaml_item_t *item;
 	sres_config_class_t *class;
-	const char *name = NULL;
+	const char *name;
 
-	(void) context;
-	if (sres_read_keys(reader, entry, "name schemata"))
-		return -1;
-	item = sres_read_required(reader, entry, "name");
-	if (!item || sres_read_text(reader, item, &name) ||
-	    _check_name(reader, item, name))
-		return -1;
+	sres_read_check_keys(reader, &entry, "name schemata");
+	item = sres_read_required(reader, &entry, "name");
+	if (!(name = sres_read_text(reader, item)))
+		return;
+	_check_name(reader, item, name);
 
 	class = sres_vec_push(&reader->config->classes);
-	class->line = entry->line;
+	class->line = entry.line;
 	class->class.name = sres_strdup(name);
 	class->class.directory = sres_strdup(name);
 	class->class.pooled = true;
-	item = sres_read_required(reader, entry, "schemata");
-	return item ? sres_read_schemata(reader, item, class) : -1;
+	item = sres_read_required(reader, &entry, "schemata");
+	sres_read_schemata(reader, item, class);
 }
 
-extern int sres_read_groups(sres_reader_t *reader, const sres_yaml_item_t *item)
+extern void sres_read_groups(sres_reader_t *reader,
+			     const sres_yaml_item_t *list)
 {
-	sres_config_t *config = reader->config;
+	size_t count = sres_read_length(reader, list, SRES_CONFIG_MAX_CLASSES);
 
-	if (sres_read_list(reader, item, SRES_CONFIG_MAX_CLASSES, _group, NULL))
-		return -1;
-	for (size_t i = 0; i < SRES_COUNT(groups); i++) {
+	for (size_t i = 0; i < count; i++)
+		_read_group(reader, sres_read_element(list, i));
+	for (size_t i = 0; list && (i < SRES_COUNT(groups)); i++) {
 		const sres_config_class_t *class =
-			sres_config_class(config, groups[i].name);
+			sres_config_class(reader->config, groups[i].name);
 		sres_rule_t *rule;
 
-		if (!class)
-			return sres_read_fail(
-				reader, item,
+		if (!class) {
+			sres_read_fail(
+				reader, list,
 				"%s is missing; this form needs all three groups",
 				groups[i].name);
-		rule = sres_vec_push(&config->rules);
+			return;
+		}
+		rule = sres_vec_push(&reader->config->rules);
 		rule->class = sres_strdup(groups[i].name);
 		rule->line = class->line;
 		rule->when.min_gpus = groups[i].min_gpus;
 		rule->when.min_gpus_per_socket = groups[i].min_gpus_per_socket;
 		rule->when.exclusive = SRES_EXCLUSIVE_NO;
 	}
-	return 0;
 }

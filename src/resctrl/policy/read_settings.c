@@ -20,178 +20,143 @@ static const char *const keys[] = {
 	[SRES_SET_INFINIBAND] = "infiniband",
 };
 
-/* Nothing, "", [] and none all take back what the top of the file has set. */
-static bool _is_nothing(const sres_yaml_item_t *item)
+/* Whether the key is absent, or its value is null, "", [] or {}. */
+static bool _is_empty(const sres_yaml_item_t *item)
 {
-	const sres_yaml_t *value = item->value;
-
-	return !value->items.count &&
-	       (!*value->text || !strcasecmp(value->text, "none"));
+	return !item || (!item->value->items.count && !*item->value->text);
 }
 
-static int _mode(sres_reader_t *reader, const sres_yaml_item_t *item,
-		 sres_mode_t *mode)
+/* In an override, an empty value or "none" clears the top-level setting. */
+static bool _is_empty_or_none(const sres_yaml_item_t *item)
 {
-	const char *text = NULL;
+	return _is_empty(item) || !strcasecmp(item->value->text, "none");
+}
+
+static void _read_mode(sres_reader_t *reader, const sres_yaml_item_t *item,
+		       sres_mode_t *mode)
+{
+	const char *text = sres_read_text(reader, item);
 	bool on;
 
-	if (sres_read_text(reader, item, &text))
-		return -1;
+	if (!text)
+		return;
 	for (*mode = SRES_MODE_ENFORCE; *mode < SRES_MODE_OFF; (*mode)++)
 		if (!strcasecmp(text, sres_mode_name(*mode)))
-			return 0;
-	/* To YAML 1.1 off is a boolean, and tools write it back as false. */
+			return;
+	/* In YAML 1.1 "off" is a boolean, and tools rewrite it as "false". */
 	if (!sres_value_bool(text, &on, NULL) && !on)
-		return 0;
-	sres_value_refuse(reader->err, text, "is not enforce, observe or off");
-	return sres_read_failed(reader, item);
+		return;
+	sres_value_refuse(&reader->problem, text,
+			  "is not enforce, observe or off");
+	sres_read_reject(reader, item);
 }
 
-static int _domain_bandwidth(sres_reader_t *reader,
-			     const sres_yaml_item_t *item, uint64_t *bandwidth)
-{
-	sres_amount_t amount = { 0 };
-
-	if (!_is_nothing(item) &&
-	    sres_read_amount(reader, item, SRES_FORM_RATE, &amount))
-		return -1;
-	*bandwidth = amount.value;
-	return 0;
-}
-
-static int _mount_options(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  char **options)
+static char *_read_mount_options(sres_reader_t *reader,
+				 const sres_yaml_item_t *item)
 {
 	sres_names_t names = { 0 };
-	int rc;
+	char *options;
 
-	if (_is_nothing(item))
-		return 0;
-	rc = sres_read_names(reader, item, &names);
-	*options = sres_names_join(&names, ",");
+	if (_is_empty_or_none(item))
+		return NULL;
+	sres_read_names(reader, item, &names);
+	options = sres_names_join(&names, ",");
 	sres_names_free(&names);
-	if (rc || !(*options)[strspn(*options, MOUNT_OPTION_CHARACTERS)])
-		return rc;
-	sres_value_refuse(reader->err, *options,
-			  "is not a list of options like cdp,mba_MBps");
-	return sres_read_failed(reader, item);
+	if (options[strspn(options, MOUNT_OPTION_CHARACTERS)]) {
+		sres_value_refuse(&reader->problem, options,
+				  "is not a list of options like cdp,mba_MBps");
+		sres_read_reject(reader, item);
+	}
+	return options;
 }
 
-static int _usage_log(sres_reader_t *reader, const sres_yaml_item_t *item,
-		      char **path)
+static char *_read_usage_log(sres_reader_t *reader,
+			     const sres_yaml_item_t *item)
 {
-	const char *text = NULL;
+	const char *path;
 
-	if (_is_nothing(item))
-		return 0;
-	if (sres_read_text(reader, item, &text))
-		return -1;
-	if ((text[0] != '/') || (text[strlen(text) - 1] == '/') ||
-	    strchr(text, '\n')) {
-		sres_value_refuse(reader->err, text,
+	if (_is_empty_or_none(item) || !(path = sres_read_text(reader, item)))
+		return NULL;
+	if ((path[0] != '/') || (path[strlen(path) - 1] == '/') ||
+	    strchr(path, '\n')) {
+		sres_value_refuse(&reader->problem, path,
 				  "is not the absolute path of a file");
-		return sres_read_failed(reader, item);
+		sres_read_reject(reader, item);
 	}
-	*path = sres_strdup(text);
-	return 0;
+	return sres_strdup(path);
 }
 
-static int _interval(sres_reader_t *reader, const sres_yaml_item_t *item,
-		     unsigned int *seconds)
+static void _read_seconds(sres_reader_t *reader, const sres_yaml_item_t *item,
+			  unsigned int *seconds)
 {
-	const char *text = NULL;
+	const char *text = sres_read_text(reader, item);
 
-	if (sres_read_text(reader, item, &text))
-		return -1;
-	if (sres_value_seconds(text, seconds, reader->err))
-		return sres_read_failed(reader, item);
-	return 0;
+	if (text && sres_value_seconds(text, seconds, &reader->problem))
+		sres_read_reject(reader, item);
 }
 
-static int _ports(sres_reader_t *reader, const sres_yaml_item_t *item,
-		  sres_names_t *patterns)
+static void _read_infiniband(sres_reader_t *reader,
+			     const sres_yaml_item_t *item,
+			     sres_settings_t *settings)
 {
-	/* "include: none" must not come to mean every port. */
-	if (!item || (!item->value->items.count && !*item->value->text))
-		return 0;
-	return sres_read_names(reader, item, patterns);
+	const sres_yaml_item_t *ports;
+
+	if (!item || (item->value->kind == SRES_YAML_NULL))
+		return;
+	sres_read_check_keys(reader, item, "include exclude");
+	/* Keep "none" as a pattern: an empty include would mean every port. */
+	if (!_is_empty(ports = sres_yaml_find(item->value, "include")))
+		sres_read_names(reader, ports, &settings->infiniband_include);
+	if (!_is_empty(ports = sres_yaml_find(item->value, "exclude")))
+		sres_read_names(reader, ports, &settings->infiniband_exclude);
 }
 
-static int _infiniband(sres_reader_t *reader, const sres_yaml_item_t *item,
-		       sres_settings_t *settings)
+extern void sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
+			       sres_settings_t *to)
 {
-	if (item->value->kind == SRES_YAML_NULL)
-		return 0;
-	if (sres_read_keys(reader, item, "include exclude") ||
-	    _ports(reader, sres_yaml_find(item->value, "include"),
-		   &settings->infiniband_include))
-		return -1;
-	return _ports(reader, sres_yaml_find(item->value, "exclude"),
-		      &settings->infiniband_exclude);
-}
+	const sres_yaml_item_t *items[SRES_SET_COUNT];
 
-static int _setting(sres_reader_t *reader, sres_setting_t setting,
-		    const sres_yaml_item_t *item, sres_settings_t *settings)
-{
-	switch (setting) {
-	case SRES_SET_MODE:
-		return _mode(reader, item, &settings->mode);
-	case SRES_SET_MAX_PRIVATE_CACHE:
-		return sres_read_amount(reader, item,
-					SRES_FORMS_CACHE | SRES_FORM_ZERO,
-					&settings->max_private_cache);
-	case SRES_SET_MIN_SHARED_CACHE:
-		return sres_read_amount(reader, item,
-					SRES_FORMS_CACHE & ~SRES_FORM_FAIR,
-					&settings->min_shared_cache);
-	case SRES_SET_DOMAIN_BANDWIDTH:
-		return _domain_bandwidth(reader, item,
-					 &settings->domain_bandwidth);
-	case SRES_SET_MOUNT_OPTIONS:
-		return _mount_options(reader, item, &settings->mount_options);
-	case SRES_SET_USAGE_LOG:
-		return _usage_log(reader, item, &settings->usage_log);
-	case SRES_SET_SAMPLE_INTERVAL:
-		return _interval(reader, item, &settings->sample_seconds);
-	default:
-		return _infiniband(reader, item, settings);
+	for (sres_setting_t setting = 0; setting < SRES_SET_COUNT; setting++)
+		if ((items[setting] = sres_yaml_find(map, keys[setting])))
+			to->lines[setting] = items[setting]->line;
+
+	_read_mode(reader, items[SRES_SET_MODE], &to->mode);
+	to->max_private_cache =
+		sres_read_amount(reader, items[SRES_SET_MAX_PRIVATE_CACHE],
+				 SRES_FORMS_CACHE | SRES_FORM_ZERO);
+	to->min_shared_cache =
+		sres_read_amount(reader, items[SRES_SET_MIN_SHARED_CACHE],
+				 SRES_FORMS_CACHE & ~SRES_FORM_FAIR);
+	if (!_is_empty_or_none(items[SRES_SET_DOMAIN_BANDWIDTH])) {
+		sres_amount_t rate = sres_read_amount(
+			reader, items[SRES_SET_DOMAIN_BANDWIDTH],
+			SRES_FORM_RATE);
+
+		to->domain_bandwidth = rate.value;
 	}
+	to->mount_options =
+		_read_mount_options(reader, items[SRES_SET_MOUNT_OPTIONS]);
+	to->usage_log = _read_usage_log(reader, items[SRES_SET_USAGE_LOG]);
+	_read_seconds(reader, items[SRES_SET_SAMPLE_INTERVAL],
+		      &to->sample_seconds);
+	_read_infiniband(reader, items[SRES_SET_INFINIBAND], to);
 }
 
-extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
-			      sres_settings_t *settings)
+extern void sres_read_overrides(sres_reader_t *reader,
+				const sres_yaml_item_t *list)
 {
-	for (sres_setting_t setting = 0; setting < SRES_SET_COUNT; setting++) {
-		const sres_yaml_item_t *item =
-			sres_yaml_find(map, keys[setting]);
+	size_t count =
+		sres_read_length(reader, list, SRES_CONFIG_MAX_OVERRIDES);
 
-		if (!item)
-			continue;
-		settings->lines[setting] = item->line;
-		if (_setting(reader, setting, item, settings))
-			return -1;
+	for (size_t i = 0; i < count; i++) {
+		sres_override_t *override =
+			sres_vec_push(&reader->config->overrides);
+		sres_yaml_item_t entry = sres_read_element(list, i);
+
+		sres_read_check_keys(reader, &entry,
+				     "nodes " SRES_SETTING_KEYS);
+		override->nodes = sres_read_hosts(
+			reader, sres_read_required(reader, &entry, "nodes"));
+		sres_read_settings(reader, entry.value, &override->settings);
 	}
-	return 0;
-}
-
-static int _override(sres_reader_t *reader, const sres_yaml_item_t *item,
-		     void *context)
-{
-	sres_override_t *override = sres_vec_push(&reader->config->overrides);
-	const sres_yaml_item_t *nodes;
-
-	(void) context;
-	if (sres_read_keys(reader, item, "nodes " SRES_SETTING_KEYS))
-		return -1;
-	nodes = sres_read_required(reader, item, "nodes");
-	if (!nodes || sres_read_hosts(reader, nodes, &override->nodes))
-		return -1;
-	return sres_read_settings(reader, item->value, &override->settings);
-}
-
-extern int sres_read_overrides(sres_reader_t *reader,
-			       const sres_yaml_item_t *item)
-{
-	return sres_read_list(reader, item, SRES_CONFIG_MAX_OVERRIDES,
-			      _override, NULL);
 }

@@ -1,86 +1,95 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the readers of the parts of resctrl.yaml share. */
+/* Typed access to the YAML tree, for the files that read resctrl.yaml. */
 
 #ifndef SRES_POLICY_READER_H
 #define SRES_POLICY_READER_H
+
+/*
+ * The reader keeps the first error, as "path:line: key: what is wrong", and
+ * ignores later errors and warnings. So callers read one key after another
+ * without checking each result.
+ *
+ * A NULL item is a key that the file does not have. For such an item, and for
+ * any item after an error, the functions read nothing and return NULL or 0.
+ */
 
 #include "src/resctrl/policy/config.h"
 #include "src/resctrl/policy/values.h"
 #include "src/resctrl/policy/yaml_tree.h"
 
 typedef struct {
-	sres_config_t *config; /* as far as it is read */
+	sres_config_t *config; /* what has been read so far */
 	sres_notices_t *warnings;
-	sres_error_t *err;
+	sres_error_t problem; /* for the sres_value_*() functions to fill */
+	sres_error_t first_error; /* its code is 0 until there is one */
 } sres_reader_t;
 
-/* All that follows fails with "path:line: key: what is wrong". */
+/* Records reader->problem as an error at the item's line and key. */
+extern void sres_read_reject(sres_reader_t *reader,
+			     const sres_yaml_item_t *item);
 
-/* Puts the item's place before the error that is there. Gives -1. */
-extern int sres_read_failed(sres_reader_t *reader,
-			    const sres_yaml_item_t *item);
-extern int sres_read_fail(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  const char *fmt, ...) SRES_PRINTF(3, 4);
+/* Records this message as an error at the item's line and key. */
+extern void sres_read_fail(sres_reader_t *reader, const sres_yaml_item_t *item,
+			   const char *fmt, ...) SRES_PRINTF(3, 4);
 
 /*
- * The value must be a mapping with only these keys, which have spaces between
- * them. In the groups form an unknown key is only a warning.
+ * Checks that the value is a mapping with only these keys, which are separated
+ * by spaces. In the "groups:" form an unknown key is only a warning.
  */
-extern int sres_read_keys(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  const char *keys);
+extern void sres_read_check_keys(sres_reader_t *reader,
+				 const sres_yaml_item_t *item,
+				 const char *keys);
 
-/* Gives the item with that key, or fails with NULL. */
+/* Returns the entry's item with that key. It is an error if there is none. */
 extern const sres_yaml_item_t *sres_read_required(sres_reader_t *reader,
-						  const sres_yaml_item_t *item,
+						  const sres_yaml_item_t *entry,
 						  const char *key);
 
-/* The rest take a NULL item, a key that is not there, and then do nothing. */
+/* Returns the length of a list. A single value counts as a list of one. */
+extern size_t sres_read_length(sres_reader_t *reader,
+			       const sres_yaml_item_t *list, size_t limit);
 
-typedef int (*sres_read_element_t)(sres_reader_t *reader,
-				   const sres_yaml_item_t *element,
-				   void *context);
+/* Returns an element of such a list, with the list's key for error messages. */
+extern sres_yaml_item_t sres_read_element(const sres_yaml_item_t *list,
+					  size_t index);
 
-/* Reads each element of a list. One value needs no list; nothing is empty. */
-extern int sres_read_list(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  size_t limit, sres_read_element_t read,
-			  void *context);
+/* Returns one value, which must not be empty. The text belongs to the tree. */
+extern const char *sres_read_text(sres_reader_t *reader,
+				  const sres_yaml_item_t *item);
+extern sres_amount_t sres_read_amount(sres_reader_t *reader,
+				      const sres_yaml_item_t *item,
+				      unsigned int forms);
 
-/* One value that is not empty. The text belongs to the tree. */
-extern int sres_read_text(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  const char **text);
-extern int sres_read_amount(sres_reader_t *reader, const sres_yaml_item_t *item,
-			    unsigned int forms, sres_amount_t *amount);
-extern int sres_read_bool(sres_reader_t *reader, const sres_yaml_item_t *item,
-			  bool *value);
+/* Adds names from a list, or from text with commas as in slurm.conf. */
+extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
+			    sres_names_t *names);
 
-/* A list of names, or names with commas between them as in slurm.conf. */
-extern int sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
-			   sres_names_t *names);
-
-/* One value or a list of them, as one text that the caller frees. */
-extern int sres_read_joined(sres_reader_t *reader, const sres_yaml_item_t *item,
-			    const char *separator, char **text);
-extern int sres_read_hosts(sres_reader_t *reader, const sres_yaml_item_t *item,
-			   char **hostlist);
-extern int sres_read_schemata(sres_reader_t *reader,
+/* Returns one value, or a list of them, as one text. The caller frees it. */
+extern char *sres_read_joined(sres_reader_t *reader,
 			      const sres_yaml_item_t *item,
-			      sres_config_class_t *class);
+			      const char *separator);
+extern char *sres_read_hosts(sres_reader_t *reader,
+			     const sres_yaml_item_t *item);
+extern void sres_read_schemata(sres_reader_t *reader,
+			       const sres_yaml_item_t *item,
+			       sres_config_class_t *class);
 
-/* The parts of the file */
+/* The sections of the file, in read_*.c */
 
 #define SRES_SETTING_KEYS \
 	"mode max_private_cache min_shared_cache domain_bandwidth " \
 	"mount_options usage_log sample_interval infiniband"
 
-/* Takes the settings from a mapping, and leaves its other keys alone. */
-extern int sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
-			      sres_settings_t *settings);
-extern int sres_read_overrides(sres_reader_t *reader,
-			       const sres_yaml_item_t *item);
-extern int sres_read_classes(sres_reader_t *reader,
-			     const sres_yaml_item_t *item);
-extern int sres_read_rules(sres_reader_t *reader, const sres_yaml_item_t *item);
-extern int sres_read_groups(sres_reader_t *reader,
-			    const sres_yaml_item_t *item);
+/* Reads the settings from a mapping, and ignores its other keys. */
+extern void sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
+			       sres_settings_t *to);
+extern void sres_read_overrides(sres_reader_t *reader,
+				const sres_yaml_item_t *list);
+extern void sres_read_classes(sres_reader_t *reader,
+			      const sres_yaml_item_t *list);
+extern void sres_read_rules(sres_reader_t *reader,
+			    const sres_yaml_item_t *list);
+extern void sres_read_groups(sres_reader_t *reader,
+			     const sres_yaml_item_t *list);
 
 #endif

@@ -37,14 +37,6 @@ static void _apply(const sres_settings_t *from, sres_settings_t *to)
 			to->lines[setting] = given[setting];
 }
 
-/* Makes a rule a copy, without its host list if the node is in that. */
-static void _resolve_rule(sres_rule_t *rule, bool here)
-{
-	if (here)
-		rule->when.nodes = NULL;
-	sres_fields_duplicate(sres_rule_fields, rule);
-}
-
 static void _resolve_rules(const sres_config_t *config, const char *node,
 			   sres_in_hosts_t in_hosts, sres_rules_t *rules)
 {
@@ -59,7 +51,8 @@ static void _resolve_rules(const sres_config_t *config, const char *node,
 		copy = sres_vec_push(&rules->rules);
 		*copy = *rule;
 		copy->number = rule - config->rules.at + 1;
-		_resolve_rule(copy, true);
+		copy->when.nodes = NULL;
+		sres_fields_duplicate(sres_rule_fields, copy);
 		if (sres_condition_covers(&copy->when, &every_job))
 			break;
 	}
@@ -70,9 +63,10 @@ static void _resolve_rules(const sres_config_t *config, const char *node,
 					 .class = class->class.name,
 					 .line = class->line,
 					 .selectable = class->selectable };
-		_resolve_rule(allow,
-			      class->allow.nodes &&
-				      in_hosts(class->allow.nodes, node));
+		/* The host list stays only if this node is not in it. */
+		if (allow->when.nodes && in_hosts(allow->when.nodes, node))
+			allow->when.nodes = NULL;
+		sres_fields_duplicate(sres_rule_fields, allow);
 	}
 }
 

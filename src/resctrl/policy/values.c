@@ -344,7 +344,7 @@ static size_t _distance(const char *a, const char *b)
 extern int sres_value_unknown(sres_error_t *err, const char *text,
 			      const char *what, const sres_names_t *known)
 {
-	char *start = sres_strndup(text, SRES_CLASS_NAME_MAX), *advice = NULL;
+	char *start = sres_strndup(text, SRES_CLASS_NAME_MAX);
 	size_t best = (strlen(start) / 2) + 1;
 	char *all = sres_names_join(known, ", ");
 	const char *nearest = NULL;
@@ -358,12 +358,12 @@ extern int sres_value_unknown(sres_error_t *err, const char *text,
 		}
 	}
 	if (nearest)
-		sres_append(&advice, "; did you mean %s?", nearest);
-	else if (known->count)
-		sres_append(&advice, "; choose from %s", all);
-	sres_value_refuse(err, text, "is not a known %s%s", what,
-			  advice ? advice : "");
-	free(advice);
+		sres_value_refuse(err, text,
+				  "is not a known %s; did you mean %s?", what,
+				  nearest);
+	else
+		sres_value_refuse(err, text, "is not a known %s%s%s", what,
+				  known->count ? "; choose from " : "", all);
 	free(all);
 	free(start);
 	return -1;

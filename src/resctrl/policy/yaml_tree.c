@@ -18,15 +18,9 @@
 #define NODE_WEIGHT 8
 #define MERGE_KEY "<<"
 
-typedef struct {
-	char *name;
-	const sres_yaml_t *node;
-} anchor_t;
-
 /* A list or mapping that has not ended yet. */
 typedef struct {
 	sres_yaml_t *node;
-	char *anchor;
 	const sres_yaml_t *key; /* that waits for its value */
 	int key_line;
 } open_t;
@@ -36,7 +30,7 @@ typedef struct {
 	open_t open[SRES_YAML_MAX_DEPTH];
 	int depth;
 	void *anchors; /* for tsearch() */
-	size_t weight;
+	size_t expanded_size;
 	int line;
 	sres_error_t *err;
 } builder_t;
@@ -52,63 +46,54 @@ extern const sres_yaml_item_t *sres_yaml_find(const sres_yaml_t *map,
 
 static int _compare_anchors(const void *a, const void *b)
 {
-	return strcmp(((const anchor_t *) a)->name,
-		      ((const anchor_t *) b)->name);
+	return strcmp(((const sres_yaml_t *) a)->anchor,
+		      ((const sres_yaml_t *) b)->anchor);
 }
 
-static void _free_anchor(void *anchor)
+/* For tdestroy(). The nodes are freed by sres_yaml_free(). */
+static void _keep_node(void *node)
 {
-	free(((anchor_t *) anchor)->name);
-	free(anchor);
+	(void) node;
 }
 
-static void _set_anchor(builder_t *builder, const char *name,
-			const sres_yaml_t *node)
+/* Lets aliases find the node, in place of an earlier one with its anchor. */
+static void _register_anchor(builder_t *builder, sres_yaml_t *node)
 {
-	anchor_t *anchor, **slot;
+	void **slot;
 
-	if (!name)
+	if (!node->anchor)
 		return;
-	anchor = sres_alloc(1, sizeof(*anchor));
-	anchor->name = sres_strdup(name);
-	slot = (anchor_t **) tsearch(anchor, &builder->anchors,
-				     _compare_anchors);
-	if (!slot)
+	if (!(slot = (void **) tsearch(node, &builder->anchors,
+				       _compare_anchors)))
 		abort();
-	(*slot)->node = node;
-	if (*slot != anchor)
-		_free_anchor(anchor);
+	*slot = node;
 }
 
 static sres_yaml_t *_new_node(builder_t *builder, sres_yaml_kind_t kind,
-			      const char *text)
+			      const char *text, const yaml_char_t *anchor)
 {
-	sres_yaml_t **slot = sres_vec_push(&builder->tree->nodes);
+	sres_yaml_t *node = sres_alloc(1, sizeof(*node));
 	char *copy = sres_strdup(text);
 
-	*slot = sres_alloc(1, sizeof(**slot));
-	**slot = (sres_yaml_t) {
-		.kind = kind,
-		.line = builder->line,
-		.text = sres_strdup(sres_trim(copy)),
-		.weight = NODE_WEIGHT + strlen(text),
-	};
+	node->kind = kind;
+	node->line = builder->line;
+	node->text = sres_strdup(sres_trim(copy));
+	node->anchor = sres_strdup((const char *) anchor);
+	node->expanded_size = NODE_WEIGHT + strlen(text);
 	free(copy);
-	builder->weight += (*slot)->weight;
-	return *slot;
+	builder->expanded_size += node->expanded_size;
+	*sres_vec_push(&builder->tree->nodes) = node;
+	return node;
 }
 
 static int _add_item(builder_t *builder, sres_yaml_t *parent,
 		     sres_yaml_item_t item)
 {
-	sres_yaml_item_t *slot;
-
 	if (item.key && (parent->items.count >= SRES_YAML_MAX_KEYS))
 		return sres_fail(builder->err, E2BIG,
 				 "a mapping has more than %d keys",
 				 SRES_YAML_MAX_KEYS);
-	slot = sres_vec_push(&parent->items);
-	*slot = item;
+	*sres_vec_push(&parent->items) = item;
 	return 0;
 }
 
@@ -131,7 +116,7 @@ static int _place(builder_t *builder, const sres_yaml_t *node, int line)
 	}
 
 	open = &builder->open[builder->depth - 1];
-	open->node->weight += node->weight;
+	open->node->expanded_size += node->expanded_size;
 	if (open->node->kind == SRES_YAML_LIST)
 		return _add_item(builder, open->node,
 				 (sres_yaml_item_t) { NULL, node, line });
@@ -191,26 +176,23 @@ static int _begin(builder_t *builder, sres_yaml_kind_t kind,
 		return sres_fail(builder->err, E2BIG,
 				 "lists and mappings nest more than %d deep",
 				 SRES_YAML_MAX_DEPTH);
-	builder->open[builder->depth++] = (open_t) {
-		.node = _new_node(builder, kind, ""),
-		.anchor = sres_strdup((const char *) anchor),
-	};
+	builder->open[builder->depth++] =
+		(open_t) { .node = _new_node(builder, kind, "", anchor) };
 	return 0;
 }
 
-/* An anchor counts only from here, so nothing can contain itself. */
 static int _end(builder_t *builder)
 {
-	open_t open;
+	sres_yaml_t *node;
 
 	if (!builder->depth)
 		return sres_fail(builder->err, EINVAL, "nothing ends here");
-	open = builder->open[--builder->depth];
-	_set_anchor(builder, open.anchor, open.node);
-	free(open.anchor);
-	if (_merge(builder, open.node))
+	node = builder->open[--builder->depth].node;
+	/* Only now, so that a node cannot contain an alias of itself. */
+	_register_anchor(builder, node);
+	if (_merge(builder, node))
 		return -1;
-	return _place(builder, open.node, open.node->line);
+	return _place(builder, node, node->line);
 }
 
 static int _scalar(builder_t *builder, const yaml_event_t *event)
@@ -220,29 +202,29 @@ static int _scalar(builder_t *builder, const yaml_event_t *event)
 		event->data.scalar.plain_implicit &&
 		(!*text || sres_equal(text, "~") || sres_equal(text, "null") ||
 		 sres_equal(text, "Null") || sres_equal(text, "NULL"));
-	const sres_yaml_t *node;
+	sres_yaml_t *node;
 
 	if (strlen(text) != event->data.scalar.length)
 		return sres_fail(builder->err, EINVAL,
 				 "a value has a NUL byte");
-	node = null ? _new_node(builder, SRES_YAML_NULL, "") :
-		      _new_node(builder, SRES_YAML_SCALAR, text);
-	_set_anchor(builder, (const char *) event->data.scalar.anchor, node);
+	node = _new_node(builder, null ? SRES_YAML_NULL : SRES_YAML_SCALAR,
+			 null ? "" : text, event->data.scalar.anchor);
+	_register_anchor(builder, node);
 	return _place(builder, node, builder->line);
 }
 
 static int _alias(builder_t *builder, const yaml_event_t *event)
 {
-	anchor_t wanted = { .name = (char *) event->data.alias.anchor };
-	anchor_t **found = (anchor_t **) tfind(&wanted, &builder->anchors,
-					       _compare_anchors);
+	sres_yaml_t wanted = { .anchor = (char *) event->data.alias.anchor };
+	sres_yaml_t **found = (sres_yaml_t **) tfind(&wanted, &builder->anchors,
+						     _compare_anchors);
 
 	if (!found)
 		return sres_value_refuse(
-			builder->err, wanted.name,
+			builder->err, wanted.anchor,
 			"is not the &anchor of anything that has ended above");
-	builder->weight += (*found)->node->weight;
-	return _place(builder, (*found)->node, builder->line);
+	builder->expanded_size += (*found)->expanded_size;
+	return _place(builder, *found, builder->line);
 }
 
 static int _take(builder_t *builder, const yaml_event_t *event)
@@ -333,16 +315,14 @@ extern int sres_yaml_parse(const char *text, size_t size, const char *path,
 		ended = (event.type == YAML_STREAM_END_EVENT);
 		rc = _take(&builder, &event);
 		yaml_event_delete(&event);
-		if (!rc && (builder.weight > SRES_YAML_MAX_WEIGHT))
+		if (!rc && (builder.expanded_size > SRES_YAML_MAX_WEIGHT))
 			rc = sres_fail(
 				err, E2BIG,
 				"with its aliases written out, the file is larger than %zu MiB",
 				SRES_YAML_MAX_WEIGHT >> 20);
 	}
 	yaml_parser_delete(&parser);
-	while (builder.depth)
-		free(builder.open[--builder.depth].anchor);
-	tdestroy(builder.anchors, _free_anchor);
+	tdestroy(builder.anchors, _keep_node);
 	return rc ? sres_fail_within(err, "%s:%d", path, builder.line) : 0;
 }
 
@@ -350,6 +330,7 @@ extern void sres_yaml_free(sres_yaml_tree_t *tree)
 {
 	sres_vec_for_each (node, &tree->nodes) {
 		free((*node)->text);
+		free((*node)->anchor);
 		sres_vec_free(&(*node)->items);
 		free(*node);
 	}

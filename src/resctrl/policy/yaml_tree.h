@@ -31,9 +31,9 @@ struct sres_yaml {
 	sres_yaml_kind_t kind;
 	int line;
 	char *text; /* without white space at its ends; "" unless a scalar */
-	SRES_VEC(sres_yaml_item_t)
-	items; /* keys are unique, and << is merged */
-	size_t weight;
+	char *anchor; /* the name after its &, or NULL */
+	SRES_VEC(sres_yaml_item_t) items; /* keys are unique; << is merged */
+	size_t expanded_size;
 };
 
 typedef struct {
