@@ -114,15 +114,10 @@ extern void sres_bitset_and(sres_bitset_t *set, const sres_bitset_t *other)
 static int _member(const char **text)
 {
 	size_t digits = strspn(*text, "0123456789");
-	int value = 0;
+	unsigned long value = strtoul(*text, NULL, 10);
 
-	for (size_t i = 0; i < digits; i++) {
-		value = (value * 10) + ((*text)[i] - '0');
-		if (value >= SRES_BITSET_LIMIT)
-			return -1;
-	}
 	*text += digits;
-	return digits ? value : -1;
+	return (digits && (value < SRES_BITSET_LIMIT)) ? (int) value : -1;
 }
 
 extern int sres_bitset_parse(sres_bitset_t *set, const char *text,

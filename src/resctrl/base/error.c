@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static int _fill(sres_error_t *err, int code, const char *reason,
-		 const char *fmt, va_list args)
+static void _fill(sres_error_t *err, int code, const char *reason,
+		  const char *fmt, va_list args)
 {
 	/* The arguments may point into err. */
 	sres_error_t next = { .code = code };
@@ -23,7 +23,6 @@ static int _fill(sres_error_t *err, int code, const char *reason,
 	if (err)
 		*err = next;
 	errno = code;
-	return -1;
 }
 
 extern int sres_fail(sres_error_t *err, int code, const char *fmt, ...)

@@ -15,21 +15,18 @@
 
 #include "src/resctrl/base/clock.h"
 
-/* Formats the caller's variable arguments into path, a char[PATH_MAX]. */
+/*
+ * Formats the caller's variable arguments into path, a char[PATH_MAX]. A path
+ * that is too long becomes "", since a truncated one could name another file.
+ */
 #define FORMAT_PATH(path, fmt) \
 	do { \
 		va_list args; \
 		va_start(args, fmt); \
-		_format_path(path, fmt, args); \
+		if (vsnprintf(path, PATH_MAX, fmt, args) >= PATH_MAX) \
+			(path)[0] = '\0'; \
 		va_end(args); \
 	} while (0)
-
-static void _format_path(char *path, const char *fmt, va_list args)
-{
-	/* A cut path could name another file; an empty one names none. */
-	if (vsnprintf(path, PATH_MAX, fmt, args) >= PATH_MAX)
-		path[0] = '\0';
-}
 
 extern char *sres_read_all(int fd, bool regular)
 {

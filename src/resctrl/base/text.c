@@ -3,6 +3,7 @@
 
 #include "src/resctrl/base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -103,36 +104,25 @@ extern char *sres_printable(const char *text, size_t limit)
 	return safe;
 }
 
-static int _digit(char c)
-{
-	if ((c >= '0') && (c <= '9'))
-		return c - '0';
-	if ((c >= 'a') && (c <= 'f'))
-		return c - 'a' + 10;
-	if ((c >= 'A') && (c <= 'F'))
-		return c - 'A' + 10;
-	return -1;
-}
-
 extern bool sres_parse_u64(const char *text, int base, uint64_t *value)
 {
-	uint64_t sum = 0;
+	const char *digits =
+		(base == 16) ? "0123456789abcdefABCDEF" : "0123456789";
+	int saved_errno = errno;
+	uint64_t number;
+	bool fits;
 
-	if ((base == 16) && (text[0] == '0') &&
-	    ((text[1] == 'x') || (text[1] == 'X')))
+	if ((base == 16) && !strncasecmp(text, "0x", 2))
 		text += 2;
-	if (!*text)
+	/* strtoull() alone would also accept spaces and a sign. */
+	if (!*text || text[strspn(text, digits)])
 		return false;
-	for (; *text; text++) {
-		int digit = _digit(*text);
-
-		if ((digit < 0) || (digit >= base) ||
-		    __builtin_mul_overflow(sum, base, &sum) ||
-		    __builtin_add_overflow(sum, digit, &sum))
-			return false;
-	}
-	*value = sum;
-	return true;
+	errno = 0;
+	number = strtoull(text, NULL, base);
+	if ((fits = !errno))
+		*value = number;
+	errno = saved_errno;
+	return fits;
 }
 
 extern void sres_names_add(sres_names_t *names, const char *name)

@@ -3,55 +3,42 @@
 
 #include "src/resctrl/frequency/report.h"
 
-/* Something that is true of several policies, so that it is said once. */
+/* One message for all the CPUs that it is true of, so that it appears once. */
 typedef struct {
 	char *text;
 	sres_notice_level_t level;
 	sres_bitset_t cpus;
-	size_t first; /* the index of the first of them */
 } finding_t;
 
 typedef SRES_VEC(finding_t) findings_t;
 
-/* It takes the text. */
-static finding_t *_find(findings_t *findings, sres_notice_level_t level,
-			char *text)
-{
-	finding_t *finding;
+typedef enum {
+	INSIDE,
+	OUTSIDE,
+} side_t;
 
-	sres_vec_for_each (known, findings) {
-		if (sres_equal(known->text, text)) {
-			free(text);
-			return known;
-		}
-	}
-	finding = sres_vec_push(findings);
-	finding->text = text;
-	finding->level = level;
-	return finding;
-}
-
-/* Notes something of those CPUs that are, or are not, in another set. */
+/* Records text for the cpus that are inside, or outside, other. Frees text. */
 static void _note(findings_t *findings, sres_notice_level_t level,
-		  const sres_bitset_t *cpus, bool inside,
+		  const sres_bitset_t *cpus, side_t side,
 		  const sres_bitset_t *other, char *text)
 {
-	finding_t *finding = _find(findings, level, text);
+	finding_t *finding = NULL;
 
+	sres_vec_for_each (known, findings)
+		if (sres_equal(known->text, text))
+			finding = known;
+	if (!finding) {
+		finding = sres_vec_push(findings);
+		finding->text = sres_strdup(text);
+		finding->level = level;
+	}
+	free(text);
 	sres_bitset_for_each (cpu, cpus)
-		if (sres_bitset_has(other, cpu) == inside)
+		if (sres_bitset_has(other, cpu) == (side == INSIDE))
 			sres_bitset_add(&finding->cpus, cpu);
 }
 
-static void _free(findings_t *findings)
-{
-	sres_vec_for_each (finding, findings) {
-		free(finding->text);
-		sres_bitset_free(&finding->cpus);
-	}
-	sres_vec_free(findings);
-}
-
+/* Adds a notice for each finding that has CPUs, and frees the findings. */
 static void _tell(findings_t *findings, const char *subject,
 		  sres_notice_level_t level, sres_notices_t *notices)
 {
@@ -65,8 +52,10 @@ static void _tell(findings_t *findings, const char *subject,
 				    (count > 1) ? "s" : "", cpus,
 				    finding->text);
 		free(cpus);
+		free(finding->text);
+		sres_bitset_free(&finding->cpus);
 	}
-	_free(findings);
+	sres_vec_free(findings);
 }
 
 /* Hardware moves in steps of 100 MHz, and some drivers show the rounding. */
@@ -132,22 +121,22 @@ static void _explain(const sres_frequency_t *frequency, size_t index,
 			      sres_strdup("an unknown frequency");
 
 	if (why)
-		_note(findings, SRES_NOTICE_SHORTFALL, &policy->cpus, true,
+		_note(findings, SRES_NOTICE_SHORTFALL, &policy->cpus, INSIDE,
 		      &frequency->cpus,
 		      sres_format("given %s, because %s", given, why));
 	if (outcome->displaced_job)
-		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, true,
+		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, INSIDE,
 		      &frequency->cpus,
 		      sres_format("shared with job %u, whose frequency this "
 				  "replaces",
 				  outcome->displaced_job));
 	if (!outcome->other_job)
-		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, false,
+		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, OUTSIDE,
 		      job_cpus,
 		      sres_strdup("outside this job, but set too, because the "
 				  "cpufreq policy is shared"));
 	if (!sres_bitset_equal(&policy->clock_cpus, &policy->cpus))
-		_note(findings, SRES_NOTICE_INFO, &policy->clock_cpus, false,
+		_note(findings, SRES_NOTICE_INFO, &policy->clock_cpus, OUTSIDE,
 		      job_cpus,
 		      sres_strdup("outside this job, but on the same clock, "
 				  "which may therefore run faster"));
@@ -168,7 +157,7 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 		_explain(frequency, i, job_cpus, &findings);
 		sres_bitset_or(&served, &frequency->policies.at[i].cpus);
 	}
-	_note(&findings, SRES_NOTICE_SHORTFALL, &frequency->cpus, false,
+	_note(&findings, SRES_NOTICE_SHORTFALL, &frequency->cpus, OUTSIDE,
 	      &served,
 	      sres_strdup("left alone, because there is no cpufreq driver"));
 	sres_bitset_free(&served);
@@ -191,7 +180,7 @@ extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 		    sres_cpufreq_alike(&now, &frequency->outcomes[i].given))
 			continue;
 		text = sres_cpufreq_describe(&now);
-		_note(&findings, SRES_NOTICE_INFO, &policy->cpus, true,
+		_note(&findings, SRES_NOTICE_INFO, &policy->cpus, INSIDE,
 		      &frequency->cpus, sres_format("%s at the end", text));
 		free(text);
 	}
@@ -202,35 +191,33 @@ extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 extern json_object *sres_frequency_given(const sres_frequency_t *frequency)
 {
 	json_object *array = json_object_new_array();
-	findings_t findings = { 0 };
+	const sres_cpufreq_policies_t *policies = &frequency->policies;
+	sres_bitset_t listed = { 0 }; /* indexes of policies */
 
-	for (size_t i = 0; i < frequency->policies.count; i++) {
+	for (size_t i = 0; i < policies->count; i++) {
 		const sres_cpufreq_settings_t *given =
 			&frequency->outcomes[i].given;
-		finding_t *finding;
+		sres_bitset_t cpus = { 0 };
+		json_object *entry;
 
-		if (!given->governor[0])
+		if (!given->governor[0] || sres_bitset_has(&listed, (int) i))
 			continue;
-		finding = _find(&findings, SRES_NOTICE_INFO,
-				sres_cpufreq_describe(given));
-		if (sres_bitset_empty(&finding->cpus))
-			finding->first = i;
-		sres_bitset_or(&finding->cpus, &frequency->policies.at[i].cpus);
-	}
-	sres_vec_for_each (finding, &findings) {
-		const sres_cpufreq_settings_t *given =
-			&frequency->outcomes[finding->first].given;
-		json_object *entry = sres_json_put_object(array, NULL);
-
-		sres_bitset_and(&finding->cpus, &frequency->cpus);
-		sres_json_put_bitset(entry, "cpus", &finding->cpus);
-		sres_json_put_string(
-			entry, "driver",
-			frequency->policies.at[finding->first].driver);
+		for (size_t j = i; j < policies->count; j++) {
+			if (!sres_cpufreq_alike(given,
+						&frequency->outcomes[j].given))
+				continue;
+			sres_bitset_add(&listed, (int) j);
+			sres_bitset_or(&cpus, &policies->at[j].cpus);
+		}
+		sres_bitset_and(&cpus, &frequency->cpus);
+		entry = sres_json_put_object(array, NULL);
+		sres_json_put_bitset(entry, "cpus", &cpus);
+		sres_json_put_string(entry, "driver", policies->at[i].driver);
 		sres_json_put_string(entry, "governor", given->governor);
 		sres_json_put_u64(entry, "min_khz", given->min);
 		sres_json_put_u64(entry, "max_khz", given->max);
+		sres_bitset_free(&cpus);
 	}
-	_free(&findings);
+	sres_bitset_free(&listed);
 	return array;
 }

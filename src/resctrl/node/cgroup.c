@@ -53,40 +53,30 @@ extern char *sres_cgroup_of_step(const char *root, const char *step)
 	return directory;
 }
 
-static void _add_members(const char *directory, sres_names_t *threads)
+static void _add_threads(const char *directory, int depth,
+			 sres_names_t *threads)
 {
 	char *text = sres_file_read(NULL, "%s/cgroup.threads", directory);
+	sres_names_t children = { 0 };
 
 	if (!text)
 		text = sres_file_read(NULL, "%s/tasks", directory);
 	sres_names_split(threads, text, "\n");
 	free(text);
-}
 
-static void _add_children(const char *directory, sres_names_t *paths)
-{
-	sres_names_t children = { 0 };
+	if (depth < MOST_LEVELS)
+		sres_dir_list(&children, SRES_DIR_SUBDIRS, NULL, "%s",
+			      directory);
+	sres_vec_for_each (child, &children) {
+		char *path = sres_format("%s/%s", directory, *child);
 
-	sres_dir_list(&children, SRES_DIR_SUBDIRS, NULL, "%s", directory);
-	sres_vec_for_each (child, &children)
-		*sres_vec_push(paths) = sres_format("%s/%s", directory, *child);
+		_add_threads(path, depth + 1, threads);
+		free(path);
+	}
 	sres_names_free(&children);
 }
 
 extern void sres_cgroup_threads(const char *directory, sres_names_t *threads)
 {
-	sres_names_t level = { 0 };
-
-	sres_names_add(&level, directory);
-	for (int depth = 0; level.count && (depth < MOST_LEVELS); depth++) {
-		sres_names_t next = { 0 };
-
-		sres_vec_for_each (path, &level) {
-			_add_members(*path, threads);
-			_add_children(*path, &next);
-		}
-		sres_names_free(&level);
-		level = next;
-	}
-	sres_names_free(&level);
+	_add_threads(directory, 1, threads);
 }

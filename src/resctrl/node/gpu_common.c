@@ -24,20 +24,18 @@ static void _free_gpu(sres_gpu_t *gpu)
 	sres_bitset_free(&gpu->sockets);
 }
 
-/* What follows /dev/nvidia, if that is a number. */
-static const char *_nvidia_minor(const char *path)
+/* Whether the path is /dev/nvidia and a number. */
+static bool _is_nvidia_device(const char *path)
 {
-	uint64_t number;
+	uint64_t minor;
 
-	if (!sres_starts_with(path, NVIDIA_DEVICE))
-		return NULL;
-	path += strlen(NVIDIA_DEVICE);
-	return sres_parse_u64(path, 10, &number) ? path : NULL;
+	return sres_starts_with(path, NVIDIA_DEVICE) &&
+	       sres_parse_u64(path + strlen(NVIDIA_DEVICE), 10, &minor);
 }
 
 extern bool sres_gpu_is_device(const char *path)
 {
-	return _nvidia_minor(path) || sres_starts_with(path, DRM_DEVICE);
+	return _is_nvidia_device(path) || sres_starts_with(path, DRM_DEVICE);
 }
 
 /*
@@ -58,21 +56,15 @@ static char *_field(const char *text, const char *key)
 	return sres_strndup(text, strcspn(text, "\n"));
 }
 
-/* Makes nvidia_h100 of "NVIDIA H100". The caller frees it. */
-static char *_type_name(const char *model)
-{
-	char *name = sres_strdup(model);
-
-	for (char *c = name; *c; c++)
-		*c = (char) ((*c == ' ') ? '_' : tolower((unsigned char) *c));
-	return name;
-}
-
-/* It takes the model, which may be NULL. */
+/* Turns "NVIDIA H100" into nvidia_h100. Frees model, which may be NULL. */
 static void _set_name(sres_gpu_t *gpu, char *model)
 {
-	if (model && !gpu->name && *sres_trim(model))
-		gpu->name = _type_name(sres_trim(model));
+	if (model && !gpu->name && *sres_trim(model)) {
+		gpu->name = sres_strdup(sres_trim(model));
+		for (char *c = gpu->name; *c; c++)
+			*c = (char) ((*c == ' ') ? '_' :
+						   tolower((unsigned char) *c));
+	}
 	free(model);
 }
 
@@ -147,7 +139,7 @@ extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu)
 
 	if (!gpu->device)
 		return;
-	if (_nvidia_minor(gpu->device)) {
+	if (_is_nvidia_device(gpu->device)) {
 		_locate_nvidia(root, gpu);
 	} else if (sres_starts_with(gpu->device, DRM_DEVICE)) {
 		/* It may be one of the links in /dev/dri/by-path. */

@@ -22,61 +22,51 @@ typedef struct {
 	const char *drivers[2]; /* in hw_counters/, where data is in bytes */
 } counter_t;
 
-#define ERROR_COUNTER(word, width, file) \
-	{ .name = (word), \
-	  .part = SRES_IB_ERRORS, \
-	  .bits = (width), \
-	  .standard = (file) }
-#define CAST_COUNTER(word, file) \
-	{ .name = (word), \
-	  .part = SRES_IB_PACKETS, \
-	  .bits = 64, \
-	  .standard = (file) }
-
 /* clang-format off */
 static const counter_t counters[SRES_IB_COUNTERS] = {
-	[SRES_IB_RX_BYTES] = { "rx_bytes", SRES_IB_BYTES, 32, "port_rcv_data",
-		{ "rx_bytes", "rcvd_bytes" } },
-	[SRES_IB_TX_BYTES] = { "tx_bytes", SRES_IB_BYTES, 32, "port_xmit_data",
-		{ "tx_bytes", "sent_bytes" } },
+	[SRES_IB_RX_BYTES] = { "rx_bytes", SRES_IB_BYTES, 32,
+		"port_rcv_data", { "rx_bytes", "rcvd_bytes" } },
+	[SRES_IB_TX_BYTES] = { "tx_bytes", SRES_IB_BYTES, 32,
+		"port_xmit_data", { "tx_bytes", "sent_bytes" } },
 	[SRES_IB_RX_PACKETS] = { "rx_packets", SRES_IB_PACKETS, 32,
 		"port_rcv_packets", { "rx_pkts", "rcvd_pkts" } },
 	[SRES_IB_TX_PACKETS] = { "tx_packets", SRES_IB_PACKETS, 32,
 		"port_xmit_packets", { "tx_pkts", "sent_pkts" } },
-	[SRES_IB_RX_UNICAST] =
-		CAST_COUNTER("rx_unicast_packets", "unicast_rcv_packets"),
-	[SRES_IB_TX_UNICAST] =
-		CAST_COUNTER("tx_unicast_packets", "unicast_xmit_packets"),
-	[SRES_IB_RX_MULTICAST] =
-		CAST_COUNTER("rx_multicast_packets", "multicast_rcv_packets"),
-	[SRES_IB_TX_MULTICAST] =
-		CAST_COUNTER("tx_multicast_packets", "multicast_xmit_packets"),
+	[SRES_IB_RX_UNICAST] = { "rx_unicast_packets", SRES_IB_PACKETS, 64,
+		"unicast_rcv_packets", { NULL } },
+	[SRES_IB_TX_UNICAST] = { "tx_unicast_packets", SRES_IB_PACKETS, 64,
+		"unicast_xmit_packets", { NULL } },
+	[SRES_IB_RX_MULTICAST] = { "rx_multicast_packets", SRES_IB_PACKETS, 64,
+		"multicast_rcv_packets", { NULL } },
+	[SRES_IB_TX_MULTICAST] = { "tx_multicast_packets", SRES_IB_PACKETS, 64,
+		"multicast_xmit_packets", { NULL } },
 	[SRES_IB_TX_WAIT] = { "tx_wait_ticks", SRES_IB_PACKETS, 32,
 		"port_xmit_wait", { NULL } },
-	[SRES_IB_RX_ERRORS] = ERROR_COUNTER("rx_errors", 16, "port_rcv_errors"),
-	[SRES_IB_RX_REMOTE_PHYSICAL] = ERROR_COUNTER(
-		"rx_remote_physical_errors", 16,
-		"port_rcv_remote_physical_errors"),
-	[SRES_IB_RX_SWITCH_RELAY] = ERROR_COUNTER(
-		"rx_switch_relay_errors", 16, "port_rcv_switch_relay_errors"),
-	[SRES_IB_RX_CONSTRAINT] = ERROR_COUNTER(
-		"rx_constraint_errors", 8, "port_rcv_constraint_errors"),
-	[SRES_IB_TX_CONSTRAINT] = ERROR_COUNTER(
-		"tx_constraint_errors", 8, "port_xmit_constraint_errors"),
+	[SRES_IB_RX_ERRORS] = { "rx_errors", SRES_IB_ERRORS, 16,
+		"port_rcv_errors", { NULL } },
+	[SRES_IB_RX_REMOTE_PHYSICAL] = { "rx_remote_physical_errors",
+		SRES_IB_ERRORS, 16, "port_rcv_remote_physical_errors",
+		{ NULL } },
+	[SRES_IB_RX_SWITCH_RELAY] = { "rx_switch_relay_errors", SRES_IB_ERRORS,
+		16, "port_rcv_switch_relay_errors", { NULL } },
+	[SRES_IB_RX_CONSTRAINT] = { "rx_constraint_errors", SRES_IB_ERRORS, 8,
+		"port_rcv_constraint_errors", { NULL } },
+	[SRES_IB_TX_CONSTRAINT] = { "tx_constraint_errors", SRES_IB_ERRORS, 8,
+		"port_xmit_constraint_errors", { NULL } },
 	[SRES_IB_RX_DISCARDS] = { "rx_discards", SRES_IB_ERRORS, 64,
 		"port_rcv_discards", { "rx_drops" } },
-	[SRES_IB_TX_DISCARDS] =
-		ERROR_COUNTER("tx_discards", 16, "port_xmit_discards"),
-	[SRES_IB_VL15_DROPPED] =
-		ERROR_COUNTER("vl15_dropped", 16, "VL15_dropped"),
-	[SRES_IB_SYMBOL_ERRORS] =
-		ERROR_COUNTER("symbol_errors", 16, "symbol_error"),
-	[SRES_IB_LINK_INTEGRITY] = ERROR_COUNTER(
-		"link_integrity_errors", 4, "local_link_integrity_errors"),
-	[SRES_IB_BUFFER_OVERRUNS] = ERROR_COUNTER(
-		"buffer_overruns", 4, "excessive_buffer_overrun_errors"),
-	[SRES_IB_LINK_RECOVERED] =
-		ERROR_COUNTER("link_recovered", 8, "link_error_recovery"),
+	[SRES_IB_TX_DISCARDS] = { "tx_discards", SRES_IB_ERRORS, 16,
+		"port_xmit_discards", { NULL } },
+	[SRES_IB_VL15_DROPPED] = { "vl15_dropped", SRES_IB_ERRORS, 16,
+		"VL15_dropped", { NULL } },
+	[SRES_IB_SYMBOL_ERRORS] = { "symbol_errors", SRES_IB_ERRORS, 16,
+		"symbol_error", { NULL } },
+	[SRES_IB_LINK_INTEGRITY] = { "link_integrity_errors", SRES_IB_ERRORS, 4,
+		"local_link_integrity_errors", { NULL } },
+	[SRES_IB_BUFFER_OVERRUNS] = { "buffer_overruns", SRES_IB_ERRORS, 4,
+		"excessive_buffer_overrun_errors", { NULL } },
+	[SRES_IB_LINK_RECOVERED] = { "link_recovered", SRES_IB_ERRORS, 8,
+		"link_error_recovery", { NULL } },
 	[SRES_IB_LINK_DOWNED] = { "link_downed", SRES_IB_ERRORS, 8,
 		"link_downed", { "link_downed" } },
 };
@@ -208,11 +198,10 @@ static uint64_t _read_standard(const sres_ib_port_t *port,
 static uint64_t _read_driver(const sres_ib_port_t *port,
 			     const counter_t *counter)
 {
-	uint64_t value = SRES_UNKNOWN;
+	uint64_t value = _read_file(port->counters, counter->drivers[0], 1);
 
-	for (size_t i = 0;
-	     (value == SRES_UNKNOWN) && (i < SRES_COUNT(counter->drivers)); i++)
-		value = _read_file(port->counters, counter->drivers[i], 1);
+	if (value == SRES_UNKNOWN)
+		value = _read_file(port->counters, counter->drivers[1], 1);
 	return value;
 }
 

@@ -167,16 +167,14 @@ extern int sres_mount_make(const char *options, sres_error_t *err)
 extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted,
 			       sres_notices_t *log)
 {
-	char *copy = sres_strdup(wanted), *rest = copy;
+	sres_names_t options = { 0 };
 
-	while (rest) {
-		const char *option = strsep(&rest, ",");
-
-		if (*option && !sres_mount_has_option(mount->options, option))
+	sres_names_split(&options, wanted, ",");
+	sres_vec_for_each (option, &options)
+		if (!sres_mount_has_option(mount->options, *option))
 			sres_notice(
 				log, SRES_NOTICE_WARNING,
 				"resctrl is already mounted without %s; mount_options applies only when slurmd mounts it",
-				option);
-	}
-	free(copy);
+				*option);
+	sres_names_free(&options);
 }

@@ -10,6 +10,7 @@
 #include "src/resctrl/base/file.h"
 
 #define CPU_DIR "%s/sys/devices/system/cpu"
+#define TOPOLOGY_DIR CPU_DIR "/cpu%d/topology"
 #define CACHE_DIR CPU_DIR "/cpu%d/cache/index%d"
 
 extern void sres_topology_read(const char *root, sres_hardware_t *hardware)
@@ -24,12 +25,10 @@ extern void sres_topology_read(const char *root, sres_hardware_t *hardware)
 			continue;
 		socket = sres_vec_push(&hardware->sockets);
 		if (sres_file_read_bitset(socket, NULL,
-					  CPU_DIR
-					  "/cpu%d/topology/package_cpus_list",
+					  TOPOLOGY_DIR "/package_cpus_list",
 					  root, cpu) &&
 		    sres_file_read_bitset(socket, NULL,
-					  CPU_DIR
-					  "/cpu%d/topology/core_siblings_list",
+					  TOPOLOGY_DIR "/core_siblings_list",
 					  root, cpu))
 			sres_bitset_or(socket, &hardware->cpus);
 		sres_bitset_or(&seen, socket);
