@@ -10,7 +10,7 @@
 
 #define SEPARATORS ", \t\r\n"
 
-static uint64_t _word(const sres_bitset_t *set, size_t index)
+static uint64_t _get_word(const sres_bitset_t *set, size_t index)
 {
 	return (index < set->size) ? set->words[index] : 0;
 }
@@ -41,7 +41,7 @@ extern void sres_bitset_add(sres_bitset_t *set, int bit)
 
 extern bool sres_bitset_has(const sres_bitset_t *set, int bit)
 {
-	return (bit >= 0) && ((_word(set, bit / 64) >> (bit % 64)) & 1);
+	return (bit >= 0) && ((_get_word(set, bit / 64) >> (bit % 64)) & 1);
 }
 
 extern int sres_bitset_next(const sres_bitset_t *set, int from)
@@ -66,7 +66,7 @@ extern int sres_bitset_count_common(const sres_bitset_t *a,
 	int count = 0;
 
 	for (size_t i = 0; i < a->size; i++)
-		count += __builtin_popcountll(a->words[i] & _word(b, i));
+		count += __builtin_popcountll(a->words[i] & _get_word(b, i));
 	return count;
 }
 
@@ -87,7 +87,7 @@ extern bool sres_bitset_within(const sres_bitset_t *part,
 			       const sres_bitset_t *whole)
 {
 	for (size_t i = 0; i < part->size; i++)
-		if (part->words[i] & ~_word(whole, i))
+		if (part->words[i] & ~_get_word(whole, i))
 			return false;
 	return true;
 }
@@ -107,11 +107,11 @@ extern void sres_bitset_or(sres_bitset_t *set, const sres_bitset_t *other)
 extern void sres_bitset_and(sres_bitset_t *set, const sres_bitset_t *other)
 {
 	for (size_t i = 0; i < set->size; i++)
-		set->words[i] &= _word(other, i);
+		set->words[i] &= _get_word(other, i);
 }
 
-/* Reads a member and moves *text past it. Gives -1 if there is none. */
-static int _member(const char **text)
+/* Parses a member and moves *text past it. Returns -1 if it is invalid. */
+static int _parse_member(const char **text)
 {
 	size_t digits = strspn(*text, "0123456789");
 	unsigned long value = strtoul(*text, NULL, 10);
@@ -128,11 +128,11 @@ extern int sres_bitset_parse(sres_bitset_t *set, const char *text,
 	int rc = 0;
 
 	while (*next) {
-		int first = _member(&next), last = first;
+		int first = _parse_member(&next), last = first;
 
 		if (*next == '-') {
 			next++;
-			last = _member(&next);
+			last = _parse_member(&next);
 		}
 		if ((first < 0) || (last < first) ||
 		    (*next && !strchr(SEPARATORS, *next))) {

@@ -10,7 +10,7 @@
 
 #include "src/resctrl/base/error.h"
 
-/* Members are below this. */
+/* Every member is less than this. */
 #define SRES_BITSET_LIMIT 32768
 
 /* All zeros is the empty set; it grows as needed. */
@@ -27,7 +27,7 @@ extern void sres_bitset_free(sres_bitset_t *set);
 extern void sres_bitset_add(sres_bitset_t *set, int bit);
 extern bool sres_bitset_has(const sres_bitset_t *set, int bit);
 
-/* The lowest member that is not below from, or -1. */
+/* Returns the lowest member that is at least from, or -1. */
 extern int sres_bitset_next(const sres_bitset_t *set, int from);
 extern int sres_bitset_count(const sres_bitset_t *set);
 extern int sres_bitset_count_common(const sres_bitset_t *a,
@@ -38,7 +38,7 @@ extern bool sres_bitset_within(const sres_bitset_t *part,
 			       const sres_bitset_t *whole);
 extern bool sres_bitset_equal(const sres_bitset_t *a, const sres_bitset_t *b);
 
-/* Into an empty set, "or" is a copy. */
+/* To copy a set, "or" it into an empty one. */
 extern void sres_bitset_or(sres_bitset_t *set, const sres_bitset_t *other);
 extern void sres_bitset_and(sres_bitset_t *set, const sres_bitset_t *other);
 
@@ -46,7 +46,7 @@ extern void sres_bitset_and(sres_bitset_t *set, const sres_bitset_t *other);
 extern int sres_bitset_parse(sres_bitset_t *set, const char *text,
 			     sres_error_t *err);
 
-/* "0-3,8"; the caller frees it. */
+/* Returns text like "0-3,8". The caller frees it. */
 extern char *sres_bitset_format(const sres_bitset_t *set);
 
 #endif

@@ -10,7 +10,7 @@
 #define SRES_NS_PER_MS UINT64_C(1000000)
 #define SRES_NS_PER_SECOND UINT64_C(1000000000)
 
-/* Nanoseconds that never go back. */
+/* Returns monotonic time in nanoseconds. */
 static inline uint64_t sres_clock_ns(void)
 {
 	struct timespec now;

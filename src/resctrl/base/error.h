@@ -12,7 +12,7 @@ typedef struct {
 	char text[1024]; /* the action, its object and the reason */
 } sres_error_t;
 
-/* All three take a NULL err, leave the code in errno, and return -1. */
+/* All three accept a NULL err, leave the code in errno, and return -1. */
 extern int sres_fail(sres_error_t *err, int code, const char *fmt, ...)
 	SRES_PRINTF(3, 4);
 

@@ -56,7 +56,7 @@ extern char *sres_read_all(int fd, bool regular)
 	return text;
 }
 
-static char *_read(const char *path, sres_error_t *err)
+static char *_read_file(const char *path, sres_error_t *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char *text = (fd < 0) ? NULL : sres_read_all(fd, false);
@@ -73,7 +73,7 @@ extern char *sres_file_read(sres_error_t *err, const char *fmt, ...)
 	char path[PATH_MAX];
 
 	FORMAT_PATH(path, fmt);
-	return _read(path, err);
+	return _read_file(path, err);
 }
 
 extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
@@ -83,7 +83,7 @@ extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
 	int rc = 0;
 
 	FORMAT_PATH(path, fmt);
-	if (!(text = _read(path, err)))
+	if (!(text = _read_file(path, err)))
 		return -1;
 	if (!sres_parse_u64(sres_trim(text), base, value)) {
 		char *safe = sres_printable(text, 40);
@@ -103,7 +103,7 @@ extern int sres_file_read_bitset(sres_bitset_t *set, sres_error_t *err,
 	int rc;
 
 	FORMAT_PATH(path, fmt);
-	if (!(text = _read(path, err)))
+	if (!(text = _read_file(path, err)))
 		return -1;
 	rc = sres_bitset_parse(set, text, err);
 	free(text);
@@ -145,7 +145,10 @@ extern int sres_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-/* Another writer can fill a pipe after poll(), so write() must not block. */
+/*
+ * Opens a pipe or terminal again, without blocking: another writer could fill
+ * it between our poll() and write(). Returns -1 for other files.
+ */
 static int _open_nonblocking(int fd)
 {
 	struct stat status;
@@ -159,8 +162,9 @@ static int _open_nonblocking(int fd)
 
 extern int sres_write_until(int fd, const char *text, uint64_t deadline)
 {
-	int own = _open_nonblocking(fd), code = 0;
-	struct pollfd room = { .fd = (own < 0) ? fd : own, .events = POLLOUT };
+	int own_fd = _open_nonblocking(fd), code = 0;
+	struct pollfd out = { .fd = (own_fd < 0) ? fd : own_fd,
+			      .events = POLLOUT };
 
 	for (size_t left = strlen(text); left && !code;) {
 		uint64_t now = sres_clock_ns();
@@ -168,11 +172,11 @@ extern int sres_write_until(int fd, const char *text, uint64_t deadline)
 
 		if (now >= deadline) {
 			code = ETIMEDOUT;
-		} else if (poll(&room, 1,
+		} else if (poll(&out, 1,
 				(int) ((deadline - now) / SRES_NS_PER_MS) +
 					1) <= 0) {
 			continue;
-		} else if ((written = write(room.fd, text,
+		} else if ((written = write(out.fd, text,
 					    SRES_MIN(left, PIPE_BUF))) >= 0) {
 			text += written;
 			left -= written;
@@ -180,8 +184,8 @@ extern int sres_write_until(int fd, const char *text, uint64_t deadline)
 			code = errno;
 		}
 	}
-	if (own >= 0)
-		close(own);
+	if (own_fd >= 0)
+		close(own_fd);
 	errno = code;
 	return code ? -1 : 0;
 }
@@ -194,12 +198,12 @@ extern int sres_file_replace_locked(const char *path, const void *data,
 	const char *name = slash ? (slash + 1) : path;
 	char *temporary =
 		sres_format("%.*s.%s.XXXXXX", (int) (name - path), path, name);
-	struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+	struct flock whole_file = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
 	int fd = mkostemp(temporary, O_CLOEXEC), rc = 0;
 
 	if ((fd < 0) || ((mode != 0600) && fchmod(fd, mode)) ||
 	    sres_write_all(fd, data, size) ||
-	    (lock && fcntl(fd, F_OFD_SETLK, &whole)))
+	    (lock && fcntl(fd, F_OFD_SETLK, &whole_file)))
 		rc = sres_fail_errno(err, "cannot write %s", path);
 	if ((fd >= 0) && !lock && close(fd) && !rc)
 		rc = sres_fail_errno(err, "cannot write %s", path);
@@ -245,8 +249,8 @@ extern bool sres_file_exists(const char *fmt, ...)
 }
 
 /*
- * slurmstepd may have the user's umask. In resctrl, stat() costs far less than
- * chmod(), so check first.
+ * Sets the mode, since slurmstepd may have the user's umask. In resctrl stat()
+ * is much cheaper than chmod(), so check first.
  */
 static int _undo_umask(const char *path, mode_t mode)
 {

@@ -5,8 +5,8 @@
 #define SRES_BASE_FILE_H
 
 /*
- * Code that reads the kernel's files takes a root and puts it before each
- * path: "" for this machine, or a directory with a copy of another's files.
+ * Code that reads the kernel's files takes a root and puts it before each path:
+ * "" for this machine, or a directory with a copy of another's files.
  */
 
 #include <sys/types.h>
@@ -17,11 +17,11 @@
 /* Longer files are refused with EFBIG. */
 #define SRES_FILE_LIMIT ((size_t) 16 * 1024 * 1024)
 
-/* The text without its final newline, or NULL. The caller frees it. */
+/* Returns the text without its final newline, or NULL. The caller frees it. */
 extern char *sres_file_read(sres_error_t *err, const char *fmt, ...)
 	SRES_PRINTF(2, 3);
 
-/* One number of base 10 or 16. On failure *value is unchanged. */
+/* Reads one number in base 10 or 16. On failure *value is unchanged. */
 extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
 			      const char *fmt, ...) SRES_PRINTF(4, 5);
 
@@ -29,13 +29,13 @@ extern int sres_file_read_u64(uint64_t *value, int base, sres_error_t *err,
 extern int sres_file_read_bitset(sres_bitset_t *set, sres_error_t *err,
 				 const char *fmt, ...) SRES_PRINTF(3, 4);
 
-/* One write(2) to a file that exists, as sysfs and resctrl want it. */
+/* Writes to an existing file with one write(2), as sysfs and resctrl need. */
 extern int sres_file_write(const char *text, sres_error_t *err, const char *fmt,
 			   ...) SRES_PRINTF(3, 4);
 
 /*
- * Replaces a file in one step, so that a reader sees the old or the new one.
- * The temporary file lies beside it, and its name begins with a dot.
+ * Replaces a file atomically, so that a reader sees the old or the new one. The
+ * temporary file is in the same directory, and its name begins with a dot.
  */
 extern int sres_file_replace(const void *data, size_t size, mode_t mode,
 			     sres_error_t *err, const char *fmt, ...)
@@ -50,20 +50,20 @@ extern int sres_file_replace_locked(const char *path, const void *data,
 				    sres_error_t *err);
 
 /*
- * As sres_file_read(), from an open file; sets errno. In a regular file a short
- * read is the end, which saves a system call.
+ * Like sres_file_read(), but reads an open file, and sets errno. If regular is
+ * set, a short read counts as the end of the file, which saves a system call.
  */
 extern char *sres_read_all(int fd, bool regular);
 
 /* Closes a descriptor unless it is -1, and sets it to -1. */
 extern void sres_close(int *fd);
 
-/* Writes all of data, through short writes and signals. Sets errno. */
+/* Writes all of data, even after short writes and signals. Sets errno. */
 extern int sres_write_all(int fd, const void *data, size_t size);
 
 /*
- * The same for a descriptor that is a user's, whose reader may never read. At
- * the deadline, of sres_clock_ns(), it fails with ETIMEDOUT.
+ * The same, for a user's descriptor that nobody may be reading. Fails with
+ * ETIMEDOUT when sres_clock_ns() reaches the deadline.
  */
 extern int sres_write_until(int fd, const char *text, uint64_t deadline);
 

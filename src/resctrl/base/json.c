@@ -38,10 +38,10 @@ extern void sres_json_put_u64(json_object *parent, const char *key,
 	sres_json_put(parent, key, json_object_new_int64((int64_t) value));
 }
 
-/* The bytes of the UTF-8 character that text begins with; 0 if it is none. */
+/* Returns the length of the first UTF-8 character, or 0 if it is invalid. */
 static size_t _character_length(const unsigned char *text)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	static const uint32_t min_code[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	size_t length = 0;
 	uint32_t code;
 
@@ -57,7 +57,7 @@ static size_t _character_length(const unsigned char *text)
 			return 0;
 		code = (code << 6) | (text[i] & 0x3f);
 	}
-	if ((code < least[length]) || (code > 0x10ffff) ||
+	if ((code < min_code[length]) || (code > 0x10ffff) ||
 	    ((code >= 0xd800) && (code <= 0xdfff)))
 		return 0;
 	return length;
@@ -135,7 +135,7 @@ extern json_object *sres_json_parse(const char *text, sres_error_t *err)
 	return NULL;
 }
 
-static void _clear(bool *ok)
+static void _clear_ok(bool *ok)
 {
 	if (ok)
 		*ok = false;
@@ -149,7 +149,7 @@ extern json_object *sres_json_get(json_object *parent, const char *key,
 	if (json_object_object_get_ex(parent, key, &member) &&
 	    json_object_is_type(member, type))
 		return member;
-	_clear(ok);
+	_clear_ok(ok);
 	return NULL;
 }
 
@@ -167,7 +167,7 @@ extern uint64_t sres_json_get_u64(json_object *parent, const char *key,
 
 	if (value >= 0)
 		return value;
-	_clear(ok);
+	_clear_ok(ok);
 	return 0;
 }
 

@@ -17,7 +17,7 @@ extern json_object *sres_json_put_array(json_object *parent, const char *key);
 extern void sres_json_put_bool(json_object *parent, const char *key,
 			       bool value);
 
-/* The value must be below 2^63, which is all that older json-c holds. */
+/* The value must be below 2^63, since older json-c has no unsigned type. */
 extern void sres_json_put_u64(json_object *parent, const char *key,
 			      uint64_t value);
 
@@ -31,20 +31,20 @@ extern void sres_json_put_names(json_object *parent, const char *key,
 extern void sres_json_put_bitset(json_object *parent, const char *key,
 				 const sres_bitset_t *set);
 
-/* In hexadecimal, as a schemata has it. */
+/* As a hexadecimal string, like a mask in a schemata file. */
 extern void sres_json_put_mask(json_object *parent, const char *key,
 			       uint64_t mask);
 
 /* The text belongs to the object. Unless pretty, it is one line. */
 extern const char *sres_json_text(json_object *object, bool pretty);
 
-/* NULL unless the whole text is one JSON object. */
+/* Returns NULL unless the whole text is one JSON object. */
 extern json_object *sres_json_parse(const char *text, sres_error_t *err);
 
 /*
- * Readers clear *ok when a member is missing or of another type, and never set
- * it, so that one test after many reads is enough. With a NULL ok the member
- * is optional. Either way they give NULL, 0 or false in its place.
+ * If a member is missing or has another type, these return NULL, 0 or false,
+ * and set *ok to false. They never set it to true, so one test after many calls
+ * is enough. Pass a NULL ok for an optional member.
  */
 extern json_object *sres_json_get(json_object *parent, const char *key,
 				  json_type type, bool *ok);
@@ -58,7 +58,7 @@ extern const char *sres_json_get_string(json_object *parent, const char *key,
 extern void sres_json_get_bitset(json_object *parent, const char *key,
 				 sres_bitset_t *set);
 
-/* The length of an array; 0 for NULL. */
+/* Returns the length of an array, or 0 for NULL. */
 extern size_t sres_json_length(json_object *array);
 
 /* Declares item as each element of an array in turn, up to the first null. */
@@ -70,7 +70,7 @@ extern size_t sres_json_length(json_object *array);
 			      json_object_array_get_idx(array, item##_index)); \
 		     item##_index++)
 
-/* The member of that name and type, or NULL. */
+/* These return the member with that key and type, or NULL. */
 static inline json_object *sres_json_array(json_object *parent, const char *key)
 {
 	return sres_json_get(parent, key, json_type_array, NULL);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void *_must(void *memory)
+static void *_abort_if_null(void *memory)
 {
 	if (!memory)
 		abort();
@@ -14,12 +14,12 @@ static void *_must(void *memory)
 
 extern void *sres_alloc(size_t count, size_t size)
 {
-	return _must(calloc(count ? count : 1, size));
+	return _abort_if_null(calloc(count ? count : 1, size));
 }
 
 extern void *sres_resize(void *memory, size_t count, size_t size)
 {
-	return _must(reallocarray(memory, count ? count : 1, size));
+	return _abort_if_null(reallocarray(memory, count ? count : 1, size));
 }
 
 extern void *sres_duplicate(const void *memory, size_t count, size_t size)
@@ -40,7 +40,7 @@ extern void *sres_vec_grow(void *at, size_t count, size_t size)
 	return at;
 }
 
-extern void sres_vec_cut(void *at, size_t *count, size_t index, size_t size)
+extern void sres_vec_erase(void *at, size_t *count, size_t index, size_t size)
 {
 	char *element = (char *) at + (index * size);
 

@@ -29,15 +29,15 @@ extern void *sres_duplicate(const void *memory, size_t count, size_t size)
 		size_t count; \
 	}
 
-/* Appends a zeroed element and gives its address. The others may move. */
+/* Appends a zeroed element and returns its address. The others may move. */
 #define sres_vec_push(vec) \
 	((vec)->at = \
 		 sres_vec_grow((vec)->at, (vec)->count, sizeof(*(vec)->at)), \
 	 &(vec)->at[(vec)->count++])
 
-/* Takes out the element at an index, and keeps the order of the rest. */
+/* Removes the element at an index, and keeps the order of the rest. */
 #define sres_vec_remove(vec, index) \
-	sres_vec_cut((vec)->at, &(vec)->count, (index), sizeof(*(vec)->at))
+	sres_vec_erase((vec)->at, &(vec)->count, (index), sizeof(*(vec)->at))
 
 #define sres_vec_free(vec) (free((vec)->at), (vec)->at = NULL, (vec)->count = 0)
 
@@ -48,6 +48,6 @@ extern void *sres_duplicate(const void *memory, size_t count, size_t size)
 
 extern void *sres_vec_grow(void *at, size_t count, size_t size)
 	__attribute__((returns_nonnull));
-extern void sres_vec_cut(void *at, size_t *count, size_t index, size_t size);
+extern void sres_vec_erase(void *at, size_t *count, size_t index, size_t size);
 
 #endif

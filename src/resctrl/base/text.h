@@ -12,7 +12,7 @@
 #include "src/resctrl/base/memory.h"
 
 /* The caller frees every string that these return. */
-extern char *sres_strdup(const char *text); /* NULL gives NULL */
+extern char *sres_strdup(const char *text); /* returns NULL for NULL */
 extern char *sres_strndup(const char *text, size_t length);
 extern char *sres_format(const char *fmt, ...) SRES_PRINTF(1, 2);
 extern char *sres_vformat(const char *fmt, va_list args) SRES_PRINTF(1, 0);
@@ -27,28 +27,28 @@ extern void sres_replace(char **text, const char *value);
 extern bool sres_equal(const char *a, const char *b);
 extern bool sres_starts_with(const char *text, const char *prefix);
 
-/* Cuts white space from both ends, in place. */
+/* Removes white space from both ends, in place. Returns the new start. */
 extern char *sres_trim(char *text);
 
 /*
- * Makes somebody else's text safe for a log or a terminal: bytes outside
- * printable ASCII become \xNN, and "..." stands for what follows the first
- * limit bytes.
+ * Returns a copy of untrusted text that is safe for a log or a terminal. Bytes
+ * outside printable ASCII become \xNN, and text after the first limit bytes
+ * becomes "...".
  */
 extern char *sres_printable(const char *text, size_t limit);
 
-/* The whole text must be digits of base 10 or 16; the latter may have 0x. */
+/* Returns false unless all the text is digits. Base 16 allows a leading 0x. */
 extern bool sres_parse_u64(const char *text, int base, uint64_t *value);
 
 typedef SRES_VEC(char *) sres_names_t;
 
 extern void sres_names_add(sres_names_t *names, const char *name);
-/* Adds the parts between any of the separators, trimmed, unless empty. */
+/* Splits text at any of the separators; adds each trimmed, non-empty part. */
 extern void sres_names_split(sres_names_t *names, const char *text,
 			     const char *separators);
 extern void sres_names_remove(sres_names_t *names, size_t index);
 extern bool sres_names_has(const sres_names_t *names, const char *name);
-/* Sorts by strcmp(). Then sres_names_search() finds a name in log n steps. */
+/* Sorts by strcmp(), which the binary search of sres_names_search() needs. */
 extern void sres_names_sort(sres_names_t *names);
 extern bool sres_names_search(const sres_names_t *names, const char *name);
 extern void sres_names_copy(sres_names_t *to, const sres_names_t *from);

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* The thread takes no signals, which are Slurm's. Gives 0, or an errno. */
+/* Starts a thread that leaves all signals to Slurm. Returns 0 or an errno. */
 static inline int sres_thread_start(pthread_t *thread, void *(*run)(void *),
 				    void *argument)
 {

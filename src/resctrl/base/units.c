@@ -9,7 +9,7 @@
 
 #include "src/resctrl/base/error.h"
 
-static sres_word_t SRES_PRINTF(1, 2) _word(const char *fmt, ...)
+static sres_word_t SRES_PRINTF(1, 2) _format(const char *fmt, ...)
 {
 	sres_word_t word;
 	va_list args;
@@ -20,21 +20,21 @@ static sres_word_t SRES_PRINTF(1, 2) _word(const char *fmt, ...)
 	return word;
 }
 
-/* No floating point: the locale of a Slurm client could make a comma of it. */
-static sres_word_t _hundredths(uint64_t value, const char *unit)
+/* Avoids %f, which prints a decimal comma in some of the users' locales. */
+static sres_word_t _format_hundredths(uint64_t value, const char *unit)
 {
 	uint64_t whole = value / 100;
 	int rest = (int) (value % 100);
 
 	if (!rest)
-		return _word("%" PRIu64 "%s", whole, unit);
+		return _format("%" PRIu64 "%s", whole, unit);
 	if (!(rest % 10))
-		return _word("%" PRIu64 ".%d%s", whole, rest / 10, unit);
-	return _word("%" PRIu64 ".%02d%s", whole, rest, unit);
+		return _format("%" PRIu64 ".%d%s", whole, rest / 10, unit);
+	return _format("%" PRIu64 ".%02d%s", whole, rest, unit);
 }
 
-static sres_word_t _scaled(uint64_t value, uint64_t step,
-			   const char *const *units)
+static sres_word_t _format_in_largest_unit(uint64_t value, uint64_t step,
+					   const char *const *units)
 {
 	uint64_t scale = 1;
 
@@ -42,7 +42,7 @@ static sres_word_t _scaled(uint64_t value, uint64_t step,
 		scale *= step;
 		units++;
 	}
-	return _hundredths(
+	return _format_hundredths(
 		((value / scale) * 100) +
 			((((value % scale) * 100) + (scale / 2)) / scale),
 		*units);
@@ -57,18 +57,18 @@ extern sres_word_t sres_amount_word(sres_amount_t amount)
 {
 	switch (amount.unit) {
 	case SRES_UNIT_FAIR:
-		return _word("fair");
+		return _format("fair");
 	case SRES_UNIT_PERCENT:
-		return _hundredths(amount.value, "%");
+		return _format_hundredths(amount.value, "%");
 	case SRES_UNIT_BYTES:
 		return sres_bytes_word(amount.value);
 	case SRES_UNIT_WAYS:
-		return _word("%" PRIu64 "way%s", amount.value,
-			     (amount.value == 1) ? "" : "s");
+		return _format("%" PRIu64 "way%s", amount.value,
+			       (amount.value == 1) ? "" : "s");
 	case SRES_UNIT_BYTES_PER_SECOND:
 		return sres_rate_word(amount.value);
 	default:
-		return _word("none");
+		return _format("none");
 	}
 }
 
@@ -77,7 +77,7 @@ extern sres_word_t sres_bytes_word(uint64_t bytes)
 	static const char *const units[] = { "B",   "KiB", "MiB", "GiB",
 					     "TiB", "PiB", NULL };
 
-	return _scaled(bytes, 1024, units);
+	return _format_in_largest_unit(bytes, 1024, units);
 }
 
 extern sres_word_t sres_rate_word(uint64_t bytes_per_second)
@@ -85,10 +85,10 @@ extern sres_word_t sres_rate_word(uint64_t bytes_per_second)
 	static const char *const units[] = { "B/s",  "kB/s", "MB/s",
 					     "GB/s", "TB/s", NULL };
 
-	return _scaled(bytes_per_second, 1000, units);
+	return _format_in_largest_unit(bytes_per_second, 1000, units);
 }
 
 extern sres_word_t sres_ways_word(int ways)
 {
-	return _word("%d way%s", ways, (ways == 1) ? "" : "s");
+	return _format("%d way%s", ways, (ways == 1) ? "" : "s");
 }

@@ -24,14 +24,14 @@ typedef struct {
 	uint64_t value; /* below 2^50, so that products do not overflow */
 } sres_amount_t;
 
-/* Text by value, so that a call can stand among printf arguments. */
+/* A short text that is returned by value, so that nobody has to free it. */
 typedef struct {
 	char text[40];
 } sres_word_t;
 
 extern bool sres_amount_equal(sres_amount_t a, sres_amount_t b);
 
-/* As the configuration spells it: fair, 12.5%, 12MiB, 4ways, 8GB/s, none. */
+/* As resctrl.yaml spells it: fair, 12.5%, 12MiB, 4ways, 8GB/s, none. */
 extern sres_word_t sres_amount_word(sres_amount_t amount);
 
 /* Rounded, for people: 7.5MiB. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a step is told of its CPU frequency, and what its record says. */
+/* Messages about the CPU frequency that a step got, and its usage record. */
 
 #include "src/resctrl/frequency/report.h"
 
@@ -17,13 +17,19 @@ typedef enum {
 	OUTSIDE,
 } side_t;
 
-/* Records text for the cpus that are inside, or outside, other. Frees text. */
-static void _note(findings_t *findings, sres_notice_level_t level,
-		  const sres_bitset_t *cpus, side_t side,
-		  const sres_bitset_t *other, char *text)
+/* Records a message for the cpus that are inside, or outside, other. */
+static void SRES_PRINTF(6, 7)
+	_add_finding(findings_t *findings, sres_notice_level_t level,
+		     const sres_bitset_t *cpus, side_t side,
+		     const sres_bitset_t *other, const char *fmt, ...)
 {
 	finding_t *finding = NULL;
+	va_list args;
+	char *text;
 
+	va_start(args, fmt);
+	text = sres_vformat(fmt, args);
+	va_end(args);
 	sres_vec_for_each (known, findings)
 		if (sres_equal(known->text, text))
 			finding = known;
@@ -39,8 +45,8 @@ static void _note(findings_t *findings, sres_notice_level_t level,
 }
 
 /* Adds a notice for each finding that has CPUs, and frees the findings. */
-static void _tell(findings_t *findings, const char *subject,
-		  sres_notice_level_t level, sres_notices_t *notices)
+static void _report_findings(findings_t *findings, const char *subject,
+			     sres_notice_level_t level, sres_notices_t *notices)
 {
 	sres_vec_for_each (finding, findings) {
 		int count = sres_bitset_count(&finding->cpus);
@@ -59,14 +65,14 @@ static void _tell(findings_t *findings, const char *subject,
 }
 
 /* Hardware moves in steps of 100 MHz, and some drivers show the rounding. */
-static bool _near(uint32_t a, uint32_t b)
+static bool _nearly_equal(uint32_t a, uint32_t b)
 {
 	return (SRES_MAX(a, b) - SRES_MIN(a, b)) < 100000;
 }
 
-/* Limits that were not asked for may be narrowed by a cap without harm. */
-static bool _met(const sres_cpu_freq_t *spec,
-		 const sres_frequency_outcome_t *outcome)
+/* If only a governor was requested, the limits need not match. */
+static bool _request_met(const sres_cpu_freq_t *spec,
+			 const sres_frequency_outcome_t *outcome)
 {
 	const sres_cpufreq_settings_t *wanted = &outcome->wanted;
 	const sres_cpufreq_settings_t *given = &outcome->given;
@@ -75,18 +81,19 @@ static bool _met(const sres_cpu_freq_t *spec,
 		return false;
 	if (!spec->max.level && !outcome->other_job)
 		return true;
-	return _near(wanted->min, given->min) && _near(wanted->max, given->max);
+	return _nearly_equal(wanted->min, given->min) &&
+	       _nearly_equal(wanted->max, given->max);
 }
 
-/* NULL if the request was met. */
-static char *_why(const sres_cpu_freq_t *spec,
-		  const sres_cpufreq_policy_t *policy,
-		  const sres_frequency_outcome_t *outcome)
+/* Returns NULL if the request was met. The caller frees the text. */
+static char *_why_not_met(const sres_cpu_freq_t *spec,
+			  const sres_cpufreq_policy_t *policy,
+			  const sres_frequency_outcome_t *outcome)
 {
 	const sres_frequency_gaps_t *gaps = &outcome->gaps;
 	char *why = NULL, *governors;
 
-	if (!_met(spec, outcome)) {
+	if (!_request_met(spec, outcome)) {
 		if (outcome->other_job)
 			return sres_format("job %u shares the cpufreq policy, "
 					   "and set it first",
@@ -110,36 +117,36 @@ static char *_why(const sres_cpu_freq_t *spec,
 	return why;
 }
 
-static void _explain(const sres_frequency_t *frequency, size_t index,
-		     const sres_bitset_t *job_cpus, findings_t *findings)
+static void _explain_policy(const sres_frequency_t *frequency, size_t index,
+			    const sres_bitset_t *job_cpus, findings_t *findings)
 {
 	const sres_cpufreq_policy_t *policy = &frequency->policies.at[index];
 	const sres_frequency_outcome_t *outcome = &frequency->outcomes[index];
-	char *why = _why(&frequency->spec, policy, outcome);
+	char *why = _why_not_met(&frequency->spec, policy, outcome);
 	char *given = outcome->given.governor[0] ?
 			      sres_cpufreq_describe(&outcome->given) :
 			      sres_strdup("an unknown frequency");
 
 	if (why)
-		_note(findings, SRES_NOTICE_SHORTFALL, &policy->cpus, INSIDE,
-		      &frequency->cpus,
-		      sres_format("given %s, because %s", given, why));
+		_add_finding(findings, SRES_NOTICE_SHORTFALL, &policy->cpus,
+			     INSIDE, &frequency->cpus, "given %s, because %s",
+			     given, why);
 	if (outcome->displaced_job)
-		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, INSIDE,
-		      &frequency->cpus,
-		      sres_format("shared with job %u, whose frequency this "
-				  "replaces",
-				  outcome->displaced_job));
+		_add_finding(
+			findings, SRES_NOTICE_WARNING, &policy->cpus, INSIDE,
+			&frequency->cpus,
+			"shared with job %u, whose frequency this replaces",
+			outcome->displaced_job);
 	if (!outcome->other_job)
-		_note(findings, SRES_NOTICE_WARNING, &policy->cpus, OUTSIDE,
-		      job_cpus,
-		      sres_strdup("outside this job, but set too, because the "
-				  "cpufreq policy is shared"));
+		_add_finding(
+			findings, SRES_NOTICE_WARNING, &policy->cpus, OUTSIDE,
+			job_cpus,
+			"outside this job, but set too, because the cpufreq policy is shared");
 	if (!sres_bitset_equal(&policy->clock_cpus, &policy->cpus))
-		_note(findings, SRES_NOTICE_INFO, &policy->clock_cpus, OUTSIDE,
-		      job_cpus,
-		      sres_strdup("outside this job, but on the same clock, "
-				  "which may therefore run faster"));
+		_add_finding(
+			findings, SRES_NOTICE_INFO, &policy->clock_cpus,
+			OUTSIDE, job_cpus,
+			"outside this job, but on the same clock, which may therefore run faster");
 	free(given);
 	free(why);
 }
@@ -151,17 +158,17 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 				   sres_notices_t *notices)
 {
 	findings_t findings = { 0 };
-	sres_bitset_t served = { 0 };
+	sres_bitset_t with_policy = { 0 };
 
 	for (size_t i = 0; i < frequency->policies.count; i++) {
-		_explain(frequency, i, job_cpus, &findings);
-		sres_bitset_or(&served, &frequency->policies.at[i].cpus);
+		_explain_policy(frequency, i, job_cpus, &findings);
+		sres_bitset_or(&with_policy, &frequency->policies.at[i].cpus);
 	}
-	_note(&findings, SRES_NOTICE_SHORTFALL, &frequency->cpus, OUTSIDE,
-	      &served,
-	      sres_strdup("left alone, because there is no cpufreq driver"));
-	sres_bitset_free(&served);
-	_tell(&findings, subject, level, notices);
+	_add_finding(&findings, SRES_NOTICE_SHORTFALL, &frequency->cpus,
+		     OUTSIDE, &with_policy,
+		     "left alone, because there is no cpufreq driver");
+	sres_bitset_free(&with_policy);
+	_report_findings(&findings, subject, level, notices);
 }
 
 extern void sres_frequency_recheck(const sres_frequency_t *frequency,
@@ -180,12 +187,12 @@ extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 		    sres_cpufreq_alike(&now, &frequency->outcomes[i].given))
 			continue;
 		text = sres_cpufreq_describe(&now);
-		_note(&findings, SRES_NOTICE_INFO, &policy->cpus, INSIDE,
-		      &frequency->cpus, sres_format("%s at the end", text));
+		_add_finding(&findings, SRES_NOTICE_INFO, &policy->cpus, INSIDE,
+			     &frequency->cpus, "%s at the end", text);
 		free(text);
 	}
-	_tell(&findings, "the frequency changed during the step",
-	      SRES_NOTICE_INFO, notices);
+	_report_findings(&findings, "the frequency changed during the step",
+			 SRES_NOTICE_INFO, notices);
 }
 
 extern json_object *sres_frequency_given(const sres_frequency_t *frequency)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a step is told of its CPU frequency, and what its record says. */
+/* Messages about the CPU frequency that a step got, and its usage record. */
 
 #ifndef SRES_FREQUENCY_REPORT_H
 #define SRES_FREQUENCY_REPORT_H
@@ -8,8 +8,8 @@
 
 /*
  * Adds a notice for each way in which an applied request was not met, with the
- * CPUs that it concerns. None has a higher level than that. The subject is like
- * "--cpu-freq=low".
+ * CPUs that it concerns. No notice is more severe than level. The subject is
+ * like "--cpu-freq=low".
  */
 extern void sres_frequency_explain(const sres_frequency_t *frequency,
 				   const sres_bitset_t *job_cpus,
@@ -17,11 +17,11 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 				   sres_notice_level_t level,
 				   sres_notices_t *notices);
 
-/* Adds a notice, for the record, for what is no longer as it was given. */
+/* Adds an informational notice for settings that changed during the step. */
 extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 				   sres_notices_t *notices);
 
-/* An array of what was given, with one entry for all CPUs that are alike. */
+/* Returns a JSON array of the settings given; equal ones share an entry. */
 extern json_object *sres_frequency_given(const sres_frequency_t *frequency);
 
 #endif

@@ -7,27 +7,27 @@
 
 #include "src/resctrl/base/text.h"
 
-#define LONGEST_LIST 5
+#define MAX_CLOCKS_LISTED 5
 
 extern void sres_clocks_add(sres_clocks_t *clocks, uint32_t clock)
 {
-	size_t place = 0;
+	size_t index = 0;
 
-	while ((place < clocks->count) && (clocks->at[place] < clock))
-		place++;
-	if ((place < clocks->count) && (clocks->at[place] == clock))
+	while ((index < clocks->count) && (clocks->at[index] < clock))
+		index++;
+	if ((index < clocks->count) && (clocks->at[index] == clock))
 		return;
 	*sres_vec_push(clocks) = 0;
-	memmove(&clocks->at[place + 1], &clocks->at[place],
-		(clocks->count - place - 1) * sizeof(clock));
-	clocks->at[place] = clock;
+	memmove(&clocks->at[index + 1], &clocks->at[index],
+		(clocks->count - index - 1) * sizeof(clock));
+	clocks->at[index] = clock;
 }
 
 extern char *sres_clocks_format(const sres_clocks_t *clocks)
 {
 	char *text = NULL;
 
-	if (clocks->count > LONGEST_LIST)
+	if (clocks->count > MAX_CLOCKS_LISTED)
 		return sres_format("%u-%u (%zu steps)", clocks->at[0],
 				   clocks->at[clocks->count - 1],
 				   clocks->count);

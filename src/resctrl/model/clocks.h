@@ -8,12 +8,12 @@
 
 #include "src/resctrl/base/memory.h"
 
-/* Rising, and each once. */
+/* In ascending order, without duplicates. */
 typedef SRES_VEC(uint32_t) sres_clocks_t;
 
 extern void sres_clocks_add(sres_clocks_t *clocks, uint32_t clock);
 
-/* "1593, 2619", or "345-1980 (110 steps)". The caller frees it. */
+/* Returns "1593, 2619" or "345-1980 (110 steps)". The caller frees it. */
 extern char *sres_clocks_format(const sres_clocks_t *clocks);
 
 #endif

@@ -32,7 +32,8 @@ extern uint64_t *sres_schemata_copy(const sres_hardware_t *hardware,
 	return sres_duplicate(values, hardware->slots, sizeof(*values));
 }
 
-static int _malformed(const char *part, const char *expected, sres_error_t *err)
+static int _fail_malformed(const char *part, const char *expected,
+			   sres_error_t *err)
 {
 	char *safe = sres_printable(part, 40);
 
@@ -48,35 +49,35 @@ static int _scan_line(char *line, sres_schemata_visit_t visit, void *context,
 	char *rest = strchr(line, ':'), *name;
 
 	if (!rest || !strchr(rest, '='))
-		return _malformed(line, "a schemata line", err);
+		return _fail_malformed(line, "a schemata line", err);
 	*rest++ = '\0';
 	name = sres_trim(line);
 	if (!*name || (strlen(name) >= SRES_RESOURCE_NAME_SIZE) ||
 	    name[strspn(name, NAME_CHARACTERS)])
-		return _malformed(name, "the name of a resource", err);
+		return _fail_malformed(name, "the name of a resource", err);
 
 	while (rest && *rest) {
 		char *pair = strsep(&rest, ";"), *value = strchr(pair, '=');
 		uint64_t id;
 
 		if (!value)
-			return _malformed(pair, "a pair id=value", err);
+			return _fail_malformed(pair, "a pair id=value", err);
 		*value++ = '\0';
 		if (!sres_parse_u64(sres_trim(pair), 10, &id) || (id > INT_MAX))
-			return _malformed(pair, "the id of a domain", err);
+			return _fail_malformed(pair, "the id of a domain", err);
 		if (visit(context, name, (int) id, sres_trim(value), err))
 			return -1;
 	}
 	return 0;
 }
 
-static int _scan(const char *text, bool every_line, sres_schemata_visit_t visit,
-		 void *context, sres_error_t *err)
+static int _scan(const char *text, bool stop_at_error,
+		 sres_schemata_visit_t visit, void *context, sres_error_t *err)
 {
 	char *copy = sres_strdup(text), *rest = copy;
 	int rc = 0;
 
-	while (rest && !(rc && every_line)) {
+	while (rest && !(rc && stop_at_error)) {
 		char *line = sres_trim(strsep(&rest, "\n"));
 
 		if (*line)
@@ -92,7 +93,7 @@ extern void sres_schemata_scan_known(const char *text,
 	_scan(text, false, visit, context, NULL);
 }
 
-static bool _stands_for(const char *name, const sres_resource_t *resource)
+static bool _names_resource(const char *name, const sres_resource_t *resource)
 {
 	const char *half;
 
@@ -102,14 +103,14 @@ static bool _stands_for(const char *name, const sres_resource_t *resource)
 	return !*half || sres_equal(half, "CODE") || sres_equal(half, "DATA");
 }
 
-static int _take(reader_t *reader, const sres_resource_t *resource, size_t slot,
-		 const char *text, sres_error_t *err)
+static int _store_value(reader_t *reader, const sres_resource_t *resource,
+			size_t slot, const char *text, sres_error_t *err)
 {
 	bool mask = (resource->kind == SRES_RESOURCE_CACHE);
 	uint64_t value;
 
 	if (!sres_parse_u64(text, mask ? 16 : 10, &value))
-		return _malformed(
+		return _fail_malformed(
 			text, mask ? "a hexadecimal mask" : "a decimal number",
 			err);
 	if (reader->lacking && sres_schemata_check_value(resource, value, err))
@@ -128,14 +129,14 @@ static int _read_pair(void *context, const char *name, int id, const char *text,
 	sres_vec_for_each (resource, &reader->hardware->resources) {
 		int index;
 
-		if (!_stands_for(name, resource))
+		if (!_names_resource(name, resource))
 			continue;
 		resource_known = true;
 		if ((index = sres_domains_find(&resource->domains, id)) < 0)
 			continue;
 		domain_known = true;
-		if (_take(reader, resource, resource->first_slot + index, text,
-			  err))
+		if (_store_value(reader, resource, resource->first_slot + index,
+				 text, err))
 			return sres_fail_within(err, "%s:%d", name, id);
 	}
 	if (domain_known || !reader->lacking)
@@ -165,7 +166,7 @@ static int _check_pair(void *context, const char *name, int id,
 	int rc = 0;
 
 	if (!sres_parse_u64(text, 16, &value))
-		rc = _malformed(text, "a mask or a number", err);
+		rc = _fail_malformed(text, "a mask or a number", err);
 	else if (sres_names_has(seen, pair))
 		rc = sres_fail(err, EINVAL, "%s is given twice", pair);
 	else if (seen->count >= 4096)

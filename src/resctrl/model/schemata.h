@@ -14,20 +14,20 @@
 
 #include "src/resctrl/model/hardware.h"
 
-/* In a slot that the text did not name. */
+/* The value of a slot that the text did not name. */
 #define SRES_UNSET UINT64_MAX
 
-/* Every slot is SRES_UNSET. Release with free(). */
+/* Returns a schemata with every slot SRES_UNSET. Release it with free(). */
 extern uint64_t *sres_schemata_new(const sres_hardware_t *hardware);
 extern uint64_t *sres_schemata_copy(const sres_hardware_t *hardware,
 				    const uint64_t *values);
 
-/* A non-zero return ends the scan. */
+/* A non-zero return skips the rest of the line. */
 typedef int (*sres_schemata_visit_t)(void *context, const char *resource,
 				     int id, const char *value,
 				     sres_error_t *err);
 
-/* Calls visit for each id=value. Lines of other forms are passed over. */
+/* Calls visit for each id=value. Malformed lines are skipped. */
 extern void sres_schemata_scan_known(const char *text,
 				     sres_schemata_visit_t visit,
 				     void *context);
@@ -39,22 +39,22 @@ extern void sres_schemata_scan_known(const char *text,
 extern void sres_schemata_read(const sres_hardware_t *hardware,
 			       const char *text, uint64_t *values);
 
-/* Checks an administrator's lines for their form, on any hardware. */
+/* Checks the syntax of an administrator's lines, without any hardware. */
 extern int sres_schemata_check_form(const char *text, sres_error_t *err);
 
 /*
- * Checks that the kernel will take them here. Resources and domains that this
- * hardware lacks are no error: they are added to lacking, as "L2" or "L3:7".
+ * Checks that the kernel will accept the lines here. A missing resource or
+ * domain is not an error: it is added to lacking, as "L2" or "L3:7".
  */
 extern int sres_schemata_check(const sres_hardware_t *hardware,
 			       const char *text, sres_names_t *lacking,
 			       sres_error_t *err);
 
-/* Whether the kernel takes this value for a domain of the resource. */
+/* Fails unless the kernel accepts this value for a domain of the resource. */
 extern int sres_schemata_check_value(const sres_resource_t *resource,
 				     uint64_t value, sres_error_t *err);
 
-/* Lines for the slots that are set, each with its newline. Never NULL. */
+/* Returns lines, with newlines, for the slots that are set. Never NULL. */
 extern char *sres_schemata_format(const sres_hardware_t *hardware,
 				  const uint64_t *values);
 

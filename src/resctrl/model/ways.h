@@ -12,7 +12,7 @@ static inline int sres_ways_count(uint64_t mask)
 	return __builtin_popcountll(mask);
 }
 
-/* The run of ways that begins at the lowest one. */
+/* Returns the adjacent ways that begin at the lowest way of the mask. */
 static inline uint64_t sres_ways_low_run(uint64_t mask)
 {
 	return mask & ~(mask + (mask & -mask));
@@ -23,7 +23,7 @@ static inline bool sres_ways_contiguous(uint64_t mask)
 	return sres_ways_low_run(mask) == mask;
 }
 
-/* The count lowest ways of a mask, or all if it has no more. */
+/* Returns the lowest count ways of a mask, or all if it has fewer. */
 static inline uint64_t sres_ways_lowest(uint64_t mask, int count)
 {
 	uint64_t rest = mask;
@@ -45,7 +45,7 @@ static inline uint64_t sres_ways_high_run(uint64_t mask)
 	return mask;
 }
 
-/* The mask with its gaps filled. */
+/* Returns the mask with its gaps filled. */
 static inline uint64_t sres_ways_span(uint64_t mask)
 {
 	return mask | (sres_ways_highest(mask, 1) - sres_ways_lowest(mask, 1));

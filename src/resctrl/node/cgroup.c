@@ -9,16 +9,17 @@
 
 #define MOUNT_POINT "/sys/fs/cgroup"
 
-/* Slurm makes one level; a container may add some. */
-#define MOST_LEVELS 16
+/* Slurm makes one level below a step's cgroup; a container may add more. */
+#define MAX_DEPTH 16
 
 /*
- * A line of /proc/self/cgroup tells where slurmstepd is:
+ * Returns the step's cgroup, or NULL, given a line of slurmstepd's
+ * /proc/self/cgroup. For cgroup v2 and v1, the lines look like this:
  *
  *	0::/system.slice/slurmstepd.scope/job_7/step_0/slurm
  *	9:freezer:/slurm/uid_1000/job_7
  */
-static char *_directory(const char *root, char *line, const char *step)
+static char *_step_directory(const char *root, char *line, const char *step)
 {
 	const char *controllers;
 	char *last;
@@ -45,7 +46,7 @@ extern char *sres_cgroup_of_step(const char *root, const char *step)
 	char *directory = NULL;
 
 	for (char *rest = text; rest && !directory;) {
-		directory = _directory(root, strsep(&rest, "\n"), step);
+		directory = _step_directory(root, strsep(&rest, "\n"), step);
 		if (directory && !sres_file_exists("%s", directory))
 			sres_replace(&directory, NULL);
 	}
@@ -64,7 +65,7 @@ static void _add_threads(const char *directory, int depth,
 	sres_names_split(threads, text, "\n");
 	free(text);
 
-	if (depth < MOST_LEVELS)
+	if (depth < MAX_DEPTH)
 		sres_dir_list(&children, SRES_DIR_SUBDIRS, NULL, "%s",
 			      directory);
 	sres_vec_for_each (child, &children) {

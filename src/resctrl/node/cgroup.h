@@ -7,15 +7,15 @@
 #include "src/resctrl/base/text.h"
 
 /*
- * In slurmstepd: the directory that holds the step's processes but not
- * slurmstepd, under cgroup v2 or v1's freezer. NULL unless Slurm has made one,
+ * For slurmstepd: returns the cgroup v2 or v1 freezer directory that has the
+ * step's processes but not slurmstepd. Returns NULL unless Slurm has made one,
  * as proctrack/cgroup does. The caller frees it.
  */
 extern char *sres_cgroup_of_step(const char *root, const char *step);
 
 /*
- * Adds the ids of the threads in a cgroup and below it; none if it is gone.
- * Those of another pid namespace are 0.
+ * Adds the ids of the threads in a cgroup and its descendants, if it still
+ * exists. Threads of another pid namespace have the id 0.
  */
 extern void sres_cgroup_threads(const char *directory, sres_names_t *threads);
 

@@ -6,12 +6,12 @@
 
 #include "src/resctrl/model/hardware.h"
 
-/* In the place of any figure that could not be had. */
+/* The value of any figure that could not be read. */
 #define SRES_UNKNOWN UINT64_MAX
 
-/* In the order of reading: total last, so that it is never behind local. */
+/* They are read in this order, so that total is never older than local. */
 typedef enum {
-	SRES_EVENT_OCCUPANCY, /* a level */
+	SRES_EVENT_OCCUPANCY, /* a current value, not a running sum */
 	SRES_EVENT_LOCAL,
 	SRES_EVENT_TOTAL,
 	SRES_EVENTS,
@@ -32,13 +32,14 @@ extern void sres_counters_read(const sres_hardware_t *hardware,
 			       const char *directory, int domain,
 			       sres_counters_t *counters);
 
-/* Adds a figure to a sum, which stays unknown until it gets a known one. */
+/* Adds a figure to a sum. The sum is unknown until a known figure is added. */
 static inline void sres_figure_add(uint64_t *sum, uint64_t figure)
 {
 	if (figure != SRES_UNKNOWN)
 		*sum = figure + ((*sum == SRES_UNKNOWN) ? 0 : *sum);
 }
 
+/* Raises a peak to the figure, if that is known and higher. */
 static inline void sres_figure_raise(uint64_t *peak, uint64_t figure)
 {
 	if ((figure != SRES_UNKNOWN) &&

@@ -54,8 +54,8 @@ const sres_field_t sres_cpufreq_policy_fields[] = {
 	{ 0 },
 };
 
-/* Old kernels have no policyN, and copies of sysfs may lack the links. */
-static char *_directory(const char *root, int cpu)
+/* Old kernels have only cpuN/cpufreq; a copy of sysfs may have only policyN. */
+static char *_policy_directory(const char *root, int cpu)
 {
 	if (sres_file_exists(LINK_DIR, root, cpu))
 		return sres_format(LINK_DIR, root, cpu);
@@ -70,8 +70,8 @@ static uint32_t _read_khz(const char *dir, const char *file)
 	return SRES_MIN(value, UINT32_MAX);
 }
 
-/* "conservative ondemand performance ", or "2100000 1400000 " */
-static void _read_list(const char *dir, const char *file, sres_names_t *words)
+/* Reads a list like "conservative ondemand " or "2100000 1400000 ". */
+static void _read_words(const char *dir, const char *file, sres_names_t *words)
 {
 	char *text = sres_file_read(NULL, "%s/%s", dir, file);
 
@@ -94,8 +94,8 @@ static void _read_policy(const char *dir, int cpu,
 	policy->driver = sres_file_read(NULL, "%s/scaling_driver", dir);
 	policy->hardware_min = _read_khz(dir, "cpuinfo_min_freq");
 	policy->hardware_max = _read_khz(dir, "cpuinfo_max_freq");
-	_read_list(dir, "scaling_available_governors", &policy->governors);
-	_read_list(dir, "scaling_available_frequencies", &table);
+	_read_words(dir, "scaling_available_governors", &policy->governors);
+	_read_words(dir, "scaling_available_frequencies", &table);
 	sres_vec_for_each (word, &table)
 		if (sres_parse_u64(*word, 10, &khz) && (khz <= UINT32_MAX))
 			sres_clocks_add(&policy->table, khz);
@@ -105,26 +105,26 @@ static void _read_policy(const char *dir, int cpu,
 extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies)
 {
-	sres_bitset_t served = { 0 };
+	sres_bitset_t covered = { 0 };
 
 	sres_bitset_for_each (cpu, cpus) {
 		char *dir, *governor;
 
-		if (sres_bitset_has(&served, cpu))
+		if (sres_bitset_has(&covered, cpu))
 			continue;
-		dir = _directory(root, cpu);
-		/* The files of a policy without an online CPU give EBUSY. */
+		dir = _policy_directory(root, cpu);
+		/* Reading fails with EBUSY if the policy has no online CPU. */
 		if ((governor = sres_file_read(NULL, "%s/%s", dir,
 					       names[GOVERNOR]))) {
 			sres_cpufreq_policy_t *policy = sres_vec_push(policies);
 
 			_read_policy(dir, cpu, policy);
-			sres_bitset_or(&served, &policy->cpus);
+			sres_bitset_or(&covered, &policy->cpus);
 		}
 		free(governor);
 		free(dir);
 	}
-	sres_bitset_free(&served);
+	sres_bitset_free(&covered);
 }
 
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies)
@@ -150,8 +150,8 @@ extern char *sres_cpufreq_stamp(const char *root)
 	return stamp;
 }
 
-static int _open(const char *format, const sres_cpufreq_files_t *files,
-		 file_t file)
+static int _open_file(const char *format, const sres_cpufreq_files_t *files,
+		      file_t file)
 {
 	char *path = sres_format(format, files->root, files->id, names[file]);
 	int fd = open(path, O_RDWR | O_CLOEXEC);
@@ -160,18 +160,18 @@ static int _open(const char *format, const sres_cpufreq_files_t *files,
 	return fd;
 }
 
-/* Returns the descriptor, or -1 with errno. */
-static int _descriptor(sres_cpufreq_files_t *files, file_t file)
+/* Opens the file at its first use. Returns -1, with errno, on failure. */
+static int _get_fd(sres_cpufreq_files_t *files, file_t file)
 {
 	int *fd = &files->fds[file];
 
-	/* Many drivers have no preference; do not look for it each time. */
+	/* Many drivers have no preference file, so try that only once. */
 	if (files->tried[file] && ((*fd >= 0) || (file == PREFERENCE)))
 		return *fd;
 	files->tried[file] = true;
-	if (((*fd = _open(LINK_DIR "/%s", files, file)) < 0) &&
+	if (((*fd = _open_file(LINK_DIR "/%s", files, file)) < 0) &&
 	    (errno == ENOENT))
-		*fd = _open(POLICY_DIR "/%s", files, file);
+		*fd = _open_file(POLICY_DIR "/%s", files, file);
 	return *fd;
 }
 
@@ -186,7 +186,7 @@ extern void sres_cpufreq_close(sres_cpufreq_files_t *files)
 static int _get_word(sres_cpufreq_files_t *files, file_t file, char *word,
 		     sres_error_t *err)
 {
-	int fd = _descriptor(files, file);
+	int fd = _get_fd(files, file);
 
 	memset(word, 0, SRES_CPUFREQ_WORD_SIZE);
 	if ((fd < 0) || (pread(fd, word, SRES_CPUFREQ_WORD_SIZE - 1, 0) < 0))
@@ -239,7 +239,7 @@ static int _set_word(sres_cpufreq_files_t *files, file_t file, const char *word,
 {
 	char line[SRES_CPUFREQ_WORD_SIZE + 1];
 	int size = snprintf(line, sizeof(line), "%s\n", word);
-	int fd = _descriptor(files, file);
+	int fd = _get_fd(files, file);
 
 	if ((fd < 0) || (pwrite(fd, line, size, 0) < 0))
 		return sres_fail_errno(err, "cannot write " LINK_DIR "/%s",
@@ -261,22 +261,22 @@ extern int sres_cpufreq_set(sres_cpufreq_files_t *files,
 			    sres_error_t *err)
 {
 	/* Linux before 5.3 refuses a maximum below the present minimum. */
-	bool again = _set_khz(files, MAX_FREQ, settings->max, NULL);
+	bool retry_max = _set_khz(files, MAX_FREQ, settings->max, NULL);
 	int rc = _set_khz(files, MIN_FREQ, settings->min, err);
 	char preference[SRES_CPUFREQ_WORD_SIZE];
 
-	if (again)
+	if (retry_max)
 		rc |= _set_khz(files, MAX_FREQ, settings->max, rc ? NULL : err);
 
 	/*
-	 * Later kernels apply limits in the background, unless a governor is
-	 * written, even the same one.
+	 * Later kernels apply new limits in the background. Writing a governor,
+	 * even the same one, applies them at once.
 	 */
 	rc |= _set_word(files, GOVERNOR, settings->governor, rc ? NULL : err);
 	if (settings->speed)
 		rc |= _set_khz(files, SPEED, settings->speed, rc ? NULL : err);
 
-	/* Last, as the performance governor refuses any but its own. */
+	/* Write this last: the performance governor refuses other values. */
 	if (settings->preference[0] &&
 	    !_get_word(files, PREFERENCE, preference, NULL) &&
 	    !sres_equal(preference, settings->preference))
@@ -297,15 +297,15 @@ extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
 				     const sres_cpufreq_policy_t *policy,
 				     sres_cpufreq_settings_t *settings)
 {
-	sres_cpufreq_settings_t widest = *settings, seen;
+	sres_cpufreq_settings_t widest = *settings, effective;
 
 	widest.min = policy->hardware_min;
 	widest.max = policy->hardware_max;
 	if (!sres_cpufreq_set(files, &widest, NULL) &&
-	    !sres_cpufreq_get(files, &seen, NULL)) {
-		if (seen.min == settings->min)
+	    !sres_cpufreq_get(files, &effective, NULL)) {
+		if (effective.min == settings->min)
 			settings->min = widest.min;
-		if (seen.max == settings->max)
+		if (effective.max == settings->max)
 			settings->max = widest.max;
 	}
 	sres_cpufreq_set(files, settings, NULL);

@@ -17,16 +17,16 @@ typedef struct {
 	uint32_t min;
 	uint32_t max;
 	uint32_t speed; /* under the userspace governor; otherwise 0 */
-	char preference[SRES_CPUFREQ_WORD_SIZE]; /* for energy; may be empty */
+	char preference[SRES_CPUFREQ_WORD_SIZE]; /* the EPP; may be empty */
 } sres_cpufreq_settings_t;
 
 typedef struct {
 	int id; /* its lowest CPU */
 	sres_bitset_t cpus;
-	sres_bitset_t clock_cpus; /* those that share its clock, its own too */
+	sres_bitset_t clock_cpus; /* its CPUs, and others on the same clock */
 	char *driver;
 	sres_names_t governors;
-	sres_clocks_t table; /* empty if the driver has none */
+	sres_clocks_t table; /* available frequencies; may be empty */
 	uint32_t hardware_min;
 	uint32_t hardware_max;
 } sres_cpufreq_policy_t;
@@ -36,20 +36,20 @@ typedef SRES_VEC(sres_cpufreq_policy_t) sres_cpufreq_policies_t;
 extern const sres_field_t sres_cpufreq_settings_fields[];
 extern const sres_field_t sres_cpufreq_policy_fields[];
 
-/* Adds each policy that serves one of the CPUs. A CPU may have none. */
+/* Adds each policy that controls one of the CPUs. A CPU may have none. */
 extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies);
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies);
 
-/* Text that changes with the driver, its governors, or the online CPUs. */
+/* Returns text that changes if the driver, governors or online CPUs do. */
 extern char *sres_cpufreq_stamp(const char *root);
 
 #define SRES_CPUFREQ_FILES 5
 
 /*
- * The files with one policy's settings. Each is opened at its first use and
- * then kept open, since a step goes over every policy four times. Set the first
- * two members, and zero the rest.
+ * The sysfs files with one policy's settings. Each is opened at its first use
+ * and kept open, since a step visits every policy four times. The caller sets
+ * root and id, and zeroes the rest.
  */
 typedef struct {
 	const char *root;
@@ -60,7 +60,7 @@ typedef struct {
 
 extern void sres_cpufreq_close(sres_cpufreq_files_t *files);
 
-/* Reads the governor, and the limits in effect within any cap. */
+/* Reads the governor and the effective limits, which a cap may have lowered. */
 extern int sres_cpufreq_get(sres_cpufreq_files_t *files,
 			    sres_cpufreq_settings_t *settings,
 			    sres_error_t *err);
@@ -71,21 +71,21 @@ extern int sres_cpufreq_get_all(sres_cpufreq_files_t *files,
 				sres_error_t *err);
 
 /*
- * Writes all that it can, and reports the first refusal. The settings are in
- * effect when it returns. An empty preference is left as it is.
+ * Writes every setting, even after an error, and reports the first error. The
+ * settings are in effect when it returns. An empty preference is not written.
  */
 extern int sres_cpufreq_set(sres_cpufreq_files_t *files,
 			    const sres_cpufreq_settings_t *settings,
 			    sres_error_t *err);
 
-/* Makes limits that somebody has just written take effect now. */
+/* Makes the kernel apply newly written limits now, not in the background. */
 extern void sres_cpufreq_flush(sres_cpufreq_files_t *files);
 
 /*
- * Turns the settings in effect into those to write back later. A limit that
- * comes from a thermal or firmware cap is replaced by the hardware's, since
- * writing it back would make the cap permanent. To find out, this lifts narrow
- * limits for a moment, so record the settings first.
+ * Turns the effective settings into those to restore later. A limit that comes
+ * from a thermal or firmware cap is replaced by the hardware's limit, since
+ * restoring it would make the cap permanent. To detect a cap, this widens the
+ * limits for a moment, so save the settings to the ledger first.
  */
 extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
 				     const sres_cpufreq_policy_t *policy,
@@ -95,7 +95,7 @@ extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
 extern bool sres_cpufreq_alike(const sres_cpufreq_settings_t *a,
 			       const sres_cpufreq_settings_t *b);
 
-/* "800000-2400000 kHz under powersave". The caller frees it. */
+/* Returns "800000-2400000 kHz under powersave". The caller frees it. */
 extern char *sres_cpufreq_describe(const sres_cpufreq_settings_t *settings);
 
 #endif

@@ -39,12 +39,13 @@ extern bool sres_gpu_is_device(const char *path)
 }
 
 /*
- * The value of the line that begins with a key, or NULL. The caller frees it.
+ * Returns the rest of the line that begins with key, or NULL. The caller frees
+ * it. The lines look like this:
  *
  *	Model: 		 NVIDIA H100 80GB HBM3
  *	PCI_SLOT_NAME=0000:c1:00.0
  */
-static char *_field(const char *text, const char *key)
+static char *_value_after_key(const char *text, const char *key)
 {
 	while (text && !sres_starts_with(text, key))
 		if ((text = strchr(text, '\n')))
@@ -85,7 +86,7 @@ static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
 	sres_vec_for_each (pci, &addresses) {
 		char *text = sres_file_read(NULL, NVIDIA_DIR "/%s/information",
 					    root, *pci);
-		char *minor = _field(text, "Device Minor:");
+		char *minor = _value_after_key(text, "Device Minor:");
 
 		if (minor) {
 			sres_gpu_t *gpu = sres_vec_push(gpus);
@@ -94,7 +95,7 @@ static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
 			gpu->device = sres_format(NVIDIA_DEVICE "%s",
 						  sres_trim(minor));
 			gpu->pci = sres_strdup(*pci);
-			_set_name(gpu, _field(text, "Model:"));
+			_set_name(gpu, _value_after_key(text, "Model:"));
 			_set_cpus(root, gpu);
 		}
 		free(minor);
@@ -119,14 +120,14 @@ static void _locate_nvidia(const char *root, sres_gpu_t *gpu)
 
 static void _locate_drm(const char *root, const char *node, sres_gpu_t *gpu)
 {
-	/* On older kernels a virtio device lies in between. */
-	static const char *const places[] = { "device", "device/.." };
+	/* On older kernels, the PCI device is the parent of a virtio device. */
+	static const char *const parents[] = { "device", "device/.." };
 
-	for (size_t i = 0; !gpu->pci && (i < SRES_COUNT(places)); i++) {
+	for (size_t i = 0; !gpu->pci && (i < SRES_COUNT(parents)); i++) {
 		char *text = sres_file_read(NULL, DRM_DIR "/%s/%s/uevent", root,
-					    node, places[i]);
+					    node, parents[i]);
 
-		gpu->pci = _field(text, "PCI_SLOT_NAME=");
+		gpu->pci = _value_after_key(text, "PCI_SLOT_NAME=");
 		free(text);
 	}
 	_set_name(gpu, sres_file_read(NULL, DRM_DIR "/%s/device/product_name",
@@ -160,7 +161,7 @@ static bool _has_pci(const sres_gpus_t *gpus, const char *pci)
 	return false;
 }
 
-static int _by_address(const void *a, const void *b)
+static int _compare_pci(const void *a, const void *b)
 {
 	const sres_gpu_t *x = a, *y = b;
 
@@ -184,7 +185,7 @@ extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
 			continue;
 		gpu.device = sres_format(DRM_DEVICE "%s", *node);
 		sres_gpu_locate(root, &gpu);
-		/* NVIDIA's driver can offer a render node as well. */
+		/* An NVIDIA GPU that is listed may have a render node too. */
 		if (_has_pci(gpus, gpu.pci))
 			_free_gpu(&gpu);
 		else
@@ -192,7 +193,7 @@ extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
 	}
 	sres_names_free(&nodes);
 	if (gpus->count)
-		qsort(gpus->at, gpus->count, sizeof(*gpus->at), _by_address);
+		qsort(gpus->at, gpus->count, sizeof(*gpus->at), _compare_pci);
 }
 
 extern void sres_gpus_mask(sres_gpus_t *gpus, const sres_bitset_t *scheduled,
@@ -214,7 +215,7 @@ extern void sres_gpu_default_mask(const char *root,
 {
 	sres_bitset_t performance = { 0 };
 
-	/* Only hybrid processors have this file. */
+	/* This file lists the P-cores. Only hybrid processors have it. */
 	sres_file_read_bitset(&performance, NULL,
 			      "%s/sys/devices/cpu_core/cpus", root);
 	sres_bitset_or(scheduled, &hardware->cpus);
@@ -223,7 +224,7 @@ extern void sres_gpu_default_mask(const char *root,
 	sres_bitset_free(&performance);
 }
 
-static int _count_on(const sres_gpus_t *gpus, int socket)
+static int _count_on_socket(const sres_gpus_t *gpus, int socket)
 {
 	int count = 0;
 
@@ -248,8 +249,8 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 		sres_bitset_or(&sockets, &gpu->sockets);
 	}
 	sres_bitset_for_each (socket, &sockets)
-		facts->most_per_socket = SRES_MAX(facts->most_per_socket,
-						  _count_on(gpus, socket));
+		facts->most_per_socket = SRES_MAX(
+			facts->most_per_socket, _count_on_socket(gpus, socket));
 	sres_bitset_free(&sockets);
 }
 

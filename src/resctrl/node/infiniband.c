@@ -11,15 +11,15 @@
 
 #define CLASS_DIR "%s/sys/class/infiniband"
 
-/* The standard data counters count these, whatever the width of the link. */
+/* The standard data counters count 4-byte words, on a link of any width. */
 #define WORD_BYTES 4
 
 typedef struct {
 	const char *name;
 	int part;
-	int bits; /* where it sticks, unless the adapter has a wider one */
-	const char *standard; /* in counters/ */
-	const char *drivers[2]; /* in hw_counters/, where data is in bytes */
+	int bits; /* it saturates at this width, unless it is extended */
+	const char *standard; /* its file in counters/ */
+	const char *drivers[2]; /* possible files in hw_counters/; in bytes */
 } counter_t;
 
 /* clang-format off */
@@ -98,8 +98,8 @@ extern bool sres_ib_present(const char *root)
 	return sres_file_exists(CLASS_DIR, root);
 }
 
-static bool _matches(const sres_names_t *patterns, const char *device,
-		     const char *port)
+static bool _matches_any(const sres_names_t *patterns, const char *device,
+			 const char *port)
 {
 	sres_vec_for_each (pattern, patterns)
 		if (!fnmatch(*pattern, port, 0) ||
@@ -119,14 +119,14 @@ static void _find_counters(sres_ib_port_t *port, bool only_port)
 {
 	port->standard = _try_counters(port, "counters");
 
-	/* Those of a device stand for its port if it has no other. */
+	/* If the port is the device's only one, use the device's counters. */
 	if (!port->standard && !_try_counters(port, "hw_counters") && only_port)
 		_try_counters(port, "../../hw_counters");
 }
 
-static void _list_device(const char *root, const char *device,
-			 const sres_names_t *include,
-			 const sres_names_t *exclude, sres_ib_ports_t *ports)
+static void _add_ports(const char *root, const char *device,
+		       const sres_names_t *include, const sres_names_t *exclude,
+		       sres_ib_ports_t *ports)
 {
 	sres_names_t numbers = { 0 };
 
@@ -136,8 +136,8 @@ static void _list_device(const char *root, const char *device,
 		char *name = sres_format("%s:%s", device, *number);
 		sres_ib_port_t *port;
 
-		if ((include->count && !_matches(include, device, name)) ||
-		    _matches(exclude, device, name)) {
+		if ((include->count && !_matches_any(include, device, name)) ||
+		    _matches_any(exclude, device, name)) {
 			free(name);
 			continue;
 		}
@@ -157,7 +157,7 @@ extern void sres_ib_list(const char *root, const sres_names_t *include,
 
 	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, CLASS_DIR, root);
 	sres_vec_for_each (device, &devices)
-		_list_device(root, *device, include, exclude, ports);
+		_add_ports(root, *device, include, exclude, ports);
 	sres_names_free(&devices);
 }
 
@@ -172,8 +172,8 @@ extern void sres_ib_ports_free(sres_ib_ports_t *ports)
 }
 
 /* A failed query is an error from read(2), or the text "N/A (no PMA)". */
-static uint64_t _read_file(const char *directory, const char *name,
-			   uint64_t scale)
+static uint64_t _read_number(const char *directory, const char *name,
+			     uint64_t scale)
 {
 	uint64_t value;
 
@@ -188,7 +188,7 @@ static uint64_t _read_standard(const sres_ib_port_t *port,
 			       const counter_t *counter, bool *saturated)
 {
 	uint64_t scale = (counter->part == SRES_IB_BYTES) ? WORD_BYTES : 1;
-	uint64_t value = _read_file(port->counters, counter->standard, scale);
+	uint64_t value = _read_number(port->counters, counter->standard, scale);
 
 	*saturated = (counter->bits < 64) &&
 		     (value == ((UINT64_C(1) << counter->bits) - 1) * scale);
@@ -198,14 +198,14 @@ static uint64_t _read_standard(const sres_ib_port_t *port,
 static uint64_t _read_driver(const sres_ib_port_t *port,
 			     const counter_t *counter)
 {
-	uint64_t value = _read_file(port->counters, counter->drivers[0], 1);
+	uint64_t value = _read_number(port->counters, counter->drivers[0], 1);
 
 	if (value == SRES_UNKNOWN)
-		value = _read_file(port->counters, counter->drivers[1], 1);
+		value = _read_number(port->counters, counter->drivers[1], 1);
 	return value;
 }
 
-/* "4: ACTIVE", "0x1a", "3", or for the rate "2.5 Gb/sec (1X SDR)". */
+/* Parses "4: ACTIVE", "0x1a", "3", or a rate like "2.5 Gb/sec (1X SDR)". */
 static uint64_t _read_attribute(const sres_ib_port_t *port, int attribute)
 {
 	char *text = sres_file_read(NULL, "%s/%s", port->directory,

@@ -56,8 +56,8 @@ typedef enum {
 typedef struct {
 	char *name; /* mlx5_0:1 */
 	char *directory;
-	char *counters; /* the directory that has them, or NULL */
-	bool standard; /* that is counters/, not a driver's hw_counters/ */
+	char *counters; /* the directory of its counters, or NULL */
+	bool standard; /* it is counters/, not a driver's hw_counters/ */
 } sres_ib_port_t;
 
 typedef SRES_VEC(sres_ib_port_t) sres_ib_ports_t;
@@ -69,18 +69,19 @@ typedef struct {
 	uint64_t attributes[SRES_IB_ATTRIBUTES];
 } sres_ib_reading_t;
 
-/* Such as rx_bytes. Records and metrics use these names. */
+/* Returns a name like rx_bytes. Records and metrics use these names. */
 extern const char *sres_ib_counter_name(sres_ib_counter_t counter);
 
-/* SRES_IB_BYTES, SRES_IB_PACKETS or SRES_IB_ERRORS. */
+/* Returns SRES_IB_BYTES, SRES_IB_PACKETS or SRES_IB_ERRORS. */
 extern int sres_ib_counter_part(sres_ib_counter_t counter);
 
 /* Whether the node has an adapter at all. */
 extern bool sres_ib_present(const char *root);
 
 /*
- * Adds the ports that match a pattern of include, or all if it is empty, and
- * none of exclude. A pattern is the shell's, for device:port or for a device.
+ * Adds the ports that match a pattern in include and none in exclude. An empty
+ * include matches every port. Patterns are shell globs, for device:port or for
+ * a device.
  */
 extern void sres_ib_list(const char *root, const sres_names_t *include,
 			 const sres_names_t *exclude, sres_ib_ports_t *ports);

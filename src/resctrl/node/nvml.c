@@ -7,9 +7,9 @@
 #include <errno.h>
 
 /* Far more than any GPU has; an H100 has 110. */
-#define MOST_CLOCKS 2048
+#define MAX_CLOCKS 2048
 
-/* The few calls that we make. Each gives 0 on success. */
+/* The NVML functions that we call. A result of 0 is success. */
 struct sres_nvml {
 	void *library;
 	int (*init)(void);
@@ -57,17 +57,17 @@ extern void sres_nvml_close(sres_nvml_t *nvml)
 	free(nvml);
 }
 
-/* The memory clocks, or with one of them given, its graphics clocks. */
-static int _list(sres_nvml_t *nvml, void *device, unsigned memory,
-		 sres_clocks_t *clocks, sres_error_t *err)
+/* Lists the graphics clocks for a memory clock; for 0, the memory clocks. */
+static int _list_clocks(sres_nvml_t *nvml, void *device, unsigned memory,
+			sres_clocks_t *clocks, sres_error_t *err)
 {
-	unsigned mhz[MOST_CLOCKS], count = MOST_CLOCKS;
+	unsigned mhz[MAX_CLOCKS], count = MAX_CLOCKS;
 	int code = memory ? nvml->graphics(device, memory, &count, mhz) :
 			    nvml->memory(device, &count, mhz);
 
 	if (code)
 		return sres_fail(err, EIO, "%s", nvml->describe(code));
-	for (unsigned i = 0; i < SRES_MIN(count, MOST_CLOCKS); i++)
+	for (unsigned i = 0; i < SRES_MIN(count, MAX_CLOCKS); i++)
 		if (mhz[i])
 			sres_clocks_add(clocks, mhz[i]);
 	return clocks->count ? 0 : sres_fail(err, ENODATA, "it lists none");
@@ -83,12 +83,12 @@ extern int sres_nvml_clocks(sres_nvml_t *nvml, const char *pci,
 	if (code)
 		return sres_fail(err, ENODEV, "NVML cannot open %s: %s", pci,
 				 nvml->describe(code));
-	if (!(rc = _list(nvml, device, 0, &clocks->memory, err)))
+	if (!(rc = _list_clocks(nvml, device, 0, &clocks->memory, err)))
 		clocks->graphics = sres_alloc(clocks->memory.count,
 					      sizeof(*clocks->graphics));
 	for (size_t i = 0; !rc && (i < clocks->memory.count); i++)
-		rc = _list(nvml, device, clocks->memory.at[i],
-			   &clocks->graphics[i], err);
+		rc = _list_clocks(nvml, device, clocks->memory.at[i],
+				  &clocks->graphics[i], err);
 	if (!rc)
 		return 0;
 	sres_gpu_clocks_free(clocks);

@@ -17,11 +17,11 @@ typedef struct {
 	sres_clocks_t *graphics;
 } sres_gpu_clocks_t;
 
-/* Loads and starts the library, or gives NULL. */
+/* Loads and initializes the library. Returns NULL on failure. */
 extern sres_nvml_t *sres_nvml_open(const char *library, sres_error_t *err);
 extern void sres_nvml_close(sres_nvml_t *nvml);
 
-/* Of the GPU at a PCI address. On success there is at least one. */
+/* Lists the clocks of the GPU at a PCI address. It fails if there are none. */
 extern int sres_nvml_clocks(sres_nvml_t *nvml, const char *pci,
 			    sres_gpu_clocks_t *clocks, sres_error_t *err);
 extern void sres_gpu_clocks_free(sres_gpu_clocks_t *clocks);

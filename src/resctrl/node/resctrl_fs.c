@@ -14,7 +14,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
 
-/* The kernel takes a page at a time; this many values are well below one. */
+/* A write to schemata must fit in a page; this many values always do. */
 #define SLOTS_PER_WRITE 64
 
 #define LOCK_RETRY_US 2000
@@ -44,7 +44,7 @@ static int _read_group(const char *root, const sres_hardware_t *hardware,
 
 	if (hardware->slots &&
 	    !(text = sres_file_read(err, "%s/schemata", path))) {
-		/* Its owner may have removed it just now. */
+		/* Another program may have removed its group just now. */
 		rc = (*name && (errno == ENOENT)) ? 0 : -1;
 		goto done;
 	}
@@ -123,12 +123,15 @@ extern int sres_fs_list_monitors(const char *root, const char *control,
 	return rc;
 }
 
-/* Any process can overwrite this text, so it is only shown, never parsed. */
+/*
+ * Appends last_cmd_status to the error, and returns -1. Any process can
+ * overwrite that text, so it is only shown, never parsed.
+ */
 static int _add_kernel_status(sres_error_t *err)
 {
 	char *text;
 
-	/* With these, the command never reached resctrl. */
+	/* With these errors, the command never reached resctrl. */
 	if (!err || (err->code == ENOENT) || (err->code == EEXIST))
 		return -1;
 	text = sres_file_read(NULL, SRES_MOUNT_POINT "/info/last_cmd_status");
@@ -177,11 +180,11 @@ extern int sres_fs_write(const sres_hardware_t *hardware, const char *group,
 		uint64_t *part = sres_schemata_new(hardware);
 		char *text;
 
-		for (int taken = 0;
-		     (slot < hardware->slots) && (taken < SLOTS_PER_WRITE);
+		for (int set_slots = 0;
+		     (slot < hardware->slots) && (set_slots < SLOTS_PER_WRITE);
 		     slot++) {
 			part[slot] = values[slot];
-			taken += (values[slot] != SRES_UNSET);
+			set_slots += (values[slot] != SRES_UNSET);
 		}
 		text = sres_schemata_format(hardware, part);
 		if (*text && sres_file_write(text, err, "%s/schemata", group))

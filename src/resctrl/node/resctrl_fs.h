@@ -13,54 +13,54 @@
 extern int sres_fs_list_controls(const char *root, sres_names_t *names,
 				 sres_error_t *err);
 
-/* The control groups with their schemata, the root first. */
+/* Reads the control groups with their schemata. The root group is first. */
 extern int sres_fs_read_groups(const char *root,
 			       const sres_hardware_t *hardware,
 			       sres_groups_t *groups, sres_error_t *err);
 
-/* The same without the schemata: just the names and the monitors. */
+/* The same, but reads only their names and numbers of monitoring groups. */
 extern void sres_fs_count_monitors(const char *root, sres_groups_t *groups);
 
-/* The names of the monitoring groups of a control group. */
+/* Adds the names of a control group's monitoring groups. */
 extern int sres_fs_list_monitors(const char *root, const char *control,
 				 sres_names_t *names, sres_error_t *err);
 
 /*
- * The next ones take the directory of a group, from sres_group_path(). Their
- * errors include the kernel's last_cmd_status.
+ * The functions below take the directory of a group, from sres_group_path().
+ * Their errors include the kernel's last_cmd_status.
  */
 
 extern int sres_fs_create(const char *group, sres_error_t *err);
 
-/* A group that is gone already is no error. Its tasks go to its parent. */
+/* Succeeds if the group is already gone. Its tasks move to its parent. */
 extern int sres_fs_remove(const char *group, sres_error_t *err);
 
-/* Writes the slots that are set. */
+/* Writes the values that are not SRES_UNSET to the group's schemata. */
 extern int sres_fs_write(const sres_hardware_t *hardware, const char *group,
 			 const uint64_t *values, sres_error_t *err);
 
-/* A monitoring group takes only threads that are in its control group. */
+/* A monitoring group accepts only threads that are in its control group. */
 extern int sres_fs_move_thread(const char *group, const char *thread,
 			       sres_error_t *err);
 
-/* Fills an empty list with a group's threads, for sres_names_search(). */
+/* Fills an empty list with a group's threads, sorted by sres_names_sort(). */
 extern int sres_fs_list_threads(const char *group, sres_names_t *threads,
 				sres_error_t *err);
 
-/* How many threads are in a group: 0 if it is gone, -1 if unknown. */
+/* Returns the number of threads in a group: 0 if it is gone, -1 on error. */
 extern int sres_fs_count_threads(const char *group);
 
 /*
- * Moves all threads of a process, while more appear and others exit, into a
- * control group and then into one of its monitoring groups, unless that is
- * NULL.
+ * Moves all threads of a process into a control group, and then into monitor
+ * unless that is NULL. Threads may start and exit meanwhile.
  */
 extern int sres_fs_move_process(const char *control, const char *monitor,
 				pid_t process, sres_error_t *err);
 
 /*
- * Takes the advisory lock that resctrl's users share. Anybody can hold it for
- * ever, so at the deadline (of sres_clock_ns) this returns -1 with EWOULDBLOCK.
+ * Takes the flock that all programs which use resctrl share, and returns its
+ * descriptor. Any user can hold it for ever, so this returns -1 with
+ * EWOULDBLOCK when sres_clock_ns() reaches the deadline.
  */
 extern int sres_fs_lock(const char *root, uint64_t deadline);
 extern void sres_fs_unlock(int lock);

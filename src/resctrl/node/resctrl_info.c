@@ -19,37 +19,39 @@
 #define RESCTRL "%s" SRES_MOUNT_POINT
 
 /* AMD's "no limit" is this, or on newer processors a higher power of two. */
-#define AMD_LEAST_MAX 2048
+#define AMD_MIN_UNLIMITED 2048
 
 typedef struct {
 	const char *root;
 	sres_hardware_t *hardware;
-	sres_names_t not_decimal; /* resources with other values than those */
-	uint64_t *values; /* the root's */
+	sres_names_t not_decimal; /* resources with a non-decimal value */
+	uint64_t *values; /* the root group's schemata */
 } reader_t;
 
+/* Returns the number in info/<resource>/<file>, or else the fallback. */
 static uint64_t _info(const char *root, const char *resource, const char *file,
-		      int base, uint64_t otherwise)
+		      int base, uint64_t fallback)
 {
-	sres_file_read_u64(&otherwise, base, NULL, RESCTRL "/info/%s/%s", root,
+	sres_file_read_u64(&fallback, base, NULL, RESCTRL "/info/%s/%s", root,
 			   resource, file);
-	return otherwise;
+	return fallback;
 }
 
-static int _info_count(const char *root, const char *resource, const char *file,
-		       int otherwise)
+static int _info_int(const char *root, const char *resource, const char *file,
+		     int fallback)
 {
-	uint64_t count = _info(root, resource, file, 10, otherwise);
+	uint64_t count = _info(root, resource, file, 10, fallback);
 
 	return (int) SRES_MIN(count, INT_MAX);
 }
 
-static sres_resource_t *_resource(sres_hardware_t *hardware, const char *name)
+static sres_resource_t *_find_resource(sres_hardware_t *hardware,
+				       const char *name)
 {
 	return (sres_resource_t *) sres_hardware_find(hardware, name);
 }
 
-/* Of L2, L3 and their CDP halves; otherwise 0. */
+/* Returns 2 or 3 for L2, L3 and their CDP halves, and otherwise 0. */
 static int _cache_level(const char *name)
 {
 	if ((name[0] != 'L') || ((name[1] != '2') && (name[1] != '3')))
@@ -60,12 +62,12 @@ static int _cache_level(const char *name)
 	return name[1] - '0';
 }
 
-/* The root's schemata names each resource and its domains. */
+/* Adds a resource and a domain that the root group's schemata names. */
 static int _add_domain(void *context, const char *name, int id,
 		       const char *text, sres_error_t *err)
 {
 	reader_t *reader = context;
-	sres_resource_t *resource = _resource(reader->hardware, name);
+	sres_resource_t *resource = _find_resource(reader->hardware, name);
 	uint64_t value;
 
 	(void) err;
@@ -75,7 +77,7 @@ static int _add_domain(void *context, const char *name, int id,
 	}
 	if (sres_domains_find(&resource->domains, id) < 0)
 		sres_vec_push(&resource->domains)->id = id;
-	/* For a copy of a node's files that lacks cbm_mask. */
+	/* A fallback for a copy of a node's files that lacks cbm_mask. */
 	if (_cache_level(name) && sres_parse_u64(text, 16, &value))
 		resource->full_mask |= value;
 	if (sres_parse_u64(text, 10, &value))
@@ -85,12 +87,12 @@ static int _add_domain(void *context, const char *name, int id,
 	return 0;
 }
 
-/* The root's size file has the bytes that its masks come to. */
+/* Sets a cache's size from the bytes that the root group's mask covers. */
 static int _add_size(void *context, const char *name, int id, const char *text,
 		     sres_error_t *err)
 {
 	reader_t *reader = context;
-	sres_resource_t *cache = _resource(reader->hardware, name);
+	sres_resource_t *cache = _find_resource(reader->hardware, name);
 	int index = cache ? sres_domains_find(&cache->domains, id) : -1;
 	uint64_t bytes, mask;
 
@@ -130,10 +132,10 @@ static bool _mounted_with_mbps(const char *root)
 }
 
 /*
- * No file gives the unit or the maximum. On entry, max_value is the highest
- * value that the root has, which an administrator may have lowered.
+ * No file has the unit or the maximum, so infer them. On entry, max_value is
+ * the root group's highest value, which an administrator may have lowered.
  */
-static void _describe_bandwidth(const char *root, sres_resource_t *resource)
+static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
 {
 	uint64_t highest = resource->max_value;
 	bool linear = _info(root, resource->name, "delay_linear", 10,
@@ -146,7 +148,7 @@ static void _describe_bandwidth(const char *root, sres_resource_t *resource)
 	resource->step = SRES_MAX(resource->step, 1);
 	if (!linear && !resource->min_value) {
 		resource->unit = SRES_BANDWIDTH_EIGHTH_GBPS;
-		resource->max_value = AMD_LEAST_MAX;
+		resource->max_value = AMD_MIN_UNLIMITED;
 		while (resource->max_value < SRES_MIN(highest, UINT32_MAX))
 			resource->max_value *= 2;
 	} else if ((highest > 100) || _mounted_with_mbps(root)) {
@@ -160,23 +162,23 @@ static void _describe_bandwidth(const char *root, sres_resource_t *resource)
 	}
 }
 
-static void _describe(const char *root, sres_resource_t *resource)
+static void _read_resource_info(const char *root, sres_resource_t *resource)
 {
 	const char *name = resource->name;
 
-	resource->num_closids = _info_count(root, name, "num_closids", 0);
+	resource->num_closids = _info_int(root, name, "num_closids", 0);
 	resource->full_mask =
 		_info(root, name, "cbm_mask", 16, resource->full_mask);
 	if (resource->full_mask) {
 		resource->kind = SRES_RESOURCE_CACHE;
 		resource->io_mask = _info(root, name, "shareable_bits", 16, 0);
-		resource->min_ways = _info_count(root, name, "min_cbm_bits", 1);
+		resource->min_ways = _info_int(root, name, "min_cbm_bits", 1);
 		/* Older kernels lack the file. Only AMD takes an empty mask. */
 		resource->sparse = _info(root, name, "sparse_masks", 10,
 					 !resource->min_ways);
 		resource->level = _cache_level(name);
 	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
-		_describe_bandwidth(root, resource);
+		_read_bandwidth_info(root, resource);
 	} else {
 		resource->kind = SRES_RESOURCE_OTHER;
 	}
@@ -195,7 +197,7 @@ static int _read_resources(const char *root, sres_hardware_t *hardware,
 	for (size_t i = hardware->resources.count; i--;) {
 		sres_resource_t *resource = &hardware->resources.at[i];
 
-		_describe(root, resource);
+		_read_resource_info(root, resource);
 		if ((resource->kind != SRES_RESOURCE_CACHE) &&
 		    sres_names_has(&reader.not_decimal, resource->name)) {
 			sres_vec_free(&resource->domains);
@@ -223,7 +225,7 @@ static void _read_monitoring(const char *root, sres_hardware_t *hardware)
 			sres_names_add(&hardware->events, event);
 	}
 	free(text);
-	hardware->num_rmids = _info_count(root, "L3_MON", "num_rmids", 0);
+	hardware->num_rmids = _info_int(root, "L3_MON", "num_rmids", 0);
 
 	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, RESCTRL "/mon_data",
 		      root);
@@ -238,8 +240,8 @@ static void _read_monitoring(const char *root, sres_hardware_t *hardware)
 	sres_names_free(&names);
 }
 
-/* Gives domains the CPUs of the L3 domains, if they have just their ids. */
-static bool _follow_l3(sres_domains_t *domains, const sres_domains_t *l3)
+/* Copies the L3 domains' CPUs and sizes, or returns false if the ids differ. */
+static bool _copy_from_l3(sres_domains_t *domains, const sres_domains_t *l3)
 {
 	if (domains->count != l3->count)
 		return false;
@@ -247,12 +249,12 @@ static bool _follow_l3(sres_domains_t *domains, const sres_domains_t *l3)
 		if (sres_domains_find(l3, domain->id) < 0)
 			return false;
 	sres_vec_for_each (domain, domains) {
-		const sres_domain_t *twin =
+		const sres_domain_t *same_id =
 			&l3->at[sres_domains_find(l3, domain->id)];
 
-		sres_bitset_or(&domain->cpus, &twin->cpus);
+		sres_bitset_or(&domain->cpus, &same_id->cpus);
 		if (!domain->bytes)
-			domain->bytes = twin->bytes;
+			domain->bytes = same_id->bytes;
 	}
 	return true;
 }
@@ -261,25 +263,26 @@ static void _map_domains(const char *root, sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 	const sres_resource_t *mb = sres_hardware_mb(hardware);
-	sres_domains_t *known = &hardware->monitored;
+	sres_domains_t *mapped = &hardware->monitored;
 
-	/* Read the topology once, for whatever has the L3 caches' ids. */
-	if (l3 || (mb && !known->count))
-		known = &_resource(hardware, (l3 ? l3 : mb)->name)->domains;
-	sres_topology_map(root, &hardware->cpus, 3, known);
-	if ((known != &hardware->monitored) &&
-	    !_follow_l3(&hardware->monitored, known))
+	/* Read the L3 topology only once, and copy it to the other domains. */
+	if (l3 || (mb && !mapped->count))
+		mapped = &_find_resource(hardware, (l3 ? l3 : mb)->name)
+				  ->domains;
+	sres_topology_map(root, &hardware->cpus, 3, mapped);
+	if ((mapped != &hardware->monitored) &&
+	    !_copy_from_l3(&hardware->monitored, mapped))
 		sres_topology_map(root, &hardware->cpus, 3,
 				  &hardware->monitored);
 
 	sres_vec_for_each (resource, &hardware->resources) {
-		if (&resource->domains == known)
+		if (&resource->domains == mapped)
 			continue;
 		if (resource->level == 2) {
 			sres_topology_map(root, &hardware->cpus, 2,
 					  &resource->domains);
-		} else if (!_follow_l3(&resource->domains, known)) {
-			/* Memory controllers, which every CPU can reach. */
+		} else if (!_copy_from_l3(&resource->domains, mapped)) {
+			/* These are memory controllers; every CPU uses them. */
 			sres_vec_for_each (domain, &resource->domains)
 				sres_bitset_or(&domain->cpus, &hardware->cpus);
 		}
@@ -290,15 +293,21 @@ static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
-	/* AMD may report the whole mask too, but takes an empty one. */
+	/*
+	 * On MPAM devices can fill every way. AMD may say so too, but unlike
+	 * MPAM it allows an empty mask.
+	 */
 	if (l3)
 		return (l3->io_mask == l3->full_mask) && l3->min_ways;
 	return sres_file_exists(
 		"%s/sys/devices/system/cpu/cpu0/regs/identification", root);
 }
 
-/* The kernel makes info/ anew at each mount. */
-static char *_stamp(const char *root)
+/*
+ * Returns text that changes with the online CPUs and with each mount, since the
+ * kernel then creates info/ again.
+ */
+static char *_read_stamp(const char *root)
 {
 	char *stamp =
 		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
@@ -315,7 +324,7 @@ static char *_stamp(const char *root)
 extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
 				 sres_error_t *err)
 {
-	char *stamp = hardware->stamp ? _stamp(root) : NULL;
+	char *stamp = hardware->stamp ? _read_stamp(root) : NULL;
 	bool current = stamp && sres_equal(stamp, hardware->stamp);
 
 	free(stamp);
@@ -332,7 +341,7 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 	bool mpam;
 
 	*hardware = (sres_hardware_t) { .monitors_per_group = -1,
-					.stamp = _stamp(root) };
+					.stamp = _read_stamp(root) };
 	sres_topology_read(root, hardware);
 	if (!sres_file_exists(RESCTRL "/info", root))
 		return 0;
@@ -347,11 +356,12 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 	mpam = _is_mpam(root, hardware);
 	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
-	/* There, num_rmids is the ids times the monitors of each. */
+	/* On MPAM, num_rmids is the control ids times the monitors of each. */
 	if (mpam && hardware->num_rmids && hardware->control_groups) {
-		int each = hardware->num_rmids / (hardware->control_groups + 1);
+		int per_id =
+			hardware->num_rmids / (hardware->control_groups + 1);
 
-		hardware->monitors_per_group = SRES_MAX(each - 1, 0);
+		hardware->monitors_per_group = SRES_MAX(per_id - 1, 0);
 	}
 	return 0;
 }

@@ -14,8 +14,8 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 			      sres_error_t *err);
 
 /*
- * Reads it again, and returns 1, if it is all zeros, or if resctrl has been
- * remounted or CPUs have come or gone since. Returns 0 if it is current.
+ * Reads the hardware again and returns 1 if it is all zeros, if resctrl was
+ * remounted, or if the online CPUs changed. Returns 0 if it is up to date.
  */
 extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
 				 sres_error_t *err);

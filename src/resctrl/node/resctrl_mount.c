@@ -13,8 +13,8 @@
 #include "src/resctrl/model/group.h"
 
 /*
- * A step rarely gets here, and libmount brings three more libraries. So it is
- * loaded at the first use, and not by every slurmstepd.
+ * libmount depends on three more libraries, and a step rarely needs it. So it
+ * is loaded at its first use, and not by every slurmstepd.
  */
 #define LIBMOUNT "libmount.so.1"
 #define MNT(function) ((__typeof__(&(function))) dlsym(libmount, #function))
@@ -26,7 +26,7 @@ static void _open_libmount(void)
 	libmount = dlopen(LIBMOUNT, RTLD_LAZY);
 }
 
-static int _need_libmount(sres_error_t *err)
+static int _load_libmount(sres_error_t *err)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -35,7 +35,7 @@ static int _need_libmount(sres_error_t *err)
 }
 
 /* /proc/filesystems has a line "nodev\tresctrl". */
-static bool _kernel_knows(const char *root)
+static bool _kernel_has_resctrl(const char *root)
 {
 	char *text = sres_file_read(NULL, "%s/proc/filesystems", root);
 	char *rest = text;
@@ -47,7 +47,7 @@ static bool _kernel_knows(const char *root)
 	return found;
 }
 
-static char *_own_options(struct libmnt_fs *fs)
+static char *_resctrl_options(struct libmnt_fs *fs)
 {
 	char *options = sres_strdup(MNT(mnt_fs_get_fs_options)(fs));
 
@@ -60,21 +60,21 @@ static char *_own_options(struct libmnt_fs *fs)
 	return options;
 }
 
-static int _search(struct libmnt_table *table, sres_mount_t *mount,
-		   sres_error_t *err)
+static int _find_mount(struct libmnt_table *table, sres_mount_t *mount,
+		       sres_error_t *err)
 {
 	struct libmnt_iter *iter = MNT(mnt_new_iter)(MNT_ITER_BACKWARD);
 	const char *elsewhere = NULL;
 	struct libmnt_fs *fs;
 
-	/* Bind mounts show the one filesystem in more places. */
+	/* With bind mounts, resctrl can be at several mount points. */
 	while (!mount->mounted && !MNT(mnt_table_next_fs)(table, iter, &fs)) {
 		if (!sres_equal(MNT(mnt_fs_get_fstype)(fs), "resctrl"))
 			continue;
 		mount->supported = true;
 		mount->mounted = MNT(mnt_fs_streq_target)(fs, SRES_MOUNT_POINT);
 		if (mount->mounted)
-			mount->options = _own_options(fs);
+			mount->options = _resctrl_options(fs);
 		else
 			elsewhere = MNT(mnt_fs_get_target)(fs);
 	}
@@ -94,8 +94,8 @@ extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 	char *path;
 	int rc = 0;
 
-	*mount = (sres_mount_t) { .supported = _kernel_knows(root) };
-	if (_need_libmount(err))
+	*mount = (sres_mount_t) { .supported = _kernel_has_resctrl(root) };
+	if (_load_libmount(err))
 		return -1;
 	path = sres_format("%s/proc/self/mountinfo", root);
 	if (!(table = MNT(mnt_new_table_from_file)(path))) {
@@ -104,7 +104,7 @@ extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 		table = MNT(mnt_new_table_from_file)(path);
 	}
 	if (table) {
-		rc = _search(table, mount, err);
+		rc = _find_mount(table, mount, err);
 		MNT(mnt_unref_table)(table);
 	} else if (sres_file_exists("%s" SRES_MOUNT_POINT "/info", root)) {
 		mount->supported = mount->mounted = true;
@@ -121,7 +121,7 @@ extern void sres_mount_free(sres_mount_t *mount)
 
 extern bool sres_mount_has_option(const char *options, const char *option)
 {
-	return options && !_need_libmount(NULL) &&
+	return options && !_load_libmount(NULL) &&
 	       !MNT(mnt_optstr_get_option)(options, option, NULL, NULL);
 }
 
@@ -132,7 +132,7 @@ extern int sres_mount_make(const char *options, sres_error_t *err)
 	char reason[256] = "";
 	int rc, code;
 
-	if (_need_libmount(err))
+	if (_load_libmount(err))
 		return -1;
 	if (!(context = MNT(mnt_new_context)()))
 		return sres_fail(err, ENOMEM,

@@ -7,20 +7,20 @@
 #include "src/resctrl/model/notice.h"
 
 typedef struct {
-	bool supported; /* the kernel knows the filesystem */
+	bool supported; /* the kernel has the resctrl filesystem */
 	bool mounted; /* at SRES_MOUNT_POINT */
 	char *options; /* resctrl's own, such as "cdp,mba_MBps"; or NULL */
 } sres_mount_t;
 
 /*
- * A mount that is only elsewhere is an error. Under a root without the files
- * of /proc, a resctrl tree counts as a mount.
+ * Fails if resctrl is mounted, but not at SRES_MOUNT_POINT. If root has no
+ * mount table, a resctrl directory tree there counts as mounted.
  */
 extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 			    sres_error_t *err);
 extern void sres_mount_free(sres_mount_t *mount);
 
-/* Whether a list with commas, which may be NULL, has that option. */
+/* Whether a comma-separated list, which may be NULL, has that option. */
 extern bool sres_mount_has_option(const char *options, const char *option);
 
 /* Warns of each wanted option that the mount lacks. wanted may be NULL. */

@@ -6,8 +6,8 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
 
-/* Another pass is needed only if a thread made one before it was moved. */
-#define MOST_PASSES 1000
+/* Another pass is needed only if a thread cloned before it was moved. */
+#define MAX_PASSES 1000
 
 extern int sres_fs_list_threads(const char *group, sres_names_t *threads,
 				sres_error_t *err)
@@ -35,8 +35,9 @@ extern int sres_fs_count_threads(const char *group)
 }
 
 /*
- * Moves the threads of a process that are not in the group, and counts them.
- * One that has exited meanwhile counts too: it may have left a child outside.
+ * Moves the threads of a process that are not in the group yet. Returns their
+ * number, or -1. A thread that has just exited counts too, since it may have
+ * started another thread outside the group.
  */
 static int _move_remaining(const char *control, const char *monitor,
 			   pid_t process, sres_error_t *err)
@@ -71,9 +72,8 @@ extern int sres_fs_move_process(const char *control, const char *monitor,
 {
 	sres_error_t reason;
 
-	/* A new thread inherits its group, so a pass without a move is final.
-	 */
-	for (int pass = 0; pass < MOST_PASSES; pass++) {
+	/* New threads inherit their group, so stop once a pass moves none. */
+	for (int pass = 0; pass < MAX_PASSES; pass++) {
 		int moved = _move_remaining(control, monitor, process, &reason);
 
 		if (!moved)

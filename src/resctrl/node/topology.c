@@ -36,12 +36,12 @@ extern void sres_topology_read(const char *root, sres_hardware_t *hardware)
 	sres_bitset_free(&seen);
 }
 
-/* The index of a CPU's cache of that level, or -1. */
-static int _find_cache(const char *root, int cpu, int level)
+/* Returns the N of the CPU's cache/indexN that has that level, or -1. */
+static int _find_cache_index(const char *root, int cpu, int level)
 {
 	uint64_t found;
 
-	/* With split first-level caches, as is usual, they are the same. */
+	/* Try N = level first: that is right if L1 is split, as is usual. */
 	if (!sres_file_read_u64(&found, 10, NULL, CACHE_DIR "/level", root, cpu,
 				level) &&
 	    (found == (uint64_t) level))
@@ -69,11 +69,11 @@ static uint64_t _cache_bytes(const char *root, int cpu, int index)
 	return kib * 1024;
 }
 
-/* Puts a CPU in its domain, with those that share it. NULL if it has none. */
-static sres_domain_t *_map_cpu(const char *root, int cpu, int level,
-			       sres_domains_t *domains)
+/* Adds all CPUs that share the cache to its domain. Returns that, or NULL. */
+static sres_domain_t *_add_cpu_to_domain(const char *root, int cpu, int level,
+					 sres_domains_t *domains)
 {
-	int index = _find_cache(root, cpu, level), position;
+	int index = _find_cache_index(root, cpu, level), position;
 	sres_domain_t *domain;
 	uint64_t id;
 
@@ -98,12 +98,12 @@ extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
 	sres_bitset_t seen = { 0 };
 
 	sres_bitset_for_each (cpu, cpus) {
-		const sres_domain_t *home;
+		const sres_domain_t *mapped;
 
 		if (sres_bitset_has(&seen, cpu))
 			continue;
-		if ((home = _map_cpu(root, cpu, level, domains))) {
-			sres_bitset_or(&seen, &home->cpus);
+		if ((mapped = _add_cpu_to_domain(root, cpu, level, domains))) {
+			sres_bitset_or(&seen, &mapped->cpus);
 			continue;
 		}
 		sres_vec_for_each (domain, domains)

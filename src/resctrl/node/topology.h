@@ -10,8 +10,8 @@
 extern void sres_topology_read(const char *root, sres_hardware_t *hardware);
 
 /*
- * Sets the CPUs, and any size that is still unknown, of the domains of a cache
- * level. Unless every CPU is found in a domain, each domain gets all of them.
+ * Sets the CPUs of each domain of a cache level, and its size if that is still
+ * unknown. If the domain of any CPU is not found, every domain gets all CPUs.
  */
 extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
 			      int level, sres_domains_t *domains);

@@ -8,49 +8,49 @@
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 
-/* After so many of one kind, more warnings tell nobody anything. */
+/* The most warnings about rules that can never match. */
 #define MAX_WARNINGS 32
 
 typedef struct {
 	const sres_config_t *config;
 	const sres_settings_t *settings;
 	const sres_hardware_t *hardware;
-	sres_names_t lacking; /* what has been warned of */
+	sres_names_t warned; /* missing controls that have had a warning */
 	sres_notices_t *warnings;
 	sres_error_t *err;
 } checker_t;
 
-static int _failed(checker_t *checker, int line, const char *key)
+static int _fail_at(checker_t *checker, int line, const char *key)
 {
 	return sres_fail_within(checker->err, "%s:%d: %s",
 				checker->config->path, line, key);
 }
 
-/* Warns at the first line that needs the control. */
-static void _lacks(checker_t *checker, int line, const char *control,
-		   const char *left_out)
+/* Warns once for each missing control, at the first line that needs it. */
+static void _warn_missing(checker_t *checker, int line, const char *control,
+			  const char *ignored)
 {
 	if (!checker->hardware->resources.count) {
 		control = "resctrl controls";
-		left_out = "limits";
+		ignored = "limits";
 	}
-	if (sres_names_has(&checker->lacking, control))
+	if (sres_names_has(&checker->warned, control))
 		return;
-	sres_names_add(&checker->lacking, control);
+	sres_names_add(&checker->warned, control);
 	sres_notice(checker->warnings, SRES_NOTICE_WARNING,
 		    "%s:%d: this node has no %s, so such %s are left out here",
-		    checker->config->path, line, control, left_out);
+		    checker->config->path, line, control, ignored);
 }
 
-static int _cache(checker_t *checker, sres_amount_t amount, int line,
-		  const char *key, sres_rounding_t rounding)
+static int _check_cache(checker_t *checker, sres_amount_t amount, int line,
+			const char *key, sres_rounding_t rounding)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(checker->hardware);
 
 	if (!amount.unit || !line)
 		return 0;
 	if (!l3) {
-		_lacks(checker, line, "L3 cache control", "limits");
+		_warn_missing(checker, line, "L3 cache control", "limits");
 		return 0;
 	}
 	if (amount.unit == SRES_UNIT_FAIR)
@@ -64,7 +64,7 @@ static int _cache(checker_t *checker, sres_amount_t amount, int line,
 				checker->err, EINVAL,
 				"the size of this node's L3 is unknown, so %s cannot be converted; write ways or percent",
 				sres_amount_word(amount).text);
-			return _failed(checker, line, key);
+			return _fail_at(checker, line, key);
 		}
 		if (ways > all)
 			sres_notice(
@@ -77,7 +77,8 @@ static int _cache(checker_t *checker, sres_amount_t amount, int line,
 	return 0;
 }
 
-static int _bandwidth(checker_t *checker, const sres_config_class_t *class)
+static int _check_bandwidth(checker_t *checker,
+			    const sres_config_class_t *class)
 {
 	const sres_resource_t *mb = sres_hardware_mb(checker->hardware);
 	sres_amount_t amount = class->class.limits.max_bandwidth;
@@ -86,18 +87,19 @@ static int _bandwidth(checker_t *checker, const sres_config_class_t *class)
 	if (!amount.unit)
 		return 0;
 	if (!mb)
-		_lacks(checker, class->max_bandwidth_line,
-		       "memory bandwidth control", "limits");
+		_warn_missing(checker, class->max_bandwidth_line,
+			      "memory bandwidth control", "limits");
 	else if (sres_limit_bandwidth(amount, mb,
 				      checker->settings->domain_bandwidth,
 				      &value, checker->err))
-		return _failed(checker, class->max_bandwidth_line,
-			       "max_bandwidth");
+		return _fail_at(checker, class->max_bandwidth_line,
+				"max_bandwidth");
 	return 0;
 }
 
-/* Those who know Intel's percentages write 100 for no limit. */
-static void _warn_of_100(checker_t *checker, const sres_config_class_t *class)
+/* Administrators who are used to Intel's percentages write 100 for no limit. */
+static void _warn_if_100_is_not_percent(checker_t *checker,
+					const sres_config_class_t *class)
 {
 	const sres_resource_t *mb = sres_hardware_mb(checker->hardware);
 	uint64_t *values;
@@ -117,7 +119,7 @@ static void _warn_of_100(checker_t *checker, const sres_config_class_t *class)
 	free(values);
 }
 
-static int _schemata(checker_t *checker, const sres_config_class_t *class)
+static int _check_schemata(checker_t *checker, const sres_config_class_t *class)
 {
 	sres_names_t lacking = { 0 };
 	int rc;
@@ -127,28 +129,29 @@ static int _schemata(checker_t *checker, const sres_config_class_t *class)
 	rc = sres_schemata_check(checker->hardware, class->class.schemata,
 				 &lacking, checker->err);
 	sres_vec_for_each (what, &lacking)
-		_lacks(checker, class->schemata_line, *what, "values");
+		_warn_missing(checker, class->schemata_line, *what, "values");
 	sres_names_free(&lacking);
 	if (rc)
-		return _failed(checker, class->schemata_line, "schemata");
-	_warn_of_100(checker, class);
+		return _fail_at(checker, class->schemata_line, "schemata");
+	_warn_if_100_is_not_percent(checker, class);
 	return 0;
 }
 
-static int _class(checker_t *checker, const sres_config_class_t *class)
+static int _check_class(checker_t *checker, const sres_config_class_t *class)
 {
 	const sres_limits_t *limits = &class->class.limits;
 
-	if (_cache(checker, limits->private_cache, class->private_cache_line,
-		   "private_cache", SRES_ROUND_UP) ||
-	    _cache(checker, limits->max_cache, class->max_cache_line,
-		   "max_cache", SRES_ROUND_DOWN) ||
-	    _bandwidth(checker, class))
+	if (_check_cache(checker, limits->private_cache,
+			 class->private_cache_line, "private_cache",
+			 SRES_ROUND_UP) ||
+	    _check_cache(checker, limits->max_cache, class->max_cache_line,
+			 "max_cache", SRES_ROUND_DOWN) ||
+	    _check_bandwidth(checker, class))
 		return -1;
-	return _schemata(checker, class);
+	return _check_schemata(checker, class);
 }
 
-static int _standing_groups(checker_t *checker)
+static int _check_enough_control_groups(checker_t *checker)
 {
 	const sres_hardware_t *hardware = checker->hardware;
 	int needed = 0, line = 0;
@@ -164,10 +167,10 @@ static int _standing_groups(checker_t *checker)
 		checker->err, ENOSPC,
 		"%d classes on this node are pooled or have a ceiling, and each needs one of its %d control groups; merge some, or keep them off it with \"nodes\"",
 		needed, hardware->control_groups);
-	return _failed(checker, line, "classes");
+	return _fail_at(checker, line, "classes");
 }
 
-/* The first rule that takes every job from this one, or NULL. */
+/* Returns the first earlier rule that matches all jobs of this one, or NULL. */
 static const sres_rule_t *_covering_rule(const sres_config_t *config,
 					 const sres_rule_t *rule)
 {
@@ -180,7 +183,7 @@ static const sres_rule_t *_covering_rule(const sres_config_t *config,
 extern void sres_config_check_rules(const sres_config_t *config,
 				    sres_notices_t *warnings)
 {
-	bool named[SRES_CONFIG_MAX_CLASSES] = { false };
+	bool has_rule[SRES_CONFIG_MAX_CLASSES] = { false };
 	int warned = 0;
 
 	sres_vec_for_each (rule, &config->rules) {
@@ -188,8 +191,8 @@ extern void sres_config_check_rules(const sres_config_t *config,
 			(warned < MAX_WARNINGS) ? _covering_rule(config, rule) :
 						  NULL;
 
-		named[sres_config_class(config, rule->class) -
-		      config->classes.at] = true;
+		has_rule[sres_config_class(config, rule->class) -
+			 config->classes.at] = true;
 		if (!earlier)
 			continue;
 		warned++;
@@ -201,7 +204,7 @@ extern void sres_config_check_rules(const sres_config_t *config,
 	for (size_t i = 0; i < config->classes.count; i++) {
 		const sres_config_class_t *class = &config->classes.at[i];
 
-		if (!named[i] && !class->selectable)
+		if (!has_rule[i] && !class->selectable)
 			sres_notice(
 				warnings, SRES_NOTICE_WARNING,
 				"%s:%d: no job can get the class %s: no rule names it, and it has no \"allow\"",
@@ -222,16 +225,16 @@ extern int sres_settings_check(const sres_config_t *config,
 	sres_config_check_rules(config, warnings);
 	if (settings->mode == SRES_MODE_OFF)
 		return 0;
-	rc = _cache(&checker, settings->max_private_cache,
-		    settings->lines[SRES_SET_MAX_PRIVATE_CACHE],
-		    "max_private_cache", SRES_ROUND_DOWN) ||
-	     _cache(&checker, settings->min_shared_cache,
-		    settings->lines[SRES_SET_MIN_SHARED_CACHE],
-		    "min_shared_cache", SRES_ROUND_UP);
+	rc = _check_cache(&checker, settings->max_private_cache,
+			  settings->lines[SRES_SET_MAX_PRIVATE_CACHE],
+			  "max_private_cache", SRES_ROUND_DOWN) ||
+	     _check_cache(&checker, settings->min_shared_cache,
+			  settings->lines[SRES_SET_MIN_SHARED_CACHE],
+			  "min_shared_cache", SRES_ROUND_UP);
 	sres_vec_for_each (class, &settings->classes)
-		rc = rc ||
-		     _class(&checker, sres_config_class(config, class->name));
-	rc = rc || _standing_groups(&checker);
-	sres_names_free(&checker.lacking);
+		rc = rc || _check_class(&checker,
+					sres_config_class(config, class->name));
+	rc = rc || _check_enough_control_groups(&checker);
+	sres_names_free(&checker.warned);
 	return rc ? -1 : 0;
 }

@@ -7,9 +7,9 @@
 #include "src/resctrl/policy/config.h"
 
 /*
- * settings are those that sres_config_resolve() gave for the node. Errors and
- * warnings begin with "path:line: ". The warnings tell of controls that the
- * hardware lacks, and of rules that can never match.
+ * settings must come from sres_config_resolve() for this node. Errors and
+ * warnings begin with "path:line: ". The warnings are about controls that the
+ * hardware lacks, and rules that can never match.
  */
 extern int sres_settings_check(const sres_config_t *config,
 			       const sres_settings_t *settings,

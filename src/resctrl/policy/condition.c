@@ -52,8 +52,8 @@ static const char *_next_name(const char *list)
 	return *list ? (list + 1) : list;
 }
 
-static bool _allows(const char *list, const char *name,
-		    int (*compare)(const char *, const char *, size_t))
+static bool _list_allows(const char *list, const char *name,
+			 int (*compare)(const char *, const char *, size_t))
 {
 	if (!list)
 		return true;
@@ -68,25 +68,25 @@ extern bool sres_condition_holds(const sres_condition_t *condition,
 				 const sres_facts_t *facts,
 				 unsigned int ignored)
 {
-	unsigned int asked = sres_condition_uses(condition) & ~ignored;
+	unsigned int tested = sres_condition_uses(condition) & ~ignored;
 
-	if ((asked & SRES_FACT_QOS) &&
-	    !_allows(condition->qos, facts->qos, strncasecmp))
+	if ((tested & SRES_FACT_QOS) &&
+	    !_list_allows(condition->qos, facts->qos, strncasecmp))
 		return false;
-	if ((asked & SRES_FACT_EXCLUSIVE) &&
+	if ((tested & SRES_FACT_EXCLUSIVE) &&
 	    (facts->exclusive != (condition->exclusive == SRES_EXCLUSIVE_YES)))
 		return false;
-	if ((asked & SRES_FACT_GPUS) &&
+	if ((tested & SRES_FACT_GPUS) &&
 	    ((facts->gpus < condition->min_gpus) ||
 	     (facts->gpus_per_socket < condition->min_gpus_per_socket)))
 		return false;
-	return _allows(condition->partitions, facts->partition, strncmp) &&
-	       _allows(condition->accounts, facts->account, strncasecmp) &&
-	       _allows(condition->users, facts->user, strncmp);
+	return _list_allows(condition->partitions, facts->partition, strncmp) &&
+	       _list_allows(condition->accounts, facts->account, strncasecmp) &&
+	       _list_allows(condition->users, facts->user, strncmp);
 }
 
-/* Both lists are sorted, so this passes over each once. */
-static bool _covers(const char *wide, const char *narrow)
+/* Whether wide has every name of narrow. Both lists are sorted. */
+static bool _list_covers(const char *wide, const char *narrow)
 {
 	if (!wide || sres_equal(wide, narrow))
 		return true;
@@ -109,8 +109,8 @@ extern bool sres_condition_covers(const sres_condition_t *wide,
 		SRES_MAX(narrow->min_gpus, narrow->min_gpus_per_socket)) &&
 	       (wide->min_gpus_per_socket <= narrow->min_gpus_per_socket) &&
 	       (!wide->nodes || sres_equal(wide->nodes, narrow->nodes)) &&
-	       _covers(wide->partitions, narrow->partitions) &&
-	       _covers(wide->qos, narrow->qos) &&
-	       _covers(wide->users, narrow->users) &&
-	       _covers(wide->accounts, narrow->accounts);
+	       _list_covers(wide->partitions, narrow->partitions) &&
+	       _list_covers(wide->qos, narrow->qos) &&
+	       _list_covers(wide->users, narrow->users) &&
+	       _list_covers(wide->accounts, narrow->accounts);
 }

@@ -6,14 +6,14 @@
 
 #include "src/resctrl/base/fields.h"
 
-/* The facts that cost something to learn. */
+/* The facts that may be expensive to look up. */
 enum {
 	SRES_FACT_QOS = 1 << 0,
 	SRES_FACT_EXCLUSIVE = 1 << 1,
 	SRES_FACT_GPUS = 1 << 2, /* both counts */
 };
 
-/* It owns nothing. A name that is NULL is in no list. */
+/* The strings are the caller's. A NULL name matches no list of names. */
 typedef struct {
 	const char *partition;
 	const char *account;
@@ -30,14 +30,14 @@ typedef enum {
 	SRES_EXCLUSIVE_NO,
 } sres_exclusive_t;
 
-/* Every member must hold. All zeros holds for every job. */
+/* A job must match every member. All zeros matches every job. */
 typedef struct {
 	/* Sorted names with a comma after each, or NULL for any name. */
 	char *partitions;
 	char *accounts; /* in lower case, as Slurm keeps them */
 	char *qos; /* the same */
 	char *users;
-	char *nodes; /* a host list; NULL once the rules are one node's */
+	char *nodes; /* a host list; NULL once this node is known to be in it */
 	unsigned int min_gpus;
 	unsigned int min_gpus_per_socket;
 	sres_exclusive_t exclusive;
@@ -45,18 +45,18 @@ typedef struct {
 
 extern const sres_field_t sres_condition_fields[];
 
-/* Sorts the names, and returns them as a condition keeps them. */
+/* Sorts the names, and returns them as a list for sres_condition_t. */
 extern char *sres_condition_list(sres_names_t *names);
 
-/* The SRES_FACT_* that it asks about. */
+/* Returns the SRES_FACT_* that the condition tests. */
 extern unsigned int sres_condition_uses(const sres_condition_t *condition);
 
-/* Whether it holds, apart from its nodes and the SRES_FACT_* in ignored. */
+/* Whether the job matches. nodes and the SRES_FACT_* in ignored are skipped. */
 extern bool sres_condition_holds(const sres_condition_t *condition,
 				 const sres_facts_t *facts,
 				 unsigned int ignored);
 
-/* Whether wide surely holds for every job that narrow holds for. */
+/* Whether every job that matches narrow is certain to match wide. */
 extern bool sres_condition_covers(const sres_condition_t *wide,
 				  const sres_condition_t *narrow);
 

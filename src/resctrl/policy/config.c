@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* resctrl.yaml, read and found valid on any hardware. */
+/* The contents of resctrl.yaml, checked without regard to any hardware. */
 
 #include "src/resctrl/policy/config.h"
 
@@ -13,7 +13,7 @@
 
 #define TOP_KEYS SRES_SETTING_KEYS " overrides classes rules groups"
 
-/* FNV-1a. It tells versions of a file apart, and is no signature. */
+/* FNV-1a. It only tells versions of a file apart, and is not cryptographic. */
 static char *_hash(const char *text, size_t size)
 {
 	uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -80,11 +80,11 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 	return NULL;
 }
 
-/* Not sres_file_read(): the hash and slurmd's copy need every byte. */
+/* sres_file_read() would drop the last newline; the hash needs every byte. */
 extern sres_config_t *
 sres_config_load(const char *path, sres_notices_t *warnings, sres_error_t *err)
 {
-	size_t room = SRES_CONFIG_MAX_BYTES + 1, size = 0;
+	size_t capacity = SRES_CONFIG_MAX_BYTES + 1, size = 0;
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	sres_config_t *config = NULL;
 	ssize_t got;
@@ -94,9 +94,9 @@ sres_config_load(const char *path, sres_notices_t *warnings, sres_error_t *err)
 		sres_fail_errno(err, "cannot read %s", path);
 		return NULL;
 	}
-	text = sres_resize(NULL, room, 1);
-	while ((got = TEMP_FAILURE_RETRY(read(fd, text + size, room - size))) >
-	       0)
+	text = sres_resize(NULL, capacity, 1);
+	while ((got = TEMP_FAILURE_RETRY(
+			read(fd, text + size, capacity - size))) > 0)
 		size += got;
 	if (got < 0)
 		sres_fail_errno(err, "cannot read %s", path);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* resctrl.yaml, read and found valid on any hardware. */
+/* The contents of resctrl.yaml, checked without regard to any hardware. */
 
 #ifndef SRES_POLICY_CONFIG_H
 #define SRES_POLICY_CONFIG_H
@@ -19,12 +19,12 @@ typedef bool (*sres_in_hosts_t)(const char *hostlist, const char *node);
 
 typedef struct {
 	char *nodes; /* a host list */
-	sres_settings_t settings; /* only those that have a line count */
+	sres_settings_t settings; /* a setting applies if its line is set */
 } sres_override_t;
 
 typedef struct {
 	sres_class_t class;
-	bool selectable; /* it has an allow */
+	bool selectable; /* it has an "allow", so users can ask for it */
 	sres_condition_t allow;
 
 	int line;
@@ -48,8 +48,8 @@ typedef struct {
 } sres_config_t;
 
 /*
- * Both give NULL for a bad file, with "path:line: what is wrong". Only a file
- * that does not exist gives ENOENT. warnings may be NULL.
+ * Both return NULL for a bad file, with the error "path:line: what is wrong".
+ * The code is ENOENT only if the file does not exist. warnings may be NULL.
  */
 extern sres_config_t *sres_config_parse(const char *text, size_t size,
 					const char *path,
@@ -58,17 +58,17 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 extern sres_config_t *
 sres_config_load(const char *path, sres_notices_t *warnings, sres_error_t *err);
 
-/* What holds without a file. */
+/* Returns the configuration to use when there is no file. */
 extern sres_config_t *sres_config_default(void);
 extern void sres_config_free(sres_config_t *config);
 
-/* By name, or NULL. */
+/* Returns the class with that name, or NULL. */
 extern const sres_config_class_t *sres_config_class(const sres_config_t *config,
 						    const char *name);
 
 /*
- * Works out one node's settings, and unless rules is NULL its rules. They do
- * not point into the configuration.
+ * Computes one node's settings and, unless rules is NULL, its rules. Both are
+ * copies, which stay valid after the configuration is freed.
  */
 extern void sres_config_resolve(const sres_config_t *config, const char *node,
 				sres_in_hosts_t in_hosts,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The values of --cpu-freq and --gpu-freq, as a class spells them. */
+/* The values of --cpu-freq and --gpu-freq, and of a class's preset. */
 
 #include "src/resctrl/policy/frequency_spec.h"
 
@@ -9,12 +9,12 @@
 
 #include "src/resctrl/policy/values.h"
 
-/* The bounds catch a number that was meant in another unit. */
+/* The range catches a number that was written in the wrong unit. */
 typedef struct {
 	const char *name;
-	uint32_t least;
-	uint32_t most;
-	int (*compare)(const char *, const char *); /* as Slurm does */
+	uint32_t min;
+	uint32_t max;
+	int (*compare)(const char *, const char *); /* Slurm's case rule */
 } unit_t;
 
 static const unit_t khz = { "kHz", 10000, 100000000, strcasecmp };
@@ -46,10 +46,10 @@ static int _parse_freq(const char *word, const unit_t *unit,
 	}
 	if (!sres_parse_u64(word, 10, &number))
 		return sres_value_refuse(err, word, "%s", expected);
-	if ((number < unit->least) || (number > unit->most))
+	if ((number < unit->min) || (number > unit->max))
 		return sres_fail(err, EINVAL,
 				 "%s is out of range: give %u to %u, in %s",
-				 word, unit->least, unit->most, unit->name);
+				 word, unit->min, unit->max, unit->name);
 	*freq = (sres_freq_t) { SRES_FREQ_NUMBER, number };
 	return 0;
 }
@@ -62,8 +62,8 @@ static const char *_find_governor(const char *word)
 	return NULL;
 }
 
-/* A word and a number can only be compared on a node. */
-static bool _falls(sres_freq_t min, sres_freq_t max)
+/* A word like "high" cannot be compared with a number without the hardware. */
+static bool _is_descending(sres_freq_t min, sres_freq_t max)
 {
 	if ((min.level == SRES_FREQ_NUMBER) != (max.level == SRES_FREQ_NUMBER))
 		return false;
@@ -107,7 +107,7 @@ static int _parse_cpu(const char *text, char *rest, sres_cpu_freq_t *spec,
 		return sres_value_refuse(
 			err, text,
 			"is a range, but userspace takes one frequency");
-	if (last && _falls(spec->min, spec->max))
+	if (last && _is_descending(spec->min, spec->max))
 		return sres_value_refuse(err, text,
 					 "must give the lower end first");
 	return 0;
@@ -158,7 +158,7 @@ static int _parse_gpu_word(const char *word, sres_gpu_freq_t *spec,
 {
 	bool memory = sres_starts_with(word, "memory=");
 	sres_freq_t *freq = memory ? &spec->memory : &spec->graphics;
-	bool again = freq->level;
+	bool repeated = freq->level;
 
 	if (sres_equal(word, "verbose")) {
 		spec->verbose = true;
@@ -169,9 +169,9 @@ static int _parse_gpu_word(const char *word, sres_gpu_freq_t *spec,
 				 "is not verbose, memory=CLOCK, " GPU_WORDS,
 			freq, err))
 		return -1;
-	return again ? sres_value_refuse(err, word,
-					 "sets a clock a second time") :
-		       0;
+	return repeated ? sres_value_refuse(err, word,
+					    "sets a clock a second time") :
+			  0;
 }
 
 extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
@@ -191,18 +191,18 @@ extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
 
 extern char *sres_gpu_freq_complete(const char *text, const char *by_default)
 {
-	sres_gpu_freq_t given = { 0 }, other = { 0 };
-	char *whole = sres_strdup(text);
+	sres_gpu_freq_t given = { 0 }, preset = { 0 };
+	char *completed = sres_strdup(text);
 
 	sres_gpu_freq_parse(text, &given, NULL);
 	if (by_default)
-		sres_gpu_freq_parse(by_default, &other, NULL);
+		sres_gpu_freq_parse(by_default, &preset, NULL);
 	if (given.memory.level && !given.graphics.level &&
-	    !other.graphics.level)
-		sres_append(&whole, ",high");
-	if (given.graphics.level && !given.memory.level && !other.memory.level)
-		sres_append(&whole, ",memory=high");
-	return whole;
+	    !preset.graphics.level)
+		sres_append(&completed, ",high");
+	if (given.graphics.level && !given.memory.level && !preset.memory.level)
+		sres_append(&completed, ",memory=high");
+	return completed;
 }
 
 static uint32_t _pick(sres_freq_t freq, const uint32_t *table, size_t count,
@@ -225,7 +225,7 @@ static uint32_t _pick(sres_freq_t freq, const uint32_t *table, size_t count,
 	}
 }
 
-/* Of two middle entries Slurm takes a CPU's lower, and a GPU's higher. */
+/* Of two middle entries, Slurm takes the lower for CPUs, higher for GPUs. */
 extern uint32_t sres_cpu_freq_pick(sres_freq_t freq, const uint32_t *table,
 				   size_t count)
 {

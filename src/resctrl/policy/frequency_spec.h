@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The values of --cpu-freq and --gpu-freq, as a class spells them. */
+/* The values of --cpu-freq and --gpu-freq, and of a class's defaults. */
 
 #ifndef SRES_POLICY_FREQUENCY_SPEC_H
 #define SRES_POLICY_FREQUENCY_SPEC_H
@@ -35,28 +35,28 @@ typedef struct {
 	bool verbose;
 } sres_gpu_freq_t;
 
-/* performance, 2400000, high:userspace, low-2400000 or low-high:ondemand. */
+/* Parses performance, 2400000, high:userspace or low-high:ondemand. */
 extern int sres_cpu_freq_parse(const char *text, sres_cpu_freq_t *spec,
 			       sres_error_t *err);
 
-/* In the same form. The caller frees it. */
+/* Returns text that sres_cpu_freq_parse() accepts. The caller frees it. */
 extern char *sres_cpu_freq_format(const sres_cpu_freq_t *spec);
 extern bool sres_cpu_freq_given(const sres_cpu_freq_t *spec);
 
-/* high, 1410, memory=low, or medium,memory=high,verbose. */
+/* Parses "high", "1410", "memory=low" or "medium,memory=high,verbose". */
 extern int sres_gpu_freq_parse(const char *text, sres_gpu_freq_t *spec,
 			       sres_error_t *err);
 
 /*
- * NVML sets both clocks or neither. So this adds "high" for one that a valid
- * text leaves out, unless GpuFreqDef, which may be NULL, has it. The caller
- * frees the result.
+ * NVML sets both clocks or neither. So this returns the text with "high" added
+ * for a clock that neither it nor by_default sets. by_default is GpuFreqDef, or
+ * NULL. The text must be valid. The caller frees the result.
  */
 extern char *sres_gpu_freq_complete(const char *text, const char *by_default);
 
 /*
- * What Slurm picks from a rising table that is not empty: a number is rounded
- * up, and kept within the table.
+ * Return the frequency that Slurm picks from an ascending, non-empty table. A
+ * number is rounded up to an entry, or down to the highest one.
  */
 extern uint32_t sres_cpu_freq_pick(sres_freq_t freq, const uint32_t *table,
 				   size_t count);

@@ -47,7 +47,8 @@ extern const char *sres_option_help(void)
 	       "Neither can loosen the job's class. \"sresctrl plan\" shows what a job would get.\n";
 }
 
-static int _report(const char *value, sres_report_t *report, sres_error_t *err)
+static int _parse_report(const char *value, sres_report_t *report,
+			 sres_error_t *err)
 {
 	if (!value || !strcasecmp(value, "text"))
 		*report = SRES_REPORT_TEXT;
@@ -61,8 +62,8 @@ static int _report(const char *value, sres_report_t *report, sres_error_t *err)
 }
 
 /* value is NULL where the word has no "=". */
-static int _take(word_t word, const char *value, sres_option_t *option,
-		 sres_error_t *err)
+static int _parse_value(word_t word, const char *value, sres_option_t *option,
+			sres_error_t *err)
 {
 	sres_limits_t *limits = &option->limits;
 	const char *text = value ? value : "";
@@ -83,7 +84,7 @@ static int _take(word_t word, const char *value, sres_option_t *option,
 		return sres_value_amount(text, SRES_FORMS_BANDWIDTH,
 					 &limits->max_bandwidth, err);
 	case WORD_REPORT:
-		return _report(value, &option->report, err);
+		return _parse_report(value, &option->report, err);
 	default:
 		break;
 	}
@@ -95,8 +96,8 @@ static int _take(word_t word, const char *value, sres_option_t *option,
 	return 0;
 }
 
-static int _item(char *item, unsigned int *seen, sres_option_t *option,
-		 sres_error_t *err)
+static int _parse_item(char *item, unsigned int *seen, sres_option_t *option,
+		       sres_error_t *err)
 {
 	char *value = item, *name = sres_trim(strsep(&value, "="));
 	const sres_names_t known = { (char **) words, WORD_COUNT };
@@ -115,12 +116,15 @@ static int _item(char *item, unsigned int *seen, sres_option_t *option,
 	if (*seen & (1U << word))
 		return sres_fail(err, EINVAL, "%s is given twice", words[word]);
 	*seen |= 1U << word;
-	if (_take(word, value ? sres_trim(value) : NULL, option, err))
+	if (_parse_value(word, value ? sres_trim(value) : NULL, option, err))
 		return sres_fail_within(err, "%s", words[word]);
 	return 0;
 }
 
-/* No word begins with a digit, so the comma of 12,5% stays in its value. */
+/*
+ * Splits at the next comma that no digit follows. No word begins with a digit,
+ * so the comma in "12,5%" stays in its value and gets a helpful error.
+ */
 static char *_next_item(char **rest)
 {
 	char *item = *rest, *comma = strchr(item, ',');
@@ -147,7 +151,7 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 				 SRES_OPTION_MAX_BYTES);
 	rest = copy = sres_strdup(text);
 	while (rest && !rc)
-		rc = _item(_next_item(&rest), &seen, option, err);
+		rc = _parse_item(_next_item(&rest), &seen, option, err);
 	free(copy);
 	if (rc)
 		*option = (sres_option_t) { 0 };

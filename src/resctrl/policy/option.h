@@ -8,8 +8,8 @@
 #include "src/resctrl/policy/values.h"
 
 /*
- * In a step's environment: what sbatch or salloc was given, and what this srun
- * was given itself. Users can set both, so they are parsed again on the node.
+ * Environment variables of a step: the --resctrl of sbatch or salloc, and that
+ * of this srun. Users can set both, so the node parses them again.
  */
 #define SRES_JOB_OPTION_ENV "SLURM_RESCTRL_JOB_OPTION"
 #define SRES_STEP_OPTION_ENV "SLURM_RESCTRL_STEP_OPTION"

@@ -6,7 +6,7 @@
 #define DEFAULT_SHARED_WAYS 2
 #define DEFAULT_SAMPLE_SECONDS 30
 
-static void _apply(const sres_settings_t *from, sres_settings_t *to)
+static void _apply_settings(const sres_settings_t *from, sres_settings_t *to)
 {
 	const int *given = from->lines;
 
@@ -71,8 +71,9 @@ static void _resolve_rules(const sres_config_t *config, const char *node,
 }
 
 /* A class may cost a control group, so leave out those that no job can get. */
-static void _add_classes(const sres_config_t *config, const sres_rules_t *rules,
-			 sres_settings_t *settings)
+static void _add_available_classes(const sres_config_t *config,
+				   const sres_rules_t *rules,
+				   sres_settings_t *settings)
 {
 	for (size_t i = 0; i < config->classes.count; i++) {
 		const sres_rule_t *allow = &rules->allows.at[i];
@@ -99,13 +100,13 @@ extern void sres_config_resolve(const sres_config_t *config, const char *node,
 		.config_path = sres_strdup(config->path),
 		.config_hash = sres_strdup(config->hash),
 	};
-	_apply(&config->settings, settings);
+	_apply_settings(&config->settings, settings);
 	sres_vec_for_each (override, &config->overrides)
 		if (in_hosts(override->nodes, node))
-			_apply(&override->settings, settings);
+			_apply_settings(&override->settings, settings);
 
 	_resolve_rules(config, node, in_hosts, &resolved);
-	_add_classes(config, &resolved, settings);
+	_add_available_classes(config, &resolved, settings);
 	if (rules)
 		*rules = resolved;
 	else

@@ -33,8 +33,8 @@ static const sres_rule_t *_find_allow(const sres_rules_t *rules,
 	return NULL;
 }
 
-static int _unknown_class(const sres_rules_t *rules, const char *chosen,
-			  sres_error_t *err)
+static int _fail_unknown_class(const sres_rules_t *rules, const char *chosen,
+			       sres_error_t *err)
 {
 	sres_names_t selectable = { 0 };
 
@@ -46,15 +46,15 @@ static int _unknown_class(const sres_rules_t *rules, const char *chosen,
 	return -1;
 }
 
-static int _check_chosen(const sres_rules_t *rules,
-			 const sres_settings_t *settings,
-			 const sres_facts_t *facts, const char *chosen,
-			 sres_error_t *err)
+static int _check_chosen_class(const sres_rules_t *rules,
+			       const sres_settings_t *settings,
+			       const sres_facts_t *facts, const char *chosen,
+			       sres_error_t *err)
 {
 	const sres_rule_t *allow = _find_allow(rules, chosen);
 
 	if (!allow)
-		return _unknown_class(rules, chosen, err);
+		return _fail_unknown_class(rules, chosen, err);
 	if (!allow->selectable)
 		return sres_fail(
 			err, EPERM,
@@ -76,7 +76,7 @@ extern int sres_rules_choose(const sres_rules_t *rules,
 {
 	*choice = (sres_choice_t) { 0 };
 	if (chosen && *chosen) {
-		if (_check_chosen(rules, settings, facts, chosen, err))
+		if (_check_chosen_class(rules, settings, facts, chosen, err))
 			return -1;
 		choice->class = sres_settings_class(settings, chosen);
 		return 0;
@@ -106,13 +106,14 @@ extern unsigned int sres_rules_need(const sres_rules_t *rules,
 		return needed;
 	}
 	sres_vec_for_each (rule, &rules->rules) {
-		unsigned int open = sres_condition_uses(&rule->when) & unknown;
+		unsigned int undecided =
+			sres_condition_uses(&rule->when) & unknown;
 
 		if (!sres_condition_holds(&rule->when, facts, unknown))
 			continue;
-		if (!open)
+		if (!undecided)
 			break;
-		needed |= open;
+		needed |= undecided;
 	}
 	return needed;
 }

@@ -17,12 +17,12 @@ typedef struct {
 } sres_rule_t;
 
 typedef struct {
-	char *config_hash; /* of the file that they come from */
+	char *config_hash; /* of the file that the rules come from */
 	SRES_VEC(sres_rule_t) rules; /* those that can match on this node */
 	SRES_VEC(sres_rule_t) allows; /* one for each class in the file */
 } sres_rules_t;
 
-/* It points into the settings. All zeros is no class. */
+/* The class that a job gets; it points into the settings. All zeros is none. */
 typedef struct {
 	const sres_class_t *class;
 	int rule; /* counted from 1; 0 if no rule gave the class */
@@ -33,8 +33,8 @@ extern const sres_field_t sres_rule_fields[];
 extern const sres_field_t sres_rules_fields[];
 
 /*
- * chosen is the name given with class=, or NULL. It fails only for a chosen
- * class that is unknown or forbidden, in words meant for the user.
+ * Chooses a job's class. chosen is the name given with class=, or NULL. Fails,
+ * with a message for the user, only if that class is unknown or not allowed.
  */
 extern int sres_rules_choose(const sres_rules_t *rules,
 			     const sres_settings_t *settings,
@@ -42,8 +42,8 @@ extern int sres_rules_choose(const sres_rules_t *rules,
 			     sres_choice_t *choice, sres_error_t *err);
 
 /*
- * Of the SRES_FACT_* in unknown, returns those that the choice can depend on,
- * given the other facts.
+ * unknown has the SRES_FACT_* that have not been looked up. Returns those of
+ * them that can still change the choice, given the other facts.
  */
 extern unsigned int sres_rules_need(const sres_rules_t *rules,
 				    const sres_facts_t *facts,

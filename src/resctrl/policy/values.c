@@ -14,20 +14,20 @@
 #define MAX_COUNT 65535
 #define MAX_SECONDS 86400
 
-/* Slurm's parser ends the process on a name that stands for more hosts. */
+/* Slurm's host list parser exits if one name expands to more hosts. */
 #define MAX_HOSTS_IN_NAME 65536
 #define MAX_HOSTS (UINT64_C(1) << 20)
 
-/* A number is read in millionths. */
-#define ONE UINT64_C(1000000)
+/* Numbers are parsed into millionths, to avoid floating point. */
+#define MILLION UINT64_C(1000000)
 
 typedef struct {
-	const char *spellings; /* in any case, each between spaces */
+	const char *spellings; /* each between spaces; case is ignored */
 	sres_unit_t unit;
 	uint64_t scale;
 } suffix_t;
 
-/* Caches come in powers of two, whatever the spelling; rates do not. */
+/* Sizes are powers of two in any spelling. Rates are so only with an "i". */
 static const suffix_t suffixes[] = {
 	{ " % ", SRES_UNIT_PERCENT, SRES_PERCENT_WHOLE / 100 },
 	{ " way ways ", SRES_UNIT_WAYS, 1 },
@@ -59,7 +59,7 @@ extern int sres_value_refuse(sres_error_t *err, const char *text,
 	return -1;
 }
 
-static bool _one_of(const char *text, const char *spellings)
+static bool _is_one_of(const char *text, const char *spellings)
 {
 	char *word = sres_format(" %s ", text);
 	bool found = *text && !strchr(text, ' ') && strcasestr(spellings, word);
@@ -68,8 +68,8 @@ static bool _one_of(const char *text, const char *spellings)
 	return found;
 }
 
-/* Gives what follows the number and any spaces, or NULL without a number. */
-static const char *_number(const char *text, uint64_t *millionths)
+/* Returns the text after the number and any spaces, or NULL for no number. */
+static const char *_parse_number(const char *text, uint64_t *millionths)
 {
 	const char *next = text + (*text == '+');
 	uint64_t sum = 0;
@@ -77,10 +77,10 @@ static const char *_number(const char *text, uint64_t *millionths)
 
 	for (; *next && strchr(DIGITS, *next); next++, any = true)
 		if (__builtin_mul_overflow(sum, 10, &sum) ||
-		    __builtin_add_overflow(sum, (*next - '0') * ONE, &sum))
+		    __builtin_add_overflow(sum, (*next - '0') * MILLION, &sum))
 			sum = UINT64_MAX;
 	if (*next == '.') {
-		uint64_t place = ONE;
+		uint64_t place = MILLION;
 
 		for (next++; *next && strchr(DIGITS, *next);
 		     next++, any = true) {
@@ -96,7 +96,7 @@ static const char *_number(const char *text, uint64_t *millionths)
 	return any ? (next + strspn(next, " \t")) : NULL;
 }
 
-/* Gb and gbps are bits to those who write them. Plain gb is only lazy. */
+/* People write Gb and gbps for bits, but lower-case gb usually means bytes. */
 static bool _means_bits(const char *suffix)
 {
 	if (!*suffix || !strchr("kKmMgGtT", suffix[0]))
@@ -105,35 +105,36 @@ static bool _means_bits(const char *suffix)
 	       (strchr("KMGT", suffix[0]) && strchr(suffix, 'b'));
 }
 
-/* These give what is wrong, or NULL. */
-static const char *_scale(uint64_t millionths, const suffix_t *suffix,
-			  uint64_t *value)
+/* This and the next function return what is wrong, or NULL on success. */
+static const char *_apply_suffix(uint64_t millionths, const suffix_t *suffix,
+				 uint64_t *value)
 {
-	uint64_t fraction = (millionths % ONE) * suffix->scale;
+	uint64_t fraction = (millionths % MILLION) * suffix->scale;
 
 	if ((millionths == UINT64_MAX) ||
-	    (millionths / ONE >= MAX_AMOUNT / suffix->scale - 1))
+	    (millionths / MILLION >= MAX_AMOUNT / suffix->scale - 1))
 		return "is too large";
-	*value = ((millionths / ONE) * suffix->scale) + (fraction / ONE);
+	*value =
+		((millionths / MILLION) * suffix->scale) + (fraction / MILLION);
 	if ((suffix->unit == SRES_UNIT_WAYS) && fraction)
 		return "is not a whole number of ways";
 	if (suffix->unit != SRES_UNIT_PERCENT)
 		return NULL;
-	if (fraction % ONE)
+	if (fraction % MILLION)
 		return "has more than two decimals";
 	return (*value > SRES_PERCENT_WHOLE) ? "is more than 100%" : NULL;
 }
 
-static const char *_amount(const char *text, unsigned int forms,
-			   sres_amount_t *amount)
+static const char *_parse_amount(const char *text, unsigned int forms,
+				 sres_amount_t *amount)
 {
-	static const char *const misplaced[] = {
+	static const char *const wrong_unit[] = {
 		[SRES_UNIT_PERCENT] = "is a percentage",
 		[SRES_UNIT_BYTES] = "is a size",
 		[SRES_UNIT_WAYS] = "is a number of cache ways",
 		[SRES_UNIT_BYTES_PER_SECOND] = "is a rate",
 	};
-	const char *zero = (forms & SRES_FORM_ZERO) ? NULL : "is zero";
+	const char *zero_problem = (forms & SRES_FORM_ZERO) ? NULL : "is zero";
 	const char *rest, *problem;
 	uint64_t millionths;
 
@@ -143,32 +144,32 @@ static const char *_amount(const char *text, unsigned int forms,
 	}
 	if ((forms & SRES_FORM_ZERO) && !strcasecmp(text, "none"))
 		return NULL;
-	if (!(rest = _number(text, &millionths)))
+	if (!(rest = _parse_number(text, &millionths)))
 		return (*text == '-') ? "is negative" : "is not an amount";
 	if (!*rest)
-		return millionths ? "has no unit" : zero;
+		return millionths ? "has no unit" : zero_problem;
 	if (*rest == ',')
 		return "has a comma; decimals take a point, thousands nothing";
 	if (_means_bits(rest))
 		return "could mean bits; bytes are a capital B";
 
 	for (size_t i = 0; i < SRES_COUNT(suffixes); i++) {
-		if (!_one_of(rest, suffixes[i].spellings))
+		if (!_is_one_of(rest, suffixes[i].spellings))
 			continue;
 		if (!(forms & (1U << suffixes[i].unit)))
-			return misplaced[suffixes[i].unit];
-		if ((problem =
-			     _scale(millionths, &suffixes[i], &amount->value)))
+			return wrong_unit[suffixes[i].unit];
+		if ((problem = _apply_suffix(millionths, &suffixes[i],
+					     &amount->value)))
 			return problem;
 		if (!amount->value)
-			return zero;
+			return zero_problem;
 		amount->unit = suffixes[i].unit;
 		return NULL;
 	}
 	return "has an unknown unit";
 }
 
-static char *_examples(unsigned int forms)
+static char *_format_examples(unsigned int forms)
 {
 	static const char *const examples[] = {
 		[SRES_UNIT_NONE] = "0",
@@ -194,14 +195,14 @@ extern int sres_value_amount(const char *text, unsigned int forms,
 			     sres_amount_t *amount, sres_error_t *err)
 {
 	sres_amount_t read = { 0 };
-	const char *problem = _amount(text, forms, &read);
+	const char *problem = _parse_amount(text, forms, &read);
 	char *examples;
 
 	if (!problem) {
 		*amount = read;
 		return 0;
 	}
-	examples = _examples(forms);
+	examples = _format_examples(forms);
 	sres_value_refuse(err, text, "%s; write it like %s", problem, examples);
 	free(examples);
 	return -1;
@@ -209,8 +210,8 @@ extern int sres_value_amount(const char *text, unsigned int forms,
 
 extern int sres_value_bool(const char *text, bool *value, sres_error_t *err)
 {
-	*value = _one_of(text, " true yes y on 1 ");
-	if (*value || _one_of(text, " false no n off 0 "))
+	*value = _is_one_of(text, " true yes y on 1 ");
+	if (*value || _is_one_of(text, " false no n off 0 "))
 		return 0;
 	return sres_value_refuse(err, text, "is neither true nor false");
 }
@@ -219,14 +220,14 @@ extern int sres_value_count(const char *text, unsigned int *count,
 			    sres_error_t *err)
 {
 	uint64_t millionths;
-	const char *rest = _number(text, &millionths);
+	const char *rest = _parse_number(text, &millionths);
 
-	if (!rest || *rest || (millionths % ONE) ||
-	    (millionths / ONE > MAX_COUNT))
+	if (!rest || *rest || (millionths % MILLION) ||
+	    (millionths / MILLION > MAX_COUNT))
 		return sres_value_refuse(err, text,
 					 "is not a whole number from 0 to %d",
 					 MAX_COUNT);
-	*count = millionths / ONE;
+	*count = millionths / MILLION;
 	return 0;
 }
 
@@ -234,18 +235,18 @@ extern int sres_value_seconds(const char *text, unsigned int *seconds,
 			      sres_error_t *err)
 {
 	uint64_t time;
-	const char *rest = _number(text, &time);
+	const char *rest = _parse_number(text, &time);
 
-	if (rest && _one_of(rest, " m min minute minutes "))
-		time = SRES_MIN(time, MAX_SECONDS * ONE) * 60;
-	else if (!rest || !_one_of(rest, " s sec second seconds "))
+	if (rest && _is_one_of(rest, " m min minute minutes "))
+		time = SRES_MIN(time, MAX_SECONDS * MILLION) * 60;
+	else if (!rest || !_is_one_of(rest, " s sec second seconds "))
 		return sres_value_refuse(
 			err, text, "%s; write it like 30s or 5m",
 			(rest && !*rest) ? "has no unit" : "is not a time");
-	if (!time || (time % ONE) || (time / ONE > MAX_SECONDS))
+	if (!time || (time % MILLION) || (time / MILLION > MAX_SECONDS))
 		return sres_value_refuse(
 			err, text, "is not whole seconds, from 1s to a day");
-	*seconds = time / ONE;
+	*seconds = time / MILLION;
 	return 0;
 }
 
@@ -261,7 +262,7 @@ extern int sres_value_class_name(const char *text, sres_error_t *err)
 		SRES_CLASS_NAME_MAX);
 }
 
-static bool _host_number(const char **next, uint64_t *number)
+static bool _parse_host_number(const char **next, uint64_t *number)
 {
 	size_t length = strspn(*next, DIGITS);
 
@@ -270,19 +271,19 @@ static bool _host_number(const char **next, uint64_t *number)
 	return length && (length <= 9);
 }
 
-/* From "[1-4,7]" gives 5, and moves to the "]". 0 if it is malformed. */
-static uint64_t _host_ranges(const char **next)
+/* Returns 5 for "[1-4,7]", or 0 if it is malformed. Moves *next to the "]". */
+static uint64_t _count_host_ranges(const char **next)
 {
 	uint64_t count = 0, first, last;
 
 	do {
 		(*next)++;
-		if (!_host_number(next, &first))
+		if (!_parse_host_number(next, &first))
 			return 0;
 		last = first;
 		if (**next == '-') {
 			(*next)++;
-			if (!_host_number(next, &last) || (last < first))
+			if (!_parse_host_number(next, &last) || (last < first))
 				return 0;
 		}
 		count += last - first + 1;
@@ -292,24 +293,24 @@ static uint64_t _host_ranges(const char **next)
 
 extern int sres_value_hosts(const char *text, sres_error_t *err)
 {
-	uint64_t total = 0, in_name = 1;
+	uint64_t total = 0, hosts_in_name = 1;
 
 	for (const char *next = text;; next++) {
 		if (!*next || strchr(", ", *next)) {
-			total += in_name;
-			in_name = 1;
+			total += hosts_in_name;
+			hosts_in_name = 1;
 		} else if (*next == '[') {
-			uint64_t count = _host_ranges(&next);
+			uint64_t count = _count_host_ranges(&next);
 
-			in_name *= SRES_MIN(count, MAX_HOSTS);
+			hosts_in_name *= SRES_MIN(count, MAX_HOSTS);
 		} else if (!strchr(LETTERS DIGITS "._-", *next)) {
-			in_name = 0;
+			hosts_in_name = 0;
 		}
-		if (!in_name)
+		if (!hosts_in_name)
 			return sres_value_refuse(
 				err, text,
 				"is not a host list like \"spr[01-64],login1\"");
-		if ((in_name > MAX_HOSTS_IN_NAME) || (total > MAX_HOSTS))
+		if ((hosts_in_name > MAX_HOSTS_IN_NAME) || (total > MAX_HOSTS))
 			return sres_value_refuse(err, text,
 						 "names too many hosts");
 		if (!*next)
@@ -317,8 +318,8 @@ extern int sres_value_hosts(const char *text, sres_error_t *err)
 	}
 }
 
-/* Edits, regardless of case, that make one word of the other. */
-static size_t _distance(const char *a, const char *b)
+/* Returns the Levenshtein distance between two words, ignoring case. */
+static size_t _edit_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b), result;
 	size_t *row = sres_alloc(length + 1, sizeof(*row));
@@ -350,7 +351,7 @@ extern int sres_value_unknown(sres_error_t *err, const char *text,
 	const char *nearest = NULL;
 
 	sres_vec_for_each (name, known) {
-		size_t distance = _distance(start, *name);
+		size_t distance = _edit_distance(start, *name);
 
 		if (distance < best) {
 			best = distance;

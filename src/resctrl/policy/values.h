@@ -9,7 +9,7 @@
 
 #define SRES_CLASS_NAME_MAX 64
 
-/* It comes with text that is pasted from a web page. */
+/* Text that is pasted from a web page often has this character. */
 #define SRES_NO_BREAK_SPACE "\xc2\xa0"
 
 /* The forms that an amount may take. */
@@ -36,14 +36,17 @@ extern int sres_value_seconds(const char *text, unsigned int *seconds,
 			      sres_error_t *err);
 extern int sres_value_class_name(const char *text, sres_error_t *err);
 
-/* Checks the form of a Slurm host list, and that it is not absurdly long. */
+/* Checks the syntax of a Slurm host list, and the number of its hosts. */
 extern int sres_value_hosts(const char *text, sres_error_t *err);
 
-/* Fails with "'text' " and the rest, whatever bytes the text has. */
+/* Fails with "'text' <message>". Unprintable bytes of the text are escaped. */
 extern int sres_value_refuse(sres_error_t *err, const char *text,
 			     const char *fmt, ...) SRES_PRINTF(3, 4);
 
-/* Fails with "'text' is not a known <what>", the nearest one, and all. */
+/*
+ * Fails with "'text' is not a known <what>", and suggests the nearest known
+ * name, or lists them all if none is near.
+ */
 extern int sres_value_unknown(sres_error_t *err, const char *text,
 			      const char *what, const sres_names_t *known);
 

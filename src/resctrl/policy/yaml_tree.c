@@ -4,8 +4,8 @@
 #include "src/resctrl/policy/yaml_tree.h"
 
 /*
- * libyaml's own loader has no bounds, takes a repeated key, lets an alias
- * contain itself, and knows no merge key. So this builds on its events.
+ * libyaml's own loader has no size limits, accepts repeated keys and recursive
+ * aliases, and lacks the merge key. So this builds the tree from its events.
  */
 
 #include <errno.h>
@@ -15,19 +15,19 @@
 
 #include "src/resctrl/policy/values.h"
 
-#define NODE_WEIGHT 8
+#define BYTES_PER_NODE 8
 #define MERGE_KEY "<<"
 
 /* A list or mapping that has not ended yet. */
 typedef struct {
 	sres_yaml_t *node;
-	const sres_yaml_t *key; /* that waits for its value */
+	const sres_yaml_t *key; /* a key whose value has not been read yet */
 	int key_line;
-} open_t;
+} container_t;
 
 typedef struct {
 	sres_yaml_tree_t *tree;
-	open_t open[SRES_YAML_MAX_DEPTH];
+	container_t open[SRES_YAML_MAX_DEPTH];
 	int depth;
 	void *anchors; /* for tsearch() */
 	size_t expanded_size;
@@ -79,7 +79,7 @@ static sres_yaml_t *_new_node(builder_t *builder, sres_yaml_kind_t kind,
 	node->line = builder->line;
 	node->text = sres_strdup(sres_trim(copy));
 	node->anchor = sres_strdup((const char *) anchor);
-	node->expanded_size = NODE_WEIGHT + strlen(text);
+	node->expanded_size = BYTES_PER_NODE + strlen(text);
 	free(copy);
 	builder->expanded_size += node->expanded_size;
 	*sres_vec_push(&builder->tree->nodes) = node;
@@ -97,11 +97,11 @@ static int _add_item(builder_t *builder, sres_yaml_t *parent,
 	return 0;
 }
 
-/* Puts a finished node where it belongs. */
-static int _place(builder_t *builder, const sres_yaml_t *node, int line)
+/* Adds a finished node to the open list or mapping, or makes it the root. */
+static int _attach_node(builder_t *builder, const sres_yaml_t *node, int line)
 {
 	const sres_yaml_item_t *earlier;
-	open_t *open;
+	container_t *open;
 
 	if (!builder->depth) {
 		if (node->kind == SRES_YAML_NULL)
@@ -151,7 +151,7 @@ static int _merge_from(builder_t *builder, sres_yaml_t *map,
 	return 0;
 }
 
-static int _merge(builder_t *builder, sres_yaml_t *map)
+static int _apply_merge_key(builder_t *builder, sres_yaml_t *map)
 {
 	const sres_yaml_item_t *merge = sres_yaml_find(map, MERGE_KEY);
 	const sres_yaml_t *sources;
@@ -169,19 +169,19 @@ static int _merge(builder_t *builder, sres_yaml_t *map)
 	return 0;
 }
 
-static int _begin(builder_t *builder, sres_yaml_kind_t kind,
-		  const yaml_char_t *anchor)
+static int _begin_container(builder_t *builder, sres_yaml_kind_t kind,
+			    const yaml_char_t *anchor)
 {
 	if (builder->depth == SRES_YAML_MAX_DEPTH)
 		return sres_fail(builder->err, E2BIG,
 				 "lists and mappings nest more than %d deep",
 				 SRES_YAML_MAX_DEPTH);
 	builder->open[builder->depth++] =
-		(open_t) { .node = _new_node(builder, kind, "", anchor) };
+		(container_t) { .node = _new_node(builder, kind, "", anchor) };
 	return 0;
 }
 
-static int _end(builder_t *builder)
+static int _end_container(builder_t *builder)
 {
 	sres_yaml_t *node;
 
@@ -190,12 +190,12 @@ static int _end(builder_t *builder)
 	node = builder->open[--builder->depth].node;
 	/* Only now, so that a node cannot contain an alias of itself. */
 	_register_anchor(builder, node);
-	if (_merge(builder, node))
+	if (_apply_merge_key(builder, node))
 		return -1;
-	return _place(builder, node, node->line);
+	return _attach_node(builder, node, node->line);
 }
 
-static int _scalar(builder_t *builder, const yaml_event_t *event)
+static int _add_scalar(builder_t *builder, const yaml_event_t *event)
 {
 	const char *text = (const char *) event->data.scalar.value;
 	bool null =
@@ -210,10 +210,10 @@ static int _scalar(builder_t *builder, const yaml_event_t *event)
 	node = _new_node(builder, null ? SRES_YAML_NULL : SRES_YAML_SCALAR,
 			 null ? "" : text, event->data.scalar.anchor);
 	_register_anchor(builder, node);
-	return _place(builder, node, builder->line);
+	return _attach_node(builder, node, builder->line);
 }
 
-static int _alias(builder_t *builder, const yaml_event_t *event)
+static int _add_alias(builder_t *builder, const yaml_event_t *event)
 {
 	sres_yaml_t wanted = { .anchor = (char *) event->data.alias.anchor };
 	sres_yaml_t **found = (sres_yaml_t **) tfind(&wanted, &builder->anchors,
@@ -224,25 +224,25 @@ static int _alias(builder_t *builder, const yaml_event_t *event)
 			builder->err, wanted.anchor,
 			"is not the &anchor of anything that has ended above");
 	builder->expanded_size += (*found)->expanded_size;
-	return _place(builder, *found, builder->line);
+	return _attach_node(builder, *found, builder->line);
 }
 
-static int _take(builder_t *builder, const yaml_event_t *event)
+static int _handle_event(builder_t *builder, const yaml_event_t *event)
 {
 	switch (event->type) {
 	case YAML_SCALAR_EVENT:
-		return _scalar(builder, event);
+		return _add_scalar(builder, event);
 	case YAML_ALIAS_EVENT:
-		return _alias(builder, event);
+		return _add_alias(builder, event);
 	case YAML_SEQUENCE_START_EVENT:
-		return _begin(builder, SRES_YAML_LIST,
-			      event->data.sequence_start.anchor);
+		return _begin_container(builder, SRES_YAML_LIST,
+					event->data.sequence_start.anchor);
 	case YAML_MAPPING_START_EVENT:
-		return _begin(builder, SRES_YAML_MAP,
-			      event->data.mapping_start.anchor);
+		return _begin_container(builder, SRES_YAML_MAP,
+					event->data.mapping_start.anchor);
 	case YAML_SEQUENCE_END_EVENT:
 	case YAML_MAPPING_END_EVENT:
-		return _end(builder);
+		return _end_container(builder);
 	default:
 		return 0;
 	}
@@ -257,7 +257,7 @@ static int _line_at(const char *text, size_t offset)
 	return line;
 }
 
-/* libyaml says what it met; this adds the likely cause. */
+/* Reports the error that libyaml found, with a hint at its likely cause. */
 static int _syntax_error(builder_t *builder, const yaml_parser_t *parser,
 			 const char *text, size_t size)
 {
@@ -313,13 +313,14 @@ extern int sres_yaml_parse(const char *text, size_t size, const char *path,
 		}
 		builder.line = (int) event.start_mark.line + 1;
 		ended = (event.type == YAML_STREAM_END_EVENT);
-		rc = _take(&builder, &event);
+		rc = _handle_event(&builder, &event);
 		yaml_event_delete(&event);
-		if (!rc && (builder.expanded_size > SRES_YAML_MAX_WEIGHT))
+		if (!rc &&
+		    (builder.expanded_size > SRES_YAML_MAX_EXPANDED_SIZE))
 			rc = sres_fail(
 				err, E2BIG,
 				"with its aliases written out, the file is larger than %zu MiB",
-				SRES_YAML_MAX_WEIGHT >> 20);
+				SRES_YAML_MAX_EXPANDED_SIZE >> 20);
 	}
 	yaml_parser_delete(&parser);
 	tdestroy(builder.anchors, _keep_node);

@@ -9,8 +9,8 @@
 #define SRES_YAML_MAX_DEPTH 16
 #define SRES_YAML_MAX_KEYS 256 /* in one mapping */
 
-/* Of a document with each alias written out: its bytes, and 8 a node. */
-#define SRES_YAML_MAX_WEIGHT ((size_t) 8 * 1024 * 1024)
+/* With every alias written out: the bytes of text, plus 8 for each node. */
+#define SRES_YAML_MAX_EXPANDED_SIZE ((size_t) 8 * 1024 * 1024)
 
 typedef enum {
 	SRES_YAML_NULL,
@@ -38,7 +38,7 @@ struct sres_yaml {
 
 typedef struct {
 	const sres_yaml_t *root; /* NULL for a text without content */
-	SRES_VEC(sres_yaml_t *) nodes; /* an alias shares its anchor's */
+	SRES_VEC(sres_yaml_t *) nodes; /* each once, to free them */
 } sres_yaml_tree_t;
 
 /* Errors begin with "path:line: ". Free the tree after a failure too. */
@@ -46,7 +46,7 @@ extern int sres_yaml_parse(const char *text, size_t size, const char *path,
 			   sres_yaml_tree_t *tree, sres_error_t *err);
 extern void sres_yaml_free(sres_yaml_tree_t *tree);
 
-/* The item of a mapping with that key, or NULL. */
+/* Returns the mapping's item with that key, or NULL. */
 extern const sres_yaml_item_t *sres_yaml_find(const sres_yaml_t *map,
 					      const char *key);
 
