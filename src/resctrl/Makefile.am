@@ -100,7 +100,7 @@ libfrequency_a_SOURCES = \
 libruntime_a_SOURCES = \
 	runtime/admit.c \
 	runtime/emergency.c runtime/emergency.h \
-	runtime/step_parts.c runtime/step_parts.h \
+	runtime/step_internal.c runtime/step_internal.h \
 	runtime/host.c runtime/host.h \
 	runtime/host_load.c \
 	runtime/join.c \

@@ -116,7 +116,7 @@ static void _put_resource(json_object *rows, const sres_resource_t *resource)
 	sres_json_put_string(row, "unit", units[resource->unit]);
 	sres_json_put_u64(row, "min", resource->min_value);
 	sres_json_put_u64(row, "max", resource->max_value);
-	sres_json_put_u64(row, "step", resource->step);
+	sres_json_put_u64(row, "step", resource->granularity);
 }
 
 static void _put_domains(json_object *rows, const sres_hardware_t *hardware)

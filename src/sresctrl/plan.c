@@ -121,7 +121,7 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 
 static void _add_step(dry_run_t *p, const sres_request_t *request)
 {
-	sres_conditions_t now = { .hardware = &p->hardware };
+	sres_node_status_t now = { .hardware = &p->hardware };
 	sres_decision_t decision = { 0 };
 
 	sres_plan_add_step(&p->state, request, &decision);
@@ -230,8 +230,8 @@ static json_object *_make_answer(const sres_args_t *args, const dry_run_t *p)
 		sres_json_put_u64(answer, "rule", p->choice.rule);
 		sres_json_put_u64(answer, "line", p->choice.line);
 	}
-	sres_json_put_bool(answer, "admitted", p->grant.admitted);
-	if (p->grant.admitted)
+	sres_json_put_bool(answer, "admitted", p->grant.may_start);
+	if (p->grant.may_start)
 		_put_grant(answer, p);
 	sres_put_notices(answer, "notices", &p->grant.notices);
 	return answer;
@@ -242,7 +242,7 @@ static void _print_text(dry_run_t *p, json_object *answer)
 	const sres_class_t *class = p->choice.class;
 
 	sres_row_print(&plan_table, answer);
-	if (p->grant.admitted && p->grant.values) {
+	if (p->grant.may_start && p->grant.values) {
 		char *lines =
 			sres_schemata_format(&p->hardware, p->grant.values);
 
@@ -278,7 +278,7 @@ static int _plan(const sres_args_t *args, dry_run_t *p)
 	else
 		_print_text(p, answer);
 	json_object_put(answer);
-	return p->grant.admitted ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
+	return p->grant.may_start ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
 }
 
 static int _run(const sres_args_t *args)

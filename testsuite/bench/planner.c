@@ -72,7 +72,7 @@ static void _describe_node(void)
 					  .kind = SRES_RESOURCE_BANDWIDTH,
 					  .unit = SRES_BANDWIDTH_EIGHTH_GBPS,
 					  .max_value = 2048,
-					  .step = 1 });
+					  .granularity = 1 });
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		if (!(cpu % (CPUS / 2)))
 			(void) sres_vec_push(&hardware.sockets);

@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 	} else if (join ||
 		   ((argc > 2) && sres_parse_u64(argv[1], 10, &number))) {
 		_begin(&own, join ? ADMITTED_JOB : getpid(), "timed", number);
-		if (join && own.listed)
+		if (join && own.planned)
 			errx(1, "the step has not joined its job");
 		status = run_child(argv + 2, _attach);
 		sres_step_end(&own, &problems);

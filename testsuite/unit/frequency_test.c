@@ -71,7 +71,7 @@ static sres_frequency_outcome_t *_ask(const char *cpus, const char *spec)
 	record.highest = record.original.max;
 	outcome->wanted =
 		sres_frequency_resolve(&record, frequency.policies.at,
-				       &frequency.spec, &outcome->gaps);
+				       &frequency.spec, &outcome->mismatch);
 	outcome->given = outcome->wanted;
 	return outcome;
 }
@@ -223,17 +223,17 @@ static const char *_join(const char *step, uint32_t job_id, int cpu)
 						       "" } };
 
 	sres_bitset_add(&holder.cpus, cpu);
-	sres_frequency_record_join(&record, &holder);
+	sres_frequency_add_holder(&record, &holder);
 	sres_bitset_free(&holder.cpus);
-	return sres_frequency_record_owner(&record)->step;
+	return sres_frequency_deciding_holder(&record)->step;
 }
 
 static const char *_leave(const char *step)
 {
 	const sres_frequency_holder_t *owner;
 
-	ck_assert(sres_frequency_record_leave(&record, step));
-	owner = sres_frequency_record_owner(&record);
+	ck_assert(sres_frequency_remove_holder(&record, step));
+	owner = sres_frequency_deciding_holder(&record);
 	return owner ? owner->step : NULL;
 }
 
@@ -248,7 +248,7 @@ START_TEST(who_decides)
 	ck_assert_pstr_eq(_leave("n.3.0"), "n.1.0");
 	ck_assert_pstr_eq(_leave("n.1.0"), "n.2.0");
 	ck_assert_pstr_eq(_leave("n.2.0"), NULL);
-	ck_assert(!sres_frequency_record_leave(&record, "n.2.0"));
+	ck_assert(!sres_frequency_remove_holder(&record, "n.2.0"));
 	_tidy();
 }
 END_TEST

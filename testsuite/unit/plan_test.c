@@ -219,7 +219,7 @@ START_TEST(strict_refuses_and_holds_nothing)
 {
 	begin_world(ICE_LAKE, CONFIG);
 	ck_assert(!START(1, .cpus = "0", .option = "private_cache=4ways,strict")
-			   ->real.grant.admitted);
+			   ->real.grant.may_start);
 	ck_assert_uint_eq(claims_of(1), 0);
 	assert_group("", "L3:0=fff;1=fff");
 	world_finish(&world);
@@ -427,7 +427,7 @@ START_TEST(others_hold_every_id)
 	world_begin(&world);
 	world_configure(&world, CONFIG);
 	step = START(1, .cpus = "0", .class = "slow");
-	ck_assert(!step->real.grant.admitted);
+	ck_assert(!step->real.grant.may_start);
 	assert_told(step, "cannot hold the step to the limits of class slow");
 	step = START(2, .cpus = "1", .option = "private_cache=fair");
 	ck_assert(step->running && step->real.grant.monitored);

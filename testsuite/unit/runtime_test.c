@@ -7,6 +7,7 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/recovery.h"
 #include "testsuite/unit/world_assert.h"
 
@@ -65,7 +66,7 @@ START_TEST(without_an_extern_step_the_last_step_ends_the_job)
 	begin_world(ICE_LAKE, CONFIG);
 	steps[0] = START(1, .cpus = "0", .job_option = RESERVE);
 	steps[1] = START(1, .cpus = "0", .job_option = RESERVE);
-	ck_assert(steps[0]->real.listed && !steps[1]->real.listed);
+	ck_assert(steps[0]->real.planned && !steps[1]->real.planned);
 	world_end(&world, steps[_i]);
 	assert_group("", "L3:0=ff8;");
 	world_end(&world, steps[!_i]);
@@ -123,6 +124,46 @@ START_TEST(a_step_that_joins_as_its_job_ends_is_admitted_anew)
 	assert_group(late.grant.control, "L3:0=7;");
 	sres_step_end(&late, NULL);
 	sres_bitset_free(&request.job_cpus);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(recovery_sees_a_step_that_joined_after_it_listed_the_steps)
+{
+	const sres_names_t listed_before = { 0 };
+	sres_host_t host;
+
+	begin_world(ICE_LAKE, CONFIG);
+	START(1, .cpus = "0", .job_option = RESERVE);
+	sres_host_open(&host, world.root, &world.hardware, NULL);
+	/* The second round is the retry after the kernel refused a change. */
+	for (int round = 0; round < 2; round++) {
+		ck_assert(!sres_host_load(&host));
+		sres_host_sync_job(&host, host.state.jobs.at, &listed_before,
+				   NULL);
+		ck_assert_uint_eq(host.state.jobs.count, 1);
+	}
+	sres_host_close(&host);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(no_step_joins_a_remade_group_that_lacks_its_limits)
+{
+	char *group;
+
+	begin_world(ICE_LAKE, CONFIG);
+	START(1, "extern", "0", .class = "slow", .idle = true);
+	group = sres_group_path(world.root, STANDING, NULL);
+	ck_assert(!sres_fs_remove(group, NULL));
+	free(group);
+
+	world.refuses_writes = true;
+	world_recover(&world);
+	ck_assert(!START(1, .cpus = "0", .class = "slow")->running);
+	world.refuses_writes = false;
+	world_recover(&world);
+	ck_assert(START(1, .cpus = "0", .class = "slow")->running);
 	world_finish(&world);
 }
 END_TEST
@@ -214,8 +255,7 @@ START_TEST(past_a_stuck_lock_an_ending_step_leaves_its_claims_to_recovery)
 }
 END_TEST
 
-/* Takes the lock as one holder after another would, for longer than patience.
- */
+/* Touches the lock as a series of holders would, past the timeout. */
 START_TEST(a_waiter_is_patient_while_holders_change)
 {
 	uint64_t until = sres_clock_ns() + TIMEOUT_NS + SRES_NS_PER_SECOND;
@@ -298,6 +338,11 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, joining_and_leaving_need_no_lock);
 	tcase_add_test(tests,
 		       a_step_that_joins_as_its_job_ends_is_admitted_anew);
+	tcase_add_test(
+		tests,
+		recovery_sees_a_step_that_joined_after_it_listed_the_steps);
+	tcase_add_test(tests,
+		       no_step_joins_a_remade_group_that_lacks_its_limits);
 	tcase_add_test(tests,
 		       a_shortfall_is_told_to_the_first_step_that_can_show_it);
 	tcase_add_test(

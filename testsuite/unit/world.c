@@ -167,7 +167,7 @@ static void _begin(world_t *world, step_t *step, const spec_t *spec,
 					    *chosen ? chosen : spec->class);
 	request.class_chosen &= !!request.class;
 	sres_step_begin(&step->real, &request, &world->log);
-	step->running = step->real.grant.admitted && !spec->idle;
+	step->running = step->real.grant.may_start && !spec->idle;
 }
 
 extern step_t *world_start(world_t *world, spec_t spec)
@@ -208,7 +208,7 @@ static void _end(world_t *world, step_t *step, bool killed)
 
 	_begin_move(world, step->real.id.job);
 	if (step->real.root && (killed || _was_killed(world)))
-		sres_close(&step->real.hold);
+		sres_close(&step->real.record_fd);
 	sres_step_end(&step->real, &world->log);
 	_end_of_child(world);
 	_end_move(world);

@@ -58,6 +58,7 @@ typedef struct {
 	uint64_t random;
 	int mishaps; /* of 100 operations, how many are refused or killed */
 	bool refuses_groups; /* the kernel makes no more control groups */
+	bool refuses_writes; /* nor does it change their values */
 	bool disk_full; /* no record can be written */
 	int kill_after; /* so many more operations, if above 0 */
 	int operations; /* on control groups */

@@ -45,7 +45,8 @@ extern void world_note_claims(world_t *world)
 	sres_names_t names = { 0 };
 
 	if (world->moving_job)
-		*sres_vec_push(&names) = sres_job_name(WORLD_NODE, world->moving_job);
+		*sres_vec_push(&names) =
+			sres_job_name(WORLD_NODE, world->moving_job);
 	else
 		sres_ledger_list(world->root, &sres_job_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
@@ -235,7 +236,7 @@ extern int __wrap_sres_fs_write(const sres_hardware_t *hardware,
 {
 	world_t *world = current_world;
 
-	if (_before(world, false, err))
+	if (_before(world, world->refuses_writes, err))
 		return -1;
 	if (world->real_kernel)
 		_must(__real_sres_fs_write(hardware, group, values, err), err);

@@ -76,8 +76,8 @@ static bool _drop_ended_holders(const char *root,
 
 	for (size_t i = before; i-- > 0;)
 		if (_has_ended(root, record->holders.at[i].step))
-			sres_frequency_record_leave(record,
-						    record->holders.at[i].step);
+			sres_frequency_remove_holder(
+				record, record->holders.at[i].step);
 	return record->holders.count != before;
 }
 
@@ -100,16 +100,16 @@ static int _read_original(sres_cpufreq_files_t *files,
 	return 0;
 }
 
-static void _find_due(const sres_frequency_t *frequency,
-		      const sres_frequency_record_t *record,
-		      sres_frequency_outcome_t *outcome)
+static void _find_target(const sres_frequency_t *frequency,
+			 const sres_frequency_record_t *record,
+			 sres_frequency_outcome_t *outcome)
 {
-	const sres_frequency_holder_t *owner =
-		sres_frequency_record_owner(record);
+	const sres_frequency_holder_t *deciding =
+		sres_frequency_deciding_holder(record);
 
-	outcome->due = owner ? owner->wanted : outcome->wanted;
-	if (owner && (owner->job_id != frequency->job_id))
-		outcome->other_job = owner->job_id;
+	outcome->target = deciding ? deciding->wanted : outcome->wanted;
+	if (deciding && (deciding->job_id != frequency->job_id))
+		outcome->other_job = deciding->job_id;
 }
 
 static int _hold(const sres_frequency_t *frequency,
@@ -118,7 +118,7 @@ static int _hold(const sres_frequency_t *frequency,
 {
 	sres_frequency_holder_t holder = { .step = frequency->step,
 					   .job_id = frequency->job_id };
-	const sres_frequency_holder_t *owner;
+	const sres_frequency_holder_t *deciding;
 	sres_frequency_record_t record;
 	int rc;
 
@@ -131,19 +131,19 @@ static int _hold(const sres_frequency_t *frequency,
 	_drop_ended_holders(frequency->root, &record);
 
 	holder.wanted = sres_frequency_resolve(
-		&record, policy, &frequency->spec, &outcome->gaps);
+		&record, policy, &frequency->spec, &outcome->mismatch);
 	outcome->wanted = holder.wanted;
-	owner = sres_frequency_record_owner(&record);
-	if (owner && (owner->job_id != holder.job_id) &&
-	    sres_bitset_overlap(&owner->cpus, &frequency->cpus) &&
-	    !sres_cpufreq_alike(&owner->wanted, &holder.wanted))
-		outcome->displaced_job = owner->job_id;
+	deciding = sres_frequency_deciding_holder(&record);
+	if (deciding && (deciding->job_id != holder.job_id) &&
+	    sres_bitset_overlap(&deciding->cpus, &frequency->cpus) &&
+	    !sres_cpufreq_alike(&deciding->wanted, &holder.wanted))
+		outcome->displaced_job = deciding->job_id;
 
 	sres_bitset_or(&holder.cpus, &frequency->cpus);
 	sres_bitset_and(&holder.cpus, &policy->cpus);
-	sres_frequency_record_join(&record, &holder);
-	_find_due(frequency, &record, outcome);
-	record.stuck = false;
+	sres_frequency_add_holder(&record, &holder);
+	_find_target(frequency, &record, outcome);
+	record.restore_failed = false;
 	rc = _save(&outcome->files, &record, err);
 	sres_bitset_free(&holder.cpus);
 	sres_frequency_record_free(&record);
@@ -155,7 +155,7 @@ static void _apply(sres_frequency_outcome_t *outcome)
 {
 	sres_error_t err;
 
-	if (sres_cpufreq_set(&outcome->files, &outcome->due, &err))
+	if (sres_cpufreq_set(&outcome->files, &outcome->target, &err))
 		sres_replace(&outcome->refusal, err.text);
 	if (sres_cpufreq_get(&outcome->files, &outcome->given, &err)) {
 		outcome->given.governor[0] = '\0';
@@ -179,12 +179,12 @@ extern void sres_frequency_repair(sres_frequency_t *frequency)
 		sres_cpufreq_flush(&outcome->files);
 		if (!sres_cpufreq_get(&outcome->files, &now, NULL) &&
 		    sres_cpufreq_alike(&now, &outcome->given) &&
-		    !outcome->due.speed)
+		    !outcome->target.speed)
 			continue;
 
 		/* Another step may have become the deciding holder. */
 		_load(&outcome->files, &record, NULL);
-		_find_due(frequency, &record, outcome);
+		_find_target(frequency, &record, outcome);
 		_apply(outcome);
 		sres_frequency_record_free(&record);
 	}
@@ -192,13 +192,13 @@ extern void sres_frequency_repair(sres_frequency_t *frequency)
 
 /*
  * Takes a step, which may be NULL, and those that have ended out of a policy's
- * record, and writes what is then due. It fails if that is worth another try,
- * as when the policy's CPUs are offline.
+ * record, and writes the settings that remain. It fails if that is worth
+ * another try, as when the policy's CPUs are offline.
  */
 static int _release(sres_cpufreq_files_t *files, const char *step,
 		    sres_notices_t *log)
 {
-	const sres_frequency_holder_t *owner;
+	const sres_frequency_holder_t *deciding;
 	sres_frequency_record_t record;
 	sres_error_t err;
 	bool left;
@@ -211,24 +211,24 @@ static int _release(sres_cpufreq_files_t *files, const char *step,
 				    files->id, err.text);
 		return 0;
 	}
-	left = sres_frequency_record_leave(&record, step);
+	left = sres_frequency_remove_holder(&record, step);
 	left |= _drop_ended_holders(files->root, &record);
-	owner = sres_frequency_record_owner(&record);
-	if (owner && !left && !record.stuck)
+	deciding = sres_frequency_deciding_holder(&record);
+	if (deciding && !left && !record.restore_failed)
 		goto done;
 
 	/* The kernel first: until the record is changed, this can be redone. */
-	rc = sres_cpufreq_set(files, owner ? &owner->wanted : &record.original,
-			      &err);
-	if (rc && !record.stuck)
+	rc = sres_cpufreq_set(
+		files, deciding ? &deciding->wanted : &record.original, &err);
+	if (rc && !record.restore_failed)
 		sres_notice(log, SRES_NOTICE_WARNING,
 			    "cannot put back the frequency of CPU %d yet: %s",
 			    files->id, err.text);
-	if (!rc && !owner) {
+	if (!rc && !deciding) {
 		sres_ledger_remove(files->root, &sres_frequency_records,
 				   _name(files).text);
-	} else if (left || (record.stuck != !!rc)) {
-		record.stuck = rc;
+	} else if (left || (record.restore_failed != !!rc)) {
+		record.restore_failed = rc;
 		rc |= _save(files, &record, NULL);
 	}
 done:
@@ -262,7 +262,7 @@ extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
 	sres_cpufreq_policies_t *policies = &frequency->policies;
 	const char *root = frequency->root;
 
-	sres_policies_find(root, &frequency->cpus, policies);
+	sres_cpufreq_find_published(root, &frequency->cpus, policies);
 	if (!policies->count)
 		return 0;
 	frequency->outcomes =

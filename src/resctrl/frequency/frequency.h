@@ -11,8 +11,8 @@
 typedef struct {
 	sres_cpufreq_files_t files;
 	sres_cpufreq_settings_t wanted;
-	sres_frequency_gaps_t gaps;
-	sres_cpufreq_settings_t due; /* what the deciding holder wants */
+	sres_frequency_mismatch_t mismatch;
+	sres_cpufreq_settings_t target; /* what the deciding holder wants */
 	sres_cpufreq_settings_t given; /* as read back; no governor if unread */
 	uint32_t other_job; /* that decides instead, or 0 */
 	uint32_t displaced_job; /* whose settings these replace, or 0 */
@@ -43,14 +43,14 @@ extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err);
 extern void sres_frequency_unlock(sres_frequency_t *frequency);
 
 /*
- * The next four need the lock. Slurm sets the frequency before the second and
- * before the third, and resets it before the last.
+ * The next four need the lock. Slurm sets the frequency before _apply() and
+ * again before _repair(), and resets it before _release().
  */
 
 /* Records the policies of the CPUs, which may have none, with this holder. */
 extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err);
 
-/* Under the same lock: writes what is due, and reads back what is in force. */
+/* Under the same lock: writes the targets, and reads back what is in force. */
 extern void sres_frequency_apply(sres_frequency_t *frequency);
 
 /* Later: does that again for the policies that have changed since. */

@@ -36,7 +36,7 @@ static bool _read_current(const char *root, record_t *record)
 	return current;
 }
 
-extern void sres_policies_publish(const char *root)
+extern void sres_cpufreq_publish(const char *root)
 {
 	sres_bitset_t cpus = { 0 };
 	record_t record = { 0 };
@@ -51,8 +51,9 @@ extern void sres_policies_publish(const char *root)
 	sres_bitset_free(&cpus);
 }
 
-extern void sres_policies_find(const char *root, const sres_bitset_t *cpus,
-			       sres_cpufreq_policies_t *policies)
+extern void sres_cpufreq_find_published(const char *root,
+					const sres_bitset_t *cpus,
+					sres_cpufreq_policies_t *policies)
 {
 	record_t record = { 0 };
 

@@ -7,10 +7,11 @@
 #include "src/resctrl/node/cpu_frequency.h"
 
 /* Writes the record, unless it is current. */
-extern void sres_policies_publish(const char *root);
+extern void sres_cpufreq_publish(const char *root);
 
 /* As sres_cpufreq_find(), but from the record if that is current. */
-extern void sres_policies_find(const char *root, const sres_bitset_t *cpus,
-			       sres_cpufreq_policies_t *policies);
+extern void sres_cpufreq_find_published(const char *root,
+					const sres_bitset_t *cpus,
+					sres_cpufreq_policies_t *policies);
 
 #endif

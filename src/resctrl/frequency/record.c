@@ -27,7 +27,7 @@ static const sres_field_t record_fields[] = {
 	SRES_FIELD(sres_frequency_record_t, lowest, UNSIGNED, .required = true),
 	SRES_FIELD(sres_frequency_record_t, highest, UNSIGNED,
 		   .required = true),
-	SRES_FIELD(sres_frequency_record_t, stuck, BOOL),
+	SRES_FIELD_AS("stuck", sres_frequency_record_t, restore_failed, BOOL),
 	SRES_VEC_FIELD(sres_frequency_record_t, holders, STRUCT,
 		       .fields = holder_fields, .required = true),
 	{ 0 },
@@ -50,32 +50,34 @@ static void _make_table(const sres_frequency_record_t *record,
 }
 
 static uint32_t _pick(sres_freq_t freq, const sres_clocks_t *table,
-		      sres_frequency_gaps_t *gaps)
+		      sres_frequency_mismatch_t *mismatch)
 {
-	gaps->lowest = table->at[0];
-	gaps->highest = table->at[table->count - 1];
+	mismatch->lowest = table->at[0];
+	mismatch->highest = table->at[table->count - 1];
 	if ((freq.level == SRES_FREQ_NUMBER) &&
-	    ((freq.number < gaps->lowest) || (freq.number > gaps->highest)))
-		gaps->out_of_range = true;
+	    ((freq.number < mismatch->lowest) ||
+	     (freq.number > mismatch->highest)))
+		mismatch->out_of_range = true;
 	return sres_cpu_freq_pick(freq, table->at, table->count);
 }
 
 extern sres_cpufreq_settings_t
 sres_frequency_resolve(const sres_frequency_record_t *record,
 		       const sres_cpufreq_policy_t *policy,
-		       const sres_cpu_freq_t *spec, sres_frequency_gaps_t *gaps)
+		       const sres_cpu_freq_t *spec,
+		       sres_frequency_mismatch_t *mismatch)
 {
 	sres_cpufreq_settings_t wanted = record->original;
 	bool fixed = spec->max.level && !spec->min.level;
 	const char *governor = fixed ? SRES_GOVERNOR_USERSPACE : spec->governor;
 	sres_clocks_t table = { 0 };
 
-	*gaps = (sres_frequency_gaps_t) { 0 };
+	*mismatch = (sres_frequency_mismatch_t) { 0 };
 	if (governor && sres_names_has(&policy->governors, governor))
 		snprintf(wanted.governor, sizeof(wanted.governor), "%s",
 			 governor);
 	else if (governor && !fixed) /* equal limits work with any governor */
-		gaps->no_governor = true;
+		mismatch->no_governor = true;
 
 	if (!sres_equal(wanted.governor, record->original.governor)) {
 		wanted.preference[0] = '\0';
@@ -85,8 +87,8 @@ sres_frequency_resolve(const sres_frequency_record_t *record,
 		return wanted;
 
 	_make_table(record, policy, &table);
-	wanted.max = _pick(spec->max, &table, gaps);
-	wanted.min = fixed ? wanted.max : _pick(spec->min, &table, gaps);
+	wanted.max = _pick(spec->max, &table, mismatch);
+	wanted.min = fixed ? wanted.max : _pick(spec->min, &table, mismatch);
 	wanted.min = SRES_MIN(wanted.min, wanted.max);
 	if (sres_equal(wanted.governor, SRES_GOVERNOR_USERSPACE))
 		wanted.speed = wanted.max;
@@ -95,28 +97,28 @@ sres_frequency_resolve(const sres_frequency_record_t *record,
 }
 
 extern const sres_frequency_holder_t *
-sres_frequency_record_owner(const sres_frequency_record_t *record)
+sres_frequency_deciding_holder(const sres_frequency_record_t *record)
 {
 	if (!record->holders.count)
 		return NULL;
 	return &record->holders.at[record->holders.count - 1];
 }
 
-extern void sres_frequency_record_join(sres_frequency_record_t *record,
-				       const sres_frequency_holder_t *holder)
+extern void sres_frequency_add_holder(sres_frequency_record_t *record,
+				      const sres_frequency_holder_t *holder)
 {
 	sres_frequency_holder_t copy = { .step = sres_strdup(holder->step),
 					 .job_id = holder->job_id,
 					 .wanted = holder->wanted };
-	const sres_frequency_holder_t *owner;
+	const sres_frequency_holder_t *deciding;
 	size_t place;
 
 	sres_bitset_or(&copy.cpus, &holder->cpus);
-	sres_frequency_record_leave(record, holder->step);
-	owner = sres_frequency_record_owner(record);
+	sres_frequency_remove_holder(record, holder->step);
+	deciding = sres_frequency_deciding_holder(record);
 	place = record->holders.count;
-	if (owner && (owner->job_id != holder->job_id) &&
-	    !sres_bitset_overlap(&owner->cpus, &holder->cpus))
+	if (deciding && (deciding->job_id != holder->job_id) &&
+	    !sres_bitset_overlap(&deciding->cpus, &holder->cpus))
 		place = 0;
 
 	*sres_vec_push(&record->holders) = copy;
@@ -125,8 +127,8 @@ extern void sres_frequency_record_join(sres_frequency_record_t *record,
 	record->holders.at[place] = copy;
 }
 
-extern bool sres_frequency_record_leave(sres_frequency_record_t *record,
-					const char *step)
+extern bool sres_frequency_remove_holder(sres_frequency_record_t *record,
+					 const char *step)
 {
 	for (size_t i = 0; i < record->holders.count; i++) {
 		if (sres_equal(record->holders.at[i].step, step)) {

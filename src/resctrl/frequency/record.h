@@ -20,7 +20,7 @@ typedef struct {
 	uint32_t lowest; /* the limits that were in effect */
 	uint32_t highest;
 	SRES_VEC(sres_frequency_holder_t) holders; /* the last one decides */
-	bool stuck; /* a failure to write back has been logged */
+	bool restore_failed; /* and that has been logged */
 } sres_frequency_record_t;
 
 /* Why the settings that a request leads to are not what it says. */
@@ -29,7 +29,7 @@ typedef struct {
 	bool out_of_range;
 	uint32_t lowest; /* the range */
 	uint32_t highest;
-} sres_frequency_gaps_t;
+} sres_frequency_mismatch_t;
 
 /*
  * The settings that a request means for a policy. They are Slurm's choice where
@@ -39,23 +39,23 @@ extern sres_cpufreq_settings_t
 sres_frequency_resolve(const sres_frequency_record_t *record,
 		       const sres_cpufreq_policy_t *policy,
 		       const sres_cpu_freq_t *spec,
-		       sres_frequency_gaps_t *gaps);
+		       sres_frequency_mismatch_t *mismatch);
 
 /*
  * Adds a copy of a holder. The newest holder decides, so that a step's request
  * outranks its batch script's and that of a suspended job. But a job does not
  * take a policy from one that runs on other CPUs of it.
  */
-extern void sres_frequency_record_join(sres_frequency_record_t *record,
-				       const sres_frequency_holder_t *holder);
+extern void sres_frequency_add_holder(sres_frequency_record_t *record,
+				      const sres_frequency_holder_t *holder);
 
 /* Whether the step was a holder. */
-extern bool sres_frequency_record_leave(sres_frequency_record_t *record,
-					const char *step);
+extern bool sres_frequency_remove_holder(sres_frequency_record_t *record,
+					 const char *step);
 
 /* The holder that decides, or NULL. */
 extern const sres_frequency_holder_t *
-sres_frequency_record_owner(const sres_frequency_record_t *record);
+sres_frequency_deciding_holder(const sres_frequency_record_t *record);
 
 /* Named by the lowest CPU of the policy. */
 extern const sres_record_kind_t sres_frequency_records;

@@ -90,7 +90,7 @@ static char *_why_not_met(const sres_cpu_freq_t *spec,
 			  const sres_cpufreq_policy_t *policy,
 			  const sres_frequency_outcome_t *outcome)
 {
-	const sres_frequency_gaps_t *gaps = &outcome->gaps;
+	const sres_frequency_mismatch_t *mismatch = &outcome->mismatch;
 	char *why = NULL, *governors;
 
 	if (!_request_met(spec, outcome)) {
@@ -103,7 +103,7 @@ static char *_why_not_met(const sres_cpu_freq_t *spec,
 		why = sres_strdup("a thermal, power or firmware limit, or "
 				  "another step, holds it there");
 	}
-	if (gaps->no_governor) {
+	if (mismatch->no_governor) {
 		governors = sres_names_join(&policy->governors, ", ");
 		sres_append(&why, "%s%s has no governor %s (only %s)",
 			    why ? "; " : "",
@@ -111,9 +111,10 @@ static char *_why_not_met(const sres_cpu_freq_t *spec,
 			    spec->governor, governors);
 		free(governors);
 	}
-	if (gaps->out_of_range)
+	if (mismatch->out_of_range)
 		sres_append(&why, "%sthe range here is %u-%u kHz",
-			    why ? "; " : "", gaps->lowest, gaps->highest);
+			    why ? "; " : "", mismatch->lowest,
+			    mismatch->highest);
 	return why;
 }
 

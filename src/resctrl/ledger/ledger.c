@@ -128,7 +128,7 @@ static bool _overwrite(const char *root, const sres_record_kind_t *kind,
 }
 
 extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
-			     const char *name, const void *record, int *hold,
+			     const char *name, const void *record, int *lock,
 			     sres_error_t *err)
 {
 	json_object *object = sres_fields_encode(kind->fields, record);
@@ -138,7 +138,7 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 	sres_json_put_u64(object, "version", SRES_LEDGER_VERSION);
 	text = sres_format("%s\n", sres_json_text(object, false));
 	rc = sres_file_replace_locked(path, text, strlen(text), kind->mode,
-				      hold, err);
+				      lock, err);
 
 	/* The directory is missing, or sres_ledger_tidy() ran meanwhile. */
 	if (rc && (errno == ENOENT))
@@ -146,8 +146,8 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 		     sres_dir_make(0755, err, DIRECTORY, root,
 				   kind->directory) ||
 		     sres_file_replace_locked(path, text, strlen(text),
-					      kind->mode, hold, err);
-	if (rc && (errno == ENOSPC) && (!hold || (*hold >= 0)))
+					      kind->mode, lock, err);
+	if (rc && (errno == ENOSPC) && (!lock || (*lock >= 0)))
 		rc = !_overwrite(root, kind, name, text);
 
 	json_object_put(object);
@@ -156,20 +156,21 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 	return rc ? -1 : 0;
 }
 
-extern bool sres_ledger_held(const char *root, const sres_record_kind_t *kind,
-			     const char *name)
+extern bool sres_ledger_is_locked(const char *root,
+				  const sres_record_kind_t *kind,
+				  const char *name)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
 	int fd = _open(root, kind, name, O_RDONLY);
-	bool held;
+	bool locked;
 
-	/* In doubt, say held: then nothing of its owner's is cleaned up. */
+	/* In doubt, say locked: then nothing of its owner's is cleaned up. */
 	if (fd < 0)
 		return errno != ENOENT;
-	held = fcntl(fd, F_OFD_GETLK, &lock) || (lock.l_type != F_UNLCK) ||
-	       !sres_ledger_unchanged(fd);
+	locked = fcntl(fd, F_OFD_GETLK, &lock) || (lock.l_type != F_UNLCK) ||
+		 !sres_ledger_unchanged(fd);
 	close(fd);
-	return held;
+	return locked;
 }
 
 static bool _unlink(const char *root, const char *directory, const char *name)

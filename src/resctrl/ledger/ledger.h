@@ -48,15 +48,16 @@ extern bool sres_ledger_unchanged(int fd);
  * Writes a record in one step. One that has not grown can be written even if
  * the filesystem is full.
  *
- * Unless hold is NULL, the record is *held* until the descriptor that replaces
- * *hold is closed, as it is when the process dies. *hold starts as -1.
+ * Unless lock is NULL, the record is locked until the descriptor that replaces
+ * *lock is closed, as it is when the process dies. *lock starts as -1.
  */
 extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
-			     const char *name, const void *record, int *hold,
+			     const char *name, const void *record, int *lock,
 			     sres_error_t *err);
 
-extern bool sres_ledger_held(const char *root, const sres_record_kind_t *kind,
-			     const char *name);
+extern bool sres_ledger_is_locked(const char *root,
+				  const sres_record_kind_t *kind,
+				  const char *name);
 
 /* Returns whether there was such a record. */
 extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,

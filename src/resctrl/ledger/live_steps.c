@@ -56,8 +56,9 @@ static void _read_record(const char *root, sres_live_step_t *step,
 	step->readable = !sres_ledger_read(root, &sres_step_records, step->name,
 					   &record, &err);
 	step->recorded = step->readable || (err.code != ENOENT);
-	step->held = step->recorded &&
-		     sres_ledger_held(root, &sres_step_records, step->name);
+	step->stepd_alive =
+		step->recorded &&
+		sres_ledger_is_locked(root, &sres_step_records, step->name);
 	if (step->readable) {
 		if (step->monitor)
 			sres_replace(&record.control, step->record.control);
@@ -184,7 +185,7 @@ extern bool sres_live_step_has_processes(const char *root,
 	if (step->monitor)
 		return sres_fs_count_threads(step->monitor);
 
-	/* Without either, any unmonitored thread could be the step's. */
+	/* With no cgroup or monitor, any unmonitored thread may be its. */
 	return !record->cgroup && record->control && *record->control &&
 	       (sres_unmonitored_threads(root, record->control) > 0);
 }

@@ -12,7 +12,7 @@ typedef struct {
 	sres_step_record_t record;
 	bool recorded; /* it has a record, readable or not */
 	bool readable;
-	bool held; /* its slurmstepd is alive */
+	bool stepd_alive; /* its record is locked */
 	char *monitor; /* the directory of its monitoring group, or NULL */
 } sres_live_step_t;
 

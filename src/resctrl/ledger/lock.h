@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ledger's locks. Every wait for one has a deadline. */
+/* The ledger's locks. A wait fails after 5 s with the same holder. */
 
 #ifndef SRES_LEDGER_LOCK_H
 #define SRES_LEDGER_LOCK_H

@@ -8,8 +8,9 @@
 #define NAME "turns"
 
 static const sres_field_t fields[] = {
-	SRES_FIELD(sres_turns_t, job, UNSIGNED, .required = true),
-	SRES_FIELD(sres_turns_t, turns, UNSIGNED, .required = true),
+	SRES_FIELD(sres_job_switches_t, job, UNSIGNED, .required = true),
+	SRES_FIELD_AS("turns", sres_job_switches_t, count, UNSIGNED,
+		      .required = true),
 	{ 0 },
 };
 
@@ -32,33 +33,34 @@ static bool _other_job_is_here(const char *root, uint32_t job_id)
 }
 
 /*
- * This needs no lock. If two jobs count the same turn, each has written its
+ * This needs no lock. If two jobs count the same switch, each has written its
  * step's record before, and finds the other's afterwards.
  */
 extern void sres_neighbors_arrive(const char *root, sres_neighbors_t *neighbors,
 				  uint32_t job_id)
 {
-	sres_turns_t *turns = &neighbors->at_start;
+	sres_job_switches_t *switches = &neighbors->at_start;
 
 	*neighbors = (sres_neighbors_t) { .known = true };
-	if (sres_ledger_read(root, &kind, NAME, turns, NULL) ||
-	    (turns->job != job_id)) {
-		*turns = (sres_turns_t) { job_id, turns->turns + 1 };
-		neighbors->known = !sres_ledger_write(root, &kind, NAME, turns,
-						      NULL, NULL);
+	if (sres_ledger_read(root, &kind, NAME, switches, NULL) ||
+	    (switches->job != job_id)) {
+		*switches =
+			(sres_job_switches_t) { job_id, switches->count + 1 };
+		neighbors->known = !sres_ledger_write(root, &kind, NAME,
+						      switches, NULL, NULL);
 	}
-	neighbors->shared = _other_job_is_here(root, job_id);
+	neighbors->other_job = _other_job_is_here(root, job_id);
 }
 
 extern int sres_neighbors_seen(const char *root,
 			       const sres_neighbors_t *neighbors)
 {
-	sres_turns_t now = { 0 };
+	sres_job_switches_t now = { 0 };
 
-	if (neighbors->shared)
+	if (neighbors->other_job)
 		return 1;
 	if (!neighbors->known ||
 	    sres_ledger_read(root, &kind, NAME, &now, NULL))
 		return -1;
-	return now.turns != neighbors->at_start.turns;
+	return now.count != neighbors->at_start.count;
 }

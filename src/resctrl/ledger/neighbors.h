@@ -15,13 +15,13 @@
 
 typedef struct {
 	uint32_t job; /* of the step that began last */
-	uint64_t turns;
-} sres_turns_t;
+	uint64_t count;
+} sres_job_switches_t;
 
 typedef struct {
 	bool known; /* the ledger could be used */
-	bool shared; /* already at the start */
-	sres_turns_t at_start;
+	bool other_job; /* was here at the start */
+	sres_job_switches_t at_start;
 } sres_neighbors_t;
 
 /* Every step calls this, after it has written its record. */

@@ -9,7 +9,7 @@ extern bool sres_old_code_runs(const char *root, const sres_live_steps_t *steps)
 	bool found = false;
 
 	sres_vec_for_each (step, steps)
-		found |= step->held && !step->record.knows_admissions;
+		found |= step->stepd_alive && !step->record.knows_admissions;
 
 	sres_ledger_list(root, &sres_published_records, &nodes, NULL);
 	sres_vec_for_each (node, &nodes) {
@@ -18,7 +18,8 @@ extern bool sres_old_code_runs(const char *root, const sres_live_steps_t *steps)
 		sres_ledger_read(root, &sres_published_records, *node, &daemon,
 				 NULL);
 		found |= !daemon.settings.node &&
-			 sres_ledger_held(root, &sres_published_records, *node);
+			 sres_ledger_is_locked(root, &sres_published_records,
+					       *node);
 		sres_fields_free(sres_published_records.fields, &daemon);
 	}
 	sres_names_free(&nodes);

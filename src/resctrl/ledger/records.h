@@ -10,7 +10,7 @@
 
 /*
  * What a slurmd has worked out for its steps, so that they need read neither
- * resctrl.yaml nor the hardware. It holds the record while it runs.
+ * resctrl.yaml nor the hardware. It locks the record while it runs.
  */
 typedef struct {
 	sres_settings_t settings; /* all zeros if old code wrote it */
@@ -20,8 +20,8 @@ typedef struct {
 } sres_published_t;
 
 /*
- * The decision that a job's steps can use without a plan. It exists only while
- * the kernel's groups are as it says, and no change of them is under way.
+ * The decision that a job's steps can use without a plan. While this record
+ * exists, so does its control group; its schemata may be out of date.
  */
 typedef struct {
 	sres_decision_t decision;
@@ -38,7 +38,7 @@ typedef struct {
 	bool exclusive;
 } sres_admission_t;
 
-/* Its slurmstepd holds it. A step exists for as long as this record does. */
+/* Its slurmstepd locks it. A step exists for as long as this record does. */
 typedef struct {
 	sres_step_id_t id;
 	uint32_t uid;

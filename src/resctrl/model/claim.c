@@ -22,8 +22,8 @@ static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, parent, INT),
 	SRES_FIELD(sres_claim_t, cpus, BITSET, .required = true),
 	SRES_FIELD(sres_claim_t, steps, WORDS),
-	SRES_FIELD(sres_claim_t, held_by_job, BOOL),
-	SRES_FIELD(sres_claim_t, awaits_extern, BOOL),
+	SRES_FIELD(sres_claim_t, job_default, BOOL),
+	SRES_FIELD_AS("awaits_extern", sres_claim_t, kept_by_idle_extern, BOOL),
 	SRES_FIELD(sres_claim_t, control, NAME),
 	SRES_VEC_FIELD(sres_claim_t, reserved, STRUCT,
 		       .fields = reservation_fields),
@@ -69,10 +69,10 @@ extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 	return claim;
 }
 
-extern sres_claim_t *sres_job_held_claim(const sres_job_t *job)
+extern sres_claim_t *sres_job_default_claim(const sres_job_t *job)
 {
 	sres_vec_for_each (claim, &job->claims)
-		if (claim->held_by_job)
+		if (claim->job_default)
 			return claim;
 	return NULL;
 }

@@ -25,16 +25,16 @@ typedef struct {
 /*
  * A set of limits on some CPUs. A job's claims form a tree with a class at the
  * top, and each of its steps runs under one of them. A claim lasts while a
- * step runs under it or below it, or while the job holds it.
+ * step runs under it or below it, or while it is a running job's default.
  */
 typedef struct {
 	sres_scope_t scope;
 	int parent; /* an index in the job, lower than this claim's; or -1 */
 	sres_bitset_t cpus;
 	sres_names_t steps; /* those that are known to run under it */
-	/* It lasts as long as the job. Steps join it unlisted. */
-	bool held_by_job;
-	bool awaits_extern; /* the idle extern step keeps it too */
+	/* Steps join this one, and are added to steps at the next plan. */
+	bool job_default;
+	bool kept_by_idle_extern;
 	char *control; /* its control group, "" for the root; or NULL */
 	SRES_VEC(sres_reservation_t) reserved;
 	sres_reasons_t reasons; /* why it has less than was asked for */
@@ -69,6 +69,6 @@ extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim);
 
 /* The claim that steps join, or NULL. */
-extern sres_claim_t *sres_job_held_claim(const sres_job_t *job);
+extern sres_claim_t *sres_job_default_claim(const sres_job_t *job);
 
 #endif

@@ -36,7 +36,7 @@ static void _tell_not_enforced(sres_grant_t *grant,
 			    grant->class, sres_cause_text(cause));
 }
 
-/* A reason is only recorded if it has no effect, or the user has seen it. */
+/* A reason is not shown if limits are off, or an earlier step has shown it. */
 static void _tell_reasons(sres_grant_t *grant, const sres_reasons_t *reasons,
 			  bool job_was_told)
 {
@@ -90,7 +90,7 @@ extern void sres_grant_unmeasured(sres_grant_t *grant,
 extern void sres_grant_make(sres_grant_t *grant,
 			    const sres_decision_t *decision,
 			    const sres_request_t *request,
-			    const sres_conditions_t *now)
+			    const sres_node_status_t *now)
 {
 	sres_mode_t mode = request->settings->mode;
 
@@ -108,7 +108,8 @@ extern void sres_grant_make(sres_grant_t *grant,
 		      now->job_was_told && !request->strict);
 	if (!grant->enforced)
 		_tell_not_enforced(grant, request);
-	grant->admitted = !sres_notices_fatal(&grant->notices, request->strict);
+	grant->may_start =
+		!sres_notices_fatal(&grant->notices, request->strict);
 
 	if (request->idle)
 		return;

@@ -7,7 +7,7 @@
 #include "src/resctrl/model/request.h"
 
 typedef struct {
-	bool admitted; /* otherwise the notices say why not */
+	bool may_start; /* otherwise the notices say why not */
 	char *class; /* its name, or NULL */
 	char *control; /* the control group; "" is the root */
 	char *standing; /* the group of its class, or NULL */
@@ -29,13 +29,13 @@ typedef struct {
 	bool disabled; /* the administrator has lifted every limit */
 	bool monitor_left; /* the control group has room for one more */
 	bool job_was_told; /* a running step has shown the job's reasons */
-} sres_conditions_t;
+} sres_node_status_t;
 
 /* Replaces a grant, which may be all zeros. */
 extern void sres_grant_make(sres_grant_t *grant,
 			    const sres_decision_t *decision,
 			    const sres_request_t *request,
-			    const sres_conditions_t *now);
+			    const sres_node_status_t *now);
 
 /* Sets the values from a schemata's text, in the domains of these CPUs. */
 extern void sres_grant_set_values(sres_grant_t *grant,

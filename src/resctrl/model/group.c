@@ -50,3 +50,12 @@ extern char *sres_group_path(const char *root, const char *control,
 		"%s" SRES_MOUNT_POINT "%s%s%s%s", root, *control ? "/" : "",
 		control, monitor ? "/mon_groups/" : "", monitor ? monitor : "");
 }
+
+extern char *sres_monitor_path(const char *root, const char *control,
+			       const char *step)
+{
+	char *path = sres_group_path(root, control, SRES_MONITOR_PREFIX);
+
+	sres_append(&path, "%s", step);
+	return path;
+}

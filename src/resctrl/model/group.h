@@ -25,7 +25,7 @@ typedef struct {
 
 	/* With either of these, no plan changes or removes a group of ours. */
 	bool pinned; /* it may hold a step whose claim cannot be read */
-	bool refused; /* the kernel would not change it */
+	bool read_only; /* the kernel refused a change, or we lack the lock */
 } sres_group_t;
 
 /* The root comes first. */
@@ -55,5 +55,9 @@ static inline const char *sres_group_label(const char *name)
  */
 extern char *sres_group_path(const char *root, const char *control,
 			     const char *monitor);
+
+/* The same for the monitoring group of a step, given its record's name. */
+extern char *sres_monitor_path(const char *root, const char *control,
+			       const char *step);
 
 #endif

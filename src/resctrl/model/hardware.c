@@ -38,7 +38,7 @@ static const sres_field_t resource_fields[] = {
 	SRES_FIELD(sres_resource_t, unit, ENUM, .words = units),
 	SRES_FIELD(sres_resource_t, min_value, UNSIGNED),
 	SRES_FIELD(sres_resource_t, max_value, UNSIGNED),
-	SRES_FIELD(sres_resource_t, step, UNSIGNED),
+	SRES_FIELD(sres_resource_t, granularity, UNSIGNED),
 	{ 0 },
 };
 

@@ -49,7 +49,7 @@ typedef struct {
 	sres_bandwidth_unit_t unit;
 	uint64_t min_value;
 	uint64_t max_value;
-	uint64_t step;
+	uint64_t granularity;
 } sres_resource_t;
 
 /* All zeros is a node without resctrl. */

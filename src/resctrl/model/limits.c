@@ -126,8 +126,8 @@ extern int sres_limit_bandwidth(sres_amount_t amount, const sres_resource_t *mb,
 		return 0;
 	}
 	/* AMD takes 0, but nothing says what it then does. */
-	*value = SRES_MAX(exact - (exact % mb->step),
-			  SRES_MAX(mb->min_value, mb->step));
+	*value = SRES_MAX(exact - (exact % mb->granularity),
+			  SRES_MAX(mb->min_value, mb->granularity));
 	return 0;
 }
 

@@ -27,6 +27,18 @@ extern const sres_field_t sres_limits_fields[];
 
 extern bool sres_limits_any(const sres_limits_t *limits);
 
+static inline bool sres_limits_any_ceiling(const sres_limits_t *limits)
+{
+	return limits->max_cache.unit || limits->max_bandwidth.unit;
+}
+
+static inline bool sres_limits_same_ceilings(const sres_limits_t *a,
+					     const sres_limits_t *b)
+{
+	return sres_amount_equal(a->max_cache, b->max_cache) &&
+	       sres_amount_equal(a->max_bandwidth, b->max_bandwidth);
+}
+
 /* "private_cache=fair,max_cache=30%", or NULL. The caller frees it. */
 extern char *sres_limits_format(const sres_limits_t *limits);
 

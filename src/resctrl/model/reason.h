@@ -80,7 +80,7 @@ typedef struct {
 	sres_amount_t bandwidth;
 	char *names;
 
-	/* The sentence, once it is made. The ledger keeps just it and level. */
+	/* The sentence, once it is made. The ledger keeps it, not the codes. */
 	char *text;
 } sres_reason_t;
 

@@ -56,13 +56,18 @@ static inline bool sres_request_has_own_limits(const sres_request_t *request)
 	       sres_limits_any(&request->step_limits);
 }
 
-/* The limits that records show as the job's, or as the step's; or NULL. */
+/* The limits that records show as the job's, or NULL. */
 static inline const sres_limits_t *
-sres_request_shown(const sres_request_t *request, bool of_step)
+sres_request_shown_for_job(const sres_request_t *request)
 {
-	if (request->allocates)
-		return of_step ? &request->job_limits : NULL;
-	return of_step ? &request->step_limits : &request->job_limits;
+	return request->allocates ? NULL : &request->job_limits;
+}
+
+static inline const sres_limits_t *
+sres_request_shown_for_step(const sres_request_t *request)
+{
+	return request->allocates ? &request->job_limits :
+				    &request->step_limits;
 }
 
 /* The step's limits if it asks for any, or else the job's. */

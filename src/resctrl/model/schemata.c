@@ -87,8 +87,8 @@ static int _scan(const char *text, bool stop_at_error,
 	return rc;
 }
 
-extern void sres_schemata_scan_known(const char *text,
-				     sres_schemata_visit_t visit, void *context)
+extern void sres_schemata_scan(const char *text, sres_schemata_visit_t visit,
+			       void *context)
 {
 	_scan(text, false, visit, context, NULL);
 }
@@ -154,7 +154,7 @@ extern void sres_schemata_read(const sres_hardware_t *hardware,
 {
 	reader_t reader = { .hardware = hardware, .values = values };
 
-	sres_schemata_scan_known(text, _read_pair, &reader);
+	sres_schemata_scan(text, _read_pair, &reader);
 }
 
 static int _check_pair(void *context, const char *name, int id,

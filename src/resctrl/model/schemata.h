@@ -28,9 +28,8 @@ typedef int (*sres_schemata_visit_t)(void *context, const char *resource,
 				     sres_error_t *err);
 
 /* Calls visit for each id=value. Malformed lines are skipped. */
-extern void sres_schemata_scan_known(const char *text,
-				     sres_schemata_visit_t visit,
-				     void *context);
+extern void sres_schemata_scan(const char *text, sres_schemata_visit_t visit,
+			       void *context);
 
 /*
  * Sets the slots that the text names, and ignores what the hardware lacks.

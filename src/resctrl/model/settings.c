@@ -57,8 +57,9 @@ extern void sres_class_set(sres_class_t *to, const sres_class_t *from)
 	sres_fields_duplicate(sres_class_fields, to);
 }
 
-extern bool sres_class_has_ceiling(const sres_class_t *class,
-				   const sres_hardware_t *hardware)
+/* Whether it has a ceiling that this hardware can enforce. */
+static bool _has_ceiling(const sres_class_t *class,
+			 const sres_hardware_t *hardware)
 {
 	bool found = false;
 	uint64_t *raw;
@@ -80,7 +81,7 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 					  const sres_hardware_t *hardware)
 {
 	return hardware->control_groups &&
-	       (class->pooled || sres_class_has_ceiling(class, hardware));
+	       (class->pooled || _has_ceiling(class, hardware));
 }
 
 extern void sres_settings_free(sres_settings_t *settings)

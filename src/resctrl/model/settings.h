@@ -63,10 +63,6 @@ extern const char *sres_mode_name(sres_mode_t mode);
 /* Replaces a class, which may be all zeros, with a copy of another. */
 extern void sres_class_set(sres_class_t *to, const sres_class_t *from);
 
-/* Whether it has a ceiling that this hardware can enforce. */
-extern bool sres_class_has_ceiling(const sres_class_t *class,
-				   const sres_hardware_t *hardware);
-
 /* Whether it has a control group for as long as it is configured. */
 extern bool sres_class_has_standing_group(const sres_class_t *class,
 					  const sres_hardware_t *hardware);

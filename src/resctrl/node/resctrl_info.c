@@ -115,7 +115,7 @@ static void _read_cache_sizes(reader_t *reader, const char *schemata)
 		return;
 	reader->values = sres_schemata_new(reader->hardware);
 	sres_schemata_read(reader->hardware, schemata, reader->values);
-	sres_schemata_scan_known(text, _add_size, reader);
+	sres_schemata_scan(text, _add_size, reader);
 	free(reader->values);
 	free(text);
 }
@@ -144,8 +144,9 @@ static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
 	resource->kind = SRES_RESOURCE_BANDWIDTH;
 	resource->min_value =
 		_info(root, resource->name, "min_bandwidth", 10, 0);
-	resource->step = _info(root, resource->name, "bandwidth_gran", 10, 1);
-	resource->step = SRES_MAX(resource->step, 1);
+	resource->granularity =
+		_info(root, resource->name, "bandwidth_gran", 10, 1);
+	resource->granularity = SRES_MAX(resource->granularity, 1);
 	if (!linear && !resource->min_value) {
 		resource->unit = SRES_BANDWIDTH_EIGHTH_GBPS;
 		resource->max_value = AMD_MIN_UNLIMITED;
@@ -155,7 +156,7 @@ static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
 		resource->unit = SRES_BANDWIDTH_MIBPS;
 		resource->min_value = 0;
 		resource->max_value = UINT32_MAX;
-		resource->step = 1;
+		resource->granularity = 1;
 	} else {
 		resource->unit = SRES_BANDWIDTH_PERCENT;
 		resource->max_value = 100;
@@ -193,7 +194,7 @@ static int _read_resources(const char *root, sres_hardware_t *hardware,
 	/* With monitoring alone there is no such file. */
 	if (!text)
 		return (errno == ENOENT) ? 0 : -1;
-	sres_schemata_scan_known(text, _add_domain, &reader);
+	sres_schemata_scan(text, _add_domain, &reader);
 	for (size_t i = hardware->resources.count; i--;) {
 		sres_resource_t *resource = &hardware->resources.at[i];
 

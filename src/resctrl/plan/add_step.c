@@ -21,16 +21,17 @@ static bool _is_class_claim(const sres_planning_t *p, const sres_claim_t *claim)
 	return !request->class_chosen && !claim->chosen;
 }
 
-/* Prefers the one above the claim that the job holds. Returns -1 for none. */
+/* Prefers the one above the job's default claim. Returns -1 for none. */
 static int _find_class_claim(const sres_planning_t *p)
 {
-	const sres_claim_t *held = sres_job_held_claim(p->job);
+	const sres_claim_t *current = sres_job_default_claim(p->job);
 	const sres_claim_t *found = NULL;
 
 	sres_vec_for_each (claim, &p->job->claims)
 		if (_is_class_claim(p, claim) &&
 		    (!found ||
-		     (held && (claim == sres_job_class_claim(p->job, held)))))
+		     (current &&
+		      (claim == sres_job_class_claim(p->job, current)))))
 			found = claim;
 	return found ? (int) (found - p->job->claims.at) : -1;
 }
@@ -43,7 +44,7 @@ static int _class_claim(sres_planning_t *p)
 	sres_claim_t *claim;
 
 	/* If its claim cannot be saved, the step must not join a saved one. */
-	if ((found >= 0) && !p->state->no_claims)
+	if ((found >= 0) && !p->state->why_no_claims)
 		return found;
 
 	index = sres_planning_add_claim(p, SRES_SCOPE_CLASS, -1,
@@ -63,10 +64,10 @@ static int _class_claim(sres_planning_t *p)
 	reservation.private_cache = claim->class.limits.private_cache;
 	if (!reservation.private_cache.unit)
 		return index;
-	if (!p->state->no_claims)
+	if (!p->state->why_no_claims)
 		sres_reserve(sres_planning_layout(p), p->job, claim,
 			     reservation.private_cache);
-	if (p->state->no_claims ||
+	if (p->state->why_no_claims ||
 	    (claim->reserved.count && !sres_planning_choose_group(p, claim)))
 		sres_planning_drop_limits(p, claim, &reservation);
 	return index;
@@ -100,7 +101,7 @@ static sres_cause_t _check_class(sres_layout_t *layout, const sres_job_t *job,
 	uint64_t value;
 
 	if (*claim->control &&
-	    !sres_group_can_hold(
+	    !sres_group_fits_limits(
 		    layout, sres_layout_group(layout, claim->control), &member))
 		return SRES_CAUSE_GROUP_REFUSED;
 	if (!member.resolved)
@@ -134,31 +135,31 @@ static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
 }
 
 /*
- * Lists the step under its claim, and has the job hold the class's or the job's
- * claim above it. Steps may be joining the held claim right now, so a step
- * with limits of its own never moves the hold to another.
+ * Lists the step under its claim, and makes the class's or the job's claim
+ * above it the default. Steps may be joining the default right now, so a step
+ * with limits of its own never changes which claim that is.
  */
 static void _list_step(sres_planning_t *p, sres_claim_t *claim)
 {
 	const sres_request_t *request = p->request;
-	sres_claim_t *held = sres_job_held_claim(p->job);
+	sres_claim_t *current = sres_job_default_claim(p->job);
 
 	if (sres_equal(request->step, SRES_STEP_EXTERN))
 		sres_vec_for_each (other, &p->job->claims)
-			other->awaits_extern = false;
+			other->kept_by_idle_extern = false;
 	if (request->idle)
-		claim->awaits_extern = true;
+		claim->kept_by_idle_extern = true;
 	else
 		sres_names_add(&claim->steps, request->step);
 
 	if (request->class_for_step ||
-	    (held && sres_request_has_own_limits(request)))
+	    (current && sres_request_has_own_limits(request)))
 		return;
-	if (held)
-		held->held_by_job = false;
+	if (current)
+		current->job_default = false;
 	if (claim->scope == SRES_SCOPE_STEP)
 		claim = sres_planning_claim(p, claim->parent);
-	claim->held_by_job = true;
+	claim->job_default = true;
 }
 
 extern bool sres_plan_add_step(sres_state_t *state,
@@ -196,7 +197,7 @@ extern bool sres_plan_add_step(sres_state_t *state,
 				  &sres_planning_claim(&p, i)->reasons,
 				  i < earlier_claims);
 	_list_step(&p, sres_planning_claim(&p, index));
-	shareable = sres_planning_claim(&p, index)->held_by_job &&
+	shareable = sres_planning_claim(&p, index)->job_default &&
 		    !sres_request_has_own_limits(request);
 
 	sres_layout_free(&p.layout);

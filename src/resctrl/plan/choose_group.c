@@ -14,7 +14,7 @@ typedef struct {
 	const sres_planned_group_t *same_limits;
 	/* A group whose claims are all in other domains */
 	const sres_planned_group_t *other_domains;
-	sres_result_t loss; /* in by_default, unless that is same_limits */
+	sres_result_t shortfall; /* in by_default, unless that is same_limits */
 } options_t;
 
 /* On MPAM: whether the group has no monitor left for another step. */
@@ -30,7 +30,7 @@ static bool _lacks_monitor(const sres_layout_t *layout,
 static bool _unchangeable(const sres_planned_group_t *planned)
 {
 	return planned->kernel &&
-	       (planned->kernel->pinned || planned->kernel->refused);
+	       (planned->kernel->pinned || planned->kernel->read_only);
 }
 
 /* Whether "fair" ceilings are the same number of ways where both run. */
@@ -62,12 +62,9 @@ static bool _same_limits(const sres_layout_t *layout, const sres_member_t *a,
 			 const sres_member_t *b)
 {
 	const sres_limits_t *a_limits = &a->claim->limits;
-	const sres_limits_t *b_limits = &b->claim->limits;
 
 	return (a->settings == b->settings) && (a->resolved == b->resolved) &&
-	       sres_amount_equal(a_limits->max_cache, b_limits->max_cache) &&
-	       sres_amount_equal(a_limits->max_bandwidth,
-				 b_limits->max_bandwidth) &&
+	       sres_limits_same_ceilings(a_limits, &b->claim->limits) &&
 	       (sres_member_reserving_claim(a) ==
 		sres_member_reserving_claim(b)) &&
 	       (!sres_member_has_budget(layout, a) ||
@@ -75,10 +72,10 @@ static bool _same_limits(const sres_layout_t *layout, const sres_member_t *a,
 	       _same_shares(layout, a, b);
 }
 
-static bool _slot_holds(const sres_layout_t *layout,
-			const sres_member_t *member,
-			const sres_resource_t *resource, size_t domain,
-			uint64_t value)
+static bool _value_fits_limits(const sres_layout_t *layout,
+			       const sres_member_t *member,
+			       const sres_resource_t *resource, size_t domain,
+			       uint64_t value)
 {
 	uint64_t private = sres_member_private(member, resource, domain);
 	uint64_t others =
@@ -96,9 +93,9 @@ static bool _slot_holds(const sres_layout_t *layout,
 	       !(private && (value & ~private));
 }
 
-extern bool sres_group_can_hold(const sres_layout_t *layout,
-				const sres_planned_group_t *planned,
-				const sres_member_t *member)
+extern bool sres_group_fits_limits(const sres_layout_t *layout,
+				   const sres_planned_group_t *planned,
+				   const sres_member_t *member)
 {
 	if (!_unchangeable(planned))
 		return planned->usable;
@@ -106,7 +103,7 @@ extern bool sres_group_can_hold(const sres_layout_t *layout,
 		for (size_t d = 0; d < resource->domains.count; d++)
 			if (sres_member_runs_in(member,
 						&resource->domains.at[d]) &&
-			    !_slot_holds(
+			    !_value_fits_limits(
 				    layout, member, resource, d,
 				    planned->kernel
 					    ->values[resource->first_slot + d]))
@@ -117,15 +114,15 @@ extern bool sres_group_can_hold(const sres_layout_t *layout,
 static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 						  const sres_member_t *member)
 {
-	const sres_claim_t *holder = sres_member_reserving_claim(member);
-	const sres_limits_t *own = &member->claim->limits;
+	const sres_claim_t *reserving = sres_member_reserving_claim(member);
 	const sres_resolved_class_t *resolved = member->resolved;
 	const sres_planned_group_t *planned;
 	char *name;
 
-	if (own->max_cache.unit || own->max_bandwidth.unit)
+	if (sres_limits_any_ceiling(&member->claim->limits))
 		return NULL;
-	if (holder && !(sres_member_pooled(member) && holder->class.pooled))
+	if (reserving &&
+	    !(sres_member_pooled(member) && reserving->class.pooled))
 		return NULL;
 	if (!resolved ||
 	    !sres_class_has_standing_group(resolved->class, layout->hardware))
@@ -135,7 +132,7 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 	planned = sres_layout_group(layout, name);
 	free(name);
 	if (!planned || !planned->standing ||
-	    !sres_group_can_hold(layout, planned, member))
+	    !sres_group_fits_limits(layout, planned, member))
 		return NULL;
 	return planned;
 }
@@ -144,11 +141,11 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 static bool _loses_by_default(const sres_layout_t *layout,
 			      const sres_member_t *member,
 			      const sres_planned_group_t *by_default,
-			      sres_result_t *loss)
+			      sres_result_t *shortfall)
 {
 	bool budgeted = sres_member_has_budget(layout, member);
 
-	*loss = budgeted ? SRES_GOT_SHARED_BUDGET : SRES_GOT_LEAST_CACHE;
+	*shortfall = budgeted ? SRES_GOT_SHARED_BUDGET : SRES_GOT_LEAST_CACHE;
 	return !sres_member_pooled(member) &&
 	       (budgeted ||
 		(by_default->standing &&
@@ -192,10 +189,10 @@ static options_t _options(const sres_layout_t *layout,
 
 	if (options.by_default &&
 	    !_loses_by_default(layout, member, options.by_default,
-			       &options.loss))
+			       &options.shortfall))
 		options.same_limits = options.by_default;
 	/* A temporary group could be removed under a step without a claim. */
-	if (layout->state->no_claims)
+	if (layout->state->why_no_claims)
 		return options;
 
 	_find_domain_cpus(layout, member, &domain_cpus);
@@ -220,14 +217,14 @@ static char *_new_name(const sres_layout_t *layout)
 	}
 }
 
-/* Keeps one job's steps from taking every id, each for its own limits. */
+/* A job's steps may have two groups, or the job's share of them by CPUs. */
 static bool _job_may_take_id(const sres_layout_t *layout,
 			     const sres_member_t *member)
 {
 	const sres_hardware_t *hardware = layout->hardware;
 	const sres_claim_t *top =
 		sres_job_class_claim(member->job, member->claim);
-	int held = 0;
+	int job_groups = 0;
 
 	if (member->claim->scope != SRES_SCOPE_STEP)
 		return true;
@@ -236,10 +233,10 @@ static bool _job_may_take_id(const sres_layout_t *layout,
 
 		sres_vec_for_each (other, &planned->members)
 			there |= (other->job == member->job);
-		held += there && !planned->standing;
+		job_groups += there && !planned->standing;
 	}
-	return (held < 2) ||
-	       ((held * sres_bitset_count(&hardware->cpus)) <
+	return (job_groups < 2) ||
+	       ((job_groups * sres_bitset_count(&hardware->cpus)) <
 		(hardware->control_groups * sres_bitset_count(&top->cpus)));
 }
 
@@ -248,27 +245,28 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 	options_t options = _options(layout, &member);
-	int spare = layout->state->no_claims ? 0 : layout->spare_ids;
+	int spare = layout->state->why_no_claims ? 0 : layout->spare_ids;
 	/* Half of the ids are kept for claims that cannot share a group. */
-	bool plenty = (2 * spare) > layout->hardware->control_groups;
+	bool over_half_free = (2 * spare) > layout->hardware->control_groups;
 	const sres_planned_group_t *planned = NULL;
 
 	if (options.by_default && sres_member_pooled(&member))
 		planned = options.by_default;
 	else if (options.same_limits &&
-		 !(plenty && _lacks_monitor(layout, options.same_limits)))
+		 !(over_half_free &&
+		   _lacks_monitor(layout, options.same_limits)))
 		planned = options.same_limits;
-	else if (!plenty)
+	else if (!over_half_free)
 		planned = options.other_domains;
 
 	if (!planned && (spare > 0) &&
-	    (plenty || _job_may_take_id(layout, &member))) {
+	    (over_half_free || _job_may_take_id(layout, &member))) {
 		claim->control = _new_name(layout);
 		return true;
 	}
 	if (!planned && (planned = options.by_default))
 		sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
-				options.loss,
+				options.shortfall,
 				sres_state_why_no_group(layout->state), NULL);
 	if (planned)
 		claim->control = sres_strdup(planned->name);

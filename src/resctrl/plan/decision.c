@@ -135,7 +135,7 @@ static void _check_privacy(const sres_layout_t *layout, const uint64_t *values,
 		if (!_overlaps(group, values, &decision->private_slots) ||
 		    sres_equal(group->name, decision->control))
 			continue;
-		refused |= group->refused;
+		refused |= group->read_only;
 		if (sres_layout_owns(layout, group))
 			continue;
 		safe = sres_printable(group->name, 64);

@@ -189,7 +189,7 @@ extern bool sres_layout_owns(const sres_layout_t *layout,
 extern bool sres_layout_removes(const sres_layout_t *layout,
 				const sres_group_t *group)
 {
-	return !group->pinned && !group->refused &&
+	return !group->pinned && !group->read_only &&
 	       !sres_layout_group(layout, group->name) &&
 	       sres_layout_owns(layout, group);
 }
@@ -201,7 +201,7 @@ static void _assign_ids(sres_layout_t *layout)
 	sres_vec_for_each (group, &layout->state->groups)
 		if (*group->name && !sres_layout_removes(layout, group))
 			layout->spare_ids--;
-	if (layout->state->no_control_groups)
+	if (layout->state->mkdir_failed)
 		layout->spare_ids = 0;
 
 	sres_vec_for_each (planned, &layout->groups) {
@@ -245,13 +245,13 @@ static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
 {
 	const sres_state_t *state = layout->state;
 	size_t slot = cache->first_slot + domain;
-	uint64_t root = layout->base[slot], shared;
+	uint64_t root_now = layout->base[slot], shared;
 
 	if (state->saved_root && (state->saved_root[slot] != SRES_UNSET))
 		layout->base[slot] = state->saved_root[slot];
-	else if (layout->reserved[slot] & ~root) /* the saved root is lost */
+	else if (layout->reserved[slot] & ~root_now) /* it has been lost */
 		layout->base[slot] =
-			sres_ways_span(root | layout->reserved[slot]);
+			sres_ways_span(root_now | layout->reserved[slot]);
 	sres_vec_for_each (group, &state->groups) {
 		if (group->values[slot] == SRES_UNSET)
 			continue;
@@ -260,26 +260,27 @@ static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
 		/* Ways that it has and the root lacks may be a reservation. */
 		if (group->pinned && !state->disabled)
 			layout->reserved[slot] |= group->values[slot] &
-						  layout->base[slot] & ~root;
+						  layout->base[slot] &
+						  ~root_now;
 	}
 	shared = sres_layout_shared_without(layout, cache, domain, 0);
-	layout->shared[slot] = shared ? shared : root;
+	layout->shared[slot] = shared ? shared : root_now;
 }
 
 extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 			      sres_view_t view)
 {
 	const sres_hardware_t *hardware = state->hardware;
-	const uint64_t *root = state->groups.at[0].values;
+	const uint64_t *root_now = state->groups.at[0].values;
 
 	*layout = (sres_layout_t) {
 		.state = state,
 		.hardware = hardware,
 		.view = view,
-		.base = sres_schemata_copy(hardware, root),
+		.base = sres_schemata_copy(hardware, root_now),
 		.reserved = sres_alloc(hardware->slots, sizeof(uint64_t)),
 		.foreign = sres_alloc(hardware->slots, sizeof(uint64_t)),
-		.shared = sres_schemata_copy(hardware, root),
+		.shared = sres_schemata_copy(hardware, root_now),
 	};
 	_add_group(layout, "");
 	sres_vec_for_each (settings, &state->nodes)

@@ -52,7 +52,7 @@ typedef struct {
 	uint64_t *base; /* the root's value when nothing is reserved */
 	uint64_t *reserved; /* ways that are private to somebody */
 	uint64_t *foreign; /* ways of others' exclusive groups */
-	uint64_t *shared; /* the root's value now */
+	uint64_t *shared; /* the value that the root should have */
 } sres_layout_t;
 
 /* It points into the state, and so lasts only while that is unchanged. */

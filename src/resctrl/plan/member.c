@@ -237,9 +237,9 @@ extern uint64_t sres_member_value(const sres_layout_t *layout,
 		value = raw;
 		/* Round as the kernel does, or every plan would write it. */
 		if ((resource->kind == SRES_RESOURCE_BANDWIDTH) &&
-		    (raw % resource->step))
-			value = SRES_MIN(raw + resource->step -
-						 (raw % resource->step),
+		    (raw % resource->granularity))
+			value = SRES_MIN(raw + resource->granularity -
+						 (raw % resource->granularity),
 					 resource->max_value);
 	}
 	if ((resource->kind != SRES_RESOURCE_BANDWIDTH) ||

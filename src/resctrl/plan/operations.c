@@ -70,7 +70,7 @@ static change_t _change(const sres_layout_t *layout,
 	const sres_group_t *group = planned->kernel;
 	change_t change = { .planned = planned };
 
-	if (!planned->usable || (group && group->refused) ||
+	if (!planned->usable || (group && group->read_only) ||
 	    (group && group->pinned && !layout->state->disabled))
 		return change;
 	sres_vec_for_each (resource, &layout->hardware->resources) {
@@ -155,7 +155,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 		if (change->values && change->gains)
 			_write(ops, change);
 
-	if (!reserved && state->saved_root && !state->groups.at[0].refused)
+	if (!reserved && state->saved_root && !state->groups.at[0].read_only)
 		_add(ops, SRES_OP_FORGET_ROOT, "", NULL);
 	sres_vec_free(&changes);
 	sres_layout_free(&layout);

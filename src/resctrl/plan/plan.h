@@ -9,8 +9,8 @@
 
 /*
  * Nothing here does I/O, and the same state always gives the same result. A
- * change has two parts. First add a step or sync a job, which changes only the
- * jobs in the state. Then ask for the operations that make the kernel match.
+ * change has two parts. First add a step or sync a job, which changes the state
+ * in memory. Then ask for the operations that make the kernel match.
  */
 
 typedef enum {
@@ -31,7 +31,7 @@ typedef SRES_VEC(sres_op_t) sres_ops_t;
 
 /*
  * Puts a step under a claim, making claims as needed, and fills in a zeroed
- * decision. Returns whether that is the claim which the job holds, so that
+ * decision. Returns whether that is the job's default claim, so that
  * other steps can use the decision too. If the step is then refused, throw the
  * state away.
  */
@@ -42,7 +42,7 @@ extern bool sres_plan_add_step(sres_state_t *state,
 /*
  * Makes a job's claims list just these steps, and drops the claims that are no
  * longer needed; with no steps, the job goes too. A step that no claim lists
- * has joined the claim that the job holds. Returns whether anything changed.
+ * has joined the job's default claim. Returns whether anything changed.
  */
 extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 			       const sres_names_t *steps, bool extern_is_idle);

@@ -66,9 +66,9 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 			      sres_claim_t *claim);
 
 /* Whether a group has, or can be given, values within a member's limits. */
-extern bool sres_group_can_hold(const sres_layout_t *layout,
-				const sres_planned_group_t *planned,
-				const sres_member_t *member);
+extern bool sres_group_fits_limits(const sres_layout_t *layout,
+				   const sres_planned_group_t *planned,
+				   const sres_member_t *member);
 
 /* In decision.c */
 

@@ -88,15 +88,15 @@ static uint64_t _free_ways(const target_t *target)
 	const sres_layout_t *layout = target->layout;
 	uint64_t ways = ~sres_layout_io_ways(target->cache);
 
-	sres_vec_for_each (half, &layout->hardware->resources) {
-		size_t slot = half->first_slot + target->index;
+	sres_vec_for_each (cache, &layout->hardware->resources) {
+		size_t slot = cache->first_slot + target->index;
 
-		if (!sres_resource_is_l3(half))
+		if (!sres_resource_is_l3(cache))
 			continue;
 		ways &= layout->base[slot] &
 			~(layout->reserved[slot] | layout->foreign[slot]);
 		sres_vec_for_each (group, &layout->state->groups)
-			if ((group->pinned || group->refused) &&
+			if ((group->pinned || group->read_only) &&
 			    (group->values[slot] != SRES_UNSET))
 				ways &= ~group->values[slot];
 	}
@@ -108,14 +108,14 @@ static bool _leaves_enough(const target_t *target, uint64_t ways)
 	int least = sres_member_min_shared_ways(target->member, target->cache,
 						target->index);
 
-	sres_vec_for_each (half, &target->layout->hardware->resources) {
+	sres_vec_for_each (cache, &target->layout->hardware->resources) {
 		uint64_t before, after;
 
-		if (!sres_resource_is_l3(half))
+		if (!sres_resource_is_l3(cache))
 			continue;
 		before = target->layout
-				 ->shared[half->first_slot + target->index];
-		after = sres_layout_shared_without(target->layout, half,
+				 ->shared[cache->first_slot + target->index];
+		after = sres_layout_shared_without(target->layout, cache,
 						   target->index, ways);
 		if ((after != before) && (sres_ways_count(after) < least))
 			return false;

@@ -18,9 +18,9 @@ typedef struct {
 	/* Groups that were ours until this change, whatever their names. */
 	sres_names_t former_groups;
 	bool disabled; /* the administrator has lifted every limit */
-	bool no_control_groups; /* the kernel has refused to make one */
+	bool mkdir_failed; /* the kernel has refused to make one */
 	/* Unless it is NONE: why no new claim can be kept in the ledger. */
-	sres_cause_t no_claims;
+	sres_cause_t why_no_claims;
 } sres_state_t;
 
 extern void sres_state_free(sres_state_t *state);
@@ -42,8 +42,8 @@ extern bool sres_state_uses_group(const sres_state_t *state, const char *name);
 
 static inline sres_cause_t sres_state_why_no_group(const sres_state_t *state)
 {
-	return state->no_claims ? state->no_claims :
-				  SRES_CAUSE_NO_CONTROL_GROUP;
+	return state->why_no_claims ? state->why_no_claims :
+				      SRES_CAUSE_NO_CONTROL_GROUP;
 }
 
 /* The name of a class's standing group. The caller frees it. */

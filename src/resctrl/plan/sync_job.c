@@ -17,9 +17,9 @@ extern void sres_plan_prune(sres_job_t *job)
 	for (size_t i = job->claims.count; i--;) {
 		sres_claim_t *claim = &job->claims.at[i];
 
-		if (claim->steps.count || claim->held_by_job)
+		if (claim->steps.count || claim->job_default)
 			continue;
-		if (claim->awaits_extern || _has_child(job, i)) {
+		if (claim->kept_by_idle_extern || _has_child(job, i)) {
 			/* A class can always go back to its standing group. */
 			if ((claim->scope == SRES_SCOPE_CLASS) &&
 			    !claim->reserved.count)
@@ -38,7 +38,7 @@ static bool _is_listed(const sres_job_t *job, const char *step)
 {
 	sres_vec_for_each (claim, &job->claims)
 		if (sres_names_has(&claim->steps, step) ||
-		    (claim->awaits_extern &&
+		    (claim->kept_by_idle_extern &&
 		     sres_equal(step, SRES_STEP_EXTERN)))
 			return true;
 	return false;
@@ -55,18 +55,18 @@ static bool _unlist_ended(sres_claim_t *claim, const sres_names_t *steps,
 		sres_names_remove(&claim->steps, i);
 		changed = true;
 	}
-	if ((claim->awaits_extern && !extern_is_idle) ||
-	    (claim->held_by_job && !steps->count))
+	if ((claim->kept_by_idle_extern && !extern_is_idle) ||
+	    (claim->job_default && !steps->count))
 		changed = true;
-	claim->awaits_extern &= extern_is_idle;
-	claim->held_by_job &= (steps->count > 0);
+	claim->kept_by_idle_extern &= extern_is_idle;
+	claim->job_default &= (steps->count > 0);
 	return changed;
 }
 
 extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 			       const sres_names_t *steps, bool extern_is_idle)
 {
-	sres_claim_t *held = sres_job_held_claim(job);
+	sres_claim_t *current = sres_job_default_claim(job);
 	size_t before = job->claims.count;
 	bool changed = false;
 
@@ -76,12 +76,12 @@ extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 		changed |= _unlist_ended(claim, steps, extern_is_idle);
 	}
 	sres_vec_for_each (step, steps) {
-		if (!held || _is_listed(job, *step))
+		if (!current || _is_listed(job, *step))
 			continue;
 		if (extern_is_idle && sres_equal(*step, SRES_STEP_EXTERN))
-			held->awaits_extern = true;
+			current->kept_by_idle_extern = true;
 		else
-			sres_names_add(&held->steps, *step);
+			sres_names_add(&current->steps, *step);
 		changed = true;
 	}
 

@@ -21,7 +21,7 @@ static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,
 	if (claim->limits.private_cache.unit)
 		sres_reserve(sres_planning_layout(p), p->job, claim,
 			     claim->limits.private_cache);
-	if (claim->limits.max_cache.unit || claim->limits.max_bandwidth.unit)
+	if (sres_limits_any_ceiling(&claim->limits))
 		sres_check_ceilings(sres_planning_layout(p), p->job, claim);
 	if (!claim->limits.max_bandwidth.unit)
 		claim->limits.max_bandwidth = above->max_bandwidth;
@@ -73,13 +73,7 @@ static bool _needs_group_for_monitor(sres_planning_t *p, int index)
 	       !_has_budget(p, index);
 }
 
-static bool _same_ceilings(const sres_limits_t *a, const sres_limits_t *b)
-{
-	return sres_amount_equal(a->max_cache, b->max_cache) &&
-	       sres_amount_equal(a->max_bandwidth, b->max_bandwidth);
-}
-
-/* A merged claim keeps all its CPUs, so they must make no difference. */
+/* Two claims can merge only if their CPUs lie in the same domains. */
 static bool _same_domains(const sres_hardware_t *hardware,
 			  const sres_claim_t *a, const sres_claim_t *b)
 {
@@ -101,7 +95,8 @@ static sres_claim_t *_find_equal(const sres_planning_t *p,
 		if ((claim != newest) && (claim->scope == SRES_SCOPE_STEP) &&
 		    (claim->parent == newest->parent) &&
 		    !claim->reserved.count && !newest->reserved.count &&
-		    _same_ceilings(&claim->limits, &newest->limits) &&
+		    sres_limits_same_ceilings(&claim->limits,
+					      &newest->limits) &&
 		    sres_equal(claim->control, newest->control) &&
 		    _same_domains(p->state->hardware, claim, newest))
 			return claim;
@@ -127,8 +122,9 @@ static int _step_claim(sres_planning_t *p, int parent)
 		sres_bitset_or(&claim->cpus, &p->request->job_cpus);
 
 	differs = for_monitor || claim->reserved.count ||
-		  !_same_ceilings(&claim->limits,
-				  &sres_planning_claim(p, parent)->limits);
+		  !sres_limits_same_ceilings(
+			  &claim->limits,
+			  &sres_planning_claim(p, parent)->limits);
 	if (differs && !sres_planning_choose_group(p, claim) &&
 	    sres_limits_any(asked))
 		sres_planning_drop_limits(p, claim, asked);
@@ -203,12 +199,13 @@ extern int sres_planning_user_claims(sres_planning_t *p, int class_claim)
 {
 	int index, parent;
 
-	if (p->state->no_claims) {
-		sres_reason_add_fallback(
-			&p->decision->reasons,
-			p->request->class ? SRES_GOT_CLASS_LIMITS :
-					    SRES_GOT_NO_LIMITS,
-			p->state->no_claims, sres_request_limits(p->request));
+	if (p->state->why_no_claims) {
+		sres_reason_add_fallback(&p->decision->reasons,
+					 p->request->class ?
+						 SRES_GOT_CLASS_LIMITS :
+						 SRES_GOT_NO_LIMITS,
+					 p->state->why_no_claims,
+					 sres_request_limits(p->request));
 		return class_claim;
 	}
 	if ((index = _budget_claim(p, class_claim)) >= 0)

@@ -200,8 +200,7 @@ static void _read_only_on_sockets_with(sres_reader_t *reader,
 				       class->name);
 	}
 	if (class->only_on_sockets_with.count &&
-	    !class->limits.max_cache.unit &&
-	    !class->limits.max_bandwidth.unit && !class->schemata)
+	    !sres_limits_any_ceiling(&class->limits) && !class->schemata)
 		sres_read_fail(
 			reader, item,
 			"it turns ceilings on and off, and %s has no max_cache, max_bandwidth or schemata",

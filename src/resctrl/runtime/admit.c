@@ -6,7 +6,7 @@
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/recovery.h"
-#include "src/resctrl/runtime/step_parts.h"
+#include "src/resctrl/runtime/step_internal.h"
 
 /* A node whose resctrl is merely unmounted still has the controls. */
 static bool _needs_missing_mount(const sres_host_t *host,
@@ -17,8 +17,7 @@ static bool _needs_missing_mount(const sres_host_t *host,
 	bool missing;
 
 	if (host->hardware->slots || request->exclusive || !class ||
-	    !(class->limits.max_cache.unit ||
-	      class->limits.max_bandwidth.unit || class->schemata))
+	    !(sres_limits_any_ceiling(&class->limits) || class->schemata))
 		return false;
 	sres_mount_probe(host->root, &mount, NULL);
 	missing = mount.supported && !mount.mounted;
@@ -75,11 +74,11 @@ static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 {
 	if (sres_step_write_record(step, request, host->log) ||
 	    sres_host_save_job(host, step->job_name)) {
-		host->no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
 	}
 	if (!sres_host_apply(host)) {
-		step->listed = true;
+		step->planned = true;
 		return 0;
 	}
 
@@ -105,15 +104,15 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 
 	sres_fields_duplicate(sres_job_fields, &former);
 	if (sres_names_has(&host->unreadable_jobs, step->job_name))
-		host->state.no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->state.why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 	if (!sres_state_settings(&host->state, step->id.node) &&
 	    !sres_names_has(&host->unreadable_nodes, step->id.node))
 		sres_host_set_settings(host, request.settings);
 
 	shareable = _plan(host, step, &request, &decision);
-	if (step->grant.admitted && host->state.no_claims)
+	if (step->grant.may_start && host->state.why_no_claims)
 		rc = _start_without_claim(host, step, &request);
-	else if (step->grant.admitted &&
+	else if (step->grant.may_start &&
 		 !(rc = _start_with_claim(host, step, &request, &former)) &&
 		 shareable)
 		sres_step_write_admission(step, &request, &decision, host->log);
@@ -157,15 +156,16 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 		_refuse(step,
 			"cannot set up the step's resctrl group; slurmd's log says why");
 
-	if (!step->grant.admitted) {
+	if (!step->grant.may_start) {
 		if (!step->resumed)
 			sres_step_remove_record(step);
 		/* Undo what earlier attempts did to the groups. */
 		if (attempts > 1)
 			sres_host_update(host, NULL, NULL);
 	} else if (step->grant.monitored &&
-		   ((step->hold < 0) || sres_step_make_monitor(step, &err))) {
-		if (step->hold >= 0)
+		   ((step->record_fd < 0) ||
+		    sres_step_make_monitor(step, &err))) {
+		if (step->record_fd >= 0)
 			sres_notice(host->log, SRES_NOTICE_WARNING, "%s",
 				    err.text);
 		sres_step_drop_monitor(step, request, host->log);
@@ -178,7 +178,8 @@ extern void sres_admit(sres_step_t *step, const sres_request_t *request,
 	sres_host_t host;
 
 	sres_host_open(&host, step->root, &step->node.hardware, log);
-	if ((host.lock >= 0) || !sres_join(step, request, host.no_claims, log))
+	if ((host.lock >= 0) ||
+	    !sres_join(step, request, host.why_no_claims, log))
 		_admit(&host, step, request);
 	sres_host_close(&host);
 }

@@ -49,12 +49,12 @@ static int _update(const char *root, bool forced, sres_change_t change,
 	int rc = -1;
 
 	sres_host_open(&host, root, &hardware, log);
-	if (host.no_claims == SRES_CAUSE_LEDGER_LOCKED)
+	if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED)
 		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
 	host.forced = forced;
 	if ((host.lock >= 0) || forced)
 		rc = sres_host_update(&host, change, context);
-	if (host.refused.count || (host.no_control_groups && !forced))
+	if (host.refused.count || (host.mkdir_failed && !forced))
 		rc = -1;
 	if (!rc && afterwards)
 		afterwards(&host, context);
@@ -80,7 +80,7 @@ static void _drop_everything(sres_host_t *host, void *context)
 
 	sres_live_steps_read(host->root, &steps, NULL);
 	sres_vec_for_each (step, &steps) {
-		if (step->held && !step->record.idle)
+		if (step->stepd_alive && !step->record.idle)
 			sres_notice(host->log, SRES_NOTICE_WARNING,
 				    "step %s runs on, without limits",
 				    step->name);
@@ -114,7 +114,7 @@ static void _remove_records(sres_host_t *host, void *context)
 
 		sres_ledger_read(root, &sres_published_records, *node, &daemon,
 				 NULL);
-		if (sres_ledger_held(root, &sres_published_records, *node))
+		if (sres_ledger_is_locked(root, &sres_published_records, *node))
 			sres_notice(
 				host->log, SRES_NOTICE_WARNING,
 				"slurmd on %s still has task/resctrl, and its next step will make groups again",

@@ -54,10 +54,10 @@ extern void sres_host_open(sres_host_t *host, const char *root,
 	if (!_lock(host, &err))
 		return;
 	sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
-	host->no_control_groups = true;
-	host->no_claims = (err.code == ETIMEDOUT) ?
-				  SRES_CAUSE_LEDGER_LOCKED :
-				  SRES_CAUSE_LEDGER_UNWRITABLE;
+	host->mkdir_failed = true;
+	host->why_no_claims = (err.code == ETIMEDOUT) ?
+				      SRES_CAUSE_LEDGER_LOCKED :
+				      SRES_CAUSE_LEDGER_UNWRITABLE;
 }
 
 extern void sres_host_close(sres_host_t *host)
@@ -83,10 +83,13 @@ static int _write_group(sres_host_t *host, const sres_op_t *op,
 
 	/* If a new group is refused, another new one would be too. */
 	if (sres_names_has(&host->created, op->group)) {
-		host->no_control_groups = true;
+		host->mkdir_failed = true;
 		if (sres_starts_with(op->group, SRES_TEMPORARY_PREFIX) &&
 		    !sres_fs_remove(path, NULL))
 			return -1;
+		/* It has no limits yet, so no step may join it unchecked. */
+		sres_ledger_remove_all(host->root,
+				       sres_admission_records.directory);
 	}
 	sres_names_add(&host->refused, op->group);
 	return -1;
@@ -100,9 +103,9 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		sres_debug(host->log, "saving the root group's masks");
 		/* After one failure, go on: running steps need their limits. */
 		if (!sres_host_save_root(host, op->values, err) ||
-		    host->no_claims)
+		    host->why_no_claims)
 			return 0;
-		host->no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
 	case SRES_OP_FORGET_ROOT:
 		sres_debug(host->log, "the root group has its masks back");
@@ -114,7 +117,7 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		sres_names_add(&host->created, op->group);
 		if (!sres_fs_create(path, err))
 			return 0;
-		host->no_control_groups = true;
+		host->mkdir_failed = true;
 		return -1;
 	case SRES_OP_REMOVE:
 		sres_debug(host->log, "removing %s", path);
@@ -149,7 +152,8 @@ extern int sres_host_apply(sres_host_t *host)
 
 extern int sres_host_attempts(const sres_host_t *host)
 {
-	/* Each group can refuse once; so can mkdir, twice, and the ledger. */
+	/* The first, and a retry for each group, the root, the ledger, 2
+	 * mkdirs. */
 	return host->hardware->control_groups + 5;
 }
 
@@ -203,7 +207,8 @@ extern void sres_host_sync_job(sres_host_t *host, sres_job_t *job,
 	 * admission and then list the records. So one of us sees the other.
 	 */
 	if (!steps.count &&
-	    sres_ledger_remove(host->root, &sres_admission_records, name))
+	    (sres_ledger_remove(host->root, &sres_admission_records, name) ||
+	     records))
 		sres_job_steps(host->root, NULL, name, except, &steps);
 	if (!steps.count)
 		sres_debug(host->log,

@@ -15,7 +15,7 @@ typedef struct {
 	const char *root;
 	sres_hardware_t *hardware; /* the caller's; read again if out of date */
 	sres_notices_t *log;
-	int lock; /* -1 if it could not be had: then nothing is changed */
+	int lock; /* if it is -1, nothing is changed unless forced is set */
 	int kernel_lock;
 	/* For disable: write to existing groups even without the lock. */
 	bool forced;
@@ -29,8 +29,8 @@ typedef struct {
 	/* Since the host was opened */
 	sres_names_t refused; /* groups that the kernel would not change */
 	sres_names_t created;
-	bool no_control_groups;
-	sres_cause_t no_claims;
+	bool mkdir_failed;
+	sres_cause_t why_no_claims;
 } sres_host_t;
 
 /* Changes host->state, which has just been loaded. */

@@ -189,8 +189,8 @@ extern int sres_host_load(sres_host_t *host)
 		.hardware = host->hardware,
 		.disabled =
 			sres_file_exists("%s" SRES_DISABLED_FILE, host->root),
-		.no_control_groups = host->no_control_groups,
-		.no_claims = host->no_claims,
+		.mkdir_failed = host->mkdir_failed,
+		.why_no_claims = host->why_no_claims,
 	};
 	if ((sres_hardware_refresh(host->root, host->hardware, &err) < 0) ||
 	    sres_fs_read_groups(host->root, host->hardware, &state->groups,
@@ -203,7 +203,7 @@ extern int sres_host_load(sres_host_t *host)
 		_load_saved_root(host);
 	}
 	sres_vec_for_each (group, &state->groups)
-		group->refused = !with_claims ||
-				 sres_names_has(&host->refused, group->name);
+		group->read_only = !with_claims ||
+				   sres_names_has(&host->refused, group->name);
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/host.h"
-#include "src/resctrl/runtime/step_parts.h"
+#include "src/resctrl/runtime/step_internal.h"
 
 /* With fewer left, count again after mkdir: others may be joining too. */
 #define FEW_MONITORS 16
@@ -86,7 +86,7 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 		step, request, decision, &groups,
 		sres_file_exists("%s" SRES_DISABLED_FILE, step->root));
 	sres_groups_free(&groups);
-	if (!step->grant.admitted)
+	if (!step->grant.may_start)
 		return true;
 
 	/* On MPAM, the planner can find a monitor in another control group. */
@@ -132,7 +132,7 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 	if (cause || !_job_has_no_limits(step, request) ||
 	    !_enter(step, request, &in_root, -1, log))
 		return false;
-	if (step->grant.admitted)
+	if (step->grant.may_start)
 		sres_step_write_admission(step, request, &in_root, log);
 	return true;
 }

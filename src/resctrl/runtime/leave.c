@@ -5,7 +5,7 @@
 #include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/host.h"
-#include "src/resctrl/runtime/step_parts.h"
+#include "src/resctrl/runtime/step_internal.h"
 
 static void _sync_without_step(sres_host_t *host, void *context)
 {
@@ -62,9 +62,9 @@ extern void sres_leave(sres_step_t *step, sres_notices_t *log)
 	if (step->monitor && sres_fs_remove(step->monitor, &err))
 		sres_notice_error(log, &err);
 
-	/* A record that nobody holds tells recovery that there is work. */
-	if (step->listed && ((rc = _release_claims(step, log)) < 0)) {
-		sres_close(&step->hold);
+	/* An unlocked record tells recovery that there is work. */
+	if (step->planned && ((rc = _release_claims(step, log)) < 0)) {
+		sres_close(&step->record_fd);
 		return;
 	}
 	sres_step_remove_record(step);

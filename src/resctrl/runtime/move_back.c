@@ -24,7 +24,7 @@ static bool _has_lost_monitor(const sres_live_step_t *step)
 	sres_names_t threads = { 0 };
 	bool lost;
 
-	if (step->monitor || !step->held || !step->record.monitored)
+	if (step->monitor || !step->stepd_alive || !step->record.monitored)
 		return false;
 	sres_live_step_threads(step, &threads);
 	lost = threads.count;
@@ -34,11 +34,10 @@ static bool _has_lost_monitor(const sres_live_step_t *step)
 
 static bool _remake_monitor(sres_host_t *host, sres_live_step_t *step)
 {
-	char *name = sres_format(SRES_MONITOR_PREFIX "%s", step->name);
 	sres_error_t err;
 
-	step->monitor = sres_group_path(host->root, step->record.control, name);
-	free(name);
+	step->monitor =
+		sres_monitor_path(host->root, step->record.control, step->name);
 	if (!sres_fs_create(step->monitor, &err))
 		return true;
 	sres_notice(host->log, SRES_NOTICE_WARNING,
@@ -56,10 +55,10 @@ static bool _prepare(sres_host_t *host, sres_live_step_t *step, check_t *check)
 
 	/* A new group that could not be written may have others' ways. */
 	if (record->idle || record->superseded || !group ||
-	    (group->refused && *group->name))
+	    (group->read_only && *group->name))
 		return false;
 	if (!record->cgroup) {
-		if (step->held && record->monitored && !step->monitor &&
+		if (step->stepd_alive && record->monitored && !step->monitor &&
 		    sres_names_has(&host->created, group->name))
 			sres_notice(
 				host->log, SRES_NOTICE_ERROR,

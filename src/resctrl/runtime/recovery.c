@@ -29,7 +29,7 @@ static void _remove_dead_steps(sres_host_t *host)
 
 	sres_live_steps_read(host->root, &steps, host->log);
 	sres_vec_for_each (step, &steps) {
-		if (step->held || (!step->recorded && !step->monitor))
+		if (step->stepd_alive || (!step->recorded && !step->monitor))
 			continue;
 		if (!sres_live_step_has_processes(host->root, step))
 			_remove_dead_step(host, step);
@@ -108,7 +108,7 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 	if (!rc)
 		sres_move_back(host, &recovery->steps);
 
-	if (host->refused.count || host->no_control_groups ||
+	if (host->refused.count || host->mkdir_failed ||
 	    recovery->settings_failed || _waits_for_threads(host))
 		return -1;
 	return rc;
@@ -141,7 +141,7 @@ extern int sres_recover(const char *root, const sres_settings_t *settings,
 		if (are_new || _settings_were_lost(root, settings, log))
 			recovery.settings = settings;
 		rc = _recover(&host, &recovery);
-	} else if (host.no_claims == SRES_CAUSE_LEDGER_LOCKED) {
+	} else if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED) {
 		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
 	}
 	sres_host_close(&host);
@@ -193,7 +193,7 @@ extern int sres_recovery_free_name(sres_host_t *host, const char *name)
 
 	if (!sres_ledger_has(host->root, &sres_step_records, name))
 		return 0;
-	if (sres_ledger_held(host->root, &sres_step_records, name) ||
+	if (sres_ledger_is_locked(host->root, &sres_step_records, name) ||
 	    (host->lock < 0) || sres_host_load(host))
 		return -1;
 

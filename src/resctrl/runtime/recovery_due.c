@@ -93,10 +93,10 @@ extern bool sres_recovery_is_due(const char *root,
 			sres_append(&now, "\nno monitor %s", step->name);
 		if (step->recorded && !step->readable)
 			sres_append(&now, "\nunreadable %s", step->name);
-		if (step->held)
+		if (step->stepd_alive)
 			continue;
 		/* Its processes may run for days; only their end means work. */
-		sres_append(&now, "\nnot held %s", step->name);
+		sres_append(&now, "\nno slurmstepd %s", step->name);
 		due = due || !sres_live_step_has_processes(root, step);
 	}
 

@@ -8,7 +8,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/step_parts.h"
+#include "src/resctrl/runtime/step_internal.h"
 
 static void _forget_what_was_read(sres_step_t *step)
 {
@@ -23,14 +23,14 @@ extern void sres_step_prepare(sres_step_t *step, const char *root,
 {
 	if (step->root) {
 		_forget_what_was_read(step);
-		step->resumed = (step->hold >= 0);
+		step->resumed = (step->record_fd >= 0);
 	} else {
 		step->root = root;
 		step->id = (sres_step_id_t) { sres_strdup(node), job_id,
 					      sres_strdup(name) };
 		step->name = sres_step_name(&step->id);
 		step->job_name = sres_job_name(node, job_id);
-		step->hold = -1;
+		step->record_fd = -1;
 	}
 	sres_ledger_read(root, &sres_published_records, node, &step->node,
 			 NULL);
@@ -71,7 +71,7 @@ extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
 		sres_admit(step, request, log);
 	sres_close(&step->admission_fd);
 
-	if (grant->admitted)
+	if (grant->may_start)
 		sres_debug(log, "step %s %s: class %s, group %s, %s",
 			   step->name,
 			   joined ? "joins its job" : "has been planned",
@@ -86,7 +86,7 @@ extern void sres_step_record_refused(sres_step_t *step,
 				     const sres_request_t *request,
 				     sres_notices_t *log)
 {
-	if ((step->hold < 0) &&
+	if ((step->record_fd < 0) &&
 	    !sres_ledger_has(step->root, &sres_step_records, step->name))
 		sres_step_write_record(step, request, log);
 }
@@ -151,7 +151,7 @@ extern void sres_step_end(sres_step_t *step, sres_notices_t *log)
 {
 	if (!step->root)
 		return;
-	if (step->hold >= 0)
+	if (step->record_fd >= 0)
 		sres_leave(step, log);
 	_forget_what_was_read(step);
 	sres_fields_free(sres_step_id_fields, &step->id);

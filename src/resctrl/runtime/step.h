@@ -23,9 +23,9 @@ typedef struct {
 
 	sres_grant_t grant; /* its notices are for the user */
 	char *monitor; /* the directory with its mon_data, or NULL */
-	int hold; /* of its record; -1 if it is not in the ledger */
+	int record_fd; /* locks its record; -1 if it is not in the ledger */
 	bool resumed; /* the idle extern step, begun for the second time */
-	bool listed; /* the planner has put it under a claim */
+	bool planned; /* it began with a plan, so it must end with one */
 } sres_step_t;
 
 /*

@@ -15,8 +15,9 @@ static json_object *_put_limits(json_object *record,
 
 	sres_given_put_asked(asked, "class",
 			     request->class ? &request->class->limits : NULL);
-	sres_given_put_asked(asked, "job", sres_request_shown(request, false));
-	sres_given_put_asked(asked, "step", sres_request_shown(request, true));
+	sres_given_put_asked(asked, "job", sres_request_shown_for_job(request));
+	sres_given_put_asked(asked, "step",
+			     sres_request_shown_for_step(request));
 	sres_json_put(limits, "given",
 		      sres_given_json(facts->hardware, grant->values,
 				      &grant->private_slots));

@@ -109,7 +109,7 @@ static int _check_grant(const sres_grant_t *grant, sres_error_t *err)
 {
 	const sres_notice_t *worst = NULL;
 
-	if (grant->admitted && grant->enforced)
+	if (grant->may_start && grant->enforced)
 		return 0;
 	if (!grant->enforced && grant->control)
 		return sres_fail(

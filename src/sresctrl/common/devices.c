@@ -221,7 +221,7 @@ static char *_predict_cpu_freq(const char *root, const sres_bitset_t *cpus,
 					   policy->hardware_max),
 			.highest = policy->hardware_max,
 		};
-		sres_frequency_gaps_t gaps;
+		sres_frequency_mismatch_t gaps;
 		sres_cpufreq_settings_t wanted =
 			sres_frequency_resolve(&idle, policy, &spec, &gaps);
 

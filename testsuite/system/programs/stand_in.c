@@ -149,7 +149,7 @@ extern int stand_in(const role_t *role)
 	bool admitted;
 
 	_begin(role, &step);
-	if ((admitted = step.grant.admitted)) {
+	if ((admitted = step.grant.may_start)) {
 		if (role->cpu_freq)
 			_hold_frequency(role, &step, &frequency);
 		_run_task(role, &step, cgroup);

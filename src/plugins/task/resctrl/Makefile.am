@@ -19,7 +19,7 @@ task_resctrl_la_SOURCES = \
 	frequency.c frequency.h \
 	gpus.c gpus.h \
 	gres_table.c gres_table.h \
-	groups.c groups.h \
+	stepd.c stepd.h \
 	hosts.c hosts.h \
 	launch.c launch.h \
 	live.h \

@@ -3,19 +3,19 @@
 
 #include "src/plugins/task/resctrl/accounting.h"
 
-/* way is in or out. */
-#define SET_TOTALS(account, way, slot, value, node, task) \
+/* direction is in or out. */
+#define SET_TOTALS(account, direction, position, value, node, task) \
 	do { \
 		bool known = ((value) != SRES_UNKNOWN); \
-		(account)->tres_usage_##way##_tot[slot] = (value); \
-		(account)->tres_usage_##way##_max[slot] = (value); \
-		(account)->tres_usage_##way##_min[slot] = (value); \
-		(account)->tres_usage_##way##_max_nodeid[slot] = \
-			(account)->tres_usage_##way##_min_nodeid[slot] = \
-				known ? (node) : INFINITE64; \
-		(account)->tres_usage_##way##_max_taskid[slot] = \
-			(account)->tres_usage_##way##_min_taskid[slot] = \
-				known ? (task) : INFINITE64; \
+		(account)->tres_usage_##direction##_tot[position] = (value); \
+		(account)->tres_usage_##direction##_max[position] = (value); \
+		(account)->tres_usage_##direction##_min[position] = (value); \
+		(account)->tres_usage_##direction##_max_nodeid[position] = \
+			(account)->tres_usage_##direction##_min_nodeid \
+				[position] = known ? (node) : INFINITE64; \
+		(account)->tres_usage_##direction##_max_taskid[position] = \
+			(account)->tres_usage_##direction##_min_taskid \
+				[position] = known ? (task) : INFINITE64; \
 	} while (0)
 
 extern void sres_accounting_set_totals(stepd_step_rec_t *slurm,
@@ -26,11 +26,14 @@ extern void sres_accounting_set_totals(stepd_step_rec_t *slurm,
 
 	for (int tres = 0; account && (tres < SRES_TRES_COUNT); tres++) {
 		sres_tres_value_t value = sres_tres_value(tres, totals);
-		int slot = sres_tres_position(tres);
+		int position = sres_tres_position(tres);
 
-		if ((slot < 0) || ((uint32_t) slot >= account->tres_count))
+		if ((position < 0) ||
+		    ((uint32_t) position >= account->tres_count))
 			continue;
-		SET_TOTALS(account, in, slot, value.in, slurm->nodeid, task);
-		SET_TOTALS(account, out, slot, value.out, slurm->nodeid, task);
+		SET_TOTALS(account, in, position, value.in, slurm->nodeid,
+			   task);
+		SET_TOTALS(account, out, position, value.out, slurm->nodeid,
+			   task);
 	}
 }

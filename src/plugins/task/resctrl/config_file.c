@@ -105,8 +105,8 @@ static int _keep(const sres_config_t *config, sres_error_t *err)
 	return rc;
 }
 
-/* Takes the path. */
-static int _adopt(char *path, bool is_copy, sres_settings_t *settings,
+/* Frees the path. */
+static int _apply(char *path, bool is_copy, sres_settings_t *settings,
 		  sres_rules_t *rules)
 {
 	sres_settings_t next = { 0 };
@@ -143,10 +143,10 @@ static int _adopt(char *path, bool is_copy, sres_settings_t *settings,
 	return rc;
 }
 
-extern int sres_config_file_adopt(sres_settings_t *settings,
+extern int sres_config_file_apply(sres_settings_t *settings,
 				  sres_rules_t *rules)
 {
-	return _adopt(sres_config_file_path(), false, settings, rules);
+	return _apply(sres_config_file_path(), false, settings, rules);
 }
 
 extern int sres_config_file_fall_back(sres_settings_t *settings,
@@ -155,7 +155,7 @@ extern int sres_config_file_fall_back(sres_settings_t *settings,
 	char *path = sres_config_file_copy_path();
 
 	if (sres_file_exists("%s", path))
-		return _adopt(path, true, settings, rules);
+		return _apply(path, true, settings, rules);
 	free(path);
 	return -1;
 }

@@ -6,7 +6,7 @@
 
 #include "src/resctrl/policy/config.h"
 
-/* Where the file is, or would be best. The caller frees it. */
+/* Where the file is, or where it should be created. The caller frees it. */
 extern char *sres_config_file_path(void);
 
 /* Where the copy is. The caller frees it. */
@@ -17,7 +17,7 @@ extern char *sres_config_file_copy_path(void);
  * makes it the copy, and replaces the settings and the rules. It logs what it
  * finds. A bad file changes nothing.
  */
-extern int sres_config_file_adopt(sres_settings_t *settings,
+extern int sres_config_file_apply(sres_settings_t *settings,
 				  sres_rules_t *rules);
 
 /* The same for the last good copy. It fails if there is none. */

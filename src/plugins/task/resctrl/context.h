@@ -40,7 +40,7 @@ typedef struct {
 } sres_context_t;
 
 /* Whether nothing so far keeps the step from starting. */
-static inline bool sres_context_admitted(const sres_context_t *context)
+static inline bool sres_context_may_start(const sres_context_t *context)
 {
 	return !sres_notices_fatal(&context->notices, context->request.strict);
 }

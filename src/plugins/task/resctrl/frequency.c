@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A step's --cpu-freq: Slurm's helpers set it; we record, check and mend. */
+/* A step's --cpu-freq: Slurm's helpers set it; we record, check and repair. */
 
 #include "src/plugins/task/resctrl/frequency.h"
 
@@ -45,7 +45,7 @@ static const struct {
 };
 
 static sres_frequency_t frequency;
-static bool held, confirmed;
+static bool recorded, confirmed;
 
 /* Codes come from the client unchecked; one that means nothing is none. */
 static sres_freq_t _decode_freq(uint32_t code)
@@ -167,7 +167,7 @@ static int _set(sres_context_t *context, sres_error_t *err)
 	char *cpus;
 	int rc;
 
-	if (context->step.hold < 0)
+	if (context->step.record_fd < 0)
 		return sres_fail(err, EIO, "the step is not in the ledger");
 	if (sres_frequency_lock(&frequency, err))
 		return -1;
@@ -178,7 +178,7 @@ static int _set(sres_context_t *context, sres_error_t *err)
 	if ((rc = sres_frequency_hold(&frequency, err))) {
 		sres_frequency_release(&frequency, &log);
 	} else if (frequency.policies.count) {
-		held = true;
+		recorded = true;
 		cpus = sres_bitset_format(&frequency.cpus);
 		_encode(&frequency.spec, context->slurm);
 		cpu_freq_cgroup_validate(context->slurm, cpus);
@@ -221,7 +221,7 @@ static void _apply(sres_context_t *context, const char *subject,
 
 	/* One file serves a whole cluster, nodes without cpufreq included. */
 	sres_frequency_explain(&frequency, &context->request.job_cpus, subject,
-			       (held || by_user) ? level : SRES_NOTICE_INFO,
+			       (recorded || by_user) ? level : SRES_NOTICE_INFO,
 			       &context->notices);
 }
 
@@ -232,7 +232,7 @@ extern void sres_cpu_freq_begin(sres_context_t *context)
 
 	if (sres_context_is_extern(context))
 		return;
-	if (!sres_context_admitted(context)) {
+	if (!sres_context_may_start(context)) {
 		_reset_slurms_request(context->slurm);
 		return;
 	}
@@ -249,19 +249,24 @@ extern void sres_cpu_freq_begin(sres_context_t *context)
 	sres_json_put_string(context->cpu_frequency, "asked_by",
 			     sources[source].name);
 	sres_json_put(context->cpu_frequency, "given",
-		      held ? sres_frequency_given(&frequency) :
-			     json_object_new_array());
+		      recorded ? sres_frequency_given(&frequency) :
+				 json_object_new_array());
 	free(subject);
 	free(asked);
 }
 
 extern void sres_cpu_freq_confirm(void)
 {
-	if (!held || confirmed)
+	sres_error_t err;
+
+	if (!recorded || confirmed)
 		return;
 	confirmed = true;
-	if (sres_frequency_lock(&frequency, NULL))
+	if (sres_frequency_lock(&frequency, &err)) {
+		info(SRES_LOG_PREFIX "not checking the CPU frequency: %s",
+		     err.text);
 		return;
+	}
 	sres_frequency_repair(&frequency);
 	sres_frequency_unlock(&frequency);
 }
@@ -269,7 +274,7 @@ extern void sres_cpu_freq_confirm(void)
 extern void sres_cpu_freq_task_ended(sres_context_t *context)
 {
 	/* Only the usage record would show it. */
-	if (!held ||
+	if (!recorded ||
 	    !(context->report || context->step.node.settings.usage_log))
 		return;
 	for (uint32_t i = 0; i < context->slurm->node_tasks; i++)
@@ -282,7 +287,7 @@ extern void sres_cpu_freq_end(sres_context_t *context)
 {
 	sres_notices_t log = { 0 };
 	sres_error_t err;
-	bool locked = held && !sres_frequency_lock(&frequency, &err);
+	bool locked = recorded && !sres_frequency_lock(&frequency, &err);
 
 	/* Slurm would reset after us, to whatever this step found. */
 	if (context->slurm)
@@ -291,7 +296,7 @@ extern void sres_cpu_freq_end(sres_context_t *context)
 		sres_frequency_release(&frequency, &log);
 		sres_frequency_unlock(&frequency);
 		sres_debug(&log, "undid the step's CPU frequency");
-	} else if (held) {
+	} else if (recorded) {
 		sres_notice(
 			&log, SRES_NOTICE_WARNING,
 			"leaving the step's CPU frequency to slurmd's recovery: %s",
@@ -299,5 +304,5 @@ extern void sres_cpu_freq_end(sres_context_t *context)
 	}
 	sres_log_notices(&log);
 	sres_frequency_free(&frequency);
-	held = false;
+	recorded = false;
 }

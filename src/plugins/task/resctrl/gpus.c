@@ -181,7 +181,8 @@ extern void sres_gpus_default_clocks(sres_context_t *context)
 
 	/* Slurm sets clocks for srun steps alone. */
 	if (!clocks || slurm->tres_freq || _has_whole_job(slurm) ||
-	    !sres_json_length(context->gpus) || !sres_context_admitted(context))
+	    !sres_json_length(context->gpus) ||
+	    !sres_context_may_start(context))
 		return;
 	if (!context->step.grant.enforced) {
 		sres_notice(

@@ -21,7 +21,7 @@ typedef struct {
 } page_t;
 
 static struct {
-	bool admitted;
+	bool may_start;
 	bool limited; /* a task must be attached to run */
 	char *lines; /* for the first task to print */
 	page_t *page;
@@ -39,14 +39,14 @@ extern void sres_launch_prepare(const sres_context_t *context)
 	const char *control = context->step.grant.control;
 	void *page;
 
-	launch.admitted = sres_context_admitted(context);
+	launch.may_start = sres_context_may_start(context);
 	launch.limited = control && *control;
 	launch.lines =
 		sres_user_lines(&context->notices, context->request.strict);
 	launch.tasks = context->slurm->node_tasks;
 	sres_vec_for_each (notice, &context->notices)
 		debug(SRES_LOG_PREFIX "%s", notice->text);
-	if (!launch.admitted || !launch.limited)
+	if (!launch.may_start || !launch.limited)
 		return;
 
 	page = mmap(NULL, _page_size(), PROT_READ | PROT_WRITE,
@@ -55,14 +55,14 @@ extern void sres_launch_prepare(const sres_context_t *context)
 		launch.page = page;
 		return;
 	}
-	launch.admitted = false;
+	launch.may_start = false;
 	sres_append(
 		&launch.lines,
 		"resctrl: %s: error: cannot share memory with the tasks: %m\n",
 		conf->node_name);
 }
 
-static void _join_after_fork(void)
+static void _enter_class_group_after_fork(void)
 {
 	int fd;
 
@@ -75,7 +75,7 @@ static void _join_after_fork(void)
 
 /*
  * --task-epilog is the user's code too, but Slurm forks it without a hook. So
- * all that slurmstepd forks after the tasks joins their class's group. Their
+ * all that slurmstepd forks after the tasks enters their class's group. Their
  * own would not do: on the job's other CPUs it may hold other jobs' private
  * ways.
  */
@@ -88,7 +88,7 @@ static void _limit_epilog(const sres_context_t *context)
 		return;
 	launch.epilog_tasks = sres_group_path("", group, NULL);
 	sres_append(&launch.epilog_tasks, "/tasks");
-	pthread_atfork(NULL, NULL, _join_after_fork);
+	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
 
 extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
@@ -97,7 +97,7 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 	sres_error_t err;
 	int rc;
 
-	if (!launch.admitted || (task >= launch.tasks))
+	if (!launch.may_start || (task >= launch.tasks))
 		return;
 	_limit_epilog(context);
 	rc = sres_step_attach(&context->step, context->slurm->task[task]->pid,
@@ -132,7 +132,7 @@ extern int sres_launch_check(const stepd_step_rec_t *slurm)
 		_say(launch.lines);
 	/* A TaskProlog can make Slurm call this again. */
 	launch.lines = NULL;
-	if (!launch.admitted)
+	if (!launch.may_start)
 		return -1;
 	if (!launch.limited ||
 	    ((task < launch.tasks) && launch.page->attached[task]))
@@ -166,6 +166,7 @@ extern void sres_launch_free(void)
 		munmap(launch.page, _page_size());
 	free(launch.lines);
 	memset(&launch, 0, sizeof(launch));
-	/* Only now, for another thread may fork. */
+	/* Freed after the pointer is cleared, since a concurrent fork reads it.
+	 */
 	free(epilog_tasks);
 }

@@ -33,7 +33,7 @@ static struct {
 	sres_published_t node;
 	sres_rules_t rules;
 	bool unpublished; /* the steps have not got these two yet */
-	int hold; /* of the published record */
+	int record_fd; /* locks the published record */
 	bool new_settings; /* the planner has not got them yet */
 
 	char *file; /* the stamp of the file that was last read */
@@ -49,7 +49,7 @@ static struct {
 	bool running;
 	int stop; /* an eventfd */
 	pid_t first_session; /* not 0 until slurmd is in the background */
-} slurmd = { .hold = -1 };
+} slurmd = { .record_fd = -1 };
 
 /* Text that changes when the file does. */
 static char *_stamp(void)
@@ -94,7 +94,7 @@ static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 	slurmd.unpublished |=
 		sres_hardware_refresh("", &slurmd.node.hardware, NULL) ||
 		(old_code != slurmd.node.old_code_runs) ||
-		!sres_ledger_held("", &sres_published_records, name) ||
+		!sres_ledger_is_locked("", &sres_published_records, name) ||
 		!sres_ledger_has("", &sres_rules_records, name);
 	slurmd.node.old_code_runs = old_code;
 	if (!slurmd.unpublished)
@@ -102,12 +102,12 @@ static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 
 	if (!old_code)
 		sres_old_code_remove_digests("");
-	sres_policies_publish("");
+	sres_cpufreq_publish("");
 	slurmd.unpublished =
 		sres_ledger_write("", &sres_rules_records, name, &slurmd.rules,
 				  NULL, &err) ||
 		sres_ledger_write("", &sres_published_records, name,
-				  &slurmd.node, &slurmd.hold, &err);
+				  &slurmd.node, &slurmd.record_fd, &err);
 	if (slurmd.unpublished) {
 		sres_notice_error(log, &err);
 		sres_ledger_remove("", &sres_published_records, name);
@@ -142,7 +142,7 @@ static void _tick(void)
 	sres_live_steps_read("", &steps, NULL);
 	_publish(&steps, &log);
 	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
-		sres_policies_publish("");
+		sres_cpufreq_publish("");
 	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
 	    slurmd.new_settings || slurmd.recovery_failed ||
 	    !sres_recovery_has_settings("", &slurmd.node.settings))
@@ -152,7 +152,7 @@ static void _tick(void)
 	sres_live_steps_free(&steps);
 }
 
-/* Reads a changed file once it is closed, or else has been still for a tick. */
+/* Reads a changed file once it is closed, or else is unchanged for a tick. */
 static void _follow_file(bool closed)
 {
 	char *stamp = _stamp();
@@ -160,7 +160,7 @@ static void _follow_file(bool closed)
 	if (!sres_equal(stamp, slurmd.file) &&
 	    (closed || sres_equal(stamp, slurmd.file_before))) {
 		sres_replace(&slurmd.file, stamp);
-		if (sres_config_file_adopt(&slurmd.node.settings,
+		if (sres_config_file_apply(&slurmd.node.settings,
 					   &slurmd.rules))
 			error(SRES_LOG_PREFIX
 			      "the last good configuration stays in force");
@@ -267,7 +267,7 @@ static int _fall_back(void)
 extern int sres_slurmd_start(void)
 {
 	slurmd.file = _stamp();
-	if (sres_config_file_adopt(&slurmd.node.settings, &slurmd.rules) &&
+	if (sres_config_file_apply(&slurmd.node.settings, &slurmd.rules) &&
 	    _fall_back()) {
 		error(SRES_LOG_PREFIX
 		      "there is no last good configuration to go on with");
@@ -300,7 +300,7 @@ extern void sres_slurmd_stop(void)
 		if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
 			unlink(slurmd.node.config_copy);
 	}
-	sres_close(&slurmd.hold);
+	sres_close(&slurmd.record_fd);
 	sres_fields_free(sres_published_records.fields, &slurmd.node);
 	sres_fields_free(sres_rules_fields, &slurmd.rules);
 	sres_replace(&slurmd.file, NULL);

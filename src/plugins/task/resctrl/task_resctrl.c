@@ -7,9 +7,9 @@
 #include "src/plugins/task/resctrl/frequency.h"
 #include "src/plugins/task/resctrl/gpus.h"
 #include "src/plugins/task/resctrl/gres_table.h"
-#include "src/plugins/task/resctrl/groups.h"
 #include "src/plugins/task/resctrl/launch.h"
 #include "src/plugins/task/resctrl/slurmd.h"
+#include "src/plugins/task/resctrl/stepd.h"
 #include "src/plugins/task/resctrl/usage.h"
 
 #define UNUSED __attribute__((unused))
@@ -54,9 +54,9 @@ task_p_slurmd_launch_request(launch_tasks_request_msg_t *request,
 SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
-	sres_groups_prepare(&context, slurm);
+	sres_stepd_prepare(&context, slurm);
 	sres_gpus_gather(&context);
-	sres_groups_begin(&context);
+	sres_stepd_begin(&context);
 	sres_cpu_freq_begin(&context);
 	sres_gpus_default_clocks(&context);
 	sres_launch_prepare(&context);
@@ -91,7 +91,7 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 	int rc = 0;
 
 	pthread_mutex_lock(&context_lock);
-	if (context.slurm && !(rc = sres_groups_begin_extern(&context))) {
+	if (context.slurm && !(rc = sres_stepd_begin_extern(&context))) {
 		sres_usage_begin(&context);
 		rc = sres_launch_adopt(&context, pid);
 	}
@@ -116,7 +116,7 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 	sres_launch_free();
 	sres_usage_end(&context);
 	sres_cpu_freq_end(&context);
-	sres_groups_end(&context);
+	sres_stepd_end(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }

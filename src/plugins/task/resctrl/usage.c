@@ -30,7 +30,7 @@ static struct {
 	bool arrived;
 	bool begun;
 	bool stopped;
-	int shared; /* as it was when the meter stopped */
+	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
 } usage;
@@ -173,7 +173,7 @@ extern void sres_usage_begin(sres_context_t *context)
 	needs_t needs;
 
 	if (usage.begun || !context->request.settings ||
-	    !sres_context_admitted(context))
+	    !sres_context_may_start(context))
 		return;
 	if (!usage.arrived && sres_ib_present(""))
 		sres_neighbors_arrive("", &usage.neighbors,
@@ -194,7 +194,7 @@ static void _stop(void)
 		return;
 	usage.stopped = true;
 	sres_meter_stop(usage.meter);
-	usage.shared = sres_neighbors_seen("", &usage.neighbors);
+	usage.other_job_seen = sres_neighbors_seen("", &usage.neighbors);
 }
 
 static json_object *_record(const sres_context_t *context)
@@ -206,7 +206,7 @@ static json_object *_record(const sres_context_t *context)
 		.notices = &context->notices,
 		.user = context->slurm->user_name,
 		.uid = context->slurm->uid,
-		.shared = usage.shared,
+		.shared = usage.other_job_seen,
 		.cpu_frequency = context->cpu_frequency,
 		.gpus = context->gpus,
 	};

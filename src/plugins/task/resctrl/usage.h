@@ -12,7 +12,7 @@
  */
 extern void sres_usage_begin(sres_context_t *context);
 
-/* After the last task, this prints the report: later the user is gone. */
+/* Prints the report after the last task, while the user's stderr is open. */
 extern void sres_usage_task_ended(const sres_context_t *context);
 
 /* Fills the TRES and writes the log. Call it before the group is removed. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The parts that admitting, joining and leaving share. */
 
-#include "src/resctrl/runtime/step_parts.h"
+#include "src/resctrl/runtime/step_internal.h"
 
 #include <time.h>
 
@@ -29,7 +29,7 @@ extern void sres_step_set_grant(sres_step_t *step,
 				const sres_decision_t *decision,
 				const sres_groups_t *groups, bool disabled)
 {
-	sres_conditions_t now = {
+	sres_node_status_t now = {
 		.hardware = &step->node.hardware,
 		.disabled = disabled,
 		.monitor_left =
@@ -53,19 +53,19 @@ extern int sres_step_write_record(sres_step_t *step,
 		.confined = request->confined,
 		.cgroup = sres_cgroup_of_step(step->root, step->id.step),
 		.class = step->grant.class,
-		.control = step->grant.admitted ? step->grant.control : NULL,
+		.control = step->grant.may_start ? step->grant.control : NULL,
 		.monitored = step->grant.monitored,
 		.idle = request->idle,
 		.knows_admissions = true,
 		.job_option = (char *) request->job_option,
 		.job_asked =
-			sres_limits_format(sres_request_shown(request, false)),
-		.step_asked =
-			sres_limits_format(sres_request_shown(request, true)),
+			sres_limits_format(sres_request_shown_for_job(request)),
+		.step_asked = sres_limits_format(
+			sres_request_shown_for_step(request)),
 	};
 	sres_error_t err;
 	int rc = sres_ledger_write(step->root, &sres_step_records, step->name,
-				   &record, &step->hold, &err);
+				   &record, &step->record_fd, &err);
 
 	free(record.cgroup);
 	free(record.job_asked);
@@ -75,20 +75,15 @@ extern int sres_step_write_record(sres_step_t *step,
 
 extern void sres_step_remove_record(sres_step_t *step)
 {
-	if (step->hold >= 0)
+	if (step->record_fd >= 0)
 		sres_ledger_remove(step->root, &sres_step_records, step->name);
-	sres_close(&step->hold);
+	sres_close(&step->record_fd);
 }
 
 extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err)
 {
-	char *name;
-
-	if (!step->grant.monitored)
-		return 0;
-	name = sres_format(SRES_MONITOR_PREFIX "%s", step->name);
-	step->monitor = sres_group_path(step->root, step->grant.control, name);
-	free(name);
+	step->monitor =
+		sres_monitor_path(step->root, step->grant.control, step->name);
 	if (!sres_fs_create(step->monitor, err))
 		return 0;
 	sres_replace(&step->monitor, NULL);
@@ -103,9 +98,10 @@ extern void sres_step_drop_monitor(sres_step_t *step,
 		sres_fs_remove(step->monitor, NULL);
 	sres_replace(&step->monitor, NULL);
 	sres_grant_unmeasured(&step->grant, request,
-			      (step->hold < 0) ? SRES_CAUSE_LEDGER_UNWRITABLE :
-						 SRES_CAUSE_NO_MONITOR);
-	if (step->hold >= 0)
+			      (step->record_fd < 0) ?
+				      SRES_CAUSE_LEDGER_UNWRITABLE :
+				      SRES_CAUSE_NO_MONITOR);
+	if (step->record_fd >= 0)
 		sres_step_write_record(step, request, log);
 }
 

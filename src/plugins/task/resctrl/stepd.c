@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Beginning and ending a step's resctrl groups in slurmstepd. */
 
-#include "src/plugins/task/resctrl/groups.h"
+#include "src/plugins/task/resctrl/stepd.h"
 
 #include <inttypes.h>
 
@@ -41,8 +41,7 @@ static int _read_node(sres_context_t *context, sres_error_t *err)
 					  &context->rules, err);
 }
 
-extern void sres_groups_prepare(sres_context_t *context,
-				stepd_step_rec_t *slurm)
+extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 {
 	sres_error_t err;
 
@@ -81,16 +80,16 @@ static void _set_variable(stepd_step_rec_t *slurm, const char *name,
 		unsetenvp(slurm->env, name);
 }
 
-extern void sres_groups_begin(sres_context_t *context)
+extern void sres_stepd_begin(sres_context_t *context)
 {
 	stepd_step_rec_t *slurm = context->slurm;
 	sres_notices_t log = { 0 };
 	sres_error_t err;
 
-	if (sres_context_admitted(context) &&
+	if (sres_context_may_start(context) &&
 	    sres_facts_choose_class(context, &err))
 		sres_notice_error(&context->notices, &err);
-	if (sres_context_admitted(context))
+	if (sres_context_may_start(context))
 		_begin(context);
 
 	/* The job's other steps try again, and can tell the user. */
@@ -120,7 +119,7 @@ static int _choose_extern_class(sres_context_t *context, sres_error_t *err)
 	return sres_facts_choose_class(context, err);
 }
 
-extern int sres_groups_begin_extern(sres_context_t *context)
+extern int sres_stepd_begin_extern(sres_context_t *context)
 {
 	sres_error_t err;
 
@@ -133,7 +132,7 @@ extern int sres_groups_begin_extern(sres_context_t *context)
 		sres_notice_error(&context->notices, &err);
 	else
 		_begin(context);
-	if (sres_context_admitted(context))
+	if (sres_context_may_start(context))
 		return 0;
 
 	context->request.idle = true;
@@ -144,7 +143,7 @@ extern int sres_groups_begin_extern(sres_context_t *context)
 	return -1;
 }
 
-extern void sres_groups_end(sres_context_t *context)
+extern void sres_stepd_end(sres_context_t *context)
 {
 	sres_notices_t log = { 0 };
 

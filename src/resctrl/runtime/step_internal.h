@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Admitting, joining and leaving, and the parts that they share. */
 
-#ifndef SRES_RUNTIME_STEP_PARTS_H
-#define SRES_RUNTIME_STEP_PARTS_H
+#ifndef SRES_RUNTIME_STEP_INTERNAL_H
+#define SRES_RUNTIME_STEP_INTERNAL_H
 
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/runtime/step.h"
@@ -28,13 +28,13 @@ extern void sres_step_set_grant(sres_step_t *step,
 				const sres_decision_t *decision,
 				const sres_groups_t *groups, bool disabled);
 
-/* Writes and holds the step's record. */
+/* Writes and locks the step's record. */
 extern int sres_step_write_record(sres_step_t *step,
 				  const sres_request_t *request,
 				  sres_notices_t *log);
 extern void sres_step_remove_record(sres_step_t *step);
 
-/* Makes the monitoring group, if the grant has one. */
+/* Makes the monitoring group that the grant has. */
 extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err);
 
 /* Removes it, if it was made, and tells the user that there is none. */
