@@ -43,7 +43,7 @@ extern const sres_hardware_t *fuzz_hardware(void)
 		.kind = SRES_RESOURCE_BANDWIDTH,
 		.min_value = 10,
 		.max_value = 100,
-		.step = 10,
+		.granularity = 10,
 	};
 	static sres_hardware_t hardware;
 

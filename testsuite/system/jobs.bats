@@ -33,20 +33,21 @@ root_ways() {
 
 	run -0 as alice srun --jobid="$job" -N2 /tmp/show first
 	assert_matches "$(sort <<<"$output" | xargs)" '^first node1 (7 first node2 38|38 first node2 7)$'
-	local first=${output//first/again}
+	local expected=${output//first/again}
 	wait_for not compgen -G "$LEDGER/steps/*.0"
 
 	# Another job gets other ways meanwhile.
 	run -0 as bob srun -w node1 --resctrl=private_cache=2ways,strict /tmp/show other
 	assert_equal "$output" 'other node1 c0'
 	run -0 as alice srun --jobid="$job" -N2 /tmp/show again
-	assert_equal "$(sort <<<"$output")" "$(sort <<<"$first")"
+	assert_equal "$(sort <<<"$output")" "$(sort <<<"$expected")"
 
 	sleep infinity 3>&- &
 	pid=$!
 	adopt node2 "$job" "$pid"
+	# shellcheck disable=SC2034 # for value_of
 	TASK[ssh]=$pid
-	assert_contains "$first" "node2 $(value_of ssh L3 0)"
+	assert_contains "$expected" "node2 $(value_of ssh L3 0)"
 	scancel "$job"
 	await_state "$BEFORE"
 }

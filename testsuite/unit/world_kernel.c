@@ -159,8 +159,10 @@ static bool _is_monitor(const char *group)
 /* Returns whether this change of a control group is to be refused. */
 static bool _before(world_t *world, bool refuse, sres_error_t *err)
 {
-	if (world->kill_after && !--world->kill_after)
+	if (world->kill_after == 1)
 		_exit(0);
+	if (world->kill_after)
+		world->kill_after--;
 	world_note_claims(world);
 	if (!refuse && ((int) world_random(world, 100) >= world->mishaps))
 		return false;

@@ -36,7 +36,7 @@ extern void sres_bitset_add(sres_bitset_t *set, int bit)
 	size_t index = (size_t) bit / 64;
 
 	_grow(set, index + 1);
-	set->words[index] |= UINT64_C(1) << (bit % 64);
+	set->words[index] |= UINT64_C(1) << ((size_t) bit % 64);
 }
 
 extern bool sres_bitset_has(const sres_bitset_t *set, int bit)

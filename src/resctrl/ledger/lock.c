@@ -38,12 +38,13 @@ static int _wait(int fd)
 	struct timespec last = { 0 };
 
 	while (_fcntl(fd, F_OFD_SETLK, F_WRLCK) < 0) {
-		uint64_t now = sres_clock_ns(), pause = (now - began) / 8;
+		uint64_t now, pause;
 		struct stat status;
 
 		if (((errno != EAGAIN) && (errno != EACCES)) ||
 		    fstat(fd, &status))
 			return -1;
+		now = sres_clock_ns();
 		if ((status.st_mtim.tv_sec != last.tv_sec) ||
 		    (status.st_mtim.tv_nsec != last.tv_nsec))
 			changed = now;
@@ -52,7 +53,7 @@ static int _wait(int fd)
 			errno = ETIMEDOUT;
 			return -1;
 		}
-		pause = SRES_MAX(pause, SHORTEST_PAUSE_NS);
+		pause = SRES_MAX((now - began) / 8, SHORTEST_PAUSE_NS);
 		usleep(SRES_MIN(pause, LONGEST_PAUSE_NS) / 1000);
 	}
 	futimens(fd, NULL);

@@ -35,11 +35,11 @@ static const char *const causes[] = {
 	[SRES_CAUSE_CACHE_SIZE_UNKNOWN] =
 		"the size of the cache is unknown; use ways or percent",
 	[SRES_CAUSE_COUNTS_IN_PERCENT] =
-		"this hardware counts in percent" NO_CONVERSION,
+		("this hardware counts in percent" NO_CONVERSION),
 	[SRES_CAUSE_COUNTS_IN_GBPS] =
-		"this hardware counts in GB/s" NO_CONVERSION,
+		("this hardware counts in GB/s" NO_CONVERSION),
 	[SRES_CAUSE_COUNTS_IN_MIBPS] =
-		"resctrl is mounted with mba_MBps and counts in MiB/s" NO_CONVERSION,
+		("resctrl is mounted with mba_MBps and counts in MiB/s" NO_CONVERSION),
 	[SRES_CAUSE_NO_CONTROL_GROUP] =
 		"the hardware has no control group left for this job",
 	[SRES_CAUSE_NO_MONITOR] = "no monitoring group is left",

@@ -75,8 +75,8 @@ static void _add_available_classes(const sres_config_t *config,
 				   const sres_rules_t *rules,
 				   sres_settings_t *settings)
 {
-	for (size_t i = 0; i < config->classes.count; i++) {
-		const sres_rule_t *allow = &rules->allows.at[i];
+	sres_vec_for_each (allow, &rules->allows) {
+		size_t i = allow - rules->allows.at;
 		bool available = allow->selectable && !allow->when.nodes;
 
 		sres_vec_for_each (rule, &rules->rules)
