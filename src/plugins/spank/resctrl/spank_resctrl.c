@@ -44,6 +44,12 @@ static int _take_option(int id, const char *value, int remote)
 	snprintf(given, sizeof(given), "%s", value ? value : "");
 	if (remote)
 		return 0;
+
+	/*
+	 * sbatch sets this for each component of a heterogeneous job, and reads
+	 * it after the #SBATCH lines of the next, which it would override.
+	 */
+	unsetenv(SLURM_INHERITED_ENV);
 	if (sres_option_parse(given, &option, &err)) {
 		slurm_error("--resctrl: %s", err.text);
 		return -1;
@@ -160,8 +166,6 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
 	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
-		/* It would override the next component's #SBATCH line. */
-		unsetenv(SRES_SPANK_OPTION_ENV);
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
 	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
