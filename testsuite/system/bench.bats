@@ -101,7 +101,12 @@ victim_is_shielded() {
 	kill "$bench"
 	bench_fails interrupted
 	rmdir "$v1"/{ping,pong}
+
+	# A hierarchy outlives its mount if the kernel has yet to free a cgroup
+	# in it, and slurmstepd does not start while there are both versions.
+	wait_for grep -qP '^perf_event\t\d+\t1\t' /proc/cgroups
 	umount "$v1"
+	wait_for not grep -q perf_event /proc/self/cgroup
 }
 
 @test "pipe --compare plays in two control groups, and gives them back" {
