@@ -31,6 +31,7 @@ setup() {
 }
 
 teardown() {
+	release_lock
 	clean_up_test
 	[[ ! -d /released ]] || install_from /tmp/current
 }
@@ -128,4 +129,44 @@ assert_all_undone() {
 	release_job old_own
 	release_job old_private old_capped
 	assert_all_undone
+}
+
+# Leaves the job "old" with a step of the released code, and the job "new"
+# with one of the new code, under the new slurmd.
+upgrade_under_one_step() {
+	start_job old -p shared
+	install_from /tmp/current
+	cluster restart slurmd
+	start_job new -p shared
+}
+
+@test "a job with a step of the released code gets no admission for other steps to join" {
+	upgrade_under_one_step
+	start_job new_in_old --jobid="${JOB[old]}" --overlap
+
+	assert_equal "$(ls "$LEDGER/admissions")" "node1.${JOB[new]}"
+
+	release_job new_in_old
+	release_job old new
+	assert_all_undone
+}
+
+@test "cpufreq needs the host's lock while released code runs, and not afterwards" {
+	upgrade_under_one_step
+
+	hold_lock lock
+	run -0 as alice srun --jobid="${JOB[new]}" --overlap --cpu-freq=low true
+	assert_matches "$output" "--cpu-freq=low is not set.*$LEDGER/lock for 5 s"
+	release_lock
+
+	release_job old
+	wait_for jq -e '.old_code_runs | not' "$LEDGER/daemons/node1"
+	hold_lock lock
+	start_job slow --jobid="${JOB[new]}" --overlap --cpu-freq=low
+	assert_equal "$(max_khz_of slow)" 800000
+	release_lock
+
+	release_job slow
+	release_job new
+	await_state "$BEFORE"
 }
