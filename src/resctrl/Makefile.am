@@ -22,7 +22,7 @@ libbase_a_SOURCES = \
 	base/json.c base/json.h \
 	base/memory.c base/memory.h \
 	base/text.c base/text.h \
-	base/thread.h \
+	base/thread.c base/thread.h \
 	base/units.c base/units.h
 
 libmodel_a_SOURCES = \
@@ -83,6 +83,7 @@ libplan_a_SOURCES = \
 	plan/user_claims.c
 
 libledger_a_SOURCES = \
+	ledger/backup.c ledger/backup.h \
 	ledger/gpu_map.c ledger/gpu_map.h \
 	ledger/ledger.c ledger/ledger.h \
 	ledger/live_steps.c ledger/live_steps.h \

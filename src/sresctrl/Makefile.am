@@ -24,6 +24,7 @@ sresctrl_SOURCES = \
 	bench/workers.c bench/workers.h \
 	common/command.c common/command.h \
 	common/devices.c common/devices.h \
+	common/faults.c common/faults.h \
 	common/hosts.c \
 	common/node_config.c common/node_config.h \
 	common/snapshot.c common/snapshot.h \
@@ -31,6 +32,7 @@ sresctrl_SOURCES = \
 	check.c \
 	commands.h \
 	emergency.c \
+	health.c \
 	history.c \
 	info.c info_problems.c info_problems.h \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \

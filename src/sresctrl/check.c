@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* sresctrl check: whether a configuration is valid on this node. */
 
+#include <errno.h>
+#include <libgen.h>
 #include <stdio.h>
 
+#include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
@@ -132,6 +135,24 @@ static void _check_file_and_mount(const char *root,
 	sres_mount_free(&mount);
 }
 
+/* A copy of another node's files lacks such directories anyway. */
+static void _check_usage_log(const char *root, const sres_node_config_t *config,
+			     sres_notices_t *notices)
+{
+	const sres_settings_t *settings = &config->settings;
+	char *path = sres_strdup(settings->usage_log);
+	const char *directory = path ? dirname(path) : NULL;
+
+	if (directory && !*root && !sres_file_exists("%s/", directory) &&
+	    (errno != EACCES))
+		sres_notice(
+			notices, SRES_NOTICE_WARNING,
+			"%s:%d: usage_log: the directory %s is missing, so no step can be logged",
+			settings->config_path,
+			settings->lines[SRES_SET_USAGE_LOG], directory);
+	free(path);
+}
+
 static int _run(const sres_args_t *args)
 {
 	const char *path = args->operand_count ? args->operands[0] : NULL;
@@ -150,6 +171,7 @@ static int _run(const sres_args_t *args)
 		sres_devices_check(args, &config, &hardware, &notices);
 	if (config.file) {
 		_check_file_and_mount(args->root, &config, &notices);
+		_check_usage_log(args->root, &config, &notices);
 		_put_settings(answer, &config, &hardware);
 	}
 	sres_json_put_bool(answer, "valid", valid);

@@ -8,6 +8,7 @@
 
 extern const sres_command_t sres_bench_command;
 extern const sres_command_t sres_check_command;
+extern const sres_command_t sres_health_command;
 extern const sres_command_t sres_info_command;
 extern const sres_command_t sres_plan_command;
 extern const sres_command_t sres_status_command;

@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/records.h"
 #include "src/resctrl/usage/history.h"
 #include "src/resctrl/usage/log.h"
 #include "src/sresctrl/commands.h"
@@ -128,6 +129,32 @@ static void _add_rotated(const char *path, sres_names_t *files,
 	free(pattern);
 }
 
+/* The node's own file may be half edited, while slurmd goes on logging. */
+static bool _use_settings_in_force(const sres_args_t *args,
+				   sres_settings_t *settings,
+				   const sres_error_t *why,
+				   sres_notices_t *notices)
+{
+	char *node = sres_node_name(args);
+	sres_names_t nodes = { 0 };
+	bool found;
+
+	/* A node need not be named as its host is. */
+	sres_ledger_list(args->root, &sres_node_records, &nodes, NULL);
+	if ((nodes.count == 1) && !sres_flag(args, "node"))
+		sres_replace(&node, nodes.at[0]);
+	found = !sres_flag(args, "config") &&
+		!sres_ledger_read(args->root, &sres_node_records, node,
+				  settings, NULL);
+	if (found)
+		sres_notice(notices, SRES_NOTICE_WARNING,
+			    "%s; using the usage_log that slurmd has in force",
+			    why->text);
+	sres_names_free(&nodes);
+	free(node);
+	return found;
+}
+
 static int _find_files(const sres_args_t *args, sres_names_t *files,
 		       sres_notices_t *notices)
 {
@@ -141,7 +168,8 @@ static int _find_files(const sres_args_t *args, sres_names_t *files,
 	if (files->count)
 		return SRES_EXIT_OK;
 	if (sres_node_config_load(args, sres_flag(args, "config"), &config,
-				  NULL, &err)) {
+				  NULL, &err) &&
+	    !_use_settings_in_force(args, &config.settings, &err, notices)) {
 		status = sres_print_error("%s", err.text);
 	} else if (!(path = config.settings.usage_log)) {
 		status = sres_print_error(

@@ -102,6 +102,7 @@ static int _run(const sres_args_t *args)
 	if (sres_snapshot_take(args->root, &metrics.snapshot, &err)) {
 		status = sres_print_error("%s", err.text);
 	} else if (!(status = _read_ports(args, &metrics))) {
+		sres_faults_find(args, &metrics.faults);
 		_read_steps(&metrics);
 		if (output)
 			status = _write_file(&metrics, format, output);
@@ -111,6 +112,7 @@ static int _run(const sres_args_t *args)
 	free(metrics.port_readings);
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
+	sres_faults_free(&metrics.faults);
 	sres_snapshot_free(&metrics.snapshot);
 	return status;
 }

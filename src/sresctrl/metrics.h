@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "src/resctrl/node/infiniband.h"
+#include "src/sresctrl/common/faults.h"
 #include "src/sresctrl/common/snapshot.h"
 
 /* One step in one L3 domain. */
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
 	sres_snapshot_t snapshot;
+	sres_faults_t faults;
 	SRES_VEC(sres_step_reading_t) readings;
 	sres_ib_ports_t ports;
 	sres_ib_reading_t *port_readings; /* one for each port */

@@ -152,6 +152,19 @@ static void _write_step(FILE *out, const sres_step_reading_t *reading)
 	free(name);
 }
 
+static void _write_health(FILE *out, const char *prefix,
+			  const sres_faults_t *faults)
+{
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++)
+		if (!faults->unknown[fault])
+			fprintf(out, "%s/gauge-fault_%s N:%d\n", prefix,
+				sres_fault_code(fault), !!faults->texts[fault]);
+	if (faults->unknown[SRES_FAULT_NOT_LOADED])
+		return;
+	_write_value(out, prefix, "gauge-healthy", !faults->any);
+	_write_value(out, prefix, "gauge-ceilings_lost", faults->ceilings_lost);
+}
+
 extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
 {
 	const sres_snapshot_t *snapshot = &metrics->snapshot;
@@ -161,6 +174,7 @@ extern void sres_metrics_collectd(const sres_metrics_t *metrics, FILE *out)
 	if (snapshot->groups.count)
 		_write_value(out, prefix, "count-control_groups",
 			     snapshot->groups.count - 1);
+	_write_health(out, prefix, &metrics->faults);
 	free(prefix);
 	sres_vec_for_each (reading, &metrics->readings)
 		_write_step(out, reading);

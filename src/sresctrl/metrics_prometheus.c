@@ -148,6 +148,24 @@ static void _write_host(writer_t *writer, const sres_snapshot_t *snapshot)
 	}
 }
 
+static void _write_health(writer_t *writer, const sres_faults_t *faults)
+{
+	_begin_metric(writer, "fault", "Whether the node has this fault.");
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++) {
+		_add_label(writer, "code", sres_fault_code(fault));
+		_write_sample(writer, faults->unknown[fault] ?
+					      SRES_UNKNOWN :
+					      !!faults->texts[fault]);
+	}
+	if (faults->unknown[SRES_FAULT_NOT_LOADED])
+		return;
+	_begin_metric(writer, "healthy", "Whether the node has no fault.");
+	_write_sample(writer, !faults->any);
+	_begin_metric(writer, "ceilings_lost",
+		      "Whether the node cannot hold its classes' ceilings.");
+	_write_sample(writer, faults->ceilings_lost);
+}
+
 /* The label is job_id because Prometheus uses "job" for the scrape. */
 static void _add_step_labels(writer_t *writer, const sres_snapshot_step_t *step,
 			     uint64_t domain)
@@ -263,6 +281,7 @@ extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out)
 	writer_t writer = { .out = out };
 
 	_write_host(&writer, &metrics->snapshot);
+	_write_health(&writer, &metrics->faults);
 	_write_steps(&writer, metrics);
 	_write_limits(&writer, &metrics->snapshot);
 	_write_port_attributes(&writer, metrics);

@@ -11,10 +11,19 @@
 
 /* In the order of the help. */
 static const sres_command_t *const commands[] = {
-	&sres_info_command,    &sres_check_command,   &sres_plan_command,
-	&sres_status_command,  &sres_report_command,  &sres_history_command,
-	&sres_metrics_command, &sres_disable_command, &sres_enable_command,
-	&sres_reset_command,   &sres_bench_command,   NULL,
+	&sres_info_command,
+	&sres_check_command,
+	&sres_plan_command,
+	&sres_status_command,
+	&sres_health_command,
+	&sres_report_command,
+	&sres_history_command,
+	&sres_metrics_command,
+	&sres_disable_command,
+	&sres_enable_command,
+	&sres_reset_command,
+	&sres_bench_command,
+	NULL,
 };
 
 static void _print_usage(FILE *out)

@@ -261,6 +261,18 @@ static int _undo_umask(const char *path, mode_t mode)
 	return chmod(path, mode);
 }
 
+extern char *sres_file_stamp(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return sres_strdup(path);
+	return sres_format("%s %ju %jd %jd.%ld", path,
+			   (uintmax_t) status.st_ino, (intmax_t) status.st_size,
+			   (intmax_t) status.st_ctim.tv_sec,
+			   status.st_ctim.tv_nsec);
+}
+
 extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
 {
 	char path[PATH_MAX];

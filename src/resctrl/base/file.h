@@ -69,6 +69,9 @@ extern int sres_write_until(int fd, const char *text, uint64_t deadline);
 
 extern bool sres_file_exists(const char *fmt, ...) SRES_PRINTF(1, 2);
 
+/* Text that changes when the file does, or goes. The caller frees it. */
+extern char *sres_file_stamp(const char *path);
+
 /* Makes a directory of exactly that mode, unless it exists. */
 extern int sres_dir_make(mode_t mode, sres_error_t *err, const char *fmt, ...)
 	SRES_PRINTF(3, 4);

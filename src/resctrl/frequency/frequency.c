@@ -11,9 +11,11 @@
 #include "src/resctrl/ledger/records.h"
 
 static const sres_field_t no_fields[] = { { 0 } };
-const sres_record_kind_t sres_frequency_holder_records = { "cpufreq-steps",
-							   0600, no_fields,
-							   NULL };
+const sres_record_kind_t sres_frequency_holder_records = {
+	.directory = "cpufreq-steps",
+	.mode = 0600,
+	.fields = no_fields,
+};
 
 extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err)
 {

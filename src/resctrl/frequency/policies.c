@@ -20,7 +20,11 @@ static const sres_field_t fields[] = {
 	{ 0 },
 };
 
-static const sres_record_kind_t kind = { "host", 0600, fields, NULL };
+static const sres_record_kind_t kind = {
+	.directory = "host",
+	.mode = 0600,
+	.fields = fields,
+};
 
 /* If the record is missing or out of date, this leaves just the new stamp. */
 static bool _read_current(const char *root, record_t *record)

@@ -147,9 +147,13 @@ static bool _range_is_valid(void *read)
 	return record->lowest <= record->highest;
 }
 
-const sres_record_kind_t sres_frequency_records = { "cpufreq", 0600,
-						    record_fields,
-						    _range_is_valid };
+const sres_record_kind_t sres_frequency_records = {
+	.directory = "cpufreq",
+	.mode = 0600,
+	.fields = record_fields,
+	.finish = _range_is_valid,
+	.backup_on = "/sys/devices/system/cpu/cpufreq",
+};
 
 extern void sres_frequency_record_free(sres_frequency_record_t *record)
 {

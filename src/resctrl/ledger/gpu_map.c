@@ -59,8 +59,12 @@ static bool _number_gpus(void *record)
 	return true;
 }
 
-const sres_record_kind_t sres_gpu_map_records = { "gpus", 0644, map_fields,
-						  _number_gpus };
+const sres_record_kind_t sres_gpu_map_records = {
+	.directory = "gpus",
+	.mode = 0644,
+	.fields = map_fields,
+	.finish = _number_gpus,
+};
 
 extern void sres_gpu_map_free(sres_gpu_map_t *map)
 {

@@ -8,9 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/backup.h"
 #include "src/resctrl/ledger/old_code.h"
 
 #define DIRECTORY "%s" SRES_LEDGER_DIR "/%s"
@@ -26,6 +28,7 @@ extern int sres_ledger_list(const char *root, const sres_record_kind_t *kind,
 	for (size_t i = names->count; i--;)
 		if (*names->at[i] == '.')
 			sres_names_remove(names, i);
+	sres_backup_list(root, kind, names);
 	return 0;
 }
 
@@ -91,12 +94,17 @@ extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
 extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
 			    const char *name, void *record, sres_error_t *err)
 {
-	int fd = sres_ledger_open(root, kind, name, record, err);
+	sres_error_t problem;
+	int rc = 0, fd = sres_ledger_open(root, kind, name, record, &problem);
+	char *backup = NULL;
 
-	if (fd < 0)
-		return -1;
-	close(fd);
-	return 0;
+	if ((fd < 0) && (problem.code == ENOENT))
+		backup = sres_backup_read(root, kind, name);
+	if ((fd < 0) && (!backup || _decode(kind, backup, record, NULL)))
+		rc = sres_fail(err, problem.code, "%s", problem.text);
+	sres_close(&fd);
+	free(backup);
+	return rc;
 }
 
 extern bool sres_ledger_unchanged(int fd)
@@ -149,6 +157,8 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 					      kind->mode, lock, err);
 	if (rc && (errno == ENOSPC) && (!lock || (*lock >= 0)))
 		rc = !_overwrite(root, kind, name, text);
+	if (!rc)
+		sres_backup_write(root, kind, name, text);
 
 	json_object_put(object);
 	free(text);
@@ -164,13 +174,27 @@ extern bool sres_ledger_is_locked(const char *root,
 	int fd = _open(root, kind, name, O_RDONLY);
 	bool locked;
 
-	/* In doubt, say locked: then nothing of its owner's is cleaned up. */
+	/*
+	 * In doubt, say locked: then nothing of its owner's is cleaned up. A
+	 * lock for reading does not count, since any reader can take one.
+	 */
 	if (fd < 0)
 		return errno != ENOENT;
-	locked = fcntl(fd, F_OFD_GETLK, &lock) || (lock.l_type != F_UNLCK) ||
+	locked = fcntl(fd, F_OFD_GETLK, &lock) || (lock.l_type == F_WRLCK) ||
 		 !sres_ledger_unchanged(fd);
 	close(fd);
 	return locked;
+}
+
+extern int64_t sres_ledger_age(const char *root, const sres_record_kind_t *kind,
+			       const char *name)
+{
+	char *path = sres_format(RECORD, root, kind->directory, name);
+	struct stat status;
+	int64_t age = stat(path, &status) ? 0 : (time(NULL) - status.st_mtime);
+
+	free(path);
+	return age;
 }
 
 static bool _unlink(const char *root, const char *directory, const char *name)
@@ -185,6 +209,7 @@ static bool _unlink(const char *root, const char *directory, const char *name)
 extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,
 			       const char *name)
 {
+	sres_backup_remove(root, kind, name);
 	return _unlink(root, kind->directory, name);
 }
 

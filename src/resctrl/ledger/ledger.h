@@ -21,6 +21,8 @@ typedef struct {
 	const sres_field_t *fields;
 	/* Checks and completes a struct that has been read. May be NULL. */
 	bool (*finish)(void *record);
+	/* The kernel's directory that keeps copies (see backup.h), or NULL. */
+	const char *backup_on;
 } sres_record_kind_t;
 
 /* Adds the names of the records of a kind. */
@@ -37,7 +39,10 @@ extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
 extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
 			    const char *name, void *record, sres_error_t *err);
 
-/* The same, but it returns the open file for sres_ledger_unchanged(), or -1. */
+/*
+ * The same for a kind without a backup, but it returns the open file for
+ * sres_ledger_unchanged(), or -1.
+ */
 extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
 			    const char *name, void *record, sres_error_t *err);
 
@@ -58,6 +63,10 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 extern bool sres_ledger_is_locked(const char *root,
 				  const sres_record_kind_t *kind,
 				  const char *name);
+
+/* The seconds since a record's time was set; 0 if there is no such record. */
+extern int64_t sres_ledger_age(const char *root, const sres_record_kind_t *kind,
+			       const char *name);
 
 /* Returns whether there was such a record. */
 extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,

@@ -31,6 +31,11 @@ static int _fcntl(int fd, int command, short type)
 	return fcntl(fd, command, &lock) ? -1 : lock.l_type;
 }
 
+static bool _same_time(struct timespec a, struct timespec b)
+{
+	return (a.tv_sec == b.tv_sec) && (a.tv_nsec == b.tv_nsec);
+}
+
 /* Each holder sets the file's time, so a new time means a new holder. */
 static int _wait(int fd)
 {
@@ -45,8 +50,7 @@ static int _wait(int fd)
 		    fstat(fd, &status))
 			return -1;
 		now = sres_clock_ns();
-		if ((status.st_mtim.tv_sec != last.tv_sec) ||
-		    (status.st_mtim.tv_nsec != last.tv_nsec))
+		if (!_same_time(status.st_mtim, last))
 			changed = now;
 		last = status.st_mtim;
 		if (now - changed >= TIMEOUT_NS) {
@@ -110,6 +114,38 @@ extern bool sres_lock_seems_stuck(const char *root, const char *name)
 	bool stuck = (fd >= 0) &&
 		     (_fcntl(fd, F_OFD_GETLK, F_WRLCK) != F_UNLCK) &&
 		     !fstat(fd, &status) && (time(NULL) - status.st_mtime > 1);
+
+	sres_close(&fd);
+	free(path);
+	return stuck;
+}
+
+/* A new holder may not have set the time yet, so this looks at least twice. */
+static bool _stays_held(int fd)
+{
+	uint64_t began = sres_clock_ns();
+	struct stat first, now;
+
+	if (fstat(fd, &first))
+		return false;
+	while ((_fcntl(fd, F_OFD_GETLK, F_WRLCK) != F_UNLCK) &&
+	       !fstat(fd, &now) && _same_time(now.st_mtim, first.st_mtim)) {
+		uint64_t watched = sres_clock_ns() - began;
+
+		if ((watched >= TIMEOUT_NS) ||
+		    ((watched >= 5 * LONGEST_PAUSE_NS) &&
+		     (time(NULL) - now.st_mtime > SRES_LOCK_TIMEOUT_SECONDS)))
+			return true;
+		usleep(LONGEST_PAUSE_NS / 1000);
+	}
+	return false;
+}
+
+extern int sres_lock_is_stuck(const char *root, const char *name)
+{
+	char *path = sres_format(LOCK_FILE, root, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int stuck = (fd >= 0) ? _stays_held(fd) : -(errno != ENOENT);
 
 	sres_close(&fd);
 	free(path);

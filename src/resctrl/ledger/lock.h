@@ -27,6 +27,12 @@ extern void sres_lock_release(const char *root, const char *name, int lock);
 /* Whether it is held, and was not taken in the last second or two. */
 extern bool sres_lock_seems_stuck(const char *root, const char *name);
 
+/*
+ * Whether one holder has had it for as long as a wait lasts, which can take
+ * that long to find out. Returns -1 if the caller may not know.
+ */
+extern int sres_lock_is_stuck(const char *root, const char *name);
+
 /* Adds an error that names the process with the lock. This reads all /proc. */
 extern void sres_lock_report_holder(const char *root, const char *name,
 				    sres_notices_t *log);

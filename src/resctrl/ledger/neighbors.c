@@ -14,7 +14,11 @@ static const sres_field_t fields[] = {
 	{ 0 },
 };
 
-static const sres_record_kind_t kind = { "host", 0600, fields, NULL };
+static const sres_record_kind_t kind = {
+	.directory = "host",
+	.mode = 0600,
+	.fields = fields,
+};
 
 static bool _other_job_is_here(const char *root, uint32_t job_id)
 {

@@ -3,6 +3,7 @@
 
 #include "src/resctrl/ledger/records.h"
 
+#include "src/resctrl/model/group.h"
 #include "src/resctrl/policy/rules.h"
 
 static const sres_field_t published_fields[] = {
@@ -12,6 +13,16 @@ static const sres_field_t published_fields[] = {
 		   .fields = sres_hardware_fields),
 	SRES_FIELD(sres_published_t, old_code_runs, BOOL),
 	SRES_FIELD(sres_published_t, config_copy, TEXT),
+	{ 0 },
+};
+
+static const sres_field_t health_fields[] = {
+	SRES_FIELD(sres_slurmd_health_t, uses_resctrl, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, needs_ceilings, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, usage_log, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, file_rejected, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, hardware_unfit, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, recovery_failing, TEXT),
 	{ 0 },
 };
 
@@ -83,22 +94,52 @@ static bool _finish_job(void *record)
 	return job->claims.count;
 }
 
-const sres_record_kind_t sres_published_records = { "daemons", 0600,
-						    published_fields,
-						    _finish_published };
-const sres_record_kind_t sres_rules_records = { "rules", 0600,
-						sres_rules_fields, NULL };
+const sres_record_kind_t sres_published_records = {
+	.directory = "daemons",
+	.mode = 0600,
+	.fields = published_fields,
+	.finish = _finish_published,
+};
+const sres_record_kind_t sres_rules_records = {
+	.directory = "rules",
+	.mode = 0600,
+	.fields = sres_rules_fields,
+};
+
+/* Monitoring reads it, and need not run as root. */
+const sres_record_kind_t sres_health_records = {
+	.directory = "health",
+	.mode = 0644,
+	.fields = health_fields,
+};
 
 /* It says no more than resctrl.yaml, which everybody can read. */
-const sres_record_kind_t sres_node_records = { "nodes", 0644,
-					       sres_settings_fields,
-					       _finish_node };
+const sres_record_kind_t sres_node_records = {
+	.directory = "nodes",
+	.mode = 0644,
+	.fields = sres_settings_fields,
+	.finish = _finish_node,
+};
 
-const sres_record_kind_t sres_job_records = { "jobs", 0600, sres_job_fields,
-					      _finish_job };
-const sres_record_kind_t sres_admission_records = { "admissions", 0600,
-						    admission_fields, NULL };
-const sres_record_kind_t sres_step_records = { "steps", 0600, step_fields,
-					       NULL };
-const sres_record_kind_t sres_saved_root_records = { "host", 0600,
-						     saved_root_fields, NULL };
+const sres_record_kind_t sres_job_records = {
+	.directory = "jobs",
+	.mode = 0600,
+	.fields = sres_job_fields,
+	.finish = _finish_job,
+};
+const sres_record_kind_t sres_admission_records = {
+	.directory = "admissions",
+	.mode = 0600,
+	.fields = admission_fields,
+};
+const sres_record_kind_t sres_step_records = {
+	.directory = "steps",
+	.mode = 0600,
+	.fields = step_fields,
+};
+const sres_record_kind_t sres_saved_root_records = {
+	.directory = "host",
+	.mode = 0600,
+	.fields = saved_root_fields,
+	.backup_on = SRES_MOUNT_POINT,
+};

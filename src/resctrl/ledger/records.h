@@ -20,6 +20,21 @@ typedef struct {
 } sres_published_t;
 
 /*
+ * What a slurmd knows of its node's health. It locks the record while it runs,
+ * and sets its time whenever it has looked for work.
+ */
+typedef struct {
+	bool uses_resctrl; /* the mode is not off */
+	bool needs_ceilings; /* see sres_settings_need_ceilings() */
+	char *usage_log;
+
+	/* What is wrong, or NULL */
+	char *file_rejected;
+	char *hardware_unfit; /* for the configuration that is in force */
+	char *recovery_failing;
+} sres_slurmd_health_t;
+
+/*
  * The decision that a job's steps can use without a plan. While this record
  * exists, so does its control group; its schemata may be out of date.
  */
@@ -66,6 +81,7 @@ typedef struct {
 
 /* Named <node> */
 extern const sres_record_kind_t sres_published_records;
+extern const sres_record_kind_t sres_health_records;
 extern const sres_record_kind_t sres_rules_records; /* sres_rules_t */
 extern const sres_record_kind_t sres_node_records; /* sres_settings_t */
 

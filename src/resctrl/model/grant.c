@@ -53,6 +53,22 @@ static void _tell_reasons(sres_grant_t *grant, const sres_reasons_t *reasons,
 	}
 }
 
+/* The planner refuses a step only for the node; strict can for either. */
+static void _find_fault(sres_grant_t *grant, const sres_reasons_t *reasons,
+			bool strict)
+{
+	sres_vec_for_each (reason, reasons) {
+		bool refusal = (reason->level == SRES_NOTICE_ERROR);
+
+		if (refusal && !reason->passing)
+			grant->drain_for = reason->cause;
+		grant->node_at_fault |=
+			refusal ||
+			(strict && (reason->level == SRES_NOTICE_SHORTFALL) &&
+			 sres_cause_is_fault(reason->cause));
+	}
+}
+
 extern void sres_grant_set_values(sres_grant_t *grant,
 				  const sres_hardware_t *hardware,
 				  const char *schemata,
@@ -110,11 +126,15 @@ extern void sres_grant_make(sres_grant_t *grant,
 		_tell_not_enforced(grant, request);
 	grant->may_start =
 		!sres_notices_fatal(&grant->notices, request->strict);
+	if (grant->enforced && !grant->may_start)
+		_find_fault(grant, &decision->reasons, request->strict);
 
 	if (request->idle)
 		return;
 	if (mode == SRES_MODE_OFF)
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_MODE_OFF);
+	else if (now->hardware->unmounted)
+		sres_grant_unmeasured(grant, request, SRES_CAUSE_NOT_MOUNTED);
 	else if (!now->hardware->num_rmids)
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_COUNTERS);
 	else if (!now->monitor_left)

@@ -8,6 +8,9 @@
 
 typedef struct {
 	bool may_start; /* otherwise the notices say why not */
+	bool node_at_fault; /* it may not start, but could on a healthy node */
+	/* Unless it is NONE: why its class's ceiling needs an administrator. */
+	sres_cause_t drain_for;
 	char *class; /* its name, or NULL */
 	char *control; /* the control group; "" is the root */
 	char *standing; /* the group of its class, or NULL */

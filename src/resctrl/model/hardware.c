@@ -46,6 +46,7 @@ static const sres_field_t resource_fields[] = {
 const sres_field_t sres_hardware_fields[] = {
 	SRES_VEC_FIELD(sres_hardware_t, resources, STRUCT,
 		       .fields = resource_fields),
+	SRES_FIELD(sres_hardware_t, unmounted, BOOL),
 	SRES_FIELD(sres_hardware_t, group_is_budget, BOOL),
 	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
 	SRES_FIELD(sres_hardware_t, monitors_per_group, INT),

@@ -57,6 +57,7 @@ typedef struct {
 	SRES_VEC(sres_resource_t) resources;
 	size_t slots; /* the domains of all resources together */
 	int control_groups; /* how many fit beside the root */
+	bool unmounted; /* the kernel has resctrl, but it shows nothing here */
 
 	/* Bandwidth is a budget of the group, not a throttle on each core. */
 	bool group_is_budget;

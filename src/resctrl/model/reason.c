@@ -49,6 +49,7 @@ static const char *const causes[] = {
 	[SRES_CAUSE_OTHER_GROUP_REFUSED] =
 		"the kernel refuses to take them from another group",
 	[SRES_CAUSE_NOT_MOUNTED] = "resctrl is not mounted",
+	[SRES_CAUSE_SETUP_FAILED] = "this node cannot set up resctrl groups",
 	[SRES_CAUSE_MODE_OBSERVE] =
 		"resctrl.yaml has mode: observe on this node",
 	[SRES_CAUSE_MODE_OFF] = "resctrl.yaml has mode: off on this node",
@@ -95,6 +96,39 @@ const sres_field_t sres_reason_fields[] = {
 extern const char *sres_cause_text(sres_cause_t cause)
 {
 	return causes[cause];
+}
+
+extern const char *sres_cause_remedy(sres_cause_t cause)
+{
+	switch (cause) {
+	case SRES_CAUSE_NOT_MOUNTED:
+		return "mount it, or restart slurmd";
+	case SRES_CAUSE_COUNTS_IN_PERCENT:
+	case SRES_CAUSE_COUNTS_IN_GBPS:
+	case SRES_CAUSE_COUNTS_IN_MIBPS:
+		return "set domain_bandwidth in resctrl.yaml";
+	case SRES_CAUSE_CACHE_SIZE_UNKNOWN:
+	case SRES_CAUSE_GROUP_REFUSED:
+		return "correct the class in resctrl.yaml";
+	case SRES_CAUSE_NO_CONTROL_GROUP:
+		return "remove other programs' resctrl groups, or merge classes";
+	case SRES_CAUSE_LEDGER_UNWRITABLE:
+		return "make room in /run";
+	case SRES_CAUSE_LEDGER_LOCKED:
+		return "kill the holder that slurmd's log names";
+	default:
+		return "mend what slurmd's log names";
+	}
+}
+
+extern bool sres_cause_is_fault(sres_cause_t cause)
+{
+	return (cause == SRES_CAUSE_GROUP_REFUSED) ||
+	       (cause == SRES_CAUSE_OTHER_GROUP_REFUSED) ||
+	       (cause == SRES_CAUSE_NOT_MOUNTED) ||
+	       (cause == SRES_CAUSE_SETUP_FAILED) ||
+	       (cause == SRES_CAUSE_LEDGER_UNWRITABLE) ||
+	       (cause == SRES_CAUSE_LEDGER_LOCKED);
 }
 
 extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit)

@@ -44,6 +44,7 @@ typedef enum {
 	SRES_CAUSE_GROUP_REFUSED,
 	SRES_CAUSE_OTHER_GROUP_REFUSED,
 	SRES_CAUSE_NOT_MOUNTED,
+	SRES_CAUSE_SETUP_FAILED,
 	/* The administrator */
 	SRES_CAUSE_MODE_OBSERVE,
 	SRES_CAUSE_MODE_OFF,
@@ -71,6 +72,7 @@ typedef struct {
 	sres_limits_t asked; /* the limits that it concerns, if any */
 	bool asked_by_class;
 	bool repeated; /* it arose when an earlier step was admitted */
+	bool passing; /* a refusal whose cause ends by itself, as jobs do */
 
 	/* Details, as the result needs them */
 	int given; /* ways in each of the domains */
@@ -89,6 +91,12 @@ typedef SRES_VEC(sres_reason_t) sres_reasons_t;
 extern const sres_field_t sres_reason_fields[];
 
 extern const char *sres_cause_text(sres_cause_t cause);
+
+/* What an administrator must do when a step is refused for this cause. */
+extern const char *sres_cause_remedy(sres_cause_t cause);
+
+/* Whether it is something broken, and not a limit of the node or a rule. */
+extern bool sres_cause_is_fault(sres_cause_t cause);
 
 /* Why an amount in the other unit needs domain_bandwidth here. */
 extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit);

@@ -57,9 +57,22 @@ extern void sres_class_set(sres_class_t *to, const sres_class_t *from)
 	sres_fields_duplicate(sres_class_fields, to);
 }
 
+extern bool sres_class_has_ceiling(const sres_class_t *class)
+{
+	return sres_limits_any_ceiling(&class->limits) || class->schemata;
+}
+
+extern bool sres_settings_need_ceilings(const sres_settings_t *settings)
+{
+	sres_vec_for_each (class, &settings->classes)
+		if (!class->directory && sres_class_has_ceiling(class))
+			return settings->mode == SRES_MODE_ENFORCE;
+	return false;
+}
+
 /* Whether it has a ceiling that this hardware can enforce. */
-static bool _has_ceiling(const sres_class_t *class,
-			 const sres_hardware_t *hardware)
+static bool _has_ceiling_here(const sres_class_t *class,
+			      const sres_hardware_t *hardware)
 {
 	bool found = false;
 	uint64_t *raw;
@@ -81,7 +94,7 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 					  const sres_hardware_t *hardware)
 {
 	return hardware->control_groups &&
-	       (class->pooled || _has_ceiling(class, hardware));
+	       (class->pooled || _has_ceiling_here(class, hardware));
 }
 
 extern void sres_settings_free(sres_settings_t *settings)

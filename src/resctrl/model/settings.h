@@ -31,7 +31,7 @@ typedef struct {
 	char *schemata; /* raw lines, or NULL */
 	sres_names_t only_on_sockets_with;
 	bool pooled;
-	char *directory; /* of its standing group, if the file names one */
+	char *directory; /* of its standing group, in the "groups:" form */
 	char *cpu_freq; /* the default of --cpu-freq, or NULL */
 	char *gpu_freq; /* the default of --gpu-freq, or NULL */
 } sres_class_t;
@@ -62,6 +62,15 @@ extern const char *sres_mode_name(sres_mode_t mode);
 
 /* Replaces a class, which may be all zeros, with a copy of another. */
 extern void sres_class_set(sres_class_t *to, const sres_class_t *from);
+
+/* Whether it names a ceiling, whatever the hardware can do. */
+extern bool sres_class_has_ceiling(const sres_class_t *class);
+
+/*
+ * Whether some steps must not start without a ceiling. Those of the "groups:"
+ * form do start, as under Slurm's own plugin.
+ */
+extern bool sres_settings_need_ceilings(const sres_settings_t *settings);
 
 /* Whether it has a control group for as long as it is configured. */
 extern bool sres_class_has_standing_group(const sres_class_t *class,

@@ -344,8 +344,10 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 	*hardware = (sres_hardware_t) { .monitors_per_group = -1,
 					.stamp = _read_stamp(root) };
 	sres_topology_read(root, hardware);
-	if (!sres_file_exists(RESCTRL "/info", root))
+	if (!sres_file_exists(RESCTRL "/info", root)) {
+		hardware->unmounted = sres_mount_is_missing(root);
 		return 0;
+	}
 	if (_read_resources(root, hardware, err)) {
 		sres_hardware_free(hardware);
 		return -1;

@@ -47,6 +47,12 @@ static bool _kernel_has_resctrl(const char *root)
 	return found;
 }
 
+extern bool sres_mount_is_missing(const char *root)
+{
+	return !sres_file_exists("%s" SRES_MOUNT_POINT "/info", root) &&
+	       _kernel_has_resctrl(root);
+}
+
 static char *_resctrl_options(struct libmnt_fs *fs)
 {
 	char *options = sres_strdup(MNT(mnt_fs_get_fs_options)(fs));
@@ -157,8 +163,12 @@ extern int sres_mount_make(const char *options, sres_error_t *err)
 	if (with_options && (code == EINVAL))
 		return sres_fail(
 			err, code,
-			"cannot mount resctrl with the options '%s': this kernel or hardware does not offer them",
+			"cannot mount resctrl with the options '%s': this kernel or hardware does not offer them; change mount_options",
 			options);
+	if (code == EBUSY)
+		return sres_fail(
+			err, code,
+			"resctrl is mounted where this process cannot see it, and can be mounted only once: give the container the host's " SRES_MOUNT_POINT);
 	return sres_fail(err, code ? code : EINVAL,
 			 "cannot mount resctrl at " SRES_MOUNT_POINT ": %s",
 			 reason);

@@ -20,6 +20,9 @@ extern int sres_mount_probe(const char *root, sres_mount_t *mount,
 			    sres_error_t *err);
 extern void sres_mount_free(sres_mount_t *mount);
 
+/* Whether the kernel has resctrl, and SRES_MOUNT_POINT does not show it. */
+extern bool sres_mount_is_missing(const char *root);
+
 /* Whether a comma-separated list, which may be NULL, has that option. */
 extern bool sres_mount_has_option(const char *options, const char *option);
 

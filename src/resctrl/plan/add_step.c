@@ -64,6 +64,13 @@ static int _class_claim(sres_planning_t *p)
 	reservation.private_cache = claim->class.limits.private_cache;
 	if (!reservation.private_cache.unit)
 		return index;
+	if (p->state->hardware->unmounted) {
+		sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
+				SRES_GOT_NO_PRIVATE_WAYS,
+				SRES_CAUSE_NOT_MOUNTED, &reservation)
+			->asked_by_class = true;
+		return index;
+	}
 	if (!p->state->why_no_claims)
 		sres_reserve(sres_planning_layout(p), p->job, claim,
 			     reservation.private_cache);
@@ -118,10 +125,87 @@ static sres_cause_t _check_class(sres_layout_t *layout, const sres_job_t *job,
 	return SRES_CAUSE_NONE;
 }
 
+/* Whether the class has a ceiling where the claim runs, at this moment. */
+static bool _ceiling_is_due(const sres_member_t *member)
+{
+	const sres_resolved_class_t *resolved = member->resolved;
+
+	if (!resolved || !sres_class_has_ceiling(resolved->class))
+		return false;
+	if (!resolved->class->only_on_sockets_with.count)
+		return true;
+	return member->confined ? sres_bitset_overlap(&resolved->active,
+						      &member->claim->cpus) :
+				  !sres_bitset_empty(&resolved->active);
+}
+
+/* Whether ids are short only because of what jobs hold, or have held. */
+static bool _ids_come_back(const sres_layout_t *layout)
+{
+	sres_vec_for_each (group, &layout->state->groups) {
+		const sres_planned_group_t *planned =
+			sres_layout_group(layout, group->name);
+
+		if (sres_group_name_is_ours(group->name) &&
+		    !(planned && planned->standing))
+			return true;
+	}
+	return layout->state->ids_in_limbo;
+}
+
+/* A step of the "groups:" form is told, and runs. */
+static void _refuse(sres_planning_t *p, const sres_claim_t *top,
+		    sres_cause_t cause)
+{
+	sres_reason_t *reason = sres_reason_add(
+		&p->decision->reasons,
+		top->class.directory ? SRES_NOTICE_WARNING : SRES_NOTICE_ERROR,
+		SRES_GOT_REFUSED, cause, NULL);
+
+	reason->names = sres_strdup(top->class.name);
+
+	/* Users can take ids and fill /run, and must not drain a node. */
+	reason->passing = !top->class.name ||
+			  (((cause == SRES_CAUSE_NO_CONTROL_GROUP) ||
+			    (cause == SRES_CAUSE_LEDGER_UNWRITABLE)) &&
+			   _ids_come_back(&p->layout));
+}
+
+/*
+ * A step that is due no ceiling yet runs. Its claim names its class's standing
+ * group, so that recovery moves it there once resctrl is back.
+ */
+static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
+			      sres_claim_t *claim)
+{
+	sres_member_t member =
+		sres_layout_member(sres_planning_layout(p), p->job, claim);
+
+	if (_ceiling_is_due(&member))
+		_refuse(p, top, SRES_CAUSE_NOT_MOUNTED);
+	if (claim->control && *claim->control) {
+		sres_reason_add_fallback(
+			&p->decision->reasons, SRES_GOT_NO_LIMITS,
+			SRES_CAUSE_NOT_MOUNTED, &p->request->job_limits);
+	} else if (member.resolved && !p->observed &&
+		   sres_class_has_ceiling(member.resolved->class)) {
+		free(claim->control);
+		claim->control = sres_standing_name(p->job->node,
+						    member.resolved->class);
+	} else {
+		sres_replace(&claim->control, "");
+	}
+	sres_decision_fill(sres_planning_layout(p), p->job, claim, p->decision);
+}
+
 static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
 {
 	sres_cause_t refusal = SRES_CAUSE_NONE;
 
+	if (p->state->hardware->unmounted) {
+		_decide_unmounted(p, top, claim);
+		return;
+	}
 	_leave_root(p, top, claim);
 	if (!sres_planning_choose_group(p, claim)) {
 		refusal = sres_state_why_no_group(p->state);
@@ -129,9 +213,7 @@ static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
 	}
 	sres_decision_fill(sres_planning_layout(p), p->job, claim, p->decision);
 	if (refusal || (refusal = _check_class(&p->layout, p->job, claim)))
-		sres_reason_add(&p->decision->reasons, SRES_NOTICE_ERROR,
-				SRES_GOT_REFUSED, refusal, NULL)
-			->names = sres_strdup(top->class.name);
+		_refuse(p, top, refusal);
 }
 
 /*

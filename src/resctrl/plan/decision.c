@@ -30,7 +30,11 @@ extern void sres_drop_unsupported(const sres_hardware_t *hardware,
 	const sres_resource_t *mb = sres_hardware_mb(hardware);
 	uint64_t value;
 
-	if (!l3) {
+	if (hardware->unmounted) {
+		DROP(claim, private_cache, SRES_CAUSE_NOT_MOUNTED);
+		DROP(claim, max_cache, SRES_CAUSE_NOT_MOUNTED);
+		DROP(claim, max_bandwidth, SRES_CAUSE_NOT_MOUNTED);
+	} else if (!l3) {
 		DROP(claim, private_cache, SRES_CAUSE_NO_CACHE_CONTROL);
 		DROP(claim, max_cache, SRES_CAUSE_NO_CACHE_CONTROL);
 	} else if ((claim->limits.max_cache.unit == SRES_UNIT_BYTES) &&
@@ -106,7 +110,8 @@ extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 
-	if (claim->limits.max_cache.unit)
+	/* Its job may have got a max_cache before resctrl was unmounted. */
+	if (claim->limits.max_cache.unit && sres_hardware_l3(layout->hardware))
 		_check_cache(layout, &member, claim);
 	if (claim->limits.max_bandwidth.unit)
 		_check_bandwidth(layout, &member, claim);

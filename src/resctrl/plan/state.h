@@ -19,6 +19,7 @@ typedef struct {
 	sres_names_t former_groups;
 	bool disabled; /* the administrator has lifted every limit */
 	bool mkdir_failed; /* the kernel has refused to make one */
+	bool ids_in_limbo; /* because ended steps' ids are not free yet */
 	/* Unless it is NONE: why no new claim can be kept in the ledger. */
 	sres_cause_t why_no_claims;
 } sres_state_t;

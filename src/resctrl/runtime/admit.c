@@ -2,28 +2,10 @@
 /* Starting a step with a plan: a job's first, or one with limits of its own. */
 
 #include "src/resctrl/ledger/old_code.h"
-#include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/recovery.h"
 #include "src/resctrl/runtime/step_internal.h"
-
-/* A node whose resctrl is merely unmounted still has the controls. */
-static bool _needs_missing_mount(const sres_host_t *host,
-				 const sres_request_t *request)
-{
-	const sres_class_t *class = request->class;
-	sres_mount_t mount;
-	bool missing;
-
-	if (host->hardware->slots || request->exclusive || !class ||
-	    !(sres_limits_any_ceiling(&class->limits) || class->schemata))
-		return false;
-	sres_mount_probe(host->root, &mount, NULL);
-	missing = mount.supported && !mount.mounted;
-	sres_mount_free(&mount);
-	return missing;
-}
 
 /* Returns whether the job's other steps may use the decision too. */
 static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
@@ -39,10 +21,6 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 	shareable = sres_plan_add_step(&host->state, request, decision);
 	request->settings = sres_state_settings(&host->state, step->id.node);
 
-	if (_needs_missing_mount(host, request))
-		sres_reason_add(&decision->reasons, SRES_NOTICE_ERROR,
-				SRES_GOT_REFUSED, SRES_CAUSE_NOT_MOUNTED, NULL)
-			->names = sres_strdup(request->class->name);
 	sres_step_set_grant(step, request, decision, &host->state.groups,
 			    host->state.disabled);
 
@@ -63,8 +41,10 @@ static int _start_without_claim(sres_host_t *host, sres_step_t *step,
 	if (sres_host_update(host, NULL, NULL) ||
 	    sres_names_has(&host->created, step->grant.control))
 		return -1;
-	return sres_groups_find(&host->state.groups, step->grant.control) ? 0 :
-									    -1;
+	if (host->hardware->unmounted ||
+	    sres_groups_find(&host->state.groups, step->grant.control))
+		return 0;
+	return -1;
 }
 
 /* Writes the ledger first, so that recovery can clean up after a kill. */
@@ -126,6 +106,7 @@ static void _refuse(sres_step_t *step, const char *text)
 {
 	sres_grant_free(&step->grant);
 	sres_notice(&step->grant.notices, SRES_NOTICE_ERROR, "%s", text);
+	step->grant.node_at_fault = true;
 }
 
 static void _admit(sres_host_t *host, sres_step_t *step,
@@ -149,12 +130,15 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 		sres_ledger_remove(step->root, &sres_admission_records,
 				   step->job_name);
 
-	while (rc && (attempts++ < sres_host_attempts(host)) &&
-	       !sres_host_load(host))
-		rc = _attempt(host, step, *request);
-	if (rc)
+	while (rc && (attempts++ < sres_host_attempts(host)))
+		rc = sres_host_load(host) || _attempt(host, step, *request);
+	if (rc) {
 		_refuse(step,
 			"cannot set up the step's resctrl group; slurmd's log says why");
+		if (request->class && sres_class_has_ceiling(request->class) &&
+		    sres_settings_need_ceilings(request->settings))
+			step->grant.drain_for = SRES_CAUSE_SETUP_FAILED;
+	}
 
 	if (!step->grant.may_start) {
 		if (!step->resumed)

@@ -118,6 +118,7 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		if (!sres_fs_create(path, err))
 			return 0;
 		host->mkdir_failed = true;
+		host->ids_in_limbo = (err->code == EBUSY);
 		return -1;
 	case SRES_OP_REMOVE:
 		sres_debug(host->log, "removing %s", path);

@@ -30,6 +30,7 @@ typedef struct {
 	sres_names_t refused; /* groups that the kernel would not change */
 	sres_names_t created;
 	bool mkdir_failed;
+	bool ids_in_limbo;
 	sres_cause_t why_no_claims;
 } sres_host_t;
 

@@ -190,6 +190,7 @@ extern int sres_host_load(sres_host_t *host)
 		.disabled =
 			sres_file_exists("%s" SRES_DISABLED_FILE, host->root),
 		.mkdir_failed = host->mkdir_failed,
+		.ids_in_limbo = host->ids_in_limbo,
 		.why_no_claims = host->why_no_claims,
 	};
 	if ((sres_hardware_refresh(host->root, host->hardware, &err) < 0) ||

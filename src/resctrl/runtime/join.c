@@ -17,6 +17,9 @@ static bool _admission_fits(const sres_step_t *step,
 {
 	const sres_admission_t *admission = &step->admission;
 
+	/* The class's ceiling may have become due, or resctrl be back. */
+	if (step->node.hardware.unmounted && request->class)
+		return false;
 	return (step->admission_fd >= 0) &&
 	       sres_equal(admission->config_hash,
 			  request->settings->config_hash) &&

@@ -108,10 +108,10 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 	if (!rc)
 		sres_move_back(host, &recovery->steps);
 
-	if (host->refused.count || host->mkdir_failed ||
-	    recovery->settings_failed || _waits_for_threads(host))
+	if (rc || host->refused.count || host->mkdir_failed ||
+	    recovery->settings_failed)
 		return -1;
-	return rc;
+	return _waits_for_threads(host);
 }
 
 static bool _settings_were_lost(const char *root,

@@ -24,8 +24,8 @@ extern bool sres_recovery_has_settings(const char *root,
 /*
  * Removes the dead steps of every node on this host, makes the kernel match the
  * ledger, and moves threads back into their groups. A step is dead when its
- * slurmstepd is gone and its last process too. It fails if it should be tried
- * again.
+ * slurmstepd is gone and its last process too. Returns -1 on failure, and 1 if
+ * a group still has threads; after either it should be tried again.
  *
  * The settings replace their node's in the ledger if they differ. On an unused
  * host that happens only if they are new, so that slurmd does not undo a reset.
@@ -38,6 +38,15 @@ extern int sres_recover(const char *root, const sres_settings_t *settings,
  * fails if that step's slurmstepd is alive, or the host is not locked.
  */
 extern int sres_recovery_free_name(sres_host_t *host, const char *name);
+
+/*
+ * Fails if a class with a ceiling lacks its standing group, and the groups that
+ * have the ids do not end with a job.
+ */
+extern int sres_recovery_check_ids(const char *root,
+				   const sres_settings_t *settings,
+				   const sres_hardware_t *hardware,
+				   sres_error_t *err);
 
 /* In move_back.c */
 

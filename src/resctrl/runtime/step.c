@@ -3,6 +3,7 @@
 
 #include "src/resctrl/runtime/step.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "src/resctrl/base/file.h"
@@ -143,6 +144,14 @@ extern int sres_step_attach(const sres_step_t *step, pid_t pid,
 		   _move(control, step->monitor, pid, all_threads, &reason)) {
 		sres_notice(log, SRES_NOTICE_WARNING, "%s", reason.text);
 	}
+
+	/* Without a claim or a thread, its group may now be another job's. */
+	if (!rc && !all_threads && name &&
+	    sres_starts_with(name, SRES_TEMPORARY_PREFIX) &&
+	    !sres_ledger_unchanged(step->record_fd))
+		rc = sres_fail(err, ENOENT,
+			       "%s" SRES_LEDGER_DIR " has been removed",
+			       step->root);
 	free(control);
 	return rc;
 }

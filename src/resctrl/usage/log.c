@@ -5,12 +5,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/base/thread.h"
 
 #define LOCK_TIMEOUT (2 * SRES_NS_PER_SECOND)
 
@@ -77,20 +80,95 @@ static int _append(int fd, const char *path, const char *text,
 	return rc;
 }
 
-extern int sres_log_append(const char *path, json_object *record,
-			   sres_error_t *err)
+/* Returns a descriptor, or -1. */
+static int _open(const char *path, sres_error_t *err)
 {
-	int rc, fd = open(path,
-			  O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW |
-				  O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
-			  S_IRUSR | S_IWUSR);
+	int fd = open(path,
+		      O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK |
+			      O_NOCTTY | O_CLOEXEC,
+		      S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return sres_fail_errno(err, "cannot write %s", path);
-	if (!(rc = _check_file(fd, path, err)))
-		rc = _append(fd, path, sres_json_text(record, false), err);
+	if (_check_file(fd, path, err))
+		sres_close(&fd);
+	return fd;
+}
+
+typedef struct {
+	char *path;
+	char *text;
+	sres_error_t err; /* its code is 0 after success */
+} writer_t;
+
+static void *_write(void *argument)
+{
+	writer_t *writer = argument;
+	int rc, fd = _open(writer->path, &writer->err);
+
+	if (fd < 0)
+		return NULL;
+	rc = _append(fd, writer->path, writer->text, &writer->err);
 	if (close(fd) && !rc)
+		sres_fail_errno(&writer->err, "cannot write %s", writer->path);
+	return NULL;
+}
+
+extern int sres_log_append(const char *path, json_object *record,
+			   sres_error_t *err)
+{
+	writer_t *writer = sres_alloc(1, sizeof(*writer));
+	pthread_t thread;
+	int rc = 0;
+
+	writer->path = sres_strdup(path);
+	writer->text = sres_strdup(sres_json_text(record, false));
+	if ((errno = sres_thread_start(&thread, _write, writer)))
+		sres_fail_errno(&writer->err,
+				"cannot start a thread to write %s", path);
+	else if (!sres_thread_await(thread, SRES_LOG_TIMEOUT_SECONDS))
+		return sres_fail(
+			err, ETIMEDOUT,
+			"cannot write %s: its filesystem has not answered for %d s",
+			path, SRES_LOG_TIMEOUT_SECONDS);
+	if (writer->err.code)
+		rc = sres_fail(err, writer->err.code, "%s", writer->err.text);
+	free(writer->path);
+	free(writer->text);
+	free(writer);
+	return rc;
+}
+
+static int _probe_filesystem(const char *path)
+{
+	char *copy = sres_strdup(path);
+	struct statvfs status;
+	int code = 0;
+
+	if (statvfs(dirname(copy), &status))
+		code = (errno == EACCES) ? 0 : errno;
+	else if (status.f_flag & ST_RDONLY)
+		code = EROFS;
+	else if (status.f_blocks && !status.f_bfree)
+		code = ENOSPC;
+	free(copy);
+	return code;
+}
+
+extern int sres_log_probe(const char *path, sres_error_t *err)
+{
+	int fd, rc = 0;
+
+	if ((errno = _probe_filesystem(path)))
+		return sres_fail_errno(err, "cannot write %s", path);
+	if (geteuid())
+		return 0;
+	if ((fd = _open(path, err)) < 0)
+		return -1;
+	/* Even an empty write waits for a frozen filesystem. */
+	if (write(fd, "", 0))
 		rc = sres_fail_errno(err, "cannot write %s", path);
+	close(fd);
 	return rc;
 }
 

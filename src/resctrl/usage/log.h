@@ -8,12 +8,23 @@
 
 #include "src/resctrl/base/json.h"
 
+#define SRES_LOG_TIMEOUT_SECONDS 4
+
 /*
  * Adds a line, whole or not at all. The file is opened for each record, so
  * rotating it needs no signal. It must be a regular file of the caller's.
+ *
+ * If the filesystem hangs, this fails after SRES_LOG_TIMEOUT_SECONDS, and
+ * leaves a thread that waits for it.
  */
 extern int sres_log_append(const char *path, json_object *record,
 			   sres_error_t *err);
+
+/*
+ * Fails if root could not add a line. Root opens the file for that, and so may
+ * create it; others can judge only its filesystem. This has no deadline.
+ */
+extern int sres_log_probe(const char *path, sres_error_t *err);
 
 typedef struct {
 	uint64_t count; /* of lines that are not valid records */

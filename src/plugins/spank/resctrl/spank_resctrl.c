@@ -9,6 +9,7 @@
  * option and the step's in a variable each.
  */
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,6 +21,7 @@
 SPANK_PLUGIN(resctrl, 1)
 #pragma GCC visibility pop
 
+#include "src/plugins/spank/resctrl/unserved.h"
 #include "src/resctrl/policy/option.h"
 
 /* Where Slurm passes the value on to the clients inside a job. */
@@ -56,7 +58,14 @@ static int _take_option(int id, const char *value, int remote)
 	}
 	if (option.help)
 		_help();
-	return 0;
+	if (!sres_equal(program_invocation_short_name, "scrontab"))
+		return 0;
+
+	/* It takes a plugin's options, but sends none of them with the job. */
+	slurm_error(
+		"--resctrl: %s in #SCRON, since scrontab drops it; give it to an srun in the command",
+		option.strict ? "strict cannot be met" : "this has no effect");
+	return option.strict ? -1 : 0;
 }
 
 /* A plugin is not shown the client's own options, so this reads them here. */
@@ -165,10 +174,19 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	(void) argv;
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
+		sres_unserved_prepare(spank);
 	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
 	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
 	}
+	return ESPANK_SUCCESS;
+}
+
+extern int slurm_spank_task_init(spank_t spank, int argc, char **argv)
+{
+	(void) argc;
+	(void) argv;
+	sres_unserved_tell(spank);
 	return ESPANK_SUCCESS;
 }

@@ -14,21 +14,26 @@ task_resctrl_la_SOURCES = \
 	accounting.c accounting.h \
 	compat.h \
 	config_file.c config_file.h \
+	config_watch.c config_watch.h \
 	context.h \
+	controller.c controller.h \
 	facts.c facts.h \
+	fault.c fault.h \
 	frequency.c frequency.h \
 	gpus.c gpus.h \
 	gres_table.c gres_table.h \
-	stepd.c stepd.h \
+	health.c health.h \
 	hosts.c hosts.h \
 	launch.c launch.h \
-	live.h \
+	live.h live_symbol.h \
 	messages.c messages.h \
 	options.c options.h \
 	slurmd.c slurmd.h \
+	stepd.c stepd.h \
 	tres.h \
 	usage.c usage.h \
 	task_resctrl.c
-task_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK)
+# It is never unloaded, since a thread may still wait for a filesystem.
+task_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete
 task_resctrl_la_LIBADD = $(SRES_LIBS)
 EXTRA_task_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)

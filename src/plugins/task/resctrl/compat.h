@@ -35,6 +35,7 @@
 #include "src/interfaces/gres.h"
 #include "src/interfaces/jobacct_gather.h"
 #include "src/interfaces/proctrack.h"
+#include "src/interfaces/select.h"
 #else
 #include "src/common/cgroup.h"
 #include "src/common/gres.h"
@@ -53,26 +54,30 @@ static inline bool sres_slurmd_will_fork(void)
 	       !getenv("SLURMD_RECONF");
 }
 
-/* Whether the credential tells these. If not, slurmctld must be asked. */
-#ifdef SRES_HAVE_CRED_QOS
-#define SRES_CRED_HAS_QOS 1
-#else
-#define SRES_CRED_HAS_QOS 0
-#endif
+/* Whether the credential tells this. If not, slurmctld must be asked. */
 #if defined(SRES_HAVE_CRED_EXCLUSIVE) || defined(SRES_HAVE_CRED_OVERSUBSCRIBE)
 #define SRES_CRED_HAS_EXCLUSIVE 1
 #else
 #define SRES_CRED_HAS_EXCLUSIVE 0
 #endif
 
+/* NULL if it does not tell, as in the steps that a stepmgr launches. */
 static inline const char *sres_cred_qos(const slurm_cred_arg_t *cred)
 {
-#if SRES_CRED_HAS_QOS
+#ifdef SRES_HAVE_CRED_QOS
 	return cred->job_qos;
 #else
 	(void) cred;
 	return NULL;
 #endif
+}
+
+/* "" for a job without a QOS. Earlier releases send no name, and give NULL. */
+static inline const char *sres_batch_qos(const batch_job_launch_msg_t *request)
+{
+	if (!SRES_SLURM(24, 5))
+		return NULL;
+	return request->qos ? request->qos : "";
 }
 
 static inline bool sres_cred_exclusive(const slurm_cred_arg_t *cred)
@@ -107,6 +112,29 @@ static inline int sres_load_job(job_info_msg_t **answer, uint32_t job_id)
 #else
 	return slurm_load_job(answer, job_id, SHOW_ALL | SHOW_LOCAL);
 #endif
+}
+
+/* It leaves alone a job that no longer runs, such as a cancelled one. */
+static inline int sres_requeue_job(uint32_t job_id)
+{
+#if SRES_SLURM(26, 5)
+	slurm_step_id_t id = SLURM_STEP_ID_INITIALIZER;
+
+	id.job_id = job_id;
+	return slurm_requeue(id, JOB_RUNNING);
+#else
+	return slurm_requeue(job_id, JOB_RUNNING);
+#endif
+}
+
+static inline int sres_load_node(node_info_msg_t **answer, char *name)
+{
+#if SRES_SLURM(23, 11) && !SRES_SLURM(25, 5)
+	/* The answer cannot be unpacked without it, and it may be unloaded. */
+	if (select_g_init(true))
+		return SLURM_ERROR;
+#endif
+	return slurm_load_node_single(answer, name, SHOW_ALL | SHOW_LOCAL);
 }
 
 static inline uint32_t sres_job_info_id(const slurm_job_info_t *job)

@@ -14,7 +14,7 @@
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
 
-extern char *sres_config_file_copy_path(void)
+static char *_copy_path(void)
 {
 	return sres_format("%s/" SRES_CONFIG_NAME, conf->spooldir);
 }
@@ -31,6 +31,31 @@ extern char *sres_config_file_path(void)
 
 	xfree(beside);
 	return path;
+}
+
+static void _free_resolved(sres_resolved_file_t *resolved)
+{
+	sres_config_free(resolved->config);
+	sres_settings_free(&resolved->settings);
+	sres_fields_free(sres_rules_fields, &resolved->rules);
+	free(resolved->unfit);
+	*resolved = (sres_resolved_file_t) { 0 };
+}
+
+extern void sres_config_file_init(sres_config_file_t *file)
+{
+	*file = (sres_config_file_t) { .node = sres_strdup(conf->node_name),
+				       .copy_path = _copy_path() };
+}
+
+extern void sres_config_file_free(sres_config_file_t *file)
+{
+	_free_resolved(&file->in_force);
+	free(file->node);
+	free(file->copy_path);
+	free(file->rejected);
+	free(file->copy_stamp);
+	*file = (sres_config_file_t) { 0 };
 }
 
 static sres_config_t *_load(const char *path, sres_notices_t *log,
@@ -75,13 +100,10 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 		return 0;
 	if (_mount(settings, log, err)) {
 		if (settings->mount_options && (err->code == EINVAL))
-			return sres_fail_within(
+			sres_fail_within(
 				err, "%s:%d", config->path,
 				settings->lines[SRES_SET_MOUNT_OPTIONS]);
-		/* Without classes, jobs can run without resctrl. */
-		if (settings->classes.count)
-			return -1;
-		sres_notice(log, SRES_NOTICE_ERROR, "%s", err->text);
+		return -1;
 	}
 	if (sres_hardware_read("", &hardware, err))
 		return -1;
@@ -91,79 +113,160 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 	return rc;
 }
 
-static int _keep(const sres_config_t *config, sres_error_t *err)
+static void _judge(sres_resolved_file_t *resolved, sres_notices_t *log)
 {
-	char *path = sres_config_file_copy_path();
-	int rc = 0;
+	sres_error_t err;
+	int rc = _check(resolved->config, &resolved->settings, log, &err);
+
+	sres_replace(&resolved->unfit, rc ? err.text : NULL);
+}
+
+static int _resolve(const char *path, const char *node,
+		    sres_resolved_file_t *resolved, sres_notices_t *log,
+		    sres_error_t *err)
+{
+	if (!(resolved->config = _load(path, log, err)))
+		return -1;
+	sres_config_resolve(resolved->config, node, sres_in_hosts,
+			    &resolved->settings, &resolved->rules);
+	_judge(resolved, log);
+	return 0;
+}
+
+/* 0: the hardware holds it. 1: it does not, but jobs run. 2: some cannot. */
+static int _harm(const sres_resolved_file_t *resolved)
+{
+	if (!resolved->unfit)
+		return 0;
+	return sres_settings_need_ceilings(&resolved->settings) ? 2 : 1;
+}
+
+/* The settings name the administrator's file, with the copy's hash. */
+static bool _fall_back(sres_config_file_t *file, const char *path,
+		       sres_notices_t *log)
+{
+	sres_error_t err;
+
+	if (!sres_file_exists("%s", file->copy_path))
+		return false;
+	if (_resolve(file->copy_path, file->node, &file->in_force, log, &err)) {
+		sres_notice_error(log, &err);
+		return false;
+	}
+	sres_replace(&file->in_force.settings.config_path, path);
+	return true;
+}
+
+static void _take(sres_config_file_t *file, sres_resolved_file_t *next,
+		  const char *path, sres_notices_t *log)
+{
+	const sres_config_t *former = file->in_force.config;
+
+	if (!next->config->path &&
+	    (former ? !!former->path : sres_file_exists("%s", file->copy_path)))
+		sres_notice(
+			log, SRES_NOTICE_ERROR,
+			"%s is gone, so the defaults are in force and new jobs have no class",
+			path);
+	if (!former || !sres_equal(former->hash, next->config->hash))
+		sres_replace(&file->copy_stamp, NULL);
+	_free_resolved(&file->in_force);
+	file->in_force = *next;
+	*next = (sres_resolved_file_t) { 0 };
+	sres_replace(&file->rejected, NULL);
+}
+
+static void _log_outcome(const sres_config_file_t *file, bool replaced,
+			 sres_notices_t *log)
+{
+	const sres_config_t *config = file->in_force.config;
+
+	if (file->rejected) {
+		sres_notice(log, SRES_NOTICE_ERROR, "%s", file->rejected);
+		sres_notice(
+			log, SRES_NOTICE_ERROR,
+			config ?
+				"the last good configuration stays in force" :
+				"there is no last good configuration to go on with");
+	}
+	if (replaced && config && config->path)
+		sres_notice(log, SRES_NOTICE_INFO, "%s is in force (hash %s)",
+			    config->path, config->hash);
+	if (file->in_force.unfit)
+		sres_notice(log, SRES_NOTICE_ERROR, "%s", file->in_force.unfit);
+}
+
+extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
+{
+	sres_resolved_file_t next = { 0 }, *current = &file->in_force;
+	char *path = sres_config_file_path();
+	bool replaced = false, unreadable;
+	sres_error_t err;
+
+	unreadable = _resolve(path, file->node, &next, log, &err) &&
+		     (err.code != EINVAL) && (err.code != EFBIG) &&
+		     (err.code != E2BIG);
+	if (!current->config && (!next.config || next.unfit))
+		replaced = _fall_back(file, path, log);
+	else if (current->config && (next.unfit || current->unfit))
+		_judge(current, NULL);
+
+	file->reread = (next.unfit || current->unfit) ? SRES_REREAD_LATER :
+							SRES_REREAD_NEVER;
+	if (unreadable)
+		file->reread = SRES_REREAD_SOON;
+	if (next.config &&
+	    (!current->config || (_harm(&next) <= _harm(current)))) {
+		_take(file, &next, path, log);
+		replaced = true;
+	} else {
+		sres_replace(&file->rejected,
+			     next.config ? next.unfit : err.text);
+	}
+	_log_outcome(file, replaced, log);
+	_free_resolved(&next);
+	free(path);
+	return replaced;
+}
+
+static int _write_copy(const sres_config_file_t *file, sres_error_t *err)
+{
+	const sres_config_t *config = file->in_force.config;
 
 	if (config->path)
-		rc = sres_file_replace(config->text, config->size, 0600, err,
-				       "%s", path);
-	else if (unlink(path) && (errno != ENOENT))
-		rc = sres_fail_errno(err, "cannot remove %s", path);
-	free(path);
-	return rc;
+		return sres_file_replace(config->text, config->size, 0600, err,
+					 "%s", file->copy_path);
+	if (unlink(file->copy_path) && (errno != ENOENT))
+		return sres_fail_errno(err, "cannot remove %s",
+				       file->copy_path);
+	return 0;
 }
 
-/* Frees the path. */
-static int _apply(char *path, bool is_copy, sres_settings_t *settings,
-		  sres_rules_t *rules)
+extern void sres_config_file_keep_copy(sres_config_file_t *file,
+				       sres_notices_t *log)
 {
-	sres_settings_t next = { 0 };
-	sres_rules_t next_rules = { 0 };
-	sres_notices_t log = { 0 };
+	char *stamp = sres_file_stamp(file->copy_path);
+	bool current = sres_equal(stamp, file->copy_stamp);
 	sres_error_t err;
-	sres_config_t *config = _load(path, &log, &err);
-	int rc = -1;
 
-	if (config) {
-		sres_config_resolve(config, conf->node_name, sres_in_hosts,
-				    &next, &next_rules);
-		rc = _check(config, &next, &log, &err);
-	}
-	if (!rc && !is_copy)
-		rc = _keep(config, &err);
-	if (rc) {
-		sres_notice(&log, SRES_NOTICE_ERROR, "%s", err.text);
-		sres_settings_free(&next);
-		sres_fields_free(sres_rules_fields, &next_rules);
-	} else {
-		if (config->path)
-			sres_notice(&log, SRES_NOTICE_INFO,
-				    "%s is in force (hash %s)", path,
-				    config->hash);
-		sres_settings_free(settings);
-		*settings = next;
-		sres_fields_free(sres_rules_fields, rules);
-		*rules = next_rules;
-	}
-	sres_log_notices(&log);
-	sres_config_free(config);
-	free(path);
-	return rc;
-}
-
-extern int sres_config_file_apply(sres_settings_t *settings,
-				  sres_rules_t *rules)
-{
-	return _apply(sres_config_file_path(), false, settings, rules);
-}
-
-extern int sres_config_file_fall_back(sres_settings_t *settings,
-				      sres_rules_t *rules)
-{
-	char *path = sres_config_file_copy_path();
-
-	if (sres_file_exists("%s", path))
-		return _apply(path, true, settings, rules);
-	free(path);
-	return -1;
+	free(stamp);
+	if (current)
+		return;
+	if (file->copy_stamp)
+		sres_notice(log, SRES_NOTICE_WARNING,
+			    "writing %s anew: it was missing or changed",
+			    file->copy_path);
+	sres_replace(&file->copy_stamp, NULL);
+	if (_write_copy(file, &err))
+		sres_notice_error(log, &err);
+	else
+		file->copy_stamp = sres_file_stamp(file->copy_path);
 }
 
 extern int sres_config_file_read_copy(sres_settings_t *settings,
 				      sres_rules_t *rules, sres_error_t *err)
 {
-	char *path = sres_config_file_copy_path();
+	char *path = _copy_path();
 	sres_config_t *config = _load(path, NULL, err);
 
 	debug(SRES_LOG_PREFIX "slurmd has published nothing; reading %s", path);

@@ -33,6 +33,7 @@ typedef struct {
 
 	/* For the user and the record, those of the grant included. */
 	sres_notices_t notices;
+	bool node_at_fault; /* for an error among them; see also the grant */
 
 	/* Members of the usage record, or NULL. */
 	json_object *cpu_frequency;

@@ -5,12 +5,17 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/plugins/task/resctrl/config_file.h"
+#include "src/plugins/task/resctrl/controller.h"
 #include "src/plugins/task/resctrl/messages.h"
 
 /* slurmd replaces whatever a user has put there, and slurmstepd removes it. */
 #define FACTS_ENV "SLURM_RESCTRL_FACTS"
+
+/* The nodes of a step ask slurmctld in turn, 500 of them a second. */
+#define PAUSE_PER_NODE_US 2000
 
 static void _read_credential(slurm_cred_t *credential, sres_trusted_t *trusted)
 {
@@ -42,7 +47,7 @@ extern void sres_facts_send(batch_job_launch_msg_t *request)
 	_read_credential(request->cred, &trusted);
 	sres_json_put_string(facts, "partition", trusted.partition);
 	sres_json_put_string(facts, "account", trusted.account);
-	sres_json_put_string(facts, "qos", trusted.qos);
+	sres_json_put_string(facts, "qos", sres_batch_qos(request));
 	sres_json_put_bool(facts, "exclusive", trusted.exclusive);
 
 	for (uint32_t i = 0; i < request->envc; i++) {
@@ -129,35 +134,6 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 	return 0;
 }
 
-static int _ask_controller(sres_context_t *context, sres_error_t *err)
-{
-	uint32_t job_id = context->slurm->step_id.job_id;
-	const slurm_job_info_t *job = NULL;
-	job_info_msg_t *answer = NULL;
-	int code = ESLURM_INVALID_JOB_ID;
-
-	debug(SRES_LOG_PREFIX "asking slurmctld about the job");
-	if (sres_load_job(&answer, job_id))
-		code = errno;
-	for (uint32_t i = 0; answer && (i < answer->record_count); i++)
-		if (sres_job_info_id(&answer->job_array[i]) == job_id)
-			job = &answer->job_array[i];
-	if (job) {
-		/* "" is a job without a QOS, so that nobody asks again. */
-		sres_replace(&context->trusted.qos, job->qos ? job->qos : "");
-		if (!SRES_CRED_HAS_EXCLUSIVE)
-			context->trusted.exclusive =
-				sres_job_info_exclusive(job);
-	}
-	slurm_free_job_info_msg(answer);
-	if (job)
-		return 0;
-	return sres_fail(
-		err, EIO,
-		"cannot tell the job's class, since slurmctld does not describe the job: %s",
-		slurm_strerror(code));
-}
-
 static void _take_facts(sres_context_t *context, const char *qos,
 			bool exclusive)
 {
@@ -165,6 +141,45 @@ static void _take_facts(sres_context_t *context, const char *qos,
 		context->trusted.qos = sres_strdup(qos);
 	if (!SRES_CRED_HAS_EXCLUSIVE)
 		context->trusted.exclusive = exclusive;
+}
+
+/*
+ * Whether the idle extern step can leave the job's admission to its first real
+ * step, which may not need to ask. Ceilings matter only once there is a
+ * process.
+ */
+static bool _admission_can_wait(const sres_context_t *context)
+{
+	if (!context->request.idle ||
+	    sres_limits_any(&context->request.job_limits))
+		return false;
+	sres_vec_for_each (class, &context->step.node.settings.classes)
+		if (class->limits.private_cache.unit ||
+		    class->only_on_sockets_with.count)
+			return false;
+	return true;
+}
+
+static int _ask_controller(sres_context_t *context, sres_error_t *err)
+{
+	const stepd_step_rec_t *slurm = context->slurm;
+	sres_job_facts_t facts;
+
+	if (_admission_can_wait(context))
+		return sres_fail(err, EAGAIN,
+				 "the job's first step will choose its class");
+
+	/* If the extern step gets no answer, the next step asks again. */
+	usleep(slurm->nodeid * PAUSE_PER_NODE_US);
+	if (sres_controller_describe_job(slurm->step_id.job_id,
+					 !sres_context_is_extern(context),
+					 &facts, err)) {
+		context->node_at_fault = true;
+		return sres_fail_within(err, "cannot tell the job's class");
+	}
+	_take_facts(context, facts.qos, facts.exclusive);
+	free(facts.qos);
+	return 0;
 }
 
 /* Returns whether an earlier step of the job has asked slurmctld already. */
@@ -191,7 +206,7 @@ static bool _lacks_facts(const sres_context_t *context)
 	if (!SRES_CRED_HAS_EXCLUSIVE &&
 	    (2 * sres_bitset_count(&context->request.job_cpus) >= conf->cpus))
 		return true;
-	return !SRES_CRED_HAS_QOS &&
+	return !context->trusted.qos &&
 	       sres_rules_need(&context->rules, &context->facts,
 			       context->chosen_class, SRES_FACT_QOS);
 }

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "src/plugins/task/resctrl/fault.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/group.h"
@@ -91,6 +92,20 @@ static void _limit_epilog(const sres_context_t *context)
 	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
 
+/* Unless the task has been killed, its group has just been taken away. */
+static void _note_failure(const sres_context_t *context,
+			  const sres_error_t *err)
+{
+	bool requeued = context->slurm->batch && (err->code != ESRCH) &&
+			sres_fault_requeue(context);
+
+	snprintf(
+		launch.page->failure, sizeof(launch.page->failure),
+		"resctrl: %.64s: error: the task cannot be held to its limits: %.320s%s\n",
+		conf->node_name, err->text,
+		requeued ? "; " SRES_REQUEUED_TEXT : "");
+}
+
 extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 {
 	sres_notices_t log = { 0 };
@@ -111,10 +126,7 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 		return;
 	launch.page->attached[task] = !rc;
 	if (rc && !*launch.page->failure)
-		snprintf(
-			launch.page->failure, sizeof(launch.page->failure),
-			"resctrl: %.64s: error: the task cannot be held to its limits: %.380s\n",
-			conf->node_name, err.text);
+		_note_failure(context, &err);
 }
 
 /* The process had threads when it forked, so this only reads and writes. */

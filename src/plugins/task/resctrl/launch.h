@@ -5,8 +5,8 @@
 #define SRES_PLUGINS_TASK_RESCTRL_LAUNCH_H
 
 /*
- * A hook that fails as root drains the node or requeues the job. So those hooks
- * only record the outcome, and each task acts on it itself, as the user.
+ * A hook that fails as root drains the node, whoever is to blame. So those
+ * hooks only record the outcome, and each task acts on it itself, as the user.
  */
 
 #include "src/plugins/task/resctrl/context.h"

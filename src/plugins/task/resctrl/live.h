@@ -9,10 +9,8 @@
  * function with dlsym(). Give it a new name whenever its structures change.
  */
 
+#include "src/plugins/task/resctrl/live_symbol.h"
 #include "src/resctrl/usage/meter.h"
-
-#define SRES_LIVE_LIBRARY "task_resctrl.so"
-#define SRES_LIVE_SYMBOL "sres_live_usage_v1"
 
 typedef struct {
 	sres_totals_t totals;

@@ -4,16 +4,15 @@
 #include "src/plugins/task/resctrl/slurmd.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/inotify.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/compat.h"
 #include "src/plugins/task/resctrl/config_file.h"
+#include "src/plugins/task/resctrl/config_watch.h"
 #include "src/plugins/task/resctrl/gres_table.h"
+#include "src/plugins/task/resctrl/health.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
@@ -29,20 +28,28 @@
 /* For what no cheap check finds, such as a mask that somebody has rewritten. */
 #define TICKS_PER_AUDIT 15
 
+/* Longer than a tick can wait for locks. */
+#define STOP_SECONDS 20
+
 static struct {
-	sres_published_t node;
-	sres_rules_t rules;
-	bool unpublished; /* the steps have not got these two yet */
-	int record_fd; /* locks the published record */
+	sres_config_file_t file;
+	sres_config_watch_t watch;
+	uint64_t file_read_at;
 	bool new_settings; /* the planner has not got them yet */
 
-	char *file; /* the stamp of the file that was last read */
-	char *file_before; /* and of the file a tick ago */
+	sres_hardware_t hardware;
+	bool new_hardware; /* since the file was last read */
+	bool old_code_runs;
+	bool unpublished; /* the steps have not got all of this yet */
+	int record_fd; /* locks the published record */
 
-	bool recovery_failed;
+	bool recover_again;
 	char *seen; /* for sres_recovery_is_due() */
 	int ticks; /* since the last recovery */
-	sres_notices_t recovery_log; /* what the last one logged */
+
+	/* What each logged the last time */
+	sres_notices_t file_log;
+	sres_notices_t recovery_log;
 	sres_notices_t tick_log;
 
 	pthread_t thread;
@@ -50,21 +57,6 @@ static struct {
 	int stop; /* an eventfd */
 	pid_t first_session; /* not 0 until slurmd is in the background */
 } slurmd = { .record_fd = -1 };
-
-/* Text that changes when the file does. */
-static char *_stamp(void)
-{
-	char *path = sres_config_file_path();
-	struct stat status;
-
-	if (!stat(path, &status))
-		sres_append(&path, " %ju %jd %jd.%ld",
-			    (uintmax_t) status.st_ino,
-			    (intmax_t) status.st_size,
-			    (intmax_t) status.st_ctim.tv_sec,
-			    status.st_ctim.tv_nsec);
-	return path;
-}
 
 /* Logs what was not in the log before, so a lasting fault is logged once. */
 static void _log_new(sres_notices_t *log, sres_notices_t *before)
@@ -84,31 +76,48 @@ static void _log_new(sres_notices_t *log, sres_notices_t *before)
 	*before = *log;
 }
 
+static int _write_published(sres_error_t *err)
+{
+	const sres_config_file_t *file = &slurmd.file;
+	sres_published_t record = { .settings = file->in_force.settings,
+				    .hardware = slurmd.hardware,
+				    .old_code_runs = slurmd.old_code_runs,
+				    .config_copy = file->copy_path };
+
+	return sres_ledger_write("", &sres_rules_records, file->node,
+				 &file->in_force.rules, NULL, err) ||
+	       sres_ledger_write("", &sres_published_records, file->node,
+				 &record, &slurmd.record_fd, err);
+}
+
 /* This takes no lock. Steps that find no record read the copy of the file. */
 static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 {
 	bool old_code = sres_old_code_runs("", steps);
-	const char *name = conf->node_name;
+	const char *name = slurmd.file.node;
 	sres_error_t err;
+	int refreshed = sres_hardware_refresh("", &slurmd.hardware, &err);
 
+	if (refreshed < 0)
+		sres_notice_error(log, &err);
+	slurmd.new_hardware |= (refreshed > 0);
 	slurmd.unpublished |=
-		sres_hardware_refresh("", &slurmd.node.hardware, NULL) ||
-		(old_code != slurmd.node.old_code_runs) ||
+		refreshed || (old_code != slurmd.old_code_runs) ||
 		!sres_ledger_is_locked("", &sres_published_records, name) ||
 		!sres_ledger_has("", &sres_rules_records, name);
-	slurmd.node.old_code_runs = old_code;
+	slurmd.old_code_runs = old_code;
+	if (slurmd.hardware.unmounted &&
+	    (slurmd.file.in_force.settings.mode != SRES_MODE_OFF))
+		sres_notice(
+			log, SRES_NOTICE_ERROR,
+			"resctrl is not mounted, so no step is limited or measured");
 	if (!slurmd.unpublished)
 		return;
 
 	if (!old_code)
 		sres_old_code_remove_digests("");
 	sres_cpufreq_publish("");
-	slurmd.unpublished =
-		sres_ledger_write("", &sres_rules_records, name, &slurmd.rules,
-				  NULL, &err) ||
-		sres_ledger_write("", &sres_published_records, name,
-				  &slurmd.node, &slurmd.record_fd, &err);
-	if (slurmd.unpublished) {
+	if ((slurmd.unpublished = _write_published(&err))) {
 		sres_notice_error(log, &err);
 		sres_ledger_remove("", &sres_published_records, name);
 	} else {
@@ -119,13 +128,14 @@ static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 
 static void _recover(void)
 {
-	const sres_settings_t *settings = &slurmd.node.settings;
+	const sres_settings_t *settings = &slurmd.file.in_force.settings;
 	sres_notices_t log = { 0 };
+	int rc = sres_recover("", settings, slurmd.new_settings, &log);
 
 	slurmd.ticks = 0;
-	slurmd.recovery_failed =
-		sres_recover("", settings, slurmd.new_settings, &log);
+	slurmd.recover_again = rc;
 	slurmd.new_settings &= !sres_recovery_has_settings("", settings);
+	sres_health_note_recovery(rc < 0, &log);
 	_log_new(&log, &slurmd.recovery_log);
 }
 
@@ -133,84 +143,67 @@ static void _tick(void)
 {
 	sres_live_steps_t steps = { 0 };
 	sres_notices_t log = { 0 };
-	bool audit;
+	bool audit, ledger_is_new;
 
 	/* After a reset, wait for a step or a change of the file. */
 	if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
 		return;
 
+	ledger_is_new = !sres_ledger_unchanged(slurmd.record_fd);
+	sres_config_file_keep_copy(&slurmd.file, &log);
 	sres_live_steps_read("", &steps, NULL);
 	_publish(&steps, &log);
 	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
 		sres_cpufreq_publish("");
 	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
-	    slurmd.new_settings || slurmd.recovery_failed ||
-	    !sres_recovery_has_settings("", &slurmd.node.settings))
+	    slurmd.new_settings || slurmd.recover_again ||
+	    !sres_recovery_has_settings("", &slurmd.file.in_force.settings))
 		_recover();
-	sres_frequency_sweep("", slurmd.node.old_code_runs, false, &log);
+
+	/* If it was removed, only backups say which frequencies to undo. */
+	sres_frequency_sweep("", slurmd.old_code_runs, ledger_is_new, &log);
+	sres_health_publish(&slurmd.file, &slurmd.hardware, &log);
 	_log_new(&log, &slurmd.tick_log);
 	sres_live_steps_free(&steps);
 }
 
-/* Reads a changed file once it is closed, or else is unchanged for a tick. */
+/* Whether a file that is unchanged may fare better now than it did. */
+static bool _should_reread(void)
+{
+	uint64_t gone =
+		(sres_clock_ns() - slurmd.file_read_at) / SRES_NS_PER_MS;
+
+	if (slurmd.file.reread != SRES_REREAD_LATER)
+		return slurmd.file.reread == SRES_REREAD_SOON;
+	return (slurmd.new_hardware && !slurmd.hardware.unmounted) ||
+	       (gone >= (uint64_t) TICKS_PER_AUDIT * TICK_MS);
+}
+
 static void _follow_file(bool closed)
 {
-	char *stamp = _stamp();
+	bool edited = sres_config_watch_is_new(&slurmd.watch, closed);
+	bool was_rejected = slurmd.file.rejected;
+	sres_notices_t log = { 0 };
 
-	if (!sres_equal(stamp, slurmd.file) &&
-	    (closed || sres_equal(stamp, slurmd.file_before))) {
-		sres_replace(&slurmd.file, stamp);
-		if (sres_config_file_apply(&slurmd.node.settings,
-					   &slurmd.rules))
-			error(SRES_LOG_PREFIX
-			      "the last good configuration stays in force");
-		else
-			slurmd.unpublished = slurmd.new_settings = true;
-	}
-	free(slurmd.file_before);
-	slurmd.file_before = stamp;
-}
-
-/* Without inotify, as on NFS, the ticks find the change. */
-static int _watch_file(void)
-{
-	int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-	char *path = sres_config_file_path();
-
-	if (fd >= 0)
-		inotify_add_watch(fd, dirname(path),
-				  IN_CLOSE_WRITE | IN_MOVED_TO);
-	free(path);
-	return fd;
-}
-
-static bool _file_was_closed(int fd)
-{
-	union {
-		struct inotify_event align;
-		char bytes[4096];
-	} buffer;
-	bool found = false;
-	ssize_t size;
-
-	while ((size = read(fd, buffer.bytes, sizeof(buffer))) > 0) {
-		for (ssize_t at = 0; at < size;) {
-			const struct inotify_event *event =
-				(const void *) (buffer.bytes + at);
-
-			found |= event->len &&
-				 sres_equal(event->name, SRES_CONFIG_NAME);
-			at += (ssize_t) (sizeof(*event) + event->len);
-		}
-	}
-	return found;
+	/* A file that is being written is read when it is complete. */
+	if (!edited && (!sres_equal(slurmd.watch.seen, slurmd.watch.read) ||
+			!_should_reread()))
+		return;
+	if (edited)
+		sres_notices_free(&slurmd.file_log);
+	if (sres_config_file_read(&slurmd.file, &log) &&
+	    (edited || was_rejected))
+		slurmd.unpublished = slurmd.new_settings = true;
+	slurmd.file_read_at = sres_clock_ns();
+	slurmd.new_hardware = false;
+	_log_new(&log, &slurmd.file_log);
 }
 
 static void *_watch(void *unused)
 {
 	struct pollfd waits[] = {
 		{ .fd = slurmd.stop, .events = POLLIN },
-		{ .fd = _watch_file(), .events = POLLIN },
+		{ .fd = sres_config_watch_open(), .events = POLLIN },
 	};
 	uint64_t last = sres_clock_ns();
 
@@ -222,11 +215,13 @@ static void *_watch(void *unused)
 		poll(waits, SRES_COUNT(waits),
 		     due ? 0 : (TICK_MS - (int) gone));
 		/* Events for other files must not move the next tick. */
-		closed = waits[1].revents && _file_was_closed(waits[1].fd);
+		closed = waits[1].revents &&
+			 sres_config_watch_was_closed(waits[1].fd);
 		if (!closed && !due)
 			continue;
 		_follow_file(closed);
 		_tick();
+		sres_health_drain(slurmd.file.node);
 		last = sres_clock_ns();
 	}
 	if (waits[1].fd >= 0)
@@ -254,28 +249,14 @@ static void _after_fork(void)
 	_start_thread();
 }
 
-/* The settings name the administrator's file, with the copy's hash. */
-static int _fall_back(void)
-{
-	if (sres_config_file_fall_back(&slurmd.node.settings, &slurmd.rules))
-		return -1;
-	free(slurmd.node.settings.config_path);
-	slurmd.node.settings.config_path = sres_config_file_path();
-	return 0;
-}
-
 extern int sres_slurmd_start(void)
 {
-	slurmd.file = _stamp();
-	if (sres_config_file_apply(&slurmd.node.settings, &slurmd.rules) &&
-	    _fall_back()) {
-		error(SRES_LOG_PREFIX
-		      "there is no last good configuration to go on with");
+	sres_config_file_init(&slurmd.file);
+	_follow_file(true);
+	if (!slurmd.file.in_force.config) {
 		sres_slurmd_stop();
 		return -1;
 	}
-	slurmd.node.config_copy = sres_config_file_copy_path();
-	slurmd.unpublished = slurmd.new_settings = true;
 	_tick();
 	sres_gres_table_publish();
 
@@ -292,20 +273,25 @@ extern void sres_slurmd_stop(void)
 {
 	if (slurmd.running) {
 		eventfd_write(slurmd.stop, 1);
-		pthread_join(slurmd.thread, NULL);
+		if (!sres_thread_await(slurmd.thread, STOP_SECONDS)) {
+			error(SRES_LOG_PREFIX
+			      "stopping without the recovery thread, which hangs");
+			return;
+		}
 		close(slurmd.stop);
 		slurmd.running = false;
 
 		/* A reset leaves the copy for as long as slurmd needs it. */
 		if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
-			unlink(slurmd.node.config_copy);
+			unlink(slurmd.file.copy_path);
 	}
+	sres_health_stop();
 	sres_close(&slurmd.record_fd);
-	sres_fields_free(sres_published_records.fields, &slurmd.node);
-	sres_fields_free(sres_rules_fields, &slurmd.rules);
-	sres_replace(&slurmd.file, NULL);
-	sres_replace(&slurmd.file_before, NULL);
+	sres_config_file_free(&slurmd.file);
+	sres_config_watch_free(&slurmd.watch);
+	sres_hardware_free(&slurmd.hardware);
 	sres_replace(&slurmd.seen, NULL);
+	sres_notices_free(&slurmd.file_log);
 	sres_notices_free(&slurmd.recovery_log);
 	sres_notices_free(&slurmd.tick_log);
 }

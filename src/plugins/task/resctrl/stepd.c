@@ -7,6 +7,7 @@
 
 #include "src/plugins/task/resctrl/config_file.h"
 #include "src/plugins/task/resctrl/facts.h"
+#include "src/plugins/task/resctrl/fault.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/plugins/task/resctrl/options.h"
 
@@ -52,6 +53,7 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 		sres_notice_error(&context->notices, &err);
 	if (sres_facts_gather(context, &err))
 		sres_notice_error(&context->notices, &err);
+	context->node_at_fault = !sres_context_may_start(context);
 	if (sres_options_read(context, &err))
 		sres_notice_error(&context->notices, &err);
 }
@@ -99,6 +101,7 @@ extern void sres_stepd_begin(sres_context_t *context)
 		sres_log_notices(&log);
 		return;
 	}
+	sres_fault_handle(context);
 	_set_variable(slurm, GROUP_ENV, context->step.monitor);
 	_set_variable(slurm, CLASS_ENV, context->step.grant.class);
 	_set_variable(slurm, SRES_JOB_OPTION_ENV, context->job_option);
@@ -135,6 +138,7 @@ extern int sres_stepd_begin_extern(sres_context_t *context)
 	if (sres_context_may_start(context))
 		return 0;
 
+	sres_fault_handle(context);
 	context->request.idle = true;
 	sres_vec_for_each (notice, &context->notices)
 		if (notice->level == SRES_NOTICE_ERROR)

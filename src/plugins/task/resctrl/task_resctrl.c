@@ -117,6 +117,7 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 	sres_usage_end(&context);
 	sres_cpu_freq_end(&context);
 	sres_stepd_end(&context);
+	sres_usage_write_log();
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }

@@ -33,6 +33,8 @@ static struct {
 	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
+	char *log_path; /* these two wait for sres_usage_write_log() */
+	json_object *record;
 } usage;
 
 /* What Slurm's polling threads see of it. */
@@ -236,29 +238,29 @@ extern void sres_usage_task_ended(const sres_context_t *context)
 	json_object_put(record);
 }
 
-static void _write_log(const sres_context_t *context)
-{
-	json_object *record = _record(context);
-	sres_error_t err;
-
-	if (sres_log_append(_log_path(context), record, &err))
-		error(SRES_LOG_PREFIX "the step's usage is not logged: %s",
-		      err.text);
-	json_object_put(record);
-}
-
 extern void sres_usage_end(const sres_context_t *context)
 {
-	if (usage.meter) {
-		sres_totals_t totals;
+	sres_totals_t totals;
 
-		_set_live(NULL, NULL);
-		_stop();
-		totals = sres_meter_totals(usage.meter);
-		sres_accounting_set_totals(context->slurm, &totals);
-		if (_log_path(context))
-			_write_log(context);
-		sres_meter_free(usage.meter);
-	}
+	if (!usage.meter)
+		return;
+	_set_live(NULL, NULL);
+	_stop();
+	totals = sres_meter_totals(usage.meter);
+	sres_accounting_set_totals(context->slurm, &totals);
+	if ((usage.log_path = sres_strdup(_log_path(context))))
+		usage.record = _record(context);
+	sres_meter_free(usage.meter);
+}
+
+extern void sres_usage_write_log(void)
+{
+	sres_error_t err;
+
+	if (usage.record && sres_log_append(usage.log_path, usage.record, &err))
+		error(SRES_LOG_PREFIX "the step's usage is not logged: %s",
+		      err.text);
+	json_object_put(usage.record);
+	free(usage.log_path);
 	memset(&usage, 0, sizeof(usage));
 }

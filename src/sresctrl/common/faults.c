@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is wrong with this node, for sresctrl health and the metrics. */
+
+#include "src/sresctrl/common/faults.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/ledger/records.h"
+#include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/runtime/host.h"
+#include "src/resctrl/usage/log.h"
+#include "src/sresctrl/common/node_config.h"
+
+/* slurmd looks for work every 2 s, and may then wait for each lock. */
+#define SILENCE_SECONDS 60
+
+static const char *const codes[SRES_FAULTS] = {
+	[SRES_FAULT_NOT_LOADED] = "not_loaded",
+	[SRES_FAULT_UNMOUNTED] = "unmounted",
+	[SRES_FAULT_HARDWARE_UNFIT] = "hardware_unfit",
+	[SRES_FAULT_FILE_REJECTED] = "file_rejected",
+	[SRES_FAULT_USAGE_LOG] = "usage_log",
+	[SRES_FAULT_DISABLED] = "disabled",
+	[SRES_FAULT_LOCK_STUCK] = "lock_stuck",
+	[SRES_FAULT_RECOVERY_FAILING] = "recovery_failing",
+};
+
+extern const char *sres_fault_code(sres_fault_t fault)
+{
+	return codes[fault];
+}
+
+/* Of several faults of one kind, the first is kept. */
+static void SRES_PRINTF(3, 4)
+	_add(sres_faults_t *faults, sres_fault_t fault, const char *fmt, ...)
+{
+	va_list args;
+
+	faults->any = true;
+	if (faults->texts[fault])
+		return;
+	va_start(args, fmt);
+	faults->texts[fault] = sres_vformat(fmt, args);
+	va_end(args);
+}
+
+/* Our caller may read our output to its end, so a child must not keep that. */
+static void _probe_in_child(const char *path, int pipe_fd)
+{
+	sres_error_t err = { 0 };
+
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	sres_log_probe(path, &err);
+	_exit(!!sres_write_all(pipe_fd, &err, sizeof(err)));
+}
+
+/* A process that waits for a hung filesystem may be unable even to exit. */
+static int _probe_log(const char *path, sres_error_t *err)
+{
+	struct pollfd answer = { .events = POLLIN };
+	int ends[2];
+	pid_t child;
+
+	if (pipe(ends))
+		return sres_fail_errno(err, "cannot try to write %s", path);
+	if (!(child = fork()))
+		_probe_in_child(path, ends[1]);
+	close(ends[1]);
+	answer.fd = ends[0];
+	if (child < 0) {
+		sres_fail_errno(err, "cannot try to write %s", path);
+	} else if ((poll(&answer, 1, SRES_LOG_TIMEOUT_SECONDS * 1000) > 0) &&
+		   (read(ends[0], err, sizeof(*err)) == sizeof(*err))) {
+		waitpid(child, NULL, 0);
+	} else {
+		kill(child, SIGKILL);
+		sres_fail(err, ETIMEDOUT,
+			  "cannot write %s: its filesystem does not answer",
+			  path);
+	}
+	close(ends[0]);
+	return err->code ? -1 : 0;
+}
+
+/* Returns whether resctrl is unmounted, and that slurmd would use it. */
+static bool _examine_slurmd(const char *node, bool unmounted,
+			    sres_faults_t *faults)
+{
+	int64_t silence = sres_ledger_age("", &sres_health_records, node);
+	sres_slurmd_health_t record = { 0 };
+	sres_error_t err;
+
+	if (sres_ledger_read("", &sres_health_records, node, &record, &err))
+		_add(faults, SRES_FAULT_NOT_LOADED, "%s", err.text);
+	if (record.hardware_unfit)
+		_add(faults, SRES_FAULT_HARDWARE_UNFIT, "%s",
+		     record.hardware_unfit);
+	if (record.file_rejected)
+		_add(faults, SRES_FAULT_FILE_REJECTED,
+		     "the file was rejected: %s", record.file_rejected);
+	if (record.usage_log && !faults->texts[SRES_FAULT_USAGE_LOG] &&
+	    _probe_log(record.usage_log, &err))
+		_add(faults, SRES_FAULT_USAGE_LOG, "usage_log: %s", err.text);
+	if (record.recovery_failing)
+		_add(faults, SRES_FAULT_RECOVERY_FAILING,
+		     "recovery keeps failing: %s", record.recovery_failing);
+	if (silence > SILENCE_SECONDS)
+		_add(faults, SRES_FAULT_RECOVERY_FAILING,
+		     "recovery has not run for %" PRId64 " s", silence);
+
+	faults->ceilings_lost |=
+		record.needs_ceilings && (unmounted || record.hardware_unfit);
+	unmounted &= record.uses_resctrl;
+	sres_fields_free(sres_health_records.fields, &record);
+	return unmounted;
+}
+
+/* A node need not be named as its host is. Then every slurmd here counts. */
+static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
+{
+	char *own = sres_node_name(args);
+
+	if (sres_flag(args, "node") ||
+	    sres_ledger_has("", &sres_health_records, own))
+		sres_names_add(nodes, own);
+	else
+		sres_ledger_list("", &sres_health_records, nodes, NULL);
+	for (size_t i = nodes->count; i--;)
+		if (!sres_ledger_is_locked("", &sres_health_records,
+					   nodes->at[i]))
+			sres_names_remove(nodes, i);
+	free(own);
+}
+
+static void _examine_lock(const char *name, sres_faults_t *faults)
+{
+	int stuck = sres_lock_is_stuck("", name);
+
+	faults->unknown[SRES_FAULT_LOCK_STUCK] |= (stuck < 0);
+	if (stuck > 0)
+		_add(faults, SRES_FAULT_LOCK_STUCK,
+		     SRES_LEDGER_DIR "/%s is stuck; %s", name,
+		     sres_cause_remedy(SRES_CAUSE_LEDGER_LOCKED));
+}
+
+extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
+{
+	bool unmounted = sres_mount_is_missing(args->root), mount_missed;
+	sres_names_t nodes = { 0 };
+
+	*faults = (sres_faults_t) { 0 };
+	if (!*args->root) {
+		_list_running_slurmds(args, &nodes);
+		if (!nodes.count)
+			_add(faults, SRES_FAULT_NOT_LOADED,
+			     "task/resctrl is not loaded in a running slurmd, or was reset");
+		_examine_lock(SRES_HOST_LOCK, faults);
+		if (!faults->texts[SRES_FAULT_LOCK_STUCK])
+			_examine_lock(SRES_FREQUENCY_LOCK, faults);
+	}
+	faults->unknown[SRES_FAULT_NOT_LOADED] = *args->root;
+	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*args->root;
+	faults->unknown[SRES_FAULT_HARDWARE_UNFIT] = !nodes.count;
+	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
+	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
+	faults->unknown[SRES_FAULT_RECOVERY_FAILING] = !nodes.count;
+
+	mount_missed = unmounted && !nodes.count;
+	sres_vec_for_each (node, &nodes)
+		mount_missed |= _examine_slurmd(*node, unmounted, faults);
+	if (mount_missed)
+		_add(faults, SRES_FAULT_UNMOUNTED, "%s; %s",
+		     sres_cause_text(SRES_CAUSE_NOT_MOUNTED),
+		     sres_cause_remedy(SRES_CAUSE_NOT_MOUNTED));
+
+	if (sres_file_exists("%s" SRES_DISABLED_FILE, args->root)) {
+		_add(faults, SRES_FAULT_DISABLED,
+		     "limits are disabled, until sresctrl enable");
+		faults->ceilings_lost = false;
+	}
+	sres_names_free(&nodes);
+}
+
+extern void sres_faults_free(sres_faults_t *faults)
+{
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++)
+		sres_replace(&faults->texts[fault], NULL);
+}
