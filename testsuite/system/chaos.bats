@@ -4,7 +4,12 @@
 load lib/cluster
 
 @test "random steps keep their promises while daemons are killed" {
+	local count
+
 	run -0 chaos 1 20 4
 	echo "# $output" >&3
 	assert_matches "$output" ' checks=[1-9][0-9]* broken=0 '
+	for count in unmounts stopped_holders ledger_removals drains requeued_by_node; do
+		assert_matches "$output" " $count=[1-9]"
+	done
 }

@@ -118,10 +118,12 @@ assert_clean() {
 	mkdir -p /tmp/elsewhere
 	mount --bind "$R" /tmp/elsewhere
 	umount "$R"
-	run ! cluster start slurmd
-	assert_contains "$(slurmd_log)$(</var/log/slurm/stderr.log)" 'mounted at /tmp/elsewhere'
+	cluster start slurmd
+	wait_for not assert_not_drained 2>/dev/null
+	assert_contains "$(sinfo --list-reasons --format=%E)" 'mounted at /tmp/elsewhere'
 
 	mount --bind /tmp/elsewhere "$R"
-	cluster start slurmd
+	wait_for sresctrl health
+	scontrol update nodename=node1 state=resume
 	umount /tmp/elsewhere
 }

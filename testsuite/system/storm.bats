@@ -23,24 +23,34 @@ teardown() {
 	clean_up_test
 }
 
+slurmd_kib() {
+	[[ $(<"/proc/$(</run/slurm/slurmd-node1.pid)/status") =~ RssAnon:[^0-9]*([0-9]+) ]] &&
+		echo "${BASH_REMATCH[1]}"
+}
+
 run_stand_in() {
 	exec -a "slurmstepd: [1000000.$1]" storm /tmp/ran one "$1"
 }
 
 @test "random steps keep their promises while their daemons are killed" {
-	local referee
+	local referee warm
 
 	referee watch >/tmp/watched 3>&- &
 	referee=$!
+	run -0 storm /tmp/ran random 0 30 6
+	await_state "$BEFORE"
+	warm=$(slurmd_kib)
+
 	# shellcheck disable=SC2086 # three words
-	run -0 storm /tmp/ran random ${STORM-1 100 20}
+	run -0 storm /tmp/ran random ${STORM-1 70 14}
 	await_state "$BEFORE"
 	kill "$referee"
 	wait "$referee" || fail "$(head /tmp/watched)"
 	assert_equal "$(grep BROKEN /tmp/ran)" ''
 	assert_matches "$output" '^seed=[^'$'\n'']*$'
 	assert_matches "$(</tmp/watched)" ' checks=[1-9]'
-	echo "# $output $(</tmp/watched)" >&3
+	echo "# $output $(</tmp/watched) slurmd_kib=$warm,$(slurmd_kib)" >&3
+	(($(slurmd_kib) < warm + 512))
 }
 
 @test "200 steps at once all run under their ceiling, and one job's 100 keep to its allowance" {

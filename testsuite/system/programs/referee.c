@@ -10,6 +10,13 @@
  * referee watch	does so over and over, until SIGTERM
  * referee task MS LOG	as a task: checks itself, adds a line to LOG, and lives
  *			on for so many milliseconds with a child
+ *
+ * A test that breaks the node on purpose makes a file that excuses what no
+ * plugin could then prevent:
+ *
+ * /tmp/excuse.mount	a task that had its group before resctrl was unmounted
+ * /tmp/excuse.lock	cleaning up late, while the ledger's lock is stuck
+ * /tmp/excuse.ledger	a starting task that loses its monitoring group
  */
 
 #include <errno.h>
@@ -23,6 +30,8 @@
 #include <unistd.h>
 
 #include "testsuite/system/programs/sight.h"
+
+#define EXCUSED(what) (!access("/tmp/excuse." what, F_OK))
 
 #define PAUSE_MS 500
 #define MOST_LEFTOVERS 256
@@ -50,10 +59,15 @@ static bool _still_so(const process_t *process)
 	       (now.promised == process->promised);
 }
 
+static bool _lost_its_mount(void)
+{
+	return getenv("SLURM_RESCTRL_GROUP") && EXCUSED("mount");
+}
+
 static void _blame(const process_t *process, const char *what, int domain,
 		   uint64_t value)
 {
-	if (!_still_so(process))
+	if (!_still_so(process) || _lost_its_mount())
 		return;
 	broken++;
 	printf("BROKEN: process %d of step %d.%s, in group '%s': %s (domain %d, 0x%jx)\n",
@@ -128,6 +142,13 @@ static void _see_self(processes_t *seen)
 	seen->count = see_process(getpid(), seen->at);
 }
 
+static bool _is_due_nothing(void)
+{
+	const char *promise = getenv("PROMISED");
+
+	return promise && !strcmp(promise, "nothing");
+}
+
 /* A sight counts if the groups were the same before and after it. */
 static int _judge(void (*see)(processes_t *))
 {
@@ -136,6 +157,8 @@ static int _judge(void (*see)(processes_t *))
 
 	do {
 		if (access(RESCTRL "/schemata", R_OK)) {
+			if (_lost_its_mount() || _is_due_nothing())
+				exit(0);
 			puts("BROKEN: resctrl is not mounted");
 			exit(1);
 		}
@@ -194,6 +217,8 @@ static double _oldest_leftover(void)
 	size_t count = 0;
 	glob_t found;
 
+	if (EXCUSED("lock"))
+		known_count = 0;
 	clock_gettime(CLOCK_MONOTONIC, &clock);
 	now = (double) clock.tv_sec + ((double) clock.tv_nsec / 1e9);
 	if (glob(RESCTRL "/{,*/}mon_groups/slurm.*", GLOB_BRACE, NULL, &found))
@@ -275,7 +300,8 @@ static int _be_task(long ms, const char *log)
 		puts("BROKEN: a task is in no step, or has no promise");
 		return 1;
 	}
-	_check_variable(self);
+	if (!EXCUSED("ledger"))
+		_check_variable(self);
 	printf("ran %d.%s res:%s mon:%s\n", self->job, self->step,
 	       self->control, self->monitor);
 	fflush(stdout);

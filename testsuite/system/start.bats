@@ -1,0 +1,176 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# slurmd starts whatever the hardware says, and follows its file through mishaps.
+
+load lib/cluster
+load lib/resctrl
+load lib/promises
+load lib/faults
+
+COPY=/var/spool/slurmd/node1/resctrl.yaml
+RULE='rules: [{when: {partition: shared}, class: background}]'
+CEILING='classes: [{name: background, max_cache: 3ways}]'
+# This hardware counts in percent.
+IN_GBPS='classes: [{name: background, max_bandwidth: 10GB/s}]'
+
+setup_file() {
+	cluster stop node2
+}
+
+teardown_file() {
+	cluster stop slurmd
+	rm -f /etc/slurm/resctrl.yaml
+	cluster start
+	restore_cluster
+}
+
+teardown() {
+	cancel_all_jobs
+	rmdir "$R"/theirs* 2>/dev/null || true
+	[[ ${BATS_TEST_COMPLETED-} ]] || slurmd_log | tail -n 40
+	resume_nodes
+}
+
+lines() {
+	printf '%s\n' "$@"
+}
+
+# prepare LINE...: a stopped node with that file, no last good copy and no mount.
+prepare() {
+	cluster stop node1
+	rm -rf "$COPY" "$LEDGER"
+	[[ ! -d $R/info ]] || unmount_resctrl
+	lines "$@" | write_config
+}
+
+start_with() {
+	prepare "$@"
+	cluster start node1
+}
+
+groups_form() {
+	lines groups: "  - {name: "{cpu_only,gpu_one_per_socket,gpu_two_per_socket}", schemata: '$1'}"
+}
+
+# assert_drains PATTERN
+assert_drains() {
+	wait_for is_drained
+	assert_matches "$(drain_reason)" "^resctrl: .*$1"
+	run -1 sresctrl health --ceilings
+	assert_matches "$output" "$1"
+	resume_nodes
+}
+
+# assert_runs_jobs TEXT: and has logged that.
+assert_runs_jobs() {
+	as alice srun -w node1 -p shared true
+	assert_contains "$(slurmd_log)" "$1"
+	assert_not_drained
+	sresctrl health --ceilings
+}
+
+take_ids() {
+	local count=0
+
+	mount_resctrl
+	while mkdir "$R/theirs$((count += 1))" 2>/dev/null; do :; done
+}
+
+hash_in_force() {
+	jq -r .config_hash "$LEDGER/nodes/node1"
+}
+
+file_is_in_force() {
+	[[ $(hash_in_force) == "$(sresctrl check --json | jq -r .hash)" ]]
+}
+
+@test "in enforce, what the hardware refuses drains the node, with the remedy" {
+	start_with 'mount_options: cdpl2' "$CEILING" "$RULE"
+	assert_drains 'change mount_options'
+
+	start_with "$IN_GBPS" "$RULE"
+	assert_drains 'domain_bandwidth'
+	# The remedy needs no restart.
+	lines 'domain_bandwidth: 100GB/s' "$IN_GBPS" "$RULE" | write_config
+	wait_for sresctrl health
+	assert_runs_jobs 'is in force'
+
+	start_with classes: "  - {name: c"{1..15}", max_cache: 3ways, allow: {user: bob}}"
+	assert_drains 'merge some'
+
+	prepare "$CEILING" "$RULE"
+	take_ids
+	cluster start node1
+	assert_drains "remove other programs' resctrl groups"
+}
+
+@test "a container that cannot see the mount drains, even if slurmctld comes late" {
+	prepare "$CEILING" "$RULE"
+	mount_resctrl
+	lines '#!/bin/sh' "umount $R && exec \"\$@\"" >/tmp/contained
+	cluster stop slurmctld
+	set-slurm-conf MessageTimeout=10
+	SLURMD_WRAPPER='unshare --mount sh /tmp/contained' cluster start node1
+	wait_for slurmd_logged 'cannot drain this node'
+	set-slurm-conf MessageTimeout=60
+	cluster start slurmctld
+	assert_drains "give the container the host's $R"
+
+	lines 'mode: observe' "$CEILING" "$RULE" | write_config
+	wait_for sresctrl health --ceilings
+	assert_runs_jobs 'is in force'
+}
+
+@test "in observe and the groups form, it is logged and jobs run" {
+	start_with 'mode: observe' "$IN_GBPS" "$RULE"
+	assert_runs_jobs domain_bandwidth
+
+	# Such a node must not be drained by an edit either.
+	lines "$IN_GBPS" "$RULE" | write_config
+	wait_for slurmd_logged 'the last good configuration stays in force'
+	assert_runs_jobs domain_bandwidth
+
+	start_with 'mount_options: cdpl2' "$(groups_form 'MB:0=50;1=50')"
+	assert_runs_jobs 'change mount_options'
+
+	prepare "$(groups_form 'MB:0=50;1=50')"
+	take_ids
+	cluster start node1
+	assert_runs_jobs 'no control group is left for class'
+}
+
+@test "an edit that the hardware cannot hold leaves the last good copy in force" {
+	local good
+
+	start_with "$CEILING" "$RULE"
+	good=$(hash_in_force)
+	lines "$IN_GBPS" "$RULE" | write_config
+	wait_for slurmd_logged 'the last good configuration stays in force'
+	cluster restart node1
+	assert_equal "$(hash_in_force)" "$good"
+	assert_runs_jobs domain_bandwidth
+	run -1 sresctrl health
+	assert_contains "$output" 'the file was rejected'
+}
+
+@test "a lost copy is written again, a passing error is retried, and a vanished file is logged" {
+	local tracer
+
+	start_with "$CEILING" "$RULE"
+	rm "$COPY"
+	PATIENCE=60 wait_for cmp -s "$COPY" /etc/slurm/resctrl.yaml
+	wait_for slurmd_logged "writing $COPY anew"
+
+	strace -f -p "$(slurmd_pid)" -o /dev/null -e trace=openat -P /etc/slurm/resctrl.yaml \
+		-e inject=openat:error=EIO 2>/tmp/tracing 3>&- &
+	tracer=$!
+	wait_for grep -q attached /tmp/tracing
+	lines "${CEILING/3/2}" "$RULE" | write_config
+	wait_for slurmd_logged 'resctrl.yaml: Input/output error'
+	not file_is_in_force
+	kill "$tracer"
+	wait "$tracer" || true
+	wait_for file_is_in_force
+
+	rm /etc/slurm/resctrl.yaml
+	wait_for slurmd_logged '/etc/slurm/resctrl.yaml is gone'
+}
