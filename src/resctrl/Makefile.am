@@ -102,6 +102,7 @@ libruntime_a_SOURCES = \
 	runtime/admit.c \
 	runtime/emergency.c runtime/emergency.h \
 	runtime/step_internal.c runtime/step_internal.h \
+	runtime/fitness.c runtime/fitness.h \
 	runtime/host.c runtime/host.h \
 	runtime/host_load.c \
 	runtime/join.c \

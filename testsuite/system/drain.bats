@@ -20,6 +20,7 @@ setup_file() {
 }
 
 teardown() {
+	[[ ! -d $R/info || -w $R ]] || mount -o remount,bind,rw "$R"
 	mend_node
 }
 
@@ -97,6 +98,11 @@ states_of() {
 	assert_matches "$(drain_reason node2)" '^resctrl: resctrl is not mounted'
 	scancel "$wide"
 
+	# One that has begun its work keeps it.
+	resume_nodes
+	wide=$(submit -N2 -p shared --wrap='srun -N1 -n1 -w node1 true; ! srun true')
+	assert_outcome "$wide" 'COMPLETED 0'
+
 	resume_nodes
 	scontrol update nodename=node1 state=drain reason='not yet'
 	single=$(submit -p shared)
@@ -136,6 +142,16 @@ states_of() {
 	wait "$tracer" || true
 	assert_runs_again "$job"
 	assert_not_drained
+}
+
+@test "a resctrl that cannot be written drains the node" {
+	local job
+
+	wait_for mount -o remount,bind,ro "$R"
+	job=$(submit -w node1 -p shared)
+	assert_outcome "$job" 'PENDING 1'
+	assert_equal "$(drain_reason)" 'resctrl: slurmd may not write to resctrl; mount it writable'
+	wait_for not sresctrl health --ceilings
 }
 
 @test "ids that users' jobs hold drain no node, even for a new class" {

@@ -103,6 +103,19 @@ use_rule_on_qos() {
 	assert_equal "$(job_requests)" $((before + 1))
 }
 
+@test "the nodes of a job ask for its qos in turn" {
+	local tracer
+
+	use_rule_on_qos
+	strace -f -p "$(slurmd_pid node2)" -o /tmp/pauses -e trace=clock_nanosleep 2>/tmp/tracing 3>&- &
+	tracer=$!
+	wait_for grep -q attached /tmp/tracing
+	as alice srun -N2 true
+	kill "$tracer"
+	wait "$tracer" || true
+	assert_contains "$(</tmp/pauses)" '{tv_sec=0, tv_nsec=2000000}'
+}
+
 @test "a step outwaits a slurmctld that stalls" {
 	use_rule_on_qos
 	set-slurm-conf MessageTimeout=8

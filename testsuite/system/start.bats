@@ -92,7 +92,8 @@ file_is_in_force() {
 	# The remedy needs no restart.
 	lines 'domain_bandwidth: 100GB/s' "$IN_GBPS" "$RULE" | write_config
 	wait_for sresctrl health
-	assert_runs_jobs 'is in force'
+	file_is_in_force
+	as alice srun -w node1 -p shared true
 
 	start_with classes: "  - {name: c"{1..15}", max_cache: 3ways, allow: {user: bob}}"
 	assert_drains 'merge some'
@@ -117,7 +118,7 @@ file_is_in_force() {
 
 	lines 'mode: observe' "$CEILING" "$RULE" | write_config
 	wait_for sresctrl health --ceilings
-	assert_runs_jobs 'is in force'
+	assert_runs_jobs 'give the container'
 }
 
 @test "in observe and the groups form, it is logged and jobs run" {
@@ -135,7 +136,7 @@ file_is_in_force() {
 	prepare "$(groups_form 'MB:0=50;1=50')"
 	take_ids
 	cluster start node1
-	assert_runs_jobs 'no control group is left for class'
+	assert_runs_jobs 'too few control groups are left'
 }
 
 @test "an edit that the hardware cannot hold leaves the last good copy in force" {
@@ -150,6 +151,23 @@ file_is_in_force() {
 	assert_runs_jobs domain_bandwidth
 	run -1 sresctrl health
 	assert_contains "$output" 'the file was rejected'
+
+	# Too few ids, because of another program.
+	take_ids
+	lines "${CEILING%]}, {name: more, max_cache: 1way, allow: {user: bob}}]" "$RULE" | write_config
+	wait_for slurmd_logged 'too few control groups'
+	assert_runs_jobs 'the classes need 2'
+	assert_equal "$(hash_in_force)" "$good"
+
+	# After a reboot, with options under which the copy would be unfit too.
+	start_with "${IN_GBPS/10GB\/s/30%}" "$RULE"
+	good=$(hash_in_force)
+	cluster stop node1
+	unmount_resctrl
+	lines 'mount_options: mba_MBps' "${IN_GBPS/10GB\/s/30%}" "$RULE" | write_config
+	cluster start node1
+	assert_equal "$(hash_in_force)" "$good"
+	assert_runs_jobs mba_MBps
 }
 
 @test "a lost copy is written again, a passing error is retried, and a vanished file is logged" {

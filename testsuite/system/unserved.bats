@@ -36,7 +36,9 @@ teardown_file() {
 	local job
 
 	manual_block '## Uninstalling' >/tmp/uninstall
+	set-slurm-conf 'TaskPlugin=task/cgroup,task/affinity,task/resctrl # and resctrl'
 	sh -e /tmp/uninstall
+	grep -q '^TaskPlugin=task/cgroup,task/affinity ' /etc/slurm/slurm.conf
 	cluster restart
 	sresctrl reset
 	install -D -t /usr/local/lib "$PLUGINS/spank_resctrl.so"

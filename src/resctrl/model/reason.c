@@ -49,6 +49,7 @@ static const char *const causes[] = {
 	[SRES_CAUSE_OTHER_GROUP_REFUSED] =
 		"the kernel refuses to take them from another group",
 	[SRES_CAUSE_NOT_MOUNTED] = "resctrl is not mounted",
+	[SRES_CAUSE_READ_ONLY] = "slurmd may not write to resctrl",
 	[SRES_CAUSE_SETUP_FAILED] = "this node cannot set up resctrl groups",
 	[SRES_CAUSE_MODE_OBSERVE] =
 		"resctrl.yaml has mode: observe on this node",
@@ -103,6 +104,8 @@ extern const char *sres_cause_remedy(sres_cause_t cause)
 	switch (cause) {
 	case SRES_CAUSE_NOT_MOUNTED:
 		return "mount it, or restart slurmd";
+	case SRES_CAUSE_READ_ONLY:
+		return "mount it writable";
 	case SRES_CAUSE_COUNTS_IN_PERCENT:
 	case SRES_CAUSE_COUNTS_IN_GBPS:
 	case SRES_CAUSE_COUNTS_IN_MIBPS:
@@ -126,7 +129,6 @@ extern bool sres_cause_is_fault(sres_cause_t cause)
 	return (cause == SRES_CAUSE_GROUP_REFUSED) ||
 	       (cause == SRES_CAUSE_OTHER_GROUP_REFUSED) ||
 	       (cause == SRES_CAUSE_NOT_MOUNTED) ||
-	       (cause == SRES_CAUSE_SETUP_FAILED) ||
 	       (cause == SRES_CAUSE_LEDGER_UNWRITABLE) ||
 	       (cause == SRES_CAUSE_LEDGER_LOCKED);
 }

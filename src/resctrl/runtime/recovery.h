@@ -39,15 +39,6 @@ extern int sres_recover(const char *root, const sres_settings_t *settings,
  */
 extern int sres_recovery_free_name(sres_host_t *host, const char *name);
 
-/*
- * Fails if a class with a ceiling lacks its standing group, and the groups that
- * have the ids do not end with a job.
- */
-extern int sres_recovery_check_ids(const char *root,
-				   const sres_settings_t *settings,
-				   const sres_hardware_t *hardware,
-				   sres_error_t *err);
-
 /* In move_back.c */
 
 /*

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Cheap checks, which take no lock, for whether recovery has work. */
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
@@ -39,36 +38,6 @@ extern bool sres_recovery_has_settings(const char *root,
 
 	sres_settings_free(&found);
 	return same;
-}
-
-extern int sres_recovery_check_ids(const char *root,
-				   const sres_settings_t *settings,
-				   const sres_hardware_t *hardware,
-				   sres_error_t *err)
-{
-	sres_names_t controls = { 0 };
-	int spare = hardware->control_groups;
-	const char *lacking = NULL;
-
-	sres_fs_list_controls(root, &controls, NULL);
-	sres_vec_for_each (control, &controls)
-		spare -= !sres_group_name_is_ours(*control);
-	sres_vec_for_each (class, &settings->classes) {
-		char *name = sres_standing_name(settings->node, class);
-
-		if (sres_names_has(&controls, name))
-			spare -= sres_group_name_is_ours(name);
-		else if (sres_class_has_ceiling(class) &&
-			 sres_class_has_standing_group(class, hardware))
-			lacking = class->name;
-		free(name);
-	}
-	sres_names_free(&controls);
-	if (!lacking || (spare > 0) || (settings->mode != SRES_MODE_ENFORCE))
-		return 0;
-	return sres_fail(err, ENOSPC,
-			 "no control group is left for class %s; %s", lacking,
-			 sres_cause_remedy(SRES_CAUSE_NO_CONTROL_GROUP));
 }
 
 /* A group that has been removed and made again has another inode. */

@@ -4,15 +4,18 @@
 #include "src/plugins/task/resctrl/config_file.h"
 
 #include <errno.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/compat.h"
 #include "src/plugins/task/resctrl/hosts.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
+#include "src/resctrl/runtime/fitness.h"
 
 static char *_copy_path(void)
 {
@@ -108,7 +111,9 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 	if (sres_hardware_read("", &hardware, err))
 		return -1;
 	if (hardware.slots || hardware.num_rmids)
-		rc = sres_settings_check(config, settings, &hardware, log, err);
+		rc = sres_settings_check(config, settings, &hardware, log,
+					 err) ||
+		     sres_fitness_check("", settings, &hardware, err);
 	sres_hardware_free(&hardware);
 	return rc;
 }
@@ -196,16 +201,36 @@ static void _log_outcome(const sres_config_file_t *file, bool replaced,
 		sres_notice(log, SRES_NOTICE_ERROR, "%s", file->in_force.unfit);
 }
 
+/* Whether there is a last good file, and it is not this one. */
+static bool _has_other_version(const sres_config_file_t *file,
+			       const sres_resolved_file_t *next)
+{
+	const sres_config_t *last = file->in_force.config;
+	sres_config_t *copy =
+		last ? NULL : sres_config_load(file->copy_path, NULL, NULL);
+	bool other = (last || copy) && !sres_equal((last ? last : copy)->hash,
+						   next->config->hash);
+
+	sres_config_free(copy);
+	return other;
+}
+
 extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
 {
 	sres_resolved_file_t next = { 0 }, *current = &file->in_force;
 	char *path = sres_config_file_path();
+	bool was_unmounted = sres_mount_is_missing("");
 	bool replaced = false, unreadable;
 	sres_error_t err;
 
 	unreadable = _resolve(path, file->node, &next, log, &err) &&
 		     (err.code != EINVAL) && (err.code != EFBIG) &&
 		     (err.code != E2BIG);
+
+	/* The last good file must not be judged under a bad one's options. */
+	if (was_unmounted && next.unfit && next.settings.mount_options &&
+	    _has_other_version(file, &next))
+		umount(SRES_MOUNT_POINT);
 	if (!current->config && (!next.config || next.unfit))
 		replaced = _fall_back(file, path, log);
 	else if (current->config && (next.unfit || current->unfit))

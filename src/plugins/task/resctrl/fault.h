@@ -13,8 +13,12 @@
  */
 extern void sres_fault_handle(sres_context_t *context);
 
-/* Requeues the step's job if that is possible, and returns whether it was. */
-extern bool sres_fault_requeue(const sres_context_t *context);
+/*
+ * The same for a task that could not be put in its group, with that errno.
+ * Returns whether the job was requeued.
+ */
+extern bool sres_fault_handle_unattached(const sres_context_t *context,
+					 int code);
 
 #define SRES_REQUEUED_TEXT "the job is requeued, since this node is at fault"
 

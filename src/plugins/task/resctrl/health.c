@@ -11,7 +11,9 @@
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/base/thread.h"
-#include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/ledger/records.h"
+#include "src/resctrl/runtime/fitness.h"
+#include "src/resctrl/runtime/host.h"
 
 /* So many failures in a row are no longer chance. */
 #define LASTING_FAILURES 3
@@ -82,12 +84,12 @@ extern void sres_health_publish(const sres_config_file_t *file,
 					    health.failure :
 					    NULL,
 	};
-	sres_error_t ids;
+	sres_error_t err;
 
 	if (!record.hardware_unfit &&
-	    sres_recovery_check_ids("", settings, hardware, &ids)) {
-		sres_notice_error(log, &ids);
-		record.hardware_unfit = ids.text;
+	    sres_fitness_check("", settings, hardware, &err)) {
+		sres_notice_error(log, &err);
+		record.hardware_unfit = err.text;
 	}
 	_write(file->node, &record, log);
 

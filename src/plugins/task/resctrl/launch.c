@@ -92,12 +92,10 @@ static void _limit_epilog(const sres_context_t *context)
 	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
 
-/* Unless the task has been killed, its group has just been taken away. */
 static void _note_failure(const sres_context_t *context,
 			  const sres_error_t *err)
 {
-	bool requeued = context->slurm->batch && (err->code != ESRCH) &&
-			sres_fault_requeue(context);
+	bool requeued = sres_fault_handle_unattached(context, err->code);
 
 	snprintf(
 		launch.page->failure, sizeof(launch.page->failure),

@@ -28,6 +28,9 @@
 /* For what no cheap check finds, such as a mask that somebody has rewritten. */
 #define TICKS_PER_AUDIT 15
 
+/* For a file that the hardware could not hold. */
+#define REREAD_MS 10000
+
 /* Longer than a tick can wait for locks. */
 #define STOP_SECONDS 20
 
@@ -176,7 +179,7 @@ static bool _should_reread(void)
 	if (slurmd.file.reread != SRES_REREAD_LATER)
 		return slurmd.file.reread == SRES_REREAD_SOON;
 	return (slurmd.new_hardware && !slurmd.hardware.unmounted) ||
-	       (gone >= (uint64_t) TICKS_PER_AUDIT * TICK_MS);
+	       (gone >= REREAD_MS);
 }
 
 static void _follow_file(bool closed)
