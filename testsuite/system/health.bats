@@ -87,11 +87,15 @@ log_to() {
 	assert_matches "$(drain_reason)" '^resctrl: resctrl is not mounted'
 }
 
+@test "check warns of a usage log whose directory is missing" {
+	echo 'usage_log: /no/such/usage.jsonl' >/tmp/new.yaml
+	run -0 sresctrl check /tmp/new.yaml
+	assert_contains "$output" 'new.yaml:1: usage_log: the directory /no/such is missing'
+}
+
 @test "a usage log that is missing, full or hung is a fault" {
 	log_to /no/such/usage.jsonl
 	assert_fault usage_log 'No such file' 0
-	run -0 sresctrl check
-	assert_contains "$output" 'resctrl.yaml:1: usage_log: the directory /no/such is missing'
 
 	make_freezable
 	log_to "$FROZEN/usage.jsonl"

@@ -38,7 +38,7 @@ use_rule_on_qos() {
 @test "a usage log that hangs holds back neither a step's ways nor its end" {
 	make_freezable
 	{ echo "usage_log: $FROZEN/usage.jsonl" && site_config 3; } | write_config
-	wait_for grep -q frozen "$LEDGER/nodes/node1"
+	wait_for slurmd_logged 'is in force'
 	start_job first -w node1
 	release_job first
 	USAGE_LOG=$FROZEN/usage.jsonl wait_for has_records "${JOB[first]}" 1
@@ -51,9 +51,14 @@ use_rule_on_qos() {
 	assert_contains "$(slurmd_log)" 'usage is not logged: cannot write /mnt/frozen/usage.jsonl: its filesystem has not answered'
 	cluster restart node1
 	assert_not_drained
-	fsfreeze --unfreeze "$FROZEN"
+}
 
-	# Nor does a typo keep anybody from reading the log.
+@test "a typo in the file does not stop history" {
+	{ echo "usage_log: $USAGE_LOG" && site_config 3; } | write_config
+	wait_for slurmd_logged 'is in force'
+	as alice srun -w node1 true
+	wait_for test -s "$USAGE_LOG"
+
 	write_config <<<'mode: sometimes'
 	run -0 sresctrl history
 	assert_contains "$output" alice

@@ -6,6 +6,14 @@ load lib/resctrl
 
 JOBS=(a b c d e f g h i j k l)
 
+@test "the README's example lacks domain_bandwidth here, and slurmd starts all the same" {
+	{ echo 'mode: observe' && sed -n '/^```yaml$/,/^```$/{/```/!p}' README.md; } | use_config
+	assert_contains "$(slurmd_log)" domain_bandwidth
+	run -0 as alice srun --quiet -p shared printenv SLURM_RESCTRL_CLASS
+	assert_equal "$output" background
+	assert_not_drained
+}
+
 @test "twelve jobs all hold private ways, in three groups" {
 	local root name
 

@@ -24,6 +24,7 @@ teardown_file() {
 }
 
 teardown() {
+	cluster start slurmctld
 	cancel_all_jobs
 	rmdir "$R"/theirs* 2>/dev/null || true
 	[[ ${BATS_TEST_COMPLETED-} ]] || slurmd_log | tail -n 40
@@ -170,13 +171,15 @@ file_is_in_force() {
 	assert_runs_jobs mba_MBps
 }
 
-@test "a lost copy is written again, a passing error is retried, and a vanished file is logged" {
-	local tracer
-
+@test "a lost copy is written again" {
 	start_with "$CEILING" "$RULE"
 	rm "$COPY"
-	PATIENCE=60 wait_for cmp -s "$COPY" /etc/slurm/resctrl.yaml
+	wait_for cmp -s "$COPY" /etc/slurm/resctrl.yaml
 	wait_for slurmd_logged "writing $COPY anew"
+}
+
+@test "an edit that met a passing error is tried again" {
+	local tracer
 
 	strace -f -p "$(slurmd_pid)" -o /dev/null -e trace=openat -P /etc/slurm/resctrl.yaml \
 		-e inject=openat:error=EIO 2>/tmp/tracing 3>&- &
@@ -188,7 +191,9 @@ file_is_in_force() {
 	kill "$tracer"
 	wait "$tracer" || true
 	wait_for file_is_in_force
+}
 
+@test "a file that vanishes is logged" {
 	rm /etc/slurm/resctrl.yaml
 	wait_for slurmd_logged '/etc/slurm/resctrl.yaml is gone'
 }
