@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/policy/check.h"
+#include "src/resctrl/runtime/fitness.h"
 #include "src/sresctrl/commands.h"
 #include "src/sresctrl/common/devices.h"
 #include "src/sresctrl/common/node_config.h"
@@ -169,6 +171,11 @@ static int _run(const sres_args_t *args)
 				     &notices, &err);
 	if (valid)
 		sres_devices_check(args, &config, &hardware, &notices);
+	/* Others cannot tell whether slurmd may write to resctrl. */
+	if (valid && !*args->root && !geteuid() &&
+	    sres_fitness_check("", &config.settings, &hardware, &err))
+		sres_notice(&notices, SRES_NOTICE_WARNING,
+			    "this node cannot hold the file now: %s", err.text);
 	if (config.file) {
 		_check_file_and_mount(args->root, &config, &notices);
 		_check_usage_log(args->root, &config, &notices);

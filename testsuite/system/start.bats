@@ -158,6 +158,7 @@ file_is_in_force() {
 	lines "${CEILING%]}, {name: more, max_cache: 1way, allow: {user: bob}}]" "$RULE" | write_config
 	wait_for slurmd_logged 'too few control groups'
 	assert_runs_jobs 'the classes need 2'
+	assert_contains "$(sresctrl check 2>&1)" 'cannot hold the file now: too few control groups'
 	assert_equal "$(hash_in_force)" "$good"
 
 	# After a reboot, with options under which the copy would be unfit too.
