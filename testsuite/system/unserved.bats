@@ -21,6 +21,7 @@ teardown_file() {
 }
 
 @test "scrontab says that it drops the option, and refuses strict" {
+	type -P scrontab || skip "Debian 12 does not ship scrontab"
 	printf '%s\n' '#SCRON --resctrl=max_cache=1way,strict' '@yearly true' >/tmp/crontab
 	run ! as alice scrontab /tmp/crontab
 	assert_contains "$output" 'strict cannot be met in #SCRON'
