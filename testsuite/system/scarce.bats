@@ -7,6 +7,7 @@ load lib/resctrl
 JOBS=(a b c d e f g h i j k l)
 
 @test "the README's example lacks domain_bandwidth here, and slurmd starts all the same" {
+	# shellcheck disable=SC2016 # the backticks are Markdown
 	{ echo 'mode: observe' && sed -n '/^```yaml$/,/^```$/{/```/!p}' README.md; } | use_config
 	assert_contains "$(slurmd_log)" domain_bandwidth
 	run -0 as alice srun --quiet -p shared printenv SLURM_RESCTRL_CLASS
