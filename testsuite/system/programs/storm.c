@@ -13,6 +13,7 @@
 #include <err.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,7 +135,18 @@ static int _random(long seed, long steps, long kills)
 	return 0;
 }
 
-/* Half of them are one job's, each with other limits. */
+static void _await_log(void)
+{
+	struct stat log;
+
+	while (stat(log_path, &log) || !log.st_size)
+		usleep(10000);
+}
+
+/*
+ * Half of them are one job's, each with other limits. Its first step reserves
+ * a way, and starts alone: the others could take all of the job's groups.
+ */
 static int _crowd(long steps)
 {
 	role_t role = { .node = "node1",
@@ -157,6 +169,8 @@ static int _crowd(long steps)
 		role.option = (i % 2) ? NULL : option;
 		_launch(&role);
 		free(option);
+		if (!i)
+			_await_log();
 	}
 	while (wait(&status) > 0)
 		failures += !!status;
