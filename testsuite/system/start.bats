@@ -140,6 +140,12 @@ file_is_in_force() {
 	assert_runs_jobs 'too few control groups are left'
 }
 
+@test "with mode: off, the hardware is not asked and jobs run" {
+	start_with 'mode: off' 'mount_options: cdpl2' "$IN_GBPS" "$RULE"
+	assert_runs_jobs 'resctrl.yaml is in force'
+	[[ ! -d $R/info ]]
+}
+
 @test "an edit that the hardware cannot hold leaves the last good copy in force" {
 	local good
 
