@@ -28,6 +28,7 @@ libbase_a_SOURCES = \
 libmodel_a_SOURCES = \
 	model/claim.c model/claim.h \
 	model/clocks.c model/clocks.h \
+	model/disturbance.c model/disturbance.h \
 	model/grant.c model/grant.h \
 	model/group.c model/group.h \
 	model/hardware.c model/hardware.h \
@@ -72,18 +73,25 @@ libplan_a_SOURCES = \
 	plan/add_step.c \
 	plan/choose_group.c \
 	plan/decision.c \
+	plan/fair.c \
+	plan/ids.c \
 	plan/layout.c plan/layout.h \
+	plan/match.c plan/match.h \
 	plan/member.c plan/member.h \
 	plan/operations.c \
+	plan/packing.c plan/packing.h \
 	plan/plan.h \
 	plan/planning.c plan/planning.h \
+	plan/reservable.c \
 	plan/reserve.c \
+	plan/slide.c \
 	plan/state.c plan/state.h \
 	plan/sync_job.c \
 	plan/user_claims.c
 
 libledger_a_SOURCES = \
 	ledger/backup.c ledger/backup.h \
+	ledger/disturbances.c ledger/disturbances.h \
 	ledger/gpu_map.c ledger/gpu_map.h \
 	ledger/ledger.c ledger/ledger.h \
 	ledger/live_steps.c ledger/live_steps.h \
@@ -105,6 +113,7 @@ libruntime_a_SOURCES = \
 	runtime/fitness.c runtime/fitness.h \
 	runtime/host.c runtime/host.h \
 	runtime/host_load.c \
+	runtime/interference.c \
 	runtime/join.c \
 	runtime/leave.c \
 	runtime/move_back.c \

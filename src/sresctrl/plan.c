@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/resctrl/ledger/records.h"
 #include "src/resctrl/model/grant.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
@@ -75,8 +76,7 @@ static void _remove_our_groups(dry_run_t *p)
 			continue;
 		reserved |=
 			sres_starts_with(group->name, SRES_TEMPORARY_PREFIX);
-		free(group->name);
-		free(group->values);
+		sres_group_free(group);
 		sres_vec_remove(groups, i);
 	}
 	sres_vec_for_each (cache, &p->hardware.resources)
@@ -84,6 +84,17 @@ static void _remove_our_groups(dry_run_t *p)
 			if (reserved && sres_resource_is_l3(cache))
 				groups->at->values[cache->first_slot + d] =
 					cache->full_mask;
+}
+
+/* Only slurmd knows which CPUs Slurm can give. */
+static void _read_slurms_cpus(const char *root, sres_settings_t *settings)
+{
+	sres_settings_t in_force = { 0 };
+
+	sres_ledger_read(root, &sres_node_records, settings->node, &in_force,
+			 NULL);
+	sres_bitset_or(&settings->cpus, &in_force.cpus);
+	sres_settings_free(&in_force);
 }
 
 static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
@@ -98,6 +109,7 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 	sres_print_notices(&warnings);
 	if (rc)
 		return -1;
+	_read_slurms_cpus(args->root, &p->config.settings);
 	p->state.hardware = &p->hardware;
 	sres_state_set_settings(&p->state, &p->config.settings);
 	if (!p->hardware.slots) {
@@ -121,13 +133,11 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 
 static void _add_step(dry_run_t *p, const sres_request_t *request)
 {
-	sres_node_status_t now = { .hardware = &p->hardware };
+	sres_node_status_t now = { .hardware = &p->hardware,
+				   .groups = &p->state.groups };
 	sres_decision_t decision = { 0 };
 
 	sres_plan_add_step(&p->state, request, &decision);
-	now.monitor_left =
-		sres_groups_monitors_left(&p->hardware, &p->state.groups,
-					  decision.control) > 0;
 	sres_grant_make(&p->grant, &decision, request, &now);
 	sres_fields_free(sres_decision_fields, &decision);
 }
@@ -198,8 +208,9 @@ static char *_class_reason(const dry_run_t *p)
 static void _put_grant(json_object *answer, const dry_run_t *p)
 {
 	const sres_grant_t *grant = &p->grant;
-	json_object *given = sres_given_json(&p->hardware, grant->values,
-					     &grant->private_slots);
+	json_object *given =
+		sres_given_json(&p->hardware, grant->values,
+				&grant->private_slots, &grant->whole_domains);
 
 	if (p->hardware.slots)
 		sres_json_put_string(answer, "group",
@@ -264,7 +275,8 @@ static int _plan(const sres_args_t *args, dry_run_t *p)
 
 	if (_read_node(args, p, &err))
 		return sres_print_error("%s", err.text);
-	if (sres_plan_job_read(args, &p->hardware, &p->job, &err) ||
+	if (sres_plan_job_read(args, &p->hardware, &p->config.settings.cpus,
+			       &p->job, &err) ||
 	    (beside && _add_neighbor(p, beside, &err)))
 		return sres_usage_error(args, "%s", err.text);
 	if (p->job.job_option.help || p->job.step_option.help) {

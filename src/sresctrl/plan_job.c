@@ -45,35 +45,37 @@ static int _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	return 0;
 }
 
-/* Adds CPUs that are not taken yet, and counts *wanted down to 0. */
+/* Adds usable CPUs that are not taken yet, and counts *wanted down to 0. */
 static void _take_cpus(sres_bitset_t *taken, const sres_bitset_t *from,
-		       unsigned int *wanted)
+		       const sres_bitset_t *usable, unsigned int *wanted)
 {
 	sres_bitset_for_each (cpu, from) {
-		if (!*wanted || sres_bitset_has(taken, cpu))
+		if (!*wanted || sres_bitset_has(taken, cpu) ||
+		    !sres_bitset_has(usable, cpu))
 			continue;
 		sres_bitset_add(taken, cpu);
 		(*wanted)--;
 	}
 }
 
-static int _fail_cpu_range(const char *flag, const sres_hardware_t *hardware,
+static int _fail_cpu_range(const char *flag, const sres_bitset_t *cpus,
 			   sres_error_t *err)
 {
-	char *online = sres_bitset_format(&hardware->cpus);
+	char *list = sres_bitset_format(cpus);
 
 	sres_fail(err, EINVAL,
 		  "--%s must be from one to all of this node's %d CPUs (%s)",
-		  flag, sres_bitset_count(&hardware->cpus), online);
-	free(online);
+		  flag, sres_bitset_count(cpus), list);
+	free(list);
 	return -1;
 }
 
 static int _read_cpus(const sres_args_t *args, const sres_hardware_t *hardware,
-		      sres_plan_job_t *job, sres_error_t *err)
+		      const sres_bitset_t *usable, sres_plan_job_t *job,
+		      sres_error_t *err)
 {
 	const char *list = sres_flag(args, "cpu-list");
-	unsigned int wanted = sres_bitset_count(&hardware->cpus);
+	unsigned int wanted = sres_bitset_count(usable);
 
 	if (list && sres_flag(args, "cpus"))
 		return sres_fail(err, EINVAL,
@@ -83,7 +85,8 @@ static int _read_cpus(const sres_args_t *args, const sres_hardware_t *hardware,
 			return sres_fail_within(err, "--cpu-list");
 		if (sres_bitset_empty(&job->cpus) ||
 		    !sres_bitset_within(&job->cpus, &hardware->cpus))
-			return _fail_cpu_range("cpu-list", hardware, err);
+			return _fail_cpu_range("cpu-list", &hardware->cpus,
+					       err);
 		return 0;
 	}
 	if (!job->facts.exclusive)
@@ -91,19 +94,22 @@ static int _read_cpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	if (_read_count(args, "cpus", &wanted, err))
 		return -1;
 	sres_vec_for_each (domain, sres_l3_domains(hardware))
-		_take_cpus(&job->cpus, &domain->cpus, &wanted);
-	_take_cpus(&job->cpus, &hardware->cpus, &wanted);
+		_take_cpus(&job->cpus, &domain->cpus, usable, &wanted);
+	_take_cpus(&job->cpus, usable, usable, &wanted);
 	if (wanted ||
 	    (sres_flag(args, "cpus") && sres_bitset_empty(&job->cpus)))
-		return _fail_cpu_range("cpus", hardware, err);
+		return _fail_cpu_range("cpus", usable, err);
 	return 0;
 }
 
 extern int sres_plan_job_read(const sres_args_t *args,
 			      const sres_hardware_t *hardware,
+			      const sres_bitset_t *slurms_cpus,
 			      sres_plan_job_t *job, sres_error_t *err)
 {
 	const struct passwd *caller;
+	sres_bitset_t usable = { 0 };
+	int rc;
 
 	*job = (sres_plan_job_t) {
 		.facts.partition = sres_flag(args, "partition"),
@@ -118,5 +124,13 @@ extern int sres_plan_job_read(const sres_args_t *args,
 	    _read_option(args, "resctrl", &job->job_option, err) ||
 	    _read_option(args, "step-resctrl", &job->step_option, err))
 		return -1;
-	return _read_cpus(args, hardware, job, err);
+
+	sres_bitset_or(&usable, &hardware->cpus);
+	if (!sres_bitset_empty(slurms_cpus))
+		sres_bitset_and(&usable, slurms_cpus);
+	rc = _read_cpus(args, hardware, &usable, job, err);
+	job->facts.exclusive |= !sres_bitset_empty(&usable) &&
+				sres_bitset_within(&usable, &job->cpus);
+	sres_bitset_free(&usable);
+	return rc;
 }

@@ -18,6 +18,7 @@ typedef struct {
 /* Any failure is a usage error. The caller frees job->cpus either way. */
 extern int sres_plan_job_read(const sres_args_t *args,
 			      const sres_hardware_t *hardware,
+			      const sres_bitset_t *slurms_cpus,
 			      sres_plan_job_t *job, sres_error_t *err);
 
 #endif

@@ -25,7 +25,8 @@ pqos_groups() {
 	rmdir "$R"/COS1[0-4]
 	theirs=$(pqos_groups)
 
-	use_site_config
+	# The few ids that are left would be kept for that class.
+	site_config 3 | grep -v latency | use_config
 	before=$(node_state)
 	PROMISED=ways=2,bandwidth=30 launch_job capped -p shared --resctrl=max_cache=2ways,strict
 	PROMISED=private=step launch_job private --resctrl=private_cache=2ways,strict

@@ -36,6 +36,8 @@ _all_run_or_one_failed() {
 		launchers+=($!)
 		as bob srun --jobid="$plain" --overlap hold /tmp/tasks &>>/tmp/told </dev/null 3>&- &
 		launchers+=($!)
+		# The others could take all of the job's groups before one reserves a way.
+		((i)) || wait_for lines_reach 2 /tmp/tasks
 	done
 	PATIENCE=1800 wait_for _all_run_or_one_failed "${launchers[@]}"
 	lines_reach 200 /tmp/tasks || fail "$(grep error /tmp/told)"

@@ -70,7 +70,7 @@ setup_file() {
 	# shellcheck disable=SC2016 # for the task
 	run -0 as alice srun --quiet "${ONE_SOCKET[@]}" -c2 --resctrl=max_cache=fair,strict \
 		sh -c 'cat "$SLURM_RESCTRL_GROUP/../../schemata"'
-	assert_matches "$output" 'L3:0=0*1f;'
+	assert_matches "$output" 'L3:0=3e0;'
 }
 
 @test "a forbidden class and a forged option fail the step, and drain nothing" {

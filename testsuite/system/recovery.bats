@@ -35,10 +35,6 @@ governor_of() {
 		echo "$(<"/sys/devices/system/cpu/cpu${BASH_REMATCH[1]}/cpufreq/scaling_governor")"
 }
 
-ways_of() {
-	count_ways "$(value_of "$1" L3 "$(domain_of "$1")")"
-}
-
 @test "orphans of a killed slurmstepd keep their limits until they are gone" {
 	start_pair
 	local during name

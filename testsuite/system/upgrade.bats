@@ -131,6 +131,27 @@ assert_all_undone() {
 	assert_all_undone
 }
 
+@test "after the released code has planned, recovery closes its gap and parts the fair ceilings" {
+	start_job first --resctrl=private_cache=2ways,strict
+	PROMISED=ways=3,private=job start_job second --resctrl=private_cache=3ways,strict
+	install_from /tmp/current
+	cluster restart slurmd
+	PROMISED=ways=2 start_job one --resctrl=max_cache=fair
+	PROMISED=ways=2 start_job other --resctrl=max_cache=fair
+	assert_equal "$(domain_of one) $(domain_of other) $(value_of second L3 0)" '0 0 1c'
+
+	end_step first
+	wait_for prints ff8 value_in "$R" L3 0
+	assert_equal "$(value_of second L3 0) $(ways_filled one other)" '7 4'
+	assert_kept 3
+
+	end_step second
+	wait_for prints fff value_in "$R" L3 0
+	wait_for prints 4 ways_filled one other
+	release_job one other
+	assert_all_undone
+}
+
 # Leaves the job "old" with a step of the released code, and the job "new"
 # with one of the new code, under the new slurmd.
 upgrade_under_one_step() {

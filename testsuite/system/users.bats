@@ -97,3 +97,12 @@ is_locked() {
 	as alice srun -p shared --resctrl=private_cache=1way,strict --task-epilog=/tmp/epilog true
 	assert_equal "$(</tmp/ran)" res:slurm-class.node1.background
 }
+
+@test "the task epilog of a refused step does not run" {
+	printf '%s\n' '#!/bin/sh' 'echo epilog >>/tmp/ran' >/tmp/epilog
+	chmod 755 /tmp/epilog
+	run ! as alice srun -p shared --resctrl=private_cache=9ways,strict --task-epilog=/tmp/epilog true
+	assert_contains "$output" 'error: strict'
+	wait_for queue_is_empty
+	assert_equal "$(</tmp/ran)" ''
+}

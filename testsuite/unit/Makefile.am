@@ -19,11 +19,14 @@ libharness_a_SOURCES = \
 	machines.c machines.h \
 	option_text.h \
 	world.c world.h world_assert.c world_assert.h world_kernel.c \
-	world_promises.c world_scenario.c
+	world_promises.c world_scenario.c world_settled.c
 
+interference_test_LDFLAGS = $(WORLD_WRAPS)
 plan_test_LDFLAGS = $(WORLD_WRAPS)
 plan_property_test_LDFLAGS = $(WORLD_WRAPS)
 runtime_test_LDFLAGS = $(WORLD_WRAPS)
+shares_test_LDFLAGS = $(WORLD_WRAPS)
+slide_test_LDFLAGS = $(WORLD_WRAPS)
 
 # The -rpath makes libtool build a shared object.
 check_LTLIBRARIES = fake_nvml.la
@@ -45,6 +48,9 @@ check_PROGRAMS = \
 	plan_property_test \
 	runtime_test \
 	plan_test \
+	shares_test \
+	slide_test \
+	interference_test \
 	resctrl_test \
 	history_test \
 	infiniband_test \

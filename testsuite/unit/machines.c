@@ -24,6 +24,8 @@ typedef struct {
 	bool amd;
 	bool arm;
 	bool cdp;
+	variant_t variant;
+	int cores; /* in all */
 } shape_t;
 
 static const shape_t shapes[] = {
@@ -58,50 +60,61 @@ static void _put_number(int number, const char *directory, const char *file)
 	free(text);
 }
 
-static void _put_range(int first, int count, const char *directory,
-		       const char *file)
+static void _put_cores(const shape_t *shape, int first, int count,
+		       const char *directory, const char *file)
 {
-	char *text = sres_format("%d-%d\n", first, first + count - 1);
+	sres_bitset_t cpus = { 0 };
+	char *text;
 
+	for (int core = first; core < first + count; core++) {
+		if (!core || (core != shape->variant.offline_cpu))
+			sres_bitset_add(&cpus, core);
+		if (shape->variant.smt)
+			sres_bitset_add(&cpus, shape->cores + core);
+	}
+	text = sres_bitset_format(&cpus);
 	tree_put(text, "%s/%s", directory, file);
+	sres_bitset_free(&cpus);
 	free(text);
 }
 
-static void _put_cache(int cpu, int level, int id, int sharers)
+static void _put_cache(const shape_t *shape, int cpu, int level, int id,
+		       int sharers)
 {
 	char *directory = sres_format(CPU "/cpu%d/cache/index%d", cpu, level);
 
 	_put_number(level, directory, "level");
 	_put_number(id, directory, "id");
-	_put_range(cpu, sharers, directory, "shared_cpu_list");
+	_put_cores(shape, cpu, sharers, directory, "shared_cpu_list");
 	tree_put((level == 3) ? "49152K\n" : "2048K\n", "%s/size", directory);
 	free(directory);
 }
 
 /* Only the first CPU of each socket and cache gets files. */
-static int _put_topology(const shape_t *shape)
+static int _put_topology(shape_t *shape)
 {
 	sres_bitset_t ids = { 0 };
 	int cpus = 0, each;
 
 	sres_bitset_parse(&ids, shape->l3_ids, NULL);
+	shape->cores = sres_bitset_count(&ids) * shape->cpus;
 	sres_bitset_for_each (id, &ids) {
-		_put_cache(cpus, 3, id, shape->cpus);
+		_put_cache(shape, cpus, 3, id, shape->cpus);
 		tree_put("0\n", RESCTRL "/mon_data/mon_L3_%02d/llc_occupancy",
 			 id);
 		cpus += shape->cpus;
 	}
 	sres_bitset_free(&ids);
 	for (int cpu = 0; shape->l2_closids && (cpu < cpus); cpu += 2)
-		_put_cache(cpu, 2, cpu / 2, 2);
+		_put_cache(shape, cpu, 2, cpu / 2, 2);
 	each = cpus / SOCKETS;
 	for (int cpu = 0; cpu < cpus; cpu += each) {
 		char *directory = sres_format(CPU "/cpu%d/topology", cpu);
 
-		_put_range(cpu, each, directory, "package_cpus_list");
+		_put_cores(shape, cpu, each, directory, "package_cpus_list");
 		free(directory);
 	}
-	_put_range(0, cpus, CPU, "online");
+	_put_cores(shape, 0, cpus, CPU, "online");
 	return cpus;
 }
 
@@ -139,9 +152,8 @@ static void _put_cache_control(const shape_t *shape, char **schemata,
 	free(directory);
 }
 
-extern void machine_write(machine_t machine)
+static void _write(shape_t *shape)
 {
-	const shape_t *shape = &shapes[machine];
 	char *l2_ids = sres_format("0-%d", (_put_topology(shape) / 2) - 1);
 	bool intel = !shape->amd && !shape->arm;
 	char *schemata = NULL;
@@ -168,6 +180,21 @@ extern void machine_write(machine_t machine)
 		 RESCTRL "/info/L3_MON/mon_features");
 	free(schemata);
 	free(l2_ids);
+}
+
+extern void machine_write_variant(machine_t machine, variant_t variant)
+{
+	shape_t shape = shapes[machine];
+
+	shape.variant = variant;
+	if (variant.io_ways)
+		shape.io_ways = variant.io_ways;
+	_write(&shape);
+}
+
+extern void machine_write(machine_t machine)
+{
+	machine_write_variant(machine, (variant_t) { 0 });
 }
 
 extern void machine_read(sres_hardware_t *hardware)

@@ -21,8 +21,16 @@ typedef enum {
 	MACHINE_COUNT,
 } machine_t;
 
+/* How a machine differs from the usual one of its kind. */
+typedef struct {
+	const char *io_ways; /* or NULL */
+	bool smt; /* of N cores, core C also has CPU N + C */
+	int offline_cpu; /* not the first of a cache; 0 for none */
+} variant_t;
+
 /* Writes the machine's files into the test's tree. */
 extern void machine_write(machine_t machine);
+extern void machine_write_variant(machine_t machine, variant_t variant);
 
 /* Reads that tree with the real readers. */
 extern void machine_read(sres_hardware_t *hardware);

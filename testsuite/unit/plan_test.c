@@ -27,7 +27,7 @@ static const struct {
 	{ ICE_LAKE, "0-3", "private_cache=2ways", "MB:0=100\nL3:0=3\n", NULL },
 	{ ICE_LAKE, "0-1", "private_cache=9M", "MB:0=100\nL3:0=7\n", NULL },
 	{ ICE_LAKE, "0", "max_cache=9M", "MB:0=100\nL3:0=3\n", NULL },
-	{ ICE_LAKE, "3-5", "max_cache=fair", "MB:0=100;1=100\nL3:0=3;1=1f\n",
+	{ ICE_LAKE, "3-5", "max_cache=fair", "MB:0=100;1=100\nL3:0=300;1=3e0\n",
 	  NULL },
 	{ ICE_LAKE, "0-3", "max_cache=fair", "MB:0=100\nL3:0=fff\n", NULL },
 	{ ICE_LAKE, "0-1", "class=slow,max_cache=fair", "MB:0=30\nL3:0=7\n",
@@ -130,52 +130,6 @@ START_TEST(a_step_that_has_ended_leaves_its_domain_to_the_next)
 }
 END_TEST
 
-START_TEST(a_class_with_a_fair_ceiling_gives_each_job_its_share)
-{
-	const step_t *one, *two, *other_two, *three;
-
-	begin_world(ICE_LAKE, "classes: {name: a, max_cache: fair, allow: {}}");
-	one = START(1, .cpus = "0", .class = "a");
-	two = START(2, .cpus = "1-2", .class = "a");
-	other_two = START(3, .cpus = "1,3", .class = "a");
-	three = START(4, .cpus = "4-6", .step_cpus = "4", .class = "a");
-	assert_group(one->real.grant.control, "L3:0=3;");
-	assert_group(two->real.grant.control, "L3:0=1f;");
-	ck_assert_str_eq(two->real.grant.control,
-			 other_two->real.grant.control);
-	assert_group(three->real.grant.control, ";1=7f");
-	assert_told(three, NULL);
-
-	world.refuses_groups = true;
-	three = START(5, .cpus = "0-2,4-5", .class = "a");
-	assert_group(three->real.grant.control, "L3:0=1;1=1");
-	assert_told(three, "the least cache, not its fair share");
-	world_finish(&world);
-}
-END_TEST
-
-START_TEST(a_fair_ceiling_goes_by_the_cores_of_whoever_asked)
-{
-	spec_t own = { .job = 1, .cpus = "0-2", .option = "max_cache=fair" };
-	const step_t *step;
-
-	begin_world(ICE_LAKE, "");
-	own.step_cpus = "0";
-	step = world_start(&world, own);
-	own.step_cpus = "1-2";
-	assert_group(world_start(&world, own)->real.grant.control, "L3:0=1f;");
-	assert_group(step->real.grant.control, "L3:0=3;");
-
-	step = START(2, .cpus = "4-6", .step_cpus = "4",
-		     .job_option = "max_cache=fair",
-		     .option = "max_bandwidth=50%");
-	assert_takes(
-		sres_schemata_format(&world.hardware, step->real.grant.values),
-		"MB:1=50\nL3:1=7f\n");
-	world_finish(&world);
-}
-END_TEST
-
 START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
 {
 	spec_t spec = { .job = 1,
@@ -193,24 +147,6 @@ START_TEST(a_step_without_a_record_joins_no_group_that_can_end)
 	step = world_start(&world, spec);
 	ck_assert_str_eq(step->real.grant.control, "slurm-class.n.slow");
 	assert_told(step, "cannot write its ledger");
-	world_finish(&world);
-}
-END_TEST
-
-START_TEST(freed_ways_are_used_again_and_nothing_moves)
-{
-	step_t *first, *second;
-
-	begin_world(ICE_LAKE, CONFIG);
-	first = START(1, .cpus = "0", .option = "private_cache=fair");
-	second = START(2, .cpus = "1", .option = "private_cache=fair");
-	assert_group("", "L3:0=ff0;1=fff");
-	assert_group("slurm-class.n.slow", "L3:0=70;1=7");
-	world_end(&world, first);
-	assert_group(second->real.grant.control, "L3:0=c;");
-	first = START(3, .cpus = "0", .option = "private_cache=1way");
-	assert_group(first->real.grant.control, "L3:0=1;");
-	assert_group("", "L3:0=ff0;1=fff");
 	world_finish(&world);
 }
 END_TEST
@@ -275,9 +211,14 @@ START_TEST(one_job_cannot_take_every_id)
 {
 	const step_t *step = NULL;
 
-	begin_world(ICE_LAKE, "max_private_cache: fair");
+	begin_world(ICE_LAKE,
+		    _i ? "max_private_cache: fair\n"
+			 "classes: {name: a, private_cache: 2ways, allow: {}}" :
+			 "max_private_cache: fair");
 	for (int i = 0; i < 20; i++) {
-		char *option = sres_format("max_bandwidth=%d%%", 10 + i);
+		char *option =
+			sres_format("max_bandwidth=%d%%,max_cache=%dways",
+				    10 + (i / 10 * 10), 1 + (i % 10));
 
 		step = START(1, .cpus = "0", .option = option);
 		free(option);
@@ -285,6 +226,70 @@ START_TEST(one_job_cannot_take_every_id)
 	assert_told(step, "no control group left for this job");
 	step = START(2, .cpus = "1", .option = "private_cache=fair,strict");
 	ck_assert(step->running);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(limits_that_come_to_the_same_share_a_group)
+{
+	const char *control;
+
+	begin_world(ICE_LAKE, "");
+	control = START(1, .cpus = "0",
+			.option = "max_cache=25%,max_bandwidth=30%")
+			  ->real.grant.control;
+	ck_assert_str_eq(START(2, .cpus = "1",
+			       .option = "max_cache=3ways,max_bandwidth=35%")
+				 ->real.grant.control,
+			 control);
+	ck_assert_str_eq(START(3, .cpus = "2",
+			       .option = "max_cache=13M,max_bandwidth=39%")
+				 ->real.grant.control,
+			 control);
+	world_finish(&world);
+}
+END_TEST
+
+static const spec_t unlimited[] = {
+	{ 1, .cpus = "0", .option = "max_cache=100%" },
+	{ 1, .cpus = "0", .option = "max_cache=13ways" },
+	{ 1, .cpus = "0", .job_option = "max_cache=1G,max_bandwidth=100%" },
+	{ 1, .cpus = "0", .option = "max_bandwidth=61GB/s" },
+	{ 1, .cpus = "0-3", .option = "max_cache=fair" },
+	{ 1, .cpus = "0", .class = "all" },
+};
+
+START_TEST(a_ceiling_that_cannot_limit_takes_no_group)
+{
+	const step_t *step;
+
+	begin_world(
+		ICE_LAKE, KNOWN_BANDWIDTH
+		"classes: {name: all, max_cache: 100%, max_bandwidth: 100%, allow: {}}");
+	step = world_start(&world, unlimited[_i]);
+	ck_assert_str_eq(step->real.grant.control, "");
+	assert_told(step, NULL);
+	ck_assert_int_eq(world.operations, 0);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(users_leave_ids_for_the_private_cache_of_classes)
+{
+	const step_t *step = NULL;
+
+	begin_world(ICE_LAKE, CONFIG);
+	for (int i = 0; i < 20; i++) {
+		char *option =
+			sres_format("max_bandwidth=%d%%,max_cache=%dways",
+				    10 + (i / 10 * 10), 1 + (i % 10));
+
+		step = START(1 + i, .cpus = "0,4", .job_option = option);
+		free(option);
+	}
+	assert_told(step, "no control group left");
+	assert_told(START(21, .cpus = "1", .class = "latency"), NULL);
+	assert_told(START(22, .cpus = "5", .class = "latency"), NULL);
 	world_finish(&world);
 }
 END_TEST
@@ -436,19 +441,6 @@ START_TEST(others_hold_every_id)
 }
 END_TEST
 
-START_TEST(overlap_with_another_group_is_reported)
-{
-	prepare_world(ICE_LAKE, "");
-	world_add_group(world.root, "COS1", "L3:0=3");
-	world_add_group(world.root, "COS2", "L3:0=f0");
-	world_begin(&world);
-	world_configure(&world, CONFIG);
-	assert_told(START(1, .cpus = "0", .option = "private_cache=fair"),
-		    "not Slurm's: COS1\n");
-	world_finish(&world);
-}
-END_TEST
-
 START_TEST(spare_ids_bring_monitors_on_arm)
 {
 	begin_world(ARM, "");
@@ -485,17 +477,16 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests,
 		       a_step_that_has_ended_leaves_its_domain_to_the_next);
 	tcase_add_test(tests,
-		       a_class_with_a_fair_ceiling_gives_each_job_its_share);
-	tcase_add_test(tests,
-		       a_fair_ceiling_goes_by_the_cores_of_whoever_asked);
-	tcase_add_test(tests,
 		       a_step_without_a_record_joins_no_group_that_can_end);
-	tcase_add_test(tests, freed_ways_are_used_again_and_nothing_moves);
 	tcase_add_test(tests, strict_refuses_and_holds_nothing);
 	tcase_add_test(tests, fair_below_one_way_stays_shared);
 	tcase_add_test(tests, fifteen_ids_carry_192_reservations);
 	tcase_add_test(tests, unconfined_jobs_are_not_packed);
-	tcase_add_test(tests, one_job_cannot_take_every_id);
+	tcase_add_loop_test(tests, one_job_cannot_take_every_id, 0, 2);
+	tcase_add_test(tests, limits_that_come_to_the_same_share_a_group);
+	add_table_test(tests, a_ceiling_that_cannot_limit_takes_no_group,
+		       unlimited);
+	tcase_add_test(tests, users_leave_ids_for_the_private_cache_of_classes);
 	tcase_add_loop_test(
 		tests, equal_limits_share_a_throttle_but_not_a_budget, 0, 2);
 	tcase_add_test(tests, a_step_takes_missing_words_from_its_job);
@@ -505,7 +496,6 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, observing_records_but_writes_nothing);
 	tcase_add_test(tests, a_lowered_root_binds_users_too);
 	tcase_add_test(tests, others_hold_every_id);
-	tcase_add_test(tests, overlap_with_another_group_is_reported);
 	tcase_add_test(tests, spare_ids_bring_monitors_on_arm);
 	tcase_add_test(tests, measuring_leaves_rmids_for_limiting);
 }

@@ -118,6 +118,42 @@ START_TEST(info_trusts_the_kernel_over_the_flags)
 }
 END_TEST
 
+START_TEST(plan_tells_of_a_group_that_owns_the_cpus)
+{
+	_put_node(false);
+	tree_put("L3:0=1;1=1\n", RESCTRL "/COS1/schemata");
+	tree_put("0-1\n", RESCTRL "/COS1/cpus_list");
+	ck_assert_int_eq(_run("plan --root . --cpu-list 1"), 0);
+	assert_contains(output, "that own its CPUs: COS1\n");
+	ck_assert_int_eq(_run("plan --root . --cpu-list 2"), 0);
+	ck_assert_ptr_null(strstr(output, "COS1"));
+}
+END_TEST
+
+START_TEST(plan_names_a_whole_cache_and_raw_limits)
+{
+	_put_node(false);
+	tree_put("MB:0=100;1=100\nL3:0=fff;1=fff\nL2:0=ff\n",
+		 RESCTRL "/schemata");
+	tree_put("ff", RESCTRL "/info/L2/cbm_mask");
+	tree_put("4", RESCTRL "/info/L2/num_closids");
+	ck_assert_int_eq(_run("plan --root . --cpus 5"), 0);
+	assert_contains(
+		output,
+		"Limits: the whole cache to itself (12MiB) in domain 0, 24MiB in all\n");
+
+	tree_put(
+		"classes: [{name: a, schemata: 'L2:0=3'}]\nrules: [{class: a}]",
+		"/c.yaml");
+	ck_assert_int_eq(_run("plan --root . --config c.yaml"), 0);
+	assert_contains(output, "Limits: 2 L2 ways in domain 0\n");
+
+	/* With every CPU it is alone, and so has no ceiling. */
+	ck_assert_int_eq(_run("plan --root . --config c.yaml --cpus 8"), 0);
+	assert_contains(output, "L2:0=ff\n");
+}
+END_TEST
+
 START_TEST(info_names_who_has_all_the_ids)
 {
 	json_object *answer, *problems;
@@ -215,7 +251,7 @@ static const struct {
 	{ PLAN "--partition shared --beside gpu", 0, "MB:0=30\nL3:0=" },
 	{ PLAN "--partition shared --beside gpu", 0, "3 shared ways (3MiB)" },
 	{ PLAN "--partition shared --beside gpu --exclusive", 0,
-	  "Limits: none" },
+	  "Limits: the whole cache" },
 	{ PLAN "--account free --cpu-list 5", 0, "MB:1=10\n" },
 	{ PLAN "--account free --node spr65", 0, "no rule matches" },
 	{ PLAN "--cpus 2 --resctrl private_cache=fair", 0,
@@ -258,6 +294,7 @@ static const struct {
 START_TEST(command_lines)
 {
 	_put_node(false);
+	tree_put("8", RESCTRL "/info/MB/num_closids");
 	ck_assert_msg(_run(runs[_i].words) == runs[_i].status, "%s", output);
 	assert_contains(output, runs[_i].expected);
 }
@@ -269,6 +306,8 @@ extern void add_tests(TCase *tests)
 		       reasons);
 	tcase_add_test(tests, info_trusts_the_kernel_over_the_flags);
 	tcase_add_test(tests, info_names_who_has_all_the_ids);
+	tcase_add_test(tests, plan_tells_of_a_group_that_owns_the_cpus);
+	tcase_add_test(tests, plan_names_a_whole_cache_and_raw_limits);
 	add_table_test(tests, check_goes_by_the_hardware, files);
 	add_table_test(tests, command_lines, runs);
 }

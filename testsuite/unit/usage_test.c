@@ -177,6 +177,7 @@ static json_object *_record(const char *group, char *class)
 	meter = sres_meter_start(&setup, NULL);
 	_set(0, "4096", "3072", "3145728");
 	tree_put("L3:0=ff;16=0f\n", GROUP "/schemata");
+	tree_put("L3:0=ff;16=ff\n", "/sys/fs/resctrl/schemata");
 	sres_meter_stop(meter);
 	_set(0, "9999", "9999", "9999999");
 	ck_assert_uint_eq(sres_meter_totals(meter).memory_bytes,

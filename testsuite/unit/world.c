@@ -32,9 +32,11 @@ extern unsigned int world_random(world_t *world, unsigned int below)
 	return (unsigned int) (world->random >> 33) % below;
 }
 
-static void _begin_move(world_t *world, uint32_t job)
+static void _begin_move(world_t *world, const step_t *step)
 {
-	world->moving_job = job;
+	world->moving_job = step ? step->real.id.job : 0;
+	if (step)
+		sres_bitset_or(&world->moving_cpus, &step->job_cpus);
 	sres_notices_free(&world->log);
 }
 
@@ -42,7 +44,10 @@ static void _end_move(world_t *world)
 {
 	world_read_groups(world);
 	world_note_claims(world);
+	sres_bitset_free(&world->moving_cpus);
 	world_check(world);
+	if (!world->unsettled && (world->settings.mode == SRES_MODE_ENFORCE))
+		world_check_settled(world);
 }
 
 /*
@@ -77,7 +82,7 @@ static void _recover(world_t *world, bool new_settings)
 {
 	int before, mishaps = world->mishaps;
 
-	_begin_move(world, 0);
+	_begin_move(world, NULL);
 	if (sres_recover(world->root, &world->settings, new_settings,
 			 &world->log)) {
 		_end_move(world);
@@ -113,6 +118,7 @@ extern void world_configure(world_t *world, const char *yaml)
 	sres_config_resolve(config, WORLD_NODE, sres_equal, &world->settings,
 			    NULL);
 	sres_config_free(config);
+	sres_bitset_or(&world->settings.cpus, &world->cpus);
 
 	published.settings = world->settings;
 	if (sres_ledger_write(world->root, &sres_published_records, WORLD_NODE,
@@ -132,6 +138,8 @@ extern void world_begin(world_t *world)
 	    sres_fs_read_groups(world->root, &world->hardware, &world->original,
 				&err))
 		world_fail("%s", err.text);
+	if (sres_bitset_empty(&world->cpus))
+		sres_bitset_or(&world->cpus, &world->hardware.cpus);
 	world_read_groups(world);
 	world_configure(world, "");
 }
@@ -157,6 +165,7 @@ static void _begin(world_t *world, step_t *step, const spec_t *spec,
 		.step_cpus = step->cpus,
 		.confined = step->confined,
 		.exclusive = step->exclusive,
+		.oversubscribed = spec->oversubscribed,
 		.job_option = spec->job_option,
 	};
 	const char *chosen = sres_option_to_request(&job, &own, &request);
@@ -183,19 +192,23 @@ extern step_t *world_start(world_t *world, spec_t spec)
 	sres_bitset_parse(&step->job_cpus, spec.cpus, NULL);
 	step->real.id.job = spec.job;
 
-	_begin_move(world, spec.job);
+	_begin_move(world, step);
 	if (!_was_killed(world))
 		_begin(world, step, &spec, name);
 	_end_of_child(world);
 	*sres_vec_push(&world->steps) = step;
 	_end_move(world);
+	if (step->running && !step->real.grant.notices.count && !spec.option &&
+	    spec.job_option &&
+	    sres_starts_with(spec.job_option, "private_cache=fair"))
+		world_check_fair_is_private(world, step);
 	free(name);
 	return step;
 }
 
 extern void world_adopt(world_t *world, step_t *step, spec_t spec)
 {
-	_begin_move(world, spec.job);
+	_begin_move(world, step);
 	_begin(world, step, &spec, SRES_STEP_EXTERN);
 	_end_move(world);
 }
@@ -206,7 +219,7 @@ static void _end(world_t *world, step_t *step, bool killed)
 		if (world->steps.at[i] == step)
 			sres_vec_remove(&world->steps, i);
 
-	_begin_move(world, step->real.id.job);
+	_begin_move(world, step);
 	if (step->real.root && (killed || _was_killed(world)))
 		sres_close(&step->real.record_fd);
 	sres_step_end(&step->real, &world->log);
@@ -266,6 +279,7 @@ extern void world_finish(world_t *world)
 	free((void *) world->steps.at);
 	sres_groups_free(&world->groups);
 	sres_groups_free(&world->original);
+	sres_bitset_free(&world->cpus);
 	sres_settings_free(&world->settings);
 	sres_hardware_free(&world->hardware);
 	sres_names_free(&world->served);

@@ -27,6 +27,7 @@ typedef struct {
 	bool idle;
 	bool unconfined;
 	bool exclusive;
+	bool oversubscribed;
 } spec_t;
 
 typedef struct {
@@ -42,12 +43,15 @@ typedef struct {
 	const char *root;
 	bool real_kernel;
 	sres_hardware_t hardware;
+	sres_bitset_t
+		cpus; /* that Slurm can give; all, unless it is set first */
 	sres_settings_t settings;
 	sres_groups_t groups; /* the kernel's, after the last operation */
 	sres_groups_t original; /* the root and others' groups, as they were */
 	SRES_VEC(step_t *) steps;
 	int next_step;
 	uint32_t moving_job; /* whose step begins or ends; 0 in a recovery */
+	sres_bitset_t moving_cpus; /* that job's, until the move is through */
 	sres_notices_t log; /* of the last move */
 
 	/* The kernel may lag behind the ledger, until a recovery succeeds. */
@@ -93,7 +97,19 @@ extern void world_adopt(world_t *world, step_t *step, spec_t spec);
 extern void world_kill(world_t *world, step_t *step);
 
 /* In world_promises.c */
+extern bool step_runs_in(const step_t *step, const sres_domain_t *domain);
+extern const sres_group_t *world_group_of(const world_t *world,
+					  const step_t *step);
 extern void world_check(const world_t *world);
+
+/* In world_settled.c */
+
+/* What must also hold between moves, unless the world is unsettled. */
+extern void world_check_settled(world_t *world);
+
+/* For a step that has just begun with private_cache=fair, and no message. */
+extern void world_check_fair_is_private(const world_t *world,
+					const step_t *step);
 
 /* In world_kernel.c */
 extern void world_read_groups(world_t *world);

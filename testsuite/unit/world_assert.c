@@ -32,6 +32,12 @@ extern void assert_group(const char *name, const char *part)
 	free(text);
 }
 
+extern uint64_t ways_of(const step_t *step)
+{
+	return world_group_of(&world, step)
+		->values[sres_hardware_l3(&world.hardware)->first_slot];
+}
+
 extern void assert_told(const step_t *step, const char *part)
 {
 	char *text = sres_strdup("");

@@ -20,6 +20,9 @@ extern void begin_world(machine_t machine, const char *yaml);
 
 extern void assert_group(const char *name, const char *part);
 
+/* The ways that a step's group has now, in the first L3 domain. */
+extern uint64_t ways_of(const step_t *step);
+
 /* With a NULL part, the user is told nothing. */
 extern void assert_told(const step_t *step, const char *part);
 

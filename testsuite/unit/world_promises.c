@@ -8,14 +8,15 @@
 #include "src/resctrl/model/ways.h"
 #include "testsuite/unit/world.h"
 
-static bool _runs_in(const step_t *step, const sres_domain_t *domain)
+extern bool step_runs_in(const step_t *step, const sres_domain_t *domain)
 {
 	return step->running &&
 	       (!step->confined ||
 		sres_bitset_overlap(&step->cpus, &domain->cpus));
 }
 
-static const sres_group_t *_group(const world_t *world, const step_t *step)
+extern const sres_group_t *world_group_of(const world_t *world,
+					  const step_t *step)
 {
 	const sres_group_t *group =
 		sres_groups_find(&world->groups, step->real.grant.control);
@@ -64,11 +65,12 @@ static bool _serves(const world_t *world, const sres_group_t *group,
 static void _check_private(const world_t *world, const step_t *step,
 			   const sres_domain_t *domain, size_t slot)
 {
-	uint64_t ways = _group(world, step)->values[slot];
+	uint64_t ways = world_group_of(world, step)->values[slot];
 
-	if (sres_ways_lowest(ways, 1) !=
-	    sres_ways_lowest(step->real.grant.values[slot], 1))
-		world_fail("the private ways of step %s have moved",
+	if (!step->real.grant.class &&
+	    (sres_ways_count(ways) !=
+	     sres_ways_count(step->real.grant.values[slot])))
+		world_fail("the private ways of step %s have changed in size",
 			   step->real.name);
 	if (ways & world->groups.at[0].values[slot])
 		world_fail("the root has private ways of step %s",
@@ -79,10 +81,10 @@ static void _check_private(const world_t *world, const step_t *step,
 		if (!other->running ||
 		    (other->real.id.job == step->real.id.job) ||
 		    _same_pool(world, step, other->real.grant.class) ||
-		    !(_group(world, other)->values[slot] & ways))
+		    !(world_group_of(world, other)->values[slot] & ways))
 			continue;
-		if (_runs_in(other, domain) ||
-		    !_serves(world, _group(world, other), step))
+		if (step_runs_in(other, domain) ||
+		    !_serves(world, world_group_of(world, other), step))
 			world_fail(
 				"'%s' of step %s has private ways of step %s",
 				other->real.grant.control, other->real.name,
@@ -107,17 +109,44 @@ static bool _condition_met(const world_t *world, const sres_class_t *class,
 }
 
 /* These tests leave min_shared_cache at 2 ways. */
-static uint64_t _fair_share(const step_t *step, const sres_resource_t *cache,
+static uint64_t _fair_share(const world_t *world, const sres_bitset_t *cpus,
+			    const sres_resource_t *cache,
 			    const sres_domain_t *domain)
 {
 	int ways = sres_ways_count(cache->full_mask);
 	int io = sres_ways_count(cache->io_mask) % ways;
-	int held = sres_bitset_count_common(&step->job_cpus, &domain->cpus);
-	int all = sres_bitset_count(&domain->cpus);
+	int held = sres_bitset_count_common(cpus, &domain->cpus);
+	int all = sres_bitset_count_common(&world->cpus, &domain->cpus);
 
-	if (held < all)
-		ways = (ways - SRES_MAX(io, 2)) * held / all;
+	if (!held && (cpus == &world->moving_cpus))
+		return 0;
+	if (!held || (held < all))
+		ways = (ways - SRES_MAX(io, 2)) * held / SRES_MAX(all, 1);
 	return SRES_MAX(ways, 1);
+}
+
+/* The sum over the jobs that the step's group serves. */
+static uint64_t _fair_shares(const world_t *world, const step_t *step,
+			     const sres_resource_t *cache,
+			     const sres_domain_t *domain)
+{
+	uint64_t sum = _fair_share(world, &step->job_cpus, cache, domain) +
+		       _fair_share(world, &world->moving_cpus, cache, domain);
+	sres_bitset_t counted = { 0 };
+
+	sres_bitset_add(&counted, (int) step->real.id.job);
+	sres_vec_for_each (each, &world->steps) {
+		const step_t *other = *each;
+
+		if (sres_bitset_has(&counted, (int) other->real.id.job) ||
+		    !sres_bitset_overlap(&other->job_cpus, &domain->cpus) ||
+		    !_serves(world, world_group_of(world, step), other))
+			continue;
+		sres_bitset_add(&counted, (int) other->real.id.job);
+		sum += _fair_share(world, &other->job_cpus, cache, domain);
+	}
+	sres_bitset_free(&counted);
+	return sum;
 }
 
 /* Other ceilings of the classes in these tests are in percent. */
@@ -148,17 +177,21 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 {
 	const sres_class_t *class = _class(world, step);
 	size_t slot = resource->first_slot + domain;
-	uint64_t has = _amount(resource, _group(world, step)->values[slot]);
+	uint64_t has =
+		_amount(resource, world_group_of(world, step)->values[slot]);
 	uint64_t most;
 
 	if (!class ||
 	    !_condition_met(world, class, &resource->domains.at[domain]))
 		return;
 	most = _ceiling(world, class, resource);
+	/* The share of a killed job stays in the sum until a recovery. */
 	if (sres_resource_is_l3(resource) &&
 	    (class->limits.max_cache.unit == SRES_UNIT_FAIR))
-		most = _fair_share(step, resource,
-				   &resource->domains.at[domain]);
+		most = world->unsettled ?
+			       UINT64_MAX :
+			       _fair_shares(world, step, resource,
+					    &resource->domains.at[domain]);
 	if (class->schemata) {
 		uint64_t *raw = sres_schemata_new(&world->hardware);
 
@@ -204,7 +237,7 @@ static void _check_step(const world_t *world, const step_t *step)
 			if (sres_bitset_has(&step->real.grant.private_slots,
 					    (int) slot))
 				_check_private(world, step, domain, slot);
-			if (_runs_in(step, domain))
+			if (step_runs_in(step, domain))
 				_check_ceiling(world, step, resource, d);
 		}
 	}

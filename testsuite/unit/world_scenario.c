@@ -16,11 +16,12 @@ typedef struct {
 	SRES_VEC(job_t) jobs;
 	uint32_t next_job;
 	bool unconfined;
+	bool oversubscribed;
 } play_t;
 
 static const char *const classes[] = {
-	NULL,	  NULL,	     "gpu",  "background", "changing",
-	"nearby", "latency", "pool", "raw",	   "share",
+	NULL,	   NULL,   "gpu", "background", "changing", "nearby",
+	"latency", "pool", "raw", "share",	"capped",
 };
 
 static const char *const options[] = {
@@ -67,29 +68,56 @@ static void _configure(play_t *play)
 			"- {name: pool, pooled: true, private_cache: 2ways, max_bandwidth: 40%%, allow: {}}\n"
 			"- {name: raw, schemata: \"L3:0=3c;1=3\\nL2:1=f\\nMB:1=50\", allow: {}}\n");
 	if (world->hardware.control_groups > 7)
-		sres_append(&yaml,
-			    "- {name: share, max_cache: fair, allow: {}}\n");
+		sres_append(
+			&yaml,
+			"- {name: share, max_cache: fair, allow: {}}\n"
+			"- {name: capped, pooled: true, max_cache: 34%%, allow: {}}\n");
 	world_configure(world, yaml);
 	free(yaml);
 }
 
-/* Mostly a few neighbours, sometimes anywhere; never another job's. */
+static void _take_cpu(const play_t *play, sres_bitset_t *cpus, int cpu)
+{
+	bool taken = !sres_bitset_has(&play->world->cpus, cpu);
+
+	sres_vec_for_each (job, &play->jobs)
+		taken |= !play->oversubscribed &&
+			 sres_bitset_has(&job->cpus, cpu);
+	if (!taken)
+		sres_bitset_add(cpus, cpu);
+}
+
+/* Mostly a few neighbours, sometimes anywhere, or all that are free nearby. */
 static void _pick_cpus(play_t *play, sres_bitset_t *cpus)
 {
 	world_t *world = play->world;
-	int total = sres_bitset_count(&world->hardware.cpus);
+	const sres_domains_t *domains = &world->hardware.monitored;
+	int total = sres_bitset_count(&world->hardware.cpus) + 1;
 	int cpu = (int) world_random(world, total);
 	int stride = world_random(world, 5) ? 1 : (total / 3) + 1;
 
-	for (int left = 1 + (int) world_random(world, 4); left; left--) {
-		bool taken = false;
+	if (!play->jobs.count && !world_random(world, 4)) {
+		sres_bitset_or(cpus, &world->cpus);
+	} else if (!world_random(world, 12)) {
+		const sres_domain_t *domain =
+			&domains->at[world_random(world, domains->count)];
 
-		sres_vec_for_each (job, &play->jobs)
-			taken |= sres_bitset_has(&job->cpus, cpu);
-		if (!taken)
-			sres_bitset_add(cpus, cpu);
+		sres_bitset_for_each (each, &domain->cpus)
+			_take_cpu(play, cpus, each);
+	}
+	for (int left = 1 + (int) world_random(world, 4); left; left--) {
+		_take_cpu(play, cpus, cpu);
 		cpu = (cpu + stride) % total;
 	}
+}
+
+/* Slurm may give a job a CPU that is offline. Returns -1 if all of them are. */
+static int _first_online(const world_t *world, const sres_bitset_t *cpus)
+{
+	sres_bitset_for_each (cpu, cpus)
+		if (sres_bitset_has(&world->hardware.cpus, cpu))
+			return cpu;
+	return -1;
 }
 
 static bool _start_step(play_t *play, const job_t *job, const char *name,
@@ -97,7 +125,7 @@ static bool _start_step(play_t *play, const job_t *job, const char *name,
 {
 	world_t *world = play->world;
 	char *cpus = sres_bitset_format(&job->cpus);
-	char *one = sres_format("%d", sres_bitset_next(&job->cpus, 0));
+	char *one = sres_format("%d", _first_online(world, &job->cpus));
 	spec_t spec = job->spec;
 	bool running;
 
@@ -120,13 +148,17 @@ static bool _start_job(play_t *play)
 	job_t job = { .id = ++play->next_job };
 
 	_pick_cpus(play, &job.cpus);
-	if (sres_bitset_empty(&job.cpus))
+	if (_first_online(world, &job.cpus) < 0) {
+		sres_bitset_free(&job.cpus);
 		return false;
+	}
 	job.spec.job = job.id;
 	job.spec.class = PICK(world, classes);
 	job.spec.job_option = PICK(world, options);
 	job.spec.unconfined = play->unconfined;
-	job.spec.exclusive = !world_random(world, 20);
+	job.spec.oversubscribed = play->oversubscribed;
+	job.spec.exclusive = !play->oversubscribed &&
+			     sres_bitset_equal(&job.cpus, &world->cpus);
 	*sres_vec_push(&play->jobs) = job;
 	if (world_random(world, 2))
 		_start_step(play, &job, SRES_STEP_EXTERN, true);
@@ -195,6 +227,7 @@ extern int world_play(world_t *world, int moves)
 	play_t play = { .world = world, .unconfined = !world_random(world, 5) };
 	int started = 0;
 
+	play.oversubscribed = !world_random(world, 4);
 	_configure(&play);
 	for (int move = 0; move < moves; move++)
 		started += _move(&play);

@@ -124,6 +124,16 @@ extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
 	return false;
 }
 
+extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
+					       const sres_step_id_t *id,
+					       sres_bitset_t *domains)
+{
+	sres_vec_for_each (step, steps)
+		if ((step->record.id.job != id->job) && step->record.control &&
+		    *step->record.control)
+			sres_bitset_or(domains, &step->record.reserved_domains);
+}
+
 /* Root's sleep, which Slurm keeps in the extern step and may leave for ever. */
 static bool _is_slurms_sleep(const char *thread)
 {

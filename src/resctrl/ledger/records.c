@@ -35,7 +35,7 @@ static const sres_field_t admission_fields[] = {
 	SRES_FIELD(sres_admission_t, job_option, TEXT),
 	SRES_FIELD(sres_admission_t, class_chosen, BOOL),
 	SRES_FIELD(sres_admission_t, qos, TEXT),
-	SRES_FIELD(sres_admission_t, exclusive, BOOL),
+	SRES_FIELD(sres_admission_t, oversubscribed, BOOL),
 	{ 0 },
 };
 
@@ -46,6 +46,9 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD(sres_step_record_t, start, UNSIGNED),
 	SRES_FIELD(sres_step_record_t, cpus, BITSET),
 	SRES_FIELD(sres_step_record_t, confined, BOOL),
+	SRES_FIELD(sres_step_record_t, reserved_domains, BITSET),
+	SRES_FIELD(sres_step_record_t, whole_domains, BITSET),
+	SRES_FIELD(sres_step_record_t, fair_private, BOOL),
 	SRES_FIELD(sres_step_record_t, cgroup, TEXT),
 	SRES_FIELD(sres_step_record_t, class, TEXT),
 	SRES_FIELD(sres_step_record_t, control, NAME),

@@ -50,7 +50,7 @@ typedef struct {
 
 	/* Facts that may have cost a request to slurmctld */
 	char *qos;
-	bool exclusive;
+	bool oversubscribed;
 } sres_admission_t;
 
 /* Its slurmstepd locks it. A step exists for as long as this record does. */
@@ -60,6 +60,9 @@ typedef struct {
 	uint64_t start; /* a time_t */
 	sres_bitset_t cpus;
 	bool confined;
+	sres_bitset_t reserved_domains; /* these two as in its grant */
+	sres_bitset_t whole_domains;
+	bool fair_private; /* it was promised those whole domains */
 	char *cgroup; /* that has its processes, or NULL */
 	char *class;
 	char *control; /* NULL if it was refused */

@@ -16,6 +16,13 @@ static const sres_field_t reservation_fields[] = {
 	{ 0 },
 };
 
+static const sres_field_t move_fields[] = {
+	SRES_FIELD(sres_move_t, time, UNSIGNED),
+	SRES_FIELD_AS("", sres_move_t, to, STRUCT,
+		      .fields = reservation_fields),
+	{ 0 },
+};
+
 static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, scope, ENUM, .words = scopes,
 		   .required = true),
@@ -27,6 +34,7 @@ static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, control, NAME),
 	SRES_VEC_FIELD(sres_claim_t, reserved, STRUCT,
 		       .fields = reservation_fields),
+	SRES_VEC_FIELD(sres_claim_t, moves, STRUCT, .fields = move_fields),
 	SRES_VEC_FIELD_AS("notices", sres_claim_t, reasons, STRUCT,
 			  .fields = sres_reason_fields),
 	SRES_FIELD_AS("", sres_claim_t, limits, STRUCT,
@@ -35,6 +43,7 @@ static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, gpu_cpus, BITSET),
 	SRES_FIELD(sres_claim_t, chosen, BOOL),
 	SRES_FIELD(sres_claim_t, exclusive, BOOL),
+	SRES_FIELD(sres_claim_t, oversubscribed, BOOL),
 	SRES_FIELD(sres_claim_t, confined, BOOL),
 	SRES_FIELD(sres_claim_t, observed, BOOL),
 	{ 0 },
@@ -61,6 +70,29 @@ extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
 	return 0;
 }
 
+extern uint64_t sres_claim_extra(const sres_claim_t *claim, int domain)
+{
+	int entries = 0;
+
+	sres_vec_for_each (reservation, &claim->reserved)
+		if ((reservation->domain == domain) && entries++)
+			return reservation->mask;
+	return 0;
+}
+
+extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
+			       uint64_t extra)
+{
+	for (size_t i = claim->reserved.count; i--;)
+		if (claim->reserved.at[i].domain == domain)
+			sres_vec_remove(&claim->reserved, i);
+	*sres_vec_push(&claim->reserved) =
+		(sres_reservation_t) { domain, ways };
+	if (extra)
+		*sres_vec_push(&claim->reserved) =
+			(sres_reservation_t) { domain, extra };
+}
+
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim)
 {
@@ -75,4 +107,13 @@ extern sres_claim_t *sres_job_default_claim(const sres_job_t *job)
 		if (claim->job_default)
 			return claim;
 	return NULL;
+}
+
+extern const sres_claim_t *sres_job_claim_of_step(const sres_job_t *job,
+						  const char *step)
+{
+	sres_vec_for_each (claim, &job->claims)
+		if (sres_names_has(&claim->steps, step))
+			return claim;
+	return sres_job_default_claim(job);
 }

@@ -22,6 +22,13 @@ typedef struct {
 	uint64_t mask;
 } sres_reservation_t;
 
+typedef struct {
+	uint64_t time; /* a time_t */
+	sres_reservation_t to;
+} sres_move_t;
+
+typedef SRES_VEC(sres_move_t) sres_moves_t;
+
 /*
  * A set of limits on some CPUs. A job's claims form a tree with a class at the
  * top, and each of its steps runs under one of them. A claim lasts while a
@@ -36,7 +43,12 @@ typedef struct {
 	bool job_default;
 	bool kept_by_idle_extern;
 	char *control; /* its control group, "" for the root; or NULL */
+	/*
+	 * While a reservation moves, a second entry for its domain keeps the
+	 * ways that it is going to, or coming from, away from other groups.
+	 */
 	SRES_VEC(sres_reservation_t) reserved;
+	sres_moves_t moves; /* the oldest first */
 	sres_reasons_t reasons; /* why it has less than was asked for */
 
 	sres_limits_t limits; /* in the job and step scopes */
@@ -45,7 +57,8 @@ typedef struct {
 	sres_class_t class; /* as it was when the claim was made */
 	sres_bitset_t gpu_cpus;
 	bool chosen; /* with class= */
-	bool exclusive; /* the ceilings of the class are dropped */
+	bool exclusive; /* it is alone, so the class's ceilings are dropped */
+	bool oversubscribed; /* other jobs may get its CPUs too */
 	bool confined; /* tasks cannot leave their CPUs */
 	bool observed; /* made in observe mode: it has no effect */
 } sres_claim_t;
@@ -64,11 +77,22 @@ extern void sres_claim_free(sres_claim_t *claim);
 /* The ways that the claim itself has reserved in a domain, or 0. */
 extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain);
 
+/* The second entry of a reservation that is moving, or 0. */
+extern uint64_t sres_claim_extra(const sres_claim_t *claim, int domain);
+
+/* Sets both entries of a domain. extra may be 0. */
+extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
+			       uint64_t extra);
+
 /* The claim at the top of the tree that this one is in. */
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim);
 
 /* The claim that steps join, or NULL. */
 extern sres_claim_t *sres_job_default_claim(const sres_job_t *job);
+
+/* The claim that a step runs under, or NULL. */
+extern const sres_claim_t *sres_job_claim_of_step(const sres_job_t *job,
+						  const char *step);
 
 #endif

@@ -53,6 +53,56 @@ static void _tell_reasons(sres_grant_t *grant, const sres_reasons_t *reasons,
 	}
 }
 
+/* A task of the root group has the limits of the group that owns its CPU. */
+static void _tell_foreign_cpus(sres_grant_t *grant,
+			       const sres_request_t *request,
+			       const sres_groups_t *groups)
+{
+	bool asked = sres_limits_any(sres_request_limits(request));
+	sres_names_t owners = { 0 };
+	sres_disturbance_t *disturbance;
+
+	if (!sres_equal(grant->control, "") ||
+	    (request->settings->mode == SRES_MODE_OFF) || request->idle)
+		return;
+	sres_groups_owning(groups,
+			   request->confined ? &request->step_cpus : NULL,
+			   &owners);
+	if (!owners.count)
+		return;
+	disturbance = sres_vec_push(&grant->disturbances);
+	*disturbance = sres_disturbance_make(SRES_GOT_FOREIGN_CPUS, &owners);
+	sres_notice(&grant->notices,
+		    asked ? SRES_NOTICE_SHORTFALL : SRES_NOTICE_WARNING, "%s",
+		    disturbance->text);
+	sres_names_free(&owners);
+}
+
+static void _find_domains(sres_grant_t *grant, const sres_request_t *request,
+			  const sres_node_status_t *now)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(now->hardware);
+	sres_bitset_t whole = { 0 };
+	bool taken = false;
+
+	sres_request_whole_domains(request, now->hardware, &whole);
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++) {
+		int id = l3->domains.at[d].id;
+
+		if (sres_bitset_has(&grant->private_slots,
+				    (int) (l3->first_slot + d)))
+			sres_bitset_add(&grant->reserved_domains, id);
+		else if (sres_bitset_has(&now->reserved_by_others, id))
+			taken |= sres_bitset_has(&whole, id);
+		else if (sres_bitset_has(&whole, id))
+			sres_bitset_add(&grant->whole_domains, id);
+	}
+	if (taken && grant->enforced)
+		_tell(grant, SRES_NOTICE_SHORTFALL, SRES_GOT_CACHE_TAKEN,
+		      SRES_CAUSE_NONE, NULL);
+	sres_bitset_free(&whole);
+}
+
 /* The planner refuses a step only for the node; strict can for either. */
 static void _find_fault(sres_grant_t *grant, const sres_reasons_t *reasons,
 			bool strict)
@@ -124,6 +174,8 @@ extern void sres_grant_make(sres_grant_t *grant,
 		      now->job_was_told && !request->strict);
 	if (!grant->enforced)
 		_tell_not_enforced(grant, request);
+	_find_domains(grant, request, now);
+	_tell_foreign_cpus(grant, request, now->groups);
 	grant->may_start =
 		!sres_notices_fatal(&grant->notices, request->strict);
 	if (grant->enforced && !grant->may_start)
@@ -137,7 +189,8 @@ extern void sres_grant_make(sres_grant_t *grant,
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NOT_MOUNTED);
 	else if (!now->hardware->num_rmids)
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_COUNTERS);
-	else if (!now->monitor_left)
+	else if (sres_groups_monitors_left(now->hardware, now->groups,
+					   grant->control) <= 0)
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_MONITOR);
 	else
 		grant->monitored = true;
@@ -150,6 +203,9 @@ extern void sres_grant_free(sres_grant_t *grant)
 	free(grant->standing);
 	free(grant->values);
 	sres_bitset_free(&grant->private_slots);
+	sres_bitset_free(&grant->reserved_domains);
+	sres_bitset_free(&grant->whole_domains);
+	sres_disturbances_free(&grant->disturbances);
 	sres_notices_free(&grant->notices);
 	*grant = (sres_grant_t) { 0 };
 }

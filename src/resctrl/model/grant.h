@@ -4,6 +4,8 @@
 #ifndef SRES_MODEL_GRANT_H
 #define SRES_MODEL_GRANT_H
 
+#include "src/resctrl/model/disturbance.h"
+#include "src/resctrl/model/group.h"
 #include "src/resctrl/model/request.h"
 
 typedef struct {
@@ -22,15 +24,21 @@ typedef struct {
 	 */
 	uint64_t *values;
 	sres_bitset_t private_slots; /* those whose ways are reserved */
+	sres_bitset_t reserved_domains; /* the same as ids of the L3 */
+	sres_bitset_t whole_domains; /* others, where no other job can run */
 	bool enforced; /* false in observe mode, and while disabled */
+	sres_disturbances_t disturbances;
 	sres_notices_t notices;
 } sres_grant_t;
 
 /* The state of the node that a grant depends on. */
 typedef struct {
 	const sres_hardware_t *hardware;
+	const sres_groups_t *groups; /* with their CPUs and monitors */
 	bool disabled; /* the administrator has lifted every limit */
-	bool monitor_left; /* the control group has room for one more */
+	/* The ids of L3 with other jobs' ways; needed if it is due a whole one.
+	 */
+	sres_bitset_t reserved_by_others;
 	bool job_was_told; /* a running step has shown the job's reasons */
 } sres_node_status_t;
 

@@ -3,12 +3,17 @@
 
 #include "src/resctrl/model/group.h"
 
+extern void sres_group_free(sres_group_t *group)
+{
+	free(group->name);
+	free(group->values);
+	sres_bitset_free(&group->cpus);
+}
+
 extern void sres_groups_free(sres_groups_t *groups)
 {
-	sres_vec_for_each (group, groups) {
-		free(group->name);
-		free(group->values);
-	}
+	sres_vec_for_each (group, groups)
+		sres_group_free(group);
 	sres_vec_free(groups);
 }
 
@@ -41,6 +46,40 @@ extern bool sres_group_name_is_ours(const char *name)
 {
 	return sres_starts_with(name, SRES_STANDING_PREFIX) ||
 	       sres_starts_with(name, SRES_TEMPORARY_PREFIX);
+}
+
+extern bool sres_group_is_unused(const sres_hardware_t *hardware,
+				 const sres_group_t *group)
+{
+	sres_vec_for_each (cache, &hardware->resources)
+		for (size_t d = 0; d < cache->domains.count; d++)
+			if (sres_resource_is_l3(cache) &&
+			    (group->values[cache->first_slot + d] !=
+			     cache->full_mask))
+				return false;
+	return !group->has_tasks && sres_bitset_empty(&group->cpus);
+}
+
+extern char *sres_group_list(const sres_names_t *names)
+{
+	char *text = NULL;
+
+	sres_vec_for_each (name, names) {
+		char *safe = sres_printable(*name, 64);
+
+		sres_append(&text, "%s%s", text ? ", " : "", safe);
+		free(safe);
+	}
+	return text;
+}
+
+extern void sres_groups_owning(const sres_groups_t *groups,
+			       const sres_bitset_t *cpus, sres_names_t *names)
+{
+	sres_vec_for_each (group, groups)
+		if (sres_bitset_overlap(&group->cpus,
+					cpus ? cpus : &group->cpus))
+			sres_names_add(names, group->name);
 }
 
 extern char *sres_group_path(const char *root, const char *control,

@@ -21,7 +21,11 @@ typedef struct {
 	char *name; /* "" is the root */
 	uint64_t *values; /* its schemata */
 	int monitors; /* monitoring groups below it */
+
+	/* Only in groups that are not ours by name */
 	bool exclusive; /* the kernel lets no other group have its ways */
+	bool has_tasks;
+	sres_bitset_t cpus; /* on these, its values replace the root's */
 
 	/* With either of these, no plan changes or removes a group of ours. */
 	bool pinned; /* it may hold a step whose claim cannot be read */
@@ -31,6 +35,7 @@ typedef struct {
 /* The root comes first. */
 typedef SRES_VEC(sres_group_t) sres_groups_t;
 
+extern void sres_group_free(sres_group_t *group);
 extern void sres_groups_free(sres_groups_t *groups);
 extern sres_group_t *sres_groups_find(const sres_groups_t *groups,
 				      const char *name);
@@ -42,6 +47,20 @@ extern int sres_groups_monitors_left(const sres_hardware_t *hardware,
 
 /* Whether the name of a control group has one of our prefixes. */
 extern bool sres_group_name_is_ours(const char *name);
+
+/* Tools such as pqos leave groups behind that nobody has set up or uses. */
+extern bool sres_group_is_unused(const sres_hardware_t *hardware,
+				 const sres_group_t *group);
+
+/* Names of others' groups, made safe for a message. The caller frees it. */
+extern char *sres_group_list(const sres_names_t *names);
+
+/*
+ * Adds the groups that own some of these CPUs, or with NULL any. A task of the
+ * root group has their values there.
+ */
+extern void sres_groups_owning(const sres_groups_t *groups,
+			       const sres_bitset_t *cpus, sres_names_t *names);
 
 /* As people read it: the root is "/". */
 static inline const char *sres_group_label(const char *name)

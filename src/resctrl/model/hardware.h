@@ -91,6 +91,18 @@ extern void sres_hardware_finish(sres_hardware_t *hardware);
 
 extern bool sres_resource_is_l3(const sres_resource_t *resource);
 
+/* The fewest ways that a group of ours gets. */
+static inline int sres_cache_min_ways(const sres_resource_t *cache)
+{
+	return SRES_MAX(cache->min_ways, 1);
+}
+
+/* Whether any ways at all make a mask, adjacent or not. */
+static inline bool sres_cache_allows_gaps(const sres_resource_t *cache)
+{
+	return cache->sparse && (cache->min_ways <= 1);
+}
+
 /* The index of the domain with that id, or -1. */
 extern int sres_domains_find(const sres_domains_t *domains, int id);
 

@@ -141,3 +141,66 @@ extern sres_amount_t sres_bandwidth_amount(const sres_resource_t *mb,
 	return (sres_amount_t) { SRES_UNIT_BYTES_PER_SECOND,
 				 value * _bytes_per_unit(mb) };
 }
+
+/* -1 for "fair", and for a size that cannot be converted. */
+static int _ceiling_ways(sres_amount_t ceiling, const sres_resource_t *cache,
+			 const sres_domain_t *domain)
+{
+	int ways = sres_limit_ways(ceiling, cache, domain, SRES_ROUND_DOWN);
+	int all = sres_ways_count(cache->full_mask);
+
+	if (!ceiling.unit || (ways >= all))
+		return all;
+	return (ways < 0) ? -1 : SRES_MAX(ways, sres_cache_min_ways(cache));
+}
+
+static bool _same_cache(sres_amount_t a, sres_amount_t b,
+			const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	if (!l3 || sres_amount_equal(a, b))
+		return true;
+	sres_vec_for_each (domain, &l3->domains) {
+		int ways = _ceiling_ways(a, l3, domain);
+
+		if ((ways < 0) || (ways != _ceiling_ways(b, l3, domain)))
+			return false;
+	}
+	return true;
+}
+
+static bool _same_bandwidth(sres_amount_t a, sres_amount_t b,
+			    const sres_hardware_t *hardware, uint64_t whole)
+{
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	uint64_t a_value = 0, b_value = 0;
+
+	return !mb || sres_amount_equal(a, b) ||
+	       (!sres_limit_bandwidth(a, mb, whole, &a_value, NULL) &&
+		!sres_limit_bandwidth(b, mb, whole, &b_value, NULL) &&
+		(a_value == b_value));
+}
+
+extern bool sres_limits_same_ceilings(const sres_limits_t *a,
+				      const sres_limits_t *b,
+				      const sres_hardware_t *hardware,
+				      uint64_t domain_bandwidth)
+{
+	return _same_cache(a->max_cache, b->max_cache, hardware) &&
+	       _same_bandwidth(a->max_bandwidth, b->max_bandwidth, hardware,
+			       domain_bandwidth);
+}
+
+extern void sres_limits_drop_unlimited(sres_limits_t *limits,
+				       const sres_hardware_t *hardware,
+				       uint64_t domain_bandwidth)
+{
+	const sres_amount_t none = { 0 };
+
+	if (_same_cache(limits->max_cache, none, hardware))
+		limits->max_cache = none;
+	if (_same_bandwidth(limits->max_bandwidth, none, hardware,
+			    domain_bandwidth))
+		limits->max_bandwidth = none;
+}

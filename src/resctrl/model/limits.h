@@ -32,12 +32,19 @@ static inline bool sres_limits_any_ceiling(const sres_limits_t *limits)
 	return limits->max_cache.unit || limits->max_bandwidth.unit;
 }
 
-static inline bool sres_limits_same_ceilings(const sres_limits_t *a,
-					     const sres_limits_t *b)
-{
-	return sres_amount_equal(a->max_cache, b->max_cache) &&
-	       sres_amount_equal(a->max_bandwidth, b->max_bandwidth);
-}
+/*
+ * Whether the ceilings come to the same on this hardware. "fair" is the same
+ * only as itself. domain_bandwidth is as for sres_limit_bandwidth().
+ */
+extern bool sres_limits_same_ceilings(const sres_limits_t *a,
+				      const sres_limits_t *b,
+				      const sres_hardware_t *hardware,
+				      uint64_t domain_bandwidth);
+
+/* Takes out the ceilings that are all that this hardware has, or more. */
+extern void sres_limits_drop_unlimited(sres_limits_t *limits,
+				       const sres_hardware_t *hardware,
+				       uint64_t domain_bandwidth);
 
 /* "private_cache=fair,max_cache=30%", or NULL. The caller frees it. */
 extern char *sres_limits_format(const sres_limits_t *limits);

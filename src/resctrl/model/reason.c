@@ -20,6 +20,18 @@ static const char *const results[] = {
 		"the job gets the least cache, not its fair share",
 	[SRES_GOT_FOREIGN_OVERLAP] =
 		"the private ways are also in the masks of resctrl groups that are not Slurm's: ",
+	[SRES_GOT_FOREIGN_CPUS] =
+		"the step runs under the limits of resctrl groups that are not Slurm's, and that own its CPUs: ",
+	[SRES_GOT_TASKS_TAKEN] =
+		"another program has moved tasks of the step out of their limits, into its resctrl groups: ",
+	[SRES_GOT_COUNTERS_TAKEN] =
+		"another program has moved tasks of the step out of their counters, into its monitoring groups: ",
+	[SRES_GOT_CACHE_TAKEN] =
+		"another job on the same cores has reserved part of the cache that this one was to have whole",
+	[SRES_GOT_GROUP_LOST] =
+		"tasks of the step were taken out of their resctrl group, and have been put back",
+	[SRES_GOT_CPUS_OFFLINE] =
+		"the step's CPUs went offline; on others it has only its class's limits, and is not measured",
 	[SRES_GOT_WAYS_NOT_PRIVATE] = "the reserved ways are not private",
 	[SRES_GOT_UNMEASURED] = "cache and memory traffic are not measured",
 	[SRES_GOT_REFUSED] = "cannot hold the step to the limits of ",
@@ -63,6 +75,8 @@ static const char *const causes[] = {
 	[SRES_CAUSE_ABOVE_ALLOWANCE] =
 		"that is more than the job may reserve (max_private_cache)",
 	[SRES_CAUSE_CLASS_CEILING] = "the job's class allows it no more",
+	[SRES_CAUSE_POOL_CEILING] =
+		"the job's class allows no more to all its jobs together",
 	[SRES_CAUSE_ROOT_CEILING] = "this node allows no more",
 	[SRES_CAUSE_MUST_STAY_SHARED] = "the other ways must stay shared",
 	[SRES_CAUSE_SHARE_TOO_SMALL] =

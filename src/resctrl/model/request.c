@@ -13,3 +13,27 @@ const sres_field_t sres_decision_fields[] = {
 		       .fields = sres_reason_fields),
 	{ 0 },
 };
+
+extern bool sres_request_asks_fair_private(const sres_request_t *request)
+{
+	return (request->step_limits.private_cache.unit == SRES_UNIT_FAIR) ||
+	       (request->job_limits.private_cache.unit == SRES_UNIT_FAIR) ||
+	       (request->class &&
+		(request->class->limits.private_cache.unit == SRES_UNIT_FAIR));
+}
+
+extern void sres_request_whole_domains(const sres_request_t *request,
+				       const sres_hardware_t *hardware,
+				       sres_bitset_t *ids)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	if (!l3 || request->oversubscribed)
+		return;
+	sres_vec_for_each (domain, &l3->domains)
+		if (sres_bitset_overlap(&request->step_cpus, &domain->cpus) &&
+		    (request->exclusive ||
+		     sres_settings_fills_domain(request->settings, domain,
+						&request->job_cpus)))
+			sres_bitset_add(ids, domain->id);
+}

@@ -23,6 +23,7 @@ typedef struct {
 	sres_bitset_t gpu_cpus; /* those near the job's GPUs */
 	bool confined; /* tasks cannot leave their CPUs */
 	bool exclusive; /* the job has the node to itself */
+	bool oversubscribed; /* Slurm may give its CPUs to other jobs too */
 
 	const sres_class_t *class; /* NULL for none */
 	bool class_chosen; /* with class=, not by a rule */
@@ -69,6 +70,14 @@ sres_request_shown_for_step(const sres_request_t *request)
 	return request->allocates ? &request->job_limits :
 				    &request->step_limits;
 }
+
+/* Whether the step, its job or its class has private_cache=fair. */
+extern bool sres_request_asks_fair_private(const sres_request_t *request);
+
+/* Adds the ids of the L3 domains in which no other job can run beside it. */
+extern void sres_request_whole_domains(const sres_request_t *request,
+				       const sres_hardware_t *hardware,
+				       sres_bitset_t *ids);
 
 /* The step's limits if it asks for any, or else the job's. */
 static inline const sres_limits_t *

@@ -27,6 +27,7 @@ const sres_field_t sres_class_fields[] = {
 
 const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, node, NAME, .required = true),
+	SRES_FIELD(sres_settings_t, cpus, BITSET),
 	SRES_FIELD(sres_settings_t, mode, ENUM, .words = modes,
 		   .required = true),
 	SRES_AMOUNT_FIELD(sres_settings_t, max_private_cache),
@@ -57,9 +58,16 @@ extern void sres_class_set(sres_class_t *to, const sres_class_t *from)
 	sres_fields_duplicate(sres_class_fields, to);
 }
 
+static bool _may_limit(sres_amount_t ceiling)
+{
+	return ceiling.unit && ((ceiling.unit != SRES_UNIT_PERCENT) ||
+				(ceiling.value < SRES_PERCENT_WHOLE));
+}
+
 extern bool sres_class_has_ceiling(const sres_class_t *class)
 {
-	return sres_limits_any_ceiling(&class->limits) || class->schemata;
+	return _may_limit(class->limits.max_cache) ||
+	       _may_limit(class->limits.max_bandwidth) || class->schemata;
 }
 
 extern bool sres_settings_need_ceilings(const sres_settings_t *settings)
@@ -74,11 +82,12 @@ extern bool sres_settings_need_ceilings(const sres_settings_t *settings)
 static bool _has_ceiling_here(const sres_class_t *class,
 			      const sres_hardware_t *hardware)
 {
+	sres_limits_t limits = class->limits;
 	bool found = false;
 	uint64_t *raw;
 
-	if ((class->limits.max_cache.unit && sres_hardware_l3(hardware)) ||
-	    (class->limits.max_bandwidth.unit && sres_hardware_mb(hardware)))
+	sres_limits_drop_unlimited(&limits, hardware, 0);
+	if (sres_limits_any_ceiling(&limits))
 		return true;
 	if (!class->schemata)
 		return false;
@@ -100,6 +109,41 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 extern void sres_settings_free(sres_settings_t *settings)
 {
 	sres_fields_free(sres_settings_fields, settings);
+}
+
+extern int sres_settings_domain_cpus(const sres_settings_t *settings,
+				     const sres_domain_t *domain,
+				     const sres_bitset_t *job_cpus)
+{
+	sres_bitset_t given = { 0 };
+	int count;
+
+	if (sres_bitset_empty(&settings->cpus))
+		return sres_bitset_count(&domain->cpus);
+	sres_bitset_or(&given, &settings->cpus);
+	sres_bitset_or(&given, job_cpus);
+	count = sres_bitset_count_common(&given, &domain->cpus);
+	sres_bitset_free(&given);
+	return count;
+}
+
+extern bool sres_settings_fills_domain(const sres_settings_t *settings,
+				       const sres_domain_t *domain,
+				       const sres_bitset_t *job_cpus)
+{
+	int held = sres_bitset_count_common(job_cpus, &domain->cpus);
+
+	return held &&
+	       (held == sres_settings_domain_cpus(settings, domain, job_cpus));
+}
+
+extern int sres_settings_min_shared(const sres_settings_t *settings,
+				    const sres_resource_t *cache, size_t domain)
+{
+	int ways = sres_limit_ways(settings->min_shared_cache, cache,
+				   &cache->domains.at[domain], SRES_ROUND_UP);
+
+	return SRES_MAX(ways, sres_cache_min_ways(cache));
 }
 
 extern const sres_class_t *sres_settings_class(const sres_settings_t *settings,

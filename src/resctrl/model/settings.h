@@ -38,6 +38,11 @@ typedef struct {
 
 typedef struct {
 	char *node;
+	/*
+	 * Those that Slurm can give to jobs, which leaves out specialized cores
+	 * and hidden threads. They come from slurmd; empty stands for all.
+	 */
+	sres_bitset_t cpus;
 	sres_mode_t mode;
 	sres_amount_t max_private_cache; /* none is 0 */
 	sres_amount_t min_shared_cache;
@@ -63,7 +68,7 @@ extern const char *sres_mode_name(sres_mode_t mode);
 /* Replaces a class, which may be all zeros, with a copy of another. */
 extern void sres_class_set(sres_class_t *to, const sres_class_t *from);
 
-/* Whether it names a ceiling, whatever the hardware can do. */
+/* Whether it names a ceiling below 100%, whatever the hardware can do. */
 extern bool sres_class_has_ceiling(const sres_class_t *class);
 
 /*
@@ -77,6 +82,21 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 					  const sres_hardware_t *hardware);
 
 extern void sres_settings_free(sres_settings_t *settings);
+
+/* How many of a domain's CPUs can go to jobs, if one job has these. */
+extern int sres_settings_domain_cpus(const sres_settings_t *settings,
+				     const sres_domain_t *domain,
+				     const sres_bitset_t *job_cpus);
+
+/* Whether a job with these CPUs leaves none of the domain's to others. */
+extern bool sres_settings_fills_domain(const sres_settings_t *settings,
+				       const sres_domain_t *domain,
+				       const sres_bitset_t *job_cpus);
+
+/* The ways of a domain that are never reserved. */
+extern int sres_settings_min_shared(const sres_settings_t *settings,
+				    const sres_resource_t *cache,
+				    size_t domain);
 
 /* By name, or NULL. */
 extern const sres_class_t *sres_settings_class(const sres_settings_t *settings,

@@ -38,6 +38,18 @@ static inline uint64_t sres_ways_highest(uint64_t mask, int count)
 	return mask & ~sres_ways_lowest(mask, sres_ways_count(mask) - count);
 }
 
+static inline uint64_t sres_ways_from_end(uint64_t mask, int count, bool low)
+{
+	return low ? sres_ways_lowest(mask, count) :
+		     sres_ways_highest(mask, count);
+}
+
+/* Whether a group's ways are reserved, going by the kernel's masks alone. */
+static inline bool sres_ways_look_private(uint64_t mask, uint64_t root_mask)
+{
+	return mask && !(mask & root_mask);
+}
+
 static inline uint64_t sres_ways_high_run(uint64_t mask)
 {
 	while (!sres_ways_contiguous(mask))

@@ -31,6 +31,15 @@ static sres_group_t *_add_group(const char *root, const char *name,
 	if (!stat(monitors, &status) && (status.st_nlink > 2))
 		group->monitors = (int) status.st_nlink - 2;
 	free(monitors);
+	if (*name && !sres_group_name_is_ours(name)) {
+		char *cpus = sres_file_read(
+			NULL, "%s" SRES_MOUNT_POINT "/%s/cpus_list", root,
+			name);
+
+		if (cpus)
+			sres_bitset_parse(&group->cpus, cpus, NULL);
+		free(cpus);
+	}
 	return group;
 }
 
@@ -57,6 +66,7 @@ static int _read_group(const char *root, const sres_hardware_t *hardware,
 
 		group->exclusive = sres_equal(mode, "exclusive") ||
 				   sres_equal(mode, "pseudo-locked");
+		group->has_tasks = (sres_fs_count_threads(path) > 0);
 		free(mode);
 	}
 done:
@@ -99,7 +109,7 @@ extern int sres_fs_read_groups(const char *root,
 	return rc;
 }
 
-extern void sres_fs_count_monitors(const char *root, sres_groups_t *groups)
+extern void sres_fs_outline_groups(const char *root, sres_groups_t *groups)
 {
 	sres_names_t names = { 0 };
 

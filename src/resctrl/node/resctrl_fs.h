@@ -18,8 +18,8 @@ extern int sres_fs_read_groups(const char *root,
 			       const sres_hardware_t *hardware,
 			       sres_groups_t *groups, sres_error_t *err);
 
-/* The same, but reads only their names and numbers of monitoring groups. */
-extern void sres_fs_count_monitors(const char *root, sres_groups_t *groups);
+/* The same, but only their names, CPUs and numbers of monitoring groups. */
+extern void sres_fs_outline_groups(const char *root, sres_groups_t *groups);
 
 /* Adds the names of a control group's monitoring groups. */
 extern int sres_fs_list_monitors(const char *root, const char *control,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Planning a starting step: its class's claim, its group, and the decision. */
 
+#include "src/resctrl/plan/match.h"
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/plan/planning.h"
 
@@ -58,6 +59,7 @@ static int _class_claim(sres_planning_t *p)
 	sres_bitset_or(&claim->gpu_cpus, &request->gpu_cpus);
 	claim->chosen = request->class_chosen;
 	claim->exclusive = request->exclusive;
+	claim->oversubscribed = request->oversubscribed;
 	claim->confined = request->confined;
 	claim->observed = p->observed;
 

@@ -71,6 +71,8 @@ static void _check_cache(const sres_layout_t *layout,
 			cause = SRES_CAUSE_CLASS_CEILING;
 		else if (private)
 			cause = SRES_CAUSE_PRIVATE_CACHE_SMALLER;
+		else if (given >= sres_member_pool_ways(layout, member, l3, d))
+			cause = SRES_CAUSE_POOL_CEILING;
 		reason = _shortfall(claim, SRES_GOT_FEWER_WAYS, cause);
 		reason->asked.max_cache = claim->limits.max_cache;
 		reason->given = given;
@@ -117,46 +119,72 @@ extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
 		_check_bandwidth(layout, &member, claim);
 }
 
-static bool _overlaps(const sres_group_t *group, const uint64_t *values,
-		      const sres_bitset_t *slots)
+/*
+ * Adds the private slots in which a group has some of the ways. Returns whether
+ * there are any.
+ */
+static bool _find_overlap(const sres_group_t *group, const uint64_t *values,
+			  const sres_bitset_t *private_slots,
+			  sres_bitset_t *slots)
 {
-	sres_bitset_for_each (slot, slots)
-		if ((group->values[slot] != SRES_UNSET) &&
-		    (group->values[slot] & values[slot]))
-			return true;
-	return false;
+	bool found = false;
+
+	sres_bitset_for_each (slot, private_slots) {
+		if ((group->values[slot] == SRES_UNSET) ||
+		    !(group->values[slot] & values[slot]))
+			continue;
+		sres_bitset_add(slots, slot);
+		found = true;
+	}
+	return found;
+}
+
+static void _name_groups(sres_decision_t *decision, sres_notice_level_t level,
+			 sres_names_t *names)
+{
+	if (names->count)
+		sres_reason_add(&decision->reasons, level,
+				SRES_GOT_FOREIGN_OVERLAP, SRES_CAUSE_NONE, NULL)
+			->names = sres_group_list(names);
+	sres_names_free(names);
 }
 
 /* Looks for groups that have the private ways, and that we cannot change. */
 static void _check_privacy(const sres_layout_t *layout, const uint64_t *values,
 			   sres_decision_t *decision)
 {
+	sres_bitset_t lost = { 0 }, at_risk = { 0 }, kept = { 0 };
+	sres_names_t used = { 0 }, unused = { 0 };
 	bool refused = false;
-	char *foreign = NULL;
 
 	sres_vec_for_each (group, &layout->state->groups) {
-		char *safe;
+		bool ours = sres_layout_owns(layout, group);
+		bool harmless =
+			!ours && sres_group_is_unused(layout->hardware, group);
 
-		if (!_overlaps(group, values, &decision->private_slots) ||
-		    sres_equal(group->name, decision->control))
+		if ((ours && !group->read_only) ||
+		    sres_equal(group->name, decision->control) ||
+		    !_find_overlap(group, values, &decision->private_slots,
+				   harmless ? &at_risk : &lost))
 			continue;
-		refused |= group->read_only;
-		if (sres_layout_owns(layout, group))
-			continue;
-		safe = sres_printable(group->name, 64);
-		sres_append(&foreign, "%s%s", foreign ? ", " : "", safe);
-		free(safe);
+		refused |= ours;
+		if (!ours)
+			sres_names_add(harmless ? &unused : &used, group->name);
 	}
-	if (foreign)
-		sres_reason_add(&decision->reasons, SRES_NOTICE_WARNING,
-				SRES_GOT_FOREIGN_OVERLAP, SRES_CAUSE_NONE, NULL)
-			->names = foreign;
-	if (refused) {
+	_name_groups(decision, SRES_NOTICE_SHORTFALL, &used);
+	_name_groups(decision, SRES_NOTICE_WARNING, &unused);
+	if (refused)
 		sres_reason_add(&decision->reasons, SRES_NOTICE_SHORTFALL,
 				SRES_GOT_WAYS_NOT_PRIVATE,
 				SRES_CAUSE_OTHER_GROUP_REFUSED, NULL);
-		sres_bitset_free(&decision->private_slots);
-	}
+
+	sres_bitset_for_each (slot, &decision->private_slots)
+		if (!refused && !sres_bitset_has(&lost, slot))
+			sres_bitset_add(&kept, slot);
+	sres_bitset_free(&decision->private_slots);
+	decision->private_slots = kept;
+	sres_bitset_free(&lost);
+	sres_bitset_free(&at_risk);
 }
 
 extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
@@ -165,14 +193,13 @@ extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
 {
 	const sres_claim_t *top = sres_job_class_claim(job, claim);
 	sres_member_t member = sres_layout_member(layout, job, claim);
+	const sres_planned_group_t *standing =
+		sres_layout_standing_group(layout, &member);
 	uint64_t *values = sres_schemata_new(layout->hardware);
 
 	decision->class = sres_strdup(top->class.name);
 	decision->control = sres_strdup(claim->control);
-	sres_vec_for_each (planned, &layout->groups)
-		if (planned->standing &&
-		    (planned->members.at->resolved == member.resolved))
-			sres_replace(&decision->standing, planned->name);
+	decision->standing = sres_strdup(standing ? standing->name : NULL);
 
 	sres_vec_for_each (resource, &layout->hardware->resources) {
 		for (size_t d = 0; d < resource->domains.count; d++) {

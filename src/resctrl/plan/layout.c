@@ -45,6 +45,7 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 						   const sres_class_t *class)
 {
 	const sres_hardware_t *hardware = layout->hardware;
+	sres_limits_t limits = class->limits;
 	sres_resolved_class_t *resolved;
 
 	sres_vec_for_each (known, &layout->classes)
@@ -54,8 +55,14 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 	resolved = sres_alloc(1, sizeof(*resolved));
 	*sres_vec_push(&layout->classes) = resolved;
 	resolved->class = class;
-	resolved->has_bandwidth =
-		class->limits.max_bandwidth.unit && sres_hardware_mb(hardware);
+	sres_limits_drop_unlimited(&limits, hardware, 0);
+	resolved->has_bandwidth = limits.max_bandwidth.unit;
+	if (class->pooled) {
+		resolved->pool_reserved =
+			sres_alloc(hardware->slots, sizeof(uint64_t));
+		resolved->pool_claims = (const sres_claim_t **) sres_alloc(
+			hardware->slots, sizeof(sres_claim_t *));
+	}
 	if (class->schemata) {
 		resolved->raw = sres_schemata_new(hardware);
 		sres_schemata_read(hardware, class->schemata, resolved->raw);
@@ -111,6 +118,21 @@ extern sres_planned_group_t *sres_layout_group(const sres_layout_t *layout,
 	return NULL;
 }
 
+extern const sres_planned_group_t *
+sres_layout_standing_group(const sres_layout_t *layout,
+			   const sres_member_t *member)
+{
+	sres_vec_for_each (planned, &layout->groups) {
+		sres_vec_for_each (other, &planned->members) {
+			if (other->claim)
+				break;
+			if (other->resolved == member->resolved)
+				return planned;
+		}
+	}
+	return NULL;
+}
+
 static sres_planned_group_t *_add_group(sres_layout_t *layout, const char *name)
 {
 	sres_planned_group_t *planned = sres_layout_group(layout, name);
@@ -144,17 +166,34 @@ static void _add_standing_groups(sres_layout_t *layout,
 	}
 }
 
-static void _mark_reserved(sres_layout_t *layout, const sres_claim_t *claim)
+static void _mark_slot(sres_layout_t *layout, const sres_member_t *member,
+		       int domain, size_t slot)
 {
-	sres_vec_for_each (reservation, &claim->reserved) {
+	const sres_resolved_class_t *resolved = member->resolved;
+	uint64_t ways = sres_claim_reserved(member->claim, domain);
+	uint64_t extra = sres_claim_extra(member->claim, domain);
+
+	layout->reserved[slot] |= ways | extra;
+	layout->extra[slot] |= extra & ~ways;
+	if (!resolved || !resolved->class->pooled)
+		return;
+	resolved->pool_reserved[slot] |= ways;
+	if (member->claim->class.pooled &&
+	    (!resolved->pool_claims[slot] || extra))
+		resolved->pool_claims[slot] = member->claim;
+}
+
+static void _mark_reserved(sres_layout_t *layout, const sres_member_t *member)
+{
+	sres_vec_for_each (reservation, &member->claim->reserved) {
 		sres_vec_for_each (cache, &layout->hardware->resources) {
 			int d;
 
 			if (sres_resource_is_l3(cache) &&
 			    ((d = sres_domains_find(&cache->domains,
 						    reservation->domain)) >= 0))
-				layout->reserved[cache->first_slot + d] |=
-					reservation->mask;
+				_mark_slot(layout, member, reservation->domain,
+					   cache->first_slot + d);
 		}
 	}
 }
@@ -170,7 +209,7 @@ static void _add_claims(sres_layout_t *layout, const sres_job_t *job)
 			continue;
 		member = sres_layout_member(layout, job, claim);
 		if (!member.lifted)
-			_mark_reserved(layout, claim);
+			_mark_reserved(layout, &member);
 		if (!has_group)
 			continue;
 		planned = _add_group(layout, claim->control);
@@ -211,41 +250,12 @@ static void _assign_ids(sres_layout_t *layout)
 	}
 }
 
-extern uint64_t sres_layout_io_ways(const sres_resource_t *cache)
-{
-	return (cache->io_mask == cache->full_mask) ? 0 : cache->io_mask;
-}
-
-extern bool sres_layout_reserves_low(const sres_layout_t *layout,
-				     const sres_resource_t *cache,
-				     size_t domain)
-{
-	return sres_ways_highest(layout->base[cache->first_slot + domain], 1) &
-	       sres_layout_io_ways(cache);
-}
-
-extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
-					   const sres_resource_t *cache,
-					   size_t domain, uint64_t ways)
-{
-	size_t slot = cache->first_slot + domain;
-	uint64_t rest = layout->base[slot] & ~(layout->reserved[slot] |
-					       layout->foreign[slot] | ways);
-
-	if (cache->sparse)
-		return rest;
-	/* A mask has no gaps, so free ways between reservations stay unused. */
-	return sres_layout_reserves_low(layout, cache, domain) ?
-		       sres_ways_high_run(rest) :
-		       sres_ways_low_run(rest);
-}
-
-static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
+static void _survey_domain(sres_layout_t *layout, const sres_resource_t *cache,
 			   size_t domain)
 {
 	const sres_state_t *state = layout->state;
 	size_t slot = cache->first_slot + domain;
-	uint64_t root_now = layout->base[slot], shared;
+	uint64_t root_now = layout->base[slot];
 
 	if (state->saved_root && (state->saved_root[slot] != SRES_UNSET))
 		layout->base[slot] = state->saved_root[slot];
@@ -263,8 +273,6 @@ static void _divide_domain(sres_layout_t *layout, const sres_resource_t *cache,
 						  layout->base[slot] &
 						  ~root_now;
 	}
-	shared = sres_layout_shared_without(layout, cache, domain, 0);
-	layout->shared[slot] = shared ? shared : root_now;
 }
 
 extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
@@ -279,6 +287,7 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 		.view = view,
 		.base = sres_schemata_copy(hardware, root_now),
 		.reserved = sres_alloc(hardware->slots, sizeof(uint64_t)),
+		.extra = sres_alloc(hardware->slots, sizeof(uint64_t)),
 		.foreign = sres_alloc(hardware->slots, sizeof(uint64_t)),
 		.shared = sres_schemata_copy(hardware, root_now),
 	};
@@ -298,7 +307,9 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 	sres_vec_for_each (cache, &hardware->resources)
 		for (size_t d = 0; d < cache->domains.count; d++)
 			if (sres_resource_is_l3(cache))
-				_divide_domain(layout, cache, d);
+				_survey_domain(layout, cache, d);
+	sres_layout_divide(layout);
+	sres_layout_place_fair(layout);
 }
 
 extern void sres_layout_free(sres_layout_t *layout)
@@ -306,17 +317,22 @@ extern void sres_layout_free(sres_layout_t *layout)
 	sres_vec_for_each (planned, &layout->groups) {
 		free(planned->name);
 		sres_vec_free(&planned->members);
+		free(planned->fair_ways);
 	}
 	sres_vec_free(&layout->groups);
 	sres_vec_for_each (resolved, &layout->classes) {
 		free((*resolved)->raw);
+		free((*resolved)->pool_reserved);
+		free((void *) (*resolved)->pool_claims);
 		sres_bitset_free(&(*resolved)->active);
 		free(*resolved);
 	}
 	free((void *) layout->classes.at);
 	free(layout->base);
 	free(layout->reserved);
+	free(layout->extra);
 	free(layout->foreign);
+	free(layout->reservable);
 	free(layout->shared);
 	*layout = (sres_layout_t) { 0 };
 }

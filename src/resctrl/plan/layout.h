@@ -12,6 +12,10 @@ typedef struct {
 	uint64_t *raw; /* the values of its schemata, or NULL */
 	bool has_bandwidth; /* one of its ceilings is on bandwidth */
 	sres_bitset_t active; /* CPUs where only_on_sockets_with is met */
+
+	/* For each slot, if it is pooled */
+	uint64_t *pool_reserved; /* by the class and by its jobs */
+	const sres_claim_t **pool_claims; /* with the class's ways, or NULL */
 } sres_resolved_class_t;
 
 /* What a control group is for: a claim, or a class in its standing group. */
@@ -31,7 +35,16 @@ typedef struct {
 	bool usable; /* the kernel has it, or there is an id for it */
 	bool standing; /* then its first member is its class */
 	SRES_VEC(sres_member_t) members;
+	/* For each slot, the ways of its "fair" ceilings or 0. May be NULL. */
+	uint64_t *fair_ways;
 } sres_planned_group_t;
+
+/* The ways of an L3 domain that reservations are taken from. */
+typedef struct {
+	uint64_t ways;
+	bool from_low; /* the first lies at their low end, not the high one */
+	int beside; /* how many ways the root would keep without any of them */
+} sres_reservable_t;
 
 typedef enum {
 	SRES_VIEW_ACTUAL, /* what the kernel is to have */
@@ -51,8 +64,11 @@ typedef struct {
 	/* For each slot */
 	uint64_t *base; /* the root's value when nothing is reserved */
 	uint64_t *reserved; /* ways that are private to somebody */
+	uint64_t *extra; /* those among them that are held only for a move */
 	uint64_t *foreign; /* ways of others' exclusive groups */
 	uint64_t *shared; /* the value that the root should have */
+
+	sres_reservable_t *reservable; /* for each L3 domain */
 } sres_layout_t;
 
 /* It points into the state, and so lasts only while that is unchanged. */
@@ -66,6 +82,11 @@ extern sres_member_t sres_layout_member(sres_layout_t *layout,
 extern sres_planned_group_t *sres_layout_group(const sres_layout_t *layout,
 					       const char *name);
 
+/* That of the member's class, or NULL. */
+extern const sres_planned_group_t *
+sres_layout_standing_group(const sres_layout_t *layout,
+			   const sres_member_t *member);
+
 /* Whether we made a group of the kernel, or have been told to manage it. */
 extern bool sres_layout_owns(const sres_layout_t *layout,
 			     const sres_group_t *group);
@@ -74,17 +95,26 @@ extern bool sres_layout_owns(const sres_layout_t *layout,
 extern bool sres_layout_removes(const sres_layout_t *layout,
 				const sres_group_t *group);
 
+/* In reservable.c */
+
+/* Sets reservable and shared, once the other arrays are there. */
+extern void sres_layout_divide(sres_layout_t *layout);
+
+/* How many of the ways can be reserved, if so many must stay shared. */
+extern int sres_reservable_count(const sres_reservable_t *reservable,
+				 int min_shared);
+
 /* The I/O ways of a cache; none where that would be all of them. */
 extern uint64_t sres_layout_io_ways(const sres_resource_t *cache);
-
-/* Whether a domain is reserved from its low end, away from the I/O ways. */
-extern bool sres_layout_reserves_low(const sres_layout_t *layout,
-				     const sres_resource_t *cache,
-				     size_t domain);
 
 /* The ways that would stay shared if these were reserved too. */
 extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
 					   const sres_resource_t *cache,
 					   size_t domain, uint64_t ways);
+
+/* In fair.c */
+
+/* Sets each group's fair_ways, once all else is there. */
+extern void sres_layout_place_fair(sres_layout_t *layout);
 
 #endif

@@ -60,39 +60,71 @@ extern bool sres_member_has_budget(const sres_layout_t *layout,
 		(member->claim && member->claim->limits.max_bandwidth.unit));
 }
 
-extern int sres_member_min_shared_ways(const sres_member_t *member,
-				       const sres_resource_t *cache,
-				       size_t domain)
+extern bool sres_member_names_fair(const sres_member_t *member)
 {
-	int ways = sres_limit_ways(member->settings->min_shared_cache, cache,
-				   &cache->domains.at[domain], SRES_ROUND_UP);
-
-	return SRES_MAX(ways, SRES_MAX(cache->min_ways, 1));
+	return (member->claim &&
+		(member->claim->limits.max_cache.unit == SRES_UNIT_FAIR)) ||
+	       (member->resolved &&
+		(member->resolved->class->limits.max_cache.unit ==
+		 SRES_UNIT_FAIR));
 }
 
 extern int sres_member_reservable(const sres_layout_t *layout,
 				  const sres_member_t *member,
 				  const sres_resource_t *cache, size_t domain)
 {
-	uint64_t base = layout->base[cache->first_slot + domain];
-	int shared = sres_member_min_shared_ways(member, cache, domain);
-	int ways = SRES_MIN(sres_ways_count(base & ~sres_layout_io_ways(cache)),
-			    sres_ways_count(base) - shared);
-
-	return SRES_MAX(ways, 0);
+	return sres_reservable_count(
+		&layout->reservable[domain],
+		sres_settings_min_shared(member->settings, cache, domain));
 }
 
-extern int sres_member_fair_ways(const sres_layout_t *layout,
-				 const sres_member_t *member,
-				 const sres_resource_t *cache, size_t domain,
-				 const sres_bitset_t *cpus)
+/* A job that is alone may have left out cores, with --core-spec. */
+static int _domain_cpus(const sres_member_t *member,
+			const sres_domain_t *domain)
 {
-	const sres_bitset_t *all = &cache->domains.at[domain].cpus;
+	const sres_claim_t *top =
+		sres_job_class_claim(member->job, member->claim);
 
-	if (!sres_bitset_overlap(cpus, all))
+	if (top->exclusive)
+		return sres_bitset_count_common(&top->cpus, &domain->cpus);
+	return sres_settings_domain_cpus(member->settings, domain, &top->cpus);
+}
+
+extern bool sres_member_fills_domain(const sres_member_t *member,
+				     const sres_domain_t *domain,
+				     const sres_bitset_t *cpus)
+{
+	return sres_member_share(member, domain, cpus, 1);
+}
+
+extern int sres_member_share(const sres_member_t *member,
+			     const sres_domain_t *domain,
+			     const sres_bitset_t *cpus, int ways)
+{
+	int held = sres_bitset_count_common(cpus, &domain->cpus), all;
+
+	if (!held)
 		return 0;
-	return sres_member_reservable(layout, member, cache, domain) *
-	       sres_bitset_count_common(cpus, all) / sres_bitset_count(all);
+	all = _domain_cpus(member, domain);
+	return ways * held / SRES_MAX(all, held);
+}
+
+/*
+ * The ways that "fair" ceilings divide. They are those that could be reserved
+ * if they were adjacent, and other programs had none.
+ */
+static int _divided_ways(const sres_layout_t *layout,
+			 const sres_member_t *member,
+			 const sres_resource_t *cache, size_t domain)
+{
+	uint64_t base = layout->base[cache->first_slot + domain];
+	uint64_t io = base & sres_layout_io_ways(cache);
+	sres_reservable_t all = { .ways = base & ~io,
+				  .beside = sres_ways_count(io) };
+
+	return sres_reservable_count(
+		&all,
+		sres_settings_min_shared(member->settings, cache, domain));
 }
 
 /* "fair" goes by the CPUs of the claim. A standing group has none. */
@@ -108,30 +140,36 @@ static int _ceiling_ways(const sres_layout_t *layout,
 		ways = sres_limit_ways(ceiling, cache, where, SRES_ROUND_DOWN);
 	else if (!claim)
 		ways = 0;
-	else if (sres_bitset_within(&where->cpus, &claim->cpus))
+	else if (sres_member_fills_domain(member, where, &claim->cpus))
 		return INT_MAX;
 	else
-		ways = sres_member_fair_ways(layout, member, cache, domain,
-					     &claim->cpus);
+		ways = sres_member_share(
+			member, where, &claim->cpus,
+			_divided_ways(layout, member, cache, domain));
 	if (ways < 0)
 		return INT_MAX;
-	return SRES_MAX(ways, SRES_MAX(cache->min_ways, 1));
+	return SRES_MAX(ways, sres_cache_min_ways(cache));
+}
+
+/* A step that inherits "fair" has its job's share, not its own. */
+static const sres_claim_t *_claim_of_share(const sres_member_t *member)
+{
+	const sres_claim_t *above = _parent(member, member->claim);
+
+	return (above && (above->limits.max_cache.unit == SRES_UNIT_FAIR)) ?
+		       above :
+		       member->claim;
 }
 
 extern int sres_member_own_ways(const sres_layout_t *layout,
 				const sres_member_t *member,
 				const sres_resource_t *cache, size_t domain)
 {
-	const sres_claim_t *claim = member->claim, *above;
-
-	if (!claim)
+	if (!member->claim)
 		return INT_MAX;
-	/* A step that inherits "fair" has its job's share, not its own. */
-	above = _parent(member, claim);
-	if (above && (above->limits.max_cache.unit != SRES_UNIT_FAIR))
-		above = NULL;
 	return _ceiling_ways(layout, member, cache, domain,
-			     claim->limits.max_cache, above ? above : claim);
+			     member->claim->limits.max_cache,
+			     _claim_of_share(member));
 }
 
 extern int sres_member_class_ways(const sres_layout_t *layout,
@@ -178,6 +216,80 @@ extern int sres_member_max_ways(const sres_layout_t *layout,
 			sres_member_class_ways(layout, member, cache, domain));
 }
 
+extern int sres_member_pool_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain)
+{
+	int ceiling;
+
+	if (!sres_member_pooled(member))
+		return INT_MAX;
+	ceiling = sres_member_class_ways(layout, member, cache, domain);
+	if (ceiling >= sres_ways_count(cache->full_mask))
+		return INT_MAX;
+	return ceiling -
+	       sres_ways_count(
+		       member->resolved
+			       ->pool_reserved[cache->first_slot + domain]);
+}
+
+extern int sres_member_shared_ways(const sres_layout_t *layout,
+				   const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain)
+{
+	int ways = sres_member_max_ways(layout, member, cache, domain), left;
+
+	if (!_limiting_class(member, &cache->domains.at[domain]))
+		return ways;
+	left = sres_member_pool_ways(layout, member, cache, domain);
+	return SRES_MIN(ways, SRES_MAX(left, sres_cache_min_ways(cache)));
+}
+
+/* Its private ways, or else those that its class has reserved for the pool. */
+static uint64_t _reserved_ways(const sres_member_t *member,
+			       const sres_resource_t *cache, size_t domain,
+			       uint64_t private)
+{
+	const sres_domain_t *where = &cache->domains.at[domain];
+	const sres_claim_t *pool;
+
+	if (private || !sres_member_pooled(member) || !member->claim ||
+	    !sres_member_runs_in(member, where))
+		return private;
+	pool = member->resolved->pool_claims[cache->first_slot + domain];
+	return pool ? sres_claim_reserved(pool, where->id) : 0;
+}
+
+extern const sres_bitset_t *sres_member_fair_cpus(const sres_layout_t *layout,
+						  const sres_member_t *member,
+						  const sres_resource_t *cache,
+						  size_t domain)
+{
+	const sres_resolved_class_t *resolved =
+		_limiting_class(member, &cache->domains.at[domain]);
+	int all = sres_ways_count(cache->full_mask);
+
+	if (!member->claim || member->lifted ||
+	    !sres_member_names_fair(member) ||
+	    _reserved_ways(member, cache, domain,
+			   sres_member_private(member, cache, domain)))
+		return NULL;
+	if (resolved && resolved->raw &&
+	    (resolved->raw[cache->first_slot + domain] != SRES_UNSET))
+		return NULL;
+	if (resolved &&
+	    (sres_member_class_ways(layout, member, cache, domain) < all))
+		return (resolved->class->limits.max_cache.unit ==
+			SRES_UNIT_FAIR) ?
+			       &sres_job_class_claim(member->job, member->claim)
+					->cpus :
+			       NULL;
+	if ((member->claim->limits.max_cache.unit != SRES_UNIT_FAIR) ||
+	    (sres_member_own_ways(layout, member, cache, domain) >= all))
+		return NULL;
+	return &_claim_of_share(member)->cpus;
+}
+
 /* A raw mask stays where it is, as far as the reservations allow. */
 static uint64_t _raw_ways(const sres_layout_t *layout,
 			  const sres_resource_t *cache, size_t slot,
@@ -189,9 +301,32 @@ static uint64_t _raw_ways(const sres_layout_t *layout,
 		return raw;
 	if (!cache->sparse)
 		mask = sres_ways_longest_run(mask);
-	if (sres_ways_count(mask) >= SRES_MAX(cache->min_ways, 1))
+	if (sres_ways_count(mask) >= sres_cache_min_ways(cache))
 		return mask;
 	return layout->shared[slot];
+}
+
+static uint64_t _cache_ways(const sres_layout_t *layout,
+			    const sres_member_t *member,
+			    const sres_resource_t *cache, size_t domain,
+			    uint64_t private, uint64_t raw)
+{
+	uint64_t reserved = _reserved_ways(member, cache, domain, private);
+	size_t slot = cache->first_slot + domain;
+	const sres_planned_group_t *planned = NULL;
+
+	if (reserved)
+		return sres_ways_lowest(
+			reserved,
+			sres_member_max_ways(layout, member, cache, domain));
+	if (member->claim && sres_member_names_fair(member))
+		planned = sres_layout_group(layout, member->claim->control);
+	if (planned && planned->fair_ways && planned->fair_ways[slot])
+		return planned->fair_ways[slot];
+	return sres_ways_lowest(
+		(raw == SRES_UNSET) ? layout->shared[slot] :
+				      _raw_ways(layout, cache, slot, raw),
+		sres_member_shared_ways(layout, member, cache, domain));
 }
 
 static uint64_t _bandwidth(const sres_member_t *member,
@@ -223,15 +358,9 @@ extern uint64_t sres_member_value(const sres_layout_t *layout,
 	if (resolved && resolved->raw)
 		raw = resolved->raw[slot];
 
-	if (sres_resource_is_l3(resource)) {
-		if (private)
-			value = private;
-		else if (raw != SRES_UNSET)
-			value = _raw_ways(layout, resource, slot, raw);
-		return sres_ways_lowest(
-			value,
-			sres_member_max_ways(layout, member, resource, domain));
-	}
+	if (sres_resource_is_l3(resource))
+		return _cache_ways(layout, member, resource, domain, private,
+				   raw);
 
 	if (raw != SRES_UNSET) {
 		value = raw;

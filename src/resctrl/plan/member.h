@@ -22,24 +22,27 @@ sres_member_reserving_claim(const sres_member_t *member);
 /* Whether its class is pooled. */
 extern bool sres_member_pooled(const sres_member_t *member);
 
+/* Whether its class's ceiling or its own is max_cache=fair. */
+extern bool sres_member_names_fair(const sres_member_t *member);
+
 /* Whether it has a bandwidth ceiling that all of its group must share. */
 extern bool sres_member_has_budget(const sres_layout_t *layout,
 				   const sres_member_t *member);
 
-/* The ways of a domain that are never reserved. */
-extern int sres_member_min_shared_ways(const sres_member_t *member,
-				       const sres_resource_t *cache,
-				       size_t domain);
-
+/* How many ways of a domain all reservations together can have. */
 extern int sres_member_reservable(const sres_layout_t *layout,
 				  const sres_member_t *member,
 				  const sres_resource_t *cache, size_t domain);
 
-/* The share of the reservable ways that these CPUs have, rounded down. */
-extern int sres_member_fair_ways(const sres_layout_t *layout,
-				 const sres_member_t *member,
-				 const sres_resource_t *cache, size_t domain,
-				 const sres_bitset_t *cpus);
+/* Whether these CPUs are all of a domain's that jobs can get. */
+extern bool sres_member_fills_domain(const sres_member_t *member,
+				     const sres_domain_t *domain,
+				     const sres_bitset_t *cpus);
+
+/* The share of so many ways that these CPUs have, rounded down. */
+extern int sres_member_share(const sres_member_t *member,
+			     const sres_domain_t *domain,
+			     const sres_bitset_t *cpus, int ways);
 
 /* The most ways that its own max_cache lets it fill; INT_MAX for all. */
 extern int sres_member_own_ways(const sres_layout_t *layout,
@@ -55,6 +58,25 @@ extern int sres_member_class_ways(const sres_layout_t *layout,
 extern int sres_member_max_ways(const sres_layout_t *layout,
 				const sres_member_t *member,
 				const sres_resource_t *cache, size_t domain);
+
+/* What reservations leave of its pool's ceiling; INT_MAX without one. */
+extern int sres_member_pool_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain);
+
+/* The most shared ways that it may fill. */
+extern int sres_member_shared_ways(const sres_layout_t *layout,
+				   const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain);
+
+/*
+ * If only "fair" says where in the shared ways it lies: the CPUs whose share
+ * that is. Otherwise NULL.
+ */
+extern const sres_bitset_t *sres_member_fair_cpus(const sres_layout_t *layout,
+						  const sres_member_t *member,
+						  const sres_resource_t *cache,
+						  size_t domain);
 
 /* Its value for a slot. private are its private ways there, or 0. */
 extern uint64_t sres_member_value(const sres_layout_t *layout,

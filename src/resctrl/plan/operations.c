@@ -9,8 +9,8 @@
 /* What must be written to one group. */
 typedef struct {
 	const sres_planned_group_t *planned;
-	uint64_t *values; /* NULL if nothing */
-	bool gains; /* among them are private ways */
+	uint64_t *first; /* NULL if nothing */
+	uint64_t *private; /* the same, for private ways */
 } change_t;
 
 static void _add(sres_ops_t *ops, sres_op_kind_t kind, const char *group,
@@ -28,10 +28,25 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 	return a < b;
 }
 
+/* A standing group with "fair" has the least ways only while it has no job. */
+static bool _gives_way_to_jobs(const sres_planned_group_t *planned,
+			       const sres_member_t *member,
+			       const sres_resource_t *resource, size_t domain)
+{
+	if (member->claim || !sres_resource_is_l3(resource) ||
+	    !sres_member_names_fair(member))
+		return false;
+	sres_vec_for_each (other, &planned->members)
+		if (other->claim && (other->resolved == member->resolved) &&
+		    sres_member_runs_in(other, &resource->domains.at[domain]))
+			return true;
+	return false;
+}
+
 /*
  * The members that run in a domain need the same value, with two exceptions. In
- * a pool, private ways take precedence. If their class is no longer configured,
- * the lowest ceiling does.
+ * a pool, private ways take precedence. If their class has changed, or is no
+ * longer configured, the lowest ceiling does.
  */
 static uint64_t _group_value(const sres_layout_t *layout,
 			     const sres_planned_group_t *planned,
@@ -43,7 +58,9 @@ static uint64_t _group_value(const sres_layout_t *layout,
 	sres_vec_for_each (member, &planned->members) {
 		uint64_t private, own;
 
-		if (!sres_member_runs_in(member, &resource->domains.at[domain]))
+		if (!sres_member_runs_in(member,
+					 &resource->domains.at[domain]) ||
+		    _gives_way_to_jobs(planned, member, resource, domain))
 			continue;
 		private = sres_member_private(member, resource, domain);
 		own = sres_member_value(layout, member, resource, domain,
@@ -79,16 +96,25 @@ static change_t _change(const sres_layout_t *layout,
 			bool is_private = false;
 			uint64_t value = _group_value(layout, planned, resource,
 						      d, &is_private);
+			uint64_t **values =
+				is_private ? &change.private : &change.first;
 
 			/* A new group does not start as a copy of the root. */
 			if (group && (group->values[slot] == value))
 				continue;
-			if (!change.values)
-				change.values =
-					sres_schemata_new(layout->hardware);
-			change.values[slot] = value;
-			change.gains |= is_private;
+			if (!*values)
+				*values = sres_schemata_new(layout->hardware);
+			(*values)[slot] = value;
 		}
+	}
+
+	/* A new group has no tasks, so one write will do. */
+	if (!group && change.first && change.private) {
+		for (size_t slot = 0; slot < layout->hardware->slots; slot++)
+			if (change.first[slot] != SRES_UNSET)
+				change.private[slot] = change.first[slot];
+		free(change.first);
+		change.first = NULL;
 	}
 	return change;
 }
@@ -124,11 +150,14 @@ static void _save_root(const sres_layout_t *layout, sres_ops_t *ops)
 		free(values);
 }
 
-static void _write(sres_ops_t *ops, const change_t *change)
+static void _write(sres_ops_t *ops, const sres_planned_group_t *planned,
+		   uint64_t *values)
 {
-	if (!change->planned->kernel)
-		_add(ops, SRES_OP_CREATE, change->planned->name, NULL);
-	_add(ops, SRES_OP_WRITE, change->planned->name, change->values);
+	if (!values)
+		return;
+	if (!planned->kernel)
+		_add(ops, SRES_OP_CREATE, planned->name, NULL);
+	_add(ops, SRES_OP_WRITE, planned->name, values);
 }
 
 extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
@@ -149,11 +178,9 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 	sres_vec_for_each (planned, &layout.groups)
 		*sres_vec_push(&changes) = _change(&layout, planned);
 	sres_vec_for_each (change, &changes)
-		if (change->values && !change->gains)
-			_write(ops, change);
+		_write(ops, change->planned, change->first);
 	sres_vec_for_each (change, &changes)
-		if (change->values && change->gains)
-			_write(ops, change);
+		_write(ops, change->planned, change->private);
 
 	if (!reserved && state->saved_root && !state->groups.at[0].read_only)
 		_add(ops, SRES_OP_FORGET_ROOT, "", NULL);

@@ -50,6 +50,25 @@ extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 /* Drops the claims of a job that nothing keeps. */
 extern void sres_plan_prune(sres_job_t *job);
 
+/* Whether there is a gap between reservations that moving them would close. */
+extern bool sres_plan_must_slide(const sres_state_t *state);
+
+/*
+ * Takes one reservation in each domain a stage further, and adds the names of
+ * the jobs that have changed. The state must have the kernel's present values.
+ * Save these jobs first, and then apply the operations.
+ */
+extern void sres_plan_slide(sres_state_t *state, uint64_t time,
+			    sres_names_t *changed_jobs);
+
+/*
+ * The kernel moves a step to other domains when all its CPUs go offline. If its
+ * group has other limits there, this returns the name of the group that it must
+ * go to, for the caller to free. Otherwise it returns NULL.
+ */
+extern char *sres_plan_group_without_cpus(const sres_state_t *state,
+					  const sres_step_id_t *step);
+
 /*
  * The operations in their order. To stop after any of them leaves the running
  * steps under their ceilings, and their private ways private.

@@ -65,10 +65,20 @@ extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 			      sres_claim_t *claim);
 
-/* Whether a group has, or can be given, values within a member's limits. */
-extern bool sres_group_fits_limits(const sres_layout_t *layout,
-				   const sres_planned_group_t *planned,
-				   const sres_member_t *member);
+/* In ids.c */
+
+/* Whether the group is there only for the private_cache of classes. */
+extern bool sres_group_is_for_classes(const sres_planned_group_t *planned);
+
+/* Whether a class's private_cache is all that it needs a group for. */
+extern bool sres_member_is_for_class(const sres_member_t *member);
+
+/* Whether over half are free of those that are not kept for classes. */
+extern bool sres_ids_are_plenty(const sres_layout_t *layout);
+
+/* Whether it may have a new group, though they are not plenty. */
+extern bool sres_member_may_take_id(const sres_layout_t *layout,
+				    const sres_member_t *member);
 
 /* In decision.c */
 

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Choosing the private ways of a claim. */
 
-#include <limits.h>
-
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/plan/member.h"
@@ -19,7 +17,7 @@ typedef struct {
 
 static int _min_ways(const target_t *target)
 {
-	return SRES_MAX(target->cache->min_ways, 1);
+	return sres_cache_min_ways(target->cache);
 }
 
 static int _class_ways(const target_t *target)
@@ -28,14 +26,19 @@ static int _class_ways(const target_t *target)
 				      target->cache, target->index);
 }
 
+static int _reservable(const target_t *target)
+{
+	return sres_member_reservable(target->layout, target->member,
+				      target->cache, target->index);
+}
+
 /* -1 if the amount is a size and that of the cache is unknown. */
 static int _ways(const target_t *target, sres_amount_t amount,
 		 const sres_bitset_t *cpus)
 {
 	if (amount.unit == SRES_UNIT_FAIR)
-		return sres_member_fair_ways(target->layout, target->member,
-					     target->cache, target->index,
-					     cpus);
+		return sres_member_share(target->member, target->domain, cpus,
+					 _reservable(target));
 	if (!amount.unit)
 		return 0;
 	return sres_limit_ways(amount, target->cache, target->domain,
@@ -86,15 +89,14 @@ static void _cap_by_allowance(const target_t *target, int *ways,
 static uint64_t _free_ways(const target_t *target)
 {
 	const sres_layout_t *layout = target->layout;
-	uint64_t ways = ~sres_layout_io_ways(target->cache);
+	uint64_t ways = layout->reservable[target->index].ways;
 
 	sres_vec_for_each (cache, &layout->hardware->resources) {
 		size_t slot = cache->first_slot + target->index;
 
 		if (!sres_resource_is_l3(cache))
 			continue;
-		ways &= layout->base[slot] &
-			~(layout->reserved[slot] | layout->foreign[slot]);
+		ways &= ~layout->reserved[slot];
 		sres_vec_for_each (group, &layout->state->groups)
 			if ((group->pinned || group->read_only) &&
 			    (group->values[slot] != SRES_UNSET))
@@ -105,8 +107,8 @@ static uint64_t _free_ways(const target_t *target)
 
 static bool _leaves_enough(const target_t *target, uint64_t ways)
 {
-	int least = sres_member_min_shared_ways(target->member, target->cache,
-						target->index);
+	int least = sres_settings_min_shared(target->member->settings,
+					     target->cache, target->index);
 
 	sres_vec_for_each (cache, &target->layout->hardware->resources) {
 		uint64_t before, after;
@@ -126,9 +128,8 @@ static bool _leaves_enough(const target_t *target, uint64_t ways)
 /* Returns that many free ways, far from the shared end; or 0. */
 static uint64_t _find_ways(const target_t *target, int count)
 {
-	bool low = sres_layout_reserves_low(target->layout, target->cache,
-					    target->index);
-	bool gaps = target->cache->sparse && (target->cache->min_ways <= 1);
+	bool low = target->layout->reservable[target->index].from_low;
+	bool gaps = sres_cache_allows_gaps(target->cache);
 
 	for (uint64_t rest = _free_ways(target), run; rest; rest &= ~run) {
 		uint64_t ways;
@@ -138,42 +139,54 @@ static uint64_t _find_ways(const target_t *target, int count)
 			     sres_ways_high_run(rest);
 		if (sres_ways_count(run) < count)
 			continue;
-		ways = low ? sres_ways_lowest(run, count) :
-			     sres_ways_highest(run, count);
+		ways = sres_ways_from_end(run, count, low);
 		if (_leaves_enough(target, ways))
 			return ways;
 	}
 	return 0;
 }
 
-/* The ways that another job of the same pool has here, or 0. */
-static uint64_t _pool_ways(const target_t *target)
+/* The claim of another job, if the class has ways here for the whole pool. */
+static const sres_claim_t *_pool_claim(const target_t *target)
 {
-	const sres_member_t *member = target->member;
-
-	sres_vec_for_each (job, &target->layout->state->jobs) {
-		sres_vec_for_each (claim, &job->claims) {
-			uint64_t ways =
-				sres_claim_reserved(claim, target->domain->id);
-
-			if (ways && claim->class.pooled && !claim->exclusive &&
-			    (claim->observed == member->claim->observed) &&
-			    sres_equal(claim->class.name,
-				       member->claim->class.name) &&
-			    sres_equal(job->node, member->job->node))
-				return ways;
-		}
-	}
-	return 0;
+	if (!sres_member_pooled(target->member))
+		return NULL;
+	return target->member->resolved
+		->pool_claims[target->cache->first_slot + target->index];
 }
 
-/* A job with every CPU of a domain has its cache without reserving any. */
+/* The pool's other jobs need some ways, unless the class has reserved those. */
+static void _cap_by_pool(const target_t *target, int *ways, sres_cause_t *cause)
+{
+	int left = sres_member_pool_ways(target->layout, target->member,
+					 target->cache, target->index);
+
+	if ((target->member->claim->scope != SRES_SCOPE_CLASS) &&
+	    !_pool_claim(target))
+		left -= _min_ways(target);
+	_cap(ways, left, cause, SRES_CAUSE_POOL_CEILING);
+}
+
+/*
+ * A job with every CPU of a domain has its cache without reserving any, unless
+ * it may have to share the CPUs, or a suspended job still holds ways.
+ */
 static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 {
-	return sres_bitset_within(&target->domain->cpus, cpus) &&
-	       !sres_member_private(target->member, target->cache,
-				    target->index) &&
-	       (_class_ways(target) == INT_MAX);
+	const sres_member_t *member = target->member;
+	uint64_t others =
+		target->layout
+			->reserved[target->cache->first_slot + target->index];
+
+	sres_vec_for_each (claim, &member->job->claims)
+		others &= ~sres_claim_reserved(claim, target->domain->id);
+	return !others &&
+	       !sres_job_class_claim(member->job, member->claim)
+			->oversubscribed &&
+	       sres_member_fills_domain(member, target->domain, cpus) &&
+	       !sres_member_private(member, target->cache, target->index) &&
+	       (_class_ways(target) >=
+		sres_ways_count(target->cache->full_mask));
 }
 
 static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
@@ -185,9 +198,6 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 
 	if ((amount.unit == SRES_UNIT_FAIR) && _has_whole_domain(target, cpus))
 		return 0;
-	if ((claim->scope == SRES_SCOPE_CLASS) &&
-	    sres_member_pooled(target->member) && (ways = _pool_ways(target)))
-		return ways;
 	if (count < 0) {
 		shortfall->cause = SRES_CAUSE_CACHE_SIZE_UNKNOWN;
 		return 0;
@@ -200,15 +210,17 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	/* Ways beyond its own max_cache would be used by nobody. */
 	own_ceiling = sres_member_own_ways(target->layout, target->member,
 					   target->cache, target->index);
+	if ((claim->scope == SRES_SCOPE_CLASS) &&
+	    sres_member_pooled(target->member))
+		own_ceiling = _class_ways(target);
 	count = SRES_MIN(count, own_ceiling);
 	shortfall->wanted = count = SRES_MAX(count, _min_ways(target));
 
-	_cap(&count,
-	     sres_member_reservable(target->layout, target->member,
-				    target->cache, target->index),
-	     &shortfall->cause, SRES_CAUSE_MUST_STAY_SHARED);
+	_cap(&count, _reservable(target), &shortfall->cause,
+	     SRES_CAUSE_MUST_STAY_SHARED);
 	if (claim->scope != SRES_SCOPE_CLASS)
 		_cap_by_allowance(target, &count, &shortfall->cause);
+	_cap_by_pool(target, &count, &shortfall->cause);
 	for (; count >= _min_ways(target); count--) {
 		if ((ways = _find_ways(target, count)))
 			break;
@@ -251,15 +263,22 @@ extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
 	for (; target.cache && (target.index < target.cache->domains.count);
 	     target.index++) {
 		sres_reason_t shortfall = { .level = SRES_NOTICE_SHORTFALL };
-		uint64_t ways;
+		const sres_claim_t *pool = _pool_claim(&target);
+		uint64_t ways, extra = 0;
 
 		target.domain = &target.cache->domains.at[target.index];
 		if (!sres_bitset_overlap(&claim->cpus, &target.domain->cpus))
 			continue;
-		if ((ways = _choose(&target, &claim->cpus, amount, &shortfall)))
-			*sres_vec_push(&claim->reserved) =
-				(sres_reservation_t) { target.domain->id,
-						       ways };
+		if (pool && (claim->scope == SRES_SCOPE_CLASS)) {
+			ways = sres_claim_reserved(pool, target.domain->id);
+			extra = sres_claim_extra(pool, target.domain->id);
+		} else {
+			ways = _choose(&target, &claim->cpus, amount,
+				       &shortfall);
+		}
+		if (ways)
+			sres_claim_reserve(claim, target.domain->id, ways,
+					   extra);
 		if (shortfall.cause)
 			_add_shortfall(&reasons, &shortfall, target.domain->id);
 		total += sres_ways_count(ways);

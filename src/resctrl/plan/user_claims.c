@@ -1,8 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finding or making the claims for the --resctrl of a job and of its step. */
 
+#include <limits.h>
+
 #include "src/resctrl/plan/member.h"
 #include "src/resctrl/plan/planning.h"
+
+/* Whether "fair" comes to a whole cache wherever the claim can run. */
+static bool _share_is_everything(sres_planning_t *p, const sres_claim_t *claim)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(p->state->hardware);
+	sres_member_t member =
+		sres_layout_member(sres_planning_layout(p), p->job, claim);
+
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++)
+		if (sres_member_runs_in(&member, &l3->domains.at[d]) &&
+		    (sres_member_own_ways(&p->layout, &member, l3, d) <
+		     INT_MAX))
+			return false;
+	return true;
+}
+
+static bool _same_ceilings(const sres_planning_t *p, const sres_claim_t *a,
+			   const sres_claim_t *b)
+{
+	return sres_limits_same_ceilings(&a->limits, &b->limits,
+					 p->state->hardware,
+					 p->settings->domain_bandwidth);
+}
 
 /* Makes a claim, still without a group. Ceilings left out are its parent's. */
 static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,
@@ -25,6 +50,13 @@ static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,
 		sres_check_ceilings(sres_planning_layout(p), p->job, claim);
 	if (!claim->limits.max_bandwidth.unit)
 		claim->limits.max_bandwidth = above->max_bandwidth;
+
+	/* A ceiling that can never limit must not take a control group. */
+	sres_limits_drop_unlimited(&claim->limits, p->state->hardware,
+				   p->settings->domain_bandwidth);
+	if ((claim->limits.max_cache.unit == SRES_UNIT_FAIR) &&
+	    _share_is_everything(p, claim))
+		claim->limits.max_cache = (sres_amount_t) { 0 };
 	return index;
 }
 
@@ -95,8 +127,7 @@ static sres_claim_t *_find_equal(const sres_planning_t *p,
 		if ((claim != newest) && (claim->scope == SRES_SCOPE_STEP) &&
 		    (claim->parent == newest->parent) &&
 		    !claim->reserved.count && !newest->reserved.count &&
-		    sres_limits_same_ceilings(&claim->limits,
-					      &newest->limits) &&
+		    _same_ceilings(p, claim, newest) &&
 		    sres_equal(claim->control, newest->control) &&
 		    _same_domains(p->state->hardware, claim, newest))
 			return claim;
@@ -122,9 +153,7 @@ static int _step_claim(sres_planning_t *p, int parent)
 		sres_bitset_or(&claim->cpus, &p->request->job_cpus);
 
 	differs = for_monitor || claim->reserved.count ||
-		  !sres_limits_same_ceilings(
-			  &claim->limits,
-			  &sres_planning_claim(p, parent)->limits);
+		  !_same_ceilings(p, claim, sres_planning_claim(p, parent));
 	if (differs && !sres_planning_choose_group(p, claim) &&
 	    sres_limits_any(asked))
 		sres_planning_drop_limits(p, claim, asked);

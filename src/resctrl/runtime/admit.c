@@ -109,6 +109,17 @@ static void _refuse(sres_step_t *step, const char *text)
 	step->grant.node_at_fault = true;
 }
 
+/* A kill, or the first release's code, may have left a gap. */
+static int _load_without_gaps(sres_host_t *host)
+{
+	if (sres_host_load(host))
+		return -1;
+	if (!sres_plan_must_slide(&host->state))
+		return 0;
+	sres_host_slide(host);
+	return sres_host_load(host);
+}
+
 static void _admit(sres_host_t *host, sres_step_t *step,
 		   const sres_request_t *request)
 {
@@ -131,7 +142,7 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 				   step->job_name);
 
 	while (rc && (attempts++ < sres_host_attempts(host)))
-		rc = sres_host_load(host) || _attempt(host, step, *request);
+		rc = _load_without_gaps(host) || _attempt(host, step, *request);
 	if (rc) {
 		_refuse(step,
 			"cannot set up the step's resctrl group; slurmd's log says why");
@@ -165,5 +176,9 @@ extern void sres_admit(sres_step_t *step, const sres_request_t *request,
 	if ((host.lock >= 0) ||
 	    !sres_join(step, request, host.why_no_claims, log))
 		_admit(&host, step, request);
+
+	/* The plan may also have ended claims of the job's earlier steps. */
+	if (step->planned)
+		sres_host_slide(&host);
 	sres_host_close(&host);
 }

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <time.h>
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/ledger/live_steps.h"
@@ -14,6 +15,9 @@
 #include "src/resctrl/plan/plan.h"
 
 #define KERNEL_LOCK_NS (200 * SRES_NS_PER_MS)
+
+/* More than any cache needs, unless another program undoes our writes. */
+#define MAX_SLIDE_STAGES 256
 
 /*
  * resctrl's advisory flock is taken inside the host's lock, so that our own
@@ -178,6 +182,32 @@ extern int sres_host_update(sres_host_t *host, sres_change_t change,
 	sres_vec_for_each (name, &host->changed_jobs)
 		rc |= sres_host_save_job(host, *name);
 	return rc;
+}
+
+/* Before the kernel: a claim must have its new ways before its group does. */
+static int _slide_one_stage(sres_host_t *host)
+{
+	if (sres_host_load(host))
+		return -1;
+	sres_plan_slide(&host->state, time(NULL), &host->changed_jobs);
+	sres_vec_for_each (name, &host->changed_jobs) {
+		sres_debug(host->log, "moving a reservation of job %s", *name);
+		if (sres_host_save_job(host, *name))
+			return -1;
+	}
+	return sres_host_apply(host);
+}
+
+extern int sres_host_slide(sres_host_t *host)
+{
+	for (int stage = 0;
+	     (host->lock >= 0) && sres_plan_must_slide(&host->state); stage++) {
+		if ((stage < MAX_SLIDE_STAGES) && !_slide_one_stage(host))
+			continue;
+		sres_host_update(host, NULL, NULL);
+		return -1;
+	}
+	return 0;
 }
 
 /* An unreadable record counts as idle, which keeps the job's claims. */

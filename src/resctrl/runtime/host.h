@@ -55,6 +55,12 @@ extern int sres_host_apply(sres_host_t *host);
 extern int sres_host_update(sres_host_t *host, sres_change_t change,
 			    void *context);
 
+/*
+ * Moves reservations until there is no gap between them. The state must have
+ * the ledger's claims, and is loaded again if anything moves.
+ */
+extern int sres_host_slide(sres_host_t *host);
+
 /* The most plans that one change can need. */
 extern int sres_host_attempts(const sres_host_t *host);
 

@@ -41,12 +41,16 @@ static bool _job_has_no_limits(const sres_step_t *step,
 	       !sres_ledger_has(step->root, &sres_job_records, step->job_name);
 }
 
-static int _monitors_left(const sres_step_t *step, const char *control,
-			  sres_groups_t *groups)
+static bool _too_many_monitors(const sres_step_t *step)
 {
-	sres_groups_free(groups);
-	sres_fs_count_monitors(step->root, groups);
-	return sres_groups_monitors_left(&step->node.hardware, groups, control);
+	sres_groups_t groups = { 0 };
+	int left;
+
+	sres_fs_outline_groups(step->root, &groups);
+	left = sres_groups_monitors_left(&step->node.hardware, &groups,
+					 step->grant.control);
+	sres_groups_free(&groups);
+	return left < 0;
 }
 
 /* Returns false if the control group is gone, as after an unmount. */
@@ -54,7 +58,6 @@ static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 			  bool count_again, sres_notices_t *log)
 {
 	const char *control = step->grant.control;
-	sres_groups_t groups = { 0 };
 	sres_error_t err;
 
 	if (!step->grant.monitored)
@@ -67,11 +70,9 @@ static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 			return false;
 		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
 		sres_step_drop_monitor(step, request, log);
-	} else if (count_again &&
-		   (_monitors_left(step, control, &groups) < 0)) {
+	} else if (count_again && _too_many_monitors(step)) {
 		sres_step_drop_monitor(step, request, log);
 	}
-	sres_groups_free(&groups);
 	return true;
 }
 
@@ -83,8 +84,11 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 	sres_groups_t groups = { 0 };
 	int left = FEW_MONITORS;
 
+	if ((hardware->slots || hardware->num_rmids) && !request->idle)
+		sres_fs_outline_groups(step->root, &groups);
 	if (hardware->num_rmids && !request->idle)
-		left = _monitors_left(step, decision->control, &groups);
+		left = sres_groups_monitors_left(hardware, &groups,
+						 decision->control);
 	sres_step_set_grant(
 		step, request, decision, &groups,
 		sres_file_exists("%s" SRES_DISABLED_FILE, step->root));

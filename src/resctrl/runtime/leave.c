@@ -28,13 +28,15 @@ static int _release_claims(sres_step_t *step, sres_notices_t *log)
 
 	sres_host_open(&host, step->root, &step->node.hardware, log);
 	if ((host.lock >= 0) &&
-	    !sres_host_update(&host, _sync_without_step, step))
+	    !sres_host_update(&host, _sync_without_step, step)) {
 		rc = !sres_state_job(&host.state, step->id.node, step->id.job);
-	else
+		sres_host_slide(&host);
+	} else {
 		sres_notice(
 			log, SRES_NOTICE_WARNING,
 			"leaving the claims of step %s to slurmd's recovery",
 			step->name);
+	}
 	sres_host_close(&host);
 	return rc;
 }

@@ -105,8 +105,10 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 			 &host->unreadable_jobs);
 	if (!rc && (host->unreadable_jobs.count || host->created.count))
 		rc = sres_host_update(host, NULL, NULL);
-	if (!rc)
+	if (!rc) {
 		sres_move_back(host, &recovery->steps);
+		rc = sres_host_slide(host);
+	}
 
 	if (rc || host->refused.count || host->mkdir_failed ||
 	    recovery->settings_failed)

@@ -44,8 +44,21 @@ extern int sres_recovery_free_name(sres_host_t *host, const char *name);
 /*
  * Makes the monitoring groups that the steps have lost, and moves back their
  * threads that are in the root group. A thread that somebody has put in another
- * control group stays there. The kernel must match the host's state.
+ * control group stays there. A step whose CPUs are offline goes to a group that
+ * limits it on the others. The kernel must match the host's state.
  */
 extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps);
+
+/* In interference.c */
+
+/*
+ * Notes a disturbance for each of the node's steps that another program or job
+ * interferes with. This takes no lock, and changes no group.
+ */
+extern void sres_find_interference(const char *root,
+				   const sres_settings_t *settings,
+				   const sres_hardware_t *hardware,
+				   const sres_live_steps_t *steps,
+				   sres_notices_t *log);
 
 #endif

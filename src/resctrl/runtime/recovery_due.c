@@ -33,6 +33,7 @@ extern bool sres_recovery_has_settings(const char *root,
 	sres_settings_t found = { 0 };
 	bool same = !sres_ledger_read(root, &sres_node_records, settings->node,
 				      &found, NULL) &&
+		    sres_bitset_equal(&found.cpus, &settings->cpus) &&
 		    sres_equal(found.config_path, settings->config_path) &&
 		    sres_equal(found.config_hash, settings->config_hash);
 
@@ -93,6 +94,9 @@ extern bool sres_recovery_is_due(const char *root,
 			sres_append(&now, "\nno monitor %s", step->name);
 		if (step->recorded && !step->readable)
 			sres_append(&now, "\nunreadable %s", step->name);
+		/* It plans in its own way when it begins, and when it ends. */
+		if (step->readable && !step->record.knows_admissions)
+			sres_append(&now, "\nold code %s", step->name);
 		if (step->stepd_alive)
 			continue;
 		/* Its processes may run for days; only their end means work. */

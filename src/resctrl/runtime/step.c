@@ -112,6 +112,29 @@ extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
 	free(text);
 }
 
+extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves)
+{
+	const sres_claim_t *claim;
+	sres_bitset_t below = { 0 }; /* domains where a lower claim has ways */
+	sres_job_t job = { 0 };
+
+	if (!step->grant.control || !*step->grant.control)
+		return;
+	sres_ledger_read(step->root, &sres_job_records, step->job_name, &job,
+			 NULL);
+	for (claim = sres_job_claim_of_step(&job, step->id.step); claim;
+	     claim = (claim->parent < 0) ? NULL :
+					   &job.claims.at[claim->parent]) {
+		sres_vec_for_each (move, &claim->moves)
+			if (!sres_bitset_has(&below, move->to.domain))
+				*sres_vec_push(moves) = *move;
+		sres_vec_for_each (reservation, &claim->reserved)
+			sres_bitset_add(&below, reservation->domain);
+	}
+	sres_bitset_free(&below);
+	sres_fields_free(sres_job_fields, &job);
+}
+
 static int _move(const char *control, const char *monitor, pid_t pid,
 		 bool all_threads, sres_error_t *err)
 {

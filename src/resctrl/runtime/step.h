@@ -62,6 +62,9 @@ extern void sres_step_record_refused(sres_step_t *step,
 /* Reads the grant's values from the kernel; a step that joined has old ones. */
 extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus);
 
+/* Adds each move of the reservations that the step runs in. */
+extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves);
+
 /*
  * Moves a task that has one thread, or with all_threads any process. It fails
  * only if the task would run outside its control group.

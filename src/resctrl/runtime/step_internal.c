@@ -24,6 +24,27 @@ static bool _job_was_told(const sres_step_t *step)
 	return told;
 }
 
+/* A job that was suspended may have lost ways that it had no need to reserve.
+ */
+static void _find_reserved_by_others(const sres_step_t *step,
+				     const sres_request_t *request,
+				     sres_bitset_t *domains)
+{
+	sres_live_steps_t steps = { 0 };
+	sres_bitset_t whole = { 0 };
+
+	if (sres_request_asks_fair_private(request))
+		sres_request_whole_domains(request, &step->node.hardware,
+					   &whole);
+	if (!sres_bitset_empty(&whole) &&
+	    sres_ledger_has(step->root, &sres_saved_root_records,
+			    SRES_SAVED_ROOT))
+		sres_live_steps_read(step->root, &steps, NULL);
+	sres_live_steps_reserved_by_others(&steps, &step->id, domains);
+	sres_live_steps_free(&steps);
+	sres_bitset_free(&whole);
+}
+
 extern void sres_step_set_grant(sres_step_t *step,
 				const sres_request_t *request,
 				const sres_decision_t *decision,
@@ -32,13 +53,13 @@ extern void sres_step_set_grant(sres_step_t *step,
 	sres_node_status_t now = {
 		.hardware = &step->node.hardware,
 		.disabled = disabled,
-		.monitor_left =
-			sres_groups_monitors_left(&step->node.hardware, groups,
-						  decision->control) > 0,
+		.groups = groups,
 		.job_was_told = decision->reasons.count && _job_was_told(step),
 	};
 
+	_find_reserved_by_others(step, request, &now.reserved_by_others);
 	sres_grant_make(&step->grant, decision, request, &now);
+	sres_bitset_free(&now.reserved_by_others);
 }
 
 extern int sres_step_write_record(sres_step_t *step,
@@ -51,6 +72,9 @@ extern int sres_step_write_record(sres_step_t *step,
 		.start = time(NULL),
 		.cpus = request->step_cpus,
 		.confined = request->confined,
+		.reserved_domains = step->grant.reserved_domains,
+		.whole_domains = step->grant.whole_domains,
+		.fair_private = sres_request_asks_fair_private(request),
 		.cgroup = sres_cgroup_of_step(step->root, step->id.step),
 		.class = step->grant.class,
 		.control = step->grant.may_start ? step->grant.control : NULL,
@@ -118,7 +142,7 @@ extern void sres_step_write_admission(const sres_step_t *step,
 		.job_option = (char *) request->job_option,
 		.class_chosen = request->class_chosen,
 		.qos = (char *) request->qos,
-		.exclusive = request->exclusive,
+		.oversubscribed = request->oversubscribed,
 	};
 	sres_error_t err;
 

@@ -22,7 +22,7 @@ extern void sres_admit(sres_step_t *step, const sres_request_t *request,
 /* In leave.c. What it cannot give back, recovery does later. */
 extern void sres_leave(sres_step_t *step, sres_notices_t *log);
 
-/* Sets the step's grant. groups are the kernel's, with their monitors. */
+/* Sets the step's grant. groups are the kernel's, at least in outline. */
 extern void sres_step_set_grant(sres_step_t *step,
 				const sres_request_t *request,
 				const sres_decision_t *decision,

@@ -16,9 +16,16 @@ extern void sres_given_put_asked(json_object *parent, const char *key,
 	free(text);
 }
 
+extern void sres_given_put_class(json_object *asked, const sres_class_t *class)
+{
+	sres_given_put_asked(asked, "class", class ? &class->limits : NULL);
+	sres_json_put_string(asked, "schemata", class ? class->schemata : NULL);
+}
+
 static void _put_cache(json_object *given, const sres_resource_t *l3,
 		       const uint64_t *values,
-		       const sres_bitset_t *private_slots)
+		       const sres_bitset_t *private_slots,
+		       const sres_bitset_t *whole_domains)
 {
 	json_object *domains = sres_json_put_array(given, "cache");
 
@@ -41,6 +48,9 @@ static void _put_cache(json_object *given, const sres_resource_t *l3,
 				   sres_bitset_has(private_slots, (int) slot));
 		sres_json_put_bool(domain, "whole",
 				   values[slot] == l3->full_mask);
+		sres_json_put_bool(
+			domain, "alone",
+			sres_bitset_has(whole_domains, l3->domains.at[i].id));
 	}
 	sres_figure_put(given, "cache_bytes",
 			sres_figure_sum(domains, "bytes"));
@@ -73,9 +83,55 @@ static void _put_bandwidth(json_object *given, const sres_resource_t *mb,
 	}
 }
 
+/* Whether a slot has a limit that "cache" and "bandwidth" do not show. */
+static bool _is_other_limit(const sres_hardware_t *hardware,
+			    const sres_resource_t *resource, size_t domain,
+			    const uint64_t *values)
+{
+	uint64_t value = values[resource->first_slot + domain];
+
+	if ((value == SRES_UNSET) || (resource == sres_hardware_mb(hardware)))
+		return false;
+	if (sres_resource_is_l3(resource))
+		return value !=
+		       values[sres_hardware_l3(hardware)->first_slot + domain];
+	if (resource->kind == SRES_RESOURCE_CACHE)
+		return value != resource->full_mask;
+	return (resource->kind == SRES_RESOURCE_BANDWIDTH) &&
+	       (value < resource->max_value);
+}
+
+static void _put_other(json_object *given, const sres_hardware_t *hardware,
+		       const uint64_t *values)
+{
+	json_object *limits = sres_json_put_array(given, "other");
+
+	sres_vec_for_each (resource, &hardware->resources) {
+		for (size_t d = 0; d < resource->domains.count; d++) {
+			uint64_t value = values[resource->first_slot + d];
+			json_object *limit;
+
+			if (!_is_other_limit(hardware, resource, d, values))
+				continue;
+			limit = sres_json_put_object(limits, NULL);
+			sres_json_put_string(limit, "resource", resource->name);
+			sres_json_put_u64(limit, "domain",
+					  resource->domains.at[d].id);
+			if (resource->kind == SRES_RESOURCE_CACHE) {
+				sres_json_put_mask(limit, "mask", value);
+				sres_json_put_u64(limit, "ways",
+						  sres_ways_count(value));
+			} else {
+				sres_json_put_u64(limit, "value", value);
+			}
+		}
+	}
+}
+
 extern json_object *sres_given_json(const sres_hardware_t *hardware,
 				    const uint64_t *values,
-				    const sres_bitset_t *private_slots)
+				    const sres_bitset_t *private_slots,
+				    const sres_bitset_t *whole_domains)
 {
 	json_object *given;
 	char *schemata;
@@ -83,8 +139,10 @@ extern json_object *sres_given_json(const sres_hardware_t *hardware,
 	if (!values)
 		return NULL;
 	given = json_object_new_object();
-	_put_cache(given, sres_hardware_l3(hardware), values, private_slots);
+	_put_cache(given, sres_hardware_l3(hardware), values, private_slots,
+		   whole_domains);
 	_put_bandwidth(given, sres_hardware_mb(hardware), values);
+	_put_other(given, hardware, values);
 	schemata = sres_schemata_format(hardware, values);
 	sres_json_put_string(given, "schemata", sres_trim(schemata));
 	free(schemata);
@@ -97,13 +155,16 @@ static char *_cache_words(json_object *domain)
 	uint64_t bytes = sres_figure_get(domain, "bytes");
 	char *text;
 
-	if (sres_json_get_bool(domain, "whole", NULL))
+	if (!sres_json_get_bool(domain, "whole", NULL))
+		text = sres_format("%" PRIu64 " %s way%s", ways,
+				   sres_json_get_bool(domain, "private", NULL) ?
+					   "private" :
+					   "shared",
+				   (ways == 1) ? "" : "s");
+	else if (sres_json_get_bool(domain, "alone", NULL))
+		text = sres_strdup("the whole cache to itself");
+	else
 		return NULL;
-	text = sres_format("%" PRIu64 " %s way%s", ways,
-			   sres_json_get_bool(domain, "private", NULL) ?
-				   "private" :
-				   "shared",
-			   (ways == 1) ? "" : "s");
 	if (bytes != SRES_UNKNOWN)
 		sres_append(&text, " (%s)", sres_bytes_word(bytes).text);
 	return text;
@@ -117,6 +178,20 @@ static char *_bandwidth_words(json_object *domain)
 	if (percent != SRES_UNKNOWN)
 		return sres_format("bandwidth %" PRIu64 "%%", percent);
 	return sres_format("bandwidth %s", sres_figure_rate_word(rate).text);
+}
+
+static char *_other_words(json_object *limit)
+{
+	const char *name = sres_json_get_string(limit, "resource", NULL);
+	uint64_t ways = sres_figure_get(limit, "ways");
+
+	if (!name)
+		return NULL;
+	if (ways == SRES_UNKNOWN)
+		return sres_format("%s %" PRIu64, name,
+				   sres_figure_get(limit, "value"));
+	return sres_format("%" PRIu64 " %s way%s", ways, name,
+			   (ways == 1) ? "" : "s");
 }
 
 /*
@@ -174,5 +249,6 @@ extern char *sres_given_text(json_object *given)
 	if ((_append_limits(&text, bandwidth, _bandwidth_words) > 1) &&
 	    (rate != SRES_UNKNOWN))
 		sres_append(&text, ", %s in all", sres_rate_word(rate).text);
+	_append_limits(&text, sres_json_array(given, "other"), _other_words);
 	return text ? text : sres_strdup("none");
 }

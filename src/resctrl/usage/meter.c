@@ -10,6 +10,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/base/thread.h"
 #include "src/resctrl/model/group.h"
+#include "src/resctrl/model/ways.h"
 #include "src/resctrl/usage/given.h"
 
 /* How long a reading is reused: Slurm asks for each task, and at each exit. */
@@ -36,15 +37,16 @@ struct sres_meter {
 	uint64_t totals_time; /* when the totals were last read for a caller */
 
 	char *group; /* the directory of the control group, if it is watched */
+	char *root_group;
 	uint64_t *values; /* as last seen there */
 	json_object *changes;
 	uint64_t change_count;
 };
 
-/* Reads the group's schemata, in the slots that the step uses; or NULL. */
-static uint64_t *_read_limits(const sres_meter_t *meter)
+/* Reads a group's schemata, in the slots that the step uses; or NULL. */
+static uint64_t *_read_limits(const sres_meter_t *meter, const char *group)
 {
-	char *text = sres_file_read(NULL, "%s/schemata", meter->group);
+	char *text = sres_file_read(NULL, "%s/schemata", group);
 	uint64_t *values;
 
 	if (!text)
@@ -58,19 +60,21 @@ static uint64_t *_read_limits(const sres_meter_t *meter)
 	return values;
 }
 
-static void _record_change(sres_meter_t *meter, const uint64_t *values)
+static bool _same(const sres_meter_t *meter, const uint64_t *a,
+		  const uint64_t *b)
+{
+	return !memcmp(a, b, meter->hardware->slots * sizeof(*a));
+}
+
+static void _record_change(sres_meter_t *meter, const uint64_t *values,
+			   const sres_bitset_t *private_slots)
 {
 	json_object *change = json_object_new_object();
-	sres_bitset_t still_private = { 0 };
 
-	/* Private ways never move, so a changed mask is no longer private. */
-	sres_bitset_for_each (slot, &meter->grant->private_slots)
-		if (values[slot] == meter->grant->values[slot])
-			sres_bitset_add(&still_private, slot);
 	sres_json_put_u64(change, "time", time(NULL));
 	sres_json_put(change, "given",
-		      sres_given_json(meter->hardware, values, &still_private));
-	sres_bitset_free(&still_private);
+		      sres_given_json(meter->hardware, values, private_slots,
+				      &meter->grant->whole_domains));
 
 	/* When the array is full, the newest change replaces its last one. */
 	json_object_array_put_idx(
@@ -79,18 +83,46 @@ static void _record_change(sres_meter_t *meter, const uint64_t *values)
 	meter->change_count++;
 }
 
+/* Records new values, unless private ways have only moved. */
+static void _compare(sres_meter_t *meter, uint64_t *values,
+		     const uint64_t *in_root)
+{
+	sres_bitset_t private_slots = { 0 };
+
+	sres_bitset_for_each (slot, &meter->grant->private_slots) {
+		if (!sres_ways_look_private(values[slot], in_root[slot]))
+			continue;
+		sres_bitset_add(&private_slots, slot);
+		if (sres_ways_count(values[slot]) ==
+		    sres_ways_count(meter->values[slot]))
+			meter->values[slot] = values[slot];
+	}
+	if (!_same(meter, values, meter->values))
+		_record_change(meter, values, &private_slots);
+	memcpy(meter->values, values, meter->hardware->slots * sizeof(*values));
+	sres_bitset_free(&private_slots);
+}
+
 static void _watch_limits(sres_meter_t *meter)
 {
-	uint64_t *values = meter->group ? _read_limits(meter) : NULL;
+	uint64_t *values =
+		meter->group ? _read_limits(meter, meter->group) : NULL;
+	uint64_t *in_root = NULL, *again = NULL;
 
-	if (!values)
+	if (!meter->values) {
+		meter->values = values;
 		return;
-	if (meter->values &&
-	    (memcmp(values, meter->values,
-		    meter->hardware->slots * sizeof(*values)) != 0))
-		_record_change(meter, values);
-	free(meter->values);
-	meter->values = values;
+	}
+
+	/* The root's masks must be of the same moment as the group's. */
+	if (values && !_same(meter, values, meter->values) &&
+	    (in_root = _read_limits(meter, meter->root_group)) &&
+	    (again = _read_limits(meter, meter->group)) &&
+	    _same(meter, values, again))
+		_compare(meter, values, in_root);
+	free(values);
+	free(in_root);
+	free(again);
 }
 
 static void _sample(sres_meter_t *meter)
@@ -160,6 +192,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 	    setup->grant->control)
 		meter->group = sres_group_path(setup->root,
 					       setup->grant->control, NULL);
+	meter->root_group = sres_group_path(setup->root, "", NULL);
 	_watch_limits(meter);
 	sres_fabric_start(&meter->fabric, &setup->ports, setup->port_parts);
 	sres_traffic_start(&meter->traffic, setup->hardware, setup->directory,
@@ -245,5 +278,6 @@ extern void sres_meter_free(sres_meter_t *meter)
 	pthread_mutex_destroy(&meter->lock);
 	free(meter->values);
 	free(meter->group);
+	free(meter->root_group);
 	free(meter);
 }

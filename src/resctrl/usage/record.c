@@ -5,6 +5,65 @@
 
 #include "src/resctrl/usage/given.h"
 
+/* Whether a move came before the step, which began with the grant's ways. */
+static bool _moved_before(const sres_moves_t *moves, const sres_move_t *move,
+			  uint64_t start, uint64_t given)
+{
+	for (const sres_move_t *later = move; later < moves->at + moves->count;
+	     later++)
+		if ((later->to.domain == move->to.domain) &&
+		    (later->time <= start) && !(given & ~later->to.mask))
+			return true;
+	return move->time < start;
+}
+
+static void _put_moves(json_object *limits, const sres_record_facts_t *facts,
+		       uint64_t start)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(facts->hardware);
+	json_object *moves = sres_json_put_array(limits, "moves");
+	const uint64_t *values = facts->grant->values;
+
+	sres_vec_for_each (move, &facts->moves) {
+		int d = (l3 && values) ? sres_domains_find(&l3->domains,
+							   move->to.domain) :
+					 -1;
+		json_object *entry;
+
+		if ((d < 0) || (values[l3->first_slot + d] == SRES_UNSET) ||
+		    _moved_before(&facts->moves, move, start,
+				  values[l3->first_slot + d]))
+			continue;
+		entry = sres_json_put_object(moves, NULL);
+		sres_json_put_u64(entry, "time", move->time);
+		sres_json_put_u64(entry, "domain", move->to.domain);
+		sres_json_put_mask(entry, "mask", move->to.mask);
+	}
+}
+
+/* This corrects members that the record has already. */
+static void _put_disturbances(json_object *record, json_object *limits,
+			      const sres_disturbances_t *disturbances)
+{
+	json_object *texts = sres_json_put_array(limits, "disturbances");
+
+	sres_vec_for_each (disturbance, disturbances) {
+		sres_json_put_string(texts, NULL, disturbance->text);
+		if (disturbance->limits)
+			sres_json_put_bool(limits, "enforced", false);
+		if (!disturbance->counters)
+			continue;
+		sres_json_put_bool(record, "memory_complete", false);
+		sres_figure_put(record, "memory_remote_bytes", SRES_UNKNOWN);
+		sres_json_for_each (domain,
+				    sres_json_array(record, "domains")) {
+			sres_json_put_bool(domain, "memory_complete", false);
+			sres_figure_put(domain, "memory_remote_bytes",
+					SRES_UNKNOWN);
+		}
+	}
+}
+
 static json_object *_put_limits(json_object *record,
 				const sres_record_facts_t *facts)
 {
@@ -13,14 +72,14 @@ static json_object *_put_limits(json_object *record,
 	json_object *limits = sres_json_put_object(record, "limits");
 	json_object *asked = sres_json_put_object(limits, "asked");
 
-	sres_given_put_asked(asked, "class",
-			     request->class ? &request->class->limits : NULL);
+	sres_given_put_class(asked, request->class);
 	sres_given_put_asked(asked, "job", sres_request_shown_for_job(request));
 	sres_given_put_asked(asked, "step",
 			     sres_request_shown_for_step(request));
 	sres_json_put(limits, "given",
 		      sres_given_json(facts->hardware, grant->values,
-				      &grant->private_slots));
+				      &grant->private_slots,
+				      &grant->whole_domains));
 	sres_json_put_bool(limits, "enforced", grant->enforced);
 	return limits;
 }
@@ -45,6 +104,8 @@ extern json_object *sres_record_make(const sres_record_facts_t *facts,
 	sres_vec_for_each (notice, facts->notices)
 		sres_json_put_string(notices, NULL, notice->text);
 	sres_meter_put(meter, facts->shared, record, limits);
+	_put_moves(limits, facts, sres_figure_get(record, "start"));
+	_put_disturbances(record, limits, &facts->grant->disturbances);
 	sres_figure_put(record, "domain_bandwidth_bytes_per_second",
 			bandwidth ? bandwidth : SRES_UNKNOWN);
 	sres_json_put(record, "cpu_frequency",

@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "src/resctrl/model/claim.h"
 #include "src/resctrl/usage/meter.h"
 
 /* New members leave this unchanged. Members are never altered or removed. */
@@ -17,6 +18,8 @@ typedef struct {
 	const sres_grant_t *grant;
 	const sres_hardware_t *hardware;
 	const sres_notices_t *notices;
+	sres_moves_t
+		moves; /* of its reservations, also from before its start */
 	const char *user;
 	uid_t uid;
 	int shared; /* another job was on the node: 1, 0, or -1 for unknown */

@@ -34,8 +34,17 @@ static double _percent(uint64_t part, uint64_t whole)
 extern char *sres_summary_asked(json_object *asked)
 {
 	static const char *const scopes[] = { "class", "job", "step" };
+	const char *schemata = sres_json_get_string(asked, "schemata", NULL);
 	char *text = NULL;
 
+	if (schemata) {
+		sres_names_t lines = { 0 };
+
+		sres_names_split(&lines, schemata, "\n");
+		text = sres_names_join(&lines, " ");
+		sres_append(&text, " (class)");
+		sres_names_free(&lines);
+	}
 	for (size_t i = 0; i < SRES_COUNT(scopes); i++) {
 		const char *limits =
 			sres_json_get_string(asked, scopes[i], NULL);
@@ -80,6 +89,30 @@ static char *_describe_changes(json_object *record)
 	text = sres_format("%" PRIu64 " time%s, last to %s", count,
 			   (count == 1) ? "" : "s", last);
 	free(last);
+	return text;
+}
+
+static char *_describe_moves(json_object *record)
+{
+	size_t count = sres_json_length(
+		sres_json_array(sres_json_object(record, "limits"), "moves"));
+
+	if (!count)
+		return NULL;
+	return sres_format("%zu time%s, to close a gap", count,
+			   (count == 1) ? "" : "s");
+}
+
+static char *_describe_disturbances(json_object *record)
+{
+	json_object *limits = sres_json_object(record, "limits");
+	char *text = NULL;
+
+	sres_json_for_each (disturbance,
+			    sres_json_array(limits, "disturbances"))
+		if (json_object_is_type(disturbance, json_type_string))
+			sres_append(&text, "%s%s", SEPARATOR(text),
+				    json_object_get_string(disturbance));
 	return text;
 }
 
@@ -217,6 +250,8 @@ static const struct {
 	{ "Limits asked:", "asked", _describe_asked },
 	{ "Limits given:", "limits", _describe_given },
 	{ "Limits changed:", "changed", _describe_changes },
+	{ "Ways moved:", "moved", _describe_moves },
+	{ "Disturbed:", "disturbed", _describe_disturbances },
 	{ "Cache held:", "cache", _describe_cache },
 	{ "Memory traffic:", "traffic", _describe_traffic },
 	{ "Bandwidth:", "bandwidth", _describe_bandwidth },

@@ -4,9 +4,11 @@
 #include "src/sresctrl/common/snapshot.h"
 
 #include <pwd.h>
+#include <sched.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
+#include "src/resctrl/model/ways.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/runtime/host.h"
@@ -31,15 +33,38 @@ static void _read_ledger_details(const char *root, sres_snapshot_step_t *step)
 		    !sres_equal(claim->class.name, record->class))
 			continue;
 		step->confined |= claim->confined;
-		sres_given_put_asked(asked, "class", &claim->class.limits);
+		sres_given_put_class(asked, &claim->class);
 	}
 	sres_json_put_string(asked, "job", record->job_asked);
 	sres_json_put_string(asked, "step", record->step_asked);
 	step->asked = sres_summary_asked(asked);
+	if (step->confined)
+		sres_bitset_or(&step->cpus, &record->cpus);
 
 	sres_fields_free(sres_job_fields, &job);
 	json_object_put(asked);
 	free(name);
+}
+
+/* Any user may ask the kernel where the threads of a group can run. */
+static void _read_affinity(sres_snapshot_step_t *step)
+{
+	size_t size = CPU_ALLOC_SIZE(SRES_BITSET_LIMIT);
+	cpu_set_t *one = sres_alloc(1, size), *all = sres_alloc(1, size);
+	sres_names_t threads = { 0 };
+	uint64_t id;
+
+	sres_fs_list_threads(step->monitor, &threads, NULL);
+	sres_vec_for_each (thread, &threads)
+		if (sres_parse_u64(*thread, 10, &id) &&
+		    !sched_getaffinity((pid_t) id, size, one))
+			CPU_OR_S(size, all, all, one);
+	for (int cpu = 0; cpu < SRES_BITSET_LIMIT; cpu++)
+		if (CPU_ISSET_S(cpu, size, all))
+			sres_bitset_add(&step->cpus, cpu);
+	sres_names_free(&threads);
+	free(one);
+	free(all);
 }
 
 static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
@@ -66,7 +91,8 @@ static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
 				sres_bitset_add(&private_slots, (int) slot);
 		}
 	}
-	given = sres_given_json(hardware, values, &private_slots);
+	given = sres_given_json(hardware, values, &private_slots,
+				&step->record->whole_domains);
 	sres_bitset_free(&private_slots);
 	free(values);
 	return given;
@@ -104,6 +130,8 @@ extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 					       live->record.control);
 		if (live->readable)
 			_read_ledger_details(root, step);
+		else
+			_read_affinity(step);
 		step->given = _limits_in_force(snapshot, step);
 	}
 	return 0;
@@ -114,6 +142,7 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 	sres_vec_for_each (step, &snapshot->steps) {
 		free(step->user);
 		free(step->asked);
+		sres_bitset_free(&step->cpus);
 		json_object_put(step->given);
 	}
 	sres_vec_for_each (node, &snapshot->nodes)
@@ -128,13 +157,13 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,
 				    const sres_domain_t *domain)
 {
-	return !step->confined ||
-	       sres_bitset_overlap(&step->record->cpus, &domain->cpus);
+	return sres_bitset_empty(&step->cpus) ||
+	       sres_bitset_overlap(&step->cpus, &domain->cpus);
 }
 
 extern bool sres_snapshot_ways_private(const sres_snapshot_t *snapshot,
 				       const sres_group_t *group, size_t slot)
 {
-	return group->values[slot] &&
-	       !(group->values[slot] & snapshot->groups.at[0].values[slot]);
+	return sres_ways_look_private(group->values[slot],
+				      snapshot->groups.at[0].values[slot]);
 }

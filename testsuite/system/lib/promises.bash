@@ -115,13 +115,13 @@ lines_reach() {
 	((${#lines[@]} >= $1))
 }
 
-# The monitoring ids have run out. The one greedy job has left half of the control
-# groups to others, and has private ways, but no more than it is allowed.
+# The monitoring ids have run out. The one greedy job has left half of the users'
+# control groups to others, and has private ways, but no more than it is allowed.
 assert_crowded() {
 	local groups=("$R"/*/schemata) monitors=("$R"/{,*/}mon_groups/slurm.*) shared
 
 	assert_equal "$(<"$R/info/L3/num_closids") $(<"$R/info/L3_MON/num_rmids")" '15 64'
-	assert_equal "${#groups[@]}" 7
+	assert_equal "${#groups[@]}" 4
 	((${#monitors[@]} < 64))
 	shared=$(($(count_ways "$(value_in "$R" L3 0)") + $(count_ways "$(value_in "$R" L3 1)")))
 	assert_matches $((24 - shared)) '^[123]$'

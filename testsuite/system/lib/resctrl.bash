@@ -54,6 +54,21 @@ count_ways() {
 	echo "$count"
 }
 
+# ways_of NAME: how many ways a job's task may fill where it runs.
+ways_of() {
+	count_ways "$(value_of "$1" L3 "$(domain_of "$1")")"
+}
+
+# ways_filled NAME...: how many they may fill between them, in L3 domain 0.
+ways_filled() {
+	local name all=0
+
+	for name; do
+		all=$((all | 16#$(value_of "$name" L3 0)))
+	done
+	count_ways "$(printf %x "$all")"
+}
+
 # assert_private NAME [RESOURCE]: no other group has a way that the job has.
 assert_private() {
 	local resource=${2-L3} own domain ways file other

@@ -38,7 +38,8 @@ storm_SOURCES = storm.c stand_in.c stand_in.h
 replay_CFLAGS = $(AM_CFLAGS)
 replay_LDFLAGS = $(WORLD_WRAPS)
 replay_SOURCES = replay.c ../../unit/world.c ../../unit/world_kernel.c \
-	../../unit/world_promises.c ../../unit/world_scenario.c
+	../../unit/world_promises.c ../../unit/world_scenario.c \
+	../../unit/world_settled.c
 
 helpers: $(EXTRA_PROGRAMS)
 .PHONY: helpers

@@ -4,12 +4,14 @@
 /*
  *	contend aggressor BYTES PREFIX
  *	contend victim BYTES [PREFIX]
+ *	contend lasting-victim BYTES PREFIX
  *
  * They pass the turn through the FIFOs PREFIX.go and PREFIX.done, so that their
  * accesses mix alike however the host schedules the emulated CPUs. In a turn
  * the aggressor reads all its memory, and the victim some lines at random. The
  * victim prints its L3 domain, and what its step's counters say: the misses in
- * 10000 loads, and the bytes of cache that it holds.
+ * 10000 loads, and the bytes of cache that it holds. A lasting victim does
+ * all that again for each byte in the FIFO PREFIX.again.
  */
 
 #include <err.h>
@@ -136,6 +138,12 @@ int main(int argc, char **argv)
 	if (sres_equal(argv[1], "victim")) {
 		_suffer();
 		return 0;
+	}
+	if ((argc > 3) && sres_equal(argv[1], "lasting-victim")) {
+		for (int again = _open_fifo(argv[3], "again");; _take(again)) {
+			_suffer();
+			fflush(stdout);
+		}
 	}
 	printf("%" PRIu64 "\n", _domain());
 	fflush(stdout);

@@ -17,6 +17,7 @@ task_resctrl_la_SOURCES = \
 	config_watch.c config_watch.h \
 	context.h \
 	controller.c controller.h \
+	cores.c cores.h \
 	facts.c facts.h \
 	fault.c fault.h \
 	frequency.c frequency.h \

@@ -55,10 +55,10 @@ static inline bool sres_slurmd_will_fork(void)
 }
 
 /* Whether the credential tells this. If not, slurmctld must be asked. */
-#if defined(SRES_HAVE_CRED_EXCLUSIVE) || defined(SRES_HAVE_CRED_OVERSUBSCRIBE)
-#define SRES_CRED_HAS_EXCLUSIVE 1
+#ifdef SRES_HAVE_CRED_OVERSUBSCRIBE
+#define SRES_CRED_HAS_OVERSUBSCRIBE 1
 #else
-#define SRES_CRED_HAS_EXCLUSIVE 0
+#define SRES_CRED_HAS_OVERSUBSCRIBE 0
 #endif
 
 /* NULL if it does not tell, as in the steps that a stepmgr launches. */
@@ -80,24 +80,25 @@ static inline const char *sres_batch_qos(const batch_job_launch_msg_t *request)
 	return request->qos ? request->qos : "";
 }
 
-static inline bool sres_cred_exclusive(const slurm_cred_arg_t *cred)
+/* Whether other jobs may get the job's CPUs; true if it does not tell. */
+static inline bool sres_cred_oversubscribed(const slurm_cred_arg_t *cred)
 {
 #ifdef SRES_HAVE_CRED_EXCLUSIVE
-	return cred->job_exclusive == JOB_EXCLUSIVE_NODE;
-#elif SRES_CRED_HAS_EXCLUSIVE
-	return cred->job_oversubscribe == JOB_SHARED_NONE;
+	return cred->job_oversubscribe == JOB_OVERSUBSCRIBE_YES;
+#elif SRES_CRED_HAS_OVERSUBSCRIBE
+	return cred->job_oversubscribe == JOB_SHARED_OK;
 #else
 	(void) cred;
-	return false;
+	return true;
 #endif
 }
 
-static inline bool sres_job_info_exclusive(const slurm_job_info_t *job)
+static inline bool sres_job_info_oversubscribed(const slurm_job_info_t *job)
 {
 #ifdef SRES_HAVE_JOB_EXCLUSIVE
-	return job->exclusive == JOB_EXCLUSIVE_NODE;
+	return job->oversubscribe == JOB_OVERSUBSCRIBE_YES;
 #else
-	return job->shared == JOB_SHARED_NONE;
+	return job->shared == JOB_SHARED_OK;
 #endif
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/compat.h"
+#include "src/plugins/task/resctrl/cores.h"
 #include "src/plugins/task/resctrl/hosts.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
@@ -134,6 +135,7 @@ static int _resolve(const char *path, const char *node,
 		return -1;
 	sres_config_resolve(resolved->config, node, sres_in_hosts,
 			    &resolved->settings, &resolved->rules);
+	sres_schedulable_cpus(&resolved->settings.cpus);
 	_judge(resolved, log);
 	return 0;
 }
@@ -304,6 +306,7 @@ extern int sres_config_file_read_copy(sres_settings_t *settings,
 	sres_fields_free(sres_rules_fields, rules);
 	sres_config_resolve(config, conf->node_name, sres_in_hosts, settings,
 			    rules);
+	sres_schedulable_cpus(&settings->cpus);
 	sres_config_free(config);
 	return 0;
 }

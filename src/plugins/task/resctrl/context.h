@@ -14,7 +14,9 @@ typedef struct {
 	char *partition;
 	char *account;
 	char *qos;
-	bool exclusive;
+	bool oversubscribed; /* its CPUs may go to others too, or it is unknown
+			      */
+	bool core_spec; /* it has the node, less cores that it chose to leave */
 } sres_trusted_t;
 
 typedef struct {

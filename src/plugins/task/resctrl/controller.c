@@ -73,7 +73,7 @@ extern int sres_controller_describe_job(uint32_t job_id, bool retry,
 			job = &query.answer->job_array[i];
 	if (job) {
 		facts->qos = sres_strdup(job->qos ? job->qos : "");
-		facts->exclusive = sres_job_info_exclusive(job);
+		facts->oversubscribed = sres_job_info_oversubscribed(job);
 	}
 	slurm_free_job_info_msg(query.answer);
 	if (job)

@@ -16,7 +16,7 @@
 
 typedef struct {
 	char *qos; /* "" if it has none; the caller frees it */
-	bool exclusive;
+	bool oversubscribed;
 } sres_job_facts_t;
 
 extern int sres_controller_describe_job(uint32_t job_id, bool retry,

@@ -9,6 +9,7 @@
 
 #include "src/plugins/task/resctrl/config_file.h"
 #include "src/plugins/task/resctrl/controller.h"
+#include "src/plugins/task/resctrl/cores.h"
 #include "src/plugins/task/resctrl/messages.h"
 
 /* slurmd replaces whatever a user has put there, and slurmstepd removes it. */
@@ -25,7 +26,9 @@ static void _read_credential(slurm_cred_t *credential, sres_trusted_t *trusted)
 		trusted->partition = sres_strdup(args->job_partition);
 		trusted->account = sres_strdup(args->job_account);
 		trusted->qos = sres_strdup(sres_cred_qos(args));
-		trusted->exclusive = sres_cred_exclusive(args);
+		trusted->oversubscribed = sres_cred_oversubscribed(args);
+		trusted->core_spec = args->job_core_spec &&
+				     (args->job_core_spec != NO_VAL16);
 	}
 	slurm_cred_unlock_args(credential);
 }
@@ -48,7 +51,8 @@ extern void sres_facts_send(batch_job_launch_msg_t *request)
 	sres_json_put_string(facts, "partition", trusted.partition);
 	sres_json_put_string(facts, "account", trusted.account);
 	sres_json_put_string(facts, "qos", sres_batch_qos(request));
-	sres_json_put_bool(facts, "exclusive", trusted.exclusive);
+	sres_json_put_bool(facts, "oversubscribed", trusted.oversubscribed);
+	sres_json_put_bool(facts, "core_spec", trusted.core_spec);
 
 	for (uint32_t i = 0; i < request->envc; i++) {
 		char *entry = request->environment[i];
@@ -86,20 +90,14 @@ static int _receive(sres_context_t *context, sres_error_t *err)
 	trusted->account =
 		sres_strdup(sres_json_get_string(facts, "account", NULL));
 	trusted->qos = sres_strdup(sres_json_get_string(facts, "qos", NULL));
-	trusted->exclusive = sres_json_get_bool(facts, "exclusive", NULL);
+	/* The first release's slurmd sends only "exclusive". */
+	trusted->oversubscribed =
+		json_object_object_get_ex(facts, "oversubscribed", NULL) ?
+			sres_json_get_bool(facts, "oversubscribed", NULL) :
+			!sres_json_get_bool(facts, "exclusive", NULL);
+	trusted->core_spec = sres_json_get_bool(facts, "core_spec", NULL);
 	json_object_put(facts);
 	return 0;
-}
-
-extern bool sres_read_cores(char *cores, sres_bitset_t *cpus)
-{
-	char *list = NULL;
-	bool ok = cores && *cores && !xcpuinfo_abs_to_mac(cores, &list) &&
-		  list && !sres_bitset_parse(cpus, list, NULL) &&
-		  !sres_bitset_empty(cpus);
-
-	xfree(list);
-	return ok;
 }
 
 static void _read_cpus(sres_context_t *context)
@@ -123,6 +121,7 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 	const stepd_step_rec_t *slurm = context->slurm;
 
 	_read_cpus(context);
+	context->trusted.oversubscribed = true;
 	if (slurm->batch && _receive(context, err))
 		return -1;
 	if (!slurm->batch && slurm->msg && slurm->msg->cred)
@@ -135,12 +134,12 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 }
 
 static void _take_facts(sres_context_t *context, const char *qos,
-			bool exclusive)
+			bool oversubscribed)
 {
 	if (!context->trusted.qos)
 		context->trusted.qos = sres_strdup(qos);
-	if (!SRES_CRED_HAS_EXCLUSIVE)
-		context->trusted.exclusive = exclusive;
+	if (!SRES_CRED_HAS_OVERSUBSCRIBE)
+		context->trusted.oversubscribed = oversubscribed;
 }
 
 /*
@@ -177,7 +176,7 @@ static int _ask_controller(sres_context_t *context, sres_error_t *err)
 		context->node_at_fault = true;
 		return sres_fail_within(err, "cannot tell the job's class");
 	}
-	_take_facts(context, facts.qos, facts.exclusive);
+	_take_facts(context, facts.qos, facts.oversubscribed);
 	free(facts.qos);
 	return 0;
 }
@@ -191,24 +190,61 @@ static bool _take_recorded_facts(sres_context_t *context)
 
 	if (found)
 		_take_facts(context, step->admission.qos,
-			    step->admission.exclusive);
+			    step->admission.oversubscribed);
 	else if (!sres_ledger_read("", &sres_job_records, step->job_name, &job,
 				   NULL) &&
 		 (found = job.qos))
-		_take_facts(context, job.qos, job.claims.at->exclusive);
+		_take_facts(context, job.qos, job.claims.at->oversubscribed);
 	sres_fields_free(sres_job_fields, &job);
 	return found;
 }
 
+static int _fetch_facts(sres_context_t *context, sres_error_t *err)
+{
+	return _take_recorded_facts(context) ? 0 :
+					       _ask_controller(context, err);
+}
+
+static bool _holds_node(const sres_context_t *context)
+{
+	const sres_bitset_t *all = &context->step.node.settings.cpus;
+
+	return context->trusted.core_spec ||
+	       (!sres_bitset_empty(all) &&
+		sres_bitset_within(all, &context->request.job_cpus));
+}
+
+static bool _is_alone(const sres_context_t *context)
+{
+	return _holds_node(context) && !context->trusted.oversubscribed;
+}
+
+static bool _holds_domain(const sres_context_t *context)
+{
+	const sres_published_t *node = &context->step.node;
+	const sres_resource_t *l3 = sres_hardware_l3(&node->hardware);
+
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++)
+		if (sres_settings_fills_domain(&node->settings,
+					       &l3->domains.at[d],
+					       &context->request.job_cpus))
+			return true;
+	return false;
+}
+
+/* An answer from slurmctld always has a QOS. */
+static bool _lacks_oversubscription(const sres_context_t *context)
+{
+	return !SRES_CRED_HAS_OVERSUBSCRIBE && !context->trusted.qos &&
+	       (_holds_node(context) || _holds_domain(context));
+}
+
 static bool _lacks_facts(const sres_context_t *context)
 {
-	/* An exclusive job has all of the node, less any specialized cores. */
-	if (!SRES_CRED_HAS_EXCLUSIVE &&
-	    (2 * sres_bitset_count(&context->request.job_cpus) >= conf->cpus))
-		return true;
-	return !context->trusted.qos &&
-	       sres_rules_need(&context->rules, &context->facts,
-			       context->chosen_class, SRES_FACT_QOS);
+	return _lacks_oversubscription(context) ||
+	       (!context->trusted.qos &&
+		sres_rules_need(&context->rules, &context->facts,
+				context->chosen_class, SRES_FACT_QOS));
 }
 
 /* If slurmd is replacing its records right now, this reads its copy instead. */
@@ -234,14 +270,13 @@ static int _apply_rules(sres_context_t *context, sres_error_t *err)
 	sres_choice_t choice;
 
 	context->facts.qos = context->trusted.qos;
-	context->facts.exclusive = context->trusted.exclusive;
+	context->facts.exclusive = _is_alone(context);
 	if (_read_rules(context, err) ||
-	    (_lacks_facts(context) && !_take_recorded_facts(context) &&
-	     _ask_controller(context, err)))
+	    (_lacks_facts(context) && _fetch_facts(context, err)))
 		return -1;
 
 	context->facts.qos = context->trusted.qos;
-	context->facts.exclusive = context->trusted.exclusive;
+	context->facts.exclusive = _is_alone(context);
 	if (sres_rules_choose(&context->rules, &context->step.node.settings,
 			      &context->facts, context->chosen_class, &choice,
 			      err))
@@ -264,7 +299,7 @@ static bool _take_admitted_class(sres_context_t *context)
 	    (admission->class_chosen != request->class_chosen) ||
 	    (request->class_chosen && !sres_equal(name, context->chosen_class)))
 		return false;
-	_take_facts(context, admission->qos, admission->exclusive);
+	_take_facts(context, admission->qos, admission->oversubscribed);
 	request->class =
 		sres_settings_class(&context->step.node.settings, name);
 	return request->class || !name;
@@ -280,8 +315,12 @@ extern int sres_facts_choose_class(sres_context_t *context, sres_error_t *err)
 	     context->step.node.settings.classes.count) &&
 	    _apply_rules(context, err))
 		return -1;
+	if (sres_request_asks_fair_private(request) &&
+	    _lacks_oversubscription(context) && _fetch_facts(context, err))
+		return -1;
 	request->qos = context->trusted.qos;
-	request->exclusive = context->trusted.exclusive;
+	request->oversubscribed = context->trusted.oversubscribed;
+	request->exclusive = _is_alone(context);
 	return 0;
 }
 

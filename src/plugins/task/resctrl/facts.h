@@ -12,13 +12,13 @@
  */
 extern void sres_facts_send(batch_job_launch_msg_t *request);
 
-/* Slurm numbers cores in its own way; this adds their threads' CPUs, if any. */
-extern bool sres_read_cores(char *cores, sres_bitset_t *cpus);
-
 /* Sets the CPUs and the facts, apart from those about GPUs. */
 extern int sres_facts_gather(sres_context_t *context, sres_error_t *err);
 
-/* Sets the request's class. It asks slurmctld for a fact that it lacks. */
+/*
+ * Sets the request's class, and whether the job is alone. It asks slurmctld for
+ * a fact that it lacks.
+ */
 extern int sres_facts_choose_class(sres_context_t *context, sres_error_t *err);
 
 extern void sres_facts_free(sres_context_t *context);

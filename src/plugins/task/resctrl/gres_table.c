@@ -3,7 +3,8 @@
 
 #include "src/plugins/task/resctrl/gres_table.h"
 
-#include "src/plugins/task/resctrl/facts.h"
+#include "src/plugins/task/resctrl/compat.h"
+#include "src/plugins/task/resctrl/cores.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/ledger/gpu_map.h"
 #include "src/resctrl/node/topology.h"

@@ -92,6 +92,13 @@ static void _limit_epilog(const sres_context_t *context)
 	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
 
+/* Slurm runs it after a task that has failed too, and it would have no limits.
+ */
+static void _drop_epilog(const sres_context_t *context)
+{
+	xfree(context->slurm->task_epilog);
+}
+
 static void _note_failure(const sres_context_t *context,
 			  const sres_error_t *err)
 {
@@ -110,8 +117,10 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 	sres_error_t err;
 	int rc;
 
-	if (!launch.may_start || (task >= launch.tasks))
+	if (!launch.may_start || (task >= launch.tasks)) {
+		_drop_epilog(context);
 		return;
+	}
 	_limit_epilog(context);
 	rc = sres_step_attach(&context->step, context->slurm->task[task]->pid,
 			      false, &log, &err);
@@ -123,6 +132,8 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 	if (!launch.page)
 		return;
 	launch.page->attached[task] = !rc;
+	if (rc)
+		_drop_epilog(context);
 	if (rc && !*launch.page->failure)
 		_note_failure(context, &err);
 }

@@ -162,6 +162,8 @@ static void _tick(void)
 	    slurmd.new_settings || slurmd.recover_again ||
 	    !sres_recovery_has_settings("", &slurmd.file.in_force.settings))
 		_recover();
+	sres_find_interference("", &slurmd.file.in_force.settings,
+			       &slurmd.hardware, &steps, &log);
 
 	/* If it was removed, only backups say which frequencies to undo. */
 	sres_frequency_sweep("", slurmd.old_code_runs, ledger_is_new, &log);

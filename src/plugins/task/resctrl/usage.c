@@ -11,6 +11,7 @@
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/disturbances.h"
 #include "src/resctrl/ledger/neighbors.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
@@ -30,6 +31,7 @@ static struct {
 	bool arrived;
 	bool begun;
 	bool stopped;
+	bool disturbances_read;
 	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
@@ -212,33 +214,83 @@ static json_object *_record(const sres_context_t *context)
 		.cpu_frequency = context->cpu_frequency,
 		.gpus = context->gpus,
 	};
+	json_object *record;
 
-	return sres_record_make(&facts, usage.meter);
+	sres_step_read_moves(&context->step, &facts.moves);
+	record = sres_record_make(&facts, usage.meter);
+	sres_vec_free(&facts.moves);
+	return record;
 }
 
-extern void sres_usage_task_ended(const sres_context_t *context)
+static bool _is_known(const sres_grant_t *grant, const char *text)
+{
+	sres_vec_for_each (disturbance, &grant->disturbances)
+		if (sres_equal(disturbance->text, text))
+			return true;
+	return false;
+}
+
+/* Takes over what slurmd has found. Returns lines for the user, or NULL. */
+static char *_read_disturbances(sres_context_t *context)
+{
+	sres_disturbances_t found = { 0 };
+	sres_notices_t notices = { 0 };
+	char *lines;
+
+	if (!usage.disturbances_read)
+		sres_disturbances_read("", context->step.name, &found);
+	usage.disturbances_read = true;
+	sres_vec_for_each (disturbance, &found) {
+		if (_is_known(&context->step.grant, disturbance->text))
+			continue;
+		sres_notice(&notices, SRES_NOTICE_WARNING, "%s",
+			    disturbance->text);
+		*sres_vec_push(&context->step.grant.disturbances) =
+			*disturbance;
+		*disturbance = (sres_disturbance_t) { 0 };
+	}
+	lines = sres_user_lines(&notices, false);
+	sres_notices_copy(&context->notices, &notices);
+	sres_notices_free(&notices);
+	sres_disturbances_free(&found);
+	return lines;
+}
+
+static void _append_report(const sres_context_t *context, char **text)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
 	json_object *record;
-	char *text;
+	char *report;
 
-	if (!usage.meter || !context->report || usage.stopped ||
-	    _running_tasks(slurm))
-		return;
 	_stop();
 	record = _record(context);
 	if (context->report == SRES_REPORT_JSON)
-		text = sres_format("%s\n", sres_json_text(record, false));
+		report = sres_format("%s\n", sres_json_text(record, false));
 	else if (!slurm->batch && (slurm->nnodes > 1))
-		text = sres_summary_line(record);
+		report = sres_summary_line(record);
 	else
-		text = sres_summary_block(record);
-	sres_write_until(STDERR_FILENO, text, sres_clock_ns() + REPORT_NS);
-	free(text);
+		report = sres_summary_block(record);
+	sres_append(text, "%s", report);
+	free(report);
 	json_object_put(record);
 }
 
-extern void sres_usage_end(const sres_context_t *context)
+extern void sres_usage_task_ended(sres_context_t *context)
+{
+	char *text;
+
+	if (!usage.begun || usage.stopped || _running_tasks(context->slurm))
+		return;
+	text = _read_disturbances(context);
+	if (usage.meter && context->report)
+		_append_report(context, &text);
+	if (text)
+		sres_write_until(STDERR_FILENO, text,
+				 sres_clock_ns() + REPORT_NS);
+	free(text);
+}
+
+extern void sres_usage_end(sres_context_t *context)
 {
 	sres_totals_t totals;
 
@@ -246,6 +298,7 @@ extern void sres_usage_end(const sres_context_t *context)
 		return;
 	_set_live(NULL, NULL);
 	_stop();
+	free(_read_disturbances(context));
 	totals = sres_meter_totals(usage.meter);
 	sres_accounting_set_totals(context->slurm, &totals);
 	if ((usage.log_path = sres_strdup(_log_path(context))))

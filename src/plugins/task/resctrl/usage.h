@@ -12,11 +12,14 @@
  */
 extern void sres_usage_begin(sres_context_t *context);
 
-/* Prints the report after the last task, while the user's stderr is open. */
-extern void sres_usage_task_ended(const sres_context_t *context);
+/*
+ * After the last task, while the user's stderr is open, prints what has
+ * disturbed the step's limits, and the report.
+ */
+extern void sres_usage_task_ended(sres_context_t *context);
 
 /* Fills the TRES and makes the record. Call it before the group is removed. */
-extern void sres_usage_end(const sres_context_t *context);
+extern void sres_usage_end(sres_context_t *context);
 
 /* Call it last, so that a slow filesystem delays nothing that others need. */
 extern void sres_usage_write_log(void);
