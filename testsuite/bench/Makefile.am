@@ -12,10 +12,13 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST = child.h figures.sh guest history run
 
 # Each is built from the source of its name, and only by "make helpers".
-EXTRA_PROGRAMS = floor planner race step
+EXTRA_PROGRAMS = floor planner race step turnover
 
+planner_SOURCES = planner.c node.c node.h
 planner_LDADD = $(SRES_ARCHIVES) $(SRES_LIBS)
 step_LDADD = $(SRES_ARCHIVES) $(SRES_LIBS)
+turnover_SOURCES = turnover.c node.c node.h
+turnover_LDADD = $(SRES_ARCHIVES) $(SRES_LIBS)
 
 helpers: $(EXTRA_PROGRAMS)
 .PHONY: helpers

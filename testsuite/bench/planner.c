@@ -15,8 +15,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/plan/plan.h"
+#include "testsuite/bench/node.h"
 
 #define DOMAINS 24
 #define DOMAIN_CPUS 16
@@ -38,23 +37,6 @@ static sres_settings_t settings = {
 	.min_shared_cache = { SRES_UNIT_WAYS, 4 },
 };
 
-static void _add_resource(sres_resource_t model)
-{
-	sres_resource_t *resource = sres_vec_push(&hardware.resources);
-
-	*resource = model;
-	resource->num_closids = 16;
-	for (int cpu = 0; cpu < CPUS; cpu++) {
-		if (!(cpu % DOMAIN_CPUS))
-			*sres_vec_push(&resource->domains) = (sres_domain_t) {
-				.id = cpu / DOMAIN_CPUS,
-				.bytes = 32 << 20,
-			};
-		sres_bitset_add(&resource->domains.at[cpu / DOMAIN_CPUS].cpus,
-				cpu);
-	}
-}
-
 static void _describe_node(void)
 {
 	sres_class_t *class = sres_vec_push(&settings.classes);
@@ -64,52 +46,22 @@ static void _describe_node(void)
 	sres_names_add(&class->only_on_sockets_with, "gpu");
 	sres_vec_push(&settings.classes)->name = "gpu";
 
-	_add_resource((sres_resource_t) { .name = "L3",
-					  .level = 3,
-					  .full_mask = 0xffff,
-					  .sparse = true });
-	_add_resource((sres_resource_t) { .name = "MB",
-					  .kind = SRES_RESOURCE_BANDWIDTH,
-					  .unit = SRES_BANDWIDTH_EIGHTH_GBPS,
-					  .max_value = 2048,
-					  .granularity = 1 });
-	for (int cpu = 0; cpu < CPUS; cpu++) {
-		if (!(cpu % (CPUS / 2)))
-			(void) sres_vec_push(&hardware.sockets);
-		sres_bitset_add(&hardware.sockets.at[cpu / (CPUS / 2)], cpu);
-		sres_bitset_add(&hardware.cpus, cpu);
-	}
+	node_add_resource(&hardware,
+			  (sres_resource_t) { .name = "L3",
+					      .level = 3,
+					      .full_mask = 0xffff,
+					      .sparse = true },
+			  DOMAINS, DOMAIN_CPUS);
+	node_add_resource(
+		&hardware,
+		(sres_resource_t) { .name = "MB",
+				    .kind = SRES_RESOURCE_BANDWIDTH,
+				    .unit = SRES_BANDWIDTH_EIGHTH_GBPS,
+				    .max_value = 2048,
+				    .granularity = 1 },
+		DOMAINS, DOMAIN_CPUS);
 	hardware.group_is_budget = true;
-	hardware.num_rmids = 4096;
-	hardware.monitors_per_group = -1;
-	sres_hardware_finish(&hardware);
-}
-
-static void _add_group(sres_state_t *state, const char *name)
-{
-	sres_group_t *group = sres_vec_push(&state->groups);
-
-	group->name = sres_strdup(name);
-	group->values = sres_schemata_new(&hardware);
-	for (size_t slot = 0; slot < hardware.slots; slot++)
-		group->values[slot] = (slot < DOMAINS) ? 0xffff : 2048;
-}
-
-/* Jobs only come, so no operation takes anything away. */
-static void _apply(sres_state_t *state, const sres_op_t *op)
-{
-	sres_group_t *group = sres_groups_find(&state->groups, op->group);
-
-	if (op->kind == SRES_OP_SAVE_ROOT)
-		state->saved_root = sres_schemata_copy(&hardware, op->values);
-	else if (op->kind == SRES_OP_CREATE)
-		_add_group(state, op->group);
-	else if (op->kind != SRES_OP_WRITE)
-		errx(1, "the plan takes away from group '%s'", op->group);
-	for (size_t slot = 0; slot < hardware.slots; slot++)
-		if ((op->kind == SRES_OP_WRITE) &&
-		    (op->values[slot] != SRES_UNSET))
-			group->values[slot] = op->values[slot];
+	node_finish(&hardware);
 }
 
 static void _plan(sres_state_t *state, uint32_t job_id, int kind,
@@ -144,14 +96,12 @@ static void _plan(sres_state_t *state, uint32_t job_id, int kind,
 /* A job counts as one claim, though one that asks for limits has two. */
 static void _fill(sres_state_t *state, uint32_t claims)
 {
-	*state = (sres_state_t) { .hardware = &hardware };
-	_add_group(state, "");
+	node_begin(state, &hardware);
 	for (uint32_t job_id = 0; job_id < claims; job_id++) {
 		sres_ops_t ops = { 0 };
 
 		_plan(state, job_id, (int) (job_id % KINDS), &ops);
-		sres_vec_for_each (op, &ops)
-			_apply(state, op);
+		node_apply(state, &ops);
 		sres_ops_free(&ops);
 	}
 }
