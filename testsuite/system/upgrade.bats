@@ -142,7 +142,8 @@ assert_all_undone() {
 
 	end_step first
 	wait_for prints ff8 value_in "$R" L3 0
-	assert_equal "$(value_of second L3 0) $(ways_filled one other)" '7 4'
+	assert_equal "$(value_of second L3 0)" 7
+	wait_for prints 4 ways_filled one other
 	assert_kept 3
 
 	end_step second
