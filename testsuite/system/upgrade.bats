@@ -131,13 +131,14 @@ assert_all_undone() {
 	assert_all_undone
 }
 
-@test "after the released code has planned, recovery closes its gap and parts the fair ceilings" {
+@test "after the released code has planned, recovery closes its gap and restores the fair ceilings" {
 	start_job first --resctrl=private_cache=2ways,strict
 	PROMISED=ways=3,private=job start_job second --resctrl=private_cache=3ways,strict
 	install_from /tmp/current
 	cluster restart slurmd
-	PROMISED=ways=2 start_job one --resctrl=max_cache=fair
-	PROMISED=ways=2 start_job other --resctrl=max_cache=fair
+	# They may share a group, with the sum of their shares.
+	PROMISED=ways=4 start_job one --resctrl=max_cache=fair
+	PROMISED=ways=4 start_job other --resctrl=max_cache=fair
 	assert_equal "$(domain_of one) $(domain_of other) $(value_of second L3 0)" '0 0 1c'
 
 	end_step first
