@@ -30,8 +30,7 @@ extern void sres_live_steps_free(sres_live_steps_t *steps);
 extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
 				     const char *job_name);
 
-/* Adds the ids of the L3 domains where steps of other jobs have private ways.
- */
+/* Adds the ids of the L3 domains in which other jobs have private ways. */
 extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
 					       const sres_step_id_t *id,
 					       sres_bitset_t *domains);

@@ -24,8 +24,8 @@ typedef struct {
 	 */
 	uint64_t *values;
 	sres_bitset_t private_slots; /* those whose ways are reserved */
-	sres_bitset_t reserved_domains; /* the same as ids of the L3 */
-	sres_bitset_t whole_domains; /* others, where no other job can run */
+	sres_bitset_t reserved_domains; /* the L3 ids of those slots */
+	sres_bitset_t whole_domains; /* other L3 ids that its job has alone */
 	bool enforced; /* false in observe mode, and while disabled */
 	sres_disturbances_t disturbances;
 	sres_notices_t notices;
@@ -36,8 +36,7 @@ typedef struct {
 	const sres_hardware_t *hardware;
 	const sres_groups_t *groups; /* with their CPUs and monitors */
 	bool disabled; /* the administrator has lifted every limit */
-	/* The ids of L3 with other jobs' ways; needed if it is due a whole one.
-	 */
+	/* L3 ids. Only a step that is due a whole cache needs them. */
 	sres_bitset_t reserved_by_others;
 	bool job_was_told; /* a running step has shown the job's reasons */
 } sres_node_status_t;

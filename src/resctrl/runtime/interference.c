@@ -21,8 +21,7 @@ typedef struct {
 	const sres_live_steps_t *steps;
 	sres_notices_t *log;
 	SRES_VEC(foreign_t) foreign;
-	sres_groups_t
-		groups; /* read only if there is a foreign control group */
+	sres_groups_t groups; /* empty without a foreign control group */
 } search_t;
 
 static bool _is_ours(const search_t *search, const char *control)

@@ -24,8 +24,7 @@ static bool _job_was_told(const sres_step_t *step)
 	return told;
 }
 
-/* A job that was suspended may have lost ways that it had no need to reserve.
- */
+/* While a job with a whole cache is suspended, others can reserve there. */
 static void _find_reserved_by_others(const sres_step_t *step,
 				     const sres_request_t *request,
 				     sres_bitset_t *domains)

@@ -18,8 +18,7 @@ typedef struct {
 	const sres_grant_t *grant;
 	const sres_hardware_t *hardware;
 	const sres_notices_t *notices;
-	sres_moves_t
-		moves; /* of its reservations, also from before its start */
+	sres_moves_t moves; /* of its reservations, earlier ones included */
 	const char *user;
 	uid_t uid;
 	int shared; /* another job was on the node: 1, 0, or -1 for unknown */

@@ -13,8 +13,7 @@ typedef struct {
 	const char *monitor; /* its monitoring group's directory, or NULL */
 	const sres_group_t *group; /* its control group; NULL without resctrl */
 	json_object *given; /* the limits in force; see sres_given_json() */
-	sres_bitset_t
-		cpus; /* where it can run; empty for anywhere, or unknown */
+	sres_bitset_t cpus; /* where it can run; empty for any or unknown */
 
 	/* Only root can read these from the ledger; else NULL or false. */
 	char *user;

@@ -14,8 +14,7 @@ typedef struct {
 	char *partition;
 	char *account;
 	char *qos;
-	bool oversubscribed; /* its CPUs may go to others too, or it is unknown
-			      */
+	bool oversubscribed; /* others may get its CPUs; true if unknown */
 	bool core_spec; /* it has the node, less cores that it chose to leave */
 } sres_trusted_t;
 

@@ -92,8 +92,7 @@ static void _limit_epilog(const sres_context_t *context)
 	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
 
-/* Slurm runs it after a task that has failed too, and it would have no limits.
- */
+/* Slurm would run a refused task's --task-epilog, without any limits. */
 static void _drop_epilog(const sres_context_t *context)
 {
 	xfree(context->slurm->task_epilog);
