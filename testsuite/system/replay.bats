@@ -4,10 +4,11 @@
 load lib/cluster
 load lib/resctrl
 
+# A slurmd that started with the last test's file would drain the node.
 teardown_file() {
 	remount
-	cluster start
 	restore_cluster
+	cluster start
 }
 
 # replay_with [MOUNT_OPTIONS]: any refusal or broken promise aborts it.

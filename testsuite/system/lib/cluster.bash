@@ -63,14 +63,23 @@ use_slurm_conf() {
 }
 
 # Puts /etc/slurm back as it was at boot, for the next file of the suite.
+# It fails if a node is left drained, for which the next file's jobs would wait.
 restore_cluster() {
 	local changes daemons=()
 
-	changes=$(diff -rq /etc/testbed/slurm /etc/slurm) && return
-	[[ $changes == *$'\n'* || $changes != *resctrl.yaml* ]] || daemons=(slurmd)
-	rm -r /etc/slurm
-	cp -a /etc/testbed/slurm /etc/slurm
-	cluster restart "${daemons[@]}"
+	if ! changes=$(diff -rq /etc/testbed/slurm /etc/slurm); then
+		[[ $changes == *$'\n'* || $changes != *resctrl.yaml* ]] || daemons=(slurmd)
+		rm -r /etc/slurm
+		cp -a /etc/testbed/slurm /etc/slurm
+		cluster restart "${daemons[@]}"
+	fi
+	assert_not_drained && return
+	resume_all_nodes
+	return 1
+}
+
+resume_all_nodes() {
+	scontrol update "nodename=node[1-$TESTBED_NODES]" state=resume 2>/dev/null || true
 }
 
 # Ends all jobs. After a failure it shows the logs, and also revives daemons and
@@ -84,8 +93,7 @@ clean_up_test() {
 			slurmd_log "node$node" | tail -n 60
 		done
 		cluster start
-		scontrol update "nodename=node[1-$TESTBED_NODES]" state=resume \
-			2>/dev/null || true
+		resume_all_nodes
 	fi
 	cancel_all_jobs
 }
