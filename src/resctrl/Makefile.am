@@ -92,6 +92,8 @@ libplan_a_SOURCES = \
 libledger_a_SOURCES = \
 	ledger/backup.c ledger/backup.h \
 	ledger/disturbances.c ledger/disturbances.h \
+	ledger/domain_count.c ledger/domain_count.h \
+	ledger/domain_totals.c ledger/domain_totals.h \
 	ledger/gpu_map.c ledger/gpu_map.h \
 	ledger/ledger.c ledger/ledger.h \
 	ledger/live_steps.c ledger/live_steps.h \

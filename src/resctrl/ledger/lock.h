@@ -12,6 +12,9 @@
 /* For cpufreq and its records. Take it before the host's lock, if both. */
 #define SRES_FREQUENCY_LOCK "cpufreq.lock"
 
+/* For the totals of the domains. Its holder takes no other lock. */
+#define SRES_DOMAINS_LOCK "domains.lock"
+
 #define SRES_LOCK_TIMEOUT_SECONDS 5
 
 /*

@@ -32,6 +32,15 @@ extern void sres_counters_read(const sres_hardware_t *hardware,
 			       const char *directory, int domain,
 			       sres_counters_t *counters);
 
+/* The same for one event. The others are left as they are. */
+extern void sres_counter_read(const sres_hardware_t *hardware,
+			      const char *directory, int domain,
+			      sres_event_t event, sres_counters_t *counters);
+
+/* Unknown if either reading is, or if the counter has jumped either way. */
+extern uint64_t sres_counter_rise(uint64_t from, uint64_t to,
+				  uint64_t nanoseconds);
+
 /* Adds a figure to a sum. The sum is unknown until a known figure is added. */
 static inline void sres_figure_add(uint64_t *sum, uint64_t figure)
 {

@@ -131,6 +131,8 @@ static void _remove_records(sres_host_t *host, void *context)
 		if (!sres_starts_with(*directory,
 				      sres_frequency_records.directory))
 			sres_ledger_remove_all(root, *directory);
+	sres_lock_release(root, SRES_DOMAINS_LOCK,
+			  sres_lock_take(root, SRES_DOMAINS_LOCK, NULL));
 	sres_names_free(&directories);
 	sres_names_free(&nodes);
 }

@@ -2,8 +2,8 @@
 /* Taking a step out of its job, and ending the job after its last step. */
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/domain_totals.h"
 #include "src/resctrl/ledger/live_steps.h"
-#include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/step_internal.h"
 
@@ -61,7 +61,8 @@ extern void sres_leave(sres_step_t *step, sres_notices_t *log)
 	sres_error_t err;
 	int rc = 0;
 
-	if (step->monitor && sres_fs_remove(step->monitor, &err))
+	if (sres_domain_totals_leave(step->root, &step->node.hardware,
+				     step->name, step->monitor, &err))
 		sres_notice_error(log, &err);
 
 	/* An unlocked record tells recovery that there is work. */

@@ -6,13 +6,15 @@
 #include <string.h>
 
 #include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/ledger/domain_totals.h"
 #include "src/resctrl/node/resctrl_fs.h"
 
 static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {
 	sres_error_t err;
 
-	if (step->monitor && sres_fs_remove(step->monitor, &err))
+	if (sres_domain_totals_leave(host->root, host->hardware, step->name,
+				     step->monitor, &err))
 		sres_notice_error(host->log, &err);
 
 	/* Without a record, it has left by itself since the table was read. */

@@ -5,12 +5,6 @@
 
 #include "src/resctrl/base/clock.h"
 
-/*
- * No cache domain moves this many bytes a second. Kernels before 6.18 take the
- * restart of an AMD counter for a wrap, and add a petabyte.
- */
-#define IMPOSSIBLE_RATE UINT64_C(4000000000000)
-
 /* A rate over a shorter time than this is too inaccurate for a peak. */
 #define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
 
@@ -29,14 +23,10 @@ static void _start_sum(sres_counter_sum_t *counter,
 static uint64_t _add_reading(sres_counter_sum_t *counter, uint64_t value,
 			     uint64_t now)
 {
-	uint64_t span = SRES_MAX(now - counter->last_time, SRES_NS_PER_SECOND);
-	uint64_t rise = SRES_UNKNOWN;
+	uint64_t rise = sres_counter_rise(counter->last, value,
+					  now - counter->last_time);
 
 	if (value != SRES_UNKNOWN) {
-		if ((value >= counter->last) &&
-		    (sres_figure_rate(value - counter->last, span) <
-		     IMPOSSIBLE_RATE))
-			rise = value - counter->last;
 		counter->last = value;
 		counter->last_time = now;
 	}
