@@ -15,6 +15,7 @@ noinst_LIBRARIES = \
 
 libbase_a_SOURCES = \
 	base/bitset.c base/bitset.h \
+	base/chart.c base/chart.h \
 	base/clock.h \
 	base/error.c base/error.h \
 	base/fields.c base/fields.h \
@@ -128,8 +129,11 @@ libusage_a_SOURCES = \
 	usage/figure.c usage/figure.h \
 	usage/given.c usage/given.h \
 	usage/history.c usage/history.h \
+	usage/limit_watch.c usage/limit_watch.h \
 	usage/log.c usage/log.h \
 	usage/meter.c usage/meter.h \
+	usage/neighbor_use.c usage/neighbor_use.h \
 	usage/record.c usage/record.h \
 	usage/summary.c usage/summary.h \
+	usage/timeline.c usage/timeline.h \
 	usage/traffic.c usage/traffic.h

@@ -48,6 +48,11 @@ extern void sres_counters_read(const sres_hardware_t *hardware,
 		sres_counter_read(hardware, directory, domain, event, counters);
 }
 
+extern bool sres_counts_traffic(const sres_hardware_t *hardware)
+{
+	return sres_names_has(&hardware->events, files[SRES_EVENT_TOTAL]);
+}
+
 extern uint64_t sres_counter_rise(uint64_t from, uint64_t to,
 				  uint64_t nanoseconds)
 {

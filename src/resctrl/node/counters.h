@@ -37,6 +37,9 @@ extern void sres_counter_read(const sres_hardware_t *hardware,
 			      const char *directory, int domain,
 			      sres_event_t event, sres_counters_t *counters);
 
+/* Some hardware counts only the cache that a group holds. */
+extern bool sres_counts_traffic(const sres_hardware_t *hardware);
+
 /* Unknown if either reading is, or if the counter has jumped either way. */
 extern uint64_t sres_counter_rise(uint64_t from, uint64_t to,
 				  uint64_t nanoseconds);

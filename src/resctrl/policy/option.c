@@ -35,7 +35,7 @@ extern const char *sres_option_help(void)
 	       "  max_cache=SIZE       a ceiling within the shared cache\n"
 	       "  max_bandwidth=RATE   a ceiling on memory bandwidth\n"
 	       "  class=NAME           a class of the site's, in place of the usual one\n"
-	       "  report[=json]        print what each step used when it ends\n"
+	       "  report[=json|no]     print what each step used when it ends\n"
 	       "  strict               do not run with less than was asked for\n"
 	       "  help                 print this\n"
 	       "\n"
@@ -54,10 +54,12 @@ static int _parse_report(const char *value, sres_report_t *report,
 		*report = SRES_REPORT_TEXT;
 	else if (!strcasecmp(value, "json"))
 		*report = SRES_REPORT_JSON;
+	else if (!strcasecmp(value, "no"))
+		*report = SRES_REPORT_OFF;
 	else
 		return sres_value_refuse(
 			err, value,
-			"is no format; write report or report=json");
+			"is no format; write report, report=json or report=no");
 	return 0;
 }
 
@@ -158,6 +160,14 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 	return rc;
 }
 
+extern sres_report_t sres_option_report(const sres_option_t *job,
+					const sres_option_t *step)
+{
+	sres_report_t report = step->report ? step->report : job->report;
+
+	return (report == SRES_REPORT_OFF) ? SRES_REPORT_NONE : report;
+}
+
 extern const char *sres_option_to_request(const sres_option_t *job,
 					  const sres_option_t *step,
 					  sres_request_t *request)
@@ -169,6 +179,6 @@ extern const char *sres_option_to_request(const sres_option_t *job,
 	request->job_limits = job->limits;
 	request->step_limits = step->limits;
 	request->strict = job->strict || step->strict;
-	request->report = job->report || step->report;
+	request->report = sres_option_report(job, step);
 	return chosen;
 }

@@ -23,9 +23,10 @@
 #define SRES_OPTION_MAX_BYTES 1024
 
 typedef enum {
-	SRES_REPORT_NONE,
+	SRES_REPORT_NONE, /* not given */
 	SRES_REPORT_TEXT,
 	SRES_REPORT_JSON,
+	SRES_REPORT_OFF, /* a step has none, though its job asks for one */
 } sres_report_t;
 
 /* All zeros asks for nothing. There is nothing to free. */
@@ -48,6 +49,10 @@ extern int sres_option_parse(const char *text, sres_option_t *option,
 extern const char *sres_option_to_request(const sres_option_t *job,
 					  const sres_option_t *step,
 					  sres_request_t *request);
+
+/* The report that a step gets; never SRES_REPORT_OFF. */
+extern sres_report_t sres_option_report(const sres_option_t *job,
+					const sres_option_t *step);
 
 /* What --resctrl=help prints, with its final newline. */
 extern const char *sres_option_help(void);

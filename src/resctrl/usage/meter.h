@@ -8,6 +8,7 @@
 
 #include "src/resctrl/model/grant.h"
 #include "src/resctrl/usage/fabric.h"
+#include "src/resctrl/usage/neighbor_use.h"
 #include "src/resctrl/usage/traffic.h"
 
 /* What to measure. The hardware and the grant must outlast the meter. */
@@ -17,7 +18,10 @@ typedef struct {
 	const sres_grant_t *grant;
 	const char *directory; /* with the mon_data; NULL reads no counter */
 	const sres_bitset_t *cpus; /* NULL unless tasks are confined to them */
+	sres_domain_watcher_t neighbors; /* without a name, none are counted */
+	const sres_bitset_t *allocated_cpus; /* whose domains have neighbors */
 	bool watch_limits;
+	bool ceilings_vary; /* with other jobs, so they are read every second */
 	sres_ib_ports_t ports; /* the meter takes ownership */
 	int port_parts;
 	uint64_t interval; /* nanoseconds */
@@ -29,6 +33,8 @@ typedef struct {
 	uint64_t memory_remote_bytes;
 	uint64_t cache_bytes; /* now */
 	uint64_t cache_peak_bytes;
+	uint64_t neighbor_bytes;
+	uint64_t saturated_milliseconds;
 	uint64_t rx_bytes;
 	uint64_t tx_bytes;
 	uint64_t rx_packets;

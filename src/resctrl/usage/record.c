@@ -54,6 +54,8 @@ static void _put_disturbances(json_object *record, json_object *limits,
 		if (!disturbance->counters)
 			continue;
 		sres_json_put_bool(record, "memory_complete", false);
+		sres_json_put_bool(sres_json_object(record, "neighbors"),
+				   "complete", false);
 		sres_figure_put(record, "memory_remote_bytes", SRES_UNKNOWN);
 		sres_json_for_each (domain,
 				    sres_json_array(record, "domains")) {
@@ -84,6 +86,59 @@ static json_object *_put_limits(json_object *record,
 	return limits;
 }
 
+static bool _asks_for(const sres_limits_t *limits, bool cache)
+{
+	return limits &&
+	       (cache ? limits->max_cache : limits->max_bandwidth).unit;
+}
+
+/* Who has asked for a ceiling on the cache, or on bandwidth; or NULL. */
+static char *_cause(const sres_request_t *request, bool cache)
+{
+	const sres_class_t *class = request->class;
+	char *text = NULL;
+
+	if (class && (class->schemata || _asks_for(&class->limits, cache))) {
+		char *others =
+			sres_names_join(&class->only_on_sockets_with, " or ");
+
+		text = sres_format("class %s", class->name);
+		if (class->only_on_sockets_with.count)
+			sres_append(&text, " beside a job of class %s", others);
+		free(others);
+	}
+	if (_asks_for(sres_request_shown_for_job(request), cache))
+		sres_append(&text, "%sthe job's --resctrl", text ? ", " : "");
+	if (_asks_for(sres_request_shown_for_step(request), cache))
+		sres_append(&text, "%sthe step's --resctrl", text ? ", " : "");
+	return text;
+}
+
+static void _put_causes(json_object *limits, const sres_request_t *request)
+{
+	sres_json_for_each (ceiling, sres_json_array(limits, "ceilings")) {
+		const char *on = sres_json_get_string(ceiling, "on", NULL);
+		char *cause = _cause(request, sres_equal(on, "cache"));
+
+		sres_json_put_string(ceiling, "cause", cause);
+		free(cause);
+	}
+}
+
+static void _put_job(json_object *record, const sres_record_facts_t *facts)
+{
+	bool array = facts->array_job;
+
+	sres_json_put_string(record, "job_name", facts->job_name);
+	sres_json_put_string(record, "account", facts->account);
+	sres_json_put_string(record, "partition", facts->partition);
+	sres_json_put_string(record, "qos", facts->qos);
+	sres_figure_put(record, "array_job",
+			array ? facts->array_job : SRES_UNKNOWN);
+	sres_figure_put(record, "array_task",
+			array ? facts->array_task : SRES_UNKNOWN);
+}
+
 extern json_object *sres_record_make(const sres_record_facts_t *facts,
 				     const sres_meter_t *meter)
 {
@@ -97,6 +152,7 @@ extern json_object *sres_record_make(const sres_record_facts_t *facts,
 	sres_json_put_string(record, "node", request->settings->node);
 	sres_json_put_string(record, "user", facts->user);
 	sres_json_put_u64(record, "uid", facts->uid);
+	_put_job(record, facts);
 	sres_json_put_string(record, "class", facts->grant->class);
 	sres_json_put_bitset(record, "cpus", &request->step_cpus);
 	limits = _put_limits(record, facts);
@@ -104,6 +160,7 @@ extern json_object *sres_record_make(const sres_record_facts_t *facts,
 	sres_vec_for_each (notice, facts->notices)
 		sres_json_put_string(notices, NULL, notice->text);
 	sres_meter_put(meter, facts->shared, record, limits);
+	_put_causes(limits, request);
 	_put_moves(limits, facts, sres_figure_get(record, "start"));
 	_put_disturbances(record, limits, &facts->grant->disturbances);
 	sres_figure_put(record, "domain_bandwidth_bytes_per_second",

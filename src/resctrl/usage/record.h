@@ -21,6 +21,12 @@ typedef struct {
 	sres_moves_t moves; /* of its reservations, earlier ones included */
 	const char *user;
 	uid_t uid;
+	const char *job_name; /* these four may be NULL */
+	const char *account;
+	const char *partition;
+	const char *qos;
+	uint32_t array_job; /* 0 outside an array */
+	uint32_t array_task;
 	int shared; /* another job was on the node: 1, 0, or -1 for unknown */
 	json_object *cpu_frequency; /* or NULL */
 	json_object *gpus; /* or NULL */

@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
+#include "src/resctrl/base/chart.h"
 #include "src/resctrl/usage/given.h"
+#include "src/resctrl/usage/timeline.h"
 
 #define TEXT_LIMIT 4096
 
@@ -70,6 +72,33 @@ static char *_describe_given(json_object *record)
 	if (!sres_json_get_bool(limits, "enforced", NULL) &&
 	    !sres_equal(text, "none"))
 		sres_append(&text, " (not enforced)");
+	else if (sres_json_get_u64(limits, "change_count", NULL))
+		sres_append(&text, ", at the start");
+	return text;
+}
+
+static double _seconds(json_object *object, const char *key)
+{
+	return (double) sres_json_get_u64(object, key, NULL) / 1000;
+}
+
+static char *_describe_ceilings(json_object *record)
+{
+	json_object *limits = sres_json_object(record, "limits");
+	double elapsed = _seconds(record, "elapsed_milliseconds");
+	char *text = NULL;
+
+	sres_json_for_each (ceiling, sres_json_array(limits, "ceilings")) {
+		const char *cause =
+			sres_json_get_string(ceiling, "cause", NULL);
+
+		sres_append(&text, "%s%.1f of %.1f s under %s", SEPARATOR(text),
+			    SRES_MIN(_seconds(ceiling, "milliseconds"),
+				     elapsed),
+			    elapsed, _string(ceiling, "limit"));
+		if (cause)
+			sres_append(&text, " (%s)", cause);
+	}
 	return text;
 }
 
@@ -163,6 +192,37 @@ static char *_describe_bandwidth(json_object *record)
 	return text;
 }
 
+static char *_describe_neighbors(json_object *record)
+{
+	json_object *neighbors = sres_json_object(record, "neighbors");
+	uint64_t bytes = sres_figure_get(neighbors, "memory_bytes");
+	uint64_t cache = sres_figure_get(neighbors, "cache_mean_bytes");
+	char *text = NULL;
+
+	if (bytes != SRES_UNKNOWN)
+		text = sres_format(
+			"%smoved %s",
+			sres_json_get_bool(neighbors, "complete", NULL) ?
+				"" :
+				"not all counted; ",
+			sres_bytes_word(bytes).text);
+	if (cache != SRES_UNKNOWN)
+		sres_append(&text, "%sheld %s of cache on average",
+			    text ? ", " : "", sres_bytes_word(cache).text);
+	return text;
+}
+
+static char *_describe_saturation(json_object *record)
+{
+	double seconds = _seconds(record, "saturated_milliseconds");
+	double elapsed = _seconds(record, "elapsed_milliseconds");
+
+	if (seconds <= 0)
+		return NULL;
+	return sres_format("%.1f of %.1f s, in one of its domains",
+			   SRES_MIN(seconds, elapsed), elapsed);
+}
+
 static char *_describe_frequency(json_object *record)
 {
 	json_object *frequency = sres_json_object(record, "cpu_frequency");
@@ -250,11 +310,14 @@ static const struct {
 	{ "Limits asked:", "asked", _describe_asked },
 	{ "Limits given:", "limits", _describe_given },
 	{ "Limits changed:", "changed", _describe_changes },
+	{ "Ceilings:", "ceilings", _describe_ceilings },
 	{ "Ways moved:", "moved", _describe_moves },
 	{ "Disturbed:", "disturbed", _describe_disturbances },
 	{ "Cache held:", "cache", _describe_cache },
 	{ "Memory traffic:", "traffic", _describe_traffic },
 	{ "Bandwidth:", "bandwidth", _describe_bandwidth },
+	{ "Neighbors:", "neighbors", _describe_neighbors },
+	{ "Saturated:", "saturated", _describe_saturation },
 	{ "CPU frequency:", "frequency", _describe_frequency },
 	{ "GPUs:", "GPUs", _describe_gpus },
 	{ "Fabric:", "fabric", _describe_fabric },
@@ -270,11 +333,26 @@ static void _append_escaped(char **text, char *words)
 	free(words);
 }
 
-static char *_summary(json_object *record, bool block)
+static void _append_timeline(char **text, json_object *record, bool utf8)
+{
+	uint64_t rates[SRES_TIMELINE_POINTS];
+	size_t count = 0;
+	char *line;
+
+	sres_json_for_each (point, sres_json_array(record, "timeline"))
+		if (count < SRES_COUNT(rates))
+			rates[count++] =
+				sres_figure_get(point, "bytes_per_second");
+	if (count < 2)
+		return;
+	line = sres_chart_line(rates, count, utf8);
+	sres_append(text, "\n  %-16s%s", "Over time:", line);
+	free(line);
+}
+
+static char *_summary(json_object *record, bool block, bool utf8)
 {
 	const char *class = sres_json_get_string(record, "class", NULL);
-	uint64_t elapsed =
-		sres_json_get_u64(record, "elapsed_milliseconds", NULL);
 	char *text = NULL;
 
 	_append_escaped(
@@ -282,7 +360,7 @@ static char *_summary(json_object *record, bool block)
 		sres_format("resctrl: step %" PRIu64 ".%s on %s, %.1f s%s%s",
 			    sres_figure_get(record, "job"),
 			    _string(record, "step"), _string(record, "node"),
-			    (double) elapsed / 1000, class ? ", class " : "",
+			    _seconds(record, "elapsed_milliseconds"), class ? ", class " : "",
 			    class ? class : ""));
 	for (size_t i = 0; i < SRES_COUNT(topics); i++) {
 		char *words = topics[i].describe(record);
@@ -294,17 +372,19 @@ static char *_summary(json_object *record, bool block)
 		else
 			sres_append(&text, " | %s ", topics[i].word);
 		_append_escaped(&text, words);
+		if (block && (topics[i].describe == _describe_bandwidth))
+			_append_timeline(&text, record, utf8);
 	}
 	sres_append(&text, "\n");
 	return text;
 }
 
-extern char *sres_summary_block(json_object *record)
+extern char *sres_summary_block(json_object *record, bool utf8)
 {
-	return _summary(record, true);
+	return _summary(record, true, utf8);
 }
 
 extern char *sres_summary_line(json_object *record)
 {
-	return _summary(record, false);
+	return _summary(record, false, false);
 }

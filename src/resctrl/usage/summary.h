@@ -10,7 +10,7 @@
  * Both end in a newline, and hold only printable ASCII besides. The caller
  * frees them. The single line is for a step of several nodes.
  */
-extern char *sres_summary_block(json_object *record);
+extern char *sres_summary_block(json_object *record, bool utf8);
 extern char *sres_summary_line(json_object *record);
 
 /* "private_cache=fair (job); max_bandwidth=30% (step)", or NULL. */

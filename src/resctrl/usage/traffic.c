@@ -100,22 +100,24 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
 extern void sres_traffic_close_window(sres_traffic_t *traffic)
 {
 	uint64_t span = traffic->latest - traffic->window_start;
-	uint64_t sum = SRES_UNKNOWN;
+	uint64_t bytes = SRES_UNKNOWN;
 
-	if (span < SHORTEST_WINDOW)
+	if ((span < SHORTEST_WINDOW) || !traffic->domains.count)
 		return;
 	sres_vec_for_each (domain, &traffic->domains) {
 		if (!domain->window_has_gap) {
-			uint64_t rate =
-				sres_figure_rate(domain->window_bytes, span);
-
-			sres_figure_raise(&domain->peak_rate, rate);
-			sres_figure_add(&sum, rate);
+			sres_figure_raise(
+				&domain->peak_rate,
+				sres_figure_rate(domain->window_bytes, span));
+			sres_figure_add(&bytes, domain->window_bytes);
 		}
 		domain->window_bytes = 0;
 		domain->window_has_gap = false;
 	}
-	sres_figure_raise(&traffic->peak_rate, sum);
+	sres_figure_raise(&traffic->peak_rate, sres_figure_rate(bytes, span));
+	sres_timeline_add(&traffic->timeline,
+			  (sres_point_t) { span, bytes,
+					   sres_traffic_sums(traffic).occupancy });
 	traffic->window_start = traffic->latest;
 }
 
@@ -183,6 +185,7 @@ extern void sres_traffic_put(const sres_traffic_t *traffic, json_object *record)
 		sres_json_put_u64(object, "id", domain->id);
 		_put_figures(traffic, object, &sums, domain->peak_rate);
 	}
+	sres_timeline_put(&traffic->timeline, record);
 }
 
 extern void sres_traffic_free(sres_traffic_t *traffic)

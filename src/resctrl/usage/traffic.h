@@ -4,7 +4,7 @@
 #ifndef SRES_USAGE_TRAFFIC_H
 #define SRES_USAGE_TRAFFIC_H
 
-#include "src/resctrl/usage/figure.h"
+#include "src/resctrl/usage/timeline.h"
 
 /* The sum of the increases of one counter. */
 typedef struct {
@@ -38,6 +38,7 @@ typedef struct {
 	uint64_t window_start;
 	uint64_t peak_rate;
 	uint64_t peak_occupancy;
+	sres_timeline_t timeline; /* of the windows */
 } sres_traffic_t;
 
 /* The sums over the domains. */
@@ -63,7 +64,7 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic);
 
 extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);
 
-/* Adds memory_*, cache_peak_bytes and domains to a record. */
+/* Adds memory_*, cache_peak_bytes, domains and timeline to a record. */
 extern void sres_traffic_put(const sres_traffic_t *traffic,
 			     json_object *record);
 extern void sres_traffic_free(sres_traffic_t *traffic);

@@ -18,7 +18,7 @@ typedef struct {
 } sres_live_t;
 
 /* False unless a step is being measured. For any thread. */
-extern bool sres_live_usage_v1(sres_live_t *live)
+extern bool sres_live_usage_v2(sres_live_t *live)
 	__attribute__((visibility("default")));
 
 #endif

@@ -63,7 +63,7 @@ extern int sres_options_read(sres_context_t *context, sres_error_t *err)
 	context->chosen_class = sres_strdup(
 		sres_option_to_request(&job, &step, &context->request));
 	if (!is_extern)
-		context->report = step.report ? step.report : job.report;
+		context->report = sres_option_report(&job, &step);
 	context->request.report = context->report;
 	return 0;
 }

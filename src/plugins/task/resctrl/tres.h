@@ -12,6 +12,7 @@ typedef enum {
 	SRES_TRES_MEMBW,
 	SRES_TRES_LLC,
 	SRES_TRES_IB,
+	SRES_TRES_NEIGHBORS,
 	SRES_TRES_COUNT,
 } sres_tres_t;
 
@@ -29,6 +30,7 @@ static inline int sres_tres_position(sres_tres_t tres)
 		[SRES_TRES_MEMBW] = "membw",
 		[SRES_TRES_LLC] = "llc",
 		[SRES_TRES_IB] = "ib",
+		[SRES_TRES_NEIGHBORS] = "neighbors",
 	};
 	slurmdb_tres_rec_t wanted = { .type = "ic", .name = names[tres] };
 
@@ -45,6 +47,9 @@ static inline sres_tres_value_t sres_tres_value(sres_tres_t tres,
 	case SRES_TRES_LLC:
 		return (sres_tres_value_t) { totals->cache_peak_bytes,
 					     SRES_UNKNOWN };
+	case SRES_TRES_NEIGHBORS:
+		return (sres_tres_value_t) { totals->neighbor_bytes,
+					     totals->saturated_milliseconds };
 	default:
 		return (sres_tres_value_t) { totals->rx_bytes,
 					     totals->tx_bytes };

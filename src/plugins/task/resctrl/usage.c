@@ -24,6 +24,7 @@
 typedef struct {
 	bool record; /* a report or the log: limits and all */
 	bool counters;
+	bool neighbors;
 	int port_parts;
 } needs_t;
 
@@ -80,7 +81,7 @@ static uint32_t _running_processes(const stepd_step_rec_t *slurm)
 	return count;
 }
 
-extern bool sres_live_usage_v1(sres_live_t *live)
+extern bool sres_live_usage_v2(sres_live_t *live)
 {
 	bool measured;
 
@@ -125,15 +126,17 @@ static needs_t _needs(const sres_context_t *context)
 	needs_t needs = { 0 };
 
 	if (_log_path(context) || (report == SRES_REPORT_JSON))
-		return (needs_t) { true, true, SRES_IB_ALL };
+		return (needs_t) { true, true, true, SRES_IB_ALL };
 	if (report)
-		needs = (needs_t) { true, true,
+		needs = (needs_t) { true, true, true,
 				    SRES_IB_BYTES | SRES_IB_ERRORS };
 	if (context->step.node.settings.mode == SRES_MODE_OFF)
 		return needs;
 	if (_accounted(slurm, SRES_TRES_MEMBW) ||
 	    _accounted(slurm, SRES_TRES_LLC))
 		needs.counters = true;
+	if (_accounted(slurm, SRES_TRES_NEIGHBORS))
+		needs.counters = needs.neighbors = true;
 	if (_accounted(slurm, SRES_TRES_IB))
 		needs.port_parts |= SRES_IB_BYTES;
 	if (_may_be_profiled(slurm)) {
@@ -153,12 +156,24 @@ static void _start(sres_context_t *context, needs_t needs)
 		.grant = &context->step.grant,
 		.directory = needs.counters ? context->step.monitor : NULL,
 		.cpus = request->confined ? &request->step_cpus : NULL,
+		.allocated_cpus = &request->step_cpus,
 		.watch_limits = needs.record,
+		.ceilings_vary = request->class &&
+				 request->class->only_on_sockets_with.count,
 		.port_parts = needs.port_parts,
 		.interval = settings->sample_seconds * SRES_NS_PER_SECOND,
 	};
 	sres_notices_t log = { 0 };
 
+	/* Without a group of its own, a step would be its own neighbor. */
+	if (needs.neighbors && context->step.monitor)
+		setup.neighbors = (sres_domain_watcher_t) {
+			.root = setup.root,
+			.hardware = setup.hardware,
+			.bandwidth = settings->domain_bandwidth,
+			.name = context->step.name,
+			.job = request->job_id,
+		};
 	if (needs.record)
 		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
@@ -203,13 +218,22 @@ static void _stop(void)
 
 static json_object *_record(const sres_context_t *context)
 {
+	const stepd_step_rec_t *slurm = context->slurm;
 	sres_record_facts_t facts = {
 		.request = &context->request,
 		.grant = &context->step.grant,
 		.hardware = &context->step.node.hardware,
 		.notices = &context->notices,
-		.user = context->slurm->user_name,
-		.uid = context->slurm->uid,
+		.user = slurm->user_name,
+		.uid = slurm->uid,
+		.job_name = getenvp(slurm->env, "SLURM_JOB_NAME"),
+		.account = context->trusted.account,
+		.partition = context->trusted.partition,
+		.qos = context->trusted.qos,
+		.array_job = (slurm->array_task_id == NO_VAL) ?
+				     0 :
+				     slurm->array_job_id,
+		.array_task = slurm->array_task_id,
 		.shared = usage.other_job_seen,
 		.cpu_frequency = context->cpu_frequency,
 		.gpus = context->gpus,
@@ -256,6 +280,21 @@ static char *_read_disturbances(sres_context_t *context)
 	return lines;
 }
 
+/* By the name of the user's locale, which this node need not have. */
+static bool _reads_utf8(const stepd_step_rec_t *slurm)
+{
+	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
+
+	for (size_t i = 0; i < SRES_COUNT(names); i++) {
+		const char *locale = getenvp(slurm->env, names[i]);
+
+		if (locale && *locale)
+			return strcasestr(locale, "UTF-8") ||
+			       strcasestr(locale, "UTF8");
+	}
+	return false;
+}
+
 static void _append_report(const sres_context_t *context, char **text)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
@@ -269,7 +308,7 @@ static void _append_report(const sres_context_t *context, char **text)
 	else if (!slurm->batch && (slurm->nnodes > 1))
 		report = sres_summary_line(record);
 	else
-		report = sres_summary_block(record);
+		report = sres_summary_block(record, _reads_utf8(slurm));
 	sres_append(text, "%s", report);
 	free(report);
 	json_object_put(record);
