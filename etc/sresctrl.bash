@@ -13,7 +13,7 @@ _sresctrl() {
 	# Down to the last command that stands before the cursor.
 	while :; do
 		help=$("$program" "${words[@]}" --help 2>/dev/null) || return 0
-		commands=$(sed -En '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")
+		commands=$(sed -En '/^Commands.*:$/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")
 		[[ $commands ]] || break
 		if ((COMP_CWORD == ${#words[@]} + 1)); then
 			((${#words[@]})) || commands+=' --version'

@@ -129,6 +129,7 @@ libusage_a_SOURCES = \
 	usage/figure.c usage/figure.h \
 	usage/given.c usage/given.h \
 	usage/history.c usage/history.h \
+	usage/job_id.c usage/job_id.h \
 	usage/limit_watch.c usage/limit_watch.h \
 	usage/log.c usage/log.h \
 	usage/meter.c usage/meter.h \

@@ -13,6 +13,9 @@ AM_CFLAGS = $(SRES_CFLAGS) -pthread
 bin_PROGRAMS = sresctrl
 
 sresctrl_SOURCES = \
+	accounting/job_use.c accounting/job_use.h \
+	accounting/sacct.c accounting/sacct.h \
+	accounting/windows.c accounting/windows.h \
 	bench/bench.c bench/bench.h \
 	bench/isolation.c \
 	bench/load.c bench/load.h \
@@ -22,21 +25,30 @@ sresctrl_SOURCES = \
 	bench/steps.c \
 	bench/trial.c bench/trial.h \
 	bench/workers.c bench/workers.h \
+	common/child.c common/child.h \
 	common/command.c common/command.h \
 	common/devices.c common/devices.h \
 	common/faults.c common/faults.h \
 	common/hosts.c \
 	common/node_config.c common/node_config.h \
+	common/period.c common/period.h \
 	common/snapshot.c common/snapshot.h \
 	common/table.c common/table.h \
+	common/terminal.c common/terminal.h \
+	sweep/findings.c sweep/findings.h \
+	sweep/ladder.c sweep/ladder.h \
+	sweep/runner.c sweep/runner.h \
+	sweep/sweep.c \
 	check.c \
 	commands.h \
 	emergency.c \
 	health.c \
 	history.c \
 	info.c info_problems.c info_problems.h \
+	job.c job_text.c job_text.h \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \
 	plan.c plan_job.c plan_job.h \
+	rank.c \
 	report.c \
 	sresctrl.c \
 	status.c status_ways.c status_ways.h

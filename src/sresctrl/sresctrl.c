@@ -9,32 +9,39 @@
 #include "src/resctrl/policy/values.h"
 #include "src/sresctrl/commands.h"
 
-/* In the order of the help. */
-static const sres_command_t *const commands[] = {
-	&sres_info_command,
-	&sres_check_command,
-	&sres_plan_command,
-	&sres_status_command,
-	&sres_health_command,
-	&sres_report_command,
-	&sres_history_command,
-	&sres_metrics_command,
-	&sres_disable_command,
-	&sres_enable_command,
-	&sres_reset_command,
-	&sres_bench_command,
-	NULL,
+/* In the order of the help. A heading applies until the next. */
+static const struct {
+	const sres_command_t *command;
+	const char *heading;
+} commands[] = {
+	{ &sres_job_command, "for users" },
+	{ &sres_report_command, NULL },
+	{ &sres_sweep_command, NULL },
+	{ &sres_plan_command, NULL },
+	{ &sres_rank_command, "for administrators, to see who uses what" },
+	{ &sres_status_command, NULL },
+	{ &sres_history_command, NULL },
+	{ &sres_metrics_command, NULL },
+	{ &sres_info_command, "for administrators, to set up a node" },
+	{ &sres_check_command, NULL },
+	{ &sres_health_command, NULL },
+	{ &sres_bench_command, NULL },
+	{ &sres_disable_command, "for administrators, in an emergency" },
+	{ &sres_enable_command, NULL },
+	{ &sres_reset_command, NULL },
 };
 
 static void _print_usage(FILE *out)
 {
 	fputs("Usage: sresctrl COMMAND [OPTION...]\n"
-	      "Cache and memory bandwidth of Slurm jobs, through the kernel's resctrl.\n"
-	      "\nCommands:\n",
+	      "Cache and memory bandwidth of Slurm jobs, through the kernel's resctrl.\n",
 	      out);
-	for (size_t i = 0; commands[i]; i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name,
-			commands[i]->summary);
+	for (size_t i = 0; i < SRES_COUNT(commands); i++) {
+		if (commands[i].heading)
+			fprintf(out, "\nCommands %s:\n", commands[i].heading);
+		fprintf(out, "  %-9s %s\n", commands[i].command->name,
+			commands[i].command->summary);
+	}
 	fputs("\nSee \"sresctrl COMMAND --help\", sresctrl(1) and resctrl.yaml(5).\n",
 	      out);
 }
@@ -57,12 +64,12 @@ static int _dispatch(int argc, char **argv)
 		printf("sresctrl %s\n", SRES_VERSION);
 		return SRES_EXIT_OK;
 	}
-	for (size_t i = 0; commands[i]; i++)
-		if (sres_equal(commands[i]->name, argv[0]))
-			return sres_command_run(commands[i], argc, argv);
+	for (size_t i = 0; i < SRES_COUNT(commands); i++)
+		if (sres_equal(commands[i].command->name, argv[0]))
+			return sres_command_run(commands[i].command, argc, argv);
 
-	for (size_t i = 0; commands[i]; i++)
-		sres_names_add(&known, commands[i]->name);
+	for (size_t i = 0; i < SRES_COUNT(commands); i++)
+		sres_names_add(&known, commands[i].command->name);
 	sres_value_unknown(&err, argv[0], "command", &known);
 	sres_names_free(&known);
 	sres_print_error("%s", err.text);

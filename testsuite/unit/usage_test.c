@@ -195,7 +195,7 @@ START_TEST(a_summary_tells_limits_and_use)
 
 	_setup();
 	record = _record(directory, "fast");
-	text = sres_summary_block(record);
+	text = sres_summary_block(record, false);
 	assert_contains(text, "resctrl: step 7.0 on n1, ");
 	assert_contains(text, "Limits asked:   private_cache=2ways (step)\n");
 	assert_contains(text,
@@ -221,7 +221,7 @@ START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 		"'gpus':[{'device':'/dev/g0','cpus':'3-7'},{'device':null}],"
 		"'infiniband':[{'port':'hca0:1','rx_bytes':1024,'errors':3,"
 		"'errors_by_kind':{'rx_errors':0,'link_downed':3}}]}");
-	char *text = sres_summary_block(record);
+	char *text = sres_summary_block(record, false);
 
 	assert_contains(text, "traffic: at least 2KiB\n");
 	assert_contains(text,

@@ -149,11 +149,50 @@ static int _check_and_run(sres_args_t *args)
 	return command->run(args);
 }
 
-static int _parse_and_run(const sres_command_t *command, int argc, char **argv)
+/* How many words a flag takes with its value; 0 if the word is no flag. */
+static int _flag_words(const sres_command_t *command, const char *word)
 {
+	if (sres_equal(word, "--help") || sres_equal(word, "-h"))
+		return 1;
+	if (!sres_starts_with(word, "--"))
+		return 0;
+	for (int i = 0; i < _flag_count(command); i++) {
+		const sres_flag_t *flag = &command->flags[i];
+
+		if (sres_equal(word + 2, flag->name))
+			return flag->argument ? 2 : 1;
+		if (sres_starts_with(word + 2, flag->name) &&
+		    (word[2 + strlen(flag->name)] == '='))
+			return 1;
+	}
+	return 0;
+}
+
+/* Moves words out of argv into args->passed. Returns how many are left. */
+static int _take_passed(sres_args_t *args, int argc, char **argv)
+{
+	int kept = 1, ours = 0;
+
+	for (int i = 1; i < argc; i++) {
+		if (!ours)
+			ours = sres_equal(argv[i], "--") ?
+				       argc :
+				       _flag_words(args->command, argv[i]);
+		if (ours) {
+			argv[kept++] = argv[i];
+			ours--;
+		} else {
+			sres_names_add(&args->passed, argv[i]);
+		}
+	}
+	return kept;
+}
+
+static int _parse(sres_args_t *args, int argc, char **argv)
+{
+	const sres_command_t *command = args->command;
 	struct option options[SRES_MAX_FLAGS + 2] = { { "help", 0, NULL,
 							'h' } };
-	sres_args_t args = { .command = command };
 	char letters[(2 * SRES_MAX_FLAGS) + sizeof(":h")] = ":h";
 	int found;
 
@@ -175,23 +214,35 @@ static int _parse_and_run(const sres_command_t *command, int argc, char **argv)
 		if (found == 'h')
 			return _print_help(command);
 		if (found == ':')
-			return sres_usage_error(&args, "%s needs a value",
+			return sres_usage_error(args, "%s needs a value",
 						argv[optind - 1]);
 		if ((found == '?') && (optopt > 0) && (optopt < FIRST_FLAG))
-			return sres_usage_error(&args, "%s has no option -%c",
+			return sres_usage_error(args, "%s has no option -%c",
 						command->name, optopt);
 		if (found == '?')
-			return sres_usage_error(&args, "%s has no option %s",
+			return sres_usage_error(args, "%s has no option %s",
 						command->name,
 						argv[optind - 1]);
 		if (found < FIRST_FLAG)
 			found = FIRST_FLAG + (strchr(command->letters, found) -
 					      command->letters);
-		args.values[found - FIRST_FLAG] = optarg ? optarg : "";
+		args->values[found - FIRST_FLAG] = optarg ? optarg : "";
 	}
-	args.operand_count = argc - optind;
-	args.operands = argv + optind;
-	return _check_and_run(&args);
+	args->operand_count = argc - optind;
+	args->operands = argv + optind;
+	return _check_and_run(args);
+}
+
+static int _parse_and_run(const sres_command_t *command, int argc, char **argv)
+{
+	sres_args_t args = { .command = command };
+	int status;
+
+	if (command->passes_options)
+		argc = _take_passed(&args, argc, argv);
+	status = _parse(&args, argc, argv);
+	sres_names_free(&args.passed);
+	return status;
 }
 
 extern int sres_command_run(const sres_command_t *command, int argc,

@@ -35,6 +35,7 @@ typedef struct {
 	const char *root; /* "" for this machine */
 	int operand_count;
 	char **operands;
+	sres_names_t passed; /* see passes_options */
 	const char *values[SRES_MAX_FLAGS]; /* read them with sres_flag() */
 } sres_args_t;
 
@@ -44,6 +45,8 @@ struct sres_command {
 	const char *operands; /* "[FILE]", or NULL */
 	int min_operands;
 	int max_operands;
+	/* Operands follow "--". Before it, what is no flag is passed on. */
+	bool passes_options;
 	sres_flag_t flags[SRES_MAX_FLAGS]; /* --help is added */
 	char letters[SRES_MAX_FLAGS]; /* short forms of the first flags */
 	const sres_table_t *tables[SRES_MAX_TABLES]; /* that --help explains */

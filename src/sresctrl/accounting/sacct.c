@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Jobs and their steps, as Slurm's accounting has them. */
+
+#include "src/sresctrl/accounting/sacct.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "src/sresctrl/common/child.h"
+
+#define USAGE_FIELDS(direction) \
+	",TRESUsage" direction "Tot,TRESUsage" direction \
+	"Min,TRESUsage" direction "MinNode" \
+	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
+#define SACCT_FORMAT \
+	"JobID,JobIDRaw,NodeList,NNodes,Start,End,ElapsedRaw,State,AllocCPUS," \
+	"JobName,User,Account,Partition" USAGE_FIELDS("In") USAGE_FIELDS("Out")
+
+/* Positions within USAGE_FIELDS, and then within SACCT_FORMAT. */
+enum {
+	TOTAL,
+	LEAST,
+	LEAST_NODE,
+	MOST,
+	MOST_NODE,
+	USAGE_COUNT
+};
+enum {
+	ID,
+	RAW_ID,
+	NODE_LIST,
+	NODES,
+	START,
+	END,
+	ELAPSED,
+	STATE,
+	CPUS,
+	NAME,
+	USER,
+	ACCOUNT,
+	PARTITION,
+	USAGE,
+	FIELD_COUNT = USAGE + (2 * USAGE_COUNT)
+};
+
+static const struct {
+	const char *tres;
+	size_t out; /* 1 if it is in TRESUsageOut */
+} sources[SRES_ACCT_FIGURES] = {
+	[SRES_ACCT_BYTES] = { "ic/membw", 0 },
+	[SRES_ACCT_REMOTE_BYTES] = { "ic/membw", 1 },
+	[SRES_ACCT_CACHE_BYTES] = { "ic/llc", 0 },
+	[SRES_ACCT_NEIGHBOR_BYTES] = { "ic/neighbors", 0 },
+	[SRES_ACCT_SATURATED_MS] = { "ic/neighbors", 1 },
+	[SRES_ACCT_RX_BYTES] = { "ic/ib", 0 },
+	[SRES_ACCT_TX_BYTES] = { "ic/ib", 1 },
+};
+
+/* The output of a command, in which the delimiter ends every field. */
+typedef struct {
+	sres_child_t child;
+	const char *delimiter;
+	char *row;
+	char *fields[FIELD_COUNT];
+} reader_t;
+
+static bool _split(reader_t *reader, size_t count)
+{
+	char *ends[FIELD_COUNT], *next = reader->row;
+
+	for (size_t i = 0; i < count; i++) {
+		reader->fields[i] = next;
+		if (!(ends[i] = strstr(next, reader->delimiter)))
+			return false;
+		next = ends[i] + strlen(reader->delimiter);
+	}
+	for (size_t i = 0; i < count; i++)
+		*ends[i] = '\0';
+	return true;
+}
+
+/* A row has more than one line if a name has a newline in it. */
+static bool _next_row(reader_t *reader, size_t count)
+{
+	bool whole = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	sres_replace(&reader->row, NULL);
+	while (!whole && (getline(&line, &size, reader->child.output) > 0)) {
+		sres_append(&reader->row, "%s", line);
+		whole = _split(reader, count);
+	}
+	free(line);
+	return whole;
+}
+
+/* Copies a value out of a list like "cpu=00:00:01,ic/membw=4096"; or NULL. */
+static char *_tres_text(const char *list, const char *tres)
+{
+	size_t length = strlen(tres);
+
+	for (const char *next = list; next; next = strchr(next, ',')) {
+		next += (*next == ',');
+		if (!strncasecmp(next, tres, length) && (next[length] == '=')) {
+			next += length + 1;
+			return sres_strndup(next, strcspn(next, ","));
+		}
+	}
+	return NULL;
+}
+
+static uint64_t _number(const char *text, uint64_t otherwise)
+{
+	uint64_t number;
+
+	return (text && sres_parse_u64(text, 10, &number)) ? number : otherwise;
+}
+
+static uint64_t _tres_number(const char *list, const char *tres)
+{
+	char *text = _tres_text(list, tres);
+	uint64_t number = _number(text, SRES_UNKNOWN);
+
+	free(text);
+	return number;
+}
+
+static sres_acct_run_t _read_run(char *const *fields)
+{
+	uint64_t start = _number(fields[START], 0);
+
+	return (sres_acct_run_t) {
+		.id = sres_strdup(fields[ID]),
+		.raw_id = sres_strdup(fields[RAW_ID]),
+		.node_list = sres_strdup(fields[NODE_LIST]),
+		.nodes = _number(fields[NODES], 0),
+		.start = start,
+		.seconds = _number(fields[ELAPSED], 0),
+		.running = start && !_number(fields[END], 0),
+	};
+}
+
+static void _add_step(sres_acct_job_t *job, char *const *fields)
+{
+	sres_acct_step_t *step = sres_vec_push(&job->steps);
+
+	step->run = _read_run(fields);
+	for (int i = 0; i < SRES_ACCT_FIGURES; i++) {
+		char *const *usage =
+			fields + USAGE + (sources[i].out * USAGE_COUNT);
+		const char *tres = sources[i].tres;
+
+		step->figures[i] = (sres_spread_t) {
+			.total = _tres_number(usage[TOTAL], tres),
+			.least = _tres_number(usage[LEAST], tres),
+			.most = _tres_number(usage[MOST], tres),
+			.least_node = _tres_text(usage[LEAST_NODE], tres),
+			.most_node = _tres_text(usage[MOST_NODE], tres),
+		};
+	}
+}
+
+static sres_acct_job_t _read_job(char *const *fields)
+{
+	return (sres_acct_job_t) {
+		.run = _read_run(fields),
+		.name = sres_strdup(fields[NAME]),
+		.user = sres_strdup(fields[USER]),
+		.account = sres_strdup(fields[ACCOUNT]),
+		.partition = sres_strdup(fields[PARTITION]),
+		/* "CANCELLED by 1000" */
+		.state = sres_strndup(fields[STATE],
+				      strcspn(fields[STATE], " ")),
+		.end = _number(fields[END], 0),
+		.cpus = _number(fields[CPUS], 0),
+	};
+}
+
+static void _free_run(sres_acct_run_t *run)
+{
+	free(run->id);
+	free(run->raw_id);
+	free(run->node_list);
+}
+
+static void _finish_job(sres_acct_job_t *job, sres_acct_visit_t visit,
+			void *context)
+{
+	if (job->run.id || job->steps.count)
+		visit(context, job);
+	sres_vec_for_each (step, &job->steps) {
+		_free_run(&step->run);
+		for (int i = 0; i < SRES_ACCT_FIGURES; i++) {
+			free(step->figures[i].least_node);
+			free(step->figures[i].most_node);
+		}
+	}
+	sres_vec_free(&job->steps);
+	_free_run(&job->run);
+	free(job->name);
+	free(job->user);
+	free(job->account);
+	free(job->partition);
+	free(job->state);
+	*job = (sres_acct_job_t) { 0 };
+}
+
+static int _start(reader_t *reader, char *command, int flags, sres_error_t *err)
+{
+	sres_names_t words = { 0 };
+	int rc;
+
+	sres_names_split(&words, command, " ");
+	rc = sres_child_start(&reader->child, &words, flags, err);
+	sres_names_free(&words);
+	free(command);
+	return rc;
+}
+
+extern int sres_sacct(const char *options, sres_acct_visit_t visit,
+		      void *context, sres_error_t *err)
+{
+	char delimiter[20];
+	reader_t reader = { .delimiter = delimiter };
+	sres_acct_job_t job = { 0 };
+	uint64_t random;
+
+	/* sacct does not quote, so the delimiter must be in nobody's name. */
+	if (getrandom(&random, sizeof(random), 0) < 0)
+		return sres_fail_errno(err, "cannot get a random number");
+	snprintf(delimiter, sizeof(delimiter), "<%" PRIx64 ">", random);
+	setenv("SLURM_TIME_FORMAT", "%s", 1);
+	if (_start(&reader,
+		   sres_format(
+			   "sacct --noheader --parsable --noconvert --delimiter=%s --format=" SACCT_FORMAT
+			   " %s",
+			   delimiter, options),
+		   0, err))
+		return -1;
+	while (_next_row(&reader, FIELD_COUNT)) {
+		if (strchr(reader.fields[RAW_ID], '.')) {
+			_add_step(&job, reader.fields);
+			continue;
+		}
+		_finish_job(&job, visit, context);
+		job = _read_job(reader.fields);
+	}
+	_finish_job(&job, visit, context);
+	free(reader.row);
+	if (sres_child_wait(&reader.child))
+		return sres_fail(
+			err, EIO,
+			"sacct failed; this needs Slurm's accounting database");
+	return 0;
+}
+
+/* sstat gives the least and the most of tasks, which say nothing of nodes. */
+static void _set_live(sres_acct_job_t *job, char *const *fields)
+{
+	const char *name = strchr(fields[0], '.');
+
+	sres_vec_for_each (step, &job->steps) {
+		if (!step->run.running ||
+		    !sres_equal(strchr(step->run.raw_id, '.'), name))
+			continue;
+		for (int i = 0; i < SRES_ACCT_FIGURES; i++)
+			step->figures[i].total = _tres_number(
+				fields[1 + sources[i].out], sources[i].tres);
+	}
+}
+
+extern void sres_sstat(sres_acct_job_t *job)
+{
+	reader_t reader = { .delimiter = "|" };
+
+	if (_start(&reader,
+		   sres_format(
+			   "sstat --noheader --parsable --noconvert --allsteps --format=JobID,TRESUsageInTot,TRESUsageOutTot --jobs=%s",
+			   job->run.raw_id),
+		   SRES_CHILD_DROP_STDERR, NULL))
+		return;
+	while (_next_row(&reader, 3))
+		_set_live(job, reader.fields);
+	free(reader.row);
+	sres_child_wait(&reader.child);
+}
