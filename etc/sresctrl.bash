@@ -31,7 +31,7 @@ _sresctrl() {
 		case ${BASH_REMATCH[1]} in
 		DIR) compopt -o dirnames 2>/dev/null ;;
 		FILE) compopt -o default 2>/dev/null ;;
-		USER) _sresctrl_offer "$current" -u ;;
+		USER*) _sresctrl_offer "$current" -u ;;
 		esac
 	elif [[ $current == -* ]]; then
 		_sresctrl_offer "$current" -W "$(sed -En 's/^  (-., )?(--[a-z-]+).*/\2/p' <<<"$help")"

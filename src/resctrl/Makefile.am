@@ -125,6 +125,7 @@ libruntime_a_SOURCES = \
 	runtime/step.c runtime/step.h
 
 libusage_a_SOURCES = \
+	usage/beside.c usage/beside.h \
 	usage/fabric.c usage/fabric.h \
 	usage/figure.c usage/figure.h \
 	usage/given.c usage/given.h \

@@ -31,6 +31,7 @@ sresctrl_SOURCES = \
 	common/faults.c common/faults.h \
 	common/hosts.c \
 	common/node_config.c common/node_config.h \
+	common/observed.c common/observed.h \
 	common/period.c common/period.h \
 	common/snapshot.c common/snapshot.h \
 	common/table.c common/table.h \
@@ -43,7 +44,7 @@ sresctrl_SOURCES = \
 	commands.h \
 	emergency.c \
 	health.c \
-	history.c \
+	history.c history_files.c history_files.h \
 	info.c info_problems.c info_problems.h \
 	job.c job_text.c job_text.h \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \

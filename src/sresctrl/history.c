@@ -1,19 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* sresctrl history: the usage log by time, job or user, largest first. */
 
-#include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <string.h>
-#include <time.h>
+#include <stdio.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/records.h"
+#include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/usage/history.h"
-#include "src/resctrl/usage/log.h"
 #include "src/sresctrl/commands.h"
 #include "src/sresctrl/common/node_config.h"
+#include "src/sresctrl/common/observed.h"
+#include "src/sresctrl/common/period.h"
+#include "src/sresctrl/history_files.h"
 
 #define DEFAULT_LIMIT 20
 #define MAX_LIMIT 100000
@@ -21,20 +19,23 @@
 static const sres_column_t columns[] = {
 	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
 	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-	{ "node", "NODE", SRES_CELL_TEXT, "where it ran" },
+	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE, "where it ran" },
 	{ "user", "USER", SRES_CELL_TEXT, "whose it was" },
-	{ "class", "CLASS", SRES_CELL_TEXT, "its class" },
-	{ "start", "START", SRES_CELL_TEXT, "when it began" },
-	{ "end", "END", SRES_CELL_TEXT, "when it ended" },
+	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE, "its class" },
+	{ "start", "START", SRES_CELL_TEXT | SRES_CELL_WIDE, "when it began" },
+	{ "end", "END", SRES_CELL_TEXT | SRES_CELL_WIDE, "when it ended" },
+	{ "beside_bytes", "BESIDE", SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
+	  "its traffic in the domains and time of --beside" },
 	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
-	{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE,
+	{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE | SRES_CELL_WIDE,
 	  "its mean bandwidth" },
 	{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
 	  "its peak bandwidth" },
 	{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
 	  "the most L3 that it held" },
-	{ "infiniband", "FABRIC", SRES_CELL_BYTES,
+	{ "infiniband", "FABRIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
 	  "what the node's ports received and sent" },
+	SRES_OBSERVED_COLUMNS,
 	{ 0 },
 };
 
@@ -49,169 +50,85 @@ static const char *const sort_names[] = {
 	[SRES_SORT_FABRIC] = "fabric",
 };
 
-static int _read_time(const sres_args_t *args, const char *flag, time_t *when)
-{
-	const char *text = sres_flag(args, flag);
-	sres_error_t err;
-
-	if (text && sres_history_parse_time(text, time(NULL), when, &err))
-		return sres_usage_error(args, "--%s: %s", flag, err.text);
-	return SRES_EXIT_OK;
-}
-
-static int _read_job(const sres_args_t *args, sres_history_t *history)
-{
-	const char *text = sres_flag(args, "job");
-	size_t length = text ? strcspn(text, ".") : 0;
-	uint64_t id = 0;
-	char *number;
-
-	if (!text)
-		return SRES_EXIT_OK;
-	number = sres_strndup(text, length);
-	sres_parse_u64(number, 10, &id);
-	free(number);
-	history->job = (uint32_t) id;
-	history->step = text[length] ? (text + length + 1) : NULL;
-	if (!id || (id > UINT32_MAX) || sres_equal(history->step, ""))
-		return sres_usage_error(
-			args, "--job takes a job's number, or JOB.STEP");
-	return SRES_EXIT_OK;
-}
-
 static int _read_query(const sres_args_t *args, sres_history_t *history)
 {
 	const char *sort = sres_flag(args, "sort");
+	const char *users = sres_flag(args, "user");
+	const char *nodes = sres_flag(args, "node");
 	uint64_t limit = DEFAULT_LIMIT;
 
-	if (_read_time(args, "since", &history->since) ||
-	    _read_time(args, "until", &history->until) ||
-	    _read_job(args, history) ||
+	if (sres_flag_period(args, &history->since, &history->until) ||
+	    sres_flag_jobs(args, "job", &history->jobs) ||
 	    sres_flag_number(args, "limit", 1, MAX_LIMIT, &limit))
 		return SRES_EXIT_USAGE;
-	if (history->until && (history->since > history->until))
-		return sres_usage_error(args, "--since is after --until");
 	while (sort && !sres_equal(sort, sort_names[history->sort_by]))
 		if (++history->sort_by == SRES_COUNT(sort_names))
 			return sres_usage_error(
 				args,
 				"--sort takes traffic, bandwidth, cache or fabric");
 	history->limit = limit;
-	history->user = sres_flag(args, "user");
-	history->node = sres_flag(args, "node");
+	if (!sort && sres_flag(args, "beside"))
+		history->sort_by = SRES_SORT_BESIDE;
+	if (users)
+		sres_names_split(&history->users, users, ",");
+	if (nodes)
+		sres_hosts_expand(nodes, &history->nodes);
+	if ((users && !history->users.count) ||
+	    (nodes && !history->nodes.count))
+		return sres_usage_error(
+			args,
+			"--user takes a list like alice,bob, and --node one like n[1-4],n9");
+	sres_names_sort(&history->nodes);
 	return SRES_EXIT_OK;
 }
 
-/* Adds logrotate's copies of the log: PATH.1, or PATH-20260310. */
-static void _add_rotated(const char *path, sres_names_t *files,
-			 sres_notices_t *notices)
+typedef struct {
+	sres_job_ids_t jobs;
+	sres_beside_t *beside;
+} beside_search_t;
+
+static void _add_beside(void *context, json_object *record)
 {
-	char *pattern = NULL;
-	glob_t found = { 0 };
+	beside_search_t *search = context;
 
-	for (const char *next = path; *next; next++)
-		sres_append(&pattern, "%s%c",
-			    strchr("*?[\\", *next) ? "\\" : "", *next);
-	sres_append(&pattern, "[.-][0-9]*");
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *suffix = found.gl_pathv[i] + strlen(path);
-
-		if (!suffix[strspn(suffix, "0123456789.-")])
-			sres_names_add(files, found.gl_pathv[i]);
-		else
-			sres_notice(
-				notices, SRES_NOTICE_INFO,
-				"compressed copies of %s are not read; unpack them into \"sresctrl history -\"",
-				path);
-	}
-	globfree(&found);
-	free(pattern);
+	if (sres_record_is_of(record, &search->jobs))
+		sres_beside_add(search->beside, record);
 }
 
-/* The node's own file may be half edited, while slurmd goes on logging. */
-static bool _use_settings_in_force(const sres_args_t *args,
-				   sres_settings_t *settings,
-				   const sres_error_t *why,
-				   sres_notices_t *notices)
+/* A first pass finds where and when the job ran. The second tells its faults. */
+static int _find_beside(const sres_args_t *args, const sres_names_t *files,
+			sres_beside_t *beside)
 {
-	char *node = sres_node_name(args);
-	sres_names_t nodes = { 0 };
-	bool found;
+	beside_search_t search = { .beside = beside };
+	int status = sres_flag_jobs(args, "beside", &search.jobs);
+	sres_notices_t notices = { 0 };
+	uint64_t skipped = 0;
 
-	/* A node need not be named as its host is. */
-	sres_ledger_list(args->root, &sres_node_records, &nodes, NULL);
-	if ((nodes.count == 1) && !sres_flag(args, "node"))
-		sres_replace(&node, nodes.at[0]);
-	found = !sres_flag(args, "config") &&
-		!sres_ledger_read(args->root, &sres_node_records, node,
-				  settings, NULL);
-	if (found)
-		sres_notice(notices, SRES_NOTICE_WARNING,
-			    "%s; using the usage_log that slurmd has in force",
-			    why->text);
-	sres_names_free(&nodes);
-	free(node);
-	return found;
-}
-
-static int _find_files(const sres_args_t *args, sres_names_t *files,
-		       sres_notices_t *notices)
-{
-	sres_node_config_t config = { 0 };
-	int status = SRES_EXIT_OK;
-	const char *path;
-	sres_error_t err;
-
-	for (int i = 0; i < args->operand_count; i++)
-		sres_names_add(files, args->operands[i]);
-	if (files->count)
-		return SRES_EXIT_OK;
-	if (sres_node_config_load(args, sres_flag(args, "config"), &config,
-				  NULL, &err) &&
-	    !_use_settings_in_force(args, &config.settings, &err, notices)) {
-		status = sres_print_error("%s", err.text);
-	} else if (!(path = config.settings.usage_log)) {
+	if (!status && sres_names_has(files, "-"))
+		status = sres_usage_error(
+			args, "--beside reads the log twice, so it needs files");
+	if (!status)
+		status = sres_history_scan(files, _add_beside, &search,
+					   &skipped, &notices);
+	if (!status && !beside->count)
 		status = sres_print_error(
-			"resctrl.yaml sets no usage_log for %s; set one, or name a file",
-			config.settings.node);
-	} else {
-		_add_rotated(path, files, notices);
-
-		/* After a rotation, the log is absent until a step ends. */
-		if (!files->count || sres_file_exists("%s", path))
-			sres_names_add(files, path);
-	}
-	sres_node_config_free(&config);
+			"the log has no step of %s; a step is logged when it ends",
+			sres_flag(args, "beside"));
+	sres_notices_free(&notices);
+	sres_vec_free(&search.jobs);
 	return status;
 }
 
-static int _scan_file(const char *path, sres_history_t *history,
-		      uint64_t *skipped, sres_notices_t *notices)
+static void _put_observed(json_object *record)
 {
-	FILE *file = sres_equal(path, "-") ? stdin : fopen(path, "re");
-	sres_log_bad_lines_t bad_lines;
-	sres_error_t err;
-	int rc;
+	json_object *limits = sres_json_object(record, "limits");
 
-	if (!file)
-		return sres_print_error(
-			"cannot read %s: %s%s", path, strerror(errno),
-			(errno == EACCES) ? " (the usage log is for root)" :
-					    "");
-	rc = sres_log_scan(file, sres_history_add, history, &bad_lines, &err);
-	if (file != stdin)
-		fclose(file);
-	if (rc)
-		return sres_print_error("%s: %s", path, err.text);
-	if (bad_lines.count)
-		sres_notice(notices, SRES_NOTICE_WARNING,
-			    "%s: skipped %" PRIu64
-			    " torn line%s, the first at line %" PRIu64,
-			    path, bad_lines.count,
-			    (bad_lines.count == 1) ? "" : "s", bad_lines.first);
-	*skipped += bad_lines.count;
-	return SRES_EXIT_OK;
+	if (!sres_json_get_bool(limits, "enforced", NULL))
+		sres_observed_put(
+			record, sres_json_object(limits, "given"),
+			sres_json_array(record, "domains"),
+			sres_figure_get(record,
+					"domain_bandwidth_bytes_per_second"));
 }
 
 static void _format_time(json_object *record, const char *key)
@@ -241,6 +158,7 @@ static void _print(const sres_args_t *args, const sres_history_t *history,
 		puts("No record matches.");
 	} else {
 		sres_json_for_each (row, rows) {
+			_put_observed(row);
 			_format_time(row, "start");
 			_format_time(row, "end");
 			sres_figure_put(row, "infiniband",
@@ -264,15 +182,23 @@ static int _run(const sres_args_t *args)
 	int status = _read_query(args, &history);
 
 	if (!status)
-		status = _find_files(args, &files, &notices);
-	for (size_t i = 0; !status && (i < files.count); i++)
-		status = _scan_file(files.at[i], &history, &skipped, &notices);
+		status = sres_history_find_files(args, &history.nodes, &files,
+						 &notices);
+	if (!status && sres_flag(args, "beside"))
+		status = _find_beside(args, &files, &history.beside);
+	if (!status)
+		status = sres_history_scan(&files, sres_history_add, &history,
+					   &skipped, &notices);
 	if (!status) {
 		sres_history_finish(&history);
 		_print(args, &history, skipped);
 	}
 	sres_print_notices(&notices);
 	sres_names_free(&files);
+	sres_vec_free(&history.jobs);
+	sres_names_free(&history.users);
+	sres_names_free(&history.nodes);
+	sres_beside_free(&history.beside);
 	sres_history_free(&history);
 	return status;
 }
@@ -280,16 +206,18 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_history_command = {
 	.name = "history",
 	.summary = "search the usage log, heaviest steps first",
-	.operands = "[FILE...]",
+	.operands = "[FILE|DIR...]",
 	.max_operands = INT_MAX,
 	.flags = {
 		{ "since", "TIME",
-		  "steps that ended then or later: 2026-03-10T14:00, 12h" },
+		  "steps that ended since: 2026-03-10T14:00, now-7days" },
 		{ "until", "TIME", "steps that began then or earlier" },
-		{ "job", "JOB[.STEP]", "only that job or step" },
-		{ "user", "USER", "only that user's, by name or number" },
-		{ "node", "NAME",
-		  "only that node's, from the log that it writes" },
+		{ "job", "JOB[.STEP],...", "only these jobs, arrays or steps" },
+		{ "user", "USER,...", "only theirs, by name or number" },
+		{ "node", "HOSTLIST",
+		  "only these nodes', from the logs that they write" },
+		{ "beside", "JOB[.STEP]",
+		  "only steps that shared its domains while it ran" },
 		{ "sort", "WEIGHT",
 		  "traffic (default), bandwidth, cache or fabric" },
 		{ "limit", "N", "how many to show (default: 20)" },

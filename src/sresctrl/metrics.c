@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/sresctrl/commands.h"
@@ -28,6 +29,33 @@ static void _read_steps(sres_metrics_t *metrics)
 			sres_counters_read(hardware, step->monitor, domain->id,
 					   &reading->counters);
 		}
+	}
+}
+
+/* The totals are kept in the ledger of a running node, which needs root. */
+static void _read_domains(const sres_args_t *args, sres_metrics_t *metrics)
+{
+	const sres_snapshot_t *snapshot = &metrics->snapshot;
+	const sres_domain_watcher_t watcher = {
+		.root = args->root,
+		.hardware = &snapshot->hardware,
+		.bandwidth = sres_snapshot_domain_bandwidth(snapshot),
+		.name = "metrics",
+	};
+
+	if (*args->root || geteuid() || !snapshot->nodes.count)
+		return;
+	sres_vec_for_each (domain, &snapshot->hardware.monitored) {
+		sres_domain_reading_t reading = { .id = domain->id };
+		sres_error_t err;
+
+		if (sres_domain_totals_read(&watcher, domain->id, 0,
+					    &reading.totals, &err)) {
+			sres_print_error("%s; leaving out the domains' totals",
+					 err.text);
+			return;
+		}
+		*sres_vec_push(&metrics->domains) = reading;
 	}
 }
 
@@ -104,6 +132,8 @@ static int _run(const sres_args_t *args)
 	} else if (!(status = _read_ports(args, &metrics))) {
 		sres_faults_find(args, &metrics.faults);
 		_read_steps(&metrics);
+		if (format == sres_metrics_prometheus)
+			_read_domains(args, &metrics);
 		if (output)
 			status = _write_file(&metrics, format, output);
 		else
@@ -112,6 +142,7 @@ static int _run(const sres_args_t *args)
 	free(metrics.port_readings);
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
+	sres_vec_free(&metrics.domains);
 	sres_faults_free(&metrics.faults);
 	sres_snapshot_free(&metrics.snapshot);
 	return status;

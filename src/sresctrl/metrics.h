@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 
+#include "src/resctrl/ledger/domain_totals.h"
 #include "src/resctrl/node/infiniband.h"
 #include "src/sresctrl/common/faults.h"
 #include "src/sresctrl/common/snapshot.h"
@@ -18,9 +19,15 @@ typedef struct {
 } sres_step_reading_t;
 
 typedef struct {
+	int id;
+	sres_domain_totals_t totals;
+} sres_domain_reading_t;
+
+typedef struct {
 	sres_snapshot_t snapshot;
 	sres_faults_t faults;
 	SRES_VEC(sres_step_reading_t) readings;
+	SRES_VEC(sres_domain_reading_t) domains;
 	sres_ib_ports_t ports;
 	sres_ib_reading_t *port_readings; /* one for each port */
 } sres_metrics_t;

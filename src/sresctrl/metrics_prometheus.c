@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "src/resctrl/base/clock.h"
 #include "src/resctrl/usage/figure.h"
 #include "src/sresctrl/metrics.h"
 
@@ -200,6 +201,46 @@ static void _write_steps(writer_t *writer, const sres_metrics_t *metrics)
 	}
 }
 
+static void _write_domains(writer_t *writer, const sres_metrics_t *metrics)
+{
+	static const metric_t kinds[] = {
+		{ "domain_memory_bytes_total",
+		  "Memory traffic of everything in an L3 domain." },
+		{ "domain_cache_occupancy_bytes",
+		  "L3 that everything in a domain holds." },
+		{ "domain_bandwidth_bytes_per_second",
+		  "What a domain can move: domain_bandwidth." },
+		{ "domain_saturated_seconds_total",
+		  "Time in which a domain moved 80% of that or more." },
+		{ "domain_uncounted_total",
+		  "How often a group's traffic could not be counted." },
+	};
+	const sres_snapshot_t *snapshot = &metrics->snapshot;
+	uint64_t bandwidth = sres_snapshot_domain_bandwidth(snapshot);
+	bool traffic = sres_counts_traffic(&snapshot->hardware);
+
+	for (size_t i = 0; i < SRES_COUNT(kinds); i++) {
+		writer->metric = kinds[i];
+		sres_vec_for_each (domain, &metrics->domains) {
+			const sres_domain_totals_t *totals = &domain->totals;
+			const uint64_t values[SRES_COUNT(kinds)] = {
+				traffic ? totals->bytes : SRES_UNKNOWN,
+				totals->cache_bytes,
+				bandwidth ? bandwidth : SRES_UNKNOWN,
+				(traffic && bandwidth) ?
+					totals->saturated_ns /
+						SRES_NS_PER_SECOND :
+					SRES_UNKNOWN,
+				traffic ? totals->gaps : SRES_UNKNOWN,
+			};
+
+			sres_append(&writer->labels, "domain=\"%d\"",
+				    domain->id);
+			_write_sample(writer, values[i]);
+		}
+	}
+}
+
 static void _write_limit(writer_t *writer, const sres_snapshot_step_t *step,
 			 const char *array, const char *key)
 {
@@ -282,6 +323,7 @@ extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out)
 
 	_write_host(&writer, &metrics->snapshot);
 	_write_health(&writer, &metrics->faults);
+	_write_domains(&writer, metrics);
 	_write_steps(&writer, metrics);
 	_write_limits(&writer, &metrics->snapshot);
 	_write_port_attributes(&writer, metrics);

@@ -6,8 +6,10 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/usage/given.h"
+#include "src/resctrl/usage/job_id.h"
 #include "src/resctrl/usage/traffic.h"
 #include "src/sresctrl/commands.h"
+#include "src/sresctrl/common/observed.h"
 #include "src/sresctrl/status_ways.h"
 
 #define WATCH_SECONDS 2
@@ -28,25 +30,40 @@ static const sres_table_t nodes_table = { "Nodes", nodes_columns };
 static const sres_column_t steps_columns[] = {
 	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
 	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-	{ "node", "NODE", SRES_CELL_TEXT, "the slurmd that runs it" },
+	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE, "the slurmd that runs it" },
 	{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
-	{ "class", "CLASS", SRES_CELL_TEXT, "its class (for root)" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT, "where it runs (for root)" },
+	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE, "its class (for root)" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE, "where it runs (for root)" },
 	{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
 	{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
 	{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
 	  "over the interval" },
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "since it began" },
-	{ "asked", "ASKED", SRES_CELL_TEXT,
+	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE, "since it began" },
+	{ "asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WIDE,
 	  "its limits as they were set (for root)" },
-	{ "limits", "LIMITS", SRES_CELL_TEXT, "those in force" },
+	{ "limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS, "those in force" },
 	{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
+	SRES_OBSERVED_COLUMNS,
 	{ 0 },
 };
 
 static const sres_table_t steps_table = { "Steps", steps_columns };
 
-static void _add_step(const sres_snapshot_step_t *step,
+static void _put_observed(json_object *row, const sres_snapshot_t *snapshot,
+			  const sres_snapshot_step_t *step,
+			  const sres_traffic_t *traffic)
+{
+	json_object *used = json_object_new_object();
+
+	sres_traffic_put(traffic, used);
+	sres_observed_put(row, step->would_get,
+			  sres_json_array(used, "domains"),
+			  sres_snapshot_domain_bandwidth(snapshot));
+	json_object_put(used);
+}
+
+static void _add_step(const sres_snapshot_t *snapshot,
+		      const sres_snapshot_step_t *step,
 		      const sres_traffic_t *traffic, json_object *rows)
 {
 	json_object *row = sres_row_add(&steps_table, rows);
@@ -75,10 +92,20 @@ static void _add_step(const sres_snapshot_step_t *step,
 	sres_json_put_string(row, "asked", step->asked);
 	sres_row_put_and_free(row, "limits", sres_given_text(step->given));
 	sres_json_put(row, "given", json_object_get(step->given));
+	_put_observed(row, snapshot, step, traffic);
+}
+
+static bool _is_wanted(const sres_job_ids_t *jobs,
+		       const sres_step_record_t *step)
+{
+	return !jobs->count ||
+	       sres_job_ids_match(jobs, step->id.job, step->array_job,
+				  step->array_task, step->id.step);
 }
 
 /* Reads the counters twice, seconds apart. Returns whether it waited. */
-static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
+static bool _add_steps(const sres_snapshot_t *snapshot,
+		       const sres_job_ids_t *jobs, unsigned seconds,
 		       json_object *rows)
 {
 	sres_traffic_t *traffic =
@@ -88,6 +115,8 @@ static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
 		const sres_snapshot_step_t *step = &snapshot->steps.at[i];
 
+		if (!_is_wanted(jobs, step->record))
+			continue;
 		sres_traffic_start(&traffic[i], &snapshot->hardware,
 				   step->monitor,
 				   step->confined ? &step->record->cpus : NULL,
@@ -97,8 +126,10 @@ static bool _add_steps(const sres_snapshot_t *snapshot, unsigned seconds,
 	if (measured)
 		sleep(seconds);
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
+		if (!_is_wanted(jobs, snapshot->steps.at[i].record))
+			continue;
 		sres_traffic_sample(&traffic[i], sres_clock_ns());
-		_add_step(&snapshot->steps.at[i], &traffic[i], rows);
+		_add_step(snapshot, &snapshot->steps.at[i], &traffic[i], rows);
 		sres_traffic_free(&traffic[i]);
 	}
 	free(traffic);
@@ -139,7 +170,7 @@ static void _print_text(json_object *answer)
 				 sres_json_array(answer, "ways"));
 }
 
-static int _show(const sres_args_t *args, unsigned seconds, bool watch)
+static int _show(const sres_args_t *args, const sres_job_ids_t *jobs, unsigned seconds, bool watch)
 {
 	sres_snapshot_t snapshot = { 0 };
 	json_object *answer;
@@ -154,7 +185,7 @@ static int _show(const sres_args_t *args, unsigned seconds, bool watch)
 	sres_json_put_bool(answer, "resctrl", snapshot.groups.count);
 	sres_json_put_bool(answer, "disabled", snapshot.disabled);
 	_add_nodes(&snapshot, sres_json_put_array(answer, "nodes"));
-	waited = _add_steps(&snapshot, seconds,
+	waited = _add_steps(&snapshot, jobs, seconds,
 			    sres_json_put_array(answer, "steps"));
 	sres_status_ways(&snapshot, sres_json_put_array(answer, "ways"));
 	sres_snapshot_free(&snapshot);
@@ -177,21 +208,26 @@ static int _run(const sres_args_t *args)
 {
 	bool watch = sres_flag(args, "watch");
 	uint64_t seconds = watch ? WATCH_SECONDS : 1;
-	int status;
+	sres_job_ids_t jobs = { 0 };
+	int status = sres_flag_number(args, "interval", 1, MAX_SECONDS,
+				      &seconds);
 
-	if (sres_flag_number(args, "interval", 1, MAX_SECONDS, &seconds))
-		return SRES_EXIT_USAGE;
-	do {
-		status = _show(args, (unsigned) seconds, watch);
-	} while (watch && !status && !ferror(stdout));
+	if (!status)
+		status = sres_flag_jobs(args, "job", &jobs);
+	while (!status) {
+		status = _show(args, &jobs, (unsigned) seconds, watch);
+		if (!watch || ferror(stdout))
+			break;
+	}
+	sres_vec_free(&jobs);
 	return status;
 }
 
 const sres_command_t sres_status_command = {
 	.name = "status",
-	.summary =
-		"show the live steps, their limits and use, and who holds which ways",
+	.summary = "show the live steps, their limits and use, and who holds which ways",
 	.flags = {
+		{ "job", "JOB[.STEP],...", "only these jobs, arrays or steps" },
 		{ "watch", NULL,
 		  "show it again and again; as JSON, a line each time" },
 		{ "interval", "SECONDS",

@@ -21,13 +21,17 @@ static const char *_path(void)
 	return path;
 }
 
-/* Job N runs from N * 100 for 50 seconds, as alice if N is odd. */
+/* Job N runs from N * 100 for 50 seconds, as alice if N is odd. 5 begins an array. */
 static int _append(uint64_t job, uint64_t bytes, sres_error_t *err)
 {
 	json_object *record = json_object_new_object();
 	int rc;
 
 	sres_json_put_u64(record, "job", job);
+	if (job >= 5) {
+		sres_json_put_u64(record, "array_job", 5);
+		sres_json_put_u64(record, "array_task", job - 5);
+	}
 	sres_json_put_string(record, "step", "0");
 	sres_json_put_string(record, "node", "n1");
 	sres_json_put_string(record, "user", (job % 2) ? "alice" : "bob");
@@ -61,17 +65,25 @@ static char *_search(sres_history_t *history, sres_log_bad_lines_t *bad_lines)
 
 static const struct {
 	sres_history_t query;
+	const char *found;
 	const char *jobs;
+	const char *users;
+	const char *node;
 } searches[] = {
-	{ { .limit = 9 }, "6 2 5 4 7 3 1" },
-	{ { .limit = 2 }, "6 2" },
-	{ { .limit = 1 }, "6" },
-	{ { .limit = 9, .user = "bob" }, "6 2 4" },
-	{ { .limit = 9, .user = "1000" }, "6 2 4" },
-	{ { .limit = 9, .job = 3 }, "3" },
-	{ { .limit = 9, .job = 3, .step = "batch" }, "" },
-	{ { .limit = 9, .node = "n2" }, "" },
-	{ { .limit = 9, .since = 240, .until = 410 }, "2 4 3" },
+	{ { .limit = 9 }, .found = "6 2 5 4 7 3 1" },
+	{ { .limit = 2 }, .found = "6 2" },
+	{ { .limit = 1 }, .found = "6" },
+	{ { .limit = 9 }, "6 2 4", .users = "bob" },
+	{ { .limit = 9 }, "6 2 4", .users = "carol,1000" },
+	{ { .limit = 9 }, "3", .jobs = "3" },
+	{ { .limit = 9 }, "2 3", .jobs = "3.0, 2" },
+	{ { .limit = 9 }, "", .jobs = "3.batch" },
+	{ { .limit = 9 }, "6 5 7", .jobs = "5" },
+	{ { .limit = 9 }, "6", .jobs = "5_1" },
+	{ { .limit = 9 }, "3", .jobs = "2+1" },
+	{ { .limit = 9 }, "", .node = "n2" },
+	{ { .limit = 2 }, "6 2", .node = "n1" },
+	{ { .limit = 9, .since = 240, .until = 410 }, .found = "2 4 3" },
 };
 
 START_TEST(largest_first)
@@ -82,7 +94,16 @@ START_TEST(largest_first)
 
 	for (size_t i = 0; i < SRES_COUNT(bytes); i++)
 		ck_assert(!_append(i + 1, bytes[i], NULL));
-	assert_takes(_search(&history, &bad_lines), searches[_i].jobs);
+	if (searches[_i].jobs)
+		ck_assert(sres_job_ids_parse(searches[_i].jobs, &history.jobs));
+	if (searches[_i].users)
+		sres_names_split(&history.users, searches[_i].users, ",");
+	if (searches[_i].node)
+		sres_names_add(&history.nodes, searches[_i].node);
+	assert_takes(_search(&history, &bad_lines), searches[_i].found);
+	sres_vec_free(&history.jobs);
+	sres_names_free(&history.users);
+	sres_names_free(&history.nodes);
 	ck_assert_uint_eq(bad_lines.count, 0);
 }
 END_TEST

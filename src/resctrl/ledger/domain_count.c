@@ -28,7 +28,7 @@ typedef struct {
 static void _mark_incomplete(sres_domain_record_t *record)
 {
 	sres_vec_for_each (watch, &record->watches)
-		watch->totals.incomplete = true;
+		watch->totals.gaps++;
 }
 
 static bool _runs_elsewhere(const reading_t *reading,

@@ -34,7 +34,7 @@ static const sres_field_t totals_fields[] = {
 	SRES_FIELD(sres_domain_totals_t, cache_bytes, MASK),
 	SRES_FIELD(sres_domain_totals_t, held, MASK),
 	SRES_FIELD(sres_domain_totals_t, saturated_ns, MASK),
-	SRES_FIELD(sres_domain_totals_t, incomplete, BOOL),
+	SRES_FIELD(sres_domain_totals_t, gaps, UNSIGNED),
 	{ 0 },
 };
 

@@ -25,7 +25,7 @@ typedef struct {
 	uint64_t cache_bytes; /* at the latest reading; may be SRES_UNKNOWN */
 	uint64_t held; /* the cache's KiB times milliseconds */
 	uint64_t saturated_ns; /* by everybody, the watcher's job included */
-	bool incomplete; /* some group went uncounted */
+	uint64_t gaps; /* how often some group went uncounted */
 } sres_domain_totals_t;
 
 typedef struct {

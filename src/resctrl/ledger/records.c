@@ -59,6 +59,10 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD(sres_step_record_t, job_option, TEXT),
 	SRES_FIELD(sres_step_record_t, job_asked, TEXT),
 	SRES_FIELD(sres_step_record_t, step_asked, TEXT),
+	SRES_FIELD(sres_step_record_t, array_job, UNSIGNED),
+	SRES_FIELD(sres_step_record_t, array_task, UNSIGNED),
+	SRES_FIELD(sres_step_record_t, would_get, TEXT),
+	SRES_FIELD(sres_step_record_t, would_be_private, BITSET),
 	{ 0 },
 };
 

@@ -73,6 +73,10 @@ typedef struct {
 	char *job_option; /* the text of the job's --resctrl */
 	char *job_asked; /* the limits, as --resctrl spells them */
 	char *step_asked;
+	uint32_t array_job; /* as in sres_request_t */
+	uint32_t array_task;
+	char *would_get; /* in observe mode, the schemata of its grant */
+	sres_bitset_t would_be_private; /* slots */
 } sres_step_record_t;
 
 /* The root group's masks, from the first reservation to the last. */

@@ -12,6 +12,8 @@
 typedef struct {
 	const sres_settings_t *settings; /* of the node that runs the step */
 	uint32_t job_id;
+	uint32_t array_job; /* 0 outside an array */
+	uint32_t array_task;
 	const char *step; /* as in sres_step_id_t */
 	uint32_t uid;
 	const char *qos; /* kept for the job's later steps; may be NULL */

@@ -85,14 +85,23 @@ extern int sres_step_write_record(sres_step_t *step,
 			sres_limits_format(sres_request_shown_for_job(request)),
 		.step_asked = sres_limits_format(
 			sres_request_shown_for_step(request)),
+		.array_job = request->array_job,
+		.array_task = request->array_task,
 	};
 	sres_error_t err;
 	int rc = sres_ledger_write(step->root, &sres_step_records, step->name,
 				   &record, &step->record_fd, &err);
 
+	if ((request->settings->mode == SRES_MODE_OBSERVE) &&
+	    step->grant.values) {
+		record.would_get = sres_schemata_format(&step->node.hardware,
+							step->grant.values);
+		record.would_be_private = step->grant.private_slots;
+	}
 	free(record.cgroup);
 	free(record.job_asked);
 	free(record.step_asked);
+	free(record.would_get);
 	return rc ? sres_notice_error(log, &err) : 0;
 }
 

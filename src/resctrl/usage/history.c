@@ -8,28 +8,39 @@
 
 #include "src/resctrl/policy/values.h"
 
-static bool _member_matches(json_object *record, const char *key,
-			    const char *wanted)
+extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs)
 {
-	return !wanted ||
-	       sres_equal(sres_json_get_string(record, key, NULL), wanted);
+	return sres_job_ids_match(jobs, sres_figure_get(record, "job"),
+				  sres_figure_get(record, "array_job"),
+				  sres_figure_get(record, "array_task"),
+				  sres_json_get_string(record, "step", NULL));
+}
+
+static bool _is_users(json_object *record, const sres_names_t *users)
+{
+	const char *name = sres_json_get_string(record, "user", NULL);
+	uint64_t uid;
+
+	sres_vec_for_each (user, users)
+		if (sres_equal(*user, name) ||
+		    (sres_parse_u64(*user, 10, &uid) &&
+		     (uid == sres_figure_get(record, "uid"))))
+			return true;
+	return false;
 }
 
 static bool _matches(const sres_history_t *history, json_object *record)
 {
-	uint64_t uid;
+	const char *node = sres_json_get_string(record, "node", NULL);
 
-	if ((sres_figure_get(record, "end") < (uint64_t) history->since) ||
-	    (history->until &&
-	     (sres_figure_get(record, "start") > (uint64_t) history->until)) ||
-	    (history->job &&
-	     (sres_figure_get(record, "job") != history->job)) ||
-	    !_member_matches(record, "step", history->step) ||
-	    !_member_matches(record, "node", history->node))
-		return false;
-	return _member_matches(record, "user", history->user) ||
-	       (sres_parse_u64(history->user, 10, &uid) &&
-		(uid == sres_figure_get(record, "uid")));
+	return (sres_figure_get(record, "end") >= (uint64_t) history->since) &&
+	       (!history->until || (sres_figure_get(record, "start") <=
+				    (uint64_t) history->until)) &&
+	       (!history->jobs.count ||
+		sres_record_is_of(record, &history->jobs)) &&
+	       (!history->nodes.count ||
+		(node && sres_names_search(&history->nodes, node))) &&
+	       (!history->users.count || _is_users(record, &history->users));
 }
 
 extern uint64_t sres_history_fabric_bytes(json_object *record)
@@ -50,6 +61,8 @@ static uint64_t _sort_figure(sres_sort_key_t sort_by, json_object *record)
 		return sres_figure_get(record, "cache_peak_bytes");
 	case SRES_SORT_FABRIC:
 		return sres_history_fabric_bytes(record);
+	case SRES_SORT_BESIDE:
+		return sres_figure_get(record, "beside_bytes");
 	default:
 		return sres_figure_get(record, "memory_bytes");
 	}
@@ -81,6 +94,13 @@ extern void sres_history_add(void *context, json_object *record)
 
 	if (!_matches(history, record))
 		return;
+	if (history->beside.count) {
+		uint64_t bytes = sres_beside_bytes(&history->beside, record);
+
+		if (bytes == SRES_UNKNOWN)
+			return;
+		sres_json_put_u64(record, "beside_bytes", bytes);
+	}
 	history->matched++;
 	sort_value = _sort_figure(history->sort_by, record);
 	sort_value = (sort_value == SRES_UNKNOWN) ? 0 : (sort_value + 1);
@@ -144,7 +164,7 @@ extern int sres_history_parse_time(const char *text, time_t now, time_t *when,
 	} else if (!_parse_ago(text, now, when) && !_parse_date(text, when)) {
 		return sres_value_refuse(
 			err, text,
-			"is not a time: write 2026-03-10, 2026-03-10T14:00, or 12h for so long ago");
+			"is not a time: write 2026-03-10, 2026-03-10T14:00, now-7days, or 12h for so long ago");
 	}
 	*when = SRES_MAX(*when, 1);
 	return 0;

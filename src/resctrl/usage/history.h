@@ -4,13 +4,15 @@
 #ifndef SRES_USAGE_HISTORY_H
 #define SRES_USAGE_HISTORY_H
 
-#include "src/resctrl/usage/figure.h"
+#include "src/resctrl/usage/beside.h"
+#include "src/resctrl/usage/job_id.h"
 
 typedef enum {
 	SRES_SORT_TRAFFIC,
 	SRES_SORT_BANDWIDTH, /* the peak */
 	SRES_SORT_CACHE,
 	SRES_SORT_FABRIC, /* bytes received and sent */
+	SRES_SORT_BESIDE,
 } sres_sort_key_t;
 
 typedef struct {
@@ -19,20 +21,22 @@ typedef struct {
 	json_object *record;
 } sres_history_entry_t;
 
-/* Zeros and NULLs select everything. The strings are the caller's. */
+/* Zeros and NULLs select everything. The lists are the caller's. */
 typedef struct {
 	time_t since; /* steps that ran at any time between these two */
 	time_t until;
-	uint32_t job;
-	const char *step;
-	const char *user; /* a name or a number */
-	const char *node;
+	sres_job_ids_t jobs;
+	sres_names_t users; /* names or numbers */
+	sres_names_t nodes; /* sorted */
+	sres_beside_t beside; /* steps that shared with these get beside_bytes */
 	sres_sort_key_t sort_by;
 	size_t limit; /* at least 1 */
 
 	uint64_t matched;
 	SRES_VEC(sres_history_entry_t) kept; /* at most 2 * limit */
 } sres_history_t;
+
+extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs);
 
 /* A visitor for sres_log_scan(), whose context is the history. */
 extern void sres_history_add(void *context, json_object *record);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A job or step, as people name it to Slurm's commands. */
 
-#ifndef SRES_RESCTRL_USAGE_JOB_ID_H
-#define SRES_RESCTRL_USAGE_JOB_ID_H
+#ifndef SRES_USAGE_JOB_ID_H
+#define SRES_USAGE_JOB_ID_H
 
 #include "src/resctrl/usage/figure.h"
 

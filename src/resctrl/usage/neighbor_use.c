@@ -68,7 +68,7 @@ static bool _add_domain(sres_neighbor_sums_t *sums,
 	if (totals->cache_bytes != SRES_UNKNOWN)
 		sres_figure_add(&sums->cache_mean_bytes,
 				(totals->held / (span / SRES_NS_PER_MS)) << 10);
-	sums->complete &= !missed && !totals->incomplete;
+	sums->complete &= !missed && !totals->gaps;
 	return true;
 }
 

@@ -127,16 +127,16 @@ static void _put_causes(json_object *limits, const sres_request_t *request)
 
 static void _put_job(json_object *record, const sres_record_facts_t *facts)
 {
-	bool array = facts->array_job;
+	bool array = facts->request->array_job;
 
 	sres_json_put_string(record, "job_name", facts->job_name);
 	sres_json_put_string(record, "account", facts->account);
 	sres_json_put_string(record, "partition", facts->partition);
 	sres_json_put_string(record, "qos", facts->qos);
 	sres_figure_put(record, "array_job",
-			array ? facts->array_job : SRES_UNKNOWN);
+			array ? facts->request->array_job : SRES_UNKNOWN);
 	sres_figure_put(record, "array_task",
-			array ? facts->array_task : SRES_UNKNOWN);
+			array ? facts->request->array_task : SRES_UNKNOWN);
 }
 
 extern json_object *sres_record_make(const sres_record_facts_t *facts,

@@ -25,8 +25,6 @@ typedef struct {
 	const char *account;
 	const char *partition;
 	const char *qos;
-	uint32_t array_job; /* 0 outside an array */
-	uint32_t array_task;
 	int shared; /* another job was on the node: 1, 0, or -1 for unknown */
 	json_object *cpu_frequency; /* or NULL */
 	json_object *gpus; /* or NULL */

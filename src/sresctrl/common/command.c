@@ -92,6 +92,14 @@ extern const char *sres_flag(const sres_args_t *args, const char *name)
 	return NULL;
 }
 
+extern void sres_flag_set(sres_args_t *args, const char *name,
+			  const char *value)
+{
+	for (int i = 0; i < _flag_count(args->command); i++)
+		if (sres_equal(args->command->flags[i].name, name))
+			args->values[i] = value;
+}
+
 extern int sres_flag_number(const sres_args_t *args, const char *name,
 			    uint64_t min, uint64_t max, uint64_t *value)
 {
@@ -105,6 +113,18 @@ extern int sres_flag_number(const sres_args_t *args, const char *name,
 			  "is not a whole number from %" PRIu64 " to %" PRIu64,
 			  min, max);
 	return sres_usage_error(args, "--%s: %s", name, err.text);
+}
+
+extern int sres_flag_jobs(const sres_args_t *args, const char *name,
+			  sres_job_ids_t *jobs)
+{
+	const char *text = sres_flag(args, name);
+
+	if (!text || sres_job_ids_parse(text, jobs))
+		return SRES_EXIT_OK;
+	return sres_usage_error(
+		args, "--%s takes jobs or steps like 1234, 1234_5 or 1234.0,1240",
+		name);
 }
 
 static int _print_help(const sres_command_t *command)

@@ -5,6 +5,7 @@
 #define SRES_SRESCTRL_COMMON_COMMAND_H
 
 #include "src/resctrl/model/notice.h"
+#include "src/resctrl/usage/job_id.h"
 #include "src/sresctrl/common/table.h"
 
 enum {
@@ -58,10 +59,16 @@ struct sres_command {
 
 /* The last value given, "" for a flag that takes none, or NULL if absent. */
 extern const char *sres_flag(const sres_args_t *args, const char *name);
+extern void sres_flag_set(sres_args_t *args, const char *name,
+			  const char *value);
 
 /* Returns SRES_EXIT_*. If the flag is absent, *value is unchanged. */
 extern int sres_flag_number(const sres_args_t *args, const char *name,
 			    uint64_t min, uint64_t max, uint64_t *value);
+
+/* The same for a list of jobs. Free it after a failure too. */
+extern int sres_flag_jobs(const sres_args_t *args, const char *name,
+			  sres_job_ids_t *jobs);
 
 /* argv[0] is the command's name. Returns the exit status. */
 extern int sres_command_run(const sres_command_t *command, int argc,

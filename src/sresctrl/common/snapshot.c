@@ -98,6 +98,22 @@ static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
 	return given;
 }
 
+static json_object *_limits_observed(const sres_hardware_t *hardware,
+				     const sres_step_record_t *record)
+{
+	json_object *given;
+	uint64_t *values;
+
+	if (!record->would_get || !hardware->slots)
+		return NULL;
+	values = sres_schemata_new(hardware);
+	sres_schemata_read(hardware, record->would_get, values);
+	given = sres_given_json(hardware, values, &record->would_be_private,
+				&record->whole_domains);
+	free(values);
+	return given;
+}
+
 extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 			      sres_error_t *err)
 {
@@ -133,6 +149,7 @@ extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 		else
 			_read_affinity(step);
 		step->given = _limits_in_force(snapshot, step);
+		step->would_get = _limits_observed(hardware, step->record);
 	}
 	return 0;
 }
@@ -144,6 +161,7 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 		free(step->asked);
 		sres_bitset_free(&step->cpus);
 		json_object_put(step->given);
+		json_object_put(step->would_get);
 	}
 	sres_vec_for_each (node, &snapshot->nodes)
 		sres_settings_free(node);
@@ -152,6 +170,11 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 	sres_live_steps_free(&snapshot->live_steps);
 	sres_groups_free(&snapshot->groups);
 	sres_hardware_free(&snapshot->hardware);
+}
+
+extern uint64_t sres_snapshot_domain_bandwidth(const sres_snapshot_t *snapshot)
+{
+	return snapshot->nodes.count ? snapshot->nodes.at->domain_bandwidth : 0;
 }
 
 extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,

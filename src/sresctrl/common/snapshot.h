@@ -18,6 +18,7 @@ typedef struct {
 	/* Only root can read these from the ledger; else NULL or false. */
 	char *user;
 	char *asked; /* its limits, in words */
+	json_object *would_get; /* in observe mode; like given */
 	bool confined; /* its tasks cannot leave its CPUs */
 } sres_snapshot_step_t;
 
@@ -34,6 +35,9 @@ typedef struct {
 extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 			      sres_error_t *err);
 extern void sres_snapshot_free(sres_snapshot_t *snapshot);
+
+/* As the first of its nodes has it; 0 if that is unknown. */
+extern uint64_t sres_snapshot_domain_bandwidth(const sres_snapshot_t *snapshot);
 
 /* Whether the step can run in a domain; true where its CPUs are unknown. */
 extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,

@@ -6,8 +6,13 @@
 #include <libsmartcols.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/resctrl/base/units.h"
+
+#define KIND(column) ((sres_cell_t) ((column)->cell % SRES_CELL_OPTIONAL))
+#define SEPARATOR "  "
+#define NARROWEST_WRAP 20
 
 #define for_each_column(column, table) \
 	for (const sres_column_t *(column) = (table)->columns; (column)->key; \
@@ -61,10 +66,10 @@ static char *_cell_text(json_object *row, const sres_column_t *column)
 			sres_append(&text, "%s", i ? "," : "");
 			_append_value(&text,
 				      json_object_array_get_idx(value, i),
-				      column->cell);
+				      KIND(column));
 		}
 	} else if (value) {
-		_append_value(&text, value, column->cell);
+		_append_value(&text, value, KIND(column));
 	}
 	if (text && !*text)
 		sres_replace(&text, NULL);
@@ -77,9 +82,8 @@ static struct libscols_table *_new_table(void)
 
 	if (!out)
 		abort();
-	/* The same text on a terminal as in a pipe: nothing is cut to fit. */
 	scols_table_set_termforce(out, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(out, "  ");
+	scols_table_set_column_separator(out, SEPARATOR);
 	return out;
 }
 
@@ -90,32 +94,89 @@ static void _print_and_free(struct libscols_table *out)
 	scols_unref_table(out);
 }
 
+typedef struct {
+	const sres_column_t *column;
+	size_t width;
+} shown_t;
+
+typedef SRES_VEC(shown_t) layout_t;
+
+static void _lay_out(layout_t *layout, const sres_table_t *table,
+		     json_object *rows)
+{
+	for_each_column (column, table) {
+		size_t width = 0;
+
+		sres_json_for_each (row, rows) {
+			char *text = _cell_text(row, column);
+
+			width = SRES_MAX(width, text ? strlen(text) : 0);
+			free(text);
+		}
+		if (column->cell & SRES_CELL_WRAPS)
+			width = SRES_MIN(width, NARROWEST_WRAP);
+		if (column->heading &&
+		    (width || !(column->cell & SRES_CELL_OPTIONAL)))
+			*sres_vec_push(layout) = (shown_t) {
+				column, SRES_MAX(width, strlen(column->heading))
+			};
+	}
+}
+
+/* Leaves columns out, from the right. Returns their headings, or NULL. */
+static char *_fit(layout_t *layout, size_t room)
+{
+	char *left_out = NULL;
+	size_t width = 0;
+
+	sres_vec_for_each (shown, layout)
+		width += shown->width + (width ? strlen(SEPARATOR) : 0);
+	for (size_t i = layout->count; (width > room) && i--;) {
+		if (!(layout->at[i].column->cell & SRES_CELL_WIDE))
+			continue;
+		width -= layout->at[i].width + strlen(SEPARATOR);
+		sres_append(&left_out, " %s", layout->at[i].column->heading);
+		sres_vec_remove(layout, i);
+	}
+	return left_out;
+}
+
 extern void sres_table_print(const sres_table_t *table, json_object *rows)
 {
 	struct libscols_table *out = _new_table();
+	bool terminal = isatty(STDOUT_FILENO);
+	layout_t layout = { 0 };
+	char *left_out = NULL;
 
-	for_each_column (column, table)
-		if (column->heading)
-			scols_table_new_column(
-				out, column->heading, 0,
-				(column->cell == SRES_CELL_TEXT) ?
-					0 :
-					SCOLS_FL_RIGHT);
+	_lay_out(&layout, table, rows);
+	if (terminal)
+		left_out = _fit(&layout, scols_table_get_termwidth(out));
+	sres_vec_for_each (shown, &layout) {
+		int flags = (KIND(shown->column) == SRES_CELL_TEXT) ?
+				    0 :
+				    SCOLS_FL_RIGHT;
+
+		if (terminal && (shown->column->cell & SRES_CELL_WRAPS)) {
+			scols_table_set_termforce(out, SCOLS_TERMFORCE_ALWAYS);
+			flags |= SCOLS_FL_WRAP;
+		}
+		scols_table_new_column(out, shown->column->heading, 0, flags);
+	}
 	sres_json_for_each (row, rows) {
 		struct libscols_line *line = scols_table_new_line(out, NULL);
-		size_t index = 0;
 
-		for_each_column (column, table) {
-			char *text;
+		for (size_t i = 0; i < layout.count; i++) {
+			char *text = _cell_text(row, layout.at[i].column);
 
-			if (!column->heading)
-				continue;
-			text = _cell_text(row, column);
-			scols_line_set_data(line, index++, text ? text : "-");
+			scols_line_set_data(line, i, text ? text : "-");
 			free(text);
 		}
 	}
 	_print_and_free(out);
+	if (left_out && sres_json_length(rows))
+		printf("(A pipe or a wider terminal also shows%s.)\n", left_out);
+	sres_vec_free(&layout);
+	free(left_out);
 }
 
 extern void sres_table_print_section(const sres_table_t *table,

@@ -19,11 +19,18 @@ typedef enum {
 	SRES_CELL_RATE, /* of bytes per second: 12.5GB/s */
 } sres_cell_t;
 
+/* These may be added to it. In a pipe, nothing is left out or cut to fit. */
+enum {
+	SRES_CELL_OPTIONAL = 4, /* left out if it is null in every row */
+	SRES_CELL_WIDE = 8, /* left out if the terminal is too narrow */
+	SRES_CELL_WRAPS = 16, /* a long text, for the last column */
+};
+
 /* A list of them ends with an empty one. */
 typedef struct {
 	const char *key; /* in JSON */
 	const char *heading; /* in text; NULL leaves the column out there */
-	sres_cell_t cell;
+	int cell;
 	const char *help;
 } sres_column_t;
 

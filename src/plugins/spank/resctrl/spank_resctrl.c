@@ -30,6 +30,52 @@ SPANK_PLUGIN(resctrl, 1)
 /* With room for one byte too many, so that a cut value is still refused. */
 static char given[SRES_OPTION_MAX_BYTES + 2];
 
+/* Whether the user gave the option, in any way; it may be empty. */
+static bool chosen;
+
+/* The client's variable for the option's default, or NULL. */
+static const char *_default_variable(void)
+{
+	static const char *const names[][2] = {
+		{ "sbatch", "SBATCH_RESCTRL" },
+		{ "salloc", "SALLOC_RESCTRL" },
+		{ "srun", "SLURM_RESCTRL" },
+	};
+
+	for (size_t i = 0; i < SRES_COUNT(names); i++)
+		if (sres_equal(program_invocation_short_name, names[i][0]))
+			return names[i][1];
+	return NULL;
+}
+
+static const char *_users_default(void)
+{
+	const char *value =
+		_default_variable() ? getenv(_default_variable()) : NULL;
+
+	return (value && *value) ? value : NULL;
+}
+
+/* Slurm reads it after the #SBATCH lines, and before the command line. */
+static void _reset_inherited(void)
+{
+	if (_users_default())
+		setenv(SLURM_INHERITED_ENV, _users_default(), 1);
+	else
+		unsetenv(SLURM_INHERITED_ENV);
+}
+
+static void _check_users_default(void)
+{
+	sres_option_t option;
+	sres_error_t err;
+
+	if (!sres_option_parse(_users_default(), &option, &err))
+		return;
+	slurm_error("%s: %s", _default_variable(), err.text);
+	exit(1);
+}
+
 static void _help(void)
 {
 	fputs(sres_option_help(), stdout);
@@ -51,7 +97,8 @@ static int _take_option(int id, const char *value, int remote)
 	 * sbatch sets this for each component of a heterogeneous job, and reads
 	 * it after the #SBATCH lines of the next, which it would override.
 	 */
-	unsetenv(SLURM_INHERITED_ENV);
+	_reset_inherited();
+	chosen = true;
 	if (sres_option_parse(given, &option, &err)) {
 		slurm_error("--resctrl: %s", err.text);
 		return -1;
@@ -133,7 +180,8 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 		_help();
 	if ((context == S_CTX_ALLOCATOR) || (context == S_CTX_LOCAL)) {
 		unsetenv(SRES_SPANK_OPTION_ENV);
-		unsetenv(SLURM_INHERITED_ENV);
+		_check_users_default();
+		_reset_inherited();
 		unsetenv(SRES_STEP_OPTION_ENV);
 		unsetenv(SRES_ALLOCATES_ENV);
 		/* Only an srun inside a job belongs to that job. */
@@ -168,10 +216,41 @@ static void _set_step_variables(spank_t spank)
 		spank_setenv(spank, SRES_JOB_OPTION_ENV, given, 1);
 }
 
+/* A mistake in plugstack.conf must not keep everybody from submitting. */
+static const char *_sites_default(int argc, char **argv)
+{
+	static const char key[] = "default=";
+	const char *words = NULL;
+	sres_option_t option;
+	sres_error_t err;
+
+	for (int i = 0; i < argc; i++) {
+		if (!sres_starts_with(argv[i], key))
+			slurm_error(
+				"spank_resctrl: ignoring '%s' in plugstack.conf: write default=WORD,WORD without spaces",
+				argv[i]);
+		else if (sres_option_parse(argv[i] + strlen(key), &option,
+					   &err))
+			slurm_error(
+				"spank_resctrl: ignoring default= in plugstack.conf: %s",
+				err.text);
+		else
+			words = argv[i] + strlen(key);
+	}
+	return words;
+}
+
+/* It is the option of a new job, and of none of the steps in it. */
+static int _use_sites_default(spank_t spank, const char *words)
+{
+	if (!words)
+		return ESPANK_SUCCESS;
+	spank_job_control_setenv(spank, SRES_SPANK_OPTION_ENV, words, 1);
+	return setenv(SRES_JOB_OPTION_ENV, words, 1);
+}
+
 extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-	(void) argc;
-	(void) argv;
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
 		sres_unserved_prepare(spank);
@@ -179,6 +258,9 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
 	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
+	} else if (argc && !chosen && _default_variable() &&
+		   ((spank_context() == S_CTX_ALLOCATOR) || _allocates())) {
+		return _use_sites_default(spank, _sites_default(argc, argv));
 	}
 	return ESPANK_SUCCESS;
 }

@@ -121,6 +121,10 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 	const stepd_step_rec_t *slurm = context->slurm;
 
 	_read_cpus(context);
+	if (slurm->array_task_id != NO_VAL) {
+		context->request.array_job = slurm->array_job_id;
+		context->request.array_task = slurm->array_task_id;
+	}
 	context->trusted.oversubscribed = true;
 	if (slurm->batch && _receive(context, err))
 		return -1;

@@ -17,3 +17,15 @@ extern bool sres_in_hosts(const char *hostlist, const char *node)
 	slurm_hostlist_destroy(hosts);
 	return found;
 }
+
+extern void sres_hosts_expand(const char *hostlist, sres_names_t *nodes)
+{
+	struct hostlist *hosts = slurm_hostlist_create(hostlist);
+	char *node;
+
+	if (!hosts)
+		return;
+	while ((node = slurm_hostlist_shift(hosts)))
+		*sres_vec_push(nodes) = node;
+	slurm_hostlist_destroy(hosts);
+}

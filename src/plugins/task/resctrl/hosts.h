@@ -4,9 +4,11 @@
 #ifndef SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 #define SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 
-#include <stdbool.h>
+#include "src/resctrl/base/text.h"
 
 /* An sres_in_hosts_t. A list that Slurm cannot read has no node. */
 extern bool sres_in_hosts(const char *hostlist, const char *node);
+
+extern void sres_hosts_expand(const char *hostlist, sres_names_t *nodes);
 
 #endif

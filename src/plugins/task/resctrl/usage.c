@@ -230,10 +230,6 @@ static json_object *_record(const sres_context_t *context)
 		.account = context->trusted.account,
 		.partition = context->trusted.partition,
 		.qos = context->trusted.qos,
-		.array_job = (slurm->array_task_id == NO_VAL) ?
-				     0 :
-				     slurm->array_job_id,
-		.array_task = slurm->array_task_id,
 		.shared = usage.other_job_seen,
 		.cpu_frequency = context->cpu_frequency,
 		.gpus = context->gpus,
