@@ -58,5 +58,6 @@ install -D -m 644 etc/slurm-resctrl.logrotate \
 %config(noreplace) %{_sysconfdir}/logrotate.d/%{name}
 %{_bindir}/sresctrl
 %{_libdir}/slurm/*_resctrl.so
+%{_prefix}/lib/systemd/system/sresctrl-metrics.*
 %{_datadir}/bash-completion/completions/sresctrl.bash
 %{_mandir}/man*/*

@@ -33,6 +33,7 @@ sresctrl_SOURCES = \
 	common/node_config.c common/node_config.h \
 	common/observed.c common/observed.h \
 	common/period.c common/period.h \
+	common/samples.c common/samples.h \
 	common/snapshot.c common/snapshot.h \
 	common/table.c common/table.h \
 	common/terminal.c common/terminal.h \

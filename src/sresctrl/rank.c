@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <search.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "src/sresctrl/accounting/job_use.h"
@@ -135,10 +136,7 @@ static void _add_job(void *context, sres_acct_job_t *job)
 static void _put_hours(json_object *row, const char *key, double seconds,
 		       bool json)
 {
-	char *text = sres_format("%.*f", json ? 4 : 1, seconds / 3600);
-
-	sres_json_put(row, key, json_object_new_double_s(seconds / 3600, text));
-	free(text);
+	sres_json_put_decimal(row, key, seconds / 3600, json ? 4 : 1);
 }
 
 static void _put_group(json_object *row, const group_t *group, bool json)

@@ -12,19 +12,6 @@ setup_file() {
 	use_usage_log
 }
 
-# tres sacct|sstat STEP FIELD NAME: fails while there is none.
-tres() {
-	local list
-
-	list=$("$1" -nP --noconvert -j "$2" -o "$3")
-	[[ ,$list =~ ,$4=([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
-}
-
-# logged JOB FILTER: over the records of all its nodes.
-logged() {
-	records "$1" | jq --slurp --raw-output "$2"
-}
-
 assert_sacct_is_exact() {
 	local job=$1
 

@@ -95,3 +95,48 @@ port_series() {
 	assert_contains "$ours" ib_octets
 	assert_equal "$ours" "$theirs"
 }
+
+# series BEFORE AFTER: for promtool, each sample rising evenly for two hours.
+series() {
+	jq --null-input --rawfile before "$1" --rawfile after "$2" '
+		def samples: [splits("\n") | select(test("^slurm")) |
+			capture("^(?<key>.*) (?<value>[^ ]+)$") | .value |= tonumber] | from_entries;
+		($before | samples) as $old | $after | samples | to_entries | map({
+			series: (.key | if test("[{]") then sub("[{]"; "{instance=\"n1\",") else . + "{instance=\"n1\"}" end),
+			values: "\(.value)+\(if .key | test("_total") then .value - ($old[.key] // 0) else 0 end)x120"})'
+}
+
+@test "every query of the dashboard finds real metrics, and a healthy node raises no alert" {
+	local dir=$BATS_TEST_TMPDIR
+
+	use_config <<<'domain_bandwidth: 1GB/s'
+	start_job held -w node1
+	sresctrl metrics --output="$dir/before"
+	as alice srun -w node1 workload rate 50 2
+	sresctrl metrics --output="$dir/after"
+	promtool check metrics <"$dir/after"
+	assert_matches "$(<"$dir/after")" 'domain_memory_bytes_total.domain="0". [1-9][0-9]{8}'
+	assert_lacks "$(as bob sresctrl metrics)" domain_memory_bytes_total
+
+	series "$dir/before" "$dir/after" >"$dir/series"
+	jq --slurpfile series "$dir/series" --arg rules "$PWD/etc/slurm-resctrl.alerts.yml" '{
+		rule_files: [$rules],
+		tests: [{interval: "1m", input_series: $series[0], promql_expr_test: [
+			(.panels[].targets[].expr | gsub("[$]instance"; ".*") | {
+				expr: "count(\(.)) > bool 0", eval_time: "100m",
+				exp_samples: [{labels: "{}", value: 1}]}),
+			{expr: "ALERTS", eval_time: "100m", exp_samples: []}]}]}' \
+		etc/slurm-resctrl.grafana.json >"$dir/test.yml"
+	promtool test rules "$dir/test.yml"
+}
+
+@test "each alert fires for its cause, from metrics that exist" {
+	local name
+
+	use_config <<<'domain_bandwidth: 1GB/s'
+	promtool test rules testsuite/system/alerts.yml
+	run -0 sresctrl metrics
+	while read -r name; do
+		assert_contains "$output" "# TYPE $name "
+	done < <(grep -oE 'slurm_resctrl_[a-z_]+' etc/slurm-resctrl.alerts.yml)
+}

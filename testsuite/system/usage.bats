@@ -62,6 +62,24 @@ counters_read() {
 	assert_equal "$(stat -c '%U %a' "$USAGE_LOG")" 'root 600'
 }
 
+@test "a report has the neighbors, a line over time, and the time under a ceiling" {
+	run -0 as alice env LC_ALL=C srun --resctrl=report,max_bandwidth=30% \
+		sh -c 'sleep 3; exec workload rate 40 3'
+	assert_matches "$output" 'Neighbors: +moved [0-9.]+[KM]iB, held '
+	assert_matches "$output" 'Over time: +[^ ]*_[^ ]*#'
+	assert_matches "$output" "Ceilings: +[0-9.]+ of [0-9.]+ s under bandwidth 30% in domain 0 \\(the step's"
+}
+
+@test "a step's report arrives after scancel of its batch job" {
+	local job
+
+	job=$(as alice sbatch --parsable --wrap 'srun --resctrl=report hold /tmp/cancelled')
+	wait_for test -s /tmp/cancelled
+	scancel "$job"
+	wait_for queue_is_empty
+	assert_contains "$(<"/home/alice/slurm-$job.out")" "resctrl: step $job.0 "
+}
+
 @test "a report reaches a terminal" {
 	run -0 script -qec 'srun --pty --resctrl=report tty' /dev/null
 	assert_contains "$output" /dev/pts/
@@ -132,6 +150,44 @@ counters_read() {
 	run -2 sresctrl history --since=tuesday
 	run -1 as alice sresctrl history
 	assert_contains "$output" 'Permission denied'
+
+	mkdir -p "$BATS_TEST_TMPDIR/logs/node1"
+	echo "$all" >"$BATS_TEST_TMPDIR/logs/node1/log"
+	gzip --keep "$BATS_TEST_TMPDIR/logs/node1/log"
+	run -0 sresctrl history --user=bob,carol --node='node[1-3]' --since=now-7days "$BATS_TEST_TMPDIR/logs"
+	assert_contains "$output" ' bob '
+	assert_contains "$output" 'log.gz is compressed'
+	run -1 sresctrl history "$BATS_TEST_TMPDIR/logs/node1/log.gz"
+	assert_fits "$(script -qec 'stty cols 80; sresctrl history 2>/dev/null' /dev/null)"
+}
+
+@test "a ceiling that comes and goes is timed, with its cause" {
+	use_usage_log 'classes: [{name: urgent, allow: {user: bob}},
+		{name: low, max_bandwidth: 30%, only_on_sockets_with: [urgent]}]' \
+		'rules: [{when: {user: alice}, class: low}]'
+	start_job low --resctrl=report
+	as bob srun --resctrl=class=urgent sleep 3
+	release_job low
+	assert_contains "$(job_output low)" '(class low beside a job of class urgent)'
+	wait_for has_records "${JOB[low]}" 1
+	assert_json "$(records "${JOB[low]}")" '.limits.limited_milliseconds as $time |
+		$time > 1000 and $time < .elapsed_milliseconds'
+}
+
+@test "in observe mode, status and history show what a step would get" {
+	use_usage_log 'mode: observe' 'domain_bandwidth: 20MB/s' 'sample_interval: 1s'
+	start_job other
+	as alice srun --quiet --resctrl=max_bandwidth=10% workload rate 20 900 &>/dev/null 3>&- &
+	wait_for pgrep -x workload
+	run -0 sresctrl status --job=$((JOB[other] + 1)) --json
+	assert_json "$output" '[.steps[] | [.would_get, .used_more]] ==
+		[["bandwidth 10% in domain 0", "bandwidth"]]'
+	run -0 script -qec 'stty cols 80; sresctrl status' /dev/null
+	echo "$output"
+	assert_fits "$output"
+	cancel_all_jobs
+	wait_for has_records $((JOB[other] + 1)) 1
+	assert_matches "$(sresctrl history)" 'bandwidth +bandwidth 10% in domain 0'
 }
 
 @test "a full disk does not fail a step, and is logged" {

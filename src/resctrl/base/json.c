@@ -81,6 +81,15 @@ extern void sres_json_put_string(json_object *parent, const char *key,
 	free(valid);
 }
 
+extern void sres_json_put_decimal(json_object *parent, const char *key,
+				  double value, int decimals)
+{
+	char *text = sres_format("%.*f", decimals, value);
+
+	sres_json_put(parent, key, json_object_new_double_s(value, text));
+	free(text);
+}
+
 extern void sres_json_put_names(json_object *parent, const char *key,
 				const sres_names_t *names)
 {

@@ -21,6 +21,10 @@ extern void sres_json_put_bool(json_object *parent, const char *key,
 extern void sres_json_put_u64(json_object *parent, const char *key,
 			      uint64_t value);
 
+/* It is written with so many decimals. */
+extern void sres_json_put_decimal(json_object *parent, const char *key,
+				  double value, int decimals);
+
 /* Bytes that are not UTF-8 become '?', so the output is always valid JSON. */
 extern void sres_json_put_string(json_object *parent, const char *key,
 				 const char *value);

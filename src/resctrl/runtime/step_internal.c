@@ -7,6 +7,7 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/ledger/live_steps.h"
+#include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/cgroup.h"
 #include "src/resctrl/node/resctrl_fs.h"
 

@@ -6,34 +6,6 @@
 #include "src/resctrl/policy/values.h"
 #include "src/sresctrl/commands.h"
 
-static int _ascending(const void *a, const void *b)
-{
-	double x = *(const double *) a, y = *(const double *) b;
-
-	return (x > y) - (x < y);
-}
-
-extern double sres_bench_median(const double *samples, size_t rounds)
-{
-	double known[SRES_BENCH_MAX_ROUNDS];
-	size_t count = 0;
-
-	for (size_t round = 0; round < rounds; round++)
-		if (samples[round] >= 0)
-			known[count++] = samples[round];
-	qsort(known, count, sizeof(*known), _ascending);
-	return count ? ((known[(count - 1) / 2] + known[count / 2]) / 2) : -1;
-}
-
-extern void sres_bench_put(json_object *parent, const char *key, double value,
-			   int decimals)
-{
-	char *text = sres_format("%.*f", decimals, value);
-
-	sres_json_put(parent, key, json_object_new_double_s(value, text));
-	free(text);
-}
-
 extern void sres_bench_put_ratios(json_object *row, const char *key,
 				  const double *samples, const double *baseline,
 				  size_t rounds, int decimals)
@@ -41,13 +13,14 @@ extern void sres_bench_put_ratios(json_object *row, const char *key,
 	char *min_key = sres_format("%s_min", key);
 	char *max_key = sres_format("%s_max", key);
 	double ratios[SRES_BENCH_MAX_ROUNDS];
+	sres_sample_summary_t summary;
 
 	for (size_t round = 0; round < rounds; round++)
 		ratios[round] = samples[round] / baseline[round];
-	qsort(ratios, rounds, sizeof(*ratios), _ascending);
-	sres_bench_put(row, key, sres_bench_median(ratios, rounds), decimals);
-	sres_bench_put(row, min_key, ratios[0], decimals);
-	sres_bench_put(row, max_key, ratios[rounds - 1], decimals);
+	summary = sres_summarize(ratios, rounds);
+	sres_json_put_decimal(row, key, summary.median, decimals);
+	sres_json_put_decimal(row, min_key, summary.least, decimals);
+	sres_json_put_decimal(row, max_key, summary.most, decimals);
 	free(min_key);
 	free(max_key);
 }

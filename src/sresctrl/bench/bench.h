@@ -6,6 +6,7 @@
 
 #include "src/resctrl/runtime/step.h"
 #include "src/sresctrl/common/command.h"
+#include "src/sresctrl/common/samples.h"
 
 extern const sres_command_t sres_bench_isolation_command;
 extern const sres_command_t sres_bench_pipe_command;
@@ -14,13 +15,6 @@ extern const sres_command_t sres_bench_pipe_command;
 
 #define SRES_BENCH_FLAG_FORCE \
 	{ "force", NULL, "run although that disturbs the jobs on this node" }
-
-/* Negative samples are unknown, and left out. Returns -1 if all of them are. */
-extern double sres_bench_median(const double *samples, size_t rounds);
-
-/* Adds a number that is printed with that many decimals. */
-extern void sres_bench_put(json_object *parent, const char *key, double value,
-			   int decimals);
 
 /*
  * Divides each round's sample by its baseline. Adds the median of these ratios

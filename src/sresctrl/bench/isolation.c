@@ -165,7 +165,7 @@ static int _measure(bench_t *bench, sres_error_t *err)
 static double _median(const bench_t *bench, case_t which,
 		      sres_trial_result_t result)
 {
-	return sres_bench_median(bench->results[which][result], bench->rounds);
+	return sres_summarize(bench->results[which][result], bench->rounds).median;
 }
 
 static void _add_row(const bench_t *bench, case_t which, json_object *rows)
@@ -186,14 +186,14 @@ static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 	if (which == THROTTLED)
 		limits.max_bandwidth = bench->max_bandwidth;
 	sres_given_put_asked(row, "limits", &limits);
-	sres_bench_put(row, "ns_per_load",
+	sres_json_put_decimal(row, "ns_per_load",
 		       _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
 	sres_bench_put_ratios(row, "slowdown",
 			      bench->results[which][SRES_TRIAL_NS_PER_LOAD],
 			      bench->results[ALONE][SRES_TRIAL_NS_PER_LOAD],
 			      bench->rounds, 2);
 	if (misses >= 0)
-		sres_bench_put(row, "misses_per_load", misses, 4);
+		sres_json_put_decimal(row, "misses_per_load", misses, 4);
 	if (cache >= 0)
 		sres_json_put_u64(row, "cache_bytes", (uint64_t) cache);
 	if (which != ALONE)

@@ -82,9 +82,9 @@ static int _run_once(const sres_args_t *args, const bench_t *bench,
 	if (args->json) {
 		json_object *answer = _new_answer(ping_pong);
 
-		sres_bench_put(answer, "total_seconds", seconds, 6);
-		sres_bench_put(answer, "usecs_per_op", usecs, 6);
-		sres_bench_put(answer, "ops_per_second", rate, 1);
+		sres_json_put_decimal(answer, "total_seconds", seconds, 6);
+		sres_json_put_decimal(answer, "usecs_per_op", usecs, 6);
+		sres_json_put_decimal(answer, "ops_per_second", rate, 1);
 		sres_print_json(answer);
 		json_object_put(answer);
 	} else if (bench->simple) {
@@ -176,8 +176,8 @@ static void _add_row(bench_t *bench, grouping_t grouping, json_object *rows)
 	const double *usecs = bench->usecs[grouping];
 
 	sres_json_put_string(row, "placement", grouping_names[grouping]);
-	sres_bench_put(row, "usecs_per_op",
-		       sres_bench_median(usecs, bench->rounds), 3);
+	sres_json_put_decimal(row, "usecs_per_op",
+		       sres_summarize(usecs, bench->rounds).median, 3);
 	sres_bench_put_ratios(row, "ratio", usecs, bench->usecs[NO_GROUP],
 			      bench->rounds, 3);
 }

@@ -32,15 +32,6 @@ static const char *const effect_names[] = {
 	[SRES_EFFECT_SLOWS] = "slows",
 };
 
-static void _put_number(json_object *row, const char *key, double value,
-			int decimals)
-{
-	char *text = sres_format("%.*f", decimals, value);
-
-	sres_json_put(row, key, json_object_new_double_s(value, text));
-	free(text);
-}
-
 static char *_limit_words(const sres_rung_t *rung)
 {
 	if (!rung->asked)
@@ -62,8 +53,8 @@ static void _put_rung(json_object *row, const sres_ladder_t *ladder,
 					  "ways",
 				  rung->given);
 	sres_figure_put(row, "cache_bytes", rung->cache_bytes);
-	_put_number(row, "seconds", sres_median(&rung->seconds), 2);
-	_put_number(row, "slowdown_percent",
+	sres_json_put_decimal(row, "seconds", sres_median(&rung->seconds), 2);
+	sres_json_put_decimal(row, "slowdown_percent",
 		    100 * sres_ladder_slowdown(ladder, rung), 1);
 	if (rung->bytes.count)
 		sres_json_put_u64(row, "memory_bytes",
@@ -178,7 +169,7 @@ extern void sres_sweep_print(const sres_ladder_t *ladder, bool json)
 
 	sres_vec_for_each (rung, ladder)
 		_put_rung(sres_row_add(&sres_rung_table, rows), ladder, rung);
-	_put_number(answer, "noise_percent", 100 * sres_ladder_noise(ladder),
+	sres_json_put_decimal(answer, "noise_percent", 100 * sres_ladder_noise(ladder),
 		    1);
 	sres_json_put_string(answer, "less_cache",
 			     effect_names[sres_ladder_effect(ladder, true)]);

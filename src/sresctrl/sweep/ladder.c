@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "src/sresctrl/common/samples.h"
+
 /* The traffic must rise by this factor, and this much, to show a working set. */
 #define TRAFFIC_FACTOR 1.5
 #define TRAFFIC_BYTES (16 << 20)
@@ -43,22 +45,11 @@ extern void sres_ladder_free(sres_ladder_t *ladder)
 	sres_vec_free(ladder);
 }
 
-static int _ascending(const void *first, const void *second)
-{
-	double a = *(const double *) first, b = *(const double *) second;
-
-	return (a > b) - (a < b);
-}
-
-/* The order of samples means nothing, so they are sorted in place. */
 extern double sres_median(const sres_samples_t *samples)
 {
-	size_t count = samples->count;
-
-	if (!count)
-		return 0;
-	qsort(samples->at, count, sizeof(*samples->at), _ascending);
-	return (samples->at[(count - 1) / 2] + samples->at[count / 2]) / 2;
+	return samples->count ?
+		       sres_summarize(samples->at, samples->count).median :
+		       0;
 }
 
 extern double sres_ladder_noise(const sres_ladder_t *ladder)
@@ -67,13 +58,12 @@ extern double sres_ladder_noise(const sres_ladder_t *ladder)
 	double noise;
 
 	sres_vec_for_each (rung, ladder) {
-		const sres_samples_t *times = &rung->seconds;
-		double median = sres_median(times);
+		sres_sample_summary_t times =
+			sres_summarize(rung->seconds.at, rung->seconds.count);
 
-		if (median > 0)
+		if (times.median > 0)
 			*sres_vec_push(&ranges) =
-				(times->at[times->count - 1] - times->at[0]) /
-				median;
+				(times.most - times.least) / times.median;
 	}
 	noise = sres_median(&ranges);
 	sres_vec_free(&ranges);

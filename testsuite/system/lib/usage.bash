@@ -28,3 +28,42 @@ assert_json() {
 	jq --exit-status "${@:3}" "$2" <<<"$1" >/dev/null ||
 		fail "not true: $2" "of: $1"
 }
+
+# tres sacct|sstat STEP FIELD NAME: fails while there is none.
+tres() {
+	local list
+
+	list=$("$1" -nP --noconvert -j "$2" -o "$3")
+	[[ ,$list =~ ,$4=([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
+}
+
+# logged JOB FILTER: over the records of all its nodes.
+logged() {
+	records "$1" | jq --slurp --raw-output "$2"
+}
+
+# move_system_to CPUS: the daemons and the test itself make traffic too. Jobs
+# fill socket 0 first, so with 4-7 they have no neighbors but each other.
+move_system_to() {
+	local pid
+
+	for pid in $(pgrep --parent 2 --inverse); do
+		taskset --all-tasks --pid --cpu-list "$1" "$pid" &>/dev/null || true
+	done
+}
+
+_job_is_accounted() {
+	local states
+
+	states=$(sacct -nP -j "$1" -o State) && [[ $states && $states != *ING* ]]
+}
+
+# await_accounting JOB: until it and all its steps have ended there.
+await_accounting() {
+	wait_for _job_is_accounted "$1"
+}
+
+# assert_fits TEXT: a terminal of 80 columns.
+assert_fits() {
+	(($(LC_ALL=C.UTF-8 wc --max-line-length <<<"$1") <= 80)) || fail "too wide:" "$1"
+}

@@ -22,7 +22,8 @@ EXTRA_PROGRAMS = \
 	referee \
 	replay \
 	storm \
-	threads
+	threads \
+	workload
 
 adopt_LDADD = $(LDADD) $(SRES_SLURM_LIBS)
 

@@ -1,0 +1,204 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# What a step learns of its neighbors, and sresctrl job, rank and history --beside.
+# shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
+
+load lib/cluster
+load lib/resctrl
+load lib/usage
+
+ODD_NAME=$'a"b|c\nd\e[2J\'e'
+
+setup_file() {
+	[[ $TESTBED_ACCOUNTING == true ]] || skip "this boot has no --accounting"
+	((TESTBED_NODES > 1)) || skip "this boot has one node"
+	grep -q acct_gather_interconnect/resctrl /etc/slurm/slurm.conf ||
+		use_slurm_conf AcctGatherInterconnectType=acct_gather_interconnect/resctrl
+	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 40MB/s'
+	move_system_to 4-7
+}
+
+teardown() {
+	pkill -x workload || true
+	clean_up_test
+}
+
+teardown_file() {
+	move_system_to 0-7
+	restore_cluster
+}
+
+# start_workload MEGABYTES_PER_SECOND SBATCH_OPTION...: bob's; sets workload.
+start_workload() {
+	local before
+
+	before=$(pgrep -cx workload || true)
+	workload=$(as bob sbatch --parsable --output=/dev/null "${@:2}" \
+		--wrap "exec workload rate $1 900")
+	wait_for prints $((before + 1)) pgrep -cx workload
+}
+
+# finish SBATCH_OPTION...: runs a job of alice's, and sets job.
+finish() {
+	job=$(as alice sbatch --parsable --output=/dev/null "$@")
+	await_accounting "$job"
+}
+
+# assert_verdict WORD SENTENCE: of the job, as alice sees it.
+assert_verdict() {
+	local text
+
+	assert_json "$(as alice sresctrl job --json "$job")" '.verdict == $word' --arg word "$1"
+	text=$(as alice env LC_ALL=C.UTF-8 sresctrl job "$job")
+	echo "$text"
+	assert_contains "$text" $'\n'"$2"
+	assert_fits "$text"
+}
+
+assert_total_is_logged() {
+	assert_json "$(as alice sresctrl job --json "$job")" '.memory_bytes == $sum' \
+		--argjson sum "$(jq --slurp "map(select($1).memory_bytes) | add" "$USAGE_LOG")"
+}
+
+@test "neighbors are all else in the step's domain: jobs, ended ones and the untracked" {
+	local heavy far short step ratio
+
+	start_job filler -w node2 -c4 --distribution=block:block
+	start_workload 40 -w node2 -c4
+	far=$workload
+	start_workload 15 -w node1 --job-name=heavy
+	heavy=$workload
+	taskset -c 3 workload rate 5 900 3>&- &
+	start_job watcher -w node1
+	assert_equal "$(domain_of watcher)" 0
+	short=$(as bob srun -w node1 bash -c 'echo $SLURM_JOB_ID; exec workload rate 8 10')
+	wait_for has_records "$short" 1
+	release_job watcher
+	step=${JOB[watcher]}
+	wait_for has_records "$step" 1
+
+	ratio=$(logged "$step" ".[0] | .neighbors.memory_bytes /
+		(20000 * .elapsed_milliseconds + $(logged "$short" '.[0].memory_bytes'))")
+	echo "# emulated neighbors, measured over known: $ratio" >&3
+	assert_json "$ratio" '. > 0.9 and . < 1.1'
+	assert_json "$(records "$step")" '.neighbors | .complete and .cache_mean_bytes > 0'
+	await_accounting "$step"
+	assert_equal "$(tres sacct "$step.0" TRESUsageInTot ic/neighbors)" \
+		"$(logged "$step" '.[0].neighbors.memory_bytes')"
+	assert_equal "$(tres sacct "$step.0" TRESUsageOutTot ic/neighbors)" \
+		"$(logged "$step" '.[0].saturated_milliseconds')"
+
+	cancel_all_jobs
+	wait_for has_records "$heavy" 1
+	wait_for has_records "$far" 1
+	run -0 sresctrl history --beside="$step" --node=node1 --json
+	assert_json "$output" "[.records[].job] == [$heavy, $short]"
+	wait_for not compgen -G "$LEDGER/domains/*"
+}
+
+@test "a group that goes uncounted marks the neighbors incomplete" {
+	mkdir "$R/mon_groups/theirs"
+	start_job watcher -w node1
+	rmdir "$R/mon_groups/theirs"
+	wait_for grep -q '"gaps": *[1-9]' "$LEDGER/domains/0"
+	release_job watcher
+	wait_for has_records "${JOB[watcher]}" 1
+	assert_json "$(records "${JOB[watcher]}")" '.neighbors |
+		.memory_bytes >= 0 and .complete == false'
+}
+
+@test "job: alone, with a total over overlapping steps on two nodes" {
+	finish -N2 -n2 --job-name="$ODD_NAME" --wrap '
+		srun -N1 -n1 -w node2 --overlap workload rate 10 8 &
+		srun workload rate 4 8; wait'
+	assert_verdict alone 'Alone: '
+	assert_total_is_logged ".job == $job"
+	assert_json "$(as alice sresctrl job --json "$job")" '.name == $name and
+		.imbalance.most_node == "node2" and .imbalance.least_node == "node1"' \
+		--arg name "$ODD_NAME"
+	assert_json "$(records "$job")" 'all(.job_name == $name and .account == "users" and
+		.partition == "main" and .array_job == null)' --slurp --arg name "$ODD_NAME"
+	run -0 as alice env LC_ALL=C sresctrl job "$job"
+	assert_contains "$output" 'a"b|c\x0ad\x1b[2J'
+	assert_matches "$output" 'Busiest node: +#{20} '
+	not grep -P '[^\n -~]' <<<"$output"
+}
+
+@test "job: at the limit by itself, in an array" {
+	finish -w node1 --array=3-4%1 --job-name=greedy --wrap 'exec workload rate 60 6'
+	assert_verdict at_limit 'At the memory limit by itself: '
+	assert_total_is_logged ".array_job == $job"
+	assert_json "$(as alice sresctrl job --json "$job")" '.kind == "array" and .jobs == 2'
+	assert_json "$(sresctrl history --json --job="${job}_3" --since=now-1hour)" \
+		'[.records[].array_task] == [3]'
+}
+
+@test "job: no sign beside a light job, and crowded beside a heavy one" {
+	start_workload 8 -w node1
+	finish -N2 --wrap 'srun workload rate 4 6'
+	assert_verdict no_sign 'No sign of crowding'
+	start_workload 40 -w node1
+	finish -N2 --job-name=victim --wrap 'srun workload rate 4 6'
+	assert_verdict crowded 'Crowded by others: '
+
+	# The batch step has seen all that its srun has.
+	assert_json "$(as alice sresctrl job --json "$job")" '.worst | .node as $node |
+		.neighbor_bytes / ($steps | map(select(.node == $node).neighbors.memory_bytes) | max) |
+		. > 0.99 and . < 1.2' --slurpfile steps <(records "$job")
+}
+
+@test "job: a running job has its figures so far, and a heterogeneous one its sum" {
+	local kernel
+
+	job=$(as alice sbatch --parsable --output=/dev/null -w node1 : -w node2 \
+		--wrap 'srun --het-group=1 workload rate 20 3; workload rate 20 2; exec hold /tmp/het')
+	wait_for test -s /tmp/het
+	wait_for tres sacct "$job+1.0" TRESUsageInTot ic/membw
+	kernel=$(($(cat "$R"/mon_groups/slurm.*."$job".batch/mon_data/*/mbm_total_bytes | paste -sd+)))
+	assert_json "$(as alice sresctrl job --json "$job")" '
+		.running and .kind == "heterogeneous" and
+		(.memory_bytes / ($kernel + $ended) | . > 0.9 and . < 1.1)' \
+		--argjson kernel "$kernel" --argjson ended "$(logged $((job + 1)) '.[0].memory_bytes')"
+	assert_contains "$(as alice sresctrl job "$job")" 'figures so far'
+	assert_contains "$(as alice sresctrl report "$job")" 'still runs'
+}
+
+@test "job counts the ranks of mpirun once" {
+	command -v mpirun || skip "this boot lacks openmpi-bin"
+	finish -N2 --ntasks-per-node=1 --wrap 'mpirun --bind-to none workload rate 10 20'
+	records "$job" | jq -c '[.step, .node, .memory_bytes]' >&3
+	assert_total_is_logged ".job == $job"
+	assert_json "$(logged "$job" 'map(.memory_bytes) | add')" '. > 400e6'
+}
+
+@test "rank puts the jobs above in order, and keeps their names text" {
+	[[ $(sacct -anP --name=victim) ]] || skip "it needs the tests before it"
+	run -0 sresctrl rank --by=name --since=now-1hour --json
+	assert_json "$output" '.groups | (map(.memory_bytes) | . == (sort | reverse)) and
+		(map(.name) | index("greedy") < index($name) and index($name) < index("victim")) and
+		(INDEX(.name) | .greedy.jobs == 2 and .greedy.crowded_core_hours == 0 and
+			.victim.crowded_core_hours > 0 and
+			(.greedy.core_bytes_per_second | . > 35e6 and . < 75e6))' --arg name "$ODD_NAME"
+	assert_json "$(sresctrl rank --by=node --since=1h --json)" '
+		([.groups[].name] | sort) == ["node1", "node2"] and
+		([.groups[].memory_bytes] | add) == .all.memory_bytes'
+	run -0 sresctrl rank --by=name --since=1h
+	echo "$output"
+	assert_fits "$output"
+	assert_lacks "$output" $'\e'
+	assert_matches "${lines[-1]}" '^[0-9.]+% of [0-9.]+ core-hours were crowded'
+	run -2 sresctrl rank --by=color
+}
+
+@test "job and rank show nothing that PrivateData hides" {
+	finish --wrap true
+	run -0 as bob sresctrl job "$job"
+	echo PrivateData=jobs >>/etc/slurm/slurmdbd.conf
+	pkill -HUP -x slurmdbd
+	wait_for not as bob sresctrl job "$job"
+	run -1 as bob sresctrl job "$job"
+	assert_contains "$output" 'that you may see'
+	assert_lacks "$(as bob sresctrl rank --since=1h)" alice
+	assert_contains "$(as alice sresctrl rank --since=1h)" alice
+	sed -i /PrivateData/d /etc/slurm/slurmdbd.conf
+	pkill -HUP -x slurmdbd
+}
