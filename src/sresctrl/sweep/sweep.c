@@ -149,8 +149,10 @@ static int _run(const sres_args_t *args)
 {
 	const char *only = sres_flag(args, "only");
 	sres_names_t command = { 0 };
-	sweep_t sweep = { { &args->passed, &command },
-			  .rounds = DEFAULT_ROUNDS };
+	sweep_t sweep = {
+		.runner = { .options = &args->passed, .command = &command },
+		.rounds = DEFAULT_ROUNDS,
+	};
 	sres_error_t err;
 	int rc;
 
