@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* sresctrl report: a finished job across its nodes, from accounting. */
 
+#include <stdio.h>
+
 #include "src/resctrl/base/clock.h"
 #include "src/sresctrl/accounting/sacct.h"
 #include "src/sresctrl/commands.h"
