@@ -24,7 +24,7 @@ EXTRA_DIST = \
 	doc \
 	slurm-resctrl.spec \
 	testsuite/demo testsuite/packaging testsuite/testbed \
-	testsuite/system/lib testsuite/system/suites \
+	testsuite/system/alerts.yml testsuite/system/lib testsuite/system/suites \
 	$(srcdir)/testsuite/system/*.bats \
 	tools
 

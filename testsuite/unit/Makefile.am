@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-AUTOMAKE_OPTIONS = foreign
+AUTOMAKE_OPTIONS = foreign subdir-objects
 
 include $(top_srcdir)/src/resctrl/link.am
 include $(top_srcdir)/testsuite/unit/world.am
@@ -38,6 +38,11 @@ sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DSRESCTRL='"$(abs_top_builddir)/src/sresctrl/sresctrl"' \
 	-DEXAMPLE='"$(abs_top_srcdir)/etc/resctrl.yaml.example"'
 
+# With flags of its own, its objects do not clash with the command's.
+sweep_test_CFLAGS = $(AM_CFLAGS)
+sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/ladder.c \
+	../../src/sresctrl/common/samples.c
+
 # Each is built from the source of its name.
 check_PROGRAMS = \
 	frequency_spec_test \
@@ -58,7 +63,8 @@ check_PROGRAMS = \
 	config_test \
 	option_test \
 	rules_test \
-	sresctrl_test
+	sresctrl_test \
+	sweep_test
 else
 check-local:
 	@echo "The unit tests need the Check library." >&2; exit 1

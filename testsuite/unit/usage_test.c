@@ -188,6 +188,23 @@ static json_object *_record(const char *group, char *class)
 	return record;
 }
 
+START_TEST(a_timeline_stays_short_and_loses_nothing)
+{
+	sres_timeline_t timeline = { 0 };
+	uint64_t bytes = 0;
+
+	for (uint64_t i = 1; i <= 1000; i++)
+		sres_timeline_add(&timeline, (sres_point_t) { 1, i, i % 16 });
+	ck_assert_uint_eq(timeline.count, 32);
+	for (size_t i = 0; i < timeline.count; i++) {
+		ck_assert_uint_eq(timeline.points[i].span, (i < 31) ? 32 : 8);
+		bytes += timeline.points[i].bytes;
+	}
+	ck_assert_uint_eq(bytes, 500500);
+	ck_assert_uint_eq(timeline.points[0].cache_bytes, 15);
+}
+END_TEST
+
 START_TEST(a_summary_tells_limits_and_use)
 {
 	json_object *record;
@@ -199,7 +216,7 @@ START_TEST(a_summary_tells_limits_and_use)
 	assert_contains(text, "resctrl: step 7.0 on n1, ");
 	assert_contains(text, "Limits asked:   private_cache=2ways (step)\n");
 	assert_contains(text,
-			"Limits given:   2 private ways (2MiB) in domain 0\n");
+			"Limits given:   2 private ways (2MiB) in domain 0, at the start\n");
 	assert_contains(text, "Limits changed: 1 time, last to none\n");
 	/* More than the ways hold: lines from before a mask are not evicted. */
 	assert_contains(text, "Cache held:     3MiB at the peak\n");
@@ -264,6 +281,7 @@ extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, counters_that_misbehave, series);
 	tcase_add_test(tests, domains_add_up_and_sub_numa_counts_once);
+	tcase_add_test(tests, a_timeline_stays_short_and_loses_nothing);
 	tcase_add_test(tests, a_summary_tells_limits_and_use);
 	tcase_add_test(tests, a_summary_tells_frequency_gpus_and_fabric_errors);
 	tcase_add_test(tests, unknown_is_null_and_names_stay_text);
