@@ -28,7 +28,7 @@ groups:
         annotations:
           summary: "Memory in domain {{ $labels.domain }} of {{ $labels.instance }} is saturated; sresctrl status shows by whom."
       - alert: ResctrlMetricsStale
-        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?slurm-resctrl.prom"} > 300
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?slurm_resctrl.prom"} > 300
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -10,7 +10,7 @@ tests:
       - {series: 'slurm_resctrl_control_groups_limit', values: 14x120}
       - {series: 'slurm_resctrl_domain_saturated_seconds_total{domain="0"}', values: 0+58x120}
       - {series: 'slurm_resctrl_domain_saturated_seconds_total{domain="1"}', values: 0+30x120}
-      - {series: 'node_textfile_mtime_seconds{file="/some/slurm-resctrl.prom"}', values: 0x120}
+      - {series: 'node_textfile_mtime_seconds{file="/some/slurm_resctrl.prom"}', values: 0x120}
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"}
         eval_time: 4m

@@ -41,7 +41,7 @@ batch() {
 	assert_contains "$output" 'Limits given:   5 shared ways'
 	run -0 as alice env SLURM_RESCTRL=report=no srun true
 	assert_equal "$output" ''
-	job=$(as alice sbatch --parsable --wait --export=NONE --wrap 'srun --resctrl=max_cache=3ways true')
+	job=$(as alice sbatch --parsable --wait --export=NONE --wrap 'srun --resctrl=max_cache=3ways /bin/true')
 	assert_contains "$(<"/home/alice/slurm-$job.out")" 'max_cache=5ways (job); max_cache=3ways (step)'
 
 	sed -i 's/default=report/default=reprot/' /etc/slurm/plugstack.conf

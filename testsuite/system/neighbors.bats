@@ -7,14 +7,28 @@ load lib/resctrl
 load lib/usage
 
 ODD_NAME=$'a"b|c\nd\e[2J\'e'
+# slurmdbd stores a double quote as a backquote.
+ACCOUNTED_NAME=${ODD_NAME/\"/\`}
 
 setup_file() {
 	[[ $TESTBED_ACCOUNTING == true ]] || skip "this boot has no --accounting"
 	((TESTBED_NODES > 1)) || skip "this boot has one node"
-	grep -q acct_gather_interconnect/resctrl /etc/slurm/slurm.conf ||
-		use_slurm_conf AcctGatherInterconnectType=acct_gather_interconnect/resctrl
-	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 40MB/s'
+	# Only backfill starts heterogeneous jobs.
+	use_slurm_conf AcctGatherInterconnectType=acct_gather_interconnect/resctrl \
+		SchedulerType=sched/backfill SchedulerParameters=bf_interval=1,batch_sched_delay=0
+	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 1MB/s'
 	move_system_to 4-7
+}
+
+# Emulated, the slurmstepd of a job move some 150 MB on its cores, as neighbors.
+# So the workloads here move ten times that.
+set_domain_bandwidth() {
+	local node
+
+	sed "s|^domain_bandwidth.*|domain_bandwidth: $1MB/s|" /etc/slurm/resctrl.yaml | write_config
+	for node in node1 node2; do
+		wait_for grep -q "\"domain_bandwidth\": *${1}000000," "$LEDGER/daemons/$node"
+	done
 }
 
 teardown() {
@@ -62,22 +76,23 @@ assert_total_is_logged() {
 @test "neighbors are all else in the step's domain: jobs, ended ones and the untracked" {
 	local heavy far short step ratio
 
+	set_domain_bandwidth 200
 	start_job filler -w node2 -c4 --distribution=block:block
-	start_workload 40 -w node2 -c4
+	start_workload 250 -w node2 -c4
 	far=$workload
-	start_workload 15 -w node1 --job-name=heavy
+	start_workload 150 -w node1 --job-name=heavy
 	heavy=$workload
-	taskset -c 3 workload rate 5 900 3>&- &
+	taskset -c 3 workload rate 50 900 3>&- &
 	start_job watcher -w node1
 	assert_equal "$(domain_of watcher)" 0
-	short=$(as bob srun -w node1 bash -c 'echo $SLURM_JOB_ID; exec workload rate 8 10')
+	short=$(as bob srun -w node1 bash -c 'echo $SLURM_JOB_ID; exec workload rate 60 15')
 	wait_for has_records "$short" 1
 	release_job watcher
 	step=${JOB[watcher]}
 	wait_for has_records "$step" 1
 
 	ratio=$(logged "$step" ".[0] | .neighbors.memory_bytes /
-		(20000 * .elapsed_milliseconds + $(logged "$short" '.[0].memory_bytes'))")
+		(200000 * .elapsed_milliseconds + $(logged "$short" '.[0].memory_bytes'))")
 	echo "# emulated neighbors, measured over known: $ratio" >&3
 	assert_json "$ratio" '. > 0.9 and . < 1.1'
 	assert_json "$(records "$step")" '.neighbors | .complete and .cache_mean_bytes > 0'
@@ -107,24 +122,26 @@ assert_total_is_logged() {
 }
 
 @test "job: alone, with a total over overlapping steps on two nodes" {
+	set_domain_bandwidth 9000
 	finish -N2 -n2 --job-name="$ODD_NAME" --wrap '
-		srun -N1 -n1 -w node2 --overlap workload rate 10 8 &
-		srun workload rate 4 8; wait'
+		srun -N1 -n1 -w node2 --overlap workload rate 60 12 &
+		srun workload rate 200 12; wait'
 	assert_verdict alone 'Alone: '
 	assert_total_is_logged ".job == $job"
 	assert_json "$(as alice sresctrl job --json "$job")" '.name == $name and
 		.imbalance.most_node == "node2" and .imbalance.least_node == "node1"' \
-		--arg name "$ODD_NAME"
+		--arg name "$ACCOUNTED_NAME"
 	assert_json "$(records "$job")" 'all(.job_name == $name and .account == "users" and
 		.partition == "main" and .array_job == null)' --slurp --arg name "$ODD_NAME"
 	run -0 as alice env LC_ALL=C sresctrl job "$job"
-	assert_contains "$output" 'a"b|c\x0ad\x1b[2J'
+	assert_contains "$output" 'a`b|c\x0ad\x1b[2J'
 	assert_matches "$output" 'Busiest node: +#{20} '
 	not grep -P '[^\n -~]' <<<"$output"
 }
 
 @test "job: at the limit by itself, in an array" {
-	finish -w node1 --array=3-4%1 --job-name=greedy --wrap 'exec workload rate 60 6'
+	set_domain_bandwidth 200
+	finish -w node1 --array=3-4%1 --job-name=greedy --wrap 'exec workload rate 400 9'
 	assert_verdict at_limit 'At the memory limit by itself: '
 	assert_total_is_logged ".array_job == $job"
 	assert_json "$(as alice sresctrl job --json "$job")" '.kind == "array" and .jobs == 2'
@@ -133,11 +150,12 @@ assert_total_is_logged() {
 }
 
 @test "job: no sign beside a light job, and crowded beside a heavy one" {
-	start_workload 8 -w node1
-	finish -N2 --wrap 'srun workload rate 4 6'
+	set_domain_bandwidth 300
+	start_workload 30 -w node1
+	finish -N2 --wrap 'srun workload rate 30 6'
 	assert_verdict no_sign 'No sign of crowding'
-	start_workload 40 -w node1
-	finish -N2 --job-name=victim --wrap 'srun workload rate 4 6'
+	start_workload 250 -w node1
+	finish -N2 --job-name=victim --wrap 'srun workload rate 30 6'
 	assert_verdict crowded 'Crowded by others: '
 
 	# The batch step has seen all that its srun has.
@@ -150,7 +168,7 @@ assert_total_is_logged() {
 	local kernel
 
 	job=$(as alice sbatch --parsable --output=/dev/null -w node1 : -w node2 \
-		--wrap 'srun --het-group=1 workload rate 20 3; workload rate 20 2; exec hold /tmp/het')
+		--wrap 'srun --het-group=1 workload rate 100 3; workload rate 100 2; exec hold /tmp/het')
 	wait_for test -s /tmp/het
 	wait_for tres sacct "$job+1.0" TRESUsageInTot ic/membw
 	kernel=$(($(cat "$R"/mon_groups/slurm.*."$job".batch/mon_data/*/mbm_total_bytes | paste -sd+)))
@@ -177,7 +195,7 @@ assert_total_is_logged() {
 		(map(.name) | index("greedy") < index($name) and index($name) < index("victim")) and
 		(INDEX(.name) | .greedy.jobs == 2 and .greedy.crowded_core_hours == 0 and
 			.victim.crowded_core_hours > 0 and
-			(.greedy.core_bytes_per_second | . > 35e6 and . < 75e6))' --arg name "$ODD_NAME"
+			(.greedy.core_bytes_per_second | . > 150e6 and . < 450e6))' --arg name "$ACCOUNTED_NAME"
 	assert_json "$(sresctrl rank --by=node --since=1h --json)" '
 		([.groups[].name] | sort) == ["node1", "node2"] and
 		([.groups[].memory_bytes] | add) == .all.memory_bytes'

@@ -90,8 +90,7 @@ extern int sres_step_write_record(sres_step_t *step,
 		.array_task = request->array_task,
 	};
 	sres_error_t err;
-	int rc = sres_ledger_write(step->root, &sres_step_records, step->name,
-				   &record, &step->record_fd, &err);
+	int rc;
 
 	if ((request->settings->mode == SRES_MODE_OBSERVE) &&
 	    step->grant.values) {
@@ -99,6 +98,8 @@ extern int sres_step_write_record(sres_step_t *step,
 							step->grant.values);
 		record.would_be_private = step->grant.private_slots;
 	}
+	rc = sres_ledger_write(step->root, &sres_step_records, step->name,
+				   &record, &step->record_fd, &err);
 	free(record.cgroup);
 	free(record.job_asked);
 	free(record.step_asked);

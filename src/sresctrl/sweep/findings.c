@@ -77,8 +77,7 @@ static void _print_chart(const sres_ladder_t *ladder, json_object *rows)
 
 		sres_row_put_and_free(
 			row, "slowdown_percent",
-			sres_format("%+.0f%%",
-				    100 * sres_ladder_slowdown(ladder, rung)));
+			sres_format("%+d%%", (int) (100 * sres_ladder_slowdown(ladder, rung))));
 		sres_row_put_and_free(
 			row, "time_bar",
 			sres_terminal_bar(sres_median(&rung->seconds) / longest,

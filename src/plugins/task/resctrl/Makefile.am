@@ -12,6 +12,7 @@ slurmplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
 	accounting.c accounting.h \
+	cancelled.c cancelled.h \
 	compat.h \
 	config_file.c config_file.h \
 	config_watch.c config_watch.h \

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "src/plugins/task/resctrl/cancelled.h"
 #include "src/plugins/task/resctrl/facts.h"
 #include "src/plugins/task/resctrl/frequency.h"
 #include "src/plugins/task/resctrl/gpus.h"
@@ -99,9 +100,10 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 	return rc ? SLURM_ERROR : SLURM_SUCCESS;
 }
 
-SRES_EXPORT int task_p_post_term(UNUSED stepd_step_rec_t *slurm,
-				 UNUSED stepd_step_task_info_t *task)
+SRES_EXPORT int task_p_post_term(stepd_step_rec_t *slurm,
+				 stepd_step_task_info_t *task)
 {
+	sres_cancelled_await_sruns(slurm, task);
 	pthread_mutex_lock(&context_lock);
 	sres_cpu_freq_task_ended(&context);
 	sres_usage_task_ended(&context);
