@@ -27,8 +27,8 @@ static const sres_column_t columns[] = {
 	{ "beside_bytes", "BESIDE", SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
 	  "its traffic in the domains and time of --beside" },
 	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
-	{ "memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE | SRES_CELL_WIDE,
-	  "its mean bandwidth" },
+	{ "memory_mean_bytes_per_second", "MEAN",
+	  SRES_CELL_RATE | SRES_CELL_WIDE, "its mean bandwidth" },
 	{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
 	  "its peak bandwidth" },
 	{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
@@ -95,7 +95,8 @@ static void _add_beside(void *context, json_object *record)
 		sres_beside_add(search->beside, record);
 }
 
-/* A first pass finds where and when the job ran. The second tells its faults. */
+/* A first pass finds where and when the job ran. The second tells its faults.
+ */
 static int _find_beside(const sres_args_t *args, const sres_names_t *files,
 			sres_beside_t *beside)
 {
@@ -106,7 +107,8 @@ static int _find_beside(const sres_args_t *args, const sres_names_t *files,
 
 	if (!status && sres_names_has(files, "-"))
 		status = sres_usage_error(
-			args, "--beside reads the log twice, so it needs files");
+			args,
+			"--beside reads the log twice, so it needs files");
 	if (!status)
 		status = sres_history_scan(files, _add_beside, &search,
 					   &skipped, &notices);

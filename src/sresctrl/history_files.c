@@ -130,7 +130,7 @@ static bool _use_settings_in_force(const sres_args_t *args,
 }
 
 static int _add_nodes_log(const sres_args_t *args, sres_names_t *files,
-		       sres_notices_t *notices)
+			  sres_notices_t *notices)
 {
 	sres_node_config_t config = { 0 };
 	int status = SRES_EXIT_OK;

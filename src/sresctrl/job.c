@@ -40,9 +40,12 @@ static const sres_column_t columns[] = {
 static const sres_table_t table = { "The answer", columns };
 
 static const char *const verdict_names[] = {
-	[SRES_VERDICT_UNKNOWN] = "unknown",   [SRES_VERDICT_ALONE] = "alone",
-	[SRES_VERDICT_UNDECIDED] = "unknown", [SRES_VERDICT_NO_SIGN] = "no_sign",
-	[SRES_VERDICT_AT_LIMIT] = "at_limit", [SRES_VERDICT_CROWDED] = "crowded",
+	[SRES_VERDICT_UNKNOWN] = "unknown",
+	[SRES_VERDICT_ALONE] = "alone",
+	[SRES_VERDICT_UNDECIDED] = "unknown",
+	[SRES_VERDICT_NO_SIGN] = "no_sign",
+	[SRES_VERDICT_AT_LIMIT] = "at_limit",
+	[SRES_VERDICT_CROWDED] = "crowded",
 };
 
 /* The sums over the allocations. The rest goes straight into the answer. */
@@ -66,8 +69,7 @@ typedef struct {
 static void _put_share(json_object *object, const char *key, double share)
 {
 	sres_figure_put(object, key,
-			(share < 0) ? SRES_UNKNOWN :
-				      (uint64_t) (100 * share));
+			(share < 0) ? SRES_UNKNOWN : (uint64_t) (100 * share));
 }
 
 static void _consider_worst(sums_t *sums, const sres_acct_job_t *job,
@@ -174,7 +176,7 @@ static void _add_job(void *context, sres_acct_job_t *job)
 		sres_json_put_string(sums->answer, "name", job->name);
 		sres_json_put_string(sums->answer, "user", job->user);
 		sres_json_put_string(sums->answer, "kind",
-				     components		      ? "heterogeneous" :
+				     components ? "heterogeneous" :
 				     strchr(job->run.id, '_') ? "array" :
 								"job");
 	}

@@ -87,22 +87,21 @@ static void _put_own_use(json_object *row, json_object *answer)
 	if (rate != SRES_UNKNOWN)
 		sres_row_put_and_free(
 			row, "bandwidth",
-			sres_format("%s%s, %s for each core",
-				    sres_rate_word(rate).text,
-				    sres_equal(_string(answer, "kind"),
-					       "array") ?
-					    " for each task" :
-					    "",
-				    sres_figure_rate_word(
-					    sres_figure_get(
-						    answer,
-						    "core_bytes_per_second"))
-					    .text));
+			sres_format(
+				"%s%s, %s for each core",
+				sres_rate_word(rate).text,
+				sres_equal(_string(answer, "kind"), "array") ?
+					" for each task" :
+					"",
+				sres_figure_rate_word(
+					sres_figure_get(
+						answer,
+						"core_bytes_per_second"))
+					.text));
 	if (cache != SRES_UNKNOWN)
-		sres_row_put_and_free(
-			row, "cache",
-			sres_format("%s at the most on one node",
-				    sres_bytes_word(cache).text));
+		sres_row_put_and_free(row, "cache",
+				      sres_format("%s at the most on one node",
+						  sres_bytes_word(cache).text));
 }
 
 static void _put_bar(json_object *row, const char *key, double share,
@@ -149,10 +148,10 @@ static void _print_figures(json_object *answer)
 	uint64_t received = sres_figure_get(answer, "rx_bytes");
 	uint64_t sent = sres_figure_get(answer, "tx_bytes");
 
-	sres_row_put_and_free(row, "job",
-			      sres_format("%s of %s, %s", _string(answer, "job"),
-					  _string(answer, "user"),
-					  _string(answer, "name")));
+	sres_row_put_and_free(
+		row, "job",
+		sres_format("%s of %s, %s", _string(answer, "job"),
+			    _string(answer, "user"), _string(answer, "name")));
 	sres_row_put_and_free(row, "state", _describe_state(answer));
 	_put_own_use(row, answer);
 	_put_imbalance(row, sres_json_object(answer, "imbalance"));
@@ -206,12 +205,13 @@ static void _print_verdict(json_object *answer, sres_verdict_t verdict)
 	uint64_t theirs = sres_figure_get(worst, "neighbor_percent");
 	uint64_t jobs = sres_figure_get(answer, "jobs");
 	const char *node = _string(worst, "node");
-	char *which = (jobs > 1) ? sres_format(", in %" PRIu64 " of %" PRIu64
-					       " jobs and most in %s",
-					       sres_figure_get(answer,
-							       "crowded_jobs"),
-					       jobs, _string(worst, "job")) :
-				   sres_strdup("");
+	char *which =
+		(jobs > 1) ?
+			sres_format(", in %" PRIu64 " of %" PRIu64
+				    " jobs and most in %s",
+				    sres_figure_get(answer, "crowded_jobs"),
+				    jobs, _string(worst, "job")) :
+			sres_strdup("");
 
 	if (verdict == SRES_VERDICT_CROWDED)
 		sres_print_paragraph(

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "src/resctrl/base/clock.h"
+#include "src/resctrl/usage/job_id.h"
 #include "src/sresctrl/accounting/sacct.h"
 #include "src/sresctrl/commands.h"
-#include "src/resctrl/usage/job_id.h"
 
 typedef struct {
 	const char *name; /* as in the usage record */
@@ -153,7 +153,8 @@ static int _run(const sres_args_t *args)
 
 const sres_command_t sres_report_command = {
 	.name = "report",
-	.summary = "list what each finished step of a job used, across its nodes",
+	.summary =
+		"list what each finished step of a job used, across its nodes",
 	.operands = "JOB[.STEP]",
 	.min_operands = 1,
 	.max_operands = 1,

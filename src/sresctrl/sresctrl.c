@@ -66,7 +66,8 @@ static int _dispatch(int argc, char **argv)
 	}
 	for (size_t i = 0; i < SRES_COUNT(commands); i++)
 		if (sres_equal(commands[i].command->name, argv[0]))
-			return sres_command_run(commands[i].command, argc, argv);
+			return sres_command_run(commands[i].command, argc,
+						argv);
 
 	for (size_t i = 0; i < SRES_COUNT(commands); i++)
 		sres_names_add(&known, commands[i].command->name);

@@ -30,18 +30,23 @@ static const sres_table_t nodes_table = { "Nodes", nodes_columns };
 static const sres_column_t steps_columns[] = {
 	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
 	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE, "the slurmd that runs it" },
+	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	  "the slurmd that runs it" },
 	{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
-	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE, "its class (for root)" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE, "where it runs (for root)" },
+	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	  "its class (for root)" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	  "where it runs (for root)" },
 	{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
 	{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
 	{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
 	  "over the interval" },
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE, "since it began" },
+	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
+	  "since it began" },
 	{ "asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WIDE,
 	  "its limits as they were set (for root)" },
-	{ "limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS, "those in force" },
+	{ "limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+	  "those in force" },
 	{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
 	SRES_OBSERVED_COLUMNS,
 	{ 0 },
@@ -170,7 +175,8 @@ static void _print_text(json_object *answer)
 				 sres_json_array(answer, "ways"));
 }
 
-static int _show(const sres_args_t *args, const sres_job_ids_t *jobs, unsigned seconds, bool watch)
+static int _show(const sres_args_t *args, const sres_job_ids_t *jobs,
+		 unsigned seconds, bool watch)
 {
 	sres_snapshot_t snapshot = { 0 };
 	json_object *answer;
@@ -209,8 +215,8 @@ static int _run(const sres_args_t *args)
 	bool watch = sres_flag(args, "watch");
 	uint64_t seconds = watch ? WATCH_SECONDS : 1;
 	sres_job_ids_t jobs = { 0 };
-	int status = sres_flag_number(args, "interval", 1, MAX_SECONDS,
-				      &seconds);
+	int status =
+		sres_flag_number(args, "interval", 1, MAX_SECONDS, &seconds);
 
 	if (!status)
 		status = sres_flag_jobs(args, "job", &jobs);

@@ -21,7 +21,8 @@ static const char *_path(void)
 	return path;
 }
 
-/* Job N runs from N * 100 for 50 seconds, as alice if N is odd. 5 begins an array. */
+/* Job N runs from N * 100 for 50 seconds, as alice if N is odd. 5 begins an
+ * array. */
 static int _append(uint64_t job, uint64_t bytes, sres_error_t *err)
 {
 	json_object *record = json_object_new_object();

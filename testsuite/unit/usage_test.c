@@ -215,8 +215,9 @@ START_TEST(a_summary_tells_limits_and_use)
 	text = sres_summary_block(record, false);
 	assert_contains(text, "resctrl: step 7.0 on n1, ");
 	assert_contains(text, "Limits asked:   private_cache=2ways (step)\n");
-	assert_contains(text,
-			"Limits given:   2 private ways (2MiB) in domain 0, at the start\n");
+	assert_contains(
+		text,
+		"Limits given:   2 private ways (2MiB) in domain 0, at the start\n");
 	assert_contains(text, "Limits changed: 1 time, last to none\n");
 	/* More than the ways hold: lines from before a mask are not evicted. */
 	assert_contains(text, "Cache held:     3MiB at the peak\n");

@@ -26,8 +26,8 @@ extern char *sres_chart_line(const uint64_t *values, size_t count, bool utf8)
 		sres_append(&text, "%s",
 			    (values[i] == UINT64_MAX) ?
 				    " " :
-				    levels[utf8][SRES_MIN((int) level,
-							  LEVELS - 1)]);
+				    levels[utf8]
+					  [SRES_MIN((int) level, LEVELS - 1)]);
 	}
 	return text;
 }

@@ -69,7 +69,8 @@ static const sres_record_kind_t records = {
 static int _lock(const char *root, sres_error_t *err)
 {
 	if (sres_lock_seems_stuck(root, SRES_DOMAINS_LOCK))
-		return sres_fail(err, EBUSY, "the lock %s is not being released",
+		return sres_fail(err, EBUSY,
+				 "the lock %s is not being released",
 				 SRES_DOMAINS_LOCK);
 	return sres_lock_take(root, SRES_DOMAINS_LOCK, err);
 }
@@ -107,8 +108,8 @@ static bool _update(sres_domain_record_t *record,
 		    const sres_domain_watcher_t *watcher, uint64_t max_age)
 {
 	uint64_t shortest = record->groups.count * SHORTEST_USE_PER_GROUP;
-	bool old = (sres_clock_ns() - record->time >
-		    SRES_MAX(max_age, shortest));
+	bool old =
+		(sres_clock_ns() - record->time > SRES_MAX(max_age, shortest));
 	sres_domain_watch_t *watch;
 
 	if (old) {

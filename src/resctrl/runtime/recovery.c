@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/ledger/domain_totals.h"
+#include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/resctrl_fs.h"
 
 static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)

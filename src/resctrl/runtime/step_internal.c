@@ -99,7 +99,7 @@ extern int sres_step_write_record(sres_step_t *step,
 		record.would_be_private = step->grant.private_slots;
 	}
 	rc = sres_ledger_write(step->root, &sres_step_records, step->name,
-				   &record, &step->record_fd, &err);
+			       &record, &step->record_fd, &err);
 	free(record.cgroup);
 	free(record.job_asked);
 	free(record.step_asked);

@@ -66,11 +66,13 @@ static uint64_t _shared_seconds(const sres_beside_t *beside,
 extern uint64_t sres_beside_bytes(const sres_beside_t *beside,
 				  json_object *record)
 {
-	uint64_t seconds = _end(record) - sres_json_get_u64(record, "start", NULL);
+	uint64_t seconds =
+		_end(record) - sres_json_get_u64(record, "start", NULL);
 	uint64_t sum = SRES_UNKNOWN;
 
 	sres_json_for_each (domain, sres_json_array(record, "domains")) {
-		uint64_t bytes = sres_json_get_u64(domain, "memory_bytes", NULL);
+		uint64_t bytes =
+			sres_json_get_u64(domain, "memory_bytes", NULL);
 		uint64_t shared = _shared_seconds(
 			beside, record, sres_figure_get(domain, "id"));
 

@@ -28,7 +28,8 @@ typedef struct {
 	sres_job_ids_t jobs;
 	sres_names_t users; /* names or numbers */
 	sres_names_t nodes; /* sorted */
-	sres_beside_t beside; /* steps that shared with these get beside_bytes */
+	sres_beside_t
+		beside; /* steps that shared with these get beside_bytes */
 	sres_sort_key_t sort_by;
 	size_t limit; /* at least 1 */
 

@@ -14,7 +14,8 @@
 #define MAX_CHANGES 32
 
 /* Reads a group's schemata, in the slots that the step uses; or NULL. */
-static uint64_t *_read_limits(const sres_limit_watch_t *watch, const char *group)
+static uint64_t *_read_limits(const sres_limit_watch_t *watch,
+			      const char *group)
 {
 	char *text = sres_file_read(NULL, "%s/schemata", group);
 	uint64_t *values;

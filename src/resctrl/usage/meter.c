@@ -118,7 +118,8 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 	sres_fabric_start(&meter->fabric, &setup->ports, setup->port_parts);
 	sres_traffic_start(&meter->traffic, setup->hardware, setup->directory,
 			   setup->cpus, sres_clock_ns());
-	if (meter->interval && (meter->traffic.domains.count || meter->limits.group))
+	if (meter->interval &&
+	    (meter->traffic.domains.count || meter->limits.group))
 		_start_thread(meter, log);
 	return meter;
 }

@@ -92,10 +92,10 @@ static char *_describe_ceilings(json_object *record)
 		const char *cause =
 			sres_json_get_string(ceiling, "cause", NULL);
 
-		sres_append(&text, "%s%.1f of %.1f s under %s", SEPARATOR(text),
-			    SRES_MIN(_seconds(ceiling, "milliseconds"),
-				     elapsed),
-			    elapsed, _string(ceiling, "limit"));
+		sres_append(
+			&text, "%s%.1f of %.1f s under %s", SEPARATOR(text),
+			SRES_MIN(_seconds(ceiling, "milliseconds"), elapsed),
+			elapsed, _string(ceiling, "limit"));
 		if (cause)
 			sres_append(&text, " (%s)", cause);
 	}
@@ -360,8 +360,8 @@ static char *_summary(json_object *record, bool block, bool utf8)
 		sres_format("resctrl: step %" PRIu64 ".%s on %s, %.1f s%s%s",
 			    sres_figure_get(record, "job"),
 			    _string(record, "step"), _string(record, "node"),
-			    _seconds(record, "elapsed_milliseconds"), class ? ", class " : "",
-			    class ? class : ""));
+			    _seconds(record, "elapsed_milliseconds"),
+			    class ? ", class " : "", class ? class : ""));
 	for (size_t i = 0; i < SRES_COUNT(topics); i++) {
 		char *words = topics[i].describe(record);
 

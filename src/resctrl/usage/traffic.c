@@ -115,9 +115,10 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 		domain->window_has_gap = false;
 	}
 	sres_figure_raise(&traffic->peak_rate, sres_figure_rate(bytes, span));
-	sres_timeline_add(&traffic->timeline,
-			  (sres_point_t) { span, bytes,
-					   sres_traffic_sums(traffic).occupancy });
+	sres_timeline_add(
+		&traffic->timeline,
+		(sres_point_t) { span, bytes,
+				 sres_traffic_sums(traffic).occupancy });
 	traffic->window_start = traffic->latest;
 }
 

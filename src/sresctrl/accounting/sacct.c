@@ -16,7 +16,8 @@
 	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
 #define SACCT_FORMAT \
 	"JobID,JobIDRaw,NodeList,NNodes,Start,End,ElapsedRaw,State,AllocCPUS," \
-	"JobName,User,Account,Partition" USAGE_FIELDS("In") USAGE_FIELDS("Out")
+	"JobName,User,Account,Partition" USAGE_FIELDS("In") \
+		USAGE_FIELDS("Out")
 
 /* Positions within USAGE_FIELDS, and then within SACCT_FORMAT. */
 enum {

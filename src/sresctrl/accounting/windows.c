@@ -50,10 +50,10 @@ extern int sres_sacct_ended(time_t since, time_t until, sres_acct_visit_t visit,
 			      steps);
 		window.last = SRES_MIN(window.first + length - 1, end);
 		window.steps = 0;
-		options = sres_format(
-			"--allusers --duplicates --state=" ENDED
-			" --starttime=uts%" PRIu64 " --endtime=uts%" PRIu64,
-			window.first, window.last + 1);
+		options = sres_format("--allusers --duplicates --state=" ENDED
+				      " --starttime=uts%" PRIu64
+				      " --endtime=uts%" PRIu64,
+				      window.first, window.last + 1);
 		rc = sres_sacct(options, _visit_if_inside, &window, err);
 		free(options);
 		steps += window.steps;

@@ -165,7 +165,8 @@ static int _measure(bench_t *bench, sres_error_t *err)
 static double _median(const bench_t *bench, case_t which,
 		      sres_trial_result_t result)
 {
-	return sres_summarize(bench->results[which][result], bench->rounds).median;
+	return sres_summarize(bench->results[which][result], bench->rounds)
+		.median;
 }
 
 static void _add_row(const bench_t *bench, case_t which, json_object *rows)
@@ -187,7 +188,7 @@ static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 		limits.max_bandwidth = bench->max_bandwidth;
 	sres_given_put_asked(row, "limits", &limits);
 	sres_json_put_decimal(row, "ns_per_load",
-		       _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
+			      _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
 	sres_bench_put_ratios(row, "slowdown",
 			      bench->results[which][SRES_TRIAL_NS_PER_LOAD],
 			      bench->results[ALONE][SRES_TRIAL_NS_PER_LOAD],

@@ -177,7 +177,7 @@ static void _add_row(bench_t *bench, grouping_t grouping, json_object *rows)
 
 	sres_json_put_string(row, "placement", grouping_names[grouping]);
 	sres_json_put_decimal(row, "usecs_per_op",
-		       sres_summarize(usecs, bench->rounds).median, 3);
+			      sres_summarize(usecs, bench->rounds).median, 3);
 	sres_bench_put_ratios(row, "ratio", usecs, bench->usecs[NO_GROUP],
 			      bench->rounds, 3);
 }

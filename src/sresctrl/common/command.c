@@ -123,7 +123,8 @@ extern int sres_flag_jobs(const sres_args_t *args, const char *name,
 	if (!text || sres_job_ids_parse(text, jobs))
 		return SRES_EXIT_OK;
 	return sres_usage_error(
-		args, "--%s takes jobs or steps like 1234, 1234_5 or 1234.0,1240",
+		args,
+		"--%s takes jobs or steps like 1234, 1234_5 or 1234.0,1240",
 		name);
 }
 

@@ -29,10 +29,9 @@ static const char *_used_more(json_object *given, json_object *domains,
 
 	sres_json_for_each (limit, sres_json_array(given, "cache"))
 		if (!sres_json_get_bool(limit, "whole", NULL))
-			cache |= _exceeds(_used(domains, limit,
-						"cache_peak_bytes"),
-					  sres_figure_get(limit, "bytes"),
-					  &unknown);
+			cache |= _exceeds(
+				_used(domains, limit, "cache_peak_bytes"),
+				sres_figure_get(limit, "bytes"), &unknown);
 	sres_json_for_each (limit, sres_json_array(given, "bandwidth")) {
 		uint64_t most = sres_figure_get(limit, "bytes_per_second");
 
@@ -40,9 +39,9 @@ static const char *_used_more(json_object *given, json_object *domains,
 		    (domain_bandwidth != SRES_UNKNOWN))
 			most = domain_bandwidth *
 			       sres_figure_get(limit, "percent") / 100;
-		bandwidth |= _exceeds(_used(domains, limit,
-					    "memory_peak_bytes_per_second"),
-				      most, &unknown);
+		bandwidth |= _exceeds(
+			_used(domains, limit, "memory_peak_bytes_per_second"),
+			most, &unknown);
 	}
 	if (cache)
 		return bandwidth ? "both" : "cache";
@@ -58,9 +57,9 @@ extern void sres_observed_put(json_object *row, json_object *given,
 
 	if (!sres_equal(text, "none")) {
 		sres_json_put_string(row, "would_get", text);
-		sres_json_put_string(row, "used_more",
-				     _used_more(given, domains,
-						domain_bandwidth));
+		sres_json_put_string(
+			row, "used_more",
+			_used_more(given, domains, domain_bandwidth));
 	}
 	free(text);
 }

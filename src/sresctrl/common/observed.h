@@ -9,11 +9,9 @@
 #define SRES_OBSERVED_COLUMNS \
 	{ "used_more", "USED MORE", SRES_CELL_TEXT | SRES_CELL_OPTIONAL, \
 	  "cache, bandwidth, both, no or unknown" }, \
-	{ \
-		"would_get", "WOULD GET", \
-			SRES_CELL_TEXT | SRES_CELL_OPTIONAL | SRES_CELL_WRAPS, \
-			"its limits, if they are not enforced" \
-	}
+		{ "would_get", "WOULD GET", \
+		  SRES_CELL_TEXT | SRES_CELL_OPTIONAL | SRES_CELL_WRAPS, \
+		  "its limits, if they are not enforced" }
 
 /*
  * Fills those columns, unless there is no limit. given and domains are as in a

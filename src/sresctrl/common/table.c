@@ -174,7 +174,8 @@ extern void sres_table_print(const sres_table_t *table, json_object *rows)
 	}
 	_print_and_free(out);
 	if (left_out && sres_json_length(rows))
-		printf("(A pipe or a wider terminal also shows%s.)\n", left_out);
+		printf("(A pipe or a wider terminal also shows%s.)\n",
+		       left_out);
 	sres_vec_free(&layout);
 	free(left_out);
 }

@@ -55,7 +55,7 @@ static void _put_rung(json_object *row, const sres_ladder_t *ladder,
 	sres_figure_put(row, "cache_bytes", rung->cache_bytes);
 	sres_json_put_decimal(row, "seconds", sres_median(&rung->seconds), 2);
 	sres_json_put_decimal(row, "slowdown_percent",
-		    100 * sres_ladder_slowdown(ladder, rung), 1);
+			      100 * sres_ladder_slowdown(ladder, rung), 1);
 	if (rung->bytes.count)
 		sres_json_put_u64(row, "memory_bytes",
 				  (uint64_t) sres_median(&rung->bytes));
@@ -77,7 +77,9 @@ static void _print_chart(const sres_ladder_t *ladder, json_object *rows)
 
 		sres_row_put_and_free(
 			row, "slowdown_percent",
-			sres_format("%+d%%", (int) (100 * sres_ladder_slowdown(ladder, rung))));
+			sres_format("%+d%%",
+				    (int) (100 * sres_ladder_slowdown(ladder,
+								      rung))));
 		sres_row_put_and_free(
 			row, "time_bar",
 			sres_terminal_bar(sres_median(&rung->seconds) / longest,
@@ -168,8 +170,8 @@ extern void sres_sweep_print(const sres_ladder_t *ladder, bool json)
 
 	sres_vec_for_each (rung, ladder)
 		_put_rung(sres_row_add(&sres_rung_table, rows), ladder, rung);
-	sres_json_put_decimal(answer, "noise_percent", 100 * sres_ladder_noise(ladder),
-		    1);
+	sres_json_put_decimal(answer, "noise_percent",
+			      100 * sres_ladder_noise(ladder), 1);
 	sres_json_put_string(answer, "less_cache",
 			     effect_names[sres_ladder_effect(ladder, true)]);
 	sres_json_put_string(answer, "less_bandwidth",

@@ -7,7 +7,8 @@
 
 #include "src/sresctrl/common/samples.h"
 
-/* The traffic must rise by this factor, and this much, to show a working set. */
+/* The traffic must rise by this factor, and this much, to show a working set.
+ */
 #define TRAFFIC_FACTOR 1.5
 #define TRAFFIC_BYTES (16 << 20)
 

@@ -34,8 +34,8 @@ static void _read_given(sres_rung_t *rung, json_object *record)
 
 	if (rung->asked && !sres_json_get_bool(limits, "enforced", NULL))
 		return;
-	sres_json_for_each (domain, sres_json_array(given, cache ? "cache" :
-								   "bandwidth")) {
+	sres_json_for_each (
+		domain, sres_json_array(given, cache ? "cache" : "bandwidth")) {
 		uint64_t rate = sres_figure_get(domain, "bytes_per_second");
 
 		rung->cache_bytes = sres_figure_get(domain, "bytes");
@@ -65,9 +65,9 @@ static int _run_rung(sweep_t *sweep, sres_rung_t *rung, sres_error_t *err)
 	if (!records)
 		return -1;
 	sres_json_for_each (record, records)
-		sres_figure_raise(&milliseconds,
-				  sres_figure_get(record,
-						  "elapsed_milliseconds"));
+		sres_figure_raise(
+			&milliseconds,
+			sres_figure_get(record, "elapsed_milliseconds"));
 	*sres_vec_push(&rung->seconds) = (double) milliseconds / 1000;
 	if ((bytes = sres_figure_sum(records, "memory_bytes")) != SRES_UNKNOWN)
 		*sres_vec_push(&rung->bytes) = (double) bytes;
