@@ -39,7 +39,7 @@ batch() {
 	sed -i '/spank_resctrl/s/$/ default=report,max_cache=5ways/' /etc/slurm/plugstack.conf
 	run -0 as alice srun true
 	assert_contains "$output" 'Limits given:   5 shared ways'
-	run -0 as alice env SLURM_RESCTRL=report=no srun true
+	run -0 as alice env SLURM_RESCTRL=report=no srun --quiet true
 	assert_equal "$output" ''
 	job=$(as alice sbatch --parsable --wait --export=NONE --wrap 'srun --resctrl=max_cache=3ways /bin/true')
 	assert_contains "$(<"/home/alice/slurm-$job.out")" 'max_cache=5ways (job); max_cache=3ways (step)'

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What a step learns of its neighbors, and sresctrl job, rank and history --beside.
-# shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
+# shellcheck disable=SC2016,SC2030,SC2031 # $ is for jq; each test sets its own job
 
 load lib/cluster
 load lib/resctrl

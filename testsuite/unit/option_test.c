@@ -72,7 +72,7 @@ static const struct {
 	{ "fair", "choose from class, private_cache," },
 	{ "=", "'' is not a known word" },
 	{ "strict=no", "strict: takes no value" },
-	{ "report=xml", "write report or report=json" },
+	{ "report=xml", "write report, report=json or report=no" },
 	{ "class=../a", "'../a' is not a class name" },
 	{ "class=", "is not a class name" },
 	{ "class=a\nb%s", "'a\\x0ab%s'" },

@@ -174,6 +174,7 @@ static json_object *_record(const char *group, char *class)
 	_set(0, "0", "0", "0");
 	_set(16, "0", "0", "0");
 	tree_put("L3:0=03;16=ff\n", GROUP "/schemata");
+	tree_put("L3:0=fc;16=ff\n", "/sys/fs/resctrl/schemata");
 	meter = sres_meter_start(&setup, NULL);
 	_set(0, "4096", "3072", "3145728");
 	tree_put("L3:0=ff;16=0f\n", GROUP "/schemata");

@@ -42,9 +42,9 @@ enum {
 	USER,
 	ACCOUNT,
 	PARTITION,
-	USAGE,
-	FIELD_COUNT = USAGE + (2 * USAGE_COUNT)
+	USAGE
 };
+#define FIELD_COUNT (USAGE + (2 * USAGE_COUNT))
 
 static const struct {
 	const char *tres;
