@@ -32,6 +32,8 @@ static const sres_column_t columns[] = {
 	{ "tx_bytes", NULL, SRES_CELL_BYTES, "and sent" },
 	{ "unmeasured_running_steps", NULL, SRES_CELL_NUMBER,
 	  "those that sstat has no figures for" },
+	{ "unmeasured_ended_steps", NULL, SRES_CELL_NUMBER,
+	  "those that sacct has none for" },
 	{ "verdict", NULL, SRES_CELL_TEXT,
 	  "alone, at_limit, crowded, no_sign, unknown" },
 	{ 0 },
@@ -59,7 +61,8 @@ typedef struct {
 	uint64_t seconds;
 	uint64_t core_seconds;
 	uint64_t crowded_jobs;
-	uint64_t unmeasured;
+	uint64_t unmeasured_running; /* steps */
+	uint64_t unmeasured_ended;
 	bool running;
 	double imbalance;
 	sres_verdict_t verdict;
@@ -157,14 +160,18 @@ static void _add_nodes(sums_t *sums, sres_acct_job_t *job)
 	sres_job_use_free(&use);
 }
 
-static void _read_running(sums_t *sums, sres_acct_job_t *job)
+/* The extern step has figures only if it adopted a process. */
+static void _count_unmeasured(sums_t *sums, const sres_acct_job_t *job)
 {
-	sums->running = true;
-	sres_sstat(job);
-	sres_vec_for_each (step, &job->steps)
-		sums->unmeasured +=
-			step->run.running && !strstr(step->run.id, ".extern") &&
-			(step->figures[SRES_ACCT_BYTES].total == SRES_UNKNOWN);
+	sres_vec_for_each (step, &job->steps) {
+		if (strstr(step->run.id, ".extern") ||
+		    (step->figures[SRES_ACCT_BYTES].total != SRES_UNKNOWN))
+			continue;
+		if (step->run.running)
+			sums->unmeasured_running++;
+		else
+			sums->unmeasured_ended++;
+	}
 }
 
 static void _add_job(void *context, sres_acct_job_t *job)
@@ -184,8 +191,10 @@ static void _add_job(void *context, sres_acct_job_t *job)
 		sres_names_add(&sums->states, job->state);
 	if (!job->run.start || !job->steps.count)
 		return;
+	sums->running |= job->run.running;
 	if (job->run.running)
-		_read_running(sums, job);
+		sres_sstat(job);
+	_count_unmeasured(sums, job);
 	sums->jobs++;
 	sums->nodes += job->run.nodes;
 	sums->cores += job->cpus;
@@ -224,7 +233,10 @@ static void _put_sums(const sums_t *sums)
 	sres_json_put_u64(answer, "crowded_jobs", sums->crowded_jobs);
 	sres_figure_put(answer, "rx_bytes", sums->figures[SRES_ACCT_RX_BYTES]);
 	sres_figure_put(answer, "tx_bytes", sums->figures[SRES_ACCT_TX_BYTES]);
-	sres_json_put_u64(answer, "unmeasured_running_steps", sums->unmeasured);
+	sres_json_put_u64(answer, "unmeasured_running_steps",
+			  sums->unmeasured_running);
+	sres_json_put_u64(answer, "unmeasured_ended_steps",
+			  sums->unmeasured_ended);
 	sres_json_put_string(answer, "verdict", verdict_names[sums->verdict]);
 }
 

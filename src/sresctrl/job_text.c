@@ -171,6 +171,7 @@ static void _print_missing(json_object *answer)
 {
 	json_object *worst = sres_json_object(answer, "worst");
 	bool unmeasured = sres_figure_get(answer, "unmeasured_running_steps");
+	uint64_t ended = sres_figure_get(answer, "unmeasured_ended_steps");
 	bool traffic = _has(answer, "memory_bytes");
 	char *tres = NULL;
 
@@ -182,6 +183,11 @@ static void _print_missing(json_object *answer)
 			"These are the figures so far. For a step that still runs, they are the mean of its nodes.");
 	if (unmeasured && !traffic)
 		return;
+	if (traffic && ended)
+		sres_print_paragraph(
+			"These totals are too low: accounting has no traffic for %" PRIu64
+			" of the job's steps. If the job has just ended, ask again.",
+			ended);
 	if (!traffic)
 		sres_append(&tres, " ic/membw");
 	if (!_has(answer, "cache_peak_bytes"))

@@ -183,7 +183,10 @@ assert_total_is_logged() {
 @test "job counts the ranks of mpirun once" {
 	command -v mpirun || skip "this boot lacks openmpi-bin"
 	finish -N2 --ntasks-per-node=1 --wrap 'mpirun --bind-to none workload rate 10 20'
-	records "$job" | jq -c '[.step, .node, .memory_bytes]' >&3
+	# mpirun does not wait for the step of its daemons.
+	wait_for tres sacct "$job.0" TRESUsageInTot ic/membw
+	assert_json "$(logged "$job" 'map([.step, .node]) | sort')" \
+		'. == [["0", "node2"], ["batch", "node1"]]'
 	assert_total_is_logged ".job == $job"
 	assert_json "$(logged "$job" 'map(.memory_bytes) | add')" '. > 400e6'
 }
