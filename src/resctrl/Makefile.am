@@ -11,7 +11,7 @@ ARFLAGS = cr
 
 noinst_LIBRARIES = \
 	libbase.a libmodel.a libnode.a libpolicy.a libplan.a libledger.a \
-	libfrequency.a libruntime.a libusage.a
+	libfrequency.a libruntime.a libschedule.a libusage.a
 
 libbase_a_SOURCES = \
 	base/bitset.c base/bitset.h \
@@ -31,6 +31,7 @@ libmodel_a_SOURCES = \
 	model/clocks.c model/clocks.h \
 	model/disturbance.c model/disturbance.h \
 	model/grant.c model/grant.h \
+	model/gres.c model/gres.h \
 	model/group.c model/group.h \
 	model/hardware.c model/hardware.h \
 	model/limits.c model/limits.h \
@@ -123,6 +124,14 @@ libruntime_a_SOURCES = \
 	runtime/recovery.c runtime/recovery.h \
 	runtime/recovery_due.c \
 	runtime/step.c runtime/step.h
+
+libschedule_a_SOURCES = \
+	schedule/demand.c schedule/demand.h \
+	schedule/learned.c schedule/learned.h \
+	schedule/offer.c schedule/offer.h \
+	schedule/placement.c schedule/placement.h \
+	schedule/variants.c schedule/variants.h \
+	schedule/ways.c
 
 libusage_a_SOURCES = \
 	usage/beside.c usage/beside.h \

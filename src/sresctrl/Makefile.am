@@ -30,6 +30,7 @@ sresctrl_SOURCES = \
 	common/devices.c common/devices.h \
 	common/faults.c common/faults.h \
 	common/hosts.c \
+	common/idle_state.c common/idle_state.h \
 	common/node_config.c common/node_config.h \
 	common/observed.c common/observed.h \
 	common/period.c common/period.h \
@@ -47,7 +48,9 @@ sresctrl_SOURCES = \
 	health.c \
 	history.c history_files.c history_files.h \
 	info.c info_problems.c info_problems.h \
+	info_slurm_conf.c info_slurm_conf.h \
 	job.c job_text.c job_text.h \
+	learn.c \
 	metrics.c metrics.h metrics_collectd.c metrics_prometheus.c \
 	plan.c plan_job.c plan_job.h \
 	rank.c \

@@ -70,6 +70,9 @@ static void _put_class(json_object *rows, const sres_config_class_t *entry,
 	bool available = sres_settings_class(settings, class->name);
 	char *limits = sres_limits_format(&class->limits);
 
+	if (class->need_bandwidth.unit)
+		sres_append(&limits, "%sneed_bandwidth=%s", limits ? "," : "",
+			    sres_amount_word(class->need_bandwidth).text);
 	if (class->schemata)
 		sres_append(&limits, "%sschemata", limits ? "," : "");
 	sres_json_put_string(row, "name", class->name);

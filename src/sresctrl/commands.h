@@ -11,6 +11,7 @@ extern const sres_command_t sres_check_command;
 extern const sres_command_t sres_health_command;
 extern const sres_command_t sres_info_command;
 extern const sres_command_t sres_job_command;
+extern const sres_command_t sres_learn_command;
 extern const sres_command_t sres_plan_command;
 extern const sres_command_t sres_rank_command;
 extern const sres_command_t sres_sweep_command;

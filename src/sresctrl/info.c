@@ -12,6 +12,7 @@
 #include "src/sresctrl/common/devices.h"
 #include "src/sresctrl/common/node_config.h"
 #include "src/sresctrl/info_problems.h"
+#include "src/sresctrl/info_slurm_conf.h"
 
 static const sres_column_t node_columns[] = {
 	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
@@ -146,7 +147,8 @@ static void _put_groups(json_object *rows, node_info_t *info)
 		const char *owner = *group->name ? "slurm" : "kernel";
 
 		if (*group->name &&
-		    !sres_node_config_owns(&info->config, group->name)) {
+		    !sres_node_owns_group(&info->config.settings,
+					  group->name)) {
 			owner = "other";
 			sres_names_add(&info->foreign_groups, group->name);
 		}
@@ -237,6 +239,9 @@ static int _run(const sres_args_t *args)
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
+	if (sres_flag(args, "slurm-conf"))
+		return sres_print_slurm_conf(args);
+
 	/* Only to tell which groups are ours; "check" reports its errors. */
 	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
 	if (sres_hardware_read(args->root, &info.hardware, &err) ||
@@ -257,7 +262,10 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_info_command = {
 	.name = "info",
 	.summary = "show what this node offers, or why it offers nothing",
-	.flags = { SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE },
+	.flags = {
+		{ "slurm-conf", NULL, "print its lines for gres/llc and gres/membw" },
+		SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE,
+	},
 	.tables = { &node_table, &resource_table, &domain_table, &group_table,
 		    &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table },
 	.run = _run,

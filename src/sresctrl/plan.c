@@ -9,13 +9,13 @@
 
 #include "src/resctrl/ledger/records.h"
 #include "src/resctrl/model/grant.h"
-#include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/policy/check.h"
 #include "src/resctrl/policy/rules.h"
 #include "src/resctrl/usage/given.h"
 #include "src/sresctrl/commands.h"
 #include "src/sresctrl/common/devices.h"
+#include "src/sresctrl/common/idle_state.h"
 #include "src/sresctrl/common/node_config.h"
 #include "src/sresctrl/plan_job.h"
 
@@ -63,29 +63,6 @@ typedef struct {
 	sres_grant_t grant;
 } dry_run_t;
 
-/* Drops our groups from the state, and returns reserved ways to the root. */
-static void _remove_our_groups(dry_run_t *p)
-{
-	sres_groups_t *groups = &p->state.groups;
-	bool reserved = false;
-
-	for (size_t i = groups->count; i-- > 1;) {
-		sres_group_t *group = &groups->at[i];
-
-		if (!sres_node_config_owns(&p->config, group->name))
-			continue;
-		reserved |=
-			sres_starts_with(group->name, SRES_TEMPORARY_PREFIX);
-		sres_group_free(group);
-		sres_vec_remove(groups, i);
-	}
-	sres_vec_for_each (cache, &p->hardware.resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (reserved && sres_resource_is_l3(cache))
-				groups->at->values[cache->first_slot + d] =
-					cache->full_mask;
-}
-
 /* Only slurmd knows which CPUs Slurm can give. */
 static void _read_slurms_cpus(const char *root, sres_settings_t *settings)
 {
@@ -110,25 +87,8 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 	if (rc)
 		return -1;
 	_read_slurms_cpus(args->root, &p->config.settings);
-	p->state.hardware = &p->hardware;
-	sres_state_set_settings(&p->state, &p->config.settings);
-	if (!p->hardware.slots) {
-		sres_group_t *root = sres_vec_push(&p->state.groups);
-
-		root->name = sres_strdup("");
-		root->values = sres_schemata_new(&p->hardware);
-		return 0;
-	}
-	if (sres_bitset_empty(&p->hardware.cpus))
-		return sres_fail(
-			err, ENOENT,
-			"cannot tell which CPUs share a cache: %s/sys/devices/system/cpu lacks \"online\"",
-			args->root);
-	if (sres_fs_read_groups(args->root, &p->hardware, &p->state.groups,
-				err))
-		return -1;
-	_remove_our_groups(p);
-	return 0;
+	return sres_idle_state_read(args->root, &p->hardware,
+				    &p->config.settings, &p->state, err);
 }
 
 static void _add_step(dry_run_t *p, const sres_request_t *request)

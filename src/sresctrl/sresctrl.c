@@ -22,6 +22,7 @@ static const struct {
 	{ &sres_status_command, NULL },
 	{ &sres_history_command, NULL },
 	{ &sres_metrics_command, NULL },
+	{ &sres_learn_command, NULL },
 	{ &sres_info_command, "for administrators, to set up a node" },
 	{ &sres_check_command, NULL },
 	{ &sres_health_command, NULL },

@@ -40,9 +40,9 @@ snapshot() {
 }
 
 @test "each plugin exports what Slurm looks up, and no more" {
-	local plugins=(src/plugins/*/resctrl/.libs/*.so)
+	local plugins=(src/plugins/*/*/.libs/*.so)
 
-	assert_equal "${#plugins[@]}" 3
+	assert_equal "${#plugins[@]}" 6
 	check-exports "$SLURM_SOURCE" "${plugins[@]}"
 }
 
@@ -68,7 +68,7 @@ snapshot() {
 	make -s -C "$GRAFTED" install-data-am DESTDIR="$root"
 
 	check-exports "$GRAFTED" \
-		"$root$SLURM_PLUGINS"/{task,spank,acct_gather_interconnect}_resctrl.so
+		"$root$SLURM_PLUGINS"/{{task,spank,job_submit,acct_gather_interconnect}_resctrl,gres_{llc,membw}}.so
 	assert_equal "$("$root/usr/bin/sresctrl" --version)" "$(sresctrl --version)"
 	for file in doc/man/*.[158]; do
 		cmp "$file" "$root/usr/share/man/man${file##*.}/${file##*/}"

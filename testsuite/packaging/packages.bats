@@ -27,7 +27,8 @@ enter_tarball() {
 assert_complete() {
 	local file
 
-	for file in {task,spank,acct_gather_interconnect}_resctrl.so bin/sresctrl \
+	for file in {task,spank,job_submit,acct_gather_interconnect}_resctrl.so \
+		gres_{llc,membw}.so bin/sresctrl sresctrl-{learn,metrics}.timer \
 		examples/resctrl.{yaml.example,plugstack.conf} \
 		etc/logrotate.d/slurm-resctrl completions/sresctrl \
 		man1/sresctrl.1 man5/resctrl.yaml.5; do

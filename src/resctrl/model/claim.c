@@ -3,6 +3,8 @@
 
 #include "src/resctrl/model/claim.h"
 
+#include "src/resctrl/model/ways.h"
+
 static const char *const scopes[] = {
 	[SRES_SCOPE_CLASS] = "class",
 	[SRES_SCOPE_JOB] = "job",
@@ -91,6 +93,17 @@ extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
 	if (extra)
 		*sres_vec_push(&claim->reserved) =
 			(sres_reservation_t) { domain, extra };
+}
+
+extern int sres_job_own_ways(const sres_job_t *job, int domain)
+{
+	int ways = 0;
+
+	sres_vec_for_each (claim, &job->claims)
+		if (!sres_claim_is_for_pool(claim))
+			ways += sres_ways_count(
+				sres_claim_reserved(claim, domain));
+	return ways;
 }
 
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,

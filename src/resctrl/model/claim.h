@@ -84,6 +84,15 @@ extern uint64_t sres_claim_extra(const sres_claim_t *claim, int domain);
 extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
 			       uint64_t extra);
 
+/* Whether its reservation is the one that all jobs of a pooled class share. */
+static inline bool sres_claim_is_for_pool(const sres_claim_t *claim)
+{
+	return (claim->scope == SRES_SCOPE_CLASS) && claim->class.pooled;
+}
+
+/* The ways of a domain that are reserved for this job alone. */
+extern int sres_job_own_ways(const sres_job_t *job, int domain);
+
 /* The claim at the top of the tree that this one is in. */
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim);

@@ -3,6 +3,8 @@
 
 #include "src/resctrl/model/request.h"
 
+#include <limits.h>
+
 const sres_field_t sres_decision_fields[] = {
 	SRES_FIELD(sres_decision_t, class, TEXT),
 	SRES_FIELD(sres_decision_t, control, NAME, .required = true),
@@ -36,4 +38,19 @@ extern void sres_request_whole_domains(const sres_request_t *request,
 		     sres_settings_fills_domain(request->settings, domain,
 						&request->job_cpus)))
 			sres_bitset_add(ids, domain->id);
+}
+
+extern int sres_request_allocated_ways(const sres_request_t *request,
+				       const sres_domain_t *domain)
+{
+	int ways = 0;
+
+	/* Where limits are only observed, no job asks the scheduler for any. */
+	if (!request->settings->gres.llc || request->exclusive ||
+	    (request->settings->mode != SRES_MODE_ENFORCE))
+		return INT_MAX;
+	sres_vec_for_each (socket, &request->allocated_ways)
+		if (sres_bitset_overlap(&socket->cpus, &domain->cpus))
+			ways += socket->ways;
+	return ways;
 }

@@ -16,6 +16,7 @@ const sres_field_t sres_class_fields[] = {
 	SRES_FIELD(sres_class_t, name, NAME, .required = true),
 	SRES_FIELD_AS("", sres_class_t, limits, STRUCT,
 		      .fields = sres_limits_fields),
+	SRES_AMOUNT_FIELD(sres_class_t, need_bandwidth),
 	SRES_FIELD(sres_class_t, schemata, TEXT),
 	SRES_VEC_FIELD(sres_class_t, only_on_sockets_with, TEXT),
 	SRES_FIELD(sres_class_t, pooled, BOOL),
@@ -25,9 +26,17 @@ const sres_field_t sres_class_fields[] = {
 	{ 0 },
 };
 
+static const sres_field_t gres_fields[] = {
+	SRES_FIELD(sres_gres_counts_t, llc, UNSIGNED),
+	SRES_FIELD(sres_gres_counts_t, membw, UNSIGNED),
+	SRES_FIELD(sres_gres_counts_t, sockets, UNSIGNED),
+	{ 0 },
+};
+
 const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, node, NAME, .required = true),
 	SRES_FIELD(sres_settings_t, cpus, BITSET),
+	SRES_FIELD(sres_settings_t, gres, STRUCT, .fields = gres_fields),
 	SRES_FIELD(sres_settings_t, mode, ENUM, .words = modes,
 		   .required = true),
 	SRES_AMOUNT_FIELD(sres_settings_t, max_private_cache),

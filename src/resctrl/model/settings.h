@@ -28,6 +28,7 @@ typedef enum {
 typedef struct {
 	char *name; /* NULL is no class */
 	sres_limits_t limits;
+	sres_amount_t need_bandwidth; /* only for the scheduler */
 	char *schemata; /* raw lines, or NULL */
 	sres_names_t only_on_sockets_with;
 	bool pooled;
@@ -36,6 +37,13 @@ typedef struct {
 	char *gpu_freq; /* the default of --gpu-freq, or NULL */
 } sres_class_t;
 
+/* What slurm.conf gives a node of our GRES. All zeros is none. */
+typedef struct {
+	unsigned int llc;
+	unsigned int membw;
+	unsigned int sockets; /* Slurm's, among which both are divided */
+} sres_gres_counts_t;
+
 typedef struct {
 	char *node;
 	/*
@@ -43,6 +51,7 @@ typedef struct {
 	 * and hidden threads. They come from slurmd; empty stands for all.
 	 */
 	sres_bitset_t cpus;
+	sres_gres_counts_t gres; /* from slurmd too */
 	sres_mode_t mode;
 	sres_amount_t max_private_cache; /* none is 0 */
 	sres_amount_t min_shared_cache;

@@ -74,8 +74,7 @@ static int _class_claim(sres_planning_t *p)
 		return index;
 	}
 	if (!p->state->why_no_claims)
-		sres_reserve(sres_planning_layout(p), p->job, claim,
-			     reservation.private_cache);
+		sres_reserve(p, claim, reservation.private_cache);
 	if (p->state->why_no_claims ||
 	    (claim->reserved.count && !sres_planning_choose_group(p, claim)))
 		sres_planning_drop_limits(p, claim, &reservation);

@@ -53,8 +53,8 @@ extern int sres_planning_user_claims(sres_planning_t *p, int class_claim);
  * Reserves what it can of an amount in each L3 domain of the claim's CPUs,
  * and adds a reason for what fell short. The layout is stale afterwards.
  */
-extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
-			 sres_claim_t *claim, sres_amount_t amount);
+extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
+			 sres_amount_t amount);
 
 /* In choose_group.c */
 

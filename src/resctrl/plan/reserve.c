@@ -9,6 +9,7 @@
 /* One claim in one domain. */
 typedef struct {
 	const sres_layout_t *layout;
+	const sres_request_t *request;
 	const sres_member_t *member;
 	const sres_resource_t *cache;
 	size_t index;
@@ -83,6 +84,18 @@ static void _cap_by_allowance(const target_t *target, int *ways,
 		      SRES_CAUSE_ABOVE_ALLOWANCE);
 	_cap(ways, _class_ways(target) - before, cause,
 	     SRES_CAUSE_CLASS_CEILING);
+}
+
+static void _cap_by_scheduler(const target_t *target, int *ways,
+			      sres_cause_t *cause)
+{
+	int left = sres_request_allocated_ways(target->request, target->domain);
+
+	if (!sres_claim_is_for_pool(target->member->claim))
+		_cap(ways,
+		     left - sres_job_own_ways(target->member->job,
+					      target->domain->id),
+		     cause, SRES_CAUSE_NOT_ALLOCATED);
 }
 
 /* Ways that nobody holds, and that every group of ours can be made to leave. */
@@ -221,6 +234,7 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	if (claim->scope != SRES_SCOPE_CLASS)
 		_cap_by_allowance(target, &count, &shortfall->cause);
 	_cap_by_pool(target, &count, &shortfall->cause);
+	_cap_by_scheduler(target, &count, &shortfall->cause);
 	for (; count >= _min_ways(target); count--) {
 		if ((ways = _find_ways(target, count)))
 			break;
@@ -248,12 +262,14 @@ static void _add_shortfall(sres_reasons_t *reasons,
 	sres_bitset_add(&same->domains, domain);
 }
 
-extern void sres_reserve(sres_layout_t *layout, const sres_job_t *job,
-			 sres_claim_t *claim, sres_amount_t amount)
+extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
+			 sres_amount_t amount)
 {
-	sres_member_t member = sres_layout_member(layout, job, claim);
+	sres_layout_t *layout = sres_planning_layout(p);
+	sres_member_t member = sres_layout_member(layout, p->job, claim);
 	target_t target = {
 		.layout = layout,
+		.request = p->request,
 		.member = &member,
 		.cache = sres_hardware_l3(layout->hardware),
 	};

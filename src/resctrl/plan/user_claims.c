@@ -44,8 +44,7 @@ static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,
 	if (!claim->limits.max_cache.unit)
 		claim->limits.max_cache = above->max_cache;
 	if (claim->limits.private_cache.unit)
-		sres_reserve(sres_planning_layout(p), p->job, claim,
-			     claim->limits.private_cache);
+		sres_reserve(p, claim, claim->limits.private_cache);
 	if (sres_limits_any_ceiling(&claim->limits))
 		sres_check_ceilings(sres_planning_layout(p), p->job, claim);
 	if (!claim->limits.max_bandwidth.unit)

@@ -11,7 +11,8 @@
 
 #include "src/resctrl/policy/reader.h"
 
-#define TOP_KEYS SRES_SETTING_KEYS " overrides classes rules groups"
+#define TOP_KEYS \
+	SRES_SETTING_KEYS " learned_bandwidth overrides classes rules groups"
 
 /* FNV-1a. It only tells versions of a file apart, and is not cryptographic. */
 static char *_hash(const char *text, size_t size)
@@ -38,6 +39,8 @@ static void _read_sections(sres_reader_t *reader, const sres_yaml_t *root)
 	reader->config->groups_form = groups;
 	sres_read_check_keys(reader, &file, TOP_KEYS);
 	sres_read_settings(reader, root, &reader->config->settings);
+	reader->config->learned_bandwidth = sres_read_path(
+		reader, sres_yaml_find(root, "learned_bandwidth"));
 	sres_read_overrides(reader, sres_yaml_find(root, "overrides"));
 	sres_read_groups(reader, groups);
 	sres_read_classes(reader, classes);
@@ -130,6 +133,7 @@ extern void sres_config_free(sres_config_t *config)
 	sres_vec_for_each (rule, &config->rules)
 		sres_fields_free(sres_rule_fields, rule);
 	sres_vec_free(&config->rules);
+	free(config->learned_bandwidth);
 	free(config->path);
 	free(config->text);
 	free(config->hash);

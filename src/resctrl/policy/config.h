@@ -42,6 +42,7 @@ typedef struct {
 	bool groups_form; /* it is written for Slurm 26.11's plugin */
 
 	sres_settings_t settings; /* at the top of the file */
+	char *learned_bandwidth; /* the table's path; NULL turns learning off */
 	SRES_VEC(sres_override_t) overrides; /* a later one wins */
 	SRES_VEC(sres_config_class_t) classes;
 	SRES_VEC(sres_rule_t) rules;

@@ -13,6 +13,7 @@ typedef enum {
 	WORD_PRIVATE_CACHE,
 	WORD_MAX_CACHE,
 	WORD_MAX_BANDWIDTH,
+	WORD_NEED_BANDWIDTH,
 	WORD_REPORT,
 	WORD_STRICT,
 	WORD_HELP,
@@ -20,10 +21,14 @@ typedef enum {
 } word_t;
 
 static const char *const words[] = {
-	[WORD_CLASS] = "class",		[WORD_PRIVATE_CACHE] = "private_cache",
-	[WORD_MAX_CACHE] = "max_cache", [WORD_MAX_BANDWIDTH] = "max_bandwidth",
-	[WORD_REPORT] = "report",	[WORD_STRICT] = "strict",
+	[WORD_CLASS] = "class",
+	[WORD_PRIVATE_CACHE] = "private_cache",
+	[WORD_MAX_CACHE] = "max_cache",
+	[WORD_MAX_BANDWIDTH] = "max_bandwidth",
+	[WORD_REPORT] = "report",
+	[WORD_STRICT] = "strict",
 	[WORD_HELP] = "help",
+	[WORD_NEED_BANDWIDTH] = "need_bandwidth",
 };
 
 extern const char *sres_option_help(void)
@@ -34,6 +39,7 @@ extern const char *sres_option_help(void)
 	       "  private_cache=SIZE   cache that nobody else fills; you fill only this\n"
 	       "  max_cache=SIZE       a ceiling within the shared cache\n"
 	       "  max_bandwidth=RATE   a ceiling on memory bandwidth\n"
+	       "  need_bandwidth=RATE  what the job expects to draw, for the scheduler\n"
 	       "  class=NAME           a class of the site's, in place of the usual one\n"
 	       "  report[=json|no]     print what each step used when it ends\n"
 	       "  strict               do not run with less than was asked for\n"
@@ -85,6 +91,8 @@ static int _parse_value(word_t word, const char *value, sres_option_t *option,
 	case WORD_MAX_BANDWIDTH:
 		return sres_value_amount(text, SRES_FORMS_BANDWIDTH,
 					 &limits->max_bandwidth, err);
+	case WORD_NEED_BANDWIDTH:
+		return sres_value_need(text, &option->need_bandwidth, err);
 	case WORD_REPORT:
 		return _parse_report(value, &option->report, err);
 	default:

@@ -32,6 +32,7 @@ typedef enum {
 /* All zeros asks for nothing. There is nothing to free. */
 typedef struct {
 	sres_limits_t limits;
+	sres_amount_t need_bandwidth; /* see sres_value_need() */
 	char class[SRES_CLASS_NAME_MAX + 1]; /* "" for none */
 	sres_report_t report;
 	bool strict;

@@ -12,7 +12,7 @@
 
 #define CLASS_KEYS \
 	"name private_cache max_cache max_bandwidth schemata pooled " \
-	"only_on_sockets_with allow cpu_freq gpu_freq"
+	"only_on_sockets_with allow cpu_freq gpu_freq need_bandwidth"
 
 static bool _read_bool(sres_reader_t *reader, const sres_yaml_item_t *item)
 {
@@ -135,6 +135,15 @@ static void _read_limits(sres_reader_t *reader, const sres_yaml_t *map,
 			       sres_amount_word(limits->max_cache).text);
 }
 
+static void _read_need(sres_reader_t *reader, const sres_yaml_item_t *item,
+		       sres_amount_t *need)
+{
+	const char *text = sres_read_text(reader, item);
+
+	if (text && sres_value_need(text, need, &reader->problem))
+		sres_read_reject(reader, item);
+}
+
 static void _read_frequencies(sres_reader_t *reader, const sres_yaml_t *map,
 			      sres_class_t *class)
 {
@@ -165,6 +174,8 @@ static void _read_class(sres_reader_t *reader, sres_yaml_item_t entry)
 	class->class.name = _read_class_name(reader, &entry);
 	class->class.pooled = _read_bool(reader, sres_yaml_find(map, "pooled"));
 	_read_limits(reader, map, class);
+	_read_need(reader, sres_yaml_find(map, "need_bandwidth"),
+		   &class->class.need_bandwidth);
 	sres_read_schemata(reader, sres_yaml_find(map, "schemata"), class);
 	_read_frequencies(reader, map, &class->class);
 	_read_condition(reader, allow, &class->allow);

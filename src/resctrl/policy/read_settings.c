@@ -70,8 +70,7 @@ static char *_read_mount_options(sres_reader_t *reader,
 	return options;
 }
 
-static char *_read_usage_log(sres_reader_t *reader,
-			     const sres_yaml_item_t *item)
+extern char *sres_read_path(sres_reader_t *reader, const sres_yaml_item_t *item)
 {
 	const char *path;
 
@@ -136,7 +135,7 @@ extern void sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
 	}
 	to->mount_options =
 		_read_mount_options(reader, items[SRES_SET_MOUNT_OPTIONS]);
-	to->usage_log = _read_usage_log(reader, items[SRES_SET_USAGE_LOG]);
+	to->usage_log = sres_read_path(reader, items[SRES_SET_USAGE_LOG]);
 	_read_seconds(reader, items[SRES_SET_SAMPLE_INTERVAL],
 		      &to->sample_seconds);
 	_read_infiniband(reader, items[SRES_SET_INFINIBAND], to);

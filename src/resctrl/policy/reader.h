@@ -83,6 +83,9 @@ extern void sres_read_schemata(sres_reader_t *reader,
 /* Reads the settings from a mapping, and ignores its other keys. */
 extern void sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
 			       sres_settings_t *to);
+/* Returns an absolute path, which the caller frees; NULL for "none". */
+extern char *sres_read_path(sres_reader_t *reader,
+			    const sres_yaml_item_t *item);
 extern void sres_read_overrides(sres_reader_t *reader,
 				const sres_yaml_item_t *list);
 extern void sres_read_classes(sres_reader_t *reader,

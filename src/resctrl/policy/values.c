@@ -208,6 +208,17 @@ extern int sres_value_amount(const char *text, unsigned int forms,
 	return -1;
 }
 
+extern int sres_value_need(const char *text, sres_amount_t *need,
+			   sres_error_t *err)
+{
+	if (sres_value_amount(text, SRES_FORMS_BANDWIDTH | SRES_FORM_ZERO, need,
+			      err))
+		return -1;
+	if (!need->unit)
+		*need = (sres_amount_t) { SRES_UNIT_PERCENT, 0 };
+	return 0;
+}
+
 extern int sres_value_bool(const char *text, bool *value, sres_error_t *err)
 {
 	*value = _is_one_of(text, " true yes y on 1 ");

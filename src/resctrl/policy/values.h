@@ -29,6 +29,9 @@ enum {
 /* The errors quote the value and say what would be right. */
 extern int sres_value_amount(const char *text, unsigned int forms,
 			     sres_amount_t *amount, sres_error_t *err);
+/* A bandwidth. 0 becomes 0%, which differs from a need that is not given. */
+extern int sres_value_need(const char *text, sres_amount_t *need,
+			   sres_error_t *err);
 extern int sres_value_bool(const char *text, bool *value, sres_error_t *err);
 extern int sres_value_count(const char *text, unsigned int *count,
 			    sres_error_t *err);

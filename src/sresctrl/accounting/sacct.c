@@ -16,7 +16,7 @@
 	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
 #define SACCT_FORMAT \
 	"JobID,JobIDRaw,NodeList,NNodes,Start,End,ElapsedRaw,State,AllocCPUS," \
-	"JobName,User,Account,Partition" USAGE_FIELDS("In") \
+	"JobName,User,UID,Account,Partition" USAGE_FIELDS("In") \
 		USAGE_FIELDS("Out")
 
 /* Positions within USAGE_FIELDS, and then within SACCT_FORMAT. */
@@ -40,6 +40,7 @@ enum {
 	CPUS,
 	NAME,
 	USER,
+	UID,
 	ACCOUNT,
 	PARTITION,
 	USAGE
@@ -170,6 +171,7 @@ static sres_acct_job_t _read_job(char *const *fields)
 		.run = _read_run(fields),
 		.name = sres_strdup(fields[NAME]),
 		.user = sres_strdup(fields[USER]),
+		.uid = _number(fields[UID], UINT32_MAX),
 		.account = sres_strdup(fields[ACCOUNT]),
 		.partition = sres_strdup(fields[PARTITION]),
 		/* "CANCELLED by 1000" */

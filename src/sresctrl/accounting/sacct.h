@@ -51,6 +51,7 @@ typedef struct {
 	sres_acct_run_t run;
 	char *name;
 	char *user;
+	uint32_t uid;
 	char *account;
 	char *partition;
 	char *state;

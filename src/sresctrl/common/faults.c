@@ -14,9 +14,12 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/ledger/records.h"
+#include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/runtime/host.h"
+#include "src/resctrl/schedule/offer.h"
 #include "src/resctrl/usage/log.h"
+#include "src/sresctrl/common/idle_state.h"
 #include "src/sresctrl/common/node_config.h"
 
 /* slurmd looks for work every 2 s, and may then wait for each lock. */
@@ -31,6 +34,7 @@ static const char *const codes[SRES_FAULTS] = {
 	[SRES_FAULT_DISABLED] = "disabled",
 	[SRES_FAULT_LOCK_STUCK] = "lock_stuck",
 	[SRES_FAULT_RECOVERY_FAILING] = "recovery_failing",
+	[SRES_FAULT_GRES_COUNTS] = "gres_counts",
 };
 
 extern const char *sres_fault_code(sres_fault_t fault)
@@ -124,6 +128,36 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 	return unmounted;
 }
 
+/* A site may leave out either GRES. */
+static void _compare_gres(const sres_gres_counts_t *set,
+			  sres_gres_counts_t right, sres_faults_t *faults)
+{
+	if ((set->sockets != right.sockets) ||
+	    (set->llc && (set->llc != right.llc)) ||
+	    (set->membw && (set->membw != right.membw)))
+		_add(faults, SRES_FAULT_GRES_COUNTS,
+		     "Slurm has llc:%u,membw:%u on %u sockets, but the node has llc:%u,membw:%u in %u cache domains; see sresctrl info --slurm-conf",
+		     set->llc, set->membw, set->sockets, right.llc, right.membw,
+		     right.sockets);
+}
+
+static void _examine_gres(const char *node, sres_faults_t *faults)
+{
+	sres_settings_t settings = { 0 };
+	sres_hardware_t hardware = { 0 };
+	sres_state_t idle = { 0 };
+
+	if (!sres_ledger_read("", &sres_node_records, node, &settings, NULL) &&
+	    settings.gres.sockets && !sres_hardware_read("", &hardware, NULL) &&
+	    !hardware.unmounted &&
+	    !sres_idle_state_read("", &hardware, &settings, &idle, NULL))
+		_compare_gres(&settings.gres,
+			      sres_offer_counts(&idle, &settings), faults);
+	sres_state_free(&idle);
+	sres_hardware_free(&hardware);
+	sres_settings_free(&settings);
+}
+
 /* A node need not be named as its host is. Then every slurmd here counts. */
 static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
 {
@@ -173,10 +207,13 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
 	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
 	faults->unknown[SRES_FAULT_RECOVERY_FAILING] = !nodes.count;
+	faults->unknown[SRES_FAULT_GRES_COUNTS] = !nodes.count;
 
 	mount_missed = unmounted && !nodes.count;
-	sres_vec_for_each (node, &nodes)
+	sres_vec_for_each (node, &nodes) {
 		mount_missed |= _examine_slurmd(*node, unmounted, faults);
+		_examine_gres(*node, faults);
+	}
 	if (mount_missed)
 		_add(faults, SRES_FAULT_UNMOUNTED, "%s; %s",
 		     sres_cause_text(SRES_CAUSE_NOT_MOUNTED),

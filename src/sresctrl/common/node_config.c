@@ -100,10 +100,10 @@ extern void sres_node_config_free(sres_node_config_t *config)
 	config->file = NULL;
 }
 
-extern bool sres_node_config_owns(const sres_node_config_t *config,
-				  const char *group)
+extern bool sres_node_owns_group(const sres_settings_t *settings,
+				 const char *group)
 {
-	sres_vec_for_each (class, &config->settings.classes)
+	sres_vec_for_each (class, &settings->classes)
 		if (sres_equal(class->directory, group))
 			return true;
 	return sres_group_name_is_ours(group);

@@ -31,8 +31,8 @@ extern int sres_node_config_load(const sres_args_t *args, const char *path,
 extern void sres_node_config_free(sres_node_config_t *config);
 
 /* Whether a control group is ours, by its name or by the configuration. */
-extern bool sres_node_config_owns(const sres_node_config_t *config,
-				  const char *group);
+extern bool sres_node_owns_group(const sres_settings_t *settings,
+				 const char *group);
 
 /* The last-level caches, from whichever resource or counter shows them. */
 extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);

@@ -30,3 +30,9 @@ extern sres_sample_summary_t sres_summarize(const double *samples, size_t count)
 	free(known);
 	return summary;
 }
+
+extern double sres_percentile(double *samples, size_t count, size_t percent)
+{
+	qsort(samples, count, sizeof(*samples), _ascending);
+	return samples[((count * percent) - 1) / 100];
+}

@@ -16,4 +16,8 @@ typedef struct {
 extern sres_sample_summary_t sres_summarize(const double *samples,
 					    size_t count);
 
+/* The least sample that so many percent of them do not exceed. It sorts them.
+ */
+extern double sres_percentile(double *samples, size_t count, size_t percent);
+
 #endif

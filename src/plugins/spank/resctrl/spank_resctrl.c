@@ -21,6 +21,7 @@
 SPANK_PLUGIN(resctrl, 1)
 #pragma GCC visibility pop
 
+#include "src/plugins/spank/resctrl/step_gres.h"
 #include "src/plugins/spank/resctrl/unserved.h"
 #include "src/resctrl/policy/option.h"
 
@@ -144,21 +145,41 @@ static bool _only_asks_for_help(void)
 	return only;
 }
 
-static bool _is_in_job(void)
+static const char *_job_from_environment(void)
 {
-	return getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID");
+	return getenv("SLURM_JOB_ID") ? getenv("SLURM_JOB_ID") :
+					getenv("SLURM_JOBID");
 }
 
-/* Whether this srun makes a job of its own. --jobid can be shortened. */
-static bool _allocates(void)
+/*
+ * The job that this srun starts a step in, or NULL if it makes one of its own.
+ * The caller frees it. --jobid can be shortened.
+ */
+static char *_existing_job(void)
 {
 	sres_names_t words = { 0 };
-	bool allocates = !_is_in_job();
+	char *job = sres_strdup(_job_from_environment());
 
 	_read_arguments(&words);
-	sres_vec_for_each (word, &words)
-		allocates &= !sres_starts_with(*word, "--jobi");
+	for (size_t i = words.count; i--;) {
+		const char *equals = strchr(words.at[i], '=');
+
+		if (sres_starts_with(words.at[i], "--jobi"))
+			sres_replace(&job, equals ? (equals + 1) :
+					   (i + 1 < words.count) ?
+						    words.at[i + 1] :
+						    "");
+	}
 	sres_names_free(&words);
+	return job;
+}
+
+static bool _allocates(void)
+{
+	char *job = _existing_job();
+	bool allocates = !job;
+
+	free(job);
 	return allocates;
 }
 
@@ -185,10 +206,16 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 		unsetenv(SRES_STEP_OPTION_ENV);
 		unsetenv(SRES_ALLOCATES_ENV);
 		/* Only an srun inside a job belongs to that job. */
-		if ((context == S_CTX_ALLOCATOR) || !_is_in_job())
+		if ((context == S_CTX_ALLOCATOR) || !_job_from_environment())
 			unsetenv(SRES_JOB_OPTION_ENV);
 	} else if (context != S_CTX_REMOTE) {
 		return ESPANK_SUCCESS;
+	}
+	if (context == S_CTX_LOCAL) {
+		char *job = _existing_job();
+
+		sres_step_gres_set_default(job);
+		free(job);
 	}
 	if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
 		slurm_error("spank_resctrl: cannot add the option --resctrl");
@@ -251,6 +278,7 @@ static int _use_sites_default(spank_t spank, const char *words)
 
 extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
+	sres_step_gres_forget_default();
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
 		sres_unserved_prepare(spank);

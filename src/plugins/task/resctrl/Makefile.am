@@ -12,6 +12,7 @@ slurmplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
 	accounting.c accounting.h \
+	allocation.c allocation.h \
 	cancelled.c cancelled.h \
 	compat.h \
 	config_file.c config_file.h \

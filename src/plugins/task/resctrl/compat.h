@@ -174,6 +174,16 @@ static inline struct xlist *sres_gres_devices(struct xlist *list, bool is_job)
 	return gres_g_get_devices(list, is_job, 0, NULL, 0, 0);
 }
 
+/* The state of one GRES in a job's or a node's list, or NULL. */
+static inline const void *sres_gres_find(struct xlist *list, char *name)
+{
+	uint32_t id = gres_build_id(name);
+	const gres_state_t *entry =
+		list ? list_find_first(list, gres_find_id, &id) : NULL;
+
+	return entry ? entry->gres_data : NULL;
+}
+
 static inline bool sres_is_external_launcher(const stepd_step_rec_t *slurm)
 {
 #if SRES_SLURM(23, 11)

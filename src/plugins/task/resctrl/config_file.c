@@ -9,6 +9,7 @@
 
 #include "src/plugins/task/resctrl/compat.h"
 #include "src/plugins/task/resctrl/cores.h"
+#include "src/plugins/task/resctrl/gres_table.h"
 #include "src/plugins/task/resctrl/hosts.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
@@ -136,6 +137,7 @@ static int _resolve(const char *path, const char *node,
 	sres_config_resolve(resolved->config, node, sres_in_hosts,
 			    &resolved->settings, &resolved->rules);
 	sres_schedulable_cpus(&resolved->settings.cpus);
+	resolved->settings.gres = sres_gres_table_counts();
 	_judge(resolved, log);
 	return 0;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* In slurmd: publishing where the node's gpu GRES are. */
+/* In slurmd: the node's GRES: where its GPUs are, and how many of ours it has.
+ */
 
 #include "src/plugins/task/resctrl/gres_table.h"
 
@@ -7,6 +8,7 @@
 #include "src/plugins/task/resctrl/cores.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/ledger/gpu_map.h"
+#include "src/resctrl/model/gres.h"
 #include "src/resctrl/node/topology.h"
 
 #define BUFFER_SIZE 1024
@@ -24,7 +26,8 @@ enum {
 	STRINGS
 };
 
-static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus)
+static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus,
+			  sres_gres_counts_t *ours)
 {
 	char *strings[STRINGS] = { 0 };
 	uint64_t count = 0;
@@ -37,6 +40,10 @@ static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus)
 	for (int i = 0; !rc && (i < STRINGS); i++)
 		rc = unpackstr_xmalloc_chooser(&strings[i], &unused, buffer);
 
+	if (sres_equal(strings[NAME], SRES_GRES_LLC))
+		ours->llc += count;
+	if (sres_equal(strings[NAME], SRES_GRES_MEMBW))
+		ours->membw += count;
 	while (!rc && sres_equal(strings[NAME], "gpu") && count-- &&
 	       (gpus->count < MOST_GPUS)) {
 		sres_gpu_t *gpu = sres_vec_push(gpus);
@@ -54,7 +61,7 @@ static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus)
  * Slurm keeps the merged gres.conf and AutoDetect records to itself, but packs
  * them for slurmctld in a form that is the same from 22.05 to 26.05.
  */
-static int _read_records(sres_gpus_t *gpus)
+static int _read_records(sres_gpus_t *gpus, sres_gres_counts_t *ours)
 {
 	buf_t *buffer = init_buf(BUFFER_SIZE);
 	uint16_t version, count = 0;
@@ -64,7 +71,7 @@ static int _read_records(sres_gpus_t *gpus)
 	set_buf_offset(buffer, 0);
 	rc = rc || unpack16(&version, buffer) || unpack16(&count, buffer);
 	while (!rc && count--)
-		rc = _unpack_record(buffer, gpus);
+		rc = _unpack_record(buffer, gpus, ours);
 	rc = rc || (get_buf_offset(buffer) != end);
 	free_buf(buffer);
 	return rc;
@@ -108,9 +115,10 @@ static void _locate(sres_gpu_map_t *map)
 extern void sres_gres_table_publish(void)
 {
 	sres_gpu_map_t map = { 0 };
+	sres_gres_counts_t ours = { 0 };
 	sres_error_t err;
 
-	if (_read_records(&map.gpus)) {
+	if (_read_records(&map.gpus, &ours)) {
 		error(SRES_LOG_PREFIX
 		      "cannot read this release's GRES records, so each GPU counts on every socket");
 		sres_gpu_map_free(&map);
@@ -128,6 +136,17 @@ extern void sres_gres_table_publish(void)
 				   &map, NULL, &err))
 		error(SRES_LOG_PREFIX "%s", err.text);
 	sres_gpu_map_free(&map);
+}
+
+extern sres_gres_counts_t sres_gres_table_counts(void)
+{
+	sres_gres_counts_t ours = { 0 };
+	sres_gpu_map_t map = { 0 };
+
+	if (!_read_records(&map.gpus, &ours) && (ours.llc || ours.membw))
+		ours.sockets = conf->sockets;
+	sres_gpu_map_free(&map);
+	return ours;
 }
 
 extern void sres_gres_table_prepare(launch_tasks_request_msg_t *request)

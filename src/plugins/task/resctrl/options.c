@@ -44,6 +44,24 @@ static const char *_step_options(sres_context_t *context)
 	return context->request.allocates ? NULL : step;
 }
 
+/* Only the scheduler reads it, and a step's option never gets there. */
+static void _warn_of_unused_need(sres_context_t *context,
+				 const sres_option_t *job,
+				 const sres_option_t *step)
+{
+	bool first = context->slurm->batch || !context->slurm->step_id.step_id;
+
+	if (step->need_bandwidth.value)
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"need_bandwidth has no effect on a step; give it to the job");
+	else if (job->need_bandwidth.value && first &&
+		 !context->step.node.settings.gres.membw)
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"need_bandwidth has no effect, since the scheduler counts no bandwidth on this node");
+}
+
 extern int sres_options_read(sres_context_t *context, sres_error_t *err)
 {
 	stepd_step_rec_t *slurm = context->slurm;
@@ -60,6 +78,7 @@ extern int sres_options_read(sres_context_t *context, sres_error_t *err)
 	    sres_option_parse(step_text, &step, err))
 		return sres_fail_within(err, "--resctrl");
 
+	_warn_of_unused_need(context, &job, &step);
 	context->chosen_class = sres_strdup(
 		sres_option_to_request(&job, &step, &context->request));
 	if (!is_extern)

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "src/plugins/task/resctrl/allocation.h"
 #include "src/plugins/task/resctrl/config_file.h"
 #include "src/plugins/task/resctrl/facts.h"
 #include "src/plugins/task/resctrl/fault.h"
@@ -54,6 +55,7 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 	if (sres_facts_gather(context, &err))
 		sres_notice_error(&context->notices, &err);
 	context->node_at_fault = !sres_context_may_start(context);
+	sres_allocation_read(context);
 	if (sres_options_read(context, &err))
 		sres_notice_error(&context->notices, &err);
 }
@@ -154,6 +156,7 @@ extern void sres_stepd_end(sres_context_t *context)
 	sres_step_end(&context->step, &log);
 	sres_log_notices(&log);
 
+	sres_allocation_free(context);
 	sres_facts_free(context);
 	sres_notices_free(&context->notices);
 	sres_fields_free(sres_rules_fields, &context->rules);

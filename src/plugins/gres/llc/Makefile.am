@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS)
+
+slurmplugin_LTLIBRARIES = gres_llc.la
+
+gres_llc_la_SOURCES = gres_llc.c per_socket.c
+gres_llc_la_LDFLAGS = $(SRES_PLUGIN_LINK)

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+AUTOMAKE_OPTIONS = foreign
+
+include $(top_srcdir)/src/resctrl/link.am
+
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
+AM_CFLAGS = $(SRES_CFLAGS)
+
+slurmplugin_LTLIBRARIES = job_submit_resctrl.la
+
+job_submit_resctrl_la_SOURCES = \
+	compat.h \
+	convert.c convert.h \
+	hosts.c \
+	job.c job.h \
+	job_submit_resctrl.c \
+	nodes.c nodes.h \
+	site.c site.h \
+	update.c update.h
+# It is never unloaded, since its thread may still wait for a filesystem.
+job_submit_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete
+job_submit_resctrl_la_LIBADD = $(SRES_LIBS)
+EXTRA_job_submit_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)
