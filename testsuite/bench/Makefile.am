@@ -9,7 +9,7 @@ include $(top_srcdir)/src/resctrl/link.am
 AM_CPPFLAGS = $(SRES_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = child.h figures.sh guest history rank run
+EXTRA_DIST = child.h figures.sh guest history mix.awk rank run scheduling
 
 # Each is built from the source of its name, and only by "make helpers".
 EXTRA_PROGRAMS = floor planner race step turnover

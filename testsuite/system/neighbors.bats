@@ -17,6 +17,8 @@ setup_file() {
 	use_slurm_conf AcctGatherInterconnectType=acct_gather_interconnect/resctrl \
 		SchedulerType=sched/backfill SchedulerParameters=bf_interval=1,batch_sched_delay=0
 	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 1MB/s'
+	# "sresctrl metrics" of an earlier file would go on watching.
+	rm -f "$LEDGER"/domains/*
 	move_system_to 4-7
 }
 

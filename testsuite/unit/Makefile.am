@@ -53,6 +53,7 @@ check_PROGRAMS = \
 	plan_property_test \
 	runtime_test \
 	plan_test \
+	schedule_test \
 	shares_test \
 	slide_test \
 	interference_test \

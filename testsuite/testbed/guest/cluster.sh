@@ -4,11 +4,16 @@
 
 : "${sockets:?}" "${cores:?}" "${threads:?}" "${nodes:?}" "${task_plugins?}"
 : "${gpus:?}" "${accounting:?}" "${slurm_plugins:?}" "${slurm_conf[*]-}"
+: "${scheduling:?}" "${emulated:?}" "${slurm:?}"
 
 readonly SHARDS_PER_GPU=4
 
+gpu_gres() {
+	echo "gpu:$((2 * sockets)),shard:$((2 * sockets * SHARDS_PER_GPU))"
+}
+
 slurm_settings() {
-	local node gres='' count=$((2 * sockets))
+	local node gres=''
 
 	printf '%s\n' \
 		ClusterName=testbed \
@@ -35,7 +40,7 @@ slurm_settings() {
 		MessageTimeout=60
 	if $gpus; then
 		echo GresTypes=gpu,shard
-		gres=" Gres=gpu:$count,shard:$((count * SHARDS_PER_GPU))"
+		gres=" Gres=$(gpu_gres)"
 	fi
 	! $accounting || accounting_settings
 	for ((node = 1; node <= nodes; node++)); do
@@ -59,9 +64,43 @@ gres_settings() {
 	echo "Name=shard Count=$((2 * sockets * SHARDS_PER_GPU))"
 }
 
+# Takes the lines of "sresctrl info --slurm-conf" into those that are there.
+add_scheduling() {
+	local node line address lines=()
+
+	# slurmd is left to mount it, with the options of resctrl.yaml.
+	mount -t resctrl resctrl /sys/fs/resctrl
+	for ((node = 1; node <= nodes; node++)); do
+		address="NodeHostname=node1 Port=$((7000 + node)) RealMemory=3000"
+		sresctrl info --slurm-conf --node="node$node" >/run/lines
+		while read -r line; do
+			[[ $line != NodeName=* ]] || line+=" $address"
+			if $gpus; then
+				line=${line/GresTypes=/&gpu,shard,}
+				line=${line/ Gres=/&$(gpu_gres),}
+			fi
+			lines+=("$line")
+		done </run/lines
+	done
+	umount /sys/fs/resctrl
+	set-slurm-conf "${lines[@]}"
+	! $accounting || sed -i '/^AccountingStorageTRES=/s|$|,gres/llc,gres/membw|' /etc/slurm/slurm.conf
+}
+
+# Nodes may have any shape, and jobs are held to nothing.
+do_without_hardware() {
+	local cgroups=disabled
+
+	sed -i '/^PrologFlags=/d' /etc/slurm/slurm.conf
+	set-slurm-conf TaskPlugin=task/none ProctrackType=proctrack/linuxproc \
+		SlurmdParameters=config_overrides
+	! $accounting || set-slurm-conf JobAcctGatherType=jobacct_gather/none
+	[[ $slurm != 22.05 ]] || cgroups=cgroup/v1
+	echo "CgroupPlugin=$cgroups" >/etc/slurm/cgroup.conf
+}
+
 configure_slurm() {
 	slurm_settings >/etc/slurm/slurm.conf
-	((${#slurm_conf[@]} == 0)) || set-slurm-conf "${slurm_conf[@]}"
 	printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainCores=yes \
 		>/etc/slurm/cgroup.conf
 	! $gpus || gres_settings >/etc/slurm/gres.conf
@@ -69,6 +108,9 @@ configure_slurm() {
 	[[ ! -e $slurm_plugins/spank_resctrl.so ]] ||
 		echo "optional spank_resctrl.so" >/etc/slurm/plugstack.conf
 	[[ ! -e /etc/testbed/resctrl.yaml ]] || cp /etc/testbed/resctrl.yaml /etc/slurm
+	! $scheduling || add_scheduling
+	$emulated || do_without_hardware
+	((${#slurm_conf[@]} == 0)) || set-slurm-conf "${slurm_conf[@]}"
 }
 
 start_cluster() {

@@ -7,6 +7,16 @@
 # From the range kept for documentation; the guest has no link to the outside.
 readonly ADDRESS=192.0.2.1
 
+add_special_files() {
+	mkdir -m 1777 /run/lock
+	ln -s /proc/self/fd /dev/fd
+	ln -s fd/0 /dev/stdin
+	ln -s fd/1 /dev/stdout
+	ln -s fd/2 /dev/stderr
+	# To sleep on with read -t, since a fork is dear under emulation.
+	mkfifo -m 666 /run/never
+}
+
 mount_filesystems() {
 	local cgroup
 
@@ -21,13 +31,7 @@ mount_filesystems() {
 		'tmpfs /tmp tmpfs defaults' \
 		'/results/out /out none bind,X-mount.mkdir' >/etc/fstab
 	mount --all
-	mkdir -m 1777 /run/lock
-	ln -s /proc/self/fd /dev/fd
-	ln -s fd/0 /dev/stdin
-	ln -s fd/1 /dev/stdout
-	ln -s fd/2 /dev/stderr
-	# To sleep on with read -t, since a fork is dear under emulation.
-	mkfifo -m 666 /run/never
+	add_special_files
 
 	# Slurm expects what systemd would have made.
 	mkdir /sys/fs/cgroup/system.slice
@@ -36,11 +40,15 @@ mount_filesystems() {
 	done
 }
 
-# getaddrinfo() finds nothing on a machine that has only loopback.
-start_network() {
+name_host() {
 	echo node1 >/proc/sys/kernel/hostname
 	printf '%s\n' '127.0.0.1 localhost' "$ADDRESS node1" >/etc/hosts
 	: >/etc/resolv.conf
+}
+
+# getaddrinfo() finds nothing on a machine that has only loopback.
+start_network() {
+	name_host
 	ip -batch - <<-END
 		link set lo up
 		link add eth0 type dummy
@@ -79,4 +87,31 @@ set_up_node() {
 		chmod 666 /dev/infiniband/uverbs*
 		ulimit -l unlimited
 	fi
+}
+
+# Without the emulator the kernel is the host's, so its settings are read-only
+# here, and neither its cgroups nor its resctrl can be seen.
+set_up_namespaces() {
+	local path name minor
+
+	mount -t proc proc /proc
+	name_host
+	for path in /proc/sys /proc/sysrq-trigger; do
+		[[ ! -e $path ]] || mount --bind -o ro "$path" "$path"
+	done
+	mount -t sysfs -o ro sysfs /sys
+	for path in /sys/fs/cgroup /dev /run; do
+		mount -t tmpfs -o mode=755 tmpfs "$path"
+	done
+	mount -t tmpfs tmpfs /tmp
+	mount --bind -o X-mount.mkdir /results/out /out
+	mkdir -m 1777 /dev/shm
+	for name in null:3 zero:5 random:8 urandom:9; do
+		minor=${name#*:}
+		mknod -m 666 "/dev/${name%:*}" c 1 "$minor"
+	done
+	add_special_files
+	ip link set lo up
+	ip address add "$ADDRESS/32" dev lo
+	add_users
 }

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading GRES, features and the learned table; see also submit.bats. */
+
+#include "src/resctrl/model/gres.h"
+#include "src/resctrl/schedule/learned.h"
+#include "src/resctrl/schedule/offer.h"
+#include "testsuite/unit/harness.h"
+
+static const struct {
+	const char *list;
+	uint64_t gpus;
+	uint64_t all;
+} lists[] = {
+	{ NULL, 0, 0 },
+	{ "cpu=4", 0, 0 },
+	{ "gres/gpu", 1, 1 },
+	{ "gres:gpu:a100:2,gres:llc:3", 2, 5 },
+	{ "cpu:2,gres/gpu:1g.5gb=3,gres/gpu:a100", 4, 4 },
+	{ "gres/gpus:2", 0, 2 },
+};
+
+START_TEST(gres_are_counted_in_every_spelling)
+{
+	ck_assert_uint_eq(sres_gres_count(lists[_i].list, "gpu"),
+			  lists[_i].gpus);
+	ck_assert_uint_eq(sres_gres_count(lists[_i].list, NULL), lists[_i].all);
+}
+END_TEST
+
+static const struct {
+	const char *features;
+	int ways;
+	uint64_t kib;
+} features[] = {
+	{ NULL, 0, 0 },
+	{ "ib,llc_12ways_24576k,rack1", 12, 24576 },
+	{ "llc_12ways", 0, 0 },
+	{ "llc_large,llc_99ways_1k,llc_12ways_-1k", 0, 0 },
+};
+
+START_TEST(only_a_whole_feature_gives_the_cache)
+{
+	uint64_t bytes = 0;
+	int ways = 0;
+
+	sres_offer_read_feature(features[_i].features, &ways, &bytes);
+	ck_assert_int_eq(ways, features[_i].ways);
+	ck_assert_uint_eq(bytes >> 10, features[_i].kib);
+}
+END_TEST
+
+START_TEST(a_learned_table_keeps_any_name)
+{
+	sres_learned_need_t needs[] = { { 7, "z", 3, 100 },
+					{ 7, "a\n`|\x1b", 4, 200 },
+					{ 0, "z", 5, 300 } };
+	sres_learned_t table = { needs, SRES_COUNT(needs) };
+	char *path = sres_format("%s/table", tree_root());
+
+	ck_assert_int_eq(sres_learned_write(path, &table, NULL), 0);
+	ck_assert_int_eq(sres_learned_read(path, &table, NULL), 0);
+	ck_assert_uint_eq(sres_learned_find(&table, 7, "z"), 100);
+	ck_assert_uint_eq(sres_learned_find(&table, 7, "a\n\"|\x1b"), 200);
+	ck_assert_uint_eq(sres_learned_find(&table, 0, "z"), 300);
+	ck_assert_uint_eq(sres_learned_find(&table, 8, "z"), 0);
+	ck_assert_uint_eq(sres_learned_find(&table, 7, NULL), 0);
+	sres_learned_free(&table);
+	free(path);
+}
+END_TEST
+
+#define NEED "{\"uid\":7,\"name\":\"z\",\"core_bytes_per_second\":5}\n"
+
+static const char *const damaged[] = {
+	"",
+	NEED,
+	"{\"version\":2,\"names\":1}\n" NEED,
+	"{\"version\":1}\n" NEED,
+	"{\"version\":1,\"names\":2}\n" NEED,
+	"{\"version\":1,\"names\":2}\n" NEED "{\"uid\":7,\"name\":\"y\"}\n",
+	"{\"version\":1,\"names\":2}\n" NEED "{\"uid\":7,\"na",
+};
+
+START_TEST(a_damaged_table_has_no_needs)
+{
+	char *path = sres_format("%s/table", tree_root());
+	sres_learned_t table;
+	sres_error_t err;
+
+	tree_put(damaged[_i], "/table");
+	ck_assert_int_eq(sres_learned_read(path, &table, &err), -1);
+	assert_contains(err.text, "is damaged");
+	ck_assert_uint_eq(table.count, 0);
+	free(path);
+}
+END_TEST
+
+extern void add_tests(TCase *tests)
+{
+	add_table_test(tests, gres_are_counted_in_every_spelling, lists);
+	add_table_test(tests, only_a_whole_feature_gives_the_cache, features);
+	tcase_add_test(tests, a_learned_table_keeps_any_name);
+	add_table_test(tests, a_damaged_table_has_no_needs, damaged);
+}
