@@ -141,7 +141,8 @@ assert_apart() {
 	local job
 
 	[[ $TESTBED_ACCOUNTING == true ]] || skip "this boot has no --accounting"
-	use_slurm_conf "PartitionName=main Nodes=ALL Default=YES $(grep -o 'TRESBillingWeights=".*"' doc/scheduling.md)"
+	use_slurm_conf AccountingStorageEnforce=limits \
+		"PartitionName=main Nodes=ALL Default=YES $(grep -o 'TRESBillingWeights=".*"' doc/scheduling.md)"
 	job=$(as alice sbatch --parsable --output=/dev/null \
 		--resctrl=private_cache=4ways,need_bandwidth=25% --wrap true)
 	await_accounting "$job"
