@@ -16,7 +16,7 @@ setup_file() {
 		overrides:
 		  - {nodes: "node[3-4]", domain_bandwidth: 50GB/s}
 		classes:
-		  - {name: quiet, private_cache: 2ways, need_bandwidth: 10%, allow: {user: alice}}
+		  - {name: quiet, private_cache: 2ways, need_bandwidth: 10%, allow: {user: [alice, carol]}}
 		  - {name: capped, max_cache: 3ways, allow: {}}
 		  - {name: pool, pooled: true, private_cache: 2ways, allow: {nodes: node5}}
 		  - {name: given, private_cache: 3ways}
@@ -26,9 +26,10 @@ setup_file() {
 	set-slurm-conf 'PartitionName=main Nodes=node[1-2] Default=YES' \
 		'PartitionName=ruled Nodes=node[1-2]' 'PartitionName=mixed Nodes=node[1-4]' \
 		'PartitionName=eight Nodes=node[3-4]' 'PartitionName=plain Nodes=node5' \
-		'PartitionName=whole Nodes=node[1-2] OverSubscribe=EXCLUSIVE'
-	define_nodes "$TWO_SOCKETS" "$TWO_SOCKETS" "$EIGHT_DOMAINS" "$EIGHT_DOMAINS" \
-		'Sockets=2 CoresPerSocket=8'
+		'PartitionName=whole Nodes=node[1-2] OverSubscribe=EXCLUSIVE' 'PartitionName=membw Nodes=node6'
+	define_nodes "$TWO_SOCKETS" "$TWO_SOCKETS" "$EIGHT_DOMAINS RealMemory=2000" \
+		"$EIGHT_DOMAINS RealMemory=2000" 'Sockets=2 CoresPerSocket=8' \
+		'Sockets=2 CoresPerSocket=8 Gres=membw:40,fs:no_consume:1'
 }
 
 teardown_file() {
@@ -109,11 +110,12 @@ learn() {
 	local options
 
 	for options in -N1-2 '-N2 -n24' -n20 --overcommit '--gres=gpu:1 --cpus-per-gpu=2' \
-		'-N2 --gpus=3' '--gres=gpu:3 -c4' '--gres=gpu:1 -n12'; do
+		'-N2 --gpus=3' '--gres=gpu:3 -c4' '--gres=gpu:1 -n12' '-n8 --spread-job' --mincpus=6 \
+		'--partition=mixed -N4' '--partition=mixed -N3 --nodelist=node1'; do
 		# shellcheck disable=SC2086 # several options
-		assert_refused 'cannot set aside' --resctrl=private_cache=2ways,strict $options
+		assert_refused 'cannot set aside' --resctrl=private_cache=12MiB,strict $options
 		# shellcheck disable=SC2086
-		assert_gets '' --resctrl=private_cache=2ways $options
+		assert_gets '' --resctrl=private_cache=12MiB $options
 		assert_contains "$stderr" 'it runs in the shared ways'
 	done
 }
@@ -124,6 +126,7 @@ learn() {
 	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --constraint=two
 	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --nodelist=node2
 	assert_gets membw:8 --partition=mixed --resctrl=need_bandwidth=20GB/s
+	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --mem=2500
 
 	# The small ways of the others would not add up to it.
 	assert_gets llc:8 --partition=main,eight --resctrl=private_cache=16MiB,strict
@@ -144,15 +147,45 @@ learn() {
 	scontrol update "JobId=$job" NumTasks=2
 	scontrol update "JobId=$job" Partition=eight
 	run -1 scontrol update "JobId=$job" Partition=ruled
+
+	assert_gets '' --partition=ruled --overcommit
+	scontrol update "JobId=$job" ExcNodeList=node2
+}
+
+@test "a list of nodes to choose from does not enlarge the job" {
+	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 takes all nodes of the list"
+	assert_gets llc:2 --resctrl=private_cache=2ways -N1 '--nodelist=node[1-2]'
+	assert_matches "$(job_field "$job" NumNodes)" '^1(-1)?$'
+}
+
+@test "a job that MaxCPUsPerSocket spreads is told, and runs" {
+	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 has no MaxCPUsPerSocket"
+	scontrol create PartitionName=narrow Nodes=node1 MaxCPUsPerSocket=4
+	assert_gets membw:2 --partition=narrow --resctrl=need_bandwidth=10% -n4
+	assert_gets '' --partition=narrow --resctrl=need_bandwidth=10% -n6
+	assert_contains "$stderr" MaxCPUsPerSocket
+	assert_lacks "$stderr" 'shared ways'
+}
+
+@test "a node without gres/llc still counts the need for bandwidth" {
+	assert_gets membw:14 --partition=membw --resctrl=private_cache=2ways,need_bandwidth=70%
+	assert_contains "$stderr" 'no gres/llc'
+}
+
+@test "a user who appears after the file was read gets her class" {
+	grep -q 'the user carol is not known yet' /var/log/slurm/slurmctld.log
+	echo carol:x:2003:2001::/tmp:/bin/bash >>/etc/passwd
+	wait_for sbatch --uid=carol --chdir=/tmp --hold --resctrl=class=quiet --wrap true
 }
 
 @test "parallel steps do not wait for each other's GRES" {
 	local options
 
-	for options in -n2 '-n2 --exclusive' '-c2 --gres=gpu:2'; do
+	for options in -n2 '-n2 --exclusive' '-c2 --gres=gpu:2' \
+		'-n2 --partition=membw --gres=fs'; do
 		rm -f /tmp/arrived.*
 		# shellcheck disable=SC2016,SC2086 # for the job's shell; several options
-		run -0 --separate-stderr as alice salloc --resctrl=private_cache=2ways $options bash -c '
+		run -0 --separate-stderr as alice salloc --resctrl=private_cache=2ways,need_bandwidth=5% $options bash -c '
 			for step in 1 2; do
 				srun --quiet --exact --immediate=20 -n1 -c1 ${0:+--gres=gpu:1} bash -c "
 					touch /tmp/arrived.$step; echo \$SLURM_STEP_GPUS\$SLURM_GRES
@@ -178,7 +211,8 @@ learn() {
 	assert_gets membw:20 "$@" -c8 --partition=eight --resctrl=strict
 	assert_gets membw:1 "$@" -n4 --resctrl=need_bandwidth=5%
 	for options in --resctrl=need_bandwidth=0 --gres=gpu:1 -N1-2 -n20 --exclusive \
-		'-n16 --mem-per-cpu=300' --partition=main,plain --job-name=other; do
+		'-n16 --mem-per-cpu=300' --partition=main,plain --job-name=other '-N2 -n3' \
+		--mincpus=12 '-n8 --spread-job'; do
 		# shellcheck disable=SC2086 # several options
 		assert_gets '' "$@" --resctrl=strict $options
 		assert_equal "$stderr" ''

@@ -32,8 +32,7 @@ extern int sres_shape_cores(const sres_shape_t *shape,
 		return kind->cores;
 	if (shape->core_per_task)
 		task = (int64_t) _divide_up(task, threads) * threads;
-	return _divide_up(SRES_MAX(task * shape->tasks, shape->min_cpus),
-			  threads);
+	return _divide_up(task * shape->tasks, threads);
 }
 
 /* With specialized cores, some domains have one fewer than others. */
@@ -68,6 +67,7 @@ static bool _has_room(const sres_shape_t *shape, const sres_node_kind_t *kind)
 	       ((cores <= kind->cores) && (shape->gpus <= kind->gpus) &&
 		(_domains(shape, kind) <= kind->units.domains) &&
 		(!shape->max_cpus || (cpus <= (uint64_t) shape->max_cpus)) &&
+		(shape->megabytes <= kind->megabytes) &&
 		(shape->megabytes_per_cpu <=
 		 kind->megabytes / SRES_MAX(cpus, 1)));
 }
@@ -106,6 +106,11 @@ static const char *_shape_problem(const sres_shape_t *shape,
 		return NULL;
 	if (shape->problem)
 		return shape->problem;
+
+	if (shape->max_domain_cpus &&
+	    (_divide_up(sres_shape_cores(shape, kind), domains) >
+	     shape->max_domain_cpus / kind->threads))
+		return "MaxCPUsPerSocket spreads it over more cache domains";
 
 	/* Slurm then takes the units unevenly from the domains. */
 	if ((shape->nodes > 1) && (domains > 1))
@@ -250,6 +255,8 @@ extern sres_demand_t sres_demand(const sres_submitted_t *job,
 		problem =
 			"its CPUs do not divide into whole cores among its cache domains";
 
+	if ((demand.fit == SRES_FIT_UNCOUNTED) && sres_units_any(&demand.units))
+		demand.fit = SRES_FIT_PARTLY_COUNTED;
 	if (!_has_room(&job->shape, kind))
 		_lower(&demand, SRES_FIT_NO_ROOM,
 		       sres_strdup(

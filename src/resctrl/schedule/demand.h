@@ -34,10 +34,13 @@ typedef struct {
 	int cpus_per_task;
 	int min_cpus;
 	int max_cpus;
+	int max_domain_cpus;
 	int threads_per_core;
 	int tasks_per_domain;
 	int gpus;
 	uint64_t megabytes_per_cpu;
+	uint64_t megabytes;
+	bool uneven; /* some nodes have fewer tasks */
 	bool core_per_task; /* tasks share no core */
 	bool exclusive;
 	/* Why Slurm cannot bind it to domains, or NULL. */
@@ -55,6 +58,7 @@ typedef struct {
 typedef enum {
 	SRES_FIT_MET,
 	SRES_FIT_SHORT, /* it would get less than it asked for */
+	SRES_FIT_PARTLY_COUNTED, /* the node has one of the two GRES */
 	SRES_FIT_NO_SHAPE, /* Slurm cannot express what it needs here */
 	SRES_FIT_UNCOUNTED, /* the node lacks the GRES */
 	SRES_FIT_REFUSED, /* it may not have the class that it chose */

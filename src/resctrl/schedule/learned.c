@@ -51,10 +51,11 @@ static bool _read_lines(FILE *file, sres_learned_t *table)
 	uint64_t names = ok ? sres_json_get_u64(line, "names", &ok) : 0;
 
 	while (ok && (table->count < names)) {
+		void *entry = sres_vec_push(table);
+
 		json_object_put(line);
 		line = _next_line(file);
-		ok = line &&
-		     sres_fields_decode(fields, line, sres_vec_push(table));
+		ok = line && sres_fields_decode(fields, line, entry);
 	}
 	json_object_put(line);
 	return ok;

@@ -66,7 +66,7 @@ static sres_units_t _choose_units(sres_candidates_t *candidates, sres_fit_t fit)
 static bool _learned_is_harmless(const sres_candidates_t *candidates)
 {
 	sres_vec_for_each (each, candidates)
-		if (!each->usable && (each->demand.fit <= SRES_FIT_SHORT))
+		if (!each->usable && (each->demand.fit < SRES_FIT_NO_SHAPE))
 			return false;
 	return true;
 }
@@ -84,54 +84,82 @@ static bool _forget_learned(sres_candidates_t *candidates)
 	return found;
 }
 
-static void _set_units(sres_placement_t *placement,
-		       sres_candidates_t *candidates, sres_fit_t fit)
+static bool _leaves_enough_nodes(const sres_candidates_t *candidates, int nodes)
+{
+	sres_vec_for_each (each, candidates) {
+		if (each->required && !each->usable)
+			return false;
+		nodes -= each->usable ? each->count : 0;
+	}
+	return nodes <= 0;
+}
+
+static char *_tell_units(const sres_candidates_t *candidates,
+			 const sres_units_t *units)
 {
 	const char *why = NULL;
 	bool learned = false;
+	char *message;
 
-	placement->units = _choose_units(candidates, fit);
-	if (!_learned_is_harmless(candidates) && _forget_learned(candidates))
-		placement->units = _choose_units(candidates, fit);
 	sres_vec_for_each (each, candidates) {
 		if (each->usable)
 			why = each->demand.why;
 		learned |= each->usable && each->demand.learned;
 	}
-	if (why)
-		placement->message = sres_strdup(why);
+	message = sres_strdup(why);
 	if (learned)
 		sres_append(
-			&placement->message,
+			&message,
 			"%sfrom its earlier runs, this job is placed with need_bandwidth=%d%%; --resctrl=need_bandwidth=0 declines that",
-			why ? "; " : "",
-			placement->units.membw * 100 / SRES_MEMBW_UNITS);
+			why ? "; " : "", units->membw * 100 / SRES_MEMBW_UNITS);
+	return message;
+}
+
+static sres_placement_t _without_units(const sres_submitted_t *job,
+				       const sres_demand_t *demand,
+				       const char *why)
+{
+	bool runs_shared = demand->units.llc && !job->option.strict;
+
+	if (!demand->declared)
+		return (sres_placement_t) { 0 };
+	return (sres_placement_t) {
+		.refused = job->option.strict,
+		.message = sres_format(
+			"the scheduler cannot set aside cache or bandwidth for this job, since %s%s",
+			why, runs_shared ? "; it runs in the shared ways" : ""),
+	};
 }
 
 extern sres_placement_t sres_place(const sres_submitted_t *job,
 				   sres_candidates_t *candidates)
 {
 	const sres_demand_t *best = NULL;
-	sres_placement_t placement = { 0 };
-	bool strict = job->option.strict;
+	sres_units_t units;
 
 	sres_vec_for_each (each, candidates)
 		if (!best || (each->demand.fit < best->fit))
 			best = &each->demand;
 	if (!best || (best->fit == SRES_FIT_UNCOUNTED))
-		return placement;
+		return (sres_placement_t) { 0 };
 	if ((best->fit == SRES_FIT_REFUSED) ||
-	    (strict && (best->fit == SRES_FIT_SHORT))) {
-		placement.refused = true;
-		placement.message = sres_strdup(best->why);
-	} else if ((best->fit > SRES_FIT_SHORT) && best->declared) {
-		placement.refused = strict;
-		placement.message = sres_format(
-			"the scheduler cannot set aside cache or bandwidth for this job, since %s%s",
-			best->why,
-			strict ? "" : "; it runs in the shared ways");
-	} else if ((best->fit <= SRES_FIT_SHORT) && !job->shape.exclusive) {
-		_set_units(&placement, candidates, best->fit);
-	}
-	return placement;
+	    (job->option.strict && (best->fit == SRES_FIT_SHORT)))
+		return (sres_placement_t) { .refused = true,
+					    .message = sres_strdup(best->why) };
+	if (best->fit >= SRES_FIT_NO_SHAPE)
+		return _without_units(job, best, best->why);
+	if (job->shape.exclusive)
+		return (sres_placement_t) { 0 };
+
+	units = _choose_units(candidates, best->fit);
+	if (!_learned_is_harmless(candidates) && _forget_learned(candidates))
+		units = _choose_units(candidates, best->fit);
+	if (sres_units_any(&units) &&
+	    !_leaves_enough_nodes(candidates, job->shape.nodes))
+		return _without_units(
+			job, best,
+			"no one request suits all the nodes that it needs");
+	return (sres_placement_t) { .units = units,
+				    .message =
+					    _tell_units(candidates, &units) };
 }

@@ -11,6 +11,7 @@ typedef struct {
 	const sres_node_kind_t *kind;
 	void *nodes; /* the caller's */
 	int count;
+	bool required; /* the job has asked for one of them by name */
 	int cores; /* that the job takes on one */
 	sres_demand_t demand;
 	bool usable; /* the request gives the job its demand here */

@@ -21,12 +21,13 @@ define_nodes() {
 	done
 	for description; do
 		mkdir -p "/var/spool/slurmd/node$((++node))"
-		set-slurm-conf "NodeName=node$node NodeHostname=node1 Port=$((7000 + node)) RealMemory=3000 $description"
+		[[ $description == *RealMemory=* ]] || description+=' RealMemory=3000'
+		set-slurm-conf "NodeName=node$node NodeHostname=node1 Port=$((7000 + node)) $description"
 		[[ $description != *gpu:4* ]] || printf '%s\n' \
 			"NodeName=node$node Name=gpu File=/dev/gpu[0-1] Cores=0-7" \
 			"NodeName=node$node Name=gpu File=/dev/gpu[2-3] Cores=8-15" >>/etc/slurm/gres.conf
 	done
-	set-slurm-conf GresTypes=gpu,llc,membw JobSubmitPlugins=resctrl
+	set-slurm-conf GresTypes=gpu,llc,membw,fs JobSubmitPlugins=resctrl
 	${JOB_SUBMIT-true} || sed -i '/^JobSubmitPlugins=/d' /etc/slurm/slurm.conf
 	cluster start
 }

@@ -35,4 +35,11 @@ static inline int sres_given32(uint32_t value)
 	return (value <= INT32_MAX) ? (int) value : 0;
 }
 
+#if SRES_SLURM(23, 2)
+#define sres_max_cpus_per_socket(partition) \
+	sres_given32((partition)->max_cpus_per_socket)
+#else
+#define sres_max_cpus_per_socket(partition) 0
+#endif
+
 #endif

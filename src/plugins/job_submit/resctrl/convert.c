@@ -9,6 +9,7 @@
 
 typedef struct {
 	const sres_site_t *site;
+	const sres_node_sets_t *sets;
 	const job_desc_msg_t *job;
 	sres_submitted_t submitted;
 	sres_candidates_t candidates;
@@ -28,12 +29,14 @@ static void _add_partition(converter_t *c, const part_record_t *partition)
 	job->facts.qos = member.qos;
 	c->exclusive &= job->shape.exclusive;
 
-	/* A suspended job keeps its GRES, and binding would move a job's GPUs.
+	/*
+	 * A suspended job keeps its GRES, binding would move a job's GPUs, and
+	 * fixing its tasks on a node would add CPUs.
 	 */
-	if (member.may_be_suspended || job->shape.gpus)
+	if (member.may_be_suspended || job->shape.gpus || job->shape.uneven)
 		job->learned = 0;
 	sres_nodes_narrow(open, c->job, job->shape.nodes);
-	sres_vec_for_each (set, sres_node_sets(c->site)) {
+	sres_vec_for_each (set, c->sets) {
 		sres_candidate_t *added;
 		int count = bit_overlap(open, set->nodes);
 
@@ -48,6 +51,8 @@ static void _add_partition(converter_t *c, const part_record_t *partition)
 			.demand = sres_demand(job, &set->kind),
 		};
 		bit_and(added->nodes, set->nodes);
+		added->required = sres_nodes_have_required(added->nodes, c->job,
+							   job->shape.nodes);
 	}
 	job->learned = learned;
 	FREE_NULL_BITMAP(open);
@@ -105,6 +110,7 @@ static sres_conversion_t _convert(converter_t *c)
 	sres_vec_for_each (user, &c->site->users)
 		if (user->uid == c->job->user_id)
 			c->submitted.facts.user = user->name;
+	c->sets = sres_node_sets(c->site);
 	_add_partitions(c);
 	c->submitted.shape.exclusive = c->exclusive;
 	conversion.shape = c->submitted.shape;

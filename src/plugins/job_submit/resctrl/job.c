@@ -44,6 +44,11 @@ static uint64_t _memory(const job_desc_msg_t *job,
 					    slurm_conf.def_mem_per_cpu;
 }
 
+static int64_t _task_cpus(const sres_shape_t *shape)
+{
+	return (int64_t) shape->tasks * SRES_MAX(shape->cpus_per_task, 1);
+}
+
 /* Above MaxMemPerCPU, Slurm gives the job more CPUs than it asked for. */
 static bool _memory_adds_cpus(const sres_shape_t *shape, uint64_t memory,
 			      const part_record_t *partition)
@@ -51,13 +56,11 @@ static bool _memory_adds_cpus(const sres_shape_t *shape, uint64_t memory,
 	uint64_t most = partition->max_mem_per_cpu ?
 				partition->max_mem_per_cpu :
 				slurm_conf.max_mem_per_cpu;
-	uint64_t cpus =
-		(uint64_t) shape->tasks * SRES_MAX(shape->cpus_per_task, 1);
 
 	if (!(most & MEM_PER_CPU) || !(most &= ~MEM_PER_CPU))
 		return false;
 	return (memory & MEM_PER_CPU) ? (shape->megabytes_per_cpu > most) :
-					(memory > most * cpus);
+					(memory > most * _task_cpus(shape));
 }
 
 static const char *_gpu_problem(const job_desc_msg_t *job,
@@ -90,6 +93,11 @@ static const char *_problem(const job_desc_msg_t *job,
 		return "it has no nodes";
 	if (job->overcommit && (job->overcommit != NO_VAL8))
 		return "it has --overcommit";
+	/* With a GRES for the job, that crashes slurmctld 24.11. */
+	if (job->bitflags & SPREAD_JOB)
+		return "it has --spread-job";
+	if (shape->min_cpus > _task_cpus(shape))
+		return "its --mincpus are more than its tasks have; give --ntasks or --cpus-per-task";
 	if (sres_given16(job->sockets_per_node) ||
 	    sres_given16(job->cores_per_socket))
 		return "it has --sockets-per-node or --cores-per-socket";
@@ -108,6 +116,9 @@ static int _nodes(const job_desc_msg_t *job)
 	int each = sres_given16(job->ntasks_per_node);
 
 	FREE_NULL_HOSTLIST(required);
+	/* A longer list names the nodes to choose from. */
+	if (sres_given32(job->max_nodes))
+		nodes = SRES_MIN(nodes, sres_given32(job->max_nodes));
 	if (tasks && each)
 		nodes = SRES_MAX(nodes, ((tasks - 1) / each) + 1);
 	nodes = SRES_MAX(nodes, sres_given32(job->min_nodes));
@@ -136,10 +147,12 @@ extern sres_shape_t sres_job_shape(const job_desc_msg_t *job,
 		.cpus_per_task = sres_given16(job->cpus_per_task),
 		.min_cpus = sres_given16(job->pn_min_cpus),
 		.max_cpus = sres_given32(partition->max_cpus_per_node),
+		.max_domain_cpus = sres_max_cpus_per_socket(partition),
 		.threads_per_core = sres_given16(job->threads_per_core),
 		.tasks_per_domain = sres_given16(job->ntasks_per_socket),
 		.megabytes_per_cpu =
 			(memory & MEM_PER_CPU) ? (memory & ~MEM_PER_CPU) : 0,
+		.megabytes = (memory & MEM_PER_CPU) ? 0 : memory,
 		.core_per_task = per_core ? (per_core == 1) :
 					    (slurm_conf.select_type_param &
 					     SRES_ONE_TASK_PER_CORE),
@@ -149,6 +162,8 @@ extern sres_shape_t sres_job_shape(const job_desc_msg_t *job,
 	};
 
 	shape.tasks = _most_tasks(job, shape.nodes);
+	shape.uneven = sres_given32(job->num_tasks) &&
+		       (job->num_tasks < (uint64_t) shape.tasks * shape.nodes);
 	shape.gpus = SRES_MAX(_gpus(job->tres_per_node),
 			      _gpus(job->tres_per_job) / shape.nodes);
 	shape.gpus = SRES_MAX(shape.gpus, _gpus(job->tres_per_socket));

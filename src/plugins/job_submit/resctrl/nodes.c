@@ -173,3 +173,20 @@ extern void sres_nodes_narrow(bitstr_t *nodes, const job_desc_msg_t *job,
 	FREE_NULL_HOSTLIST(required);
 	FREE_NULL_HOSTLIST(excluded);
 }
+
+extern bool sres_nodes_have_required(bitstr_t *nodes, const job_desc_msg_t *job,
+				     int node_count)
+{
+	struct hostlist *required = hostlist_create(job->req_nodes);
+	int count = required ? hostlist_count(required) : 0;
+	const node_record_t *node;
+	bool found = false;
+
+	for (int i = 0;
+	     count && (count <= node_count) && !found && (node = next_node(&i));
+	     i++)
+		found = bit_test(nodes, i) &&
+			(hostlist_find(required, node->name) >= 0);
+	FREE_NULL_HOSTLIST(required);
+	return found;
+}

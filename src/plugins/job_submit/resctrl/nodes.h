@@ -15,13 +15,17 @@ typedef struct {
 
 typedef SRES_VEC(sres_node_set_t) sres_node_sets_t;
 
-/* They are valid while the site is locked, and at most a few seconds old. */
+/* They are a few seconds old at most, and valid until the next call. */
 extern const sres_node_sets_t *sres_node_sets(const sres_site_t *site);
 extern void sres_node_sets_free(void);
 
 /* Takes out the nodes that the job's node lists and constraint rule out. */
 extern void sres_nodes_narrow(bitstr_t *nodes, const job_desc_msg_t *job,
 			      int node_count);
+
+/* Whether the job's node list says that it must run on one of these. */
+extern bool sres_nodes_have_required(bitstr_t *nodes, const job_desc_msg_t *job,
+				     int node_count);
 
 /* Whether sres_nodes_narrow() understands all that narrows the job's nodes. */
 extern bool sres_nodes_are_known(const job_desc_msg_t *job);

@@ -14,6 +14,7 @@
 #include "src/resctrl/base/thread.h"
 
 #define TICK_MS 1000
+#define TICKS_PER_USER_LOOKUP 10
 #define WAIT_SECONDS 5
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
 typedef struct {
 	watched_t config;
 	watched_t table;
+	sres_config_t *in_force; /* or NULL */
+	sres_names_t unknown_users; /* that it names */
 	int stop; /* an eventfd */
 } reader_t;
 
@@ -101,40 +104,56 @@ static void _watch(watched_t *file, const char *path)
 	sres_replace(&file->seen, NULL);
 }
 
-static void _add_users(sres_site_t *next, const sres_condition_t *condition,
-		       sres_names_t *done)
+static void _add_names(sres_names_t *all, const sres_condition_t *condition)
 {
 	sres_names_t names = { 0 };
-	uid_t uid;
 
 	sres_names_split(&names, condition->users ? condition->users : "", ",");
-	sres_vec_for_each (name, &names) {
-		if (sres_names_has(done, *name))
-			continue;
-		sres_names_add(done, *name);
-		if (!uid_from_string(*name, &uid))
-			*sres_vec_push(&next->users) =
-				(sres_named_user_t) { uid, sres_strdup(*name) };
-	}
+	sres_vec_for_each (name, &names)
+		if (!sres_names_has(all, *name))
+			sres_names_add(all, *name);
 	sres_names_free(&names);
 }
 
-static void _use_config(const sres_config_t *config)
+static void _use_config(reader_t *reader)
 {
+	const sres_config_t *config = reader->in_force;
 	sres_names_t users = { 0 };
 	sres_site_t next = { 0 };
+	uid_t uid;
 
 	sres_variants_make(&next.variants, config, sres_hosts_expand,
 			   sres_in_hosts);
 	sres_vec_for_each (rule, &config->rules)
-		_add_users(&next, &rule->when, &users);
+		_add_names(&users, &rule->when);
 	sres_vec_for_each (entry, &config->classes) {
-		_add_users(&next, &entry->allow, &users);
+		_add_names(&users, &entry->allow);
 		next.classes_ask |= entry->class.limits.private_cache.unit ||
 				    entry->class.need_bandwidth.value;
 	}
+	sres_names_free(&reader->unknown_users);
+	sres_vec_for_each (name, &users) {
+		if (!uid_from_string(*name, &uid)) {
+			*sres_vec_push(&next.users) =
+				(sres_named_user_t) { uid, sres_strdup(*name) };
+			continue;
+		}
+		info(SRES_LOG_PREFIX "the user %s is not known yet", *name);
+		sres_names_add(&reader->unknown_users, *name);
+	}
 	sres_names_free(&users);
 	_replace_site(next);
+}
+
+/* The user may be new, or the directory of users may have been down. */
+static bool _knows_more_users(const reader_t *reader)
+{
+	uid_t uid;
+
+	sres_vec_for_each (name, &reader->unknown_users)
+		if (!uid_from_string(*name, &uid))
+			return true;
+	return false;
 }
 
 static void _read_config(reader_t *reader)
@@ -154,12 +173,13 @@ static void _read_config(reader_t *reader)
 		error(SRES_LOG_PREFIX "%s; going on as before", err.text);
 		return;
 	}
-	_use_config(config);
+	sres_config_free(reader->in_force);
+	reader->in_force = config;
+	_use_config(reader);
 	if (!sres_equal(config->learned_bandwidth, reader->table.path)) {
 		_watch(&reader->table, config->learned_bandwidth);
 		_replace_learned((sres_learned_t) { 0 });
 	}
-	sres_config_free(config);
 }
 
 static void _read_table(const char *path)
@@ -180,16 +200,22 @@ static void *_follow_files(void *argument)
 {
 	reader_t *reader = argument;
 	struct pollfd stop = { .fd = reader->stop, .events = POLLIN };
+	unsigned int ticks = 0;
 
 	do {
 		if (_is_new(&reader->config))
 			_read_config(reader);
+		if (!(++ticks % TICKS_PER_USER_LOOKUP) &&
+		    _knows_more_users(reader))
+			_use_config(reader);
 		if (reader->table.path && _is_new(&reader->table))
 			_read_table(reader->table.path);
 		eventfd_write(ready_fd, 1);
 	} while (poll(&stop, 1, TICK_MS) <= 0);
 	_watch(&reader->config, NULL);
 	_watch(&reader->table, NULL);
+	sres_config_free(reader->in_force);
+	sres_names_free(&reader->unknown_users);
 	close(reader->stop);
 	free(reader);
 	return NULL;

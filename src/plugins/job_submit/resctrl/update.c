@@ -31,7 +31,8 @@ static bool _changes_nodes_or_class(const job_desc_msg_t *change)
 {
 	return change->partition || change->account || change->qos ||
 	       change->exc_nodes || change->req_nodes || change->features ||
-	       (change->shared != NO_VAL16);
+	       (change->shared != NO_VAL16) ||
+	       (change->pn_min_memory != NO_VAL64);
 }
 
 static char *_newer(char *changed, char *present)
@@ -63,7 +64,14 @@ static void _as_if_submitted(const job_desc_msg_t *change,
 	request->num_tasks = job->details->num_tasks;
 	request->ntasks_per_node = job->details->ntasks_per_node;
 	request->cpus_per_task = job->details->cpus_per_task;
-	request->pn_min_cpus = job->details->pn_min_cpus;
+	request->pn_min_cpus = job->details->orig_pn_min_cpus;
+	request->pn_min_memory = (change->pn_min_memory != NO_VAL64) ?
+					 change->pn_min_memory :
+					 job->details->orig_pn_min_memory;
+	request->overcommit = job->details->overcommit;
+	request->task_dist = job->details->task_dist;
+	request->bitflags = job->bit_flags & (SPREAD_JOB | GRES_DISABLE_BIND);
+	request->cpus_per_tres = job->cpus_per_tres;
 	request->tres_per_job = job->tres_per_job;
 	request->tres_per_node = job->tres_per_node;
 	request->tres_per_task = job->tres_per_task;
@@ -71,7 +79,11 @@ static void _as_if_submitted(const job_desc_msg_t *change,
 		request->threads_per_core = cores->threads_per_core;
 		request->ntasks_per_core = cores->ntasks_per_core;
 		request->ntasks_per_socket = cores->ntasks_per_socket;
+		request->cores_per_socket = cores->cores_per_socket;
 	}
+	/* Those of a converted job are ours. */
+	if (cores && !sres_gres_count_ours(job->tres_per_socket))
+		request->sockets_per_node = cores->sockets_per_node;
 }
 
 static bool _has_enough(const job_record_t *job,
@@ -80,6 +92,8 @@ static bool _has_enough(const job_record_t *job,
 	const sres_units_t *units = &needed->placement.units;
 	const multi_core_data_t *cores = job->details->mc_ptr;
 
+	if (needed->shape.problem && sres_gres_count_ours(job->tres_per_socket))
+		return false;
 	return !sres_units_any(units) ||
 	       (!needed->excluded && cores &&
 		(cores->sockets_per_node >= units->domains) &&

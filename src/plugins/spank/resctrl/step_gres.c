@@ -26,24 +26,43 @@ static bool _cluster_has_our_gres(void)
 	       (strstr(types, SRES_GRES_LLC) || strstr(types, SRES_GRES_MEMBW));
 }
 
-static bool _has_only_ours(const slurm_job_info_t *job)
+/*
+ * Returns what --gres must say for the job's GRES without ours, or NULL if it
+ * has none of ours. That is NULL too with GPUs, which srun has other options
+ * for.
+ */
+static char *_other_gres(const slurm_job_info_t *job)
 {
-	const char *lists[] = { job->tres_per_job, job->tres_per_node,
-				job->tres_per_socket, job->tres_per_task };
-	uint64_t ours = 0, all = 0;
+	const char *lists[] = { job->tres_per_job, job->tres_per_socket,
+				job->tres_per_task };
+	uint64_t ours = sres_gres_count_ours(job->tres_per_node);
+	sres_names_t items = { 0 };
+	char *others = NULL;
 
 	for (size_t i = 0; i < SRES_COUNT(lists); i++) {
+		if (sres_gres_count(lists[i], NULL) !=
+		    sres_gres_count_ours(lists[i]))
+			return NULL;
 		ours += sres_gres_count_ours(lists[i]);
-		all += sres_gres_count(lists[i], NULL);
 	}
-	return ours && (ours == all);
+	if (!ours || sres_gres_count(job->tres_per_node, "gpu"))
+		return NULL;
+	sres_names_split(&items, job->tres_per_node ? job->tres_per_node : "",
+			 ",");
+	sres_vec_for_each (item, &items)
+		if (sres_starts_with(*item, "gres") &&
+		    !sres_gres_count_ours(*item))
+			sres_append(&others, "%s%s", others ? "," : "",
+				    *item + strlen("gres/"));
+	sres_names_free(&items);
+	return others ? others : sres_strdup("none");
 }
 
 /* The answer may also hold the other tasks of an array, or other components. */
-static bool _asks_only_for_ours(uint32_t id)
+static char *_find_default(uint32_t id)
 {
 	job_info_msg_t *answer = NULL;
-	bool only;
+	char *gres = NULL;
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
 	slurm_step_id_t job = SLURM_STEP_ID_INITIALIZER;
 
@@ -53,22 +72,28 @@ static bool _asks_only_for_ours(uint32_t id)
 #endif
 
 	if (slurm_load_job(&answer, job, SHOW_ALL))
-		return false;
-	only = answer->record_count;
-	for (uint32_t i = 0; i < answer->record_count; i++)
-		only &= _has_only_ours(&answer->job_array[i]);
+		return NULL;
+	for (uint32_t i = 0; i < answer->record_count; i++) {
+		char *each = _other_gres(&answer->job_array[i]);
+
+		if (!i || !sres_equal(each, gres))
+			sres_replace(&gres, i ? NULL : each);
+		free(each);
+	}
 	slurm_free_job_info_msg(answer);
-	return only;
+	return gres;
 }
 
 extern void sres_step_gres_set_default(const char *job)
 {
+	char *gres = NULL;
 	uint64_t id;
 
 	if (job && !getenv(GRES_ENV) && !getenv("SLURM_STEP_GRES") &&
 	    _cluster_has_our_gres() && sres_parse_u64(job, 10, &id) &&
-	    _asks_only_for_ours(id))
-		is_set = !setenv(GRES_ENV, "none", 1);
+	    (gres = _find_default(id)))
+		is_set = !setenv(GRES_ENV, gres, 1);
+	free(gres);
 }
 
 extern void sres_step_gres_forget_default(void)

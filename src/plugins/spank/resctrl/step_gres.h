@@ -6,9 +6,9 @@
 
 /*
  * A step that names no GRES takes all of its job's, and other steps then wait
- * for them. Ours belong to the job as a whole. So where a job has no others,
- * srun's default becomes --gres=none. Where it has, its steps wait for those as
- * they always did.
+ * for them. Ours belong to the job as a whole, so srun's default becomes the
+ * job's other GRES, or none. A job with GPUs keeps Slurm's default: its steps
+ * wait for each other anyway.
  */
 
 /* Before srun reads its options. job is the job's id as text, or NULL. */
