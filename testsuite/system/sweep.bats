@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# sresctrl sweep. The emulated limits slow nobody, so where a program's time is to
-# follow them, it reads them and sleeps.
+# sresctrl sweep. An emulated miss takes no time, so where a program's time is to
+# follow its limits, it reads them and sleeps.
 # shellcheck disable=SC2016,SC2154 # $ is for jq and the job; bats sets stderr
 
 load lib/cluster

@@ -33,7 +33,8 @@ in_probe() (
 )
 
 @test "the CPUs have their shape" {
-	local -A shapes=([icelake]='2:4:1' [sapphire]='2:2:2' [genoa]='2:6:1' [none]='1:4:1')
+	local -A shapes=([icelake]='2:4:1' [sapphire]='2:2:2' [granite]='2:6:1'
+		[genoa]='2:6:1' [turin]='2:6:1' [none]='1:4:1')
 
 	assert_matches "$(slurmd -C)" \
 		'SocketsPerBoard=([0-9]+) CoresPerSocket=([0-9]+) ThreadsPerCore=([0-9]+)'
@@ -41,7 +42,7 @@ in_probe() (
 		"${shapes[$TESTBED_HARDWARE]}"
 
 	case $TESTBED_HARDWARE in
-	icelake | sapphire)
+	icelake | sapphire | granite)
 		assert_matches "$(</sys/devices/system/cpu/cpu0/cpufreq/scaling_driver)" \
 			'^intel_(pstate|cpufreq)$'
 		;;
@@ -63,7 +64,12 @@ in_probe() (
 		assert_equal "$(<$R/info/L3/shareable_bits)" 6000
 		assert_equal "$(<$R/info/L2/num_closids)" 8
 		;;
-	genoa)
+	granite)
+		assert_equal "$(schemata_line L3)" 'L3:0=ffff;1=ffff'
+		assert_equal "$(</sys/devices/system/node/has_cpu)" 0-5
+		assert_equal "$(<$R/info/L3/shareable_bits)" c000
+		;;
+	genoa | turin)
 		assert_equal "$(schemata_line L3)" \
 			'L3:0=ffff;1=ffff;2=ffff;4=ffff;5=ffff;6=ffff'
 		assert_contains "$(schemata_line MB)" 'MB:0=2048;'
@@ -83,7 +89,7 @@ in_probe() (
 	closid=$(($(in_probe read-msr 0xc8f) >> 32))
 	((closid > 0))
 	assert_equal "$(read-msr $((0xc90 + closid)) 1)" $((0x1c))
-	if [[ $TESTBED_HARDWARE == genoa ]]; then
+	if [[ $TESTBED_HARDWARE == @(genoa|turin) ]]; then
 		assert_equal "$(read-msr $((0xc0000200 + closid)) 1)" 30
 	else
 		assert_equal "$(read-msr $((0xd50 + closid)) 1)" $((100 - 30))

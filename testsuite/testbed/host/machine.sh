@@ -10,9 +10,11 @@ readonly QEMU_PACKAGES=(
 )
 readonly GUEST_MEMORY_MB=4096
 
-# describe_hardware NAME: sets sockets, cores (a socket), threads (a core), cpu
-# (QEMU's model) and silicon (the arguments of our plugin, if it is needed).
+# describe_hardware NAME: sets sockets, cores (a socket), threads (a core),
+# snc_nodes (a socket), cpu (QEMU's model) and silicon (the arguments of our
+# plugin, if it is needed).
 describe_hardware() {
+	snc_nodes=1
 	case $1 in
 	icelake)
 		sockets=2 cores=4 threads=1 cpu=Icelake-Server,level=0x14
@@ -23,10 +25,17 @@ describe_hardware() {
 		silicon=vendor=intel,l3_cpus=4,ways=15,io_ways=0x6000,closids=15
 		silicon+=,l2_cpus=2,l2_closids=8
 		;;
-	genoa)
+	granite)
+		sockets=2 cores=6 threads=1 snc_nodes=3
+		cpu=Icelake-Server,level=0x14,model=173
+		silicon=vendor=intel,l3_cpus=6,ways=16,io_ways=0xc000,closids=15
+		silicon+=,rmids=288,sparse=1,snc_nodes=$snc_nodes
+		;;
+	genoa | turin)
 		sockets=2 cores=6 threads=1
 		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020
 		silicon=vendor=amd,l3_cpus=2,ways=16,closids=16
+		[[ $1 == genoa ]] || silicon+=,rmids=1024,counters=32
 		;;
 	none)
 		sockets=1 cores=4 threads=1 cpu=Icelake-Server silicon=
@@ -105,7 +114,8 @@ add_gpus() {
 # new_machine KERNEL KERNEL_ARGS: starts the array qemu, for the hardware that
 # was described. The kernel's console is $scratch/console.
 new_machine() {
-	local kernel=$1 socket cpus=$((cores * threads))
+	local kernel=$1 node count=$((sockets * snc_nodes)) cpus=$((cores * threads / snc_nodes))
+	local megabytes=$((GUEST_MEMORY_MB / count))
 	local arguments=(
 		console=ttyS0 quiet panic=-1
 		# An emulated CPU stalls whenever the host is busy.
@@ -123,14 +133,14 @@ new_machine() {
 		-machine "q35,sata=off,smbus=off,i8042=off" -accel "tcg,thread=multi"
 		-cpu "$cpu,check=off,la57=off,erms=off,fsrm=off,smap=off,smep=off"
 		-smp "sockets=$sockets,cores=$cores,threads=$threads"
-		-m "$GUEST_MEMORY_MB" -serial file:/scratch/console
+		-m "$((megabytes * count))" -serial file:/scratch/console
 		-kernel "/cache/kernels/$kernel/vmlinuz" -initrd /scratch/initramfs
 		-append "${arguments[*]}"
 	)
 	[[ -z $silicon ]] || qemu+=(-plugin "$silicon_plugin,$silicon")
-	for ((socket = 0; socket < sockets; socket++)); do
-		qemu+=(-object "memory-backend-ram,id=ram$socket,size=$((GUEST_MEMORY_MB / sockets))M"
-			-numa "node,memdev=ram$socket,cpus=$((socket * cpus))-$((socket * cpus + cpus - 1))")
+	for ((node = 0; node < count; node++)); do
+		qemu+=(-object "memory-backend-ram,id=ram$node,size=${megabytes}M"
+			-numa "node,memdev=ram$node,cpus=$((node * cpus))-$((node * cpus + cpus - 1))")
 	done
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The mask and throttle MSRs. They keep what they are told, and slow nobody. */
+/* The mask and throttle MSRs. Only the cache model obeys throttles. */
 
 #include <stddef.h>
 
@@ -13,6 +13,12 @@
 #define MSR_AMD_LIMITS 0xc0000200
 
 #define CONFIG_CDP 1
+
+/* Intel's percentages are of a core with this time for a line: 80 MB/s. */
+#define CORE_MISS_NS 800
+
+/* AMD's unit is 1/8 GB/s. Here each core has the whole budget to itself. */
+#define AMD_UNIT_MISS_NS 512
 
 typedef _Atomic uint64_t msr_t;
 
@@ -70,7 +76,19 @@ extern uint64_t allocation_mask(unsigned cpu, uint32_t closid)
 	/* With CDP a CLOSID has two masks, and the first is for data. */
 	uint32_t index = (l3->config & CONFIG_CDP) ? (2 * closid) : closid;
 
-	if (index >= shape.closids)
+	if ((index >= shape.closids) || has_fault(FAULT_MASKS_IGNORED))
 		return (1U << shape.ways) - 1;
 	return l3->masks[index];
+}
+
+extern unsigned allocation_miss_ns(unsigned cpu, uint32_t closid)
+{
+	uint64_t value =
+		l3_caches[cpu / shape.l3_cpus].bandwidth[closid % MAX_CLOSIDS];
+
+	if (!value || has_fault(FAULT_THROTTLES_IGNORED))
+		return 0;
+	if (shape.amd)
+		return AMD_UNIT_MISS_NS / value;
+	return (value < 100) ? (CORE_MISS_NS * 100ULL / (100 - value)) : 0;
 }

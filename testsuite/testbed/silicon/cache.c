@@ -12,7 +12,7 @@
  * the ways of the running CLOSID: the one among them that was used least
  * recently. The line then counts as the occupancy of the running RMID, and the
  * miss as its traffic. Only user mode is seen, nothing is written back or
- * prefetched, and a miss takes no time.
+ * prefetched, and a miss takes no time unless the CLOSID is throttled.
  *
  * Lines are told apart by physical address, but their set comes from the
  * virtual one, as if all pages were huge. Otherwise the pages that a program
@@ -21,6 +21,9 @@
 
 /* Stands for the first-level cache, and spares most accesses the lock. */
 #define RECENT_LINES 128
+
+/* A throttled core sleeps at most this long at a time. */
+#define THROTTLE_BATCH_NS 500000
 
 typedef struct {
 	uint64_t tag;
@@ -41,9 +44,11 @@ typedef struct {
 	uint32_t closid;
 	uint32_t rmid;
 	uint64_t recent[RECENT_LINES];
+	uint64_t owed_ns; /* the least time for its misses since paid_until */
+	int64_t paid_until;
 } core_t;
 
-static l3_t caches[MAX_CPUS];
+static l3_t caches[MAX_CPUS]; /* by part */
 static core_t cores[MAX_CPUS];
 
 extern void cache_switch(unsigned cpu, uint32_t closid, uint32_t rmid)
@@ -51,7 +56,7 @@ extern void cache_switch(unsigned cpu, uint32_t closid, uint32_t rmid)
 	core_t *core = &cores[cpu];
 
 	core->closid = closid;
-	core->rmid = (rmid < shape.rmids) ? rmid : 0;
+	core->rmid = rmid;
 	memset(core->recent, 0, sizeof(core->recent));
 }
 
@@ -85,18 +90,34 @@ static line_t *_oldest(line_t *set, uint64_t mask)
 	return oldest;
 }
 
+static void _throttle(unsigned cpu, core_t *core)
+{
+	int64_t now;
+
+	core->owed_ns += allocation_miss_ns(cpu, core->closid);
+	if (core->owed_ns < THROTTLE_BATCH_NS)
+		return;
+	now = g_get_monotonic_time();
+	core->paid_until =
+		MAX(core->paid_until + (int64_t) (core->owed_ns / 1000), now);
+	core->owed_ns = 0;
+	g_usleep(core->paid_until - now);
+}
+
 extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical)
 {
-	l3_t *l3 = &caches[cpu / shape.l3_cpus];
-	const core_t *core = &cores[cpu];
+	l3_t *l3 = &caches[cpu / PART_CPUS];
+	core_t *core = &cores[cpu];
 	uint64_t tag = physical / LINE_BYTES;
 	line_t *set, *line;
+	bool missed;
 
 	g_mutex_lock(&l3->lock);
 	if (!l3->lines)
 		l3->lines = g_new0(line_t, MODEL_SETS * shape.ways);
 	set = &l3->lines[(address / LINE_BYTES) % MODEL_SETS * shape.ways];
-	if (!(line = _find(set, tag))) {
+	line = _find(set, tag);
+	if ((missed = !line)) {
 		l3->missed[core->rmid]++;
 		line = _oldest(set, allocation_mask(cpu, core->closid));
 		if (line) {
@@ -110,12 +131,14 @@ extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical)
 	if (line)
 		line->used = ++l3->clock;
 	g_mutex_unlock(&l3->lock);
+	if (missed)
+		_throttle(cpu, core);
 }
 
 extern void cache_usage(unsigned cpu, uint32_t rmid, uint64_t *occupancy,
 			uint64_t *traffic)
 {
-	l3_t *l3 = &caches[cpu / shape.l3_cpus];
+	l3_t *l3 = &caches[cpu / PART_CPUS];
 
 	g_mutex_lock(&l3->lock);
 	*occupancy = l3->held[rmid] * LINE_BYTES;

@@ -17,7 +17,7 @@ enum {
 static void _describe_l3(cpuid_t *answer)
 {
 	answer->ebx = ((shape.ways - 1) << 22) | (LINE_BYTES - 1);
-	answer->ecx = L3_SETS - 1;
+	answer->ecx = (PART_SETS * shape.snc_nodes) - 1;
 }
 
 static cpuid_t _monitoring(uint32_t subleaf)
@@ -27,7 +27,8 @@ static cpuid_t _monitoring(uint32_t subleaf)
 	if (subleaf == 0)
 		return (cpuid_t) { .ebx = shape.rmids - 1, .edx = BIT(1) };
 	if (subleaf == 1) /* occupancy, total and local bandwidth */
-		return (cpuid_t) { counter_bits - 24, LINE_BYTES,
+		return (cpuid_t) { counter_bits - 24,
+				   LINE_BYTES * shape.snc_nodes,
 				   shape.rmids - 1, BIT(0) | BIT(1) | BIT(2) };
 	return (cpuid_t) { 0 };
 }
@@ -42,7 +43,8 @@ static cpuid_t _allocation(uint32_t subleaf)
 	if (subleaf == 0)
 		return (cpuid_t) { .ebx = resources };
 	if (subleaf == RESOURCE_L3)
-		return (cpuid_t) { shape.ways - 1, shape.io_ways, cdp,
+		return (cpuid_t) { shape.ways - 1, shape.io_ways,
+				   cdp | (shape.sparse ? BIT(3) : 0),
 				   shape.closids - 1 };
 	if ((subleaf == RESOURCE_L2) && shape.l2_cpus)
 		return (cpuid_t) { L2_WAYS - 1, 0, cdp, shape.l2_closids - 1 };
@@ -67,6 +69,8 @@ static void _amend_intel(uint32_t leaf, uint32_t subleaf, cpuid_t *answer)
 static void _amend_amd(uint32_t leaf, uint32_t subleaf, cpuid_t *answer)
 {
 	const uint32_t sharing_shift = 14, limit_bits = 11;
+	/* Configurable events, assignable counters, and io_alloc */
+	const uint32_t zen5 = BIT(3) | BIT(5) | BIT(6);
 
 	if (leaf == 0x80000001) {
 		answer->ecx |= BIT(22); /* or every CPU is an L3 of its own */
@@ -77,9 +81,15 @@ static void _amend_amd(uint32_t leaf, uint32_t subleaf, cpuid_t *answer)
 		answer->eax |= (shape.l3_cpus - 1) << sharing_shift;
 		_describe_l3(answer);
 	} else if ((leaf == 0x80000020) && (subleaf == 0)) {
-		*answer = (cpuid_t) { .ebx = BIT(1) };
+		*answer = (cpuid_t) { .ebx = BIT(1) |
+					     (shape.counters ? zen5 : 0) };
 	} else if ((leaf == 0x80000020) && (subleaf == 1)) {
 		*answer = (cpuid_t) { limit_bits, 0, 0, shape.closids - 1 };
+	} else if ((leaf == 0x80000020) && (subleaf == 3) && shape.counters) {
+		*answer =
+			(cpuid_t) { .ebx = 2, .ecx = 0x7f }; /* events, kinds */
+	} else if ((leaf == 0x80000020) && (subleaf == 5) && shape.counters) {
+		*answer = (cpuid_t) { .ebx = shape.counters - 1 };
 	}
 }
 

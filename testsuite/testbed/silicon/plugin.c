@@ -47,7 +47,7 @@ typedef struct {
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-shape_t shape = { .rmids = 256 };
+shape_t shape = { .rmids = 256, .snc_nodes = 1 };
 
 static vcpu_t vcpus[MAX_CPUS];
 static qemu_plugin_u64 accesses;
@@ -88,6 +88,7 @@ static void _on_wrmsr(unsigned cpu, void *unused G_GNUC_UNUSED)
 	uint32_t msr = _get(vcpu, RCX);
 	uint64_t value = ((uint64_t) _get(vcpu, RDX) << 32) | _get(vcpu, RAX);
 
+	faults_write(msr, value);
 	allocation_write(cpu, msr, value);
 	monitoring_write(cpu, msr, value);
 	if (!shape.amd)
@@ -270,6 +271,9 @@ static bool _parse_argument(const char *argument)
 		{ "rmids=", &shape.rmids, MAX_RMIDS },
 		{ "l2_cpus=", &shape.l2_cpus, MAX_CPUS },
 		{ "l2_closids=", &shape.l2_closids, MAX_CLOSIDS },
+		{ "sparse=", &shape.sparse, 1 },
+		{ "snc_nodes=", &shape.snc_nodes, 6 },
+		{ "counters=", &shape.counters, MAX_COUNTERS },
 		{ "cache_model=", &shape.cache_model, 1 },
 	};
 
@@ -299,7 +303,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
 	}
 	shape.cpus = info->system.max_vcpus;
 	if ((shape.cpus > MAX_CPUS) || !shape.l3_cpus || !shape.ways ||
-	    !shape.closids || !shape.rmids) {
+	    !shape.closids || !shape.rmids || !shape.snc_nodes) {
 		g_printerr("silicon: needs l3_cpus, ways and closids, "
 			   "and at most %d CPUs\n",
 			   MAX_CPUS);

@@ -34,6 +34,8 @@ static uint64_t _ratio(const cpu_t *cpu)
 {
 	uint64_t ratio = (cpu->perf_control >> 8) & 0xff;
 
+	if (has_fault(FAULT_FREQUENCY_IGNORED))
+		return RATIO_TURBO;
 	if (cpu->hwp_enable) {
 		ratio = (cpu->hwp_request >> 16) & 0xff;
 		if (!ratio)
