@@ -45,7 +45,7 @@ AC_DEFUN([X_AC_RESCTRL], [
 	PKG_CHECK_MODULES([SRES_MOUNT], [mount])
 	PKG_CHECK_MODULES([SRES_YAML], [yaml-0.1])
 	PKG_CHECK_MODULES([SRES_JSON], [json-c >= 0.13])
-	PKG_CHECK_MODULES([SRES_SMARTCOLS], [smartcols])
+	PKG_CHECK_MODULES([SRES_SMARTCOLS], [smartcols >= 2.29])
 	PKG_CHECK_MODULES([SRES_CHECK], [check >= 0.12], [sres_check=yes],
 		[sres_check=no
 		 AC_MSG_WARN([Check is missing, so "make check" cannot run])])
@@ -57,8 +57,11 @@ AC_DEFUN([X_AC_RESCTRL], [
 	AS_IF([test "$enable_werror" = yes],
 		[SRES_CFLAGS="$SRES_CFLAGS -Werror"])
 	AC_SUBST([SRES_CFLAGS])
+	dnl As system headers, so that our warnings do not apply to them.
+	sres_libraries=$(echo " $SRES_MOUNT_CFLAGS $SRES_YAML_CFLAGS $SRES_JSON_CFLAGS $SRES_SMARTCOLS_CFLAGS" |
+		sed 's/ -I/ -isystem /g')
 	AC_SUBST([SRES_CPPFLAGS],
-		['-D_GNU_SOURCE= -I$(top_srcdir) $(SRES_JSON_CFLAGS)'])
+		['-D_GNU_SOURCE= -I$(top_srcdir)'"$sres_libraries"])
 
 	_X_AC_RESCTRL_PROBE_SLURM([$2])
 ])

@@ -5,7 +5,7 @@
 
 AUTOMAKE_OPTIONS = foreign subdir-objects
 
-AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_MOUNT_CFLAGS) $(SRES_YAML_CFLAGS)
+AM_CPPFLAGS = $(SRES_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS) -fPIC
 ARFLAGS = cr
 
@@ -45,10 +45,12 @@ libmodel_a_SOURCES = \
 
 libnode_a_SOURCES = \
 	node/cgroup.c node/cgroup.h \
+	node/counter_info.c node/counter_info.h \
 	node/counters.c node/counters.h \
 	node/cpu_frequency.c node/cpu_frequency.h \
 	node/gpu_common.c node/gpu_common.h \
 	node/infiniband.c node/infiniband.h \
+	node/infiniband_drivers.c node/infiniband_drivers.h \
 	node/nvml.c node/nvml.h \
 	node/resctrl_fs.c node/resctrl_fs.h \
 	node/resctrl_info.c node/resctrl_info.h \
@@ -115,6 +117,7 @@ libruntime_a_SOURCES = \
 	runtime/emergency.c runtime/emergency.h \
 	runtime/step_internal.c runtime/step_internal.h \
 	runtime/fitness.c runtime/fitness.h \
+	runtime/group_setup.c runtime/group_setup.h \
 	runtime/host.c runtime/host.h \
 	runtime/host_load.c \
 	runtime/interference.c \
@@ -137,6 +140,7 @@ libusage_a_SOURCES = \
 	usage/beside.c usage/beside.h \
 	usage/fabric.c usage/fabric.h \
 	usage/figure.c usage/figure.h \
+	usage/frequency_seen.c usage/frequency_seen.h \
 	usage/given.c usage/given.h \
 	usage/history.c usage/history.h \
 	usage/job_id.c usage/job_id.h \

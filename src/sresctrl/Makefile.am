@@ -4,8 +4,7 @@ AUTOMAKE_OPTIONS = foreign subdir-objects
 
 include $(top_srcdir)/src/resctrl/link.am
 
-AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) $(SRES_SMARTCOLS_CFLAGS) \
-	$(SRES_MOUNT_CFLAGS) \
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
 	-DSRES_VERSION='"$(SRES_VERSION)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
 AM_CFLAGS = $(SRES_CFLAGS) -pthread
@@ -48,6 +47,7 @@ sresctrl_SOURCES = \
 	health.c \
 	history.c history_files.c history_files.h \
 	info.c info_problems.c info_problems.h \
+	info_save.c info_save.h \
 	info_slurm_conf.c info_slurm_conf.h \
 	job.c job_text.c job_text.h \
 	learn.c \

@@ -6,12 +6,15 @@
 
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
+#include "src/resctrl/node/counter_info.h"
+#include "src/resctrl/node/counters.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/sresctrl/commands.h"
 #include "src/sresctrl/common/devices.h"
 #include "src/sresctrl/common/node_config.h"
 #include "src/sresctrl/info_problems.h"
+#include "src/sresctrl/info_save.h"
 #include "src/sresctrl/info_slurm_conf.h"
 
 static const sres_column_t node_columns[] = {
@@ -30,6 +33,12 @@ static const sres_column_t node_columns[] = {
 	{ "monitoring_ids", "Monitoring ids", SRES_CELL_TEXT,
 	  "each group takes one" },
 	{ "events", "Counters", SRES_CELL_TEXT, "what the hardware measures" },
+	{ "counter_mode", "  kept", SRES_CELL_TEXT,
+	  "per id, in a pool (AMD), or assigned to groups (mbm_event)" },
+	{ "remote_traffic", "  remote traffic", SRES_CELL_TEXT,
+	  "whether they tell it from the rest" },
+	{ "measured_steps", "Steps measured", SRES_CELL_TEXT,
+	  "how many more can be at once, as far as ids go" },
 	{ 0 },
 };
 
@@ -55,6 +64,11 @@ static const sres_column_t domain_columns[] = {
 	{ "socket", "SOCKET", SRES_CELL_NUMBER, "counted from 0" },
 	{ "bytes", "CACHE", SRES_CELL_BYTES, "its size" },
 	{ "cpus", "CPUS", SRES_CELL_TEXT, "that share it" },
+	{ "snc_nodes", "SNC NODES", SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+	  "NUMA nodes that each have an equal part of it" },
+	{ "counters_free", "FREE COUNTERS",
+	  SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+	  "assignable ones; a step takes two" },
 	{ 0 },
 };
 
@@ -120,12 +134,22 @@ static void _put_resource(json_object *rows, const sres_resource_t *resource)
 	sres_json_put_u64(row, "step", resource->granularity);
 }
 
-static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
+static void _put_domains(json_object *rows, const char *root,
+			 const sres_hardware_t *hardware)
 {
 	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
 		json_object *row = sres_row_add(&domain_table, rows);
+		int counters =
+			hardware->assigns_counters ?
+				sres_counters_available(root, domain->id) :
+				-1;
 
 		sres_json_put_u64(row, "id", domain->id);
+		if (counters >= 0)
+			sres_json_put_u64(row, "counters_free", counters);
+		if (domain->snc_nodes.count)
+			sres_json_put_u64(row, "snc_nodes",
+					  domain->snc_nodes.count);
 		if (domain->bytes)
 			sres_json_put_u64(row, "bytes", domain->bytes);
 		if (sres_bitset_empty(&domain->cpus))
@@ -161,6 +185,29 @@ static void _put_groups(json_object *rows, node_info_t *info)
 	}
 }
 
+static void _put_counters(json_object *answer, const node_info_t *info)
+{
+	const sres_hardware_t *hardware = &info->hardware;
+	int steps = sres_groups_monitors_left(hardware, &info->groups, "");
+	const char *mode = hardware->counter_pool ? "in a pool" : "per id";
+
+	sres_json_put_u64(answer, "monitoring_ids", hardware->num_rmids);
+	sres_json_put_names(answer, "events", &hardware->events);
+	if (!hardware->events.count)
+		return;
+	sres_json_put_string(answer, "counter_mode",
+			     hardware->assigns_counters ? "assigned" : mode);
+	sres_json_put_bool(answer, "remote_traffic",
+			   sres_counts(hardware, SRES_EVENT_TOTAL) &&
+				   sres_counts(hardware, SRES_EVENT_LOCAL) &&
+				   !hardware->remote_unknown);
+	/* On MPAM the number depends on the steps' control groups. */
+	if (hardware->monitors_per_group < 0)
+		sres_json_put_u64(
+			answer, "measured_steps",
+			hardware->counters_wrong ? 0 : SRES_MAX(steps, 0));
+}
+
 static void _put_node(json_object *answer, const sres_args_t *args,
 		      const node_info_t *info)
 {
@@ -184,8 +231,20 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 		sres_json_put_string(answer, "bandwidth_scope",
 				     hardware->group_is_budget ? "per group" :
 								 "per core");
-	sres_json_put_u64(answer, "monitoring_ids", hardware->num_rmids);
-	sres_json_put_names(answer, "events", &hardware->events);
+	_put_counters(answer, info);
+}
+
+static void _add_gpu_problems(const sres_args_t *args, json_object *problems)
+{
+	sres_notices_t warnings = { 0 };
+
+	sres_devices_check_places(args, &warnings);
+	sres_vec_for_each (warning, &warnings)
+		sres_problem_add(
+			problems, "gres_cores",
+			"correct it or leave it out, and restart slurmd; Cores= has Slurm's core numbers",
+			"%s", warning->text);
+	sres_notices_free(&warnings);
 }
 
 static void _print_text(json_object *answer)
@@ -215,7 +274,8 @@ static void _show(const sres_args_t *args, node_info_t *info)
 	rows = sres_json_put_array(answer, "resources");
 	sres_vec_for_each (resource, &info->hardware.resources)
 		_put_resource(rows, resource);
-	_put_domains(sres_json_put_array(answer, "domains"), &info->hardware);
+	_put_domains(sres_json_put_array(answer, "domains"), args->root,
+		     &info->hardware);
 	_put_groups(sres_json_put_array(answer, "groups"), info);
 	sres_devices_put(args, &info->hardware, answer);
 	rows = sres_json_put_array(answer, "problems");
@@ -226,6 +286,7 @@ static void _show(const sres_args_t *args, node_info_t *info)
 	else
 		sres_problems_find(args->root, &info->mount, &info->hardware,
 				   &info->foreign_groups, rows);
+	_add_gpu_problems(args, rows);
 	if (args->json)
 		sres_print_json(answer);
 	else
@@ -239,6 +300,8 @@ static int _run(const sres_args_t *args)
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
+	if (sres_flag(args, "save"))
+		return sres_info_save(args, sres_flag(args, "save"));
 	if (sres_flag(args, "slurm-conf"))
 		return sres_print_slurm_conf(args);
 
@@ -264,6 +327,7 @@ const sres_command_t sres_info_command = {
 	.summary = "show what this node offers, or why it offers nothing",
 	.flags = {
 		{ "slurm-conf", NULL, "print its lines for gres/llc and gres/membw" },
+		{ "save", "DIR", "copy the files that it reads, for --root and bug reports" },
 		SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE,
 	},
 	.tables = { &node_table, &resource_table, &domain_table, &group_table,

@@ -7,6 +7,7 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/group.h"
+#include "src/resctrl/node/counter_info.h"
 
 #define KERNEL_OPTION "CONFIG_X86_CPU_RESCTRL"
 
@@ -37,6 +38,7 @@ static const struct {
 
 typedef struct {
 	const char *root;
+	bool has_cpuinfo;
 	bool x86;
 	bool arm;
 	sres_names_t flags; /* of an x86 processor */
@@ -65,11 +67,13 @@ static void _read_cpuinfo(diagnosis_t *diagnosis)
 {
 	char *text = sres_file_read(NULL, "%s/proc/cpuinfo", diagnosis->root);
 
+	diagnosis->has_cpuinfo = text;
 	for (char *rest = text; rest && !diagnosis->x86 && !diagnosis->arm;) {
 		char *value = strsep(&rest, "\n");
 		const char *key = sres_trim(strsep(&value, ":"));
 
-		diagnosis->arm = value && sres_equal(key, "Features");
+		diagnosis->arm = value && sres_equal(key, "Features") &&
+				 strstr(value, " asimd");
 		if ((diagnosis->x86 = value && sres_equal(key, "flags")))
 			sres_names_split(&diagnosis->flags, value, " ");
 	}
@@ -157,7 +161,9 @@ static void _add_no_resctrl(const diagnosis_t *diagnosis)
 	if (diagnosis->missing &&
 	    (diagnosis->turned_off || _built_with_resctrl(diagnosis->root)))
 		_add_missing_features(diagnosis);
-	else if (diagnosis->missing)
+	else if (diagnosis->missing ||
+		 sres_names_has(&diagnosis->flags, "rdt_a") ||
+		 sres_names_has(&diagnosis->flags, "cqm"))
 		sres_problem_add(
 			problems, "kernel_option",
 			"boot a kernel that is built with " KERNEL_OPTION "=y",
@@ -177,10 +183,10 @@ static void _add_no_resctrl(const diagnosis_t *diagnosis)
 			problems, "kernel_option",
 			"it takes a processor with MPAM, firmware that describes it, and a kernel with CONFIG_ARM64_MPAM=y",
 			"this kernel offers no resctrl");
-	else if (*diagnosis->root)
+	else if (*diagnosis->root && !diagnosis->has_cpuinfo)
 		sres_problem_add(
 			problems, "no_copy",
-			"copy the node's /sys/fs/resctrl, /sys/devices/system/cpu, /proc/cpuinfo, /proc/cmdline, /proc/filesystems and /proc/mounts to the same paths below it",
+			"make the copy on the node, with: sresctrl info --save DIR",
 			"%s has neither sys/fs/resctrl nor proc/cpuinfo",
 			diagnosis->root);
 	else
@@ -205,6 +211,34 @@ static void _add_ids_taken(const diagnosis_t *diagnosis,
 	free(names);
 }
 
+static void _add_counter_problems(const char *root,
+				  const sres_hardware_t *hardware,
+				  json_object *problems)
+{
+	sres_bitset_t without = { 0 };
+	char *ids;
+
+	if (hardware->counters_wrong)
+		sres_problem_add(
+			problems, "snc_not_counted",
+			"boot Linux 6.11 or later, or switch sub-NUMA clustering off in the firmware",
+			"this kernel cannot count under sub-NUMA clustering, so no step is measured");
+	sres_vec_for_each (domain, &hardware->monitored)
+		if (hardware->assigns_counters &&
+		    (domain->id < SRES_BITSET_LIMIT) &&
+		    !sres_counters_available(root, domain->id))
+			sres_bitset_add(&without, domain->id);
+	ids = sres_bitset_format(&without);
+	if (!sres_bitset_empty(&without))
+		sres_problem_add(
+			problems, "no_free_counter",
+			"they return as steps end; the mbm_L3_assignments of each group shows who has them",
+			"no counter is free in domain %s, so a new step's traffic there is unknown",
+			ids);
+	sres_bitset_free(&without);
+	free(ids);
+}
+
 extern void sres_problems_find(const char *root, const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
 			       const sres_names_t *foreign_groups,
@@ -224,6 +258,7 @@ extern void sres_problems_find(const char *root, const sres_mount_t *mount,
 			"the kernel has resctrl, but it is not mounted");
 	else if (diagnosis.missing)
 		_add_missing_features(&diagnosis);
+	_add_counter_problems(root, hardware, problems);
 	if (foreign_groups->count &&
 	    ((int) foreign_groups->count >= hardware->control_groups))
 		_add_ids_taken(&diagnosis, foreign_groups,

@@ -21,7 +21,8 @@ static void _read_steps(sres_metrics_t *metrics)
 			sres_step_reading_t *reading;
 
 			if (!step->monitor ||
-			    !sres_snapshot_step_uses(step, domain))
+			    !(hardware->counts_at_controllers ||
+			      sres_snapshot_step_uses(step, domain)))
 				continue;
 			reading = sres_vec_push(&metrics->readings);
 			reading->step = step;

@@ -217,7 +217,7 @@ static void _write_domains(writer_t *writer, const sres_metrics_t *metrics)
 	};
 	const sres_snapshot_t *snapshot = &metrics->snapshot;
 	uint64_t bandwidth = sres_snapshot_domain_bandwidth(snapshot);
-	bool traffic = sres_counts_traffic(&snapshot->hardware);
+	bool traffic = sres_counts(&snapshot->hardware, SRES_EVENT_TOTAL);
 
 	for (size_t i = 0; i < SRES_COUNT(kinds); i++) {
 		writer->metric = kinds[i];

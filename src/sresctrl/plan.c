@@ -9,6 +9,7 @@
 
 #include "src/resctrl/ledger/records.h"
 #include "src/resctrl/model/grant.h"
+#include "src/resctrl/node/counter_info.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/policy/check.h"
 #include "src/resctrl/policy/rules.h"
@@ -43,7 +44,7 @@ static const sres_column_t plan_columns[] = {
 	  "if not, the status is 1" },
 	{ "group", "Control group", SRES_CELL_TEXT, "/ is the root" },
 	{ "measured", "Measured", SRES_CELL_TEXT,
-	  "it gets a monitoring group" },
+	  "it gets a monitoring group, with counters" },
 	{ "limits", "Limits", SRES_CELL_TEXT, "what it is given, in words" },
 	{ "given", NULL, SRES_CELL_TEXT,
 	  "the same by domain, and the schemata" },
@@ -125,7 +126,23 @@ static int _add_neighbor(dry_run_t *p, const char *class, sres_error_t *err)
 	return 0;
 }
 
-static void _add_job(dry_run_t *p)
+/* A real step learns this only when it asks for the counters. */
+static void _check_counters(const char *root, dry_run_t *p,
+			    const sres_request_t *request)
+{
+	bool missing = false;
+
+	sres_vec_for_each (domain, &p->hardware.monitored)
+		missing |= p->grant.monitored && p->hardware.assigns_counters &&
+			   sres_bitset_overlap(&domain->cpus, &p->job.cpus) &&
+			   !sres_counters_available(root, domain->id);
+	if (!missing)
+		return;
+	sres_grant_uncounted(&p->grant, request, SRES_CAUSE_NO_FREE_COUNTER);
+	p->grant.monitored = false;
+}
+
+static void _add_job(const char *root, dry_run_t *p)
 {
 	sres_request_t request = {
 		.settings = &p->config.settings,
@@ -148,6 +165,7 @@ static void _add_job(dry_run_t *p)
 		sres_notice_error(&p->grant.notices, &err);
 	else
 		_add_step(p, &request);
+	_check_counters(root, p, &request);
 }
 
 static char *_class_reason(const dry_run_t *p)
@@ -169,7 +187,7 @@ static void _put_grant(json_object *answer, const dry_run_t *p)
 {
 	const sres_grant_t *grant = &p->grant;
 	json_object *given =
-		sres_given_json(&p->hardware, grant->values,
+		sres_given_json(&p->hardware, grant->values, &grant->cpus,
 				&grant->private_slots, &grant->whole_domains);
 
 	if (p->hardware.slots)
@@ -243,7 +261,7 @@ static int _plan(const sres_args_t *args, dry_run_t *p)
 		fputs(sres_option_help(), stdout);
 		return SRES_EXIT_OK;
 	}
-	_add_job(p);
+	_add_job(args->root, p);
 	answer = _make_answer(args, p);
 	if (args->json)
 		sres_print_json(answer);

@@ -192,6 +192,52 @@ governor_accesses() {
 	wait_for is_undone
 }
 
+@test "a floor from outside is not taken for the range, and does not outlast itself" {
+	local floor
+
+	[[ $DRIVER == passive ]] || skip "only the passive driver shows its floors"
+	floor=$(<$CPU/intel_pstate/min_perf_pct)
+	echo 100 >$CPU/intel_pstate/min_perf_pct
+	wait_for prints "$USUAL 3500000 3500000" in_force 0
+	run as alice srun --cpu-freq=low --resctrl=strict cat $CPU/cpu0/cpufreq/scaling_max_freq
+	echo "$floor" >$CPU/intel_pstate/min_perf_pct
+	assert_equal "$output" 800000
+	wait_for is_undone
+}
+
+@test "turbo that was off during a step comes back on its CPUs too" {
+	echo 1 >$CPU/intel_pstate/no_turbo
+	wait_for prints "$USUAL 800000 2400000" in_force 0
+	run as alice srun --cpu-freq=high --resctrl=strict true
+	wait_for queue_is_empty
+	echo 0 >$CPU/intel_pstate/no_turbo
+	assert_equal "$status $output" "0 "
+	wait_for is_undone
+}
+
+@test "a suspended job's frequency waits for it, and does not hold back the next" {
+	start_job slow --exclusive --cpu-freq=low
+	scontrol suspend "${JOB[slow]}"
+	AS=bob start_job next --exclusive
+	assert_equal "$(in_force 0)" "$USUAL 800000 3500000"
+	release_job next
+	scontrol resume "${JOB[slow]}"
+	wait_for prints "$FIXED 800000 800000" in_force 0
+	release_job slow
+	wait_for is_undone
+}
+
+@test "the record has the frequency seen, also where it is not the one set" {
+	local busy='while ((SECONDS < 3)); do :; done' fault seen=()
+
+	for fault in frequency-ignored ''; do
+		break-silicon $fault
+		run -0 as alice srun --cpu-freq=low --resctrl=report=json bash -c "$busy"
+		seen+=("$(jq '.cpu_frequency.seen.mean_khz / 1e5 | round' <<<"$output")")
+	done
+	assert_equal "${seen[*]}" "35 8"
+}
+
 @test "without cpufreq the user is told, but not of a class's default" {
 	[[ $DRIVER == none ]] || skip "this hardware has cpufreq"
 

@@ -65,11 +65,15 @@ places() {
 	jq -r '[.gpus[] | "\(.cpus) \(.cpus_from) \(.domains)"] | join(", ")'
 }
 
-@test "Cores= takes precedence over sysfs" {
+@test "Cores= takes precedence over sysfs, with a warning if they contradict" {
+	local warning='Cores= in gres.conf puts GPU 0 near CPUs 4-7, but the kernel has it near CPUs 0-3'
+
+	assert_lacks "$(sresctrl info)" 'Cores= in gres.conf'
 	sed -i -e 's/ Cores=.*//' -e '1s/$/ Cores=4-7/' /etc/slurm/gres.conf
 	cluster restart
 	assert_equal "$(as alice sresctrl info --json | places)" \
 		"4-7 gres 1, 0-3 sysfs 0, 4-7 sysfs 1, 4-7 sysfs 1"
-	assert_equal "$(sresctrl info --json --root=/ | places)" \
-		"0-3 sysfs 0, 0-3 sysfs 0, 4-7 sysfs 1, 4-7 sysfs 1"
+	assert_equal "$(sresctrl info --json | jq -r '.problems[].code')" gres_cores
+	assert_contains "$(sresctrl check 2>&1)" "$warning"
+	slurmd_logged "$warning"
 }

@@ -27,6 +27,7 @@ plan_property_test_LDFLAGS = $(WORLD_WRAPS)
 runtime_test_LDFLAGS = $(WORLD_WRAPS)
 shares_test_LDFLAGS = $(WORLD_WRAPS)
 slide_test_LDFLAGS = $(WORLD_WRAPS)
+snc_test_LDFLAGS = $(WORLD_WRAPS)
 
 # The -rpath makes libtool build a shared object.
 check_LTLIBRARIES = fake_nvml.la
@@ -56,6 +57,8 @@ check_PROGRAMS = \
 	schedule_test \
 	shares_test \
 	slide_test \
+	snc_test \
+	counters_test \
 	interference_test \
 	resctrl_test \
 	history_test \

@@ -94,6 +94,8 @@ START_TEST(every_make_is_found)
 	tree_put("DRIVER=virtio_gpu\n", PCI_DIR "0000:81:00.0/virtio1/uevent");
 	_put_render(129, "0000:81:00.0/virtio1");
 	tree_put("226:0\n", "/sys/class/drm/card0/dev");
+	tree_put("MODALIAS=platform:amdgpu_xcp\n",
+		 "/sys/class/drm/renderD131/device/uevent");
 
 	_discover();
 	ck_assert_int_eq(gpus.count, SRES_COUNT(expected));
@@ -130,9 +132,14 @@ START_TEST(configured_cpus_take_precedence)
 	sres_bitset_add(&gpu->cpus, 2);
 	sres_gpu_locate(tree_root(), gpu);
 	assert_takes(_describe(gpu), "/dev/nvidia1 0000:d8:00.0 mine [2] []");
+	assert_takes(
+		sres_gpu_contradiction(tree_root(), gpu),
+		"Cores= in gres.conf puts GPU 0 near CPUs 2, but the kernel has it near CPUs 4-7");
 
 	sres_bitset_add(&scheduled, 4);
 	ck_assert(sres_gpu_far(gpu, &scheduled));
+	sres_bitset_add(&gpu->cpus, 5);
+	assert_takes(sres_gpu_contradiction(tree_root(), gpu), NULL);
 	ck_assert(!sres_gpu_is_device("/dev/nvidia-caps/nvidia-cap21"));
 	_tidy();
 }

@@ -50,6 +50,10 @@ static const struct {
 	{ "hw_counters/sent_pkts", "9\n", SRES_UNKNOWN, SRES_IB_TX_BYTES,
 	  false },
 	{ "../../hw_counters/tx_bytes", "12\n", 12, SRES_IB_TX_BYTES, false },
+	{ "hw_counters/rx_bytes_cnt", "12\n", 12, SRES_IB_RX_BYTES, false },
+	{ "hw_counters/TxWords", "12\n", 48, SRES_IB_TX_BYTES, false },
+	{ "hw_counters/roce_adp_retrans", "3\n", 3, SRES_IB_RETRANSMISSIONS,
+	  false },
 };
 
 START_TEST(each_counter_stands_alone)
@@ -139,6 +143,47 @@ START_TEST(port_filters)
 }
 END_TEST
 
+/* Each has one port that has received 8,000 bytes. Paths are below /sys/class.
+ */
+static const struct {
+	const char *path;
+	const char *text;
+} adapters[][2] = {
+	{ { "infiniband/irdma0/ports/1/hw_counters/ip4InOctets", "7000\n" },
+	  { "infiniband/irdma0/ports/1/hw_counters/ip6InOctets", "1000\n" } },
+	{ { "infiniband/bnxt_re0/ports/1/counters/port_rcv_data/x", "" },
+	  { "infiniband/bnxt_re0/ports/1/hw_counters/rx_bytes", "8000\n" } },
+	{ { "infiniband/hfi1_0/ports/1/counters/port_rcv_data", "1000\n" } },
+	{ { "infiniband/hfi1_0/ports/1/counters/port_rcv_data", "1000\n" },
+	  { "infiniband/hfi1_0/ports/1/hw_counters/RxWords", "2000\n" } },
+	{ { "infiniband/mlx5_0/ports/1/counters/port_rcv_data", "2000\n" },
+	  { "infiniband/smi0/ports/1/counters/port_rcv_data", "500\n" } },
+	{ { "cxi/cxi0/device/telemetry/hni_sts_rx_ok_octets",
+	    "8000@1700000000.123456789\n" } },
+};
+
+START_TEST(each_adapter_counts_a_byte_once)
+{
+	for (int i = 0; (i < 2) && adapters[_i][i].path; i++)
+		tree_put(adapters[_i][i].text, "/sys/class/%s",
+			 adapters[_i][i].path);
+	ck_assert_uint_eq(_read(SRES_IB_BYTES).counters[SRES_IB_RX_BYTES],
+			  8000);
+}
+END_TEST
+
+START_TEST(roce_errors_are_read_beside_the_standard_counters)
+{
+	sres_ib_reading_t reading;
+
+	tree_put("2\n", PORT "counters/symbol_error");
+	tree_put("5\n", PORT "hw_counters/local_ack_timeout_err");
+	reading = _read(SRES_IB_ERRORS);
+	ck_assert_uint_eq(reading.counters[SRES_IB_SYMBOL_ERRORS], 2);
+	ck_assert_uint_eq(reading.counters[SRES_IB_ACK_TIMEOUTS], 5);
+}
+END_TEST
+
 static void _set(const char *sent, const char *received, const char *waits,
 		 const char *errors)
 {
@@ -182,5 +227,8 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, each_counter_stands_alone, counters);
 	add_table_test(tests, link_attributes, attributes);
 	add_table_test(tests, port_filters, filters);
+	add_table_test(tests, each_adapter_counts_a_byte_once, adapters);
+	tcase_add_test(tests,
+		       roce_errors_are_read_beside_the_standard_counters);
 	tcase_add_test(tests, a_step_gets_the_rise);
 }

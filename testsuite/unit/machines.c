@@ -9,6 +9,7 @@
 
 #define RESCTRL "/sys/fs/resctrl"
 #define CPU "/sys/devices/system/cpu"
+#define NODE "/sys/devices/system/node"
 #define SOCKETS 2
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
 	bool amd;
 	bool arm;
 	bool cdp;
+	int snc_nodes; /* in each L3, or 0 */
 	variant_t variant;
 	int cores; /* in all */
 } shape_t;
@@ -50,6 +52,8 @@ static const shape_t shapes[] = {
 		  .arm = true },
 	[ARM_NUMA] = { 4, "1-2", "ffff", "ffff", "0-2,10,18", "100", 32,
 		       .rmids = 64, .arm = true },
+	[GRANITE_RAPIDS] = { 6, "0-1", "ffff", "c000", NULL, "100", 15,
+			     .rmids = 96, .snc_nodes = 3 },
 };
 
 static void _put_number(int number, const char *directory, const char *file)
@@ -90,6 +94,25 @@ static void _put_cache(const shape_t *shape, int cpu, int level, int id,
 	free(directory);
 }
 
+static void _put_snc_nodes(const shape_t *shape)
+{
+	int each = shape->cpus / shape->snc_nodes, count = shape->cores / each;
+	char *nodes = sres_format("0-%d\n", count - 1);
+
+	tree_put(nodes, NODE "/has_cpu");
+	for (int node = 0; node < count; node++) {
+		char *directory = sres_format(NODE "/node%d", node);
+
+		_put_cores(shape, node * each, each, directory, "cpulist");
+		tree_put("0\n",
+			 RESCTRL
+			 "/mon_data/mon_L3_%02d/mon_sub_L3_%02d/llc_occupancy",
+			 node / shape->snc_nodes, node);
+		free(directory);
+	}
+	free(nodes);
+}
+
 /* Only the first CPU of each socket and cache gets files. */
 static int _put_topology(shape_t *shape)
 {
@@ -115,6 +138,8 @@ static int _put_topology(shape_t *shape)
 		free(directory);
 	}
 	_put_cores(shape, 0, cpus, CPU, "online");
+	if (shape->snc_nodes)
+		_put_snc_nodes(shape);
 	return cpus;
 }
 
@@ -146,7 +171,7 @@ static void _put_cache_control(const shape_t *shape, char **schemata,
 	_put_number(l2 ? shape->l2_closids : shape->closids, directory,
 		    "num_closids");
 	_put_number(!shape->amd, directory, "min_cbm_bits");
-	if (shape->arm)
+	if (shape->arm || shape->snc_nodes)
 		_put_number(1, directory, "sparse_masks");
 	_add_line(schemata, name, ids, mask);
 	free(directory);

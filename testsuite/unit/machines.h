@@ -18,6 +18,7 @@ typedef enum {
 	SPLIT_IO_WAYS, /* at both ends of the mask */
 	ARM,
 	ARM_NUMA, /* bandwidth domains that are not the L3's */
+	GRANITE_RAPIDS, /* three SNC nodes of two cores in each L3 */
 	MACHINE_COUNT,
 } machine_t;
 

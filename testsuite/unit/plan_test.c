@@ -184,7 +184,9 @@ START_TEST(fifteen_ids_carry_192_reservations)
 			START(cpu + 1, .cpus = cpus,
 			      .option = "private_cache=fair,strict");
 
-		ck_assert(step->running && step->real.grant.monitored);
+		/* The pool has 64 counters, 16 of them for control groups. */
+		ck_assert(step->running);
+		ck_assert(step->real.grant.monitored == (cpu < 48));
 		ck_assert_int_eq(
 			sres_bitset_count(&step->real.grant.private_slots), 1);
 		free(cpus);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
@@ -253,6 +254,20 @@ static void _check_none_left(const world_t *world,
 	sres_names_free(&names);
 }
 
+/* Under mba_MBps, a group stays until the time of its directory. */
+static void _let_throttles_open(world_t *world)
+{
+	sres_vec_for_each (group, &world->groups) {
+		char *path = sres_group_path(world->root, group->name, NULL);
+
+		utime(path, NULL);
+		free(path);
+	}
+	if (sres_hardware_mb(&world->hardware) &&
+	    (sres_hardware_mb(&world->hardware)->unit == SRES_BANDWIDTH_MIBPS))
+		world_recover(world);
+}
+
 extern void world_finish(world_t *world)
 {
 	world->mishaps = 0;
@@ -269,6 +284,7 @@ extern void world_finish(world_t *world)
 	_check_none_left(world, &sres_saved_root_records);
 
 	world_configure(world, "");
+	_let_throttles_open(world);
 	if ((world->groups.count != world->original.count) ||
 	    world->groups.at->monitors)
 		world_fail("groups are left");

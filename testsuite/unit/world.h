@@ -98,6 +98,8 @@ extern void world_kill(world_t *world, step_t *step);
 
 /* In world_promises.c */
 extern bool step_runs_in(const step_t *step, const sres_domain_t *domain);
+extern bool steps_meet_in(const step_t *a, const step_t *b,
+			  const sres_domain_t *domain);
 extern const sres_group_t *world_group_of(const world_t *world,
 					  const step_t *step);
 extern void world_check(const world_t *world);

@@ -2,6 +2,7 @@
 /* The kernel's side of a world: it judges, refuses and kills at each change. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
@@ -84,6 +85,7 @@ static void _model_write(const sres_hardware_t *hardware, const char *group,
 {
 	char *text = sres_file_read(NULL, "%s/schemata", group);
 	uint64_t *all = sres_schemata_new(hardware);
+	struct stat before = { 0 };
 	sres_error_t err;
 
 	sres_vec_for_each (resource, &hardware->resources)
@@ -107,9 +109,13 @@ static void _model_write(const sres_hardware_t *hardware, const char *group,
 	}
 	free(text);
 	text = sres_schemata_format(hardware, all);
+	/* The kernel leaves the directory's time alone. */
+	stat(group, &before);
 	_must(sres_file_replace(text, strlen(text), 0644, &err, "%s/schemata",
 				group),
 	      &err);
+	utimensat(AT_FDCWD, group,
+		  (struct timespec[]) { before.st_atim, before.st_mtim }, 0);
 	free(text);
 	free(all);
 }

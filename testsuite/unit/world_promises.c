@@ -15,6 +15,18 @@ extern bool step_runs_in(const step_t *step, const sres_domain_t *domain)
 		sres_bitset_overlap(&step->cpus, &domain->cpus));
 }
 
+/* Whether they fill the same cache, or under SNC the same part of it. */
+extern bool steps_meet_in(const step_t *a, const step_t *b,
+			  const sres_domain_t *domain)
+{
+	bool meet = !domain->snc_nodes.count || !a->confined || !b->confined;
+
+	sres_vec_for_each (node, &domain->snc_nodes)
+		meet |= sres_bitset_overlap(node, &a->cpus) &&
+			sres_bitset_overlap(node, &b->cpus);
+	return meet;
+}
+
 extern const sres_group_t *world_group_of(const world_t *world,
 					  const step_t *step)
 {
@@ -78,7 +90,7 @@ static void _check_private(const world_t *world, const step_t *step,
 	sres_vec_for_each (each, &world->steps) {
 		const step_t *other = *each;
 
-		if (!other->running ||
+		if (!other->running || !steps_meet_in(step, other, domain) ||
 		    (other->real.id.job == step->real.id.job) ||
 		    _same_pool(world, step, other->real.grant.class) ||
 		    !(world_group_of(world, other)->values[slot] & ways))
@@ -117,6 +129,10 @@ static uint64_t _fair_share(const world_t *world, const sres_bitset_t *cpus,
 	int io = sres_ways_count(cache->io_mask) % ways;
 	int held = sres_bitset_count_common(cpus, &domain->cpus);
 	int all = sres_bitset_count_common(&world->cpus, &domain->cpus);
+
+	sres_vec_for_each (node, &domain->snc_nodes)
+		if (held && !sres_bitset_overlap(node, cpus))
+			all -= sres_bitset_count_common(&world->cpus, node);
 
 	if (!held && (cpus == &world->moving_cpus))
 		return 0;

@@ -182,6 +182,7 @@ extern void world_check_fair_is_private(const world_t *world,
 		sres_vec_for_each (other, &world->steps)
 			if ((*other)->running &&
 			    ((*other)->real.id.job != step->real.id.job) &&
+			    steps_meet_in(step, *other, &l3->domains.at[d]) &&
 			    sres_bitset_overlap(&(*other)->cpus, cpus))
 				world_fail("step %s shares its cache, untold",
 					   step->real.name);

@@ -4,7 +4,7 @@
 #ifndef SRES_BASE_JSON_H
 #define SRES_BASE_JSON_H
 
-#include <json-c/json.h>
+#include <json.h>
 
 #include "src/resctrl/base/bitset.h"
 #include "src/resctrl/base/text.h"

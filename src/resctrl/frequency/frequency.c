@@ -40,11 +40,11 @@ extern void sres_frequency_unlock(sres_frequency_t *frequency)
 			  frequency->lock);
 }
 
-static sres_word_t _name(const sres_cpufreq_files_t *files)
+static sres_word_t _name(int policy)
 {
 	sres_word_t name;
 
-	snprintf(name.text, sizeof(name.text), "%d", files->id);
+	snprintf(name.text, sizeof(name.text), "%d", policy);
 	return name;
 }
 
@@ -54,14 +54,14 @@ static int _load(const sres_cpufreq_files_t *files,
 {
 	*record = (sres_frequency_record_t) { 0 };
 	return sres_ledger_read(files->root, &sres_frequency_records,
-				_name(files).text, record, err);
+				_name(files->id).text, record, err);
 }
 
 static int _save(const sres_cpufreq_files_t *files,
 		 const sres_frequency_record_t *record, sres_error_t *err)
 {
 	return sres_ledger_write(files->root, &sres_frequency_records,
-				 _name(files).text, record, NULL, err);
+				 _name(files->id).text, record, NULL, err);
 }
 
 static bool _has_ended(const char *root, const char *step)
@@ -91,14 +91,18 @@ static int _read_original(sres_cpufreq_files_t *files,
 
 	if (sres_cpufreq_get_all(files, original, err))
 		return -1;
+	if (policy->hardware_max && ((original->min > policy->hardware_min) ||
+				     (original->max < policy->hardware_max))) {
+		if (_save(files, record, err))
+			return -1;
+		sres_cpufreq_remove_caps(files, policy, original);
+	}
 	record->lowest = SRES_MIN(original->min, original->max);
 	record->highest = original->max;
-	if (!policy->hardware_max || ((original->min <= policy->hardware_min) &&
-				      (original->max >= policy->hardware_max)))
-		return 0;
-	if (_save(files, record, err))
-		return -1;
-	sres_cpufreq_remove_caps(files, policy, original);
+
+	/* The hardware's maximum itself rises when turbo is switched on. */
+	if (policy->hardware_max && (original->max >= policy->hardware_max))
+		original->max = SRES_CPUFREQ_NO_MAX;
 	return 0;
 }
 
@@ -135,6 +139,8 @@ static int _hold(const sres_frequency_t *frequency,
 	holder.wanted = sres_frequency_resolve(
 		&record, policy, &frequency->spec, &outcome->mismatch);
 	outcome->wanted = holder.wanted;
+	if (holder.wanted.max == SRES_CPUFREQ_NO_MAX)
+		outcome->wanted.max = record.highest;
 	deciding = sres_frequency_deciding_holder(&record);
 	if (deciding && (deciding->job_id != holder.job_id) &&
 	    sres_bitset_overlap(&deciding->cpus, &frequency->cpus) &&
@@ -228,7 +234,7 @@ static int _release(sres_cpufreq_files_t *files, const char *step,
 			    files->id, err.text);
 	if (!rc && !deciding) {
 		sres_ledger_remove(files->root, &sres_frequency_records,
-				   _name(files).text);
+				   _name(files->id).text);
 	} else if (left || (record.restore_failed != !!rc)) {
 		record.restore_failed = rc;
 		rc |= _save(files, &record, NULL);
@@ -257,6 +263,49 @@ static int _release_everywhere(const char *root, const char *step,
 	}
 	sres_names_free(&names);
 	return rc;
+}
+
+static bool _is_other_job(const sres_step_id_t *own, const char *step)
+{
+	sres_step_id_t id = { 0 };
+	bool other = sres_step_name_parse(step, &id) &&
+		     sres_equal(id.node, own->node) && (id.job != own->job);
+
+	sres_fields_free(sres_step_id_fields, &id);
+	return other;
+}
+
+static void _add_held_cpus(const char *root, const char *policy,
+			   const sres_step_id_t *own, sres_bitset_t *cpus)
+{
+	sres_frequency_record_t record = { 0 };
+
+	sres_ledger_read(root, &sres_frequency_records, policy, &record, NULL);
+	sres_vec_for_each (holder, &record.holders)
+		if (_is_other_job(own, holder->step))
+			sres_bitset_or(cpus, &holder->cpus);
+	sres_frequency_record_free(&record);
+}
+
+extern void sres_frequency_held_by_others(const char *root,
+					  const sres_step_id_t *own,
+					  const sres_bitset_t *cpus,
+					  sres_bitset_t *held)
+{
+	sres_cpufreq_policies_t policies = { 0 };
+	sres_names_t steps = { 0 };
+	bool any = false;
+
+	sres_ledger_list(root, &sres_frequency_holder_records, &steps, NULL);
+	sres_vec_for_each (step, &steps)
+		any |= _is_other_job(own, *step);
+	if (any)
+		sres_cpufreq_find_published(root, cpus, &policies);
+	sres_vec_for_each (policy, &policies)
+		_add_held_cpus(root, _name(policy->id).text, own, held);
+	sres_bitset_and(held, cpus);
+	sres_cpufreq_policies_free(&policies);
+	sres_names_free(&steps);
 }
 
 extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)

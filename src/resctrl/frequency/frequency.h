@@ -6,6 +6,7 @@
 
 #include "src/resctrl/frequency/record.h"
 #include "src/resctrl/model/notice.h"
+#include "src/resctrl/model/step_id.h"
 
 /* What became of a request on one policy. */
 typedef struct {
@@ -38,6 +39,12 @@ typedef struct {
 
 /* An empty record for each step that holds a policy, for the sweep to list. */
 extern const sres_record_kind_t sres_frequency_holder_records;
+
+/* Finds those of the CPUs that another job of the step's node has set. */
+extern void sres_frequency_held_by_others(const char *root,
+					  const sres_step_id_t *own,
+					  const sres_bitset_t *cpus,
+					  sres_bitset_t *held);
 
 extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err);
 extern void sres_frequency_unlock(sres_frequency_t *frequency);

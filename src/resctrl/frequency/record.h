@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
 	sres_cpufreq_settings_t original; /* to write back */
-	uint32_t lowest; /* the limits that were in effect */
+	uint32_t lowest; /* its limits, without any from outside sysfs */
 	uint32_t highest;
 	SRES_VEC(sres_frequency_holder_t) holders; /* the last one decides */
 	bool restore_failed; /* and that has been logged */

@@ -76,13 +76,19 @@ static bool _request_met(const sres_cpu_freq_t *spec,
 {
 	const sres_cpufreq_settings_t *wanted = &outcome->wanted;
 	const sres_cpufreq_settings_t *given = &outcome->given;
+	uint32_t max = wanted->max;
 
 	if (!sres_equal(wanted->governor, given->governor))
 		return false;
 	if (!spec->max.level && !outcome->other_job)
 		return true;
-	return _nearly_equal(wanted->min, given->min) &&
-	       _nearly_equal(wanted->max, given->max);
+	/* Under a cap, "high" is as high as the CPU may go. */
+	if (((spec->max.level == SRES_FREQ_HIGH) ||
+	     (spec->max.level == SRES_FREQ_HIGHM1)) &&
+	    !outcome->other_job && !outcome->refusal)
+		max = SRES_MIN(max, given->max);
+	return _nearly_equal(SRES_MIN(wanted->min, max), given->min) &&
+	       _nearly_equal(max, given->max);
 }
 
 /* Returns NULL if the request was met. The caller frees the text. */

@@ -37,7 +37,8 @@ static bool _runs_elsewhere(const reading_t *reading,
 	sres_vec_for_each (domain, &reading->hardware->monitored)
 		if (domain->id == reading->record->id)
 			return step->confined &&
-			       !sres_bitset_overlap(&step->cpus, &domain->cpus);
+			       !sres_domain_counts(reading->hardware, domain,
+						   &step->cpus);
 	return false;
 }
 
@@ -94,7 +95,8 @@ static void _add_count(reading_t *reading, const char *directory, uint32_t job,
 {
 	sres_domain_record_t *record = reading->record;
 	sres_counted_group_t *group = _group(record, directory);
-	uint64_t rise = sres_counter_rise(group->bytes, bytes, reading->span);
+	uint64_t rise = sres_counter_rise(reading->hardware, group->bytes,
+					  bytes, reading->span);
 
 	sres_names_add(&reading->seen, directory);
 	if ((bytes < group->bytes) && (group->bytes - bytes <= group->error))
@@ -170,7 +172,11 @@ static void _count_control(reading_t *reading, const char *root,
 		parts += bytes;
 		free(monitor);
 	}
-	whole = _read(reading, directory, SRES_EVENT_TOTAL);
+	if (!sres_counter_is_missing(reading->hardware, directory,
+				     reading->record->id))
+		whole = _read(reading, directory, SRES_EVENT_TOTAL);
+	else /* Ours need none: their tasks are in monitoring groups. */
+		whole = sres_group_name_is_ours(control) ? parts : SRES_UNKNOWN;
 	known &= (whole != SRES_UNKNOWN);
 	_add_count(reading, directory, 0,
 		   known ? whole - SRES_MIN(parts, whole) : SRES_UNKNOWN,

@@ -125,13 +125,27 @@ extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
 }
 
 extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
-					       const sres_step_id_t *id,
+					       const sres_hardware_t *hardware,
+					       uint32_t job,
+					       const sres_bitset_t *cpus,
 					       sres_bitset_t *domains)
 {
-	sres_vec_for_each (step, steps)
-		if ((step->record.id.job != id->job) && step->record.control &&
-		    *step->record.control)
-			sres_bitset_or(domains, &step->record.reserved_domains);
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	sres_vec_for_each (step, steps) {
+		const sres_step_record_t *other = &step->record;
+
+		if (!l3 || (other->id.job == job) || !other->control ||
+		    !*other->control)
+			continue;
+		sres_vec_for_each (domain, &l3->domains)
+			if (sres_bitset_has(&other->reserved_domains,
+					    domain->id) &&
+			    !(other->confined &&
+			      sres_domain_separates(domain, cpus,
+						    &other->cpus)))
+				sres_bitset_add(domains, domain->id);
+	}
 }
 
 /* Root's sleep, which Slurm keeps in the extern step and may leave for ever. */

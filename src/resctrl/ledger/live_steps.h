@@ -30,9 +30,11 @@ extern void sres_live_steps_free(sres_live_steps_t *steps);
 extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
 				     const char *job_name);
 
-/* Adds the ids of the L3 domains in which other jobs have private ways. */
+/* Adds the L3 ids where other jobs have private ways near these CPUs. */
 extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
-					       const sres_step_id_t *id,
+					       const sres_hardware_t *hardware,
+					       uint32_t job,
+					       const sres_bitset_t *cpus,
 					       sres_bitset_t *domains);
 
 /* Adds the threads in a step's cgroup, if it has one. */

@@ -153,6 +153,14 @@ extern void sres_grant_unmeasured(sres_grant_t *grant,
 	      SRES_GOT_UNMEASURED, cause, NULL);
 }
 
+extern void sres_grant_uncounted(sres_grant_t *grant,
+				 const sres_request_t *request,
+				 sres_cause_t cause)
+{
+	_tell(grant, request->report ? SRES_NOTICE_WARNING : SRES_NOTICE_INFO,
+	      SRES_GOT_NO_TRAFFIC_COUNT, cause, NULL);
+}
+
 extern void sres_grant_make(sres_grant_t *grant,
 			    const sres_decision_t *decision,
 			    const sres_request_t *request,
@@ -165,6 +173,8 @@ extern void sres_grant_make(sres_grant_t *grant,
 	grant->control = sres_strdup(decision->control);
 	grant->standing = sres_strdup(decision->standing);
 	grant->enforced = (mode == SRES_MODE_ENFORCE) && !now->disabled;
+	if (request->confined)
+		sres_bitset_or(&grant->cpus, &request->step_cpus);
 	sres_bitset_or(&grant->private_slots, &decision->private_slots);
 	if (now->hardware->slots && decision->schemata)
 		sres_grant_set_values(grant, now->hardware, decision->schemata,
@@ -189,9 +199,13 @@ extern void sres_grant_make(sres_grant_t *grant,
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NOT_MOUNTED);
 	else if (!now->hardware->num_rmids)
 		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_COUNTERS);
+	else if (now->hardware->counters_wrong)
+		sres_grant_unmeasured(grant, request,
+				      SRES_CAUSE_SNC_NOT_COUNTED);
 	else if (sres_groups_monitors_left(now->hardware, now->groups,
 					   grant->control) <= 0)
-		sres_grant_unmeasured(grant, request, SRES_CAUSE_NO_MONITOR);
+		sres_grant_unmeasured(grant, request,
+				      sres_cause_of_no_monitor(now->hardware));
 	else
 		grant->monitored = true;
 }
@@ -205,6 +219,7 @@ extern void sres_grant_free(sres_grant_t *grant)
 	sres_bitset_free(&grant->private_slots);
 	sres_bitset_free(&grant->reserved_domains);
 	sres_bitset_free(&grant->whole_domains);
+	sres_bitset_free(&grant->cpus);
 	sres_disturbances_free(&grant->disturbances);
 	sres_notices_free(&grant->notices);
 	*grant = (sres_grant_t) { 0 };

@@ -26,6 +26,7 @@ typedef struct {
 	sres_bitset_t private_slots; /* those whose ways are reserved */
 	sres_bitset_t reserved_domains; /* the L3 ids of those slots */
 	sres_bitset_t whole_domains; /* other L3 ids that its job has alone */
+	sres_bitset_t cpus; /* the step's, if it cannot leave them */
 	bool enforced; /* false in observe mode, and while disabled */
 	sres_disturbances_t disturbances;
 	sres_notices_t notices;
@@ -57,6 +58,11 @@ extern void sres_grant_set_values(sres_grant_t *grant,
 extern void sres_grant_unmeasured(sres_grant_t *grant,
 				  const sres_request_t *request,
 				  sres_cause_t cause);
+
+/* Says why its monitoring group counts no traffic. */
+extern void sres_grant_uncounted(sres_grant_t *grant,
+				 const sres_request_t *request,
+				 sres_cause_t cause);
 
 extern void sres_grant_free(sres_grant_t *grant);
 

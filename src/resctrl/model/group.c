@@ -39,7 +39,8 @@ extern int sres_groups_monitors_left(const sres_hardware_t *hardware,
 	/* The root takes an RMID, and one is kept for every control group. */
 	sres_vec_for_each (group, groups)
 		monitors += group->monitors;
-	return hardware->num_rmids - 1 - hardware->control_groups - monitors;
+	return sres_hardware_monitoring_ids(hardware) - 1 -
+	       hardware->control_groups - monitors;
 }
 
 extern bool sres_group_name_is_ours(const char *name)

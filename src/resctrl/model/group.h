@@ -21,6 +21,7 @@ typedef struct {
 	char *name; /* "" is the root */
 	uint64_t *values; /* its schemata */
 	int monitors; /* monitoring groups below it */
+	bool may_be_throttled; /* under mba_MBps, whatever its values say */
 
 	/* Only in groups that are not ours by name */
 	bool exclusive; /* the kernel lets no other group have its ways */

@@ -21,6 +21,8 @@ static const sres_field_t domain_fields[] = {
 	SRES_FIELD(sres_domain_t, id, UNSIGNED),
 	SRES_FIELD(sres_domain_t, cpus, BITSET),
 	SRES_FIELD(sres_domain_t, bytes, UNSIGNED),
+	SRES_VEC_FIELD(sres_domain_t, snc_nodes, BITSET),
+	SRES_FIELD(sres_domain_t, controllers, BITSET),
 	{ 0 },
 };
 
@@ -46,6 +48,7 @@ static const sres_field_t resource_fields[] = {
 const sres_field_t sres_hardware_fields[] = {
 	SRES_VEC_FIELD(sres_hardware_t, resources, STRUCT,
 		       .fields = resource_fields),
+	SRES_FIELD(sres_hardware_t, io_alloc, BOOL),
 	SRES_FIELD(sres_hardware_t, unmounted, BOOL),
 	SRES_FIELD(sres_hardware_t, group_is_budget, BOOL),
 	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
@@ -53,6 +56,11 @@ const sres_field_t sres_hardware_fields[] = {
 	SRES_FIELD(sres_hardware_t, events, WORDS),
 	SRES_VEC_FIELD(sres_hardware_t, monitored, STRUCT,
 		       .fields = domain_fields),
+	SRES_FIELD(sres_hardware_t, counter_pool, UNSIGNED),
+	SRES_FIELD(sres_hardware_t, assigns_counters, BOOL),
+	SRES_FIELD(sres_hardware_t, counts_at_controllers, BOOL),
+	SRES_FIELD(sres_hardware_t, remote_unknown, BOOL),
+	SRES_FIELD(sres_hardware_t, counters_wrong, BOOL),
 	SRES_FIELD(sres_hardware_t, cpus, BITSET),
 	SRES_VEC_FIELD(sres_hardware_t, sockets, BITSET),
 	SRES_FIELD(sres_hardware_t, stamp, TEXT),
@@ -102,13 +110,49 @@ extern void sres_hardware_finish(sres_hardware_t *hardware)
 		    (!closids || (resource->num_closids < closids)))
 			closids = resource->num_closids;
 	}
-	hardware->control_groups = closids ? (closids - 1) : 0;
+	hardware->control_groups =
+		SRES_MAX(closids - 1 - hardware->io_alloc, 0);
 }
 
 extern bool sres_resource_is_l3(const sres_resource_t *resource)
 {
 	return (resource->kind == SRES_RESOURCE_CACHE) &&
 	       (resource->level == 3);
+}
+
+extern sres_domain_t sres_domain_for_cpus(const sres_domain_t *domain,
+					  const sres_bitset_t *cpus)
+{
+	sres_domain_t part = *domain;
+	size_t used = 0;
+
+	sres_vec_for_each (node, &domain->snc_nodes)
+		used += cpus && sres_bitset_overlap(node, cpus);
+	if (used)
+		part.bytes = domain->bytes * used / domain->snc_nodes.count;
+	return part;
+}
+
+extern void sres_domain_near_cpus(const sres_domain_t *domain,
+				  const sres_bitset_t *cpus,
+				  sres_bitset_t *near)
+{
+	if (!domain->snc_nodes.count)
+		sres_bitset_or(near, &domain->cpus);
+	sres_vec_for_each (node, &domain->snc_nodes)
+		if (sres_bitset_overlap(node, cpus))
+			sres_bitset_or(near, node);
+}
+
+extern bool sres_domain_separates(const sres_domain_t *domain,
+				  const sres_bitset_t *a,
+				  const sres_bitset_t *b)
+{
+	sres_vec_for_each (node, &domain->snc_nodes)
+		if (sres_bitset_overlap(node, a) &&
+		    sres_bitset_overlap(node, b))
+			return false;
+	return domain->snc_nodes.count;
 }
 
 extern int sres_domains_find(const sres_domains_t *domains, int id)

@@ -26,6 +26,12 @@ typedef struct {
 	int id; /* the kernel's; ids have gaps */
 	sres_bitset_t cpus; /* that can use it; all of them where unknown */
 	uint64_t bytes; /* of a cache; 0 if unknown */
+	/*
+	 * With sub-NUMA clustering, the CPUs of each node. A node has an equal
+	 * part of every way, and its memory is cached only there.
+	 */
+	SRES_VEC(sres_bitset_t) snc_nodes;
+	sres_bitset_t controllers; /* the mon_MB_* that count its traffic */
 } sres_domain_t;
 
 typedef SRES_VEC(sres_domain_t) sres_domains_t;
@@ -57,6 +63,7 @@ typedef struct {
 	SRES_VEC(sres_resource_t) resources;
 	size_t slots; /* the domains of all resources together */
 	int control_groups; /* how many fit beside the root */
+	bool io_alloc; /* devices have taken a control group's id */
 	bool unmounted; /* the kernel has resctrl, but it shows nothing here */
 
 	/* Bandwidth is a budget of the group, not a throttle on each core. */
@@ -66,6 +73,11 @@ typedef struct {
 	int monitors_per_group; /* MPAM; -1 where RMIDs are one pool */
 	sres_names_t events; /* llc_occupancy, mbm_total_bytes, ... */
 	sres_domains_t monitored; /* the L3 domains in mon_data */
+	int counter_pool; /* the most groups that are counted truly, or 0 */
+	bool assigns_counters; /* traffic is counted only where a group asks */
+	bool counts_at_controllers; /* where the memory is, not the CPU */
+	bool remote_unknown; /* total less local is not the remote traffic */
+	bool counters_wrong; /* the kernel cannot count under SNC */
 
 	sres_bitset_t cpus; /* online */
 	SRES_VEC(sres_bitset_t) sockets; /* the CPUs of each */
@@ -102,6 +114,45 @@ static inline bool sres_cache_allows_gaps(const sres_resource_t *cache)
 {
 	return cache->sparse && (cache->min_ways <= 1);
 }
+
+/* How many groups of any kind there may be, with true counts. */
+static inline int sres_hardware_monitoring_ids(const sres_hardware_t *hardware)
+{
+	return hardware->counter_pool ?
+		       SRES_MIN(hardware->counter_pool, hardware->num_rmids) :
+		       hardware->num_rmids;
+}
+
+/* Whether traffic from these CPUs, or with NULL from any, is counted there. */
+static inline bool sres_domain_counts(const sres_hardware_t *hardware,
+				      const sres_domain_t *domain,
+				      const sres_bitset_t *cpus)
+{
+	return !cpus || hardware->counts_at_controllers ||
+	       sres_bitset_overlap(cpus, &domain->cpus);
+}
+
+static inline bool sres_cache_has_snc(const sres_resource_t *cache)
+{
+	return cache->domains.at->snc_nodes.count;
+}
+
+/*
+ * The domain with the size that it has for these CPUs, which may be NULL. The
+ * result borrows the domain's sets.
+ */
+extern sres_domain_t sres_domain_for_cpus(const sres_domain_t *domain,
+					  const sres_bitset_t *cpus);
+
+/* Adds the CPUs that have the same part of the cache as some of these. */
+extern void sres_domain_near_cpus(const sres_domain_t *domain,
+				  const sres_bitset_t *cpus,
+				  sres_bitset_t *near);
+
+/* Whether SNC gives them different parts of the cache. */
+extern bool sres_domain_separates(const sres_domain_t *domain,
+				  const sres_bitset_t *a,
+				  const sres_bitset_t *b);
 
 /* The index of the domain with that id, or -1. */
 extern int sres_domains_find(const sres_domains_t *domains, int id);

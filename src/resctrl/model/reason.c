@@ -18,6 +18,8 @@ static const char *const results[] = {
 		"the job shares one bandwidth budget with others of its class",
 	[SRES_GOT_LEAST_CACHE] =
 		"the job gets the least cache, not its fair share",
+	[SRES_GOT_SHARED_WAYS_ONLY] =
+		"the job loses the ways that jobs in other SNC nodes reserve",
 	[SRES_GOT_FOREIGN_OVERLAP] =
 		"the private ways are also in the masks of resctrl groups that are not Slurm's: ",
 	[SRES_GOT_FOREIGN_CPUS] =
@@ -34,6 +36,7 @@ static const char *const results[] = {
 		"the step's CPUs went offline; on others it has only its class's limits, and is not measured",
 	[SRES_GOT_WAYS_NOT_PRIVATE] = "the reserved ways are not private",
 	[SRES_GOT_UNMEASURED] = "cache and memory traffic are not measured",
+	[SRES_GOT_NO_TRAFFIC_COUNT] = "memory traffic is not measured",
 	[SRES_GOT_REFUSED] = "cannot hold the step to the limits of ",
 };
 
@@ -55,6 +58,14 @@ static const char *const causes[] = {
 	[SRES_CAUSE_NO_CONTROL_GROUP] =
 		"the hardware has no control group left for this job",
 	[SRES_CAUSE_NO_MONITOR] = "no monitoring group is left",
+	[SRES_CAUSE_COUNTER_POOL] =
+		"this processor cannot count truly for more groups at once",
+	[SRES_CAUSE_NO_FREE_COUNTER] =
+		"other groups have all the bandwidth counters of a cache domain",
+	[SRES_CAUSE_SNC_NOT_COUNTED] =
+		"this kernel cannot count under sub-NUMA clustering",
+	[SRES_CAUSE_IDS_IN_LIMBO] =
+		"the kernel has not yet freed the monitoring ids of ended steps",
 	[SRES_CAUSE_ONE_BUDGET] =
 		"on this hardware, other limits would take it out of the job's bandwidth budget",
 	[SRES_CAUSE_GROUP_REFUSED] = "the kernel refuses its control group",
@@ -155,6 +166,13 @@ extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit)
 		return SRES_CAUSE_COUNTS_IN_PERCENT;
 	return (unit == SRES_BANDWIDTH_MIBPS) ? SRES_CAUSE_COUNTS_IN_MIBPS :
 						SRES_CAUSE_COUNTS_IN_GBPS;
+}
+
+extern sres_cause_t sres_cause_of_no_monitor(const sres_hardware_t *hardware)
+{
+	return (sres_hardware_monitoring_ids(hardware) < hardware->num_rmids) ?
+		       SRES_CAUSE_COUNTER_POOL :
+		       SRES_CAUSE_NO_MONITOR;
 }
 
 extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,

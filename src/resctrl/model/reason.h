@@ -21,6 +21,7 @@ typedef enum {
 	SRES_GOT_OTHER_STEP_LIMITS,
 	SRES_GOT_SHARED_BUDGET,
 	SRES_GOT_LEAST_CACHE,
+	SRES_GOT_SHARED_WAYS_ONLY,
 	SRES_GOT_FOREIGN_OVERLAP, /* names: the groups */
 	SRES_GOT_FOREIGN_CPUS, /* the same */
 	SRES_GOT_TASKS_TAKEN, /* the same */
@@ -30,6 +31,7 @@ typedef enum {
 	SRES_GOT_CPUS_OFFLINE,
 	SRES_GOT_WAYS_NOT_PRIVATE,
 	SRES_GOT_UNMEASURED,
+	SRES_GOT_NO_TRAFFIC_COUNT,
 	SRES_GOT_REFUSED, /* names: the class, if there is one */
 } sres_result_t;
 
@@ -46,6 +48,10 @@ typedef enum {
 	SRES_CAUSE_COUNTS_IN_MIBPS,
 	SRES_CAUSE_NO_CONTROL_GROUP,
 	SRES_CAUSE_NO_MONITOR,
+	SRES_CAUSE_COUNTER_POOL,
+	SRES_CAUSE_NO_FREE_COUNTER,
+	SRES_CAUSE_SNC_NOT_COUNTED,
+	SRES_CAUSE_IDS_IN_LIMBO,
 	SRES_CAUSE_ONE_BUDGET,
 	SRES_CAUSE_GROUP_REFUSED,
 	SRES_CAUSE_OTHER_GROUP_REFUSED,
@@ -109,6 +115,9 @@ extern bool sres_cause_is_fault(sres_cause_t cause);
 
 /* Why an amount in the other unit needs domain_bandwidth here. */
 extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit);
+
+/* Why a step gets no monitoring group once they are used up. */
+extern sres_cause_t sres_cause_of_no_monitor(const sres_hardware_t *hardware);
 
 /* Adds a reason, and returns it for its details. asked may be NULL. */
 extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,

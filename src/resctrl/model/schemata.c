@@ -260,3 +260,12 @@ extern char *sres_schemata_format(const sres_hardware_t *hardware,
 	}
 	return text;
 }
+
+extern uint64_t sres_schemata_merge_masks(const char *text)
+{
+	uint64_t all = 0;
+
+	while ((text = strchr(text, '=')))
+		all |= strtoull(++text, NULL, 16);
+	return all;
+}

@@ -57,4 +57,7 @@ extern int sres_schemata_check_value(const sres_resource_t *resource,
 extern char *sres_schemata_format(const sres_hardware_t *hardware,
 				  const uint64_t *values);
 
+/* The bits that any domain has in a text like "0=ff;1=f0". */
+extern uint64_t sres_schemata_merge_masks(const char *text);
+
 #endif

@@ -122,17 +122,20 @@ extern void sres_settings_free(sres_settings_t *settings)
 
 extern int sres_settings_domain_cpus(const sres_settings_t *settings,
 				     const sres_domain_t *domain,
-				     const sres_bitset_t *job_cpus)
+				     const sres_bitset_t *job_cpus,
+				     const sres_bitset_t *near_to)
 {
-	sres_bitset_t given = { 0 };
+	sres_bitset_t given = { 0 }, near = { 0 };
 	int count;
 
-	if (sres_bitset_empty(&settings->cpus))
-		return sres_bitset_count(&domain->cpus);
-	sres_bitset_or(&given, &settings->cpus);
+	sres_domain_near_cpus(domain, near_to, &near);
+	sres_bitset_or(&given, sres_bitset_empty(&settings->cpus) ?
+				       &domain->cpus :
+				       &settings->cpus);
 	sres_bitset_or(&given, job_cpus);
-	count = sres_bitset_count_common(&given, &domain->cpus);
+	count = sres_bitset_count_common(&given, &near);
 	sres_bitset_free(&given);
+	sres_bitset_free(&near);
 	return count;
 }
 
@@ -142,8 +145,8 @@ extern bool sres_settings_fills_domain(const sres_settings_t *settings,
 {
 	int held = sres_bitset_count_common(job_cpus, &domain->cpus);
 
-	return held &&
-	       (held == sres_settings_domain_cpus(settings, domain, job_cpus));
+	return held && (held == sres_settings_domain_cpus(settings, domain,
+							  job_cpus, job_cpus));
 }
 
 extern int sres_settings_min_shared(const sres_settings_t *settings,

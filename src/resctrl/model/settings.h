@@ -92,10 +92,14 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 
 extern void sres_settings_free(sres_settings_t *settings);
 
-/* How many of a domain's CPUs can go to jobs, if one job has these. */
+/*
+ * How many of a domain's CPUs can go to jobs, if one job has job_cpus. Under
+ * SNC, only those count that are in a node with some of near_to.
+ */
 extern int sres_settings_domain_cpus(const sres_settings_t *settings,
 				     const sres_domain_t *domain,
-				     const sres_bitset_t *job_cpus);
+				     const sres_bitset_t *job_cpus,
+				     const sres_bitset_t *near_to);
 
 /* Whether a job with these CPUs leaves none of the domain's to others. */
 extern bool sres_settings_fills_domain(const sres_settings_t *settings,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading the cache and memory counters of a resctrl group. */
+/* The cache and memory counters of a resctrl group. */
 
 #ifndef SRES_NODE_COUNTERS_H
 #define SRES_NODE_COUNTERS_H
@@ -38,11 +38,27 @@ extern void sres_counter_read(const sres_hardware_t *hardware,
 			      sres_event_t event, sres_counters_t *counters);
 
 /* Some hardware counts only the cache that a group holds. */
-extern bool sres_counts_traffic(const sres_hardware_t *hardware);
+extern bool sres_counts(const sres_hardware_t *hardware, sres_event_t event);
+
+/* With a pool of counters, a longer rise cannot be told from a false wrap. */
+#define SRES_POOL_READ_SECONDS 300
 
 /* Unknown if either reading is, or if the counter has jumped either way. */
-extern uint64_t sres_counter_rise(uint64_t from, uint64_t to,
+extern uint64_t sres_counter_rise(const sres_hardware_t *hardware,
+				  uint64_t from, uint64_t to,
 				  uint64_t nanoseconds);
+
+/*
+ * Where counters are assignable, leaves a group one for the event in just the
+ * domains of these CPUs, or with NULL in all. ENOSPC means that none is free.
+ */
+extern int sres_counter_assign(const sres_hardware_t *hardware,
+			       const char *directory, sres_event_t event,
+			       const sres_bitset_t *cpus, sres_error_t *err);
+
+/* Whether the group's own traffic has no assignable counter in the domain. */
+extern bool sres_counter_is_missing(const sres_hardware_t *hardware,
+				    const char *directory, int domain);
 
 /* Adds a figure to a sum. The sum is unknown until a known figure is added. */
 static inline void sres_figure_add(uint64_t *sum, uint64_t figure)

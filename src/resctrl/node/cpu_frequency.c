@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +16,13 @@
 
 #define LINK_DIR CPU_DIR "/cpu%d/cpufreq"
 #define POLICY_DIR CPU_DIR "/cpufreq/policy%d"
+
+/* Only on x86 is scaling_cur_freq measured, and not the governor's wish. */
+#ifdef __x86_64__
+#define MEASURED "scaling_cur_freq"
+#else
+#define MEASURED "cpuinfo_cur_freq"
+#endif
 
 typedef enum {
 	GOVERNOR,
@@ -142,12 +150,23 @@ extern char *sres_cpufreq_stamp(const char *root)
 		sres_file_read(NULL, LINK_DIR "/scaling_driver", root, first);
 	char *governors = sres_file_read(
 		NULL, LINK_DIR "/scaling_available_governors", root, first);
+	uint64_t max = 0;
 
-	sres_append(&stamp, " %s %s", driver ? driver : "",
-		    governors ? governors : "");
+	sres_file_read_u64(&max, 10, NULL, LINK_DIR "/cpuinfo_max_freq", root,
+			   first);
+	sres_append(&stamp, " %s %s %" PRIu64, driver ? driver : "",
+		    governors ? governors : "", max);
 	free(driver);
 	free(governors);
 	return stamp;
+}
+
+extern uint32_t sres_cpufreq_current(const char *root, int cpu)
+{
+	uint64_t khz = 0;
+
+	sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" MEASURED, root, cpu);
+	return SRES_MIN(khz, UINT32_MAX);
 }
 
 static int _open_file(const char *format, const sres_cpufreq_files_t *files,

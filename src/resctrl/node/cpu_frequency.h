@@ -11,6 +11,9 @@
 
 #define SRES_CPUFREQ_WORD_SIZE 32
 
+/* The kernel's own value for a maximum that nobody has set. */
+#define SRES_CPUFREQ_NO_MAX INT32_MAX
+
 /* Frequencies are in kHz. */
 typedef struct {
 	char governor[SRES_CPUFREQ_WORD_SIZE];
@@ -41,8 +44,11 @@ extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies);
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies);
 
-/* Returns text that changes if the driver, governors or online CPUs do. */
+/* Returns text that changes with the driver, governors, turbo or CPUs. */
 extern char *sres_cpufreq_stamp(const char *root);
+
+/* What the kernel has measured of a CPU just now, or 0. */
+extern uint32_t sres_cpufreq_current(const char *root, int cpu);
 
 #define SRES_CPUFREQ_FILES 5
 
@@ -83,9 +89,9 @@ extern void sres_cpufreq_flush(sres_cpufreq_files_t *files);
 
 /*
  * Turns the effective settings into those to restore later. A limit that comes
- * from a thermal or firmware cap is replaced by the hardware's limit, since
- * restoring it would make the cap permanent. To detect a cap, this widens the
- * limits for a moment, so save the settings to the ledger first.
+ * from outside, such as a thermal cap or tuned's floor, is replaced by the
+ * hardware's, since restoring it would make it permanent. To detect one, this
+ * widens the limits for a moment, so save the settings to the ledger first.
  */
 extern void sres_cpufreq_remove_caps(sres_cpufreq_files_t *files,
 				     const sres_cpufreq_policy_t *policy,

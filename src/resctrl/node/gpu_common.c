@@ -156,7 +156,7 @@ extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu)
 static bool _has_pci(const sres_gpus_t *gpus, const char *pci)
 {
 	sres_vec_for_each (gpu, gpus)
-		if (pci && sres_equal(gpu->pci, pci))
+		if (sres_equal(gpu->pci, pci))
 			return true;
 	return false;
 }
@@ -165,11 +165,7 @@ static int _compare_pci(const void *a, const void *b)
 {
 	const sres_gpu_t *x = a, *y = b;
 
-	if (x->pci && y->pci)
-		return strcmp(x->pci, y->pci);
-	if (x->pci || y->pci)
-		return x->pci ? -1 : 1;
-	return strcmp(x->device, y->device);
+	return strcmp(x->pci, y->pci);
 }
 
 extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
@@ -185,8 +181,11 @@ extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
 			continue;
 		gpu.device = sres_format(DRM_DEVICE "%s", *node);
 		sres_gpu_locate(root, &gpu);
-		/* An NVIDIA GPU that is listed may have a render node too. */
-		if (_has_pci(gpus, gpu.pci))
+		/*
+		 * amdgpu keeps spare nodes for partitions, on no bus. An NVIDIA
+		 * GPU that is listed may have a render node too.
+		 */
+		if (!gpu.pci || _has_pci(gpus, gpu.pci))
 			_free_gpu(&gpu);
 		else
 			*sres_vec_push(gpus) = gpu;
@@ -252,6 +251,27 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 		facts->most_per_socket = SRES_MAX(
 			facts->most_per_socket, _count_on_socket(gpus, socket));
 	sres_bitset_free(&sockets);
+}
+
+extern char *sres_gpu_contradiction(const char *root, const sres_gpu_t *gpu)
+{
+	sres_gpu_t found = { .pci = gpu->pci };
+	char *text = NULL;
+
+	if (gpu->configured && !sres_bitset_empty(&gpu->cpus))
+		_set_cpus(root, &found);
+	if (sres_gpu_far(&found, &gpu->cpus)) {
+		char *given = sres_bitset_format(&gpu->cpus);
+		char *near = sres_bitset_format(&found.cpus);
+
+		text = sres_format(
+			"Cores= in gres.conf puts GPU %d near CPUs %s, but the kernel has it near CPUs %s",
+			gpu->index, given, near);
+		free(given);
+		free(near);
+	}
+	sres_bitset_free(&found.cpus);
+	return text;
 }
 
 extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus)

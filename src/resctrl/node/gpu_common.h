@@ -31,7 +31,7 @@ extern bool sres_gpu_is_device(const char *path);
 /* Sets the PCI address, name and CPUs of a device, if the kernel has them. */
 extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu);
 
-/* Adds and locates every GPU that has a driver, in PCI order. */
+/* Adds and locates every PCI GPU that has a driver, in PCI order. */
 extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus);
 
 /* Limits each GPU's CPUs to those that Slurm schedules; sets its sockets. */
@@ -47,6 +47,9 @@ extern void sres_gpu_default_mask(const char *root,
 extern void sres_gpus_facts(const sres_gpus_t *gpus,
 			    const sres_bitset_t *scheduled,
 			    sres_gpu_facts_t *facts);
+
+/* A warning if Slurm and the kernel agree on none of its CPUs, or NULL. */
+extern char *sres_gpu_contradiction(const char *root, const sres_gpu_t *gpu);
 
 /* Whether the CPUs near the GPU are known, and include none of these. */
 extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The state and counters of InfiniBand and RoCE ports, from sysfs. */
+/* The state and counters of InfiniBand, RoCE and Slingshot ports. */
 
 #include "src/resctrl/node/infiniband.h"
 
@@ -8,67 +8,79 @@
 #include <string.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/node/infiniband_drivers.h"
 
 #define CLASS_DIR "%s/sys/class/infiniband"
+#define SLINGSHOT_DIR "%s/sys/class/cxi"
 
 /* The standard data counters count 4-byte words, on a link of any width. */
 #define WORD_BYTES 4
+#define OMNI_PATH_FLIT_BYTES 8
+
+/* The planes of a multi-plane adapter, which repeat its own traffic. */
+#define PLANES_PREFIX "smi"
 
 typedef struct {
 	const char *name;
 	int part;
 	int bits; /* it saturates at this width, unless it is extended */
-	const char *standard; /* its file in counters/ */
-	const char *drivers[2]; /* possible files in hw_counters/; in bytes */
+	const char *standard; /* its file in counters/, or NULL */
 } counter_t;
 
 /* clang-format off */
 static const counter_t counters[SRES_IB_COUNTERS] = {
 	[SRES_IB_RX_BYTES] = { "rx_bytes", SRES_IB_BYTES, 32,
-		"port_rcv_data", { "rx_bytes", "rcvd_bytes" } },
+		"port_rcv_data" },
 	[SRES_IB_TX_BYTES] = { "tx_bytes", SRES_IB_BYTES, 32,
-		"port_xmit_data", { "tx_bytes", "sent_bytes" } },
+		"port_xmit_data" },
 	[SRES_IB_RX_PACKETS] = { "rx_packets", SRES_IB_PACKETS, 32,
-		"port_rcv_packets", { "rx_pkts", "rcvd_pkts" } },
+		"port_rcv_packets" },
 	[SRES_IB_TX_PACKETS] = { "tx_packets", SRES_IB_PACKETS, 32,
-		"port_xmit_packets", { "tx_pkts", "sent_pkts" } },
+		"port_xmit_packets" },
 	[SRES_IB_RX_UNICAST] = { "rx_unicast_packets", SRES_IB_PACKETS, 64,
-		"unicast_rcv_packets", { NULL } },
+		"unicast_rcv_packets" },
 	[SRES_IB_TX_UNICAST] = { "tx_unicast_packets", SRES_IB_PACKETS, 64,
-		"unicast_xmit_packets", { NULL } },
+		"unicast_xmit_packets" },
 	[SRES_IB_RX_MULTICAST] = { "rx_multicast_packets", SRES_IB_PACKETS, 64,
-		"multicast_rcv_packets", { NULL } },
+		"multicast_rcv_packets" },
 	[SRES_IB_TX_MULTICAST] = { "tx_multicast_packets", SRES_IB_PACKETS, 64,
-		"multicast_xmit_packets", { NULL } },
+		"multicast_xmit_packets" },
 	[SRES_IB_TX_WAIT] = { "tx_wait_ticks", SRES_IB_PACKETS, 32,
-		"port_xmit_wait", { NULL } },
+		"port_xmit_wait" },
 	[SRES_IB_RX_ERRORS] = { "rx_errors", SRES_IB_ERRORS, 16,
-		"port_rcv_errors", { NULL } },
+		"port_rcv_errors" },
 	[SRES_IB_RX_REMOTE_PHYSICAL] = { "rx_remote_physical_errors",
-		SRES_IB_ERRORS, 16, "port_rcv_remote_physical_errors",
-		{ NULL } },
+		SRES_IB_ERRORS, 16, "port_rcv_remote_physical_errors" },
 	[SRES_IB_RX_SWITCH_RELAY] = { "rx_switch_relay_errors", SRES_IB_ERRORS,
-		16, "port_rcv_switch_relay_errors", { NULL } },
+		16, "port_rcv_switch_relay_errors" },
 	[SRES_IB_RX_CONSTRAINT] = { "rx_constraint_errors", SRES_IB_ERRORS, 8,
-		"port_rcv_constraint_errors", { NULL } },
+		"port_rcv_constraint_errors" },
 	[SRES_IB_TX_CONSTRAINT] = { "tx_constraint_errors", SRES_IB_ERRORS, 8,
-		"port_xmit_constraint_errors", { NULL } },
+		"port_xmit_constraint_errors" },
 	[SRES_IB_RX_DISCARDS] = { "rx_discards", SRES_IB_ERRORS, 64,
-		"port_rcv_discards", { "rx_drops" } },
+		"port_rcv_discards" },
 	[SRES_IB_TX_DISCARDS] = { "tx_discards", SRES_IB_ERRORS, 16,
-		"port_xmit_discards", { NULL } },
+		"port_xmit_discards" },
 	[SRES_IB_VL15_DROPPED] = { "vl15_dropped", SRES_IB_ERRORS, 16,
-		"VL15_dropped", { NULL } },
+		"VL15_dropped" },
 	[SRES_IB_SYMBOL_ERRORS] = { "symbol_errors", SRES_IB_ERRORS, 16,
-		"symbol_error", { NULL } },
+		"symbol_error" },
 	[SRES_IB_LINK_INTEGRITY] = { "link_integrity_errors", SRES_IB_ERRORS, 4,
-		"local_link_integrity_errors", { NULL } },
+		"local_link_integrity_errors" },
 	[SRES_IB_BUFFER_OVERRUNS] = { "buffer_overruns", SRES_IB_ERRORS, 4,
-		"excessive_buffer_overrun_errors", { NULL } },
+		"excessive_buffer_overrun_errors" },
 	[SRES_IB_LINK_RECOVERED] = { "link_recovered", SRES_IB_ERRORS, 8,
-		"link_error_recovery", { NULL } },
+		"link_error_recovery" },
 	[SRES_IB_LINK_DOWNED] = { "link_downed", SRES_IB_ERRORS, 8,
-		"link_downed", { "link_downed" } },
+		"link_downed" },
+	[SRES_IB_RETRANSMISSIONS] = { "retransmissions", SRES_IB_ERRORS, 64,
+		NULL },
+	[SRES_IB_OUT_OF_SEQUENCE] = { "out_of_sequence", SRES_IB_ERRORS, 64,
+		NULL },
+	[SRES_IB_SEQUENCE_ERRORS] = { "sequence_errors", SRES_IB_ERRORS, 64,
+		NULL },
+	[SRES_IB_ACK_TIMEOUTS] = { "ack_timeouts", SRES_IB_ERRORS, 64, NULL },
+	[SRES_IB_OUT_OF_BUFFER] = { "out_of_buffer", SRES_IB_ERRORS, 64, NULL },
 };
 /* clang-format on */
 
@@ -95,7 +107,8 @@ extern int sres_ib_counter_part(sres_ib_counter_t counter)
 
 extern bool sres_ib_present(const char *root)
 {
-	return sres_file_exists(CLASS_DIR, root);
+	return sres_file_exists(CLASS_DIR, root) ||
+	       sres_file_exists(SLINGSHOT_DIR, root);
 }
 
 static bool _matches_any(const sres_names_t *patterns, const char *device,
@@ -108,56 +121,91 @@ static bool _matches_any(const sres_names_t *patterns, const char *device,
 	return false;
 }
 
-static bool _try_counters(sres_ib_port_t *port, const char *name)
+typedef struct {
+	const char *root;
+	const sres_names_t *include;
+	const sres_names_t *exclude;
+	sres_ib_ports_t *ports;
+} listing_t;
+
+/* Returns NULL if the patterns leave the port out. */
+static sres_ib_port_t *_add_port(const listing_t *listing, const char *device,
+				 const char *number)
 {
-	if (sres_file_exists("%s/%s", port->directory, name))
-		port->counters = sres_format("%s/%s", port->directory, name);
-	return port->counters;
+	char *name = sres_format("%s:%s", device, number);
+	sres_ib_port_t *port;
+
+	if ((listing->include->count &&
+	     !_matches_any(listing->include, device, name)) ||
+	    _matches_any(listing->exclude, device, name)) {
+		free(name);
+		return NULL;
+	}
+	port = sres_vec_push(listing->ports);
+	port->name = name;
+	return port;
 }
 
-static void _find_counters(sres_ib_port_t *port, bool only_port)
+static void _add_sources(sres_ib_port_t *port, const char *name)
 {
-	port->standard = _try_counters(port, "counters");
+	char *directory = sres_format("%s/%s", port->directory, name);
 
-	/* If the port is the device's only one, use the device's counters. */
-	if (!port->standard && !_try_counters(port, "hw_counters") && only_port)
-		_try_counters(port, "../../hw_counters");
+	sres_ib_add_sources(port, directory);
+	free(directory);
 }
 
-static void _add_ports(const char *root, const char *device,
-		       const sres_names_t *include, const sres_names_t *exclude,
-		       sres_ib_ports_t *ports)
+static void _add_rdma_ports(const listing_t *listing, const char *device)
 {
 	sres_names_t numbers = { 0 };
 
 	sres_dir_list(&numbers, SRES_DIR_SUBDIRS, NULL, CLASS_DIR "/%s/ports",
-		      root, device);
+		      listing->root, device);
 	sres_vec_for_each (number, &numbers) {
-		char *name = sres_format("%s:%s", device, *number);
-		sres_ib_port_t *port;
+		sres_ib_port_t *port = _add_port(listing, device, *number);
 
-		if ((include->count && !_matches_any(include, device, name)) ||
-		    _matches_any(exclude, device, name)) {
-			free(name);
+		if (!port)
 			continue;
-		}
-		port = sres_vec_push(ports);
-		port->name = name;
-		port->directory = sres_format(CLASS_DIR "/%s/ports/%s", root,
-					      device, *number);
-		_find_counters(port, numbers.count == 1);
+		port->directory = sres_format(CLASS_DIR "/%s/ports/%s",
+					      listing->root, device, *number);
+		port->has_standard =
+			sres_file_exists("%s/counters", port->directory);
+		port->word_bytes = sres_starts_with(device, "hfi1") ?
+					   OMNI_PATH_FLIT_BYTES :
+					   WORD_BYTES;
+		_add_sources(port, "hw_counters");
+		/* The counters of a device with one port are that port's. */
+		if (numbers.count == 1)
+			_add_sources(port, "../../hw_counters");
 	}
 	sres_names_free(&numbers);
+}
+
+static void _add_slingshot_port(const listing_t *listing, const char *device)
+{
+	sres_ib_port_t *port = _add_port(listing, device, "1");
+
+	if (!port)
+		return;
+	port->directory =
+		sres_format(SLINGSHOT_DIR "/%s", listing->root, device);
+	_add_sources(port, "device/telemetry");
 }
 
 extern void sres_ib_list(const char *root, const sres_names_t *include,
 			 const sres_names_t *exclude, sres_ib_ports_t *ports)
 {
+	const listing_t listing = { root, include, exclude, ports };
 	sres_names_t devices = { 0 };
 
 	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, CLASS_DIR, root);
 	sres_vec_for_each (device, &devices)
-		_add_ports(root, *device, include, exclude, ports);
+		if (!sres_starts_with(*device, PLANES_PREFIX))
+			_add_rdma_ports(&listing, *device);
+	sres_names_free(&devices);
+
+	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, SLINGSHOT_DIR, root);
+	sres_vec_for_each (device, &devices)
+		_add_slingshot_port(&listing, *device);
 	sres_names_free(&devices);
 }
 
@@ -166,43 +214,69 @@ extern void sres_ib_ports_free(sres_ib_ports_t *ports)
 	sres_vec_for_each (port, ports) {
 		free(port->name);
 		free(port->directory);
-		free(port->counters);
+		sres_vec_for_each (source, &port->sources)
+			free(source->path);
+		sres_vec_free(&port->sources);
 	}
 	sres_vec_free(ports);
 }
 
-/* A failed query is an error from read(2), or the text "N/A (no PMA)". */
-static uint64_t _read_number(const char *directory, const char *name,
-			     uint64_t scale)
+/*
+ * A failed query is an error from read(2), or the text "N/A (no PMA)".
+ * Slingshot has VALUE@TIME. This frees the text.
+ */
+static uint64_t _parse_counter(char *text, uint64_t scale)
 {
-	uint64_t value;
+	uint64_t value = SRES_UNKNOWN;
+	char *rest = text;
 
-	if (!name ||
-	    sres_file_read_u64(&value, 10, NULL, "%s/%s", directory, name) ||
-	    (value > INT64_MAX / scale))
-		return SRES_UNKNOWN;
-	return value * scale;
+	if (text && sres_parse_u64(strsep(&rest, "@"), 10, &value) &&
+	    (value <= INT64_MAX / scale))
+		value *= scale;
+	else
+		value = SRES_UNKNOWN;
+	free(text);
+	return value;
 }
 
 static uint64_t _read_standard(const sres_ib_port_t *port,
 			       const counter_t *counter, bool *saturated)
 {
-	uint64_t scale = (counter->part == SRES_IB_BYTES) ? WORD_BYTES : 1;
-	uint64_t value = _read_number(port->counters, counter->standard, scale);
+	uint64_t scale =
+		(counter->part == SRES_IB_BYTES) ? port->word_bytes : 1;
+	uint64_t value;
 
+	if (!port->has_standard || !counter->standard)
+		return SRES_UNKNOWN;
+	value = _parse_counter(sres_file_read(NULL, "%s/counters/%s",
+					      port->directory,
+					      counter->standard),
+			       scale);
 	*saturated = (counter->bits < 64) &&
 		     (value == ((UINT64_C(1) << counter->bits) - 1) * scale);
 	return *saturated ? SRES_UNKNOWN : value;
 }
 
-static uint64_t _read_driver(const sres_ib_port_t *port,
-			     const counter_t *counter)
+/* A driver's own files go first: beside them, counters/ may only fail. */
+static uint64_t _read_counter(const sres_ib_port_t *port,
+			      sres_ib_counter_t counter, bool *saturated)
 {
-	uint64_t value = _read_number(port->counters, counter->drivers[0], 1);
+	uint64_t sum = SRES_UNKNOWN;
 
-	if (value == SRES_UNKNOWN)
-		value = _read_number(port->counters, counter->drivers[1], 1);
-	return value;
+	sres_vec_for_each (source, &port->sources) {
+		uint64_t value;
+
+		if (source->counter != counter)
+			continue;
+		value = _parse_counter(sres_file_read(NULL, "%s", source->path),
+				       source->scale);
+		sres_figure_add(&sum, value);
+		if ((value == SRES_UNKNOWN) || (sum > INT64_MAX))
+			return SRES_UNKNOWN;
+	}
+	return (sum != SRES_UNKNOWN) ?
+		       sum :
+		       _read_standard(port, &counters[counter], saturated);
 }
 
 /* Parses "4: ACTIVE", "0x1a", "3", or a rate like "2.5 Gb/sec (1X SDR)". */
@@ -234,13 +308,10 @@ extern void sres_ib_read(const sres_ib_port_t *port, int parts,
 {
 	for (int i = 0; i < SRES_IB_COUNTERS; i++) {
 		reading->saturated[i] = false;
-		if (!port->counters || !(parts & counters[i].part))
-			reading->counters[i] = SRES_UNKNOWN;
-		else if (port->standard)
-			reading->counters[i] = _read_standard(
-				port, &counters[i], &reading->saturated[i]);
-		else
-			reading->counters[i] = _read_driver(port, &counters[i]);
+		reading->counters[i] =
+			(parts & counters[i].part) ?
+				_read_counter(port, i, &reading->saturated[i]) :
+				SRES_UNKNOWN;
 	}
 	for (int i = 0; i < SRES_IB_ATTRIBUTES; i++)
 		reading->attributes[i] = (parts & SRES_IB_LINK) ?

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The state and counters of InfiniBand and RoCE ports, from sysfs. */
+/* The state and counters of InfiniBand, RoCE and Slingshot ports. */
 
 #ifndef SRES_NODE_INFINIBAND_H
 #define SRES_NODE_INFINIBAND_H
@@ -38,6 +38,11 @@ typedef enum {
 	SRES_IB_BUFFER_OVERRUNS,
 	SRES_IB_LINK_RECOVERED,
 	SRES_IB_LINK_DOWNED,
+	SRES_IB_RETRANSMISSIONS,
+	SRES_IB_OUT_OF_SEQUENCE,
+	SRES_IB_SEQUENCE_ERRORS,
+	SRES_IB_ACK_TIMEOUTS,
+	SRES_IB_OUT_OF_BUFFER,
 	SRES_IB_COUNTERS,
 } sres_ib_counter_t;
 
@@ -53,11 +58,19 @@ typedef enum {
 	SRES_IB_ATTRIBUTES,
 } sres_ib_attribute_t;
 
+/* A file of a driver's own, which is one of our counters or a part of it. */
+typedef struct {
+	sres_ib_counter_t counter;
+	int scale;
+	char *path;
+} sres_ib_source_t;
+
 typedef struct {
 	char *name; /* mlx5_0:1 */
 	char *directory;
-	char *counters; /* the directory of its counters, or NULL */
-	bool standard; /* it is counters/, not a driver's hw_counters/ */
+	bool has_standard; /* counters/, for whatever has no source */
+	int word_bytes; /* the unit of the data counters there */
+	SRES_VEC(sres_ib_source_t) sources;
 } sres_ib_port_t;
 
 typedef SRES_VEC(sres_ib_port_t) sres_ib_ports_t;

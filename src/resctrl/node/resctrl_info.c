@@ -13,6 +13,7 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/model/ways.h"
+#include "src/resctrl/node/counter_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
 #include "src/resctrl/node/topology.h"
 
@@ -163,6 +164,34 @@ static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
 	}
 }
 
+/* Returns text like "0=ffff;1=ffff" while AMD's io_alloc is on, or NULL. */
+static char *_read_io_alloc(const char *root)
+{
+	/* Under CDP, both halves have the same. */
+	const char *name =
+		sres_file_exists(RESCTRL "/info/L3", root) ? "L3" : "L3DATA";
+	char *state =
+		sres_file_read(NULL, RESCTRL "/info/%s/io_alloc", root, name);
+	bool enabled = sres_equal(state, "enabled");
+
+	free(state);
+	if (!enabled)
+		return NULL;
+	return sres_file_read(NULL, RESCTRL "/info/%s/io_alloc_cbm", root,
+			      name);
+}
+
+static void _add_io_alloc(const char *root, sres_hardware_t *hardware)
+{
+	char *masks = _read_io_alloc(root);
+
+	hardware->io_alloc = masks;
+	sres_vec_for_each (cache, &hardware->resources)
+		if (masks && sres_resource_is_l3(cache))
+			cache->io_mask = sres_schemata_merge_masks(masks);
+	free(masks);
+}
+
 static void _read_resource_info(const char *root, sres_resource_t *resource)
 {
 	const char *name = resource->name;
@@ -205,40 +234,12 @@ static int _read_resources(const char *root, sres_hardware_t *hardware,
 			sres_vec_remove(&hardware->resources, i);
 		}
 	}
+	_add_io_alloc(root, hardware);
 	sres_hardware_finish(hardware);
 	_read_cache_sizes(&reader, text);
 	sres_names_free(&reader.not_decimal);
 	free(text);
 	return 0;
-}
-
-/* mon_data has a directory mon_L3_00, ... for each domain. */
-static void _read_monitoring(const char *root, sres_hardware_t *hardware)
-{
-	char *text =
-		sres_file_read(NULL, RESCTRL "/info/L3_MON/mon_features", root);
-	sres_names_t names = { 0 };
-
-	for (char *rest = text; rest;) {
-		const char *event = strsep(&rest, "\n");
-
-		if (*event && !strstr(event, "_config"))
-			sres_names_add(&hardware->events, event);
-	}
-	free(text);
-	hardware->num_rmids = _info_int(root, "L3_MON", "num_rmids", 0);
-
-	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, RESCTRL "/mon_data",
-		      root);
-	sres_vec_for_each (name, &names) {
-		uint64_t id;
-
-		if (sres_starts_with(*name, "mon_L3_") &&
-		    sres_parse_u64(*name + strlen("mon_L3_"), 10, &id) &&
-		    (id <= INT_MAX))
-			sres_vec_push(&hardware->monitored)->id = (int) id;
-	}
-	sres_names_free(&names);
 }
 
 /* Copies the L3 domains' CPUs and sizes, or returns false if the ids differ. */
@@ -290,6 +291,17 @@ static void _map_domains(const char *root, sres_hardware_t *hardware)
 	}
 }
 
+/* Only AMD allows an empty mask, or counts bandwidth in these units. */
+static bool _is_amd(const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+
+	if (mb)
+		return mb->unit == SRES_BANDWIDTH_EIGHTH_GBPS;
+	return l3 && !l3->min_ways;
+}
+
 static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
@@ -305,17 +317,21 @@ static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
 }
 
 /*
- * Returns text that changes with the online CPUs and with each mount, since the
- * kernel then creates info/ again.
+ * Returns text that changes with the online CPUs, with the modes that can be
+ * switched in info/, and with each mount, which creates info/ again.
  */
 static char *_read_stamp(const char *root)
 {
 	char *stamp =
 		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
 	char *info = sres_format(RESCTRL "/info", root);
+	char *io_alloc = _read_io_alloc(root);
 	struct stat status = { 0 };
 
 	stat(info, &status);
+	sres_append(&stamp, "%s%s", io_alloc ? io_alloc : "",
+		    sres_counters_are_assigned(root) ? " mbm_event" : "");
+	free(io_alloc);
 	sres_append(&stamp, " %ju %jd.%ld", (uintmax_t) status.st_ino,
 		    (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 	free(info);
@@ -352,11 +368,14 @@ extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
 		sres_hardware_free(hardware);
 		return -1;
 	}
-	_read_monitoring(root, hardware);
+	sres_counter_info_list(root, hardware);
 	_map_domains(root, hardware);
 
 	mb = sres_hardware_mb(hardware);
 	mpam = _is_mpam(root, hardware);
+	if (!mpam && !_is_amd(hardware))
+		sres_topology_find_snc(root, hardware);
+	sres_counter_info_read(root, _is_amd(hardware), hardware);
 	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
 	/* On MPAM, num_rmids is the control ids times the monitors of each. */

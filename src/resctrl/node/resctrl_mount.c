@@ -5,7 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <libmount/libmount.h>
+#include <libmount.h>
 #include <pthread.h>
 #include <string.h>
 

@@ -10,6 +10,7 @@
 #include "src/resctrl/base/file.h"
 
 #define CPU_DIR "%s/sys/devices/system/cpu"
+#define NODE_DIR "%s/sys/devices/system/node"
 #define TOPOLOGY_DIR CPU_DIR "/cpu%d/topology"
 #define CACHE_DIR CPU_DIR "/cpu%d/cache/index%d"
 
@@ -111,4 +112,43 @@ extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
 		break;
 	}
 	sres_bitset_free(&seen);
+}
+
+/* A domain whose CPUs are unknown has them all, and so several sockets. */
+static bool _is_in_one_socket(const sres_hardware_t *hardware,
+			      const sres_domain_t *domain)
+{
+	sres_vec_for_each (socket, &hardware->sockets)
+		if (sres_bitset_within(&domain->cpus, socket))
+			return true;
+	return false;
+}
+
+static void _add_snc_node(const sres_hardware_t *hardware,
+			  const sres_bitset_t *node, sres_domains_t *domains)
+{
+	sres_vec_for_each (domain, domains)
+		if (sres_bitset_overlap(node, &domain->cpus) &&
+		    !sres_bitset_within(&domain->cpus, node) &&
+		    _is_in_one_socket(hardware, domain))
+			sres_bitset_or(sres_vec_push(&domain->snc_nodes), node);
+}
+
+extern void sres_topology_find_snc(const char *root, sres_hardware_t *hardware)
+{
+	sres_bitset_t nodes = { 0 };
+
+	sres_file_read_bitset(&nodes, NULL, NODE_DIR "/has_cpu", root);
+	sres_bitset_for_each (node, &nodes) {
+		sres_bitset_t cpus = { 0 };
+
+		sres_file_read_bitset(&cpus, NULL, NODE_DIR "/node%d/cpulist",
+				      root, node);
+		_add_snc_node(hardware, &cpus, &hardware->monitored);
+		sres_vec_for_each (cache, &hardware->resources)
+			if (sres_resource_is_l3(cache))
+				_add_snc_node(hardware, &cpus, &cache->domains);
+		sres_bitset_free(&cpus);
+	}
+	sres_bitset_free(&nodes);
 }

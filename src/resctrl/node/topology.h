@@ -16,4 +16,7 @@ extern void sres_topology_read(const char *root, sres_hardware_t *hardware);
 extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
 			      int level, sres_domains_t *domains);
 
+/* Gives each L3 domain the NUMA nodes that divide it, if there are several. */
+extern void sres_topology_find_snc(const char *root, sres_hardware_t *hardware);
+
 #endif

@@ -59,6 +59,10 @@ static void _consider_default(const sres_layout_t *layout,
 
 	if (sres_member_pooled(member))
 		return;
+	if (sres_member_keeps_any_snc_node(layout, member)) {
+		options->shortfall = SRES_GOT_SHARED_WAYS_ONLY;
+		return;
+	}
 	if (sres_member_has_budget(layout, member)) {
 		options->shortfall = SRES_GOT_SHARED_BUDGET;
 		return;
@@ -137,7 +141,8 @@ static options_t _options(const sres_layout_t *layout,
 	_find_domain_cpus(layout, member, &domain_cpus);
 	sres_vec_for_each (planned, &layout->groups)
 		if (sres_starts_with(planned->name, SRES_TEMPORARY_PREFIX) &&
-		    planned->kernel && !sres_group_is_fixed(planned))
+		    planned->members.count && planned->kernel &&
+		    !sres_group_is_fixed(planned))
 			_consider(layout, member, &domain_cpus, planned,
 				  &options);
 	sres_bitset_free(&domain_cpus);

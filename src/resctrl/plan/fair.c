@@ -187,8 +187,19 @@ static void _place(domain_t *domain)
 					slice->ways;
 }
 
+/* A slice in several SNC nodes is laid out with those of the first. */
+static size_t _first_snc_node(const sres_domain_t *where, const slice_t *slice)
+{
+	for (size_t node = 0; node < where->snc_nodes.count; node++)
+		sres_vec_for_each (share, &slice->shares)
+			if (sres_bitset_overlap(share->cpus,
+						&where->snc_nodes.at[node]))
+				return node;
+	return 0;
+}
+
 static void _lay_out(const sres_layout_t *layout, const sres_resource_t *cache,
-		     size_t index)
+		     size_t index, size_t snc_node)
 {
 	domain_t domain = {
 		layout, cache, index, cache->first_slot + index, { 0 }
@@ -198,7 +209,9 @@ static void _lay_out(const sres_layout_t *layout, const sres_resource_t *cache,
 		slice_t slice = { .planned = planned };
 
 		if (planned->fair_ways &&
-		    (slice.size = _add_shares(&domain, &slice)))
+		    (slice.size = _add_shares(&domain, &slice)) &&
+		    (_first_snc_node(&cache->domains.at[index], &slice) ==
+		     snc_node))
 			*sres_vec_push(&domain.slices) = slice;
 		else
 			sres_vec_free(&slice.shares);
@@ -219,8 +232,14 @@ extern void sres_layout_place_fair(sres_layout_t *layout)
 				planned->fair_ways =
 					sres_alloc(layout->hardware->slots,
 						   sizeof(uint64_t));
-	sres_vec_for_each (cache, &layout->hardware->resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (sres_resource_is_l3(cache))
-				_lay_out(layout, cache, d);
+	sres_vec_for_each (cache, &layout->hardware->resources) {
+		if (!sres_resource_is_l3(cache))
+			continue;
+		for (size_t d = 0; d < cache->domains.count; d++) {
+			size_t nodes = cache->domains.at[d].snc_nodes.count;
+
+			for (size_t node = 0; node < SRES_MAX(nodes, 1); node++)
+				_lay_out(layout, cache, d, node);
+		}
+	}
 }

@@ -250,6 +250,17 @@ static void _assign_ids(sres_layout_t *layout)
 	}
 }
 
+/* Their ids still count as spare: these go as soon as one is needed. */
+static void _keep_throttled_groups(sres_layout_t *layout)
+{
+	int room = layout->spare_ids;
+
+	sres_vec_for_each (group, &layout->state->groups)
+		if (group->may_be_throttled &&
+		    sres_layout_removes(layout, group) && (room-- > 0))
+			_add_group(layout, group->name)->usable = true;
+}
+
 static void _survey_domain(sres_layout_t *layout, const sres_resource_t *cache,
 			   size_t domain)
 {
@@ -303,6 +314,7 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 		    (view == SRES_VIEW_ACTUAL))
 			_add_group(layout, group->name);
 	_assign_ids(layout);
+	_keep_throttled_groups(layout);
 
 	sres_vec_for_each (cache, &hardware->resources)
 		for (size_t d = 0; d < cache->domains.count; d++)

@@ -28,7 +28,9 @@ static sres_match_t _match_in_domain(const sres_layout_t *layout,
 			_is_step_of_fair_class(b)) ?
 			       SRES_MATCH_NONE :
 			       SRES_MATCH_SUM;
-	if ((sres_member_own_ways(layout, a, l3, d) ==
+	if ((sres_member_keeps_snc_nodes(a, &l3->domains.at[d]) ==
+	     sres_member_keeps_snc_nodes(b, &l3->domains.at[d])) &&
+	    (sres_member_own_ways(layout, a, l3, d) ==
 	     sres_member_own_ways(layout, b, l3, d)) &&
 	    (sres_member_class_ways(layout, a, l3, d) ==
 	     sres_member_class_ways(layout, b, l3, d)))
@@ -43,7 +45,7 @@ extern sres_match_t sres_match_shares(const sres_layout_t *layout,
 	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
 	sres_match_t worst = SRES_MATCH_SAME;
 
-	if (!l3 || !sres_member_names_fair(a))
+	if (!l3 || !sres_member_goes_by_cpus(a, l3))
 		return worst;
 	for (size_t d = 0; d < l3->domains.count; d++) {
 		sres_match_t here;

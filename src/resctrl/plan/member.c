@@ -80,14 +80,15 @@ extern int sres_member_reservable(const sres_layout_t *layout,
 
 /* A job that is alone may have left out cores, with --core-spec. */
 static int _domain_cpus(const sres_member_t *member,
-			const sres_domain_t *domain)
+			const sres_domain_t *domain, const sres_bitset_t *cpus)
 {
 	const sres_claim_t *top =
 		sres_job_class_claim(member->job, member->claim);
+	const sres_settings_t alone = { .cpus = top->cpus };
 
-	if (top->exclusive)
-		return sres_bitset_count_common(&top->cpus, &domain->cpus);
-	return sres_settings_domain_cpus(member->settings, domain, &top->cpus);
+	return sres_settings_domain_cpus(top->exclusive ? &alone :
+							  member->settings,
+					 domain, &top->cpus, cpus);
 }
 
 extern bool sres_member_fills_domain(const sres_member_t *member,
@@ -105,8 +106,91 @@ extern int sres_member_share(const sres_member_t *member,
 
 	if (!held)
 		return 0;
-	all = _domain_cpus(member, domain);
+	all = _domain_cpus(member, domain, cpus);
 	return ways * held / SRES_MAX(all, held);
+}
+
+extern int sres_member_amount_ways(const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain,
+				   sres_amount_t amount,
+				   const sres_bitset_t *cpus,
+				   sres_rounding_t rounding)
+{
+	sres_domain_t part = sres_domain_for_cpus(
+		&cache->domains.at[domain], member->confined ? cpus : NULL);
+
+	return sres_limit_ways(amount, cache, &part, rounding);
+}
+
+static bool _asks_fair_private(const sres_claim_t *claim)
+{
+	return (claim->limits.private_cache.unit == SRES_UNIT_FAIR) ||
+	       (claim->class.limits.private_cache.unit == SRES_UNIT_FAIR);
+}
+
+/* Whether these CPUs fill some SNC nodes of the domain, but not all. */
+static bool _fills_snc_nodes(const sres_member_t *member,
+			     const sres_domain_t *domain,
+			     const sres_bitset_t *cpus)
+{
+	bool has_others = false;
+
+	sres_vec_for_each (node, &domain->snc_nodes)
+		has_others |= !sres_bitset_overlap(node, cpus);
+	return has_others && sres_member_fills_domain(member, domain, cpus);
+}
+
+extern bool sres_member_keeps_snc_nodes(const sres_member_t *member,
+					const sres_domain_t *domain)
+{
+	if (!domain->snc_nodes.count || !member->claim || !member->confined ||
+	    sres_member_pooled(member) ||
+	    sres_job_class_claim(member->job, member->claim)->oversubscribed)
+		return false;
+	for (const sres_claim_t *claim = member->claim; claim;
+	     claim = _parent(member, claim))
+		if (_asks_fair_private(claim) &&
+		    _fills_snc_nodes(member, domain, &claim->cpus))
+			return true;
+	return false;
+}
+
+extern bool sres_member_keeps_any_snc_node(const sres_layout_t *layout,
+					   const sres_member_t *member)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
+
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++)
+		if (sres_member_keeps_snc_nodes(member, &l3->domains.at[d]))
+			return true;
+	return false;
+}
+
+extern uint64_t sres_member_reserved_near(const sres_layout_t *layout,
+					  const sres_member_t *member,
+					  const sres_resource_t *cache,
+					  size_t domain)
+{
+	const sres_domain_t *where = &cache->domains.at[domain];
+	uint64_t all = layout->reserved[cache->first_slot + domain];
+	uint64_t near = 0, far = 0;
+
+	if (!where->snc_nodes.count || !member->claim || !member->confined ||
+	    sres_claim_is_for_pool(member->claim))
+		return all;
+	sres_vec_for_each (job, &layout->state->jobs) {
+		sres_vec_for_each (claim, &job->claims) {
+			bool is_far =
+				sres_job_class_claim(job, claim)->confined &&
+				!sres_claim_is_for_pool(claim) &&
+				sres_domain_separates(where, &claim->cpus,
+						      &member->claim->cpus);
+
+			*(is_far ? &far : &near) |=
+				sres_claim_reserved(claim, where->id);
+		}
+	}
+	return all & (near | ~far);
 }
 
 /*
@@ -137,7 +221,9 @@ static int _ceiling_ways(const sres_layout_t *layout,
 	int ways;
 
 	if (ceiling.unit != SRES_UNIT_FAIR)
-		ways = sres_limit_ways(ceiling, cache, where, SRES_ROUND_DOWN);
+		ways = sres_member_amount_ways(member, cache, domain, ceiling,
+					       claim ? &claim->cpus : NULL,
+					       SRES_ROUND_DOWN);
 	else if (!claim)
 		ways = 0;
 	else if (sres_member_fills_domain(member, where, &claim->cpus))
@@ -185,6 +271,10 @@ extern int sres_member_class_ways(const sres_layout_t *layout,
 		return INT_MAX;
 	if (top)
 		top = sres_job_class_claim(member->job, top);
+	/* A size for a whole pool is that in all SNC nodes together. */
+	if (resolved->class->pooled &&
+	    (resolved->class->limits.max_cache.unit != SRES_UNIT_FAIR))
+		top = NULL;
 	ways = _ceiling_ways(layout, member, cache, domain,
 			     resolved->class->limits.max_cache, top);
 	if (resolved->raw && (resolved->raw[slot] != SRES_UNSET))
@@ -306,6 +396,20 @@ static uint64_t _raw_ways(const sres_layout_t *layout,
 	return layout->shared[slot];
 }
 
+/* The root gives up the ways that other SNC nodes reserve. This need not. */
+static uint64_t _shared_ways(const sres_layout_t *layout,
+			     const sres_member_t *member,
+			     const sres_resource_t *cache, size_t domain)
+{
+	size_t slot = cache->first_slot + domain;
+
+	if (sres_member_keeps_snc_nodes(member, &cache->domains.at[domain]) &&
+	    !layout->foreign[slot] &&
+	    !sres_member_reserved_near(layout, member, cache, domain))
+		return layout->base[slot];
+	return layout->shared[slot];
+}
+
 static uint64_t _cache_ways(const sres_layout_t *layout,
 			    const sres_member_t *member,
 			    const sres_resource_t *cache, size_t domain,
@@ -324,8 +428,9 @@ static uint64_t _cache_ways(const sres_layout_t *layout,
 	if (planned && planned->fair_ways && planned->fair_ways[slot])
 		return planned->fair_ways[slot];
 	return sres_ways_lowest(
-		(raw == SRES_UNSET) ? layout->shared[slot] :
-				      _raw_ways(layout, cache, slot, raw),
+		(raw == SRES_UNSET) ?
+			_shared_ways(layout, member, cache, domain) :
+			_raw_ways(layout, cache, slot, raw),
 		sres_member_shared_ways(layout, member, cache, domain));
 }
 

@@ -25,6 +25,13 @@ extern bool sres_member_pooled(const sres_member_t *member);
 /* Whether its class's ceiling or its own is max_cache=fair. */
 extern bool sres_member_names_fair(const sres_member_t *member);
 
+/* Whether its ways may depend on its CPUs, as a size does under SNC. */
+static inline bool sres_member_goes_by_cpus(const sres_member_t *member,
+					    const sres_resource_t *l3)
+{
+	return sres_member_names_fair(member) || sres_cache_has_snc(l3);
+}
+
 /* Whether it has a bandwidth ceiling that all of its group must share. */
 extern bool sres_member_has_budget(const sres_layout_t *layout,
 				   const sres_member_t *member);
@@ -34,7 +41,29 @@ extern int sres_member_reservable(const sres_layout_t *layout,
 				  const sres_member_t *member,
 				  const sres_resource_t *cache, size_t domain);
 
-/* Whether these CPUs are all of a domain's that jobs can get. */
+/* As sres_limit_ways(), in the part of the cache that these CPUs fill. */
+extern int sres_member_amount_ways(const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain,
+				   sres_amount_t amount,
+				   const sres_bitset_t *cpus,
+				   sres_rounding_t rounding);
+
+/*
+ * Whether it has private_cache=fair and whole SNC nodes. It reserves nothing,
+ * but needs a group to keep the ways that jobs in other nodes reserve.
+ */
+extern bool sres_member_keeps_snc_nodes(const sres_member_t *member,
+					const sres_domain_t *domain);
+extern bool sres_member_keeps_any_snc_node(const sres_layout_t *layout,
+					   const sres_member_t *member);
+
+/* The reserved ways, less those that are reserved only in other SNC nodes. */
+extern uint64_t sres_member_reserved_near(const sres_layout_t *layout,
+					  const sres_member_t *member,
+					  const sres_resource_t *cache,
+					  size_t domain);
+
+/* Whether these CPUs are all that jobs can get, in their part of a cache. */
 extern bool sres_member_fills_domain(const sres_member_t *member,
 				     const sres_domain_t *domain,
 				     const sres_bitset_t *cpus);

@@ -28,13 +28,13 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 	return a < b;
 }
 
-/* A standing group with "fair" has the least ways only while it has no job. */
+/* Such a standing group has the least ways only while it has no job. */
 static bool _gives_way_to_jobs(const sres_planned_group_t *planned,
 			       const sres_member_t *member,
 			       const sres_resource_t *resource, size_t domain)
 {
 	if (member->claim || !sres_resource_is_l3(resource) ||
-	    !sres_member_names_fair(member))
+	    !sres_member_goes_by_cpus(member, resource))
 		return false;
 	sres_vec_for_each (other, &planned->members)
 		if (other->claim && (other->resolved == member->resolved) &&

@@ -42,8 +42,11 @@ static int _ways(const target_t *target, sres_amount_t amount,
 					 _reservable(target));
 	if (!amount.unit)
 		return 0;
-	return sres_limit_ways(amount, target->cache, target->domain,
-			       SRES_ROUND_UP);
+	/* A pool's reservation is for its jobs in every SNC node. */
+	return sres_member_amount_ways(
+		target->member, target->cache, target->index, amount,
+		sres_claim_is_for_pool(target->member->claim) ? NULL : cpus,
+		SRES_ROUND_UP);
 }
 
 /* The ways here that --resctrl has reserved for the job and its steps. */
@@ -109,7 +112,8 @@ static uint64_t _free_ways(const target_t *target)
 
 		if (!sres_resource_is_l3(cache))
 			continue;
-		ways &= ~layout->reserved[slot];
+		ways &= ~sres_member_reserved_near(layout, target->member,
+						   cache, target->index);
 		sres_vec_for_each (group, &layout->state->groups)
 			if ((group->pinned || group->read_only) &&
 			    (group->values[slot] != SRES_UNSET))
@@ -187,9 +191,8 @@ static void _cap_by_pool(const target_t *target, int *ways, sres_cause_t *cause)
 static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 {
 	const sres_member_t *member = target->member;
-	uint64_t others =
-		target->layout
-			->reserved[target->cache->first_slot + target->index];
+	uint64_t others = sres_member_reserved_near(
+		target->layout, member, target->cache, target->index);
 
 	sres_vec_for_each (claim, &member->job->claims)
 		others &= ~sres_claim_reserved(claim, target->domain->id);
@@ -215,6 +218,12 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 		shortfall->cause = SRES_CAUSE_CACHE_SIZE_UNKNOWN;
 		return 0;
 	}
+	/* The scheduler has worked "fair" out for the whole cache. */
+	if ((amount.unit == SRES_UNIT_FAIR) && target->domain->snc_nodes.count)
+		count = SRES_MIN(count, SRES_MAX(sres_request_allocated_ways(
+							 target->request,
+							 target->domain),
+						 1));
 	if ((amount.unit == SRES_UNIT_FAIR) && (count < _min_ways(target))) {
 		shortfall->cause = SRES_CAUSE_SHARE_TOO_SMALL;
 		return 0;

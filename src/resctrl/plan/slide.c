@@ -214,7 +214,8 @@ static bool _slide(const sres_state_t *state, uint64_t time,
 	sres_view_t view;
 	bool due = false;
 
-	if (!l3 || sres_cache_allows_gaps(l3) ||
+	/* Under SNC reservations overlap, and no order of moves suits all. */
+	if (!l3 || sres_cache_allows_gaps(l3) || sres_cache_has_snc(l3) ||
 	    !_all_groups_can_change(state) || !_choose_view(state, &view))
 		return false;
 	sres_layout_build(&layout, state, view);

@@ -43,8 +43,10 @@ extern bool sres_state_uses_group(const sres_state_t *state, const char *name);
 
 static inline sres_cause_t sres_state_why_no_group(const sres_state_t *state)
 {
-	return state->why_no_claims ? state->why_no_claims :
-				      SRES_CAUSE_NO_CONTROL_GROUP;
+	if (state->why_no_claims)
+		return state->why_no_claims;
+	return state->ids_in_limbo ? SRES_CAUSE_IDS_IN_LIMBO :
+				     SRES_CAUSE_NO_CONTROL_GROUP;
 }
 
 /* The name of a class's standing group. The caller frees it. */

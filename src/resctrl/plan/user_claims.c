@@ -91,6 +91,18 @@ static bool _has_budget(sres_planning_t *p, int index)
 	return sres_member_has_budget(&p->layout, &member);
 }
 
+static bool _keeps_snc_nodes(sres_planning_t *p, int index)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(p->state->hardware);
+	sres_member_t member;
+
+	if (!l3 || !sres_cache_has_snc(l3))
+		return false;
+	member = sres_layout_member(sres_planning_layout(p), p->job,
+				    sres_planning_claim(p, index));
+	return sres_member_keeps_any_snc_node(&p->layout, &member);
+}
+
 /* On MPAM a control group has few monitors, and another group brings more. */
 static bool _needs_group_for_monitor(sres_planning_t *p, int index)
 {
@@ -108,7 +120,10 @@ static bool _needs_group_for_monitor(sres_planning_t *p, int index)
 static bool _same_domains(const sres_hardware_t *hardware,
 			  const sres_claim_t *a, const sres_claim_t *b)
 {
-	if (a->limits.max_cache.unit == SRES_UNIT_FAIR)
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	if ((a->limits.max_cache.unit == SRES_UNIT_FAIR) ||
+	    (l3 && sres_cache_has_snc(l3)))
 		return sres_bitset_equal(&a->cpus, &b->cpus);
 	sres_vec_for_each (resource, &hardware->resources)
 		sres_vec_for_each (domain, &resource->domains)
@@ -152,7 +167,8 @@ static int _step_claim(sres_planning_t *p, int parent)
 		sres_bitset_or(&claim->cpus, &p->request->job_cpus);
 
 	differs = for_monitor || claim->reserved.count ||
-		  !_same_ceilings(p, claim, sres_planning_claim(p, parent));
+		  !_same_ceilings(p, claim, sres_planning_claim(p, parent)) ||
+		  (_keeps_snc_nodes(p, index) && !_keeps_snc_nodes(p, parent));
 	if (differs && !sres_planning_choose_group(p, claim) &&
 	    sres_limits_any(asked))
 		sres_planning_drop_limits(p, claim, asked);

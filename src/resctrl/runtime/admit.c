@@ -120,11 +120,28 @@ static int _load_without_gaps(sres_host_t *host)
 	return sres_host_load(host);
 }
 
+static void _make_monitor(sres_host_t *host, sres_step_t *step,
+			  const sres_request_t *request)
+{
+	sres_cause_t cause = SRES_CAUSE_LEDGER_UNWRITABLE;
+	sres_error_t err;
+
+	if (step->record_fd >= 0) {
+		if (!sres_step_make_monitor(step, request,
+					    (host->lock >= 0) &&
+						    !host->ids_in_limbo,
+					    host->log, &err))
+			return;
+		sres_notice(host->log, SRES_NOTICE_WARNING, "%s", err.text);
+		cause = sres_step_why_no_monitor(step, &err);
+	}
+	sres_step_drop_monitor(step, request, cause, host->log);
+}
+
 static void _admit(sres_host_t *host, sres_step_t *step,
 		   const sres_request_t *request)
 {
 	int attempts = 0, rc = -1;
-	sres_error_t err;
 
 	if (!step->resumed && sres_recovery_free_name(host, step->name)) {
 		_refuse(step, "a step of the same name is still on this node");
@@ -157,13 +174,8 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 		/* Undo what earlier attempts did to the groups. */
 		if (attempts > 1)
 			sres_host_update(host, NULL, NULL);
-	} else if (step->grant.monitored &&
-		   ((step->record_fd < 0) ||
-		    sres_step_make_monitor(step, &err))) {
-		if (step->record_fd >= 0)
-			sres_notice(host->log, SRES_NOTICE_WARNING, "%s",
-				    err.text);
-		sres_step_drop_monitor(step, request, host->log);
+	} else if (step->grant.monitored) {
+		_make_monitor(host, step, request);
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "src/resctrl/ledger/live_steps.h"
 #include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/group_setup.h"
 #include "src/resctrl/runtime/host.h"
 
 static int _remove(const char *root, const char *name, sres_notices_t *log)
@@ -78,6 +79,7 @@ static void _drop_everything(sres_host_t *host, void *context)
 	sres_live_steps_t steps = { 0 };
 	sres_error_t err;
 
+	sres_limbo_restore(host->root);
 	sres_live_steps_read(host->root, &steps, NULL);
 	sres_vec_for_each (step, &steps) {
 		if (step->stepd_alive && !step->record.idle)
@@ -92,7 +94,7 @@ static void _drop_everything(sres_host_t *host, void *context)
 	sres_vec_for_each (group, &state->groups) {
 		if (*group->name && sres_state_uses_group(state, group->name))
 			sres_names_add(&state->former_groups, group->name);
-		group->pinned = false;
+		group->pinned = group->may_be_throttled = false;
 	}
 	while (state->jobs.count)
 		sres_state_remove_job(state, state->jobs.at);

@@ -13,6 +13,7 @@
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/plan/plan.h"
+#include "src/resctrl/runtime/group_setup.h"
 
 #define KERNEL_LOCK_NS (200 * SRES_NS_PER_MS)
 
@@ -82,6 +83,8 @@ static int _write_group(sres_host_t *host, const sres_op_t *op,
 		*newline = ' ';
 	sres_debug(host->log, "writing to %s: %s", path, text);
 	free(text);
+	sres_throttle_note_change(host->root, host->hardware,
+				  &host->state.groups, op->group);
 	if (!sres_fs_write(host->hardware, path, op->values, err))
 		return 0;
 
@@ -119,10 +122,13 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 	case SRES_OP_CREATE:
 		sres_debug(host->log, "creating %s", path);
 		sres_names_add(&host->created, op->group);
-		if (!sres_fs_create(path, err))
+		if (!sres_group_create(host->root, host->hardware, path,
+				       host->log, err)) {
+			sres_control_set_up(host->hardware, path);
 			return 0;
+		}
 		host->mkdir_failed = true;
-		host->ids_in_limbo = (err->code == EBUSY);
+		host->ids_in_limbo = sres_ids_are_in_limbo(host->hardware, err);
 		return -1;
 	case SRES_OP_REMOVE:
 		sres_debug(host->log, "removing %s", path);

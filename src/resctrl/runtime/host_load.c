@@ -11,6 +11,7 @@
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/plan/layout.h"
+#include "src/resctrl/runtime/group_setup.h"
 #include "src/resctrl/runtime/host.h"
 
 extern void sres_host_unload(sres_host_t *host)
@@ -202,6 +203,8 @@ extern int sres_host_load(sres_host_t *host)
 	if (with_claims) {
 		sres_host_pin_groups(host);
 		_load_saved_root(host);
+		sres_throttle_mark_groups(host->root, host->hardware,
+					  &state->groups);
 	}
 	sres_vec_for_each (group, &state->groups)
 		group->read_only = !with_claims ||

@@ -163,8 +163,9 @@ static void _check_whole_domains(const search_t *search,
 	sres_bitset_t reserved = { 0 };
 
 	if (record->fair_private && !sres_bitset_empty(&record->whole_domains))
-		sres_live_steps_reserved_by_others(search->steps, &record->id,
-						   &reserved);
+		sres_live_steps_reserved_by_others(
+			search->steps, search->hardware, record->id.job,
+			&record->cpus, &reserved);
 	if (sres_bitset_overlap(&reserved, &record->whole_domains))
 		sres_disturbance_note(search->root, step->name,
 				      SRES_GOT_CACHE_TAKEN, NULL, NULL,

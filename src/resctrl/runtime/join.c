@@ -5,6 +5,7 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/group_setup.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/step_internal.h"
 
@@ -53,10 +54,11 @@ static bool _too_many_monitors(const sres_step_t *step)
 	return left < 0;
 }
 
-/* Returns false if the control group is gone, as after an unmount. */
+/* Returns false if the lock is needed: no control group, or ids in limbo. */
 static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 			  bool count_again, sres_notices_t *log)
 {
+	const sres_hardware_t *hardware = &step->node.hardware;
 	const char *control = step->grant.control;
 	sres_error_t err;
 
@@ -65,13 +67,17 @@ static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 		       sres_file_exists("%s" SRES_MOUNT_POINT "/%s", step->root,
 					control);
 
-	if (sres_step_make_monitor(step, &err)) {
-		if (err.code == ENOENT)
+	if (sres_step_make_monitor(step, request, false, log, &err)) {
+		if ((err.code == ENOENT) ||
+		    sres_ids_are_in_limbo(hardware, &err))
 			return false;
 		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
-		sres_step_drop_monitor(step, request, log);
+		sres_step_drop_monitor(step, request,
+				       sres_step_why_no_monitor(step, &err),
+				       log);
 	} else if (count_again && _too_many_monitors(step)) {
-		sres_step_drop_monitor(step, request, log);
+		sres_step_drop_monitor(step, request,
+				       sres_cause_of_no_monitor(hardware), log);
 	}
 	return true;
 }

@@ -7,6 +7,7 @@
 #include "src/resctrl/ledger/disturbances.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/plan/plan.h"
+#include "src/resctrl/runtime/group_setup.h"
 #include "src/resctrl/runtime/recovery.h"
 
 /* Another pass finds only threads that were made during the one before. */
@@ -52,8 +53,14 @@ static bool _remake_monitor(sres_host_t *host, sres_live_step_t *step)
 
 	step->monitor =
 		sres_monitor_path(host->root, step->record.control, step->name);
-	if (!sres_fs_create(step->monitor, &err))
+	if (!sres_group_create(host->root, host->hardware, step->monitor,
+			       host->log, &err)) {
+		sres_monitor_set_up(host->hardware, step->monitor,
+				    step->record.confined ? &step->record.cpus :
+							    NULL,
+				    &err);
 		return true;
+	}
 	sres_notice(host->log, SRES_NOTICE_WARNING,
 		    "step %s is no longer measured: %s", step->name, err.text);
 	sres_replace(&step->monitor, NULL);

@@ -7,7 +7,9 @@
 
 #include "src/resctrl/ledger/domain_totals.h"
 #include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/node/counters.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/group_setup.h"
 
 static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {
@@ -87,12 +89,28 @@ static bool _waits_for_threads(const sres_host_t *host)
 	return false;
 }
 
+/* Older code may have made them, or the mode of the counters have changed. */
+static void _set_up_groups(const sres_host_t *host)
+{
+	sres_vec_for_each (group, &host->state.groups) {
+		char *path = sres_group_path(host->root, group->name, NULL);
+
+		if (!*group->name)
+			sres_counter_assign(host->hardware, path,
+					    SRES_EVENT_TOTAL, NULL, NULL);
+		else if (sres_group_name_is_ours(group->name))
+			sres_control_set_up(host->hardware, path);
+		free(path);
+	}
+}
+
 static int _recover(sres_host_t *host, recovery_t *recovery)
 {
 	sres_names_t admissions = { 0 };
 	int rc;
 
 	sres_ledger_tidy(host->root);
+	sres_limbo_restore(host->root);
 	_remove_dead_steps(host);
 	sres_ledger_list(host->root, &sres_admission_records, &admissions,
 			 NULL);
@@ -108,6 +126,7 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 	if (!rc && (host->unreadable_jobs.count || host->created.count))
 		rc = sres_host_update(host, NULL, NULL);
 	if (!rc) {
+		_set_up_groups(host);
 		sres_move_back(host, &recovery->steps);
 		rc = sres_host_slide(host);
 	}

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/ledger/lock.h"
@@ -34,6 +35,9 @@ extern bool sres_recovery_has_settings(const char *root,
 	bool same = !sres_ledger_read(root, &sres_node_records, settings->node,
 				      &found, NULL) &&
 		    sres_bitset_equal(&found.cpus, &settings->cpus) &&
+		    (found.gres.llc == settings->gres.llc) &&
+		    (found.gres.membw == settings->gres.membw) &&
+		    (found.gres.sockets == settings->gres.sockets) &&
 		    sres_equal(found.config_path, settings->config_path) &&
 		    sres_equal(found.config_hash, settings->config_hash);
 
@@ -41,7 +45,10 @@ extern bool sres_recovery_has_settings(const char *root,
 	return same;
 }
 
-/* A group that has been removed and made again has another inode. */
+/*
+ * A group that has been removed and made again has another inode. One whose
+ * time is still to come waits for its throttle to open.
+ */
 static void _describe_groups(const char *root, char **text)
 {
 	sres_names_t controls = { 0 };
@@ -53,8 +60,9 @@ static void _describe_groups(const char *root, char **text)
 		struct stat status;
 
 		if (!stat(path, &status))
-			sres_append(text, "\n%s %ju", *control,
-				    (uintmax_t) status.st_ino);
+			sres_append(text, "\n%s %ju %d", *control,
+				    (uintmax_t) status.st_ino,
+				    status.st_mtime > time(NULL));
 		free(path);
 	}
 	sres_names_free(&controls);

@@ -3,6 +3,7 @@
 
 #include "src/resctrl/runtime/step_internal.h"
 
+#include <errno.h>
 #include <time.h>
 
 #include "src/resctrl/base/file.h"
@@ -10,6 +11,7 @@
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/cgroup.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/group_setup.h"
 
 /* The extern step has no way to tell the user anything. */
 static bool _job_was_told(const sres_step_t *step)
@@ -40,7 +42,9 @@ static void _find_reserved_by_others(const sres_step_t *step,
 	    sres_ledger_has(step->root, &sres_saved_root_records,
 			    SRES_SAVED_ROOT))
 		sres_live_steps_read(step->root, &steps, NULL);
-	sres_live_steps_reserved_by_others(&steps, &step->id, domains);
+	sres_live_steps_reserved_by_others(&steps, &step->node.hardware,
+					   step->id.job, &request->step_cpus,
+					   domains);
 	sres_live_steps_free(&steps);
 	sres_bitset_free(&whole);
 }
@@ -114,27 +118,47 @@ extern void sres_step_remove_record(sres_step_t *step)
 	sres_close(&step->record_fd);
 }
 
-extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err)
+extern int sres_step_make_monitor(sres_step_t *step,
+				  const sres_request_t *request, bool locked,
+				  sres_notices_t *log, sres_error_t *err)
 {
-	step->monitor =
+	const sres_hardware_t *hardware = &step->node.hardware;
+	char *path =
 		sres_monitor_path(step->root, step->grant.control, step->name);
-	if (!sres_fs_create(step->monitor, err))
-		return 0;
-	sres_replace(&step->monitor, NULL);
-	return -1;
+
+	if (locked ? sres_group_create(step->root, hardware, path, log, err) :
+		     sres_fs_create(path, err)) {
+		free(path);
+		return -1;
+	}
+	step->monitor = path;
+	if (sres_monitor_set_up(hardware, path,
+				request->confined ? &request->step_cpus : NULL,
+				err))
+		sres_grant_uncounted(&step->grant, request,
+				     (err->code == ENOSPC) ?
+					     SRES_CAUSE_NO_FREE_COUNTER :
+					     SRES_CAUSE_SETUP_FAILED);
+	return 0;
+}
+
+extern sres_cause_t sres_step_why_no_monitor(const sres_step_t *step,
+					     const sres_error_t *err)
+{
+	if (sres_ids_are_in_limbo(&step->node.hardware, err))
+		return SRES_CAUSE_IDS_IN_LIMBO;
+	return (err->code == ENOSPC) ? SRES_CAUSE_NO_MONITOR :
+				       SRES_CAUSE_SETUP_FAILED;
 }
 
 extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
-				   sres_notices_t *log)
+				   sres_cause_t cause, sres_notices_t *log)
 {
 	if (step->monitor)
 		sres_fs_remove(step->monitor, NULL);
 	sres_replace(&step->monitor, NULL);
-	sres_grant_unmeasured(&step->grant, request,
-			      (step->record_fd < 0) ?
-				      SRES_CAUSE_LEDGER_UNWRITABLE :
-				      SRES_CAUSE_NO_MONITOR);
+	sres_grant_unmeasured(&step->grant, request, cause);
 	if (step->record_fd >= 0)
 		sres_step_write_record(step, request, log);
 }

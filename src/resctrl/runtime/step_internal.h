@@ -34,13 +34,17 @@ extern int sres_step_write_record(sres_step_t *step,
 				  sres_notices_t *log);
 extern void sres_step_remove_record(sres_step_t *step);
 
-/* Makes the monitoring group that the grant has. */
-extern int sres_step_make_monitor(sres_step_t *step, sres_error_t *err);
+/* Makes the monitoring group that the grant has. locked is for the host. */
+extern int sres_step_make_monitor(sres_step_t *step,
+				  const sres_request_t *request, bool locked,
+				  sres_notices_t *log, sres_error_t *err);
+extern sres_cause_t sres_step_why_no_monitor(const sres_step_t *step,
+					     const sres_error_t *err);
 
-/* Removes it, if it was made, and tells the user that there is none. */
+/* Removes it, if it was made, and tells the user why there is none. */
 extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
-				   sres_notices_t *log);
+				   sres_cause_t cause, sres_notices_t *log);
 
 /* Lets the job's later steps use this decision. */
 extern void sres_step_write_admission(const sres_step_t *step,

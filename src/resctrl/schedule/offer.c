@@ -16,8 +16,11 @@ extern char *sres_offer_feature(const sres_resource_t *l3)
 {
 	uint64_t least = UINT64_MAX;
 
+	/* A job in one SNC node needs more ways for a size. */
 	sres_vec_for_each (domain, &l3->domains)
-		least = SRES_MIN(least, domain->bytes);
+		least = SRES_MIN(least, sres_domain_for_cpus(
+						domain, domain->snc_nodes.at)
+						.bytes);
 	return sres_format(FEATURE_PREFIX "%dways_%" PRIu64 "k",
 			   sres_ways_count(l3->full_mask), least >> 10);
 }

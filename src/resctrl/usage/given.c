@@ -23,7 +23,7 @@ extern void sres_given_put_class(json_object *asked, const sres_class_t *class)
 }
 
 static void _put_cache(json_object *given, const sres_resource_t *l3,
-		       const uint64_t *values,
+		       const uint64_t *values, const sres_bitset_t *cpus,
 		       const sres_bitset_t *private_slots,
 		       const sres_bitset_t *whole_domains)
 {
@@ -32,13 +32,15 @@ static void _put_cache(json_object *given, const sres_resource_t *l3,
 	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
 		size_t slot = l3->first_slot + i;
 		int ways = sres_ways_count(values[slot]);
+		sres_domain_t part =
+			sres_domain_for_cpus(&l3->domains.at[i], cpus);
 		json_object *domain;
 		uint64_t bytes;
 
 		if (values[slot] == SRES_UNSET)
 			continue;
 		domain = sres_json_put_object(domains, NULL);
-		bytes = sres_ways_bytes(l3, &l3->domains.at[i], ways);
+		bytes = sres_ways_bytes(l3, &part, ways);
 		sres_json_put_u64(domain, "domain", l3->domains.at[i].id);
 		sres_json_put_mask(domain, "mask", values[slot]);
 		sres_json_put_u64(domain, "ways", ways);
@@ -130,6 +132,7 @@ static void _put_other(json_object *given, const sres_hardware_t *hardware,
 
 extern json_object *sres_given_json(const sres_hardware_t *hardware,
 				    const uint64_t *values,
+				    const sres_bitset_t *cpus,
 				    const sres_bitset_t *private_slots,
 				    const sres_bitset_t *whole_domains)
 {
@@ -139,8 +142,8 @@ extern json_object *sres_given_json(const sres_hardware_t *hardware,
 	if (!values)
 		return NULL;
 	given = json_object_new_object();
-	_put_cache(given, sres_hardware_l3(hardware), values, private_slots,
-		   whole_domains);
+	_put_cache(given, sres_hardware_l3(hardware), values, cpus,
+		   private_slots, whole_domains);
 	_put_bandwidth(given, sres_hardware_mb(hardware), values);
 	_put_other(given, hardware, values);
 	schemata = sres_schemata_format(hardware, values);

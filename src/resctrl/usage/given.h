@@ -21,6 +21,7 @@ extern void sres_given_put_class(json_object *asked, const sres_class_t *class);
  */
 extern json_object *sres_given_json(const sres_hardware_t *hardware,
 				    const uint64_t *values,
+				    const sres_bitset_t *cpus,
 				    const sres_bitset_t *private_slots,
 				    const sres_bitset_t *whole_domains);
 

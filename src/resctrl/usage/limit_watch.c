@@ -44,7 +44,8 @@ static void _record_change(sres_limit_watch_t *watch, const uint64_t *values,
 
 	sres_json_put_u64(change, "time", time(NULL));
 	sres_json_put(change, "given",
-		      sres_given_json(watch->hardware, values, private_slots,
+		      sres_given_json(watch->hardware, values,
+				      &watch->grant->cpus, private_slots,
 				      &watch->grant->whole_domains));
 
 	/* When the array is full, the newest change replaces its last one. */
@@ -104,7 +105,8 @@ static char *_ceiling_text(const sres_limit_watch_t *watch, bool cache,
 				values[slot] = watch->values[slot];
 		}
 	}
-	given = sres_given_json(watch->hardware, values, &none, &none);
+	given = sres_given_json(watch->hardware, values, &watch->grant->cpus,
+				&none, &none);
 	text = sres_given_text(given);
 	json_object_put(given);
 	free(values);

@@ -8,6 +8,7 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/thread.h"
+#include "src/resctrl/usage/frequency_seen.h"
 #include "src/resctrl/usage/limit_watch.h"
 
 /* How long a reading is reused: Slurm asks for each task, and at each exit. */
@@ -29,6 +30,7 @@ struct sres_meter {
 	sres_fabric_t fabric;
 	sres_neighbor_use_t neighbors;
 	sres_limit_watch_t limits;
+	sres_frequency_seen_t frequency;
 	uint64_t totals_time; /* when the totals were last read for a caller */
 };
 
@@ -49,6 +51,19 @@ static void _sample(sres_meter_t *meter, uint64_t neighbors_max_age)
 	sres_neighbor_use_sample(&meter->neighbors, neighbors_max_age);
 }
 
+/* Under the lock. Returns false if the meter has been stopped. */
+static bool _wait(sres_meter_t *meter, uint64_t nanoseconds)
+{
+	uint64_t due = sres_clock_ns() + nanoseconds;
+	struct timespec until = { (time_t) (due / SRES_NS_PER_SECOND),
+				  (long) (due % SRES_NS_PER_SECOND) };
+
+	while (!meter->stopped &&
+	       !pthread_cond_timedwait(&meter->wake, &meter->lock, &until))
+		continue;
+	return !meter->stopped;
+}
+
 /*
  * slurmstepd changes its effective user now and then. Every user can read the
  * step's own counters, and the next sample makes up for one of the neighbors.
@@ -59,21 +74,17 @@ static void *_sampling_thread(void *argument)
 	uint64_t ticks = 0;
 
 	pthread_mutex_lock(&meter->lock);
-	while (!meter->stopped) {
-		uint64_t due = sres_clock_ns() + meter->tick;
-		struct timespec until = { (time_t) (due / SRES_NS_PER_SECOND),
-					  (long) (due % SRES_NS_PER_SECOND) };
-
-		while (!meter->stopped &&
-		       !pthread_cond_timedwait(&meter->wake, &meter->lock,
-					       &until))
-			continue;
-		if (meter->stopped)
-			break;
-		if (++ticks % (meter->interval / meter->tick))
+	/* No frequency can be read afterwards, so take one sample early. */
+	if (meter->frequency.cpus && (meter->interval > SRES_NS_PER_SECOND) &&
+	    _wait(meter, SRES_NS_PER_SECOND))
+		sres_frequency_seen_sample(&meter->frequency);
+	while (_wait(meter, meter->tick)) {
+		if (++ticks % (meter->interval / meter->tick)) {
 			sres_limit_watch_sample(&meter->limits);
-		else
-			_sample(meter, _neighbors_max_age(meter));
+			continue;
+		}
+		_sample(meter, _neighbors_max_age(meter));
+		sres_frequency_seen_sample(&meter->frequency);
 	}
 	pthread_mutex_unlock(&meter->lock);
 	return NULL;
@@ -93,15 +104,27 @@ static void _start_thread(sres_meter_t *meter, sres_notices_t *log)
 		pthread_setname_np(meter->thread, "resctrl_usage");
 }
 
+static uint64_t _interval(const sres_meter_setup_t *setup)
+{
+	const uint64_t longest = SRES_POOL_READ_SECONDS * SRES_NS_PER_SECOND;
+
+	if (setup->directory && setup->hardware->counter_pool &&
+	    (!setup->interval || (setup->interval > longest)))
+		return longest;
+	return setup->interval;
+}
+
 extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 				      sres_notices_t *log)
 {
 	sres_meter_t *meter = sres_alloc(1, sizeof(*meter));
 	pthread_condattr_t monotonic;
 
-	meter->interval = meter->tick = setup->interval;
+	meter->interval = meter->tick = _interval(setup);
 	if (setup->watch_limits && setup->ceilings_vary)
-		meter->tick = SRES_MIN(setup->interval, SRES_NS_PER_SECOND);
+		meter->tick = SRES_MIN(meter->interval, SRES_NS_PER_SECOND);
+	meter->frequency.root = setup->root;
+	meter->frequency.cpus = setup->frequency_cpus;
 	meter->start = time(NULL);
 	pthread_mutex_init(&meter->lock, NULL);
 	pthread_condattr_init(&monotonic);
@@ -118,8 +141,8 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 	sres_fabric_start(&meter->fabric, &setup->ports, setup->port_parts);
 	sres_traffic_start(&meter->traffic, setup->hardware, setup->directory,
 			   setup->cpus, sres_clock_ns());
-	if (meter->interval &&
-	    (meter->traffic.domains.count || meter->limits.group))
+	if (meter->interval && (meter->traffic.domains.count ||
+				meter->limits.group || meter->frequency.cpus))
 		_start_thread(meter, log);
 	return meter;
 }
@@ -185,6 +208,8 @@ extern void sres_meter_put(const sres_meter_t *meter, int shared,
 	const sres_traffic_t *traffic = &meter->traffic;
 
 	sres_limit_watch_put(&meter->limits, limits);
+	sres_frequency_seen_put(&meter->frequency,
+				sres_json_object(record, "cpu_frequency"));
 	sres_json_put_u64(record, "start", meter->start);
 	sres_json_put_u64(record, "end", meter->end);
 	sres_json_put_u64(record, "elapsed_milliseconds",

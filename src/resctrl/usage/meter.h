@@ -11,7 +11,7 @@
 #include "src/resctrl/usage/neighbor_use.h"
 #include "src/resctrl/usage/traffic.h"
 
-/* What to measure. The hardware and the grant must outlast the meter. */
+/* What to measure. The hardware, grant and CPUs must outlast the meter. */
 typedef struct {
 	const char *root;
 	const sres_hardware_t *hardware;
@@ -20,6 +20,7 @@ typedef struct {
 	const sres_bitset_t *cpus; /* NULL unless tasks are confined to them */
 	sres_domain_watcher_t neighbors; /* without a name, none are counted */
 	const sres_bitset_t *allocated_cpus; /* whose domains have neighbors */
+	const sres_bitset_t *frequency_cpus; /* NULL reads no frequency */
 	bool watch_limits;
 	bool ceilings_vary; /* with other jobs, so they are read every second */
 	sres_ib_ports_t ports; /* the meter takes ownership */

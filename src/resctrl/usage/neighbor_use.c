@@ -84,7 +84,7 @@ sres_neighbor_use_sums(const sres_neighbor_use_t *use)
 			sums.complete = false;
 	if (sums.bytes == SRES_UNKNOWN)
 		return sums;
-	if (!sres_counts_traffic(use->watcher.hardware))
+	if (!sres_counts(use->watcher.hardware, SRES_EVENT_TOTAL))
 		sums.bytes = SRES_UNKNOWN;
 	else if (use->watcher.bandwidth)
 		sums.saturated_milliseconds =

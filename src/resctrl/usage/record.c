@@ -80,7 +80,7 @@ static json_object *_put_limits(json_object *record,
 			     sres_request_shown_for_step(request));
 	sres_json_put(limits, "given",
 		      sres_given_json(facts->hardware, grant->values,
-				      &grant->private_slots,
+				      &grant->cpus, &grant->private_slots,
 				      &grant->whole_domains));
 	sres_json_put_bool(limits, "enforced", grant->enforced);
 	return limits;
@@ -159,14 +159,14 @@ extern json_object *sres_record_make(const sres_record_facts_t *facts,
 	notices = sres_json_put_array(record, "notices");
 	sres_vec_for_each (notice, facts->notices)
 		sres_json_put_string(notices, NULL, notice->text);
+	sres_json_put(record, "cpu_frequency",
+		      json_object_get(facts->cpu_frequency));
 	sres_meter_put(meter, facts->shared, record, limits);
 	_put_causes(limits, request);
 	_put_moves(limits, facts, sres_figure_get(record, "start"));
 	_put_disturbances(record, limits, &facts->grant->disturbances);
 	sres_figure_put(record, "domain_bandwidth_bytes_per_second",
 			bandwidth ? bandwidth : SRES_UNKNOWN);
-	sres_json_put(record, "cpu_frequency",
-		      json_object_get(facts->cpu_frequency));
 	sres_json_put(record, "gpus", json_object_get(facts->gpus));
 	return record;
 }

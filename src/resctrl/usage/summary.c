@@ -227,6 +227,7 @@ static char *_describe_frequency(json_object *record)
 {
 	json_object *frequency = sres_json_object(record, "cpu_frequency");
 	json_object *given = sres_json_array(frequency, "given");
+	json_object *seen = sres_json_object(frequency, "seen");
 	const char *asked = sres_json_get_string(frequency, "asked", NULL);
 	char *text = asked ? sres_format("asked %s", asked) : NULL;
 
@@ -237,6 +238,10 @@ static char *_describe_frequency(json_object *record)
 			    sres_json_get_u64(entry, "min_khz", NULL) / 1000,
 			    sres_json_get_u64(entry, "max_khz", NULL) / 1000,
 			    _string(entry, "cpus"));
+	if (seen)
+		sres_append(&text, "; seen at %" PRIu64 "-%" PRIu64 " MHz",
+			    sres_json_get_u64(seen, "min_khz", NULL) / 1000,
+			    sres_json_get_u64(seen, "max_khz", NULL) / 1000);
 	return text;
 }
 

@@ -20,11 +20,12 @@ static void _start_sum(sres_counter_sum_t *counter,
 }
 
 /* Returns the rise since the last known value. */
-static uint64_t _add_reading(sres_counter_sum_t *counter, uint64_t value,
+static uint64_t _add_reading(const sres_traffic_t *traffic,
+			     sres_counter_sum_t *counter, uint64_t value,
 			     uint64_t now)
 {
-	uint64_t rise = sres_counter_rise(counter->last, value,
-					  now - counter->last_time);
+	uint64_t rise = sres_counter_rise(traffic->hardware, counter->last,
+					  value, now - counter->last_time);
 
 	if (value != SRES_UNKNOWN) {
 		counter->last = value;
@@ -54,7 +55,7 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 		sres_counters_t counters;
 
 		if (!directory ||
-		    (cpus && !sres_bitset_overlap(cpus, &monitored->cpus)))
+		    !sres_domain_counts(hardware, monitored, cpus))
 			continue;
 		sres_counters_read(hardware, directory, monitored->id,
 				   &counters);
@@ -62,6 +63,7 @@ extern void sres_traffic_start(sres_traffic_t *traffic,
 		domain->id = monitored->id;
 		_start_sum(&domain->total, &counters, SRES_EVENT_TOTAL, now);
 		_start_sum(&domain->local, &counters, SRES_EVENT_LOCAL, now);
+		domain->remote_unknown = hardware->remote_unknown;
 
 		/* The occupancy now is left from the RMID's previous group. */
 		domain->occupancy = SRES_UNKNOWN;
@@ -81,9 +83,9 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
 
 		sres_counters_read(traffic->hardware, traffic->directory,
 				   domain->id, &counters);
-		_add_reading(&domain->local, counters.bytes[SRES_EVENT_LOCAL],
-			     now);
-		rise = _add_reading(&domain->total,
+		_add_reading(traffic, &domain->local,
+			     counters.bytes[SRES_EVENT_LOCAL], now);
+		rise = _add_reading(traffic, &domain->total,
 				    counters.bytes[SRES_EVENT_TOTAL], now);
 		if (missed_reading || (rise == SRES_UNKNOWN))
 			domain->window_has_gap = true;
@@ -125,7 +127,7 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 static uint64_t _remote_bytes(const sres_traffic_domain_t *domain)
 {
 	/* With a gap, a sum is a lower bound, so the difference is unknown. */
-	if (domain->total.gap || domain->local.gap ||
+	if (domain->remote_unknown || domain->total.gap || domain->local.gap ||
 	    (domain->total.sum == SRES_UNKNOWN))
 		return SRES_UNKNOWN;
 	return domain->total.sum -

@@ -18,6 +18,7 @@ typedef struct {
 	int id;
 	sres_counter_sum_t total;
 	sres_counter_sum_t local;
+	bool remote_unknown; /* as in the hardware */
 	uint64_t window_bytes; /* since the window opened */
 	bool window_has_gap;
 	uint64_t peak_rate;

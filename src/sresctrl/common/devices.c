@@ -71,8 +71,8 @@ static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	char *node = sres_node_name(args);
 
 	*gpus = (gpus_t) { 0 };
-	if (*args->root ||
-	    sres_ledger_read("", &sres_gpu_map_records, node, map, NULL)) {
+	if (sres_ledger_read(args->root, &sres_gpu_map_records, node, map,
+			     NULL)) {
 		sres_gpus_discover(args->root, &map->gpus);
 		sres_gpu_default_mask(args->root, hardware, &map->scheduled);
 		if (!sres_bitset_empty(&map->scheduled))
@@ -294,11 +294,30 @@ static char *_predict_gpu_freq(const sres_args_t *args,
 	return _join_and_free(&results);
 }
 
+extern void sres_devices_check_places(const sres_args_t *args,
+				      sres_notices_t *warnings)
+{
+	char *node = sres_node_name(args);
+	sres_gpu_map_t map = { 0 };
+
+	sres_ledger_read(args->root, &sres_gpu_map_records, node, &map, NULL);
+	sres_vec_for_each (gpu, &map.gpus) {
+		char *text = sres_gpu_contradiction(args->root, gpu);
+
+		if (text)
+			sres_notice(warnings, SRES_NOTICE_WARNING, "%s", text);
+		free(text);
+	}
+	sres_gpu_map_free(&map);
+	free(node);
+}
+
 extern void sres_devices_check(const sres_args_t *args,
 			       const sres_node_config_t *config,
 			       const sres_hardware_t *hardware,
 			       sres_notices_t *warnings)
 {
+	sres_devices_check_places(args, warnings);
 	sres_vec_for_each (class, &config->file->classes) {
 		sres_notices_t problems = { 0 };
 

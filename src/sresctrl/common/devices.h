@@ -15,7 +15,11 @@ extern void sres_devices_put(const sres_args_t *args,
 			     const sres_hardware_t *hardware,
 			     json_object *answer);
 
-/* Warns about each class's cpu_freq or gpu_freq that this node cannot set. */
+/* Warns about each GPU whose Cores= contradicts the kernel. */
+extern void sres_devices_check_places(const sres_args_t *args,
+				      sres_notices_t *warnings);
+
+/* The same, and about each cpu_freq or gpu_freq that this node cannot set. */
 extern void sres_devices_check(const sres_args_t *args,
 			       const sres_node_config_t *config,
 			       const sres_hardware_t *hardware,

@@ -91,7 +91,7 @@ static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
 				sres_bitset_add(&private_slots, (int) slot);
 		}
 	}
-	given = sres_given_json(hardware, values, &private_slots,
+	given = sres_given_json(hardware, values, &step->cpus, &private_slots,
 				&step->record->whole_domains);
 	sres_bitset_free(&private_slots);
 	free(values);
@@ -108,7 +108,8 @@ static json_object *_limits_observed(const sres_hardware_t *hardware,
 		return NULL;
 	values = sres_schemata_new(hardware);
 	sres_schemata_read(hardware, record->would_get, values);
-	given = sres_given_json(hardware, values, &record->would_be_private,
+	given = sres_given_json(hardware, values, &record->cpus,
+				&record->would_be_private,
 				&record->whole_domains);
 	free(values);
 	return given;

@@ -181,7 +181,8 @@ static int _set(sres_context_t *context, sres_error_t *err)
 		recorded = true;
 		cpus = sres_bitset_format(&frequency.cpus);
 		_encode(&frequency.spec, context->slurm);
-		cpu_freq_cgroup_validate(context->slurm, cpus);
+		if (sres_cpu_freq_given(&frequency.spec))
+			cpu_freq_cgroup_validate(context->slurm, cpus);
 		sres_frequency_apply(&frequency);
 		debug(SRES_LOG_PREFIX "set the frequency of CPUs %s", cpus);
 		free(cpus);
@@ -191,11 +192,49 @@ static int _set(sres_context_t *context, sres_error_t *err)
 	return rc;
 }
 
+static void _describe_step(const sres_step_t *step)
+{
+	frequency.root = "";
+	frequency.take_host_lock = !step->published || step->node.old_code_runs;
+	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
+	frequency.step = sres_strdup(step->name);
+	frequency.job_id = step->id.job;
+}
+
+/*
+ * For a step that sets nothing. Where it runs in the place of a suspended job,
+ * it holds the original settings until it ends.
+ */
+static void _override_other_jobs(sres_context_t *context)
+{
+	sres_error_t err;
+	char *cpus;
+
+	sres_frequency_held_by_others("", &context->step.id,
+				      &context->request.step_cpus,
+				      &frequency.cpus);
+	if (sres_bitset_empty(&frequency.cpus))
+		return;
+	frequency.spec = (sres_cpu_freq_t) { 0 };
+	_describe_step(&context->step);
+	cpus = sres_bitset_format(&frequency.cpus);
+	if (_set(context, &err))
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"CPUs %s keep the frequency that another job has set: %s",
+			cpus, err.text);
+	else
+		sres_notice(
+			&context->notices, SRES_NOTICE_INFO,
+			"CPUs %s have the node's frequency, not the one that another job has set",
+			cpus);
+	free(cpus);
+}
+
 static void _apply(sres_context_t *context, const char *subject,
 		   sres_notice_level_t level, bool by_user)
 {
 	const char *skipped = _why_skipped(context->slurm);
-	const sres_step_t *step = &context->step;
 	sres_error_t err;
 
 	/* Not a shortfall, or strict would fail a job whose steps get it. */
@@ -203,13 +242,10 @@ static void _apply(sres_context_t *context, const char *subject,
 		sres_notice(&context->notices,
 			    by_user ? SRES_NOTICE_WARNING : SRES_NOTICE_INFO,
 			    "%s %s", subject, skipped);
+		_override_other_jobs(context);
 		return;
 	}
-	frequency.root = "";
-	frequency.take_host_lock = !step->published || step->node.old_code_runs;
-	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
-	frequency.step = sres_strdup(step->name);
-	frequency.job_id = step->id.job;
+	_describe_step(&context->step);
 	sres_bitset_or(&frequency.cpus, &context->request.step_cpus);
 	if (_set(context, &err)) {
 		_reset_slurms_request(context->slurm);
@@ -237,8 +273,10 @@ extern void sres_cpu_freq_begin(sres_context_t *context)
 		return;
 	}
 	source = _choose(context, &frequency.spec);
-	if (!sres_cpu_freq_given(&frequency.spec))
+	if (!sres_cpu_freq_given(&frequency.spec)) {
+		_override_other_jobs(context);
 		return;
+	}
 
 	asked = sres_cpu_freq_format(&frequency.spec);
 	subject = sres_format("%s%s", sources[source].prefix, asked);

@@ -112,6 +112,19 @@ static void _locate(sres_gpu_map_t *map)
 	free(cores);
 }
 
+static void _check_place(const sres_gpu_t *gpu)
+{
+	char *contradiction = sres_gpu_contradiction("", gpu);
+
+	if (contradiction)
+		error(SRES_LOG_PREFIX "%s", contradiction);
+	else if (sres_bitset_empty(&gpu->cpus))
+		info(SRES_LOG_PREFIX
+		     "the place of GPU %d is unknown, so it counts on every socket; give it Cores= in gres.conf",
+		     gpu->index);
+	free(contradiction);
+}
+
 extern void sres_gres_table_publish(void)
 {
 	sres_gpu_map_t map = { 0 };
@@ -126,10 +139,7 @@ extern void sres_gres_table_publish(void)
 	if ((has_gpus = map.gpus.count))
 		_locate(&map);
 	sres_vec_for_each (gpu, &map.gpus)
-		if (sres_bitset_empty(&gpu->cpus))
-			info(SRES_LOG_PREFIX
-			     "the place of GPU %d is unknown, so it counts on every socket; give it Cores= in gres.conf",
-			     gpu->index);
+		_check_place(gpu);
 	if (!has_gpus)
 		sres_ledger_remove("", &sres_gpu_map_records, conf->node_name);
 	else if (sres_ledger_write("", &sres_gpu_map_records, conf->node_name,

@@ -157,6 +157,9 @@ static void _start(sres_context_t *context, needs_t needs)
 		.directory = needs.counters ? context->step.monitor : NULL,
 		.cpus = request->confined ? &request->step_cpus : NULL,
 		.allocated_cpus = &request->step_cpus,
+		.frequency_cpus = (needs.record && context->cpu_frequency) ?
+					  &request->step_cpus :
+					  NULL,
 		.watch_limits = needs.record,
 		.ceilings_vary = request->class &&
 				 request->class->only_on_sockets_with.count,

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# sresctrl info --save: the copy gives the answers of the node.
+
+load lib/cluster
+
+setup() {
+	COPY=$BATS_TEST_TMPDIR/copy
+}
+
+# assert_same COMMAND [ARG...]: but for the copy's place in paths.
+assert_same() {
+	local node copy
+
+	node=$(sresctrl "$@" 2>&1; echo "status $?")
+	copy=$(sresctrl "$@" --root "$COPY" 2>&1; echo "status $?")
+	diff <(echo "$node") <(echo "${copy//"$COPY"/}")
+}
+
+@test "info, check and plan answer the same from a copy" {
+	use_config <<-END
+		max_private_cache: fair
+		domain_bandwidth: 100GB/s
+		classes: [{name: low, max_cache: 25%, max_bandwidth: 30%, cpu_freq: low}]
+	END
+	sresctrl info --save "$COPY"
+	assert_same info
+	assert_same info --json
+	assert_same info --slurm-conf
+	assert_same check
+	assert_same plan --cpus 2 --resctrl private_cache=fair --json
+	assert_same plan --cpu-list 0,3 --resctrl class=low,max_cache=4MiB
+}
+
+@test "a copy names no user and no job, and replaces nothing" {
+	write_config <<<'{classes: [{name: a}], rules: [{when: {user: alice}, class: a}]}'
+	start_job secret_project
+	run -0 sresctrl info --save "$COPY"
+	assert_contains "$output" 'resctrl.yaml is left out, since it names users'
+	run -1 grep -rE 'alice|secret_project' "$COPY"
+	assert_lacks "$(find "$COPY" -printf '%P\n')" alice
+
+	run -1 sresctrl info --save "$COPY"
+	assert_contains "$output" 'is not empty'
+}
