@@ -37,6 +37,11 @@ sresctrl_SOURCES = \
 	common/snapshot.c common/snapshot.h \
 	common/table.c common/table.h \
 	common/terminal.c common/terminal.h \
+	selftest/checks.h \
+	selftest/counters.c \
+	selftest/frequency.c \
+	selftest/limits.c \
+	selftest/selftest.c \
 	sweep/findings.c sweep/findings.h \
 	sweep/ladder.c sweep/ladder.h \
 	sweep/runner.c sweep/runner.h \

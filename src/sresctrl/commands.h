@@ -15,6 +15,7 @@ extern const sres_command_t sres_learn_command;
 extern const sres_command_t sres_plan_command;
 extern const sres_command_t sres_rank_command;
 extern const sres_command_t sres_sweep_command;
+extern const sres_command_t sres_selftest_command;
 extern const sres_command_t sres_status_command;
 extern const sres_command_t sres_report_command;
 extern const sres_command_t sres_history_command;

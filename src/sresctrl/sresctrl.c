@@ -26,6 +26,7 @@ static const struct {
 	{ &sres_info_command, "for administrators, to set up a node" },
 	{ &sres_check_command, NULL },
 	{ &sres_health_command, NULL },
+	{ &sres_selftest_command, NULL },
 	{ &sres_bench_command, NULL },
 	{ &sres_disable_command, "for administrators, in an emergency" },
 	{ &sres_enable_command, NULL },

@@ -133,7 +133,9 @@ static uint64_t _default_size(const bench_t *bench)
 					sres_limit_ways(bench->private_cache,
 							l3, domain,
 							SRES_ROUND_UP));
-	return SRES_MAX(SRES_MIN(bytes, domain->bytes) / 4 * 3, MIN_SIZE);
+	bytes = SRES_MIN(bytes, domain->bytes) /
+		SRES_MAX(domain->snc_nodes.count, 1);
+	return SRES_MAX(bytes / 4 * 3, MIN_SIZE);
 }
 
 static int _measure(bench_t *bench, sres_error_t *err)
@@ -152,7 +154,7 @@ static int _measure(bench_t *bench, sres_error_t *err)
 		return -1;
 	if (!bench->size)
 		bench->size = _default_size(bench);
-	if (sres_trial_start_workers(&bench->setup, bench->size, err))
+	if (sres_trial_start_workers(&bench->setup, bench->size, 0, err))
 		return -1;
 	for (uint64_t round = 0; round < bench->rounds; round++)
 		for (case_t each = 0; each < CASES; each++)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The two loads of bench isolation: a pointer chase and a stream. */
+/* The two loads of a trial: a pointer chase and a stream. */
 
 #ifndef SRES_SRESCTRL_BENCH_LOAD_H
 #define SRES_SRESCTRL_BENCH_LOAD_H

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The victim and the aggressors of bench isolation, in one L3 domain. */
+/* The victim and the aggressors of a benchmark, in one L3 domain. */
 
 #include "src/sresctrl/bench/trial.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/node/counters.h"
+#include "src/resctrl/node/cpu_frequency.h"
 #include "src/sresctrl/bench/bench.h"
 #include "src/sresctrl/common/node_config.h"
 
@@ -85,6 +87,8 @@ extern int sres_trial_choose_cpus(sres_trial_setup_t *setup,
 	if (!setup->domain->bytes)
 		return sres_fail(err, ENODEV,
 				 "the size of this node's L3 cache is unknown");
+	setup->cache_bytes =
+		sres_domain_for_cpus(setup->domain, &setup->victim_cpu).bytes;
 	return 0;
 }
 
@@ -110,7 +114,8 @@ static void _signal_worker(const sres_trial_setup_t *setup, size_t index,
 }
 
 extern int sres_trial_start_workers(sres_trial_setup_t *setup,
-				    uint64_t victim_bytes, sres_error_t *err)
+				    uint64_t victim_bytes,
+				    uint64_t stream_bytes, sres_error_t *err)
 {
 	int aggressors = sres_bitset_count(&setup->aggressor_cpus);
 	int victim_cpu = sres_bitset_next(&setup->victim_cpu, 0);
@@ -122,7 +127,8 @@ extern int sres_trial_start_workers(sres_trial_setup_t *setup,
 		setup->load_count * sizeof(sres_load_t), err);
 	if (!setup->loads ||
 	    _add_worker(setup, victim_cpu, victim_bytes, err) ||
-	    _add_worker(setup, victim_cpu, bytes, err))
+	    _add_worker(setup, victim_cpu, stream_bytes ? stream_bytes : bytes,
+			err))
 		return -1;
 	sres_bitset_for_each (cpu, &setup->aggressor_cpus)
 		if (_add_worker(setup, cpu, bytes, err))
@@ -160,20 +166,31 @@ static reading_t _take_reading(const sres_trial_setup_t *setup,
 	return reading;
 }
 
+/* Returns -1 if it is unknown. */
+static double _rise(const reading_t *from, const reading_t *to,
+		    sres_event_t event)
+{
+	uint64_t before = from->counters.bytes[event];
+	uint64_t after = to->counters.bytes[event];
+
+	return ((after == SRES_UNKNOWN) || (after < before)) ?
+		       -1 :
+		       (double) (after - before);
+}
+
 static void _compute_results(const reading_t *from, const reading_t *to,
 			     double *results)
 {
-	uint64_t before = from->counters.bytes[SRES_EVENT_TOTAL];
-	uint64_t after = to->counters.bytes[SRES_EVENT_TOTAL];
+	double total = _rise(from, to, SRES_EVENT_TOTAL);
 	uint64_t held = to->counters.bytes[SRES_EVENT_OCCUPANCY];
 	double loads = (double) SRES_MAX(to->chased - from->chased, 1);
 	double ns = (double) (to->ns - from->ns);
 
 	results[SRES_TRIAL_NS_PER_LOAD] = ns / loads;
-	results[SRES_TRIAL_MISSES_PER_LOAD] =
-		((after == SRES_UNKNOWN) || (after < before)) ?
-			-1 :
-			(double) (after - before) / SRES_LINE_BYTES / loads;
+	results[SRES_TRIAL_MISSES_PER_LOAD] = total / SRES_LINE_BYTES / loads;
+	results[SRES_TRIAL_TOTAL_RATE] = total * SRES_NS_PER_SECOND / ns;
+	results[SRES_TRIAL_LOCAL_RATE] =
+		_rise(from, to, SRES_EVENT_LOCAL) * SRES_NS_PER_SECOND / ns;
 	results[SRES_TRIAL_CACHE_BYTES] =
 		(held == SRES_UNKNOWN) ? -1 : (double) held;
 	results[SRES_TRIAL_STREAM_RATE] =
@@ -185,6 +202,7 @@ static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
 		    uint64_t ns, double *results, sres_error_t *err)
 {
 	reading_t first, last;
+	uint32_t khz;
 
 	/* Warm up: a new mask evicts nothing, so it takes effect slowly. */
 	if (sres_workers_sleep(&setup->workers, ns / 2, err))
@@ -194,6 +212,8 @@ static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
 		return -1;
 	last = _take_reading(setup, victim);
 	_compute_results(&first, &last, results);
+	khz = sres_cpufreq_current("", sres_bitset_next(&setup->victim_cpu, 0));
+	results[SRES_TRIAL_KHZ] = khz ? (double) khz : -1;
 	return 0;
 }
 
@@ -218,11 +238,42 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 		_signal_worker(setup, i, SIGCONT);
 	}
 	if (!rc)
+		rc = sres_workers_sleep(&setup->workers, trial->warm_up_ns,
+					err);
+	if (!rc)
 		rc = _measure(setup, &victim, ns, results, err);
 	for (size_t i = 0; i < setup->load_count; i++)
 		_signal_worker(setup, i, SIGSTOP);
 	sres_bench_end(&aggressors);
 	sres_bench_end(&victim);
+	return rc;
+}
+
+/* Returns its count, which no longer changes. */
+static uint64_t _stop_stream(const sres_trial_setup_t *setup)
+{
+	pid_t pid = setup->workers.at[VICTIM_CORE_STREAM].pid;
+	siginfo_t stopped;
+
+	_signal_worker(setup, VICTIM_CORE_STREAM, SIGSTOP);
+	if (pid)
+		waitid(P_PID, pid, &stopped, WSTOPPED | WEXITED | WNOWAIT);
+	return setup->loads[VICTIM_CORE_STREAM].lines;
+}
+
+extern int sres_trial_stream(sres_trial_setup_t *setup, const sres_step_t *step,
+			     uint64_t least_bytes, uint64_t *bytes,
+			     sres_error_t *err)
+{
+	const sres_load_t *load = &setup->loads[VICTIM_CORE_STREAM];
+	uint64_t first = _stop_stream(setup);
+	int rc = sres_bench_attach(
+		step, setup->workers.at[VICTIM_CORE_STREAM].pid, err);
+
+	_signal_worker(setup, VICTIM_CORE_STREAM, SIGCONT);
+	while (!rc && ((load->lines - first) * SRES_LINE_BYTES < least_bytes))
+		rc = sres_workers_sleep(&setup->workers, POLL_NS, err);
+	*bytes = (_stop_stream(setup) - first) * SRES_LINE_BYTES;
 	return rc;
 }
 
