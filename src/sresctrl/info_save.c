@@ -18,7 +18,7 @@
 
 #define CPU "/sys/devices/system/cpu/"
 
-/* What is copied whole. None of it names a user or a job. */
+/* What is copied whole. It has jobs' numbers, but not their names or users. */
 static const char *const patterns[] = {
 	"/proc/{cpuinfo,filesystems,sys/kernel/osrelease}",
 	"/proc/driver/nvidia/gpus/*/information",
@@ -118,13 +118,14 @@ static void _copy_record(copy_t *copy, const sres_record_kind_t *kind,
 	free(path);
 }
 
+/* An account often has the name of its user. */
 static bool _names_users(const sres_config_t *file)
 {
 	sres_vec_for_each (rule, &file->rules)
-		if (rule->when.users)
+		if (rule->when.users || rule->when.accounts)
 			return true;
 	sres_vec_for_each (class, &file->classes)
-		if (class->allow.users)
+		if (class->allow.users || class->allow.accounts)
 			return true;
 	return false;
 }
@@ -139,7 +140,7 @@ static void _copy_config(copy_t *copy, const sres_args_t *args)
 	if (sres_node_config_load(args, NULL, &config, NULL, NULL))
 		why = "is not valid";
 	else if (_names_users(config.file))
-		why = "names users";
+		why = "names users or accounts";
 	else if (config.file->path && !copy->err.code) {
 		_make_directories(path);
 		sres_file_replace(config.file->text, config.file->size, 0644,

@@ -82,6 +82,8 @@ record_of_work() {
 
 @test "the ways and the id of io_alloc are left to devices" {
 	echo 1 >"$R/info/L3/io_alloc"
+	run -1 as alice srun --resctrl=private_cache=4ways,strict true
+	assert_contains "$output" private_cache=4ways
 	echo '0=c000;1=c000;2=c000;4=c000;5=c000;6=c000' >"$R/info/L3/io_alloc_cbm"
 	start_job private --resctrl=private_cache=4ways,strict
 	assert_equal "$(ways_of private)" 4

@@ -35,7 +35,7 @@ assert_same() {
 	write_config <<<'{classes: [{name: a}], rules: [{when: {user: alice}, class: a}]}'
 	start_job secret_project
 	run -0 sresctrl info --save "$COPY"
-	assert_contains "$output" 'resctrl.yaml is left out, since it names users'
+	assert_contains "$output" 'resctrl.yaml is left out, since it names users or accounts'
 	run -1 grep -rE 'alice|secret_project' "$COPY"
 	assert_lacks "$(find "$COPY" -printf '%P\n')" alice
 

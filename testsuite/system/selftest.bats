@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # sresctrl selftest under the cache model, on sound silicon and on broken.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
 
 load lib/cluster
 load lib/resctrl
@@ -17,7 +17,7 @@ fails_with() {
 	run -1 --separate-stderr sresctrl selftest --json
 	assert_json "$output" '.passed == false and
 		([.checks[] | select(.result == "fail" and .meaning) | .check] |
-		contains($ARGS.positional))' --args "${@:2}"
+		contains($checks / " "))' --arg checks "${*:2}"
 	no_step_groups
 }
 
@@ -54,6 +54,29 @@ fails_with() {
 
 @test "too few counters for the groups fail" {
 	fails_with few-counters many_groups
+}
+
+@test "what this node cannot show is not applicable, and the rest is checked" {
+	local policy=/sys/devices/system/cpu/cpu0/cpufreq top
+
+	top=$(<"$policy/scaling_max_freq")
+	cp "$policy/scaling_min_freq" "$policy/scaling_max_freq"
+	echo 'L3:0=f' >"$R/schemata"
+	break-silicon frequency-ignored
+	run --separate-stderr sresctrl selftest --json
+	echo 'L3:0=fff' >"$R/schemata"
+	echo "$top" >"$policy/scaling_max_freq"
+	assert_json "$output" '(.checks | length) == 7 and [.checks[] |
+		select(.result == "not applicable") | .check] == ["reservation", "frequency"]'
+}
+
+@test "under mba_MBps it leaves no group, even without slurmd" {
+	remount mba_MBps
+	run --separate-stderr sresctrl selftest --json
+	assert_json "$output" '.checks[] | select(.check == "throttle") | .value > 0'
+	no_step_groups
+	remount
+	cluster start slurmd
 }
 
 @test "it does not run beside a job, or for a user" {

@@ -29,7 +29,7 @@ setup_file() {
 	start_job two --cpus-per-task=4 --distribution=block:block --resctrl=max_cache=8MiB
 	assert_equal "$(ways_of one) $(ways_of two)" '4 2'
 	release_job one two
-	assert_json "$(job_output one)" '.limits.given.cache_bytes == 8 * 1024 * 1024'
+	assert_json "$(job_output one | tail -n 1)" '.limits.given.cache_bytes == 8 * 1024 * 1024'
 }
 
 @test "figures are given only where the kernel can count" {

@@ -149,6 +149,7 @@ START_TEST(memory_controllers_count_for_the_cache_beside_them)
 	tree_put("mbm_total_bytes\n", RESCTRL "/info/MB_MON/mon_features");
 	tree_put("0-3\n", "/sys/devices/system/node/node0/cpulist");
 	tree_put("4-7\n", "/sys/devices/system/node/node1/cpulist");
+	ck_assert_uint_eq(_root_traffic(1), SRES_UNKNOWN);
 	tree_put("100\n", RESCTRL "/mon_data/mon_MB_00/mbm_total_bytes");
 	tree_put("20\n", RESCTRL "/mon_data/mon_MB_01/mbm_total_bytes");
 	tree_put("3\n", RESCTRL "/mon_data/mon_MB_10/mbm_total_bytes");

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sub-NUMA clustering: 16 ways of 3 MiB, and so 1 MiB in each of three nodes.
- */
+/* Sub-NUMA clustering: 16 ways of 3 MiB, or 1 MiB in each of three nodes. */
 
 #include "src/resctrl/model/ways.h"
 #include "testsuite/unit/world_assert.h"
@@ -72,6 +71,20 @@ START_TEST(jobs_in_different_nodes_reserve_the_same_ways)
 }
 END_TEST
 
+START_TEST(a_shared_group_adds_up_only_the_shares_of_one_node)
+{
+	begin_world(GRANITE_RAPIDS,
+		    "classes: {name: a, max_cache: fair, allow: {}}\n");
+	world.refuses_groups = true;
+	START(1, .cpus = "0", .class = "a");
+	START(2, .cpus = "2", .class = "a");
+	ck_assert_int_eq(sres_ways_count(ways_of(world.steps.at[0])), 7);
+	START(3, .cpus = "3", .class = "a");
+	ck_assert_int_eq(sres_ways_count(ways_of(world.steps.at[0])), 14);
+	world_finish(&world);
+}
+END_TEST
+
 START_TEST(an_unconfined_job_shares_no_reserved_way)
 {
 	step_t *first, *second;
@@ -90,5 +103,7 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, amounts_go_by_the_nodes_of_the_job, sizes);
 	tcase_add_test(tests, a_job_with_a_whole_node_keeps_all_its_ways);
 	tcase_add_test(tests, jobs_in_different_nodes_reserve_the_same_ways);
+	tcase_add_test(tests,
+		       a_shared_group_adds_up_only_the_shares_of_one_node);
 	tcase_add_test(tests, an_unconfined_job_shares_no_reserved_way);
 }

@@ -83,6 +83,12 @@ static bool _drop_ended_holders(const char *root,
 	return record->holders.count != before;
 }
 
+static void _take_range(sres_frequency_record_t *record)
+{
+	record->lowest = SRES_MIN(record->original.min, record->original.max);
+	record->highest = record->original.max;
+}
+
 static int _read_original(sres_cpufreq_files_t *files,
 			  const sres_cpufreq_policy_t *policy,
 			  sres_frequency_record_t *record, sres_error_t *err)
@@ -91,14 +97,14 @@ static int _read_original(sres_cpufreq_files_t *files,
 
 	if (sres_cpufreq_get_all(files, original, err))
 		return -1;
+	_take_range(record);
 	if (policy->hardware_max && ((original->min > policy->hardware_min) ||
 				     (original->max < policy->hardware_max))) {
 		if (_save(files, record, err))
 			return -1;
 		sres_cpufreq_remove_caps(files, policy, original);
+		_take_range(record);
 	}
-	record->lowest = SRES_MIN(original->min, original->max);
-	record->highest = original->max;
 
 	/* The hardware's maximum itself rises when turbo is switched on. */
 	if (policy->hardware_max && (original->max >= policy->hardware_max))

@@ -35,6 +35,7 @@ static const sres_field_t resource_fields[] = {
 	SRES_FIELD(sres_resource_t, level, UNSIGNED),
 	SRES_FIELD(sres_resource_t, full_mask, MASK),
 	SRES_FIELD(sres_resource_t, io_mask, MASK),
+	SRES_FIELD(sres_resource_t, io_alloc, BOOL),
 	SRES_FIELD(sres_resource_t, min_ways, UNSIGNED),
 	SRES_FIELD(sres_resource_t, sparse, BOOL),
 	SRES_FIELD(sres_resource_t, unit, ENUM, .words = units),
@@ -48,7 +49,6 @@ static const sres_field_t resource_fields[] = {
 const sres_field_t sres_hardware_fields[] = {
 	SRES_VEC_FIELD(sres_hardware_t, resources, STRUCT,
 		       .fields = resource_fields),
-	SRES_FIELD(sres_hardware_t, io_alloc, BOOL),
 	SRES_FIELD(sres_hardware_t, unmounted, BOOL),
 	SRES_FIELD(sres_hardware_t, group_is_budget, BOOL),
 	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
@@ -103,15 +103,15 @@ extern void sres_hardware_finish(sres_hardware_t *hardware)
 
 	hardware->slots = 0;
 	sres_vec_for_each (resource, &hardware->resources) {
+		int usable = resource->num_closids - resource->io_alloc;
+
 		resource->first_slot = hardware->slots;
 		hardware->slots += resource->domains.count;
 		/* A group has one id for all resources, used or not. */
-		if (resource->num_closids &&
-		    (!closids || (resource->num_closids < closids)))
-			closids = resource->num_closids;
+		if ((usable > 0) && (!closids || (usable < closids)))
+			closids = usable;
 	}
-	hardware->control_groups =
-		SRES_MAX(closids - 1 - hardware->io_alloc, 0);
+	hardware->control_groups = SRES_MAX(closids - 1, 0);
 }
 
 extern bool sres_resource_is_l3(const sres_resource_t *resource)

@@ -48,6 +48,7 @@ typedef struct {
 	int level;
 	uint64_t full_mask;
 	uint64_t io_mask; /* ways that devices fill too */
+	bool io_alloc; /* they are given io_mask, and a control group's id */
 	int min_ways;
 	bool sparse; /* a mask may have gaps */
 
@@ -63,7 +64,6 @@ typedef struct {
 	SRES_VEC(sres_resource_t) resources;
 	size_t slots; /* the domains of all resources together */
 	int control_groups; /* how many fit beside the root */
-	bool io_alloc; /* devices have taken a control group's id */
 	bool unmounted; /* the kernel has resctrl, but it shows nothing here */
 
 	/* Bandwidth is a budget of the group, not a throttle on each core. */

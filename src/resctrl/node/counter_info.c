@@ -162,6 +162,7 @@ extern void sres_counter_info_read(const char *root, bool amd,
 		first->snc_nodes.count && !_kernel_counts_snc(root, first);
 	if (hardware->counts_at_controllers)
 		_list_domains(root, "mon_MB_", &controllers);
+	hardware->counts_at_controllers = controllers.count;
 	sres_vec_for_each (controller, &controllers)
 		_map_controller(root, controller->id, &hardware->monitored);
 	sres_vec_free(&controllers);

@@ -185,10 +185,12 @@ static void _add_io_alloc(const char *root, sres_hardware_t *hardware)
 {
 	char *masks = _read_io_alloc(root);
 
-	hardware->io_alloc = masks;
-	sres_vec_for_each (cache, &hardware->resources)
-		if (masks && sres_resource_is_l3(cache))
-			cache->io_mask = sres_schemata_merge_masks(masks);
+	sres_vec_for_each (cache, &hardware->resources) {
+		if (!masks || !sres_resource_is_l3(cache))
+			continue;
+		cache->io_alloc = true;
+		cache->io_mask = sres_schemata_merge_masks(masks);
+	}
 	free(masks);
 }
 

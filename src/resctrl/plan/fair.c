@@ -39,12 +39,31 @@ static share_t *_find_share(const slice_t *slice, const sres_job_t *job,
 	return NULL;
 }
 
+/* Each SNC node has its own part of every way, so the fullest one decides. */
+static int _sum_of_shares(const sres_domain_t *where, const slice_t *slice)
+{
+	int most = 0;
+
+	for (size_t i = 0; i < SRES_MAX(where->snc_nodes.count, 1); i++) {
+		const sres_bitset_t *cpus = where->snc_nodes.count ?
+						    &where->snc_nodes.at[i] :
+						    &where->cpus;
+		int sum = 0;
+
+		sres_vec_for_each (share, &slice->shares)
+			if (sres_bitset_overlap(share->cpus, cpus))
+				sum += share->size;
+		most = SRES_MAX(most, sum);
+	}
+	return most;
+}
+
 /* Returns 0 if the group has a member here whose ceiling is another kind. */
 static int _add_shares(const domain_t *domain, slice_t *slice)
 {
 	const sres_domain_t *where = &domain->cache->domains.at[domain->index];
 	const sres_layout_t *layout = domain->layout;
-	int most = sres_ways_count(layout->shared[domain->slot]), sum = 0;
+	int most = sres_ways_count(layout->shared[domain->slot]);
 
 	sres_vec_for_each (member, &slice->planned->members) {
 		const sres_bitset_t *cpus;
@@ -71,9 +90,7 @@ static int _add_shares(const domain_t *domain, slice_t *slice)
 							       domain->cache,
 							       domain->index));
 	}
-	sres_vec_for_each (share, &slice->shares)
-		sum += share->size;
-	return SRES_MIN(sum, most);
+	return SRES_MIN(_sum_of_shares(where, slice), most);
 }
 
 static int _larger_first(const void *a, const void *b)

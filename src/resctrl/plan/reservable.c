@@ -95,7 +95,8 @@ static sres_reservable_t _reservable(const sres_layout_t *layout,
 {
 	domain_t domain = { .cache = l3,
 			    .base = l3->full_mask,
-			    .open = ~sres_layout_io_ways(l3),
+			    .open = l3->io_alloc ? ~l3->io_mask :
+						   ~sres_layout_io_ways(l3),
 			    .min_shared = sres_cache_min_ways(l3) };
 	sres_reservable_t around;
 

@@ -127,10 +127,9 @@ static void _make_monitor(sres_host_t *host, sres_step_t *step,
 	sres_error_t err;
 
 	if (step->record_fd >= 0) {
-		if (!sres_step_make_monitor(step, request,
-					    (host->lock >= 0) &&
-						    !host->ids_in_limbo,
-					    host->log, &err))
+		if (!sres_step_make_monitor(
+			    step, (host->lock >= 0) && !host->ids_in_limbo,
+			    host->log, &err))
 			return;
 		sres_notice(host->log, SRES_NOTICE_WARNING, "%s", err.text);
 		cause = sres_step_why_no_monitor(step, &err);

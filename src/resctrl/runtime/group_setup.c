@@ -26,9 +26,6 @@
 /* Each new group takes counters in every domain for a moment. */
 #define COUNTER_TRIES 10
 
-/* Nine steps, and a margin for the two clocks involved. */
-#define THROTTLE_OPENS_SECONDS 12
-
 /* The threshold to put back. */
 typedef struct {
 	uint64_t bytes;
@@ -123,13 +120,20 @@ static const sres_resource_t *_steered(const sres_hardware_t *hardware)
 }
 
 extern void sres_control_set_up(const sres_hardware_t *hardware,
-				const char *path)
+				const char *name, const char *path)
 {
 	const sres_bitset_t nowhere = { 0 };
 
-	/* Its tasks are counted in their steps' groups. */
-	sres_counter_assign(hardware, path, SRES_EVENT_TOTAL, &nowhere, NULL);
-	sres_counter_assign(hardware, path, SRES_EVENT_LOCAL, &nowhere, NULL);
+	/*
+	 * Its tasks are counted in their steps' groups. One with a name of the
+	 * site's may have other tasks too.
+	 */
+	if (sres_group_name_is_ours(name)) {
+		sres_counter_assign(hardware, path, SRES_EVENT_TOTAL, &nowhere,
+				    NULL);
+		sres_counter_assign(hardware, path, SRES_EVENT_LOCAL, &nowhere,
+				    NULL);
+	}
 
 	/* Before Linux 6.14 there is no choice, and remote traffic escapes. */
 	if (_steered(hardware) && sres_counts(hardware, SRES_EVENT_TOTAL))
@@ -171,7 +175,7 @@ extern void sres_throttle_note_change(const char *root,
 	const sres_resource_t *mb = _steered(hardware);
 	const struct timespec times[] = {
 		{ .tv_nsec = UTIME_OMIT },
-		{ .tv_sec = time(NULL) + THROTTLE_OPENS_SECONDS },
+		{ .tv_sec = time(NULL) + SRES_THROTTLE_OPENS_SECONDS },
 	};
 	char *path;
 
@@ -191,7 +195,7 @@ static bool _is_opening(const char *root, const char *name)
 	stat(path, &status);
 	left = status.st_mtime - time(NULL);
 	free(path);
-	return (left > 1) && (left <= THROTTLE_OPENS_SECONDS);
+	return (left > 1) && (left <= SRES_THROTTLE_OPENS_SECONDS);
 }
 
 extern void sres_throttle_mark_groups(const char *root,

@@ -28,7 +28,7 @@ extern void sres_limbo_restore(const char *root);
 
 /* Sets what a control group of ours counts. It can be repeated. */
 extern void sres_control_set_up(const sres_hardware_t *hardware,
-				const char *path);
+				const char *name, const char *path);
 
 /* Gets a monitoring group its counters, as sres_counter_assign() does. */
 extern int sres_monitor_set_up(const sres_hardware_t *hardware,
@@ -40,6 +40,9 @@ extern int sres_monitor_set_up(const sres_hardware_t *hardware,
  * while its group exists. The next group with that id would inherit the rest.
  * So a group that has had a budget stays for that long, without one.
  */
+
+/* Nine steps, and a margin for the two clocks involved. */
+#define SRES_THROTTLE_OPENS_SECONDS 12
 
 /* Before a write to the group. */
 extern void sres_throttle_note_change(const char *root,

@@ -124,7 +124,7 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		sres_names_add(&host->created, op->group);
 		if (!sres_group_create(host->root, host->hardware, path,
 				       host->log, err)) {
-			sres_control_set_up(host->hardware, path);
+			sres_control_set_up(host->hardware, op->group, path);
 			return 0;
 		}
 		host->mkdir_failed = true;

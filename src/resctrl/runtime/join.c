@@ -9,7 +9,10 @@
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/step_internal.h"
 
-/* With fewer left, count again after mkdir: others may be joining too. */
+/*
+ * With fewer left, count again after mkdir: others may be joining too. Always
+ * do so with a pool of counters, beyond which the kernel refuses nothing.
+ */
 #define FEW_MONITORS 16
 
 /* Whether the job's admission still applies to this step. */
@@ -67,7 +70,7 @@ static bool _make_monitor(sres_step_t *step, const sres_request_t *request,
 		       sres_file_exists("%s" SRES_MOUNT_POINT "/%s", step->root,
 					control);
 
-	if (sres_step_make_monitor(step, request, false, log, &err)) {
+	if (sres_step_make_monitor(step, false, log, &err)) {
 		if ((err.code == ENOENT) ||
 		    sres_ids_are_in_limbo(hardware, &err))
 			return false;
@@ -109,7 +112,8 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 	/* sres_host_sync_job() says why the record comes before the check. */
 	if (!sres_step_write_record(step, request, log) &&
 	    ((admission_fd < 0) || sres_ledger_unchanged(admission_fd)) &&
-	    _make_monitor(step, request, left < FEW_MONITORS, log))
+	    _make_monitor(step, request,
+			  (left < FEW_MONITORS) || hardware->counter_pool, log))
 		return true;
 	if (!step->resumed)
 		sres_step_remove_record(step);

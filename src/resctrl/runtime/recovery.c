@@ -99,7 +99,7 @@ static void _set_up_groups(const sres_host_t *host)
 			sres_counter_assign(host->hardware, path,
 					    SRES_EVENT_TOTAL, NULL, NULL);
 		else if (sres_group_name_is_ours(group->name))
-			sres_control_set_up(host->hardware, path);
+			sres_control_set_up(host->hardware, group->name, path);
 		free(path);
 	}
 }

@@ -9,6 +9,7 @@
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/model/schemata.h"
 #include "src/resctrl/node/resctrl_fs.h"
+#include "src/resctrl/runtime/group_setup.h"
 #include "src/resctrl/runtime/step_internal.h"
 
 static void _forget_what_was_read(sres_step_t *step)
@@ -59,6 +60,20 @@ extern char *sres_step_job_option(const sres_step_t *step, const char *from_env)
 	return option;
 }
 
+/* This waits if none is free, so it is done without the host's lock. */
+static void _take_counters(sres_step_t *step, const sres_request_t *request)
+{
+	sres_error_t err;
+
+	if (sres_monitor_set_up(&step->node.hardware, step->monitor,
+				request->confined ? &request->step_cpus : NULL,
+				&err))
+		sres_grant_uncounted(&step->grant, request,
+				     (err.code == ENOSPC) ?
+					     SRES_CAUSE_NO_FREE_COUNTER :
+					     SRES_CAUSE_SETUP_FAILED);
+}
+
 extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
 			    sres_notices_t *log)
 {
@@ -71,6 +86,8 @@ extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
 	if (!(joined = sres_join(step, request, SRES_CAUSE_NONE, log)))
 		sres_admit(step, request, log);
 	sres_close(&step->admission_fd);
+	if (step->monitor)
+		_take_counters(step, request);
 
 	if (grant->may_start)
 		sres_debug(log, "step %s %s: class %s, group %s, %s",

@@ -118,8 +118,7 @@ extern void sres_step_remove_record(sres_step_t *step)
 	sres_close(&step->record_fd);
 }
 
-extern int sres_step_make_monitor(sres_step_t *step,
-				  const sres_request_t *request, bool locked,
+extern int sres_step_make_monitor(sres_step_t *step, bool locked,
 				  sres_notices_t *log, sres_error_t *err)
 {
 	const sres_hardware_t *hardware = &step->node.hardware;
@@ -132,13 +131,6 @@ extern int sres_step_make_monitor(sres_step_t *step,
 		return -1;
 	}
 	step->monitor = path;
-	if (sres_monitor_set_up(hardware, path,
-				request->confined ? &request->step_cpus : NULL,
-				err))
-		sres_grant_uncounted(&step->grant, request,
-				     (err->code == ENOSPC) ?
-					     SRES_CAUSE_NO_FREE_COUNTER :
-					     SRES_CAUSE_SETUP_FAILED);
 	return 0;
 }
 

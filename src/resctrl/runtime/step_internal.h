@@ -35,8 +35,7 @@ extern int sres_step_write_record(sres_step_t *step,
 extern void sres_step_remove_record(sres_step_t *step);
 
 /* Makes the monitoring group that the grant has. locked is for the host. */
-extern int sres_step_make_monitor(sres_step_t *step,
-				  const sres_request_t *request, bool locked,
+extern int sres_step_make_monitor(sres_step_t *step, bool locked,
 				  sres_notices_t *log, sres_error_t *err);
 extern sres_cause_t sres_step_why_no_monitor(const sres_step_t *step,
 					     const sres_error_t *err);

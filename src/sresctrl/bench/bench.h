@@ -45,6 +45,12 @@ extern int sres_bench_begin(sres_step_t *step, const char *name,
 			    bool strict, sres_error_t *err);
 extern void sres_bench_end(sres_step_t *step);
 
+/*
+ * Under mba_MBps a group outlasts its budget, until a later plan. This waits,
+ * and makes that plan: there may be no slurmd to do it.
+ */
+extern void sres_bench_remove_throttled(const sres_hardware_t *hardware);
+
 /* Moves one thread. Fails too if it cannot join the step's monitoring group. */
 extern int sres_bench_attach(const sres_step_t *step, pid_t thread,
 			     sres_error_t *err);

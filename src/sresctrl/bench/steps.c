@@ -2,6 +2,7 @@
 /* A benchmark's groups: claimed through the ledger, as a job's are. */
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/runtime/group_setup.h"
+#include "src/resctrl/runtime/host.h"
 #include "src/sresctrl/bench/bench.h"
 
 /* The node name in the benchmark's records. Its job id is the process id. */
@@ -158,6 +161,25 @@ extern void sres_bench_end(sres_step_t *step)
 
 	sres_step_end(step, &log);
 	sres_print_notices(&log);
+}
+
+extern void sres_bench_remove_throttled(const sres_hardware_t *hardware)
+{
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	sres_hardware_t now = { 0 };
+	sres_notices_t log = { 0 };
+	sres_host_t host;
+
+	if (!mb || (mb->unit != SRES_BANDWIDTH_MIBPS))
+		return;
+	fprintf(stderr, "sresctrl: waiting %d s for the throttles to open\n",
+		SRES_THROTTLE_OPENS_SECONDS);
+	sleep(SRES_THROTTLE_OPENS_SECONDS);
+	sres_host_open(&host, "", &now, &log);
+	sres_host_update(&host, NULL, NULL);
+	sres_host_close(&host);
+	sres_print_notices(&log);
+	sres_hardware_free(&now);
 }
 
 extern int sres_bench_attach(const sres_step_t *step, pid_t thread,

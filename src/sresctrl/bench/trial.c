@@ -225,6 +225,8 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 	int rc = sres_bench_begin(&victim, "victim", &setup->victim_cpu,
 				  trial->victim_limits, true, err);
 
+	setup->has_throttled |= trial->victim_limits.max_bandwidth.unit ||
+				trial->aggressor_limits.max_bandwidth.unit;
 	if (!rc && trial->aggressors)
 		rc = sres_bench_begin(&aggressors, "aggressors",
 				      &setup->aggressor_cpus,
@@ -280,6 +282,8 @@ extern int sres_trial_stream(sres_trial_setup_t *setup, const sres_step_t *step,
 extern void sres_trial_setup_free(sres_trial_setup_t *setup)
 {
 	sres_workers_free(&setup->workers);
+	if (setup->has_throttled)
+		sres_bench_remove_throttled(setup->hardware);
 	if (setup->loads)
 		munmap(setup->loads, setup->load_count * sizeof(sres_load_t));
 	sres_bitset_free(&setup->victim_cpu);

@@ -41,6 +41,8 @@ typedef struct {
 	sres_workers_t workers;
 	sres_load_t *loads;
 	size_t load_count;
+
+	bool has_throttled;
 } sres_trial_setup_t;
 
 /* Chooses the CPUs in the domain with that id; or with -1, in the first. */

@@ -20,7 +20,10 @@ typedef struct {
 	double value; /* the figure that decides; negative if there is none */
 } sres_finding_t;
 
-/* Fails only if the load could not be run, or was interrupted. */
+/*
+ * Fails only if the load could not be run, or was interrupted; with ENOSPC if
+ * the node cannot give it its limits.
+ */
 typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
 			 sres_error_t *err);
 

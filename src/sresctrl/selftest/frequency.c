@@ -3,10 +3,14 @@
 
 #include "src/resctrl/frequency/frequency.h"
 
+#include "src/resctrl/base/file.h"
 #include "src/resctrl/node/cpu_frequency.h"
 #include "src/sresctrl/selftest/checks.h"
 
 #define TOLERANCE 0.1
+
+/* Any closer, and one clock would pass for both frequencies. */
+#define LEAST_RATIO 1.25
 
 typedef struct {
 	double set; /* kHz */
@@ -74,6 +78,18 @@ static double _deviation(const reached_t *reached)
 	return SRES_MAX(ratio - 1, 1 - ratio);
 }
 
+/* The kernel measures at its tick. Without one it reports the request. */
+static bool _has_no_tick(const sres_bitset_t *cpu)
+{
+	sres_bitset_t cpus = { 0 };
+	bool none;
+
+	sres_file_read_bitset(&cpus, NULL, "/sys/devices/system/cpu/nohz_full");
+	none = sres_bitset_overlap(&cpus, cpu);
+	sres_bitset_free(&cpus);
+	return none;
+}
+
 extern int sres_check_frequency(sres_trial_setup_t *setup,
 				sres_finding_t *finding, sres_error_t *err)
 {
@@ -85,6 +101,9 @@ extern int sres_check_frequency(sres_trial_setup_t *setup,
 	if (!sres_cpufreq_current("", sres_bitset_next(&setup->victim_cpu, 0)))
 		return sres_finding_not_applicable(
 			finding, "no cpufreq driver tells the frequency");
+	if (_has_no_tick(&setup->victim_cpu))
+		return sres_finding_not_applicable(
+			finding, "the kernel does not measure a nohz_full CPU");
 	rc = sres_bench_begin(&step, "frequency", &setup->victim_cpu,
 			      (sres_limits_t) { 0 }, false, err) ||
 	     _try(setup, &step, SRES_FREQ_LOW, &low, err) ||
@@ -92,6 +111,10 @@ extern int sres_check_frequency(sres_trial_setup_t *setup,
 	sres_bench_end(&step);
 	if (rc)
 		return -1;
+	if (medium.set < low.set * LEAST_RATIO)
+		return sres_finding_not_applicable(
+			finding,
+			"the CPU's own limits leave too small a range");
 	worst = SRES_MAX(_deviation(&low), _deviation(&medium));
 	return sres_finding_set(
 		finding, worst <= TOLERANCE, worst,

@@ -140,8 +140,7 @@ extern int sres_check_throttle(sres_trial_setup_t *setup,
 		return -1;
 	rate = results[SRES_TRIAL_STREAM_RATE];
 
-	/* A share of a whole domain's bandwidth may be more than a core reads.
-	 */
+	/* A share of a domain's bandwidth may be more than a core reads. */
 	if ((rate > free_rate * MOST_THROTTLED_RATE) &&
 	    setup->hardware->group_is_budget &&
 	    (mb->unit == SRES_BANDWIDTH_PERCENT) && (mb->min_value > 2))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* sresctrl selftest: whether this node's hardware does what we rely on. */
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/utsname.h>
@@ -120,8 +121,12 @@ static int _run_checks(sres_trial_setup_t *setup, bool force,
 			return -1;
 		fprintf(stderr, "sresctrl: check %zu of %zu: %s\n", i + 1,
 			SRES_COUNT(checks), checks[i].name);
-		if (checks[i].run(setup, &finding, err))
-			return sres_fail_within(err, "%s", checks[i].name);
+		if (checks[i].run(setup, &finding, err)) {
+			if (err->code != ENOSPC)
+				return sres_fail_within(err, "%s",
+							checks[i].name);
+			sres_finding_not_applicable(&finding, err->text);
+		}
 		_put_finding(answer, i, &finding);
 		free(finding.figures);
 	}
