@@ -86,7 +86,7 @@ function end_next_job(    job, first, span) {
 	}
 	now += span
 	slowdowns += (now - started[first]) / work[first]
-	system("scancel " id[first] "; while squeue -h -t completing | grep -q .; do :; done")
+	system("scancel " id[first] "; while squeue -h -t completing -j " id[first] " | grep -q .; do :; done")
 	account(first, -1)
 	delete started[first]
 }
