@@ -41,7 +41,7 @@ is_throttled() {
 	not wait "$srun"
 
 	# shellcheck disable=SC2016 # for the task
-	run -0 as alice srun --resctrl=private_cache=2ways,strict bash -c \
+	run -0 srun --resctrl=private_cache=2ways,strict bash -c \
 		'read-msr $((0xd50 + ($(read-msr 0xc8f) >> 32)))'
 	assert_equal "$output" 0
 	wait_for no_step_groups
