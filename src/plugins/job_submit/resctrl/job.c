@@ -87,7 +87,7 @@ static const char *_problem(const job_desc_msg_t *job,
 			    const part_record_t *partition)
 {
 	if ((sres_given32(job->max_nodes) > shape->nodes) ||
-	    (sres_given32(partition->min_nodes_orig) > shape->nodes))
+	    (sres_given32(partition->min_nodes) > shape->nodes))
 		return "its number of nodes is not fixed";
 	if (!job->min_nodes)
 		return "it has no nodes";
