@@ -96,7 +96,7 @@ extern int sres_step_write_record(sres_step_t *step,
 	sres_error_t err;
 	int rc;
 
-	if ((request->settings->mode == SRES_MODE_OBSERVE) &&
+	if ((step->node.settings.mode == SRES_MODE_OBSERVE) &&
 	    step->grant.values) {
 		record.would_get = sres_schemata_format(&step->node.hardware,
 							step->grant.values);
