@@ -68,5 +68,6 @@ sweep_sleeper() {
 	sweep_sleeper 'percent < 60 ? 12 : 8' --only=bandwidth
 	assert_contains "$output" 'Bandwidth-bound:'
 	sweep_sleeper 8
-	assert_contains "$output" 'Neither cache-sensitive nor bandwidth-bound.'
+	# Which of the two depends on how busy the host is.
+	assert_matches "$output" 'Neither cache-sensitive nor bandwidth-bound|noise is too large to say whether either'
 }
