@@ -7,13 +7,15 @@ setup() {
 	COPY=$BATS_TEST_TMPDIR/copy
 }
 
-# assert_same COMMAND [ARG...]: but for the copy's place in paths.
+# assert_same COMMAND [ARG...]: but for the copy's place in paths, and for the
+# answer of NVML, which is no file.
 assert_same() {
 	local node copy
 
 	node=$(sresctrl "$@" 2>&1; echo "status $?")
 	copy=$(sresctrl "$@" --root "$COPY" 2>&1; echo "status $?")
-	diff <(echo "$node") <(echo "${copy//"$COPY"/}")
+	diff --ignore-matching-lines='"clocks_error":' \
+		<(echo "$node") <(echo "${copy//"$COPY"/}")
 }
 
 @test "info, check and plan answer the same from a copy" {
