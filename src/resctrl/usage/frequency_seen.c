@@ -29,10 +29,11 @@ extern void sres_frequency_seen_put(const sres_frequency_seen_t *seen,
 
 	if (!frequency)
 		return;
-	object = sres_json_put(frequency, "seen",
-			       seen->samples ? json_object_new_object() : NULL);
-	if (!object)
+	if (!seen->samples) {
+		sres_json_put(frequency, "seen", NULL);
 		return;
+	}
+	object = sres_json_put_object(frequency, "seen");
 	sres_json_put_u64(object, "min_khz", seen->min_khz);
 	sres_json_put_u64(object, "mean_khz", seen->sum_khz / seen->samples);
 	sres_json_put_u64(object, "max_khz", seen->max_khz);
