@@ -212,21 +212,17 @@ assert_total_is_logged() {
 	run -2 sresctrl rank --by=color
 }
 
-# is_hidden_from USER JOB: as opposed to slurmdbd being out of reach while it reads its file again.
-is_hidden_from() {
-	[[ $(as "$1" sresctrl job "$2" 2>&1) == *'that you may see'* ]]
-}
-
+# slurmdbd is restarted, since on SIGHUP it frees its settings while requests use them.
 @test "job and rank show nothing that PrivateData hides" {
 	finish --wrap true
 	run -0 as bob sresctrl job "$job"
 	echo PrivateData=jobs >>/etc/slurm/slurmdbd.conf
-	pkill -HUP -x slurmdbd
-	wait_for is_hidden_from bob "$job"
+	cluster restart slurmdbd
 	run -1 as bob sresctrl job "$job"
+	assert_contains "$output" 'that you may see'
 	assert_lacks "$(as bob sresctrl rank --since=1h)" alice
 	assert_contains "$(as alice sresctrl rank --since=1h)" alice
 	sed -i /PrivateData/d /etc/slurm/slurmdbd.conf
-	pkill -HUP -x slurmdbd
-	wait_for as bob sresctrl job "$job"
+	cluster restart slurmdbd
+	run -0 as bob sresctrl job "$job"
 }

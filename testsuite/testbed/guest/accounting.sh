@@ -40,8 +40,7 @@ start_accounting() {
 
 	mariadbd --defaults-file="$guest/mariadb.cnf" &>/var/log/slurm/mariadb.log &
 	await_port 3306 $!
-	LD_LIBRARY_PATH=/var/lib/testbed/lib slurmdbd -D &>/dev/null &
-	await_port 6819 $!
+	cluster start slurmdbd
 	sacctmgr --immediate <<-END
 		add cluster testbed
 		add account users
