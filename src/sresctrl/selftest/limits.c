@@ -3,6 +3,7 @@
 
 #include "src/resctrl/model/ways.h"
 #include "src/resctrl/node/counters.h"
+#include "src/sresctrl/common/samples.h"
 #include "src/sresctrl/selftest/checks.h"
 
 #define LEAST_OCCUPANCY 0.25
@@ -13,12 +14,23 @@
 #define LEAST_SLOWDOWN 1.2
 #define MOST_HARM_LEFT 0.5
 
+/* In a single trial, a pause of the aggressors looks like protection. */
+#define ROUNDS 5
+
 #define MOST_THROTTLED_RATE 0.6
 
 /* Under mba_MBps the kernel closes a throttle by a tenth each second. */
 #define STEERING_NS (10 * SRES_NS_PER_SECOND)
 
 #define NO_MASKS "this node cannot limit its L3 cache"
+
+/* The trials of a reservation. */
+enum {
+	ALONE,
+	SHARING,
+	PRIVATE,
+	TRIALS
+};
 
 static sres_amount_t _percent(int percent)
 {
@@ -66,34 +78,47 @@ extern int sres_check_occupancy(sres_trial_setup_t *setup,
 		MOST_OCCUPANCY);
 }
 
+/* Runs the trials in turn, round after round. A cost is -1 if it is unknown. */
+static int _median_costs(sres_trial_setup_t *setup, int by, double cost[TRIALS],
+			 sres_error_t *err)
+{
+	const sres_trial_t trials[TRIALS] = {
+		[ALONE] = { .victim = true },
+		[SHARING] = { .victim = true, .aggressors = true },
+		[PRIVATE] = { .victim = true,
+			      .aggressors = true,
+			      .victim_limits.private_cache =
+				      _percent(SRES_CHECK_PRIVATE_PERCENT) },
+	};
+	double results[SRES_TRIAL_RESULTS], samples[TRIALS][ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++)
+		for (int i = 0; i < TRIALS; i++) {
+			if (sres_trial_run(setup, &trials[i], SRES_CHECK_NS,
+					   results, err))
+				return -1;
+			samples[i][round] = results[by];
+		}
+	for (int i = 0; i < TRIALS; i++)
+		cost[i] = sres_summarize(samples[i], ROUNDS).median;
+	return 0;
+}
+
 extern int sres_check_reservation(sres_trial_setup_t *setup,
 				  sres_finding_t *finding, sres_error_t *err)
 {
-	enum {
-		ALONE,
-		SHARING,
-		PRIVATE,
-		TRIALS
-	};
 	bool counted = sres_counts(setup->hardware, SRES_EVENT_TOTAL);
 	int by = counted ? SRES_TRIAL_MISSES_PER_LOAD : SRES_TRIAL_NS_PER_LOAD;
-	double results[SRES_TRIAL_RESULTS], cost[TRIALS], harm, left;
+	double cost[TRIALS], harm, left;
 
 	if (!sres_hardware_l3(setup->hardware))
 		return sres_finding_not_applicable(finding, NO_MASKS);
-	for (int i = 0; i < TRIALS; i++) {
-		sres_trial_t trial = { .victim = true,
-				       .aggressors = (i != ALONE) };
-
-		if (i == PRIVATE)
-			trial.victim_limits.private_cache =
-				_percent(SRES_CHECK_PRIVATE_PERCENT);
-		if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
-			return -1;
-		if ((cost[i] = results[by]) < 0)
+	if (_median_costs(setup, by, cost, err))
+		return -1;
+	for (int i = 0; i < TRIALS; i++)
+		if (cost[i] < 0)
 			return sres_finding_set(finding, false, -1,
 						"the counter gave no figure");
-	}
 	harm = cost[SHARING] - cost[ALONE];
 	if (harm <
 	    (counted ? LEAST_EXTRA_MISSES : cost[ALONE] * (LEAST_SLOWDOWN - 1)))
