@@ -16,6 +16,13 @@ extern const sres_command_t sres_bench_pipe_command;
 #define SRES_BENCH_FLAG_FORCE \
 	{ "force", NULL, "run although that disturbs the jobs on this node" }
 
+static inline sres_amount_t sres_bench_percent(int percent)
+{
+	return (sres_amount_t) {
+		SRES_UNIT_PERCENT, (uint64_t) SRES_PERCENT_WHOLE * percent / 100
+	};
+}
+
 /*
  * Divides each round's sample by its baseline. Adds the median of these ratios
  * as key, and the lowest and highest as <key>_min and <key>_max.

@@ -7,7 +7,6 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/model/group.h"
-#include "src/resctrl/model/ways.h"
 #include "src/sresctrl/bench/bench.h"
 #include "src/sresctrl/bench/ping_pong.h"
 #include "src/sresctrl/bench/workers.h"
@@ -101,28 +100,24 @@ static int _run_once(const sres_args_t *args, const bench_t *bench,
 }
 
 /*
- * Both ceilings allow the whole cache. They are written differently so that
- * each side gets a control group of its own. Without cache control only the
- * monitoring groups differ, and a switch writes the same register for those.
+ * The ceilings differ, so that each side gets a control group of its own, and
+ * are far above what a pipe needs. Without cache control only the monitoring
+ * groups differ, and a switch writes the same register for those.
  */
 static int _claim_groups(bench_t *bench, int cpu, sres_error_t *err)
 {
 	static const char *const names[] = { "send", "receive" };
 	sres_limits_t limits[SRES_SIDES] = { 0 };
 	const sres_step_t *steps = bench->steps;
-	const sres_resource_t *l3;
 	sres_hardware_t hardware;
 	sres_bitset_t cpus = { 0 };
 	int rc = 0;
 
 	if (sres_bench_hardware(&hardware, err))
 		return -1;
-	if ((l3 = sres_hardware_l3(&hardware))) {
-		limits[0].max_cache = (sres_amount_t) { SRES_UNIT_PERCENT,
-							SRES_PERCENT_WHOLE };
-		limits[1].max_cache =
-			(sres_amount_t) { SRES_UNIT_WAYS,
-					  sres_ways_count(l3->full_mask) };
+	if (sres_hardware_l3(&hardware)) {
+		limits[0].max_cache = sres_bench_percent(75);
+		limits[1].max_cache = sres_bench_percent(50);
 	}
 	sres_bitset_add(&cpus, cpu);
 	for (int i = 0; !rc && (i < SRES_SIDES); i++) {

@@ -32,13 +32,6 @@ enum {
 	TRIALS
 };
 
-static sres_amount_t _percent(int percent)
-{
-	return (sres_amount_t) {
-		SRES_UNIT_PERCENT, (uint64_t) SRES_PERCENT_WHOLE * percent / 100
-	};
-}
-
 /* The mask is half of what the victim would fill. */
 extern int sres_check_occupancy(sres_trial_setup_t *setup,
 				sres_finding_t *finding, sres_error_t *err)
@@ -87,8 +80,8 @@ static int _median_costs(sres_trial_setup_t *setup, int by, double cost[TRIALS],
 		[SHARING] = { .victim = true, .aggressors = true },
 		[PRIVATE] = { .victim = true,
 			      .aggressors = true,
-			      .victim_limits.private_cache =
-				      _percent(SRES_CHECK_PRIVATE_PERCENT) },
+			      .victim_limits.private_cache = sres_bench_percent(
+				      SRES_CHECK_PRIVATE_PERCENT) },
 	};
 	double results[SRES_TRIAL_RESULTS], samples[TRIALS][ROUNDS];
 
@@ -150,7 +143,7 @@ extern int sres_check_throttle(sres_trial_setup_t *setup,
 
 	/* A budget must be well below what one core reads. */
 	if (mb->unit == SRES_BANDWIDTH_PERCENT)
-		*ceiling = _percent((int) SRES_MAX(mb->min_value, 1));
+		*ceiling = sres_bench_percent((int) SRES_MAX(mb->min_value, 1));
 	else
 		*ceiling = (sres_amount_t) { SRES_UNIT_BYTES_PER_SECOND,
 					     (uint64_t) (free_rate / 4) + 1 };
