@@ -174,8 +174,9 @@ file_is_in_force() {
 	unmount_resctrl
 	lines 'mount_options: mba_MBps' "${IN_GBPS/10GB\/s/30%}" "$RULE" | write_config
 	cluster start node1
-	assert_equal "$(hash_in_force)" "$good"
 	assert_runs_jobs mba_MBps
+	assert_equal "$(hash_in_force)" "$good"
+	assert_contains "$(sresctrl health)" 'the file was rejected'
 }
 
 @test "a lost copy is written again" {

@@ -224,7 +224,7 @@ extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
 	sres_resolved_file_t next = { 0 }, *current = &file->in_force;
 	char *path = sres_config_file_path();
 	bool was_unmounted = sres_mount_is_missing("");
-	bool replaced = false, unreadable;
+	bool replaced = false, unreadable, options_undone;
 	sres_error_t err;
 
 	unreadable = _resolve(path, file->node, &next, log, &err) &&
@@ -232,16 +232,20 @@ extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
 		     (err.code != E2BIG);
 
 	/* The last good file must not be judged under a bad one's options. */
-	if (was_unmounted && next.unfit && next.settings.mount_options &&
-	    _has_other_version(file, &next))
+	options_undone = was_unmounted && next.unfit &&
+			 next.settings.mount_options &&
+			 _has_other_version(file, &next);
+	if (options_undone)
 		umount(SRES_MOUNT_POINT);
 	if (!current->config && (!next.config || next.unfit))
 		replaced = _fall_back(file, path, log);
 	else if (current->config && (next.unfit || current->unfit))
 		_judge(current, NULL);
 
-	file->reread = (next.unfit || current->unfit) ? SRES_REREAD_LATER :
-							SRES_REREAD_NEVER;
+	/* Nor must the bad one pass later, for lack of its options. */
+	file->reread = ((next.unfit && !options_undone) || current->unfit) ?
+			       SRES_REREAD_LATER :
+			       SRES_REREAD_NEVER;
 	if (unreadable)
 		file->reread = SRES_REREAD_SOON;
 	if (next.config &&
