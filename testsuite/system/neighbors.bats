@@ -212,7 +212,6 @@ assert_total_is_logged() {
 	run -2 sresctrl rank --by=color
 }
 
-# slurmdbd is restarted, since on SIGHUP it frees its settings while requests use them.
 @test "job and rank show nothing that PrivateData hides" {
 	finish --wrap true
 	run -0 as bob sresctrl job "$job"

@@ -124,9 +124,9 @@ start_cluster() {
 	# Every daemon and step would load these, to no purpose.
 	rm -f /usr/lib/*/hwloc/*.so "$slurm_plugins"/mpi_{pmix,cray}*.so
 	configure_slurm
-	cp -a /etc/slurm /etc/testbed/slurm
 	setpriv --reuid=munge --regid=munge --clear-groups munged
 	! $accounting || start_accounting
+	cp -a /etc/slurm /etc/testbed/slurm
 	cluster start || {
 		tail -n 15 /var/log/slurm/*.log
 		return 1
