@@ -71,6 +71,7 @@ assert_complete() {
 
 @test "it cross-compiles for aarch64 without a warning" {
 	local root=/cache/aarch64 libraries=/cache/aarch64/usr/lib/aarch64-linux-gnu
+	local file
 
 	enter_tarball
 	./configure --host=aarch64-linux-gnu --enable-werror \
@@ -78,6 +79,7 @@ assert_complete() {
 		CPPFLAGS="-isystem $root/usr/include" \
 		LDFLAGS="-L$libraries -Wl,-rpath-link=$libraries"
 	make -s -j"$(nproc)"
-	run -0 file -b src/plugins/*/resctrl/.libs/*.so src/sresctrl/sresctrl
-	assert_equal "$(grep -c 'ARM aarch64' <<<"$output")" 4
+	for file in src/plugins/*/*/.libs/*.so src/sresctrl/sresctrl; do
+		assert_contains "$(file "$file")" 'ARM aarch64'
+	done
 }
