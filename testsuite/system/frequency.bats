@@ -216,9 +216,10 @@ governor_accesses() {
 }
 
 @test "a suspended job's frequency waits for it, and does not hold back the next" {
-	start_job slow --exclusive --cpu-freq=low
+	# An exclusive job would take any GPUs too, and keep them while suspended.
+	start_job slow -c "$(nproc)" --cpu-freq=low
 	scontrol suspend "${JOB[slow]}"
-	AS=bob start_job next --exclusive
+	AS=bob start_job next -c "$(nproc)"
 	assert_equal "$(in_force 0)" "$USUAL 800000 3500000"
 	release_job next
 	scontrol resume "${JOB[slow]}"
