@@ -86,6 +86,23 @@ states_of() {
 	wait_for prints "$R/slurm-class.node1.polite" control_of polite
 }
 
+@test "a step is told when its class's reservation went with the mount, and strict fails it" {
+	local lost='the class asked for private_cache=2ways, given no private ways: resctrl is not mounted'
+
+	AS=bob start_job reserved -w node1 --resctrl=class=latency
+	unmount_resctrl
+
+	run -0 as bob srun --jobid="${JOB[reserved]}" --overlap true
+	assert_equal "$output" "resctrl: node1: $lost"
+	run -1 as bob srun --jobid="${JOB[reserved]}" --overlap --resctrl=strict true
+	assert_contains "$output" "strict: $lost"
+	assert_not_drained
+
+	mount_resctrl
+	run -0 as bob srun --jobid="${JOB[reserved]}" --overlap --resctrl=strict true
+	assert_equal "$output" ''
+}
+
 @test "a batch job leaves a sick node for a healthy one, even if only its srun was there" {
 	local single wide
 

@@ -37,6 +37,17 @@ static int _find_class_claim(const sres_planning_t *p)
 	return found ? (int) (found - p->job->claims.at) : -1;
 }
 
+static void _add_unmounted_reservation(sres_reasons_t *reasons,
+				       const sres_class_t *class)
+{
+	sres_limits_t asked = { .private_cache = class->limits.private_cache };
+
+	sres_reason_add(reasons, SRES_NOTICE_SHORTFALL,
+			SRES_GOT_NO_PRIVATE_WAYS, SRES_CAUSE_NOT_MOUNTED,
+			&asked)
+		->asked_by_class = true;
+}
+
 static int _class_claim(sres_planning_t *p)
 {
 	const sres_request_t *request = p->request;
@@ -67,10 +78,7 @@ static int _class_claim(sres_planning_t *p)
 	if (!reservation.private_cache.unit)
 		return index;
 	if (p->state->hardware->unmounted) {
-		sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
-				SRES_GOT_NO_PRIVATE_WAYS,
-				SRES_CAUSE_NOT_MOUNTED, &reservation)
-			->asked_by_class = true;
+		_add_unmounted_reservation(&claim->reasons, &claim->class);
 		return index;
 	}
 	if (!p->state->why_no_claims)
@@ -185,6 +193,10 @@ static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
 
 	if (_ceiling_is_due(&member))
 		_refuse(p, top, SRES_CAUSE_NOT_MOUNTED);
+
+	/* What the job got before the unmount is not in force for this step. */
+	if (top->reserved.count)
+		_add_unmounted_reservation(&p->decision->reasons, &top->class);
 	if (claim->control && *claim->control) {
 		sres_reason_add_fallback(
 			&p->decision->reasons, SRES_GOT_NO_LIMITS,
