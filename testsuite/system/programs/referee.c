@@ -152,6 +152,7 @@ static bool _is_due_nothing(void)
 /* A sight counts if the groups were the same before and after it. */
 static int _judge(void (*see)(processes_t *))
 {
+	const char *job = getenv("SLURM_JOB_ID");
 	int promised = 0;
 	bool whole;
 
@@ -159,7 +160,8 @@ static int _judge(void (*see)(processes_t *))
 		if (access(RESCTRL "/schemata", R_OK)) {
 			if (_lost_its_mount() || _is_due_nothing())
 				exit(0);
-			puts("BROKEN: resctrl is not mounted");
+			printf("BROKEN: resctrl is not mounted%s%s\n",
+			       job ? " for job " : "", job ? job : "");
 			exit(1);
 		}
 		whole = see_groups(&groups);
