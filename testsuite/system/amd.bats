@@ -4,6 +4,8 @@
 
 load lib/cluster
 load lib/resctrl
+load lib/promises
+load lib/pauses
 load lib/usage
 
 MON=$R/info/L3_MON
@@ -13,6 +15,7 @@ setup() {
 }
 
 teardown() {
+	resume_step
 	rmdir "$R"/mon_groups/other.* 2>/dev/null || true
 	clean_up_test
 }
@@ -38,6 +41,20 @@ record_of_work() {
 	seq -f "$R/mon_groups/other.%g" "$left" | xargs mkdir
 	run -0 as alice srun --resctrl=report true
 	assert_contains "$output" 'this processor cannot count truly for more groups at once'
+}
+
+@test "a step gives up its group if others fill the pool as it starts" {
+	local job
+
+	use_mode default
+	job=$(allocate)
+	pause_step late mkdir "$R/mon_groups/slurm.node1.$job.0" --jobid="$job" --resctrl=report
+	mkdir "$R"/mon_groups/other.{1..48}
+	resume_step
+	await_job late
+	assert_equal "$(groups_of "${TASK[late]}")" 'res:/ mon:'
+	release_job late
+	assert_contains "$(job_output late)" 'this processor cannot count truly for more groups at once'
 }
 
 @test "remote traffic is given once both events count write-backs" {
@@ -80,7 +97,36 @@ record_of_work() {
 	assert_json "$(sresctrl plan --json)" '.measured == false'
 }
 
+@test "a step that asks for its counters keeps no other from being admitted" {
+	local job
+
+	use_mode mbm_event
+	job=$(allocate)
+	pause_step slow openat "$R/slurm-group.1/mon_groups/slurm.node1.$job.0/mbm_L3_assignments" \
+		--jobid="$job" --resctrl=max_cache=2ways
+	run -0 as bob srun --resctrl=private_cache=2ways,strict true
+	resume_step
+	await_job slow
+	release_job slow
+}
+
+@test "a group that the site names keeps its counters, and a class's gives them up" {
+	echo mbm_event >"$MON/mbm_assign_mode"
+	use_config <<<'classes: [{name: capped, max_cache: 25%, allow: {}}]'
+	assert_lacks "$(<"$R/slurm-class.node1.capped/mbm_L3_assignments")" '=e'
+
+	use_config <<-END
+		groups:
+		  - {name: cpu_only, schemata: "L3:0=000f"}
+		  - {name: gpu_one_per_socket, schemata: "L3:0=00f0"}
+		  - {name: gpu_two_per_socket, schemata: "L3:0=0f00"}
+	END
+	assert_contains "$(<"$R/cpu_only/mbm_L3_assignments")" \
+		'mbm_total_bytes:0=e;1=e;2=e;4=e;5=e;6=e'
+}
+
 @test "the ways and the id of io_alloc are left to devices" {
+	use_mode mbm_event
 	echo 1 >"$R/info/L3/io_alloc"
 	run -1 as alice srun --resctrl=private_cache=4ways,strict true
 	assert_contains "$output" private_cache=4ways

@@ -3,6 +3,9 @@
 
 load lib/cluster
 load lib/resctrl
+load lib/promises
+load lib/pauses
+load lib/usage
 
 CPU=/sys/devices/system/cpu
 TRACING=/sys/kernel/tracing
@@ -35,6 +38,11 @@ setup_file() {
 setup() {
 	[[ $DRIVER != none || $BATS_TEST_DESCRIPTION == *"without cpufreq"* ]] ||
 		skip "this hardware has no cpufreq"
+}
+
+teardown() {
+	resume_step
+	clean_up_test
 }
 
 # in_force CPU: "GOVERNOR MIN MAX".
@@ -125,6 +133,25 @@ cpu_of() {
 	kill -KILL "$stepd" "${TASK[killed]}"
 	wait_for is_undone
 	wait_for slurmd_logged "undid the CPU frequency of step node1.${JOB[killed]}.0"
+}
+
+@test "a kill while a cap is being tried would leave the next step a range" {
+	local job limit
+
+	job=$(allocate)
+	assert_matches "$(scontrol --details show job "$job")" 'CPU_IDs=([0-9]+)'
+	limit=$CPU/cpufreq/policy${BASH_REMATCH[1]}/scaling_max_freq
+	echo 3000000 >"$limit"
+	wait_for prints 3000000 cat "$limit"
+	pause_step capped pwrite64 "$limit" --jobid="$job" --cpu-freq=low
+	assert_json "$(cat "$LEDGER"/cpufreq/*)" '.lowest == 800000 and .highest == 3000000'
+	resume_step
+	await_job capped
+	release_job capped
+	wait_for not compgen -G "$LEDGER/cpufreq*/*"
+	wait_for prints 3000000 cat "$limit"
+	echo 3500000 >"$limit"
+	wait_for is_undone
 }
 
 @test "a class gives the default, and the record says what was given" {

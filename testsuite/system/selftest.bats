@@ -70,6 +70,13 @@ fails_with() {
 		select(.result == "not applicable") | .check] == ["reservation", "frequency"]'
 }
 
+@test "the frequency of a CPU without a tick is not judged" {
+	[[ $(</sys/devices/system/cpu/nohz_full) == 4-7 ]] || skip "this needs nohz_full=4-7"
+	run --separate-stderr sresctrl selftest --json --domain 1
+	assert_json "$output" '.checks[] | select(.check == "frequency") |
+		.result == "not applicable" and (.figures | contains("nohz_full"))'
+}
+
 @test "under mba_MBps it leaves no group, even without slurmd" {
 	remount mba_MBps
 	run --separate-stderr sresctrl selftest --json
