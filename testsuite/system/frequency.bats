@@ -135,7 +135,7 @@ cpu_of() {
 	wait_for slurmd_logged "undid the CPU frequency of step node1.${JOB[killed]}.0"
 }
 
-@test "a kill while a cap is being tried would leave the next step a range" {
+@test "a record that is saved before a cap is tested has the range already" {
 	local job limit
 
 	job=$(allocate)

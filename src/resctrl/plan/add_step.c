@@ -37,8 +37,8 @@ static int _find_class_claim(const sres_planning_t *p)
 	return found ? (int) (found - p->job->claims.at) : -1;
 }
 
-static void _add_unmounted_reservation(sres_reasons_t *reasons,
-				       const sres_class_t *class)
+static void _explain_no_private_ways(sres_reasons_t *reasons,
+				     const sres_class_t *class)
 {
 	sres_limits_t asked = { .private_cache = class->limits.private_cache };
 
@@ -78,7 +78,7 @@ static int _class_claim(sres_planning_t *p)
 	if (!reservation.private_cache.unit)
 		return index;
 	if (p->state->hardware->unmounted) {
-		_add_unmounted_reservation(&claim->reasons, &claim->class);
+		_explain_no_private_ways(&claim->reasons, &claim->class);
 		return index;
 	}
 	if (!p->state->why_no_claims)
@@ -196,7 +196,7 @@ static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
 
 	/* What the job got before the unmount is not in force for this step. */
 	if (top->reserved.count)
-		_add_unmounted_reservation(&p->decision->reasons, &top->class);
+		_explain_no_private_ways(&p->decision->reasons, &top->class);
 	if (claim->control && *claim->control) {
 		sres_reason_add_fallback(
 			&p->decision->reasons, SRES_GOT_NO_LIMITS,
