@@ -6,6 +6,7 @@ load lib/cluster
 @test "random steps keep their promises while daemons are killed" {
 	local count
 
+	use_slurm_conf LaunchParameters=batch_step_set_cpu_freq
 	run -0 chaos 1 20 4
 	echo "# $output" >&3
 	assert_matches "$output" ' checks=[1-9][0-9]* broken=0 '

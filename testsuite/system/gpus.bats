@@ -68,7 +68,7 @@ places() {
 @test "Cores= takes precedence over sysfs, with a warning if they contradict" {
 	local warning='Cores= in gres.conf puts GPU 0 near CPUs 4-7, but the kernel has it near CPUs 0-3'
 
-	assert_lacks "$(sresctrl info)" 'Cores= in gres.conf'
+	assert_omits 'Cores= in gres.conf' sresctrl info
 	sed -i -e 's/ Cores=.*//' -e '1s/$/ Cores=4-7/' /etc/slurm/gres.conf
 	cluster restart
 	assert_equal "$(as alice sresctrl info --json | places)" \

@@ -66,5 +66,5 @@ accounted() {
 	use_config <<<'infiniband: {exclude: ["rxe*:1"]}'
 	run -0 --separate-stderr as alice srun --resctrl=report=json true
 	assert_json "$stderr" '.infiniband == []'
-	assert_lacks "$(sresctrl metrics)" rxe0
+	assert_omits rxe0 sresctrl metrics
 }

@@ -194,7 +194,7 @@ assert_total_is_logged() {
 }
 
 @test "rank puts the jobs above in order, and keeps their names text" {
-	[[ $(sacct -anP --name=victim) ]] || skip "it needs the tests before it"
+	[[ $(sacct -anP --name=victim) ]] || fail "it needs the jobs of the tests before it"
 	run -0 sresctrl rank --by=name --since=now-1hour --json
 	assert_json "$output" '.groups | (map(.memory_bytes) | . == (sort | reverse)) and
 		(map(.name) | index("greedy") < index($name) and index($name) < index("victim")) and
@@ -219,7 +219,7 @@ assert_total_is_logged() {
 	cluster restart slurmdbd
 	run -1 as bob sresctrl job "$job"
 	assert_contains "$output" 'that you may see'
-	assert_lacks "$(as bob sresctrl rank --since=1h)" alice
+	assert_omits alice as bob sresctrl rank --since=1h
 	assert_contains "$(as alice sresctrl rank --since=1h)" alice
 	sed -i /PrivateData/d /etc/slurm/slurmdbd.conf
 	cluster restart slurmdbd

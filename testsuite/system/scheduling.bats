@@ -71,7 +71,7 @@ assert_apart() {
 	await_job last
 	assert_equal "$(sresctrl status --json | jq "[.steps[].given.cache[] |
 		select(.private and .ways == $((WAYS - 3)))] | length")" "$DOMAINS"
-	assert_equal "$(job_output last)" ''
+	assert_silent job_output last
 }
 
 @test "jobs that each need most of the bandwidth never share a domain" {

@@ -21,7 +21,7 @@ setup_file() {
 	assert_equal "$(domain_of other) $(ways_of other)" "$(domain_of private) 4"
 	assert_equal "$(ways_of private)" 16
 	release_job other capped private
-	assert_equal "$(job_output private)" ''
+	assert_silent job_output private
 }
 
 @test "a size is that in the job's own SNC nodes" {

@@ -46,7 +46,7 @@ run_stand_in() {
 	await_state "$BEFORE"
 	kill "$referee"
 	wait "$referee" || fail "$(head /tmp/watched)"
-	assert_equal "$(grep BROKEN /tmp/ran)" ''
+	assert_lacks "$(</tmp/ran)" BROKEN
 	assert_matches "$output" '^seed=[^'$'\n'']*$'
 	assert_matches "$(</tmp/watched)" ' checks=[1-9]'
 	echo "# $output $(</tmp/watched) slurmd_kib=$warm,$(slurmd_kib)" >&3
@@ -59,7 +59,7 @@ run_stand_in() {
 	storm /tmp/ran crowd 200 3>&- &
 	storm=$!
 	wait_for lines_reach 200 /tmp/ran
-	assert_equal "$(grep BROKEN /tmp/ran)" ''
+	assert_lacks "$(</tmp/ran)" BROKEN
 	# Each task has a child.
 	wait_for prints 400 referee once
 	assert_crowded

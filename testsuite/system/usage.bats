@@ -25,7 +25,7 @@ counters_read() {
 		-p "$(pgrep -ox slurmd)" 2>"$trace.err" 3>&- &
 	tracer=$!
 	wait_for grep -q attached "$trace.err"
-	as alice srun "$@" true 2>/dev/null
+	as alice srun "$@" true 2>/dev/null || echo '(srun failed)'
 	wait_for not pgrep -x slurmstepd >/dev/null
 	kill "$tracer"
 	wait "$tracer" || true
@@ -142,7 +142,7 @@ counters_read() {
 	assert_json "$output" '.skipped_lines == 1 and
 		[.records[].memory_bytes] == ($all | map(.memory_bytes) | sort | reverse)' \
 		--slurpfile all <(echo "$all")
-	assert_contains "$stderr" "$USAGE_LOG: skipped 1 torn line"
+	assert_contains "$stderr" "$USAGE_LOG: skipped 1 damaged line"
 
 	run -0 sresctrl history --user=bob
 	assert_contains "$output" ' bob '
@@ -205,6 +205,6 @@ counters_read() {
 @test "a step reads only its own domain, and nothing if nobody asks" {
 	[[ $TESTBED_ACCOUNTING == false ]] || skip "accounting asks for the figures"
 	use_config <<<'mode: enforce'
-	assert_equal "$(counters_read)" ''
+	assert_silent counters_read
 	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 resctrl_usage'
 }

@@ -9,9 +9,16 @@ fail() {
 	return 1
 }
 
-# not COMMAND...: unlike "! COMMAND", this can fail a test.
+# not COMMAND...: it fails, but neither by a crash nor for being missing. Unlike
+# "! COMMAND", this can fail a test.
 not() {
-	! "$@"
+	local status=0
+
+	"$@" || status=$?
+	case $status in
+	0) return 1 ;;
+	126 | 127 | 132 | 134 | 135 | 136 | 139) fail "status $status of: $*" ;;
+	esac
 }
 
 # assert_equal ACTUAL EXPECTED
@@ -24,9 +31,25 @@ assert_contains() {
 	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
 }
 
-# assert_lacks TEXT PART
+# assert_lacks TEXT PART: there is a text, as there is not after most crashes.
 assert_lacks() {
-	[[ $1 != *"$2"* ]] || fail "did not expect: $2" "in: $1"
+	[[ $1 && $1 != *"$2"* ]] || fail "expected a text without: $2" "got: $1"
+}
+
+# assert_omits PART COMMAND...: it succeeds, and prints a text without that.
+assert_omits() {
+	local text
+
+	text=$("${@:2}") || fail "failed: ${*:2}" || return
+	assert_lacks "$text" "$1"
+}
+
+# assert_silent COMMAND...: it succeeds, and prints nothing.
+assert_silent() {
+	local text
+
+	text=$("$@") || fail "failed: $*" || return
+	assert_equal "$text" ''
 }
 
 # assert_matches TEXT EXTENDED_REGEX: leaves the groups in BASH_REMATCH.

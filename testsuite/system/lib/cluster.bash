@@ -14,6 +14,23 @@ bats_require_minimum_version 1.5.0
 	source "${BASH_SOURCE[0]%/*}/jobs.bash"
 }
 
+# bats notes the stack before every command, in case that one fails. Emulated,
+# that is a third of a test's time. So we print the stack when one has failed.
+_print_stack() {
+	local status=$? frame=0
+
+	((BASHPID == $$)) || return "$status"
+	echo "status $status from: $BASH_COMMAND" >&2
+	while caller $((frame++)) && [[ ${FUNCNAME[frame]} != test_* ]]; do :; done >&2
+	return "$status"
+}
+
+bats_debug_trap() {
+	[[ $BASH_COMMAND != trap* ]] || return 0 # bats sets its own for ERR
+	trap - DEBUG
+	trap '_print_stack || bats_error_trap' ERR
+}
+
 # bats loads this file anew for each test, so these are the sizes at its start.
 declare -gA _log_sizes=()
 _note_log_sizes() {

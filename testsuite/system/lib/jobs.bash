@@ -101,7 +101,7 @@ queue_is_empty() {
 
 # Not by its state, which can stay "mixed" after the last job.
 assert_not_drained() {
-	assert_equal "$(sinfo --noheader --list-reasons)" ''
+	assert_silent sinfo --noheader --list-reasons
 }
 
 cancel_all_jobs() {

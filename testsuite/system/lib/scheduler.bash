@@ -57,6 +57,9 @@ use_controller_config() {
 
 # job_field JOB NAME: of "scontrol show job", without GRES prefixes; may be empty.
 job_field() {
-	[[ " $(scontrol --oneliner show job "$1")" =~ \ $2=([^ ]*) ]] || return 0
+	local job
+
+	job=$(scontrol --oneliner show job "$1") || { echo "(no job $1)" && return 1; }
+	[[ " $job" =~ \ $2=([^ ]*) ]] || return 0
 	sed 's|gres[/:]||g; s|(null)||' <<<"${BASH_REMATCH[1]}"
 }
