@@ -120,9 +120,24 @@ learn() {
 	done
 }
 
+@test "an exclusive partition beside a shared one hides no such shape" {
+	local partitions options
+
+	for partitions in whole,main main,whole; do
+		for options in '-n4 --spread-job' -N1-2 --overcommit; do
+			# shellcheck disable=SC2086 # several options
+			assert_gets '' --partition=$partitions --resctrl=need_bandwidth=20% $options
+			assert_contains "$stderr" 'cannot set aside'
+			scontrol release "$job"
+			wait_for prints COMPLETED job_field "$job" JobState
+		done
+	done
+	assert_gets membw:4 --partition=whole,main --resctrl=need_bandwidth=20% -n4
+}
+
 @test "a partition of mixed nodes gets the request that suits most of them" {
 	assert_gets llc:4 --partition=mixed --resctrl=private_cache=4MiB
-	assert_equal "$(job_field "$job" ExcNodeList)" ''
+	assert_silent job_field "$job" ExcNodeList
 	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --constraint=two
 	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --nodelist=node2
 	assert_gets membw:8 --partition=mixed --resctrl=need_bandwidth=20GB/s
@@ -218,7 +233,7 @@ learn() {
 		assert_equal "$stderr" ''
 	done
 	run -0 as bob sbatch --parsable --hold "$@" -n4 --wrap true
-	assert_equal "$(job_field "$output" TresPerSocket)" ''
+	assert_silent job_field "$output" TresPerSocket
 }
 
 @test "a table that is damaged, missing or hung means no need, and one line" {

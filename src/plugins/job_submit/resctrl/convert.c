@@ -24,10 +24,13 @@ static void _add_partition(converter_t *c, const part_record_t *partition)
 	bitstr_t *open = bit_copy(partition->node_bitmap);
 
 	job->shape = sres_job_shape(c->job, partition);
+
+	/* GRES hold in all of a job's partitions, and so must suit them all. */
+	if (job->shape.problem && !c->exclusive)
+		job->shape.exclusive = false;
 	job->facts.partition = partition->name;
 	job->facts.account = member.account;
 	job->facts.qos = member.qos;
-	c->exclusive &= job->shape.exclusive;
 
 	/*
 	 * A suspended job keeps its GRES, binding would move a job's GPUs, and
@@ -65,16 +68,22 @@ static void _add_partitions(converter_t *c)
 {
 	const char *list =
 		c->job->partition ? c->job->partition : default_part_name;
+	SRES_VEC(const part_record_t *) partitions = { 0 };
 	sres_names_t names = { 0 };
 
 	sres_names_split(&names, list ? list : "", ",");
 	sres_vec_for_each (name, &names) {
 		const part_record_t *partition = find_part_record(*name);
 
-		if (partition && partition->node_bitmap &&
-		    (bit_size(partition->node_bitmap) == node_record_count))
-			_add_partition(c, partition);
+		if (!partition || !partition->node_bitmap ||
+		    (bit_size(partition->node_bitmap) != node_record_count))
+			continue;
+		*sres_vec_push(&partitions) = partition;
+		c->exclusive &= sres_job_shape(c->job, partition).exclusive;
 	}
+	sres_vec_for_each (partition, &partitions)
+		_add_partition(c, *partition);
+	free((void *) partitions.at);
 	sres_names_free(&names);
 }
 
