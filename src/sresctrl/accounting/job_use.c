@@ -36,26 +36,41 @@ static int _by_name(const void *first, const void *second)
 	return strcmp(a->name, b->name);
 }
 
-/* Accounting names two nodes of a step. The others share the rest equally. */
-static uint64_t _on_node(const sres_spread_t *spread, const char *node,
-			 size_t nodes)
-{
-	uint64_t rest = spread->total;
+/* One figure of a step, as it is being dealt out to the step's nodes. */
+typedef struct {
+	const sres_spread_t *spread;
+	uint64_t rest; /* for the nodes that accounting does not name */
+	size_t others; /* how many of those have had nothing yet */
+} deal_t;
 
-	if (sres_equal(node, spread->most_node))
-		return spread->most;
-	if (sres_equal(node, spread->least_node))
-		return spread->least;
+static deal_t _start_deal(const sres_spread_t *spread, size_t nodes)
+{
+	deal_t deal = { spread, spread->total, nodes };
+
 	if (spread->most_node) {
-		rest -= SRES_MIN(spread->most, rest);
-		nodes--;
+		deal.rest -= SRES_MIN(spread->most, deal.rest);
+		deal.others--;
 	}
 	if (spread->least_node &&
 	    !sres_equal(spread->least_node, spread->most_node)) {
-		rest -= SRES_MIN(spread->least, rest);
-		nodes--;
+		deal.rest -= SRES_MIN(spread->least, deal.rest);
+		deal.others--;
 	}
-	return rest / SRES_MAX(nodes, 1);
+	return deal;
+}
+
+/* Accounting names two nodes of a step. The others share all of the rest. */
+static uint64_t _deal_to(deal_t *deal, const char *node)
+{
+	uint64_t share = deal->rest / SRES_MAX(deal->others, 1);
+
+	if (sres_equal(node, deal->spread->most_node))
+		return deal->spread->most;
+	if (sres_equal(node, deal->spread->least_node))
+		return deal->spread->least;
+	deal->rest -= share;
+	deal->others--;
+	return share;
 }
 
 /* Adds the part of a step's figure that no earlier step has covered. */
@@ -92,14 +107,14 @@ static void _add_cache(sres_node_use_t *node, const sres_acct_run_t *run,
 }
 
 static void _add_step(sres_node_use_t *node, const sres_acct_step_t *step,
-		      size_t nodes)
+		      deal_t *deals)
 {
 	for (sres_acct_figure_t i = 0; i < SRES_ACCT_FIGURES; i++) {
 		uint64_t value;
 
 		if (step->figures[i].total == SRES_UNKNOWN)
 			continue;
-		value = _on_node(&step->figures[i], node->name, nodes);
+		value = _deal_to(&deals[i], node->name);
 		if (value == SRES_UNKNOWN)
 			continue;
 		if ((i == SRES_ACCT_BYTES) || (i == SRES_ACCT_REMOTE_BYTES))
@@ -132,7 +147,11 @@ extern void sres_job_use_make(sres_job_use_t *use, sres_acct_job_t *job)
 	qsort(job->steps.at, job->steps.count, sizeof(*job->steps.at),
 	      _by_start);
 	sres_vec_for_each (step, &job->steps) {
+		deal_t deals[SRES_ACCT_FIGURES];
+
 		sres_hosts_expand(step->run.node_list, &names);
+		for (int i = 0; i < SRES_ACCT_FIGURES; i++)
+			deals[i] = _start_deal(&step->figures[i], names.count);
 		sres_vec_for_each (name, &names) {
 			sres_node_use_t key = { .name = *name };
 			sres_node_use_t *node =
@@ -140,7 +159,7 @@ extern void sres_job_use_make(sres_job_use_t *use, sres_acct_job_t *job)
 					_by_name);
 
 			if (node)
-				_add_step(node, step, names.count);
+				_add_step(node, step, deals);
 		}
 		sres_names_free(&names);
 	}

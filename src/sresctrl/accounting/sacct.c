@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <slurm/slurm_errno.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -211,15 +212,25 @@ static void _finish_job(sres_acct_job_t *job, sres_acct_visit_t visit,
 	*job = (sres_acct_job_t) { 0 };
 }
 
-static int _start(reader_t *reader, char *command, int flags, sres_error_t *err)
+/* Passes on what sacct has said, unless the caller can ask for less instead. */
+static int _wait_for_sacct(sres_child_t *sacct, sres_error_t *err)
 {
-	sres_names_t words = { 0 };
-	int rc;
+	int status = sres_child_wait(sacct), rc = 0;
+	char *messages = sacct->messages;
 
-	sres_names_split(&words, command, " ");
-	rc = sres_child_start(&reader->child, &words, flags, err);
-	sres_names_free(&words);
-	free(command);
+	if (status && messages &&
+	    strstr(messages, slurm_strerror(ESLURM_DB_QUERY_TOO_WIDE))) {
+		rc = sres_fail(err, ERANGE,
+			       "slurmdbd's MaxQueryTimeRange is too short");
+	} else {
+		if (messages && *messages)
+			fprintf(stderr, "%s\n", messages);
+		if (status)
+			rc = sres_fail(
+				err, EIO,
+				"sacct failed; this needs Slurm's accounting database");
+	}
+	free(messages);
 	return rc;
 }
 
@@ -236,12 +247,13 @@ extern int sres_sacct(const char *options, sres_acct_visit_t visit,
 		return sres_fail_errno(err, "cannot get a random number");
 	snprintf(delimiter, sizeof(delimiter), "<%" PRIx64 ">", random);
 	setenv("SLURM_TIME_FORMAT", "%s", 1);
-	if (_start(&reader,
-		   sres_format(
-			   "sacct --noheader --parsable --noconvert --delimiter=%s --format=" SACCT_FORMAT
-			   " %s",
-			   delimiter, options),
-		   0, err))
+	if (sres_child_start_line(
+		    &reader.child,
+		    sres_format(
+			    "sacct --noheader --parsable --noconvert --delimiter=%s --format=" SACCT_FORMAT
+			    " %s",
+			    delimiter, options),
+		    SRES_CHILD_KEEP_STDERR, err))
 		return -1;
 	while (_next_row(&reader, FIELD_COUNT)) {
 		if (strchr(reader.fields[RAW_ID], '.')) {
@@ -253,11 +265,7 @@ extern int sres_sacct(const char *options, sres_acct_visit_t visit,
 	}
 	_finish_job(&job, visit, context);
 	free(reader.row);
-	if (sres_child_wait(&reader.child))
-		return sres_fail(
-			err, EIO,
-			"sacct failed; this needs Slurm's accounting database");
-	return 0;
+	return _wait_for_sacct(&reader.child, err);
 }
 
 /* sstat gives the least and the most of tasks, which say nothing of nodes. */
@@ -279,14 +287,16 @@ extern void sres_sstat(sres_acct_job_t *job)
 {
 	reader_t reader = { .delimiter = "|" };
 
-	if (_start(&reader,
-		   sres_format(
-			   "sstat --noheader --parsable --noconvert --allsteps --format=JobID,TRESUsageInTot,TRESUsageOutTot --jobs=%s",
-			   job->run.raw_id),
-		   SRES_CHILD_DROP_STDERR, NULL))
+	if (sres_child_start_line(
+		    &reader.child,
+		    sres_format(
+			    "sstat --noheader --parsable --noconvert --allsteps --format=JobID,TRESUsageInTot,TRESUsageOutTot --jobs=%s",
+			    job->run.raw_id),
+		    SRES_CHILD_KEEP_STDERR, NULL))
 		return;
 	while (_next_row(&reader, 3))
 		_set_live(job, reader.fields);
 	free(reader.row);
 	sres_child_wait(&reader.child);
+	free(reader.child.messages);
 }

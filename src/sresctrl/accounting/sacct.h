@@ -63,7 +63,9 @@ typedef struct {
 /* The job is freed afterwards. */
 typedef void (*sres_acct_visit_t)(void *context, sres_acct_job_t *job);
 
-/* Visits the jobs that sacct selects with these options, separated by spaces.
+/*
+ * Visits the jobs that sacct selects with these options, separated by spaces.
+ * Fails with ERANGE if their period is longer than MaxQueryTimeRange allows.
  */
 extern int sres_sacct(const char *options, sres_acct_visit_t visit,
 		      void *context, sres_error_t *err);

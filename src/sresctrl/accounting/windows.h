@@ -8,7 +8,10 @@
 
 #include "src/sresctrl/accounting/sacct.h"
 
-/* Visits once each job that ended in a period, and shows progress. */
+/*
+ * Visits once each run of a job that ended in a period, with all its steps,
+ * whenever those ended. It shows progress.
+ */
 extern int sres_sacct_ended(time_t since, time_t until, sres_acct_visit_t visit,
 			    void *context, sres_error_t *err);
 

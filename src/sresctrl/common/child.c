@@ -7,14 +7,15 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
 
 /* Returns an errno. */
-static int _spawn(pid_t *pid, const sres_names_t *words, int flags, int input,
-		  int output)
+static int _spawn(sres_child_t *child, const sres_names_t *words, int flags,
+		  int input, int output)
 {
 	char **argv = sres_alloc(words->count + 1, sizeof(*argv));
 	bool errors = flags & SRES_CHILD_READ_STDERR;
@@ -31,12 +32,14 @@ static int _spawn(pid_t *pid, const sres_names_t *words, int flags, int input,
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(
 		&actions, output, errors ? STDERR_FILENO : STDOUT_FILENO);
-	if (errors || (flags & SRES_CHILD_DROP_STDERR))
-		posix_spawn_file_actions_addopen(
-			&actions, errors ? STDOUT_FILENO : STDERR_FILENO,
-			"/dev/null", O_WRONLY, 0);
-	code = posix_spawnp(pid, words->at[0], &actions, &attributes, argv,
-			    environ);
+	if (errors)
+		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO,
+						 "/dev/null", O_WRONLY, 0);
+	if (flags & SRES_CHILD_KEEP_STDERR)
+		posix_spawn_file_actions_adddup2(&actions, child->stderr_file,
+						 STDERR_FILENO);
+	code = posix_spawnp(&child->pid, words->at[0], &actions, &attributes,
+			    argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	free((void *) argv);
@@ -48,12 +51,14 @@ extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 {
 	int in[2] = { -1, -1 }, out[2] = { -1, -1 }, code;
 
-	*child = (sres_child_t) { 0 };
+	*child = (sres_child_t) { .stderr_file = -1 };
+	if (flags & SRES_CHILD_KEEP_STDERR)
+		child->stderr_file = memfd_create("stderr", MFD_CLOEXEC);
 	if (pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) ||
 	    !(child->output = fdopen(out[0], "r")))
 		code = errno;
 	else
-		code = _spawn(&child->pid, words, flags, in[0], out[1]);
+		code = _spawn(child, words, flags, in[0], out[1]);
 	sres_close(&in[0]);
 	sres_close(&out[1]);
 	if (code || !(flags & SRES_CHILD_HOLD_STDIN))
@@ -61,6 +66,7 @@ extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 	child->input = in[1];
 	if (!code)
 		return 0;
+	sres_close(&child->stderr_file);
 	if (child->output)
 		fclose(child->output);
 	else
@@ -68,6 +74,19 @@ extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 	child->output = NULL;
 	return sres_fail(err, code, "cannot run %s: %s", words->at[0],
 			 strerror(code));
+}
+
+extern int sres_child_start_line(sres_child_t *child, char *line, int flags,
+				 sres_error_t *err)
+{
+	sres_names_t words = { 0 };
+	int rc;
+
+	sres_names_split(&words, line, " ");
+	rc = sres_child_start(child, &words, flags, err);
+	sres_names_free(&words);
+	free(line);
+	return rc;
 }
 
 extern int sres_child_wait(sres_child_t *child)
@@ -80,5 +99,9 @@ extern int sres_child_wait(sres_child_t *child)
 	fclose(child->output);
 	child->output = NULL;
 	TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+	if ((child->stderr_file >= 0) &&
+	    !lseek(child->stderr_file, 0, SEEK_SET))
+		child->messages = sres_read_all(child->stderr_file, true);
+	sres_close(&child->stderr_file);
 	return status;
 }
