@@ -21,6 +21,7 @@ libbase_a_SOURCES = \
 	base/fields.c base/fields.h \
 	base/file.c base/file.h \
 	base/json.c base/json.h \
+	base/json_lines.c base/json_lines.h \
 	base/memory.c base/memory.h \
 	base/text.c base/text.h \
 	base/thread.c base/thread.h \

@@ -69,8 +69,12 @@ static int _read_query(const sres_args_t *args, sres_history_t *history)
 	history->limit = limit;
 	if (!sort && sres_flag(args, "beside"))
 		history->sort_by = SRES_SORT_BESIDE;
-	if (users)
-		sres_names_split(&history->users, users, ",");
+	if (users) {
+		char *as_logged = sres_as_utf8(users, SRES_WHOLE_TEXT);
+
+		sres_names_split(&history->users, as_logged, ",");
+		free(as_logged);
+	}
 	if (nodes)
 		sres_hosts_expand(nodes, &history->nodes);
 	if ((users && !history->users.count) ||

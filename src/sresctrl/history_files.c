@@ -207,9 +207,16 @@ static int _scan_file(const char *path,
 	if (bad_lines.count)
 		sres_notice(notices, SRES_NOTICE_WARNING,
 			    "%s: skipped %" PRIu64
-			    " torn line%s, the first at line %" PRIu64,
+			    " damaged line%s, the first at line %" PRIu64
+			    ": %s",
 			    path, bad_lines.count,
-			    (bad_lines.count == 1) ? "" : "s", bad_lines.first);
+			    (bad_lines.count == 1) ? "" : "s", bad_lines.first,
+			    bad_lines.damage.text);
+	if (bad_lines.first_not_utf8)
+		sres_notice(notices, SRES_NOTICE_WARNING,
+			    "%s: line %" PRIu64
+			    " is not UTF-8; such bytes are shown as \\xNN",
+			    path, bad_lines.first_not_utf8);
 	*skipped += bad_lines.count;
 	return SRES_EXIT_OK;
 }

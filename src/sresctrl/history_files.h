@@ -12,7 +12,7 @@ extern int sres_history_find_files(const sres_args_t *args,
 				   sres_names_t *files,
 				   sres_notices_t *notices);
 
-/* As sres_log_scan(). It adds the torn lines to *skipped, and to notices. */
+/* As sres_log_scan(). It adds damaged lines to *skipped, and to notices. */
 extern int sres_history_scan(const sres_names_t *files,
 			     void (*visit)(void *context, json_object *record),
 			     void *context, uint64_t *skipped,

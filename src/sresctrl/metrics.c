@@ -33,6 +33,20 @@ static void _read_steps(sres_metrics_t *metrics)
 	}
 }
 
+/* Anybody can read metrics. A slurmd that has not said may have PrivateData. */
+static void _find_public_nodes(const char *root, sres_metrics_t *metrics)
+{
+	sres_vec_for_each (node, &metrics->snapshot.nodes) {
+		sres_slurmd_health_t slurmd = { 0 };
+
+		if (!sres_ledger_read(root, &sres_health_records, node->node,
+				      &slurmd, NULL) &&
+		    slurmd.jobs_are_public)
+			sres_names_add(&metrics->public_nodes, node->node);
+		sres_fields_free(sres_health_records.fields, &slurmd);
+	}
+}
+
 /* The totals are kept in the ledger of a running node, which needs root. */
 static void _read_domains(const sres_args_t *args, sres_metrics_t *metrics)
 {
@@ -132,6 +146,7 @@ static int _run(const sres_args_t *args)
 		status = sres_print_error("%s", err.text);
 	} else if (!(status = _read_ports(args, &metrics))) {
 		sres_faults_find(args, &metrics.faults);
+		_find_public_nodes(args->root, &metrics);
 		_read_steps(&metrics);
 		if (format == sres_metrics_prometheus)
 			_read_domains(args, &metrics);
@@ -144,6 +159,7 @@ static int _run(const sres_args_t *args)
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
 	sres_vec_free(&metrics.domains);
+	sres_names_free(&metrics.public_nodes);
 	sres_faults_free(&metrics.faults);
 	sres_snapshot_free(&metrics.snapshot);
 	return status;

@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
 	sres_snapshot_t snapshot;
 	sres_faults_t faults;
+	sres_names_t
+		public_nodes; /* whose steps' users and classes are named */
 	SRES_VEC(sres_step_reading_t) readings;
 	SRES_VEC(sres_domain_reading_t) domains;
 	sres_ib_ports_t ports;

@@ -179,14 +179,26 @@ static void _add_step_labels(writer_t *writer, const sres_snapshot_step_t *step,
 		sres_append(&writer->labels, ",domain=\"%" PRIu64 "\"", domain);
 }
 
+/* Only the root group and the numbered ones are not named after a class. */
+static bool _may_name_class(const sres_group_t *group)
+{
+	return *group->name &&
+	       !sres_starts_with(group->name, SRES_TEMPORARY_PREFIX);
+}
+
 static void _write_steps(writer_t *writer, const sres_metrics_t *metrics)
 {
 	_begin_metric(writer, "step_info", "A live step.");
 	sres_vec_for_each (step, &metrics->snapshot.steps) {
+		bool public = sres_names_has(&metrics->public_nodes,
+					     step->record->id.node);
+
 		_add_step_labels(writer, step, SRES_UNKNOWN);
-		_add_label(writer, "user", step->user);
-		_add_label(writer, "class", step->record->class);
-		if (step->group)
+		if (public) {
+			_add_label(writer, "user", step->user);
+			_add_label(writer, "class", step->record->class);
+		}
+		if (step->group && (public || !_may_name_class(step->group)))
 			_add_label(writer, "group",
 				   sres_group_label(step->group->name));
 		_write_sample(writer, 1);

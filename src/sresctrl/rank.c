@@ -41,11 +41,11 @@ static const sres_column_t columns[] = {
 
 static const sres_table_t table = { "Groups", columns };
 
-/* Times are core-seconds. A cluster's bytes outgrow 64 bits in a year. */
+/* Times are core-seconds. */
 typedef struct {
 	char *name;
 	uint64_t jobs;
-	double bytes;
+	long double bytes; /* exact up to 2^64, which a cluster outgrows */
 	double time;
 	double measured; /* the part of the time whose traffic is known */
 	double judged; /* the part that is known to be crowded or not */
@@ -100,7 +100,7 @@ static void _add_node(group_t *group, const sres_acct_job_t *job,
 	group->time += time;
 	if (node->figures[SRES_ACCT_BYTES] == SRES_UNKNOWN)
 		return;
-	group->bytes += (double) node->figures[SRES_ACCT_BYTES];
+	group->bytes += node->figures[SRES_ACCT_BYTES];
 	group->measured += time;
 	if (verdict && (sres_saturated_share(node) >= 0))
 		group->judged += time;
@@ -144,11 +144,8 @@ static void _put_group(json_object *row, const group_t *group, bool json)
 	if (group->measured > 0)
 		sres_json_put_u64(row, "core_bytes_per_second",
 				  (uint64_t) (group->bytes / group->measured));
-	if (group->bytes >= (double) INT64_MAX)
-		sres_json_put(row, "memory_bytes",
-			      json_object_new_double(group->bytes));
-	else if ((group->measured > 0) || (group->bytes > 0))
-		sres_json_put_u64(row, "memory_bytes", (uint64_t) group->bytes);
+	if ((group->measured > 0) || (group->bytes > 0))
+		sres_json_put_decimal(row, "memory_bytes", group->bytes, 0);
 	sres_json_put_u64(row, "jobs", group->jobs);
 	_put_hours(row, "core_hours", group->time, json);
 	if (group->judged > 0)

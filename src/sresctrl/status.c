@@ -196,8 +196,10 @@ static int _show(const sres_args_t *args, const sres_job_ids_t *jobs,
 	sres_status_ways(&snapshot, sres_json_put_array(answer, "ways"));
 	sres_snapshot_free(&snapshot);
 
-	if (args->json) {
-		puts(sres_json_text(answer, !watch));
+	if (args->json && watch) {
+		sres_print_json_line(answer);
+	} else if (args->json) {
+		sres_print_json(answer);
 	} else {
 		if (watch)
 			fputs(isatty(STDOUT_FILENO) ? CLEAR_SCREEN : "\n",

@@ -86,6 +86,24 @@ assert_sacct_is_exact() {
 		.batch.memory_bytes > 0 and .["0"].memory_bytes > 0' --slurp
 }
 
+@test "a job whose names are in any script gets its class, and is in the history" {
+	local name=$'mod\xc3\xa8le "2"\n\xe8' job
+
+	sacctmgr --quiet --immediate <<<$'add account física\nadd qos 急\nadd user alice account=física qos=急'
+	scontrol create PartitionName=größe Nodes=node1
+	use_usage_log 'classes: [{name: low, max_cache: 25%}]' \
+		'rules: [{when: {account: física, qos: 急, partition: größe}, class: low}]'
+	job=$(as alice sbatch --parsable --job-name="$name" --account=física --qos=急 --partition=größe \
+		--resctrl=$'max_cache=2\xc2\xa0ways' --output=/tmp/names --wrap 'srun printenv SLURM_RESCTRL_CLASS')
+	wait_for has_records "$job" 2
+	assert_equal "$(</tmp/names)" low
+	run -0 sresctrl history --json --job="$job"
+	assert_json "$output" '.skipped_lines == 0 and (.records | length == 2 and all(
+		[.job_name, .account, .partition, .class, .limits.asked.job] ==
+		["modèle \"2\"\n\\xe8", "física", "größe", "low", "max_cache=2ways"]))'
+	assert_lacks "$(slurmd_log)" 'cannot understand'
+}
+
 @test "--profile=network gets a series of the step's memory traffic" {
 	local job series
 

@@ -76,7 +76,7 @@ port_series() {
 	assert_contains "$output" "_step_bandwidth_limit_ratio{$step,domain=\"0\"} 0.3"
 	assert_contains "$output" 'slurm_resctrl_infiniband_state{port="rxe0:1"} 4'
 	assert_contains "$output" 'node="a\"b\\c \\x1b[2J\\xff"'
-	assert_lacks "$(as bob sresctrl metrics)" alice
+	assert_omits alice as bob sresctrl metrics
 
 	run_collectd ours infiniband-rxe0:1/ib_state <<-END
 		LoadPlugin exec
@@ -116,7 +116,7 @@ series() {
 	sresctrl metrics --output="$dir/after"
 	promtool check metrics <"$dir/after"
 	assert_matches "$(<"$dir/after")" 'domain_memory_bytes_total.domain="0". [1-9][0-9]{8}'
-	assert_lacks "$(as bob sresctrl metrics)" domain_memory_bytes_total
+	assert_omits domain_memory_bytes_total as bob sresctrl metrics
 
 	series "$dir/before" "$dir/after" >"$dir/series"
 	jq --slurpfile series "$dir/series" --arg rules "$PWD/etc/slurm-resctrl.alerts.yml" '{
@@ -139,4 +139,14 @@ series() {
 	while read -r name; do
 		assert_contains "$output" "# TYPE $name "
 	done < <(grep -oE 'slurm_resctrl_[a-z_]+' etc/slurm-resctrl.alerts.yml)
+}
+
+@test "under PrivateData=jobs, the metrics name no user and no class" {
+	write_config <<<'{classes: [{name: secret, max_cache: 25%}], rules: [{class: secret}]}'
+	use_slurm_conf PrivateData=jobs
+	start_job held -w node1
+	run -0 sresctrl metrics
+	assert_contains "$output" "_step_info{job_id=\"${JOB[held]}\",step=\"0\",node=\"node1\"} 1"
+	assert_lacks "$output" alice
+	assert_lacks "$output" secret
 }

@@ -5,7 +5,8 @@ AUTOMAKE_OPTIONS = foreign subdir-objects
 include $(top_srcdir)/src/resctrl/link.am
 include $(top_srcdir)/testsuite/unit/world.am
 
-AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_CHECK_CFLAGS)
+AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_CHECK_CFLAGS) \
+	-DSRESCTRL='"$(abs_top_builddir)/src/sresctrl/sresctrl"'
 AM_CFLAGS = $(SRES_CFLAGS)
 ARFLAGS = cr
 LDADD = libharness.a $(SRES_ARCHIVES) $(SRES_LIBS) $(SRES_CHECK_LIBS)
@@ -36,7 +37,6 @@ gpu_test_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DFAKE_NVML='"$(abs_builddir)/.libs/fake_nvml.so"'
 
 sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
-	-DSRESCTRL='"$(abs_top_builddir)/src/sresctrl/sresctrl"' \
 	-DEXAMPLE='"$(abs_top_srcdir)/etc/resctrl.yaml.example"'
 
 # With flags of its own, its objects do not clash with the command's.
@@ -62,6 +62,7 @@ check_PROGRAMS = \
 	interference_test \
 	resctrl_test \
 	history_test \
+	names_test \
 	infiniband_test \
 	usage_test \
 	config_test \

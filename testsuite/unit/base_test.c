@@ -86,17 +86,52 @@ START_TEST(amounts_in_words)
 }
 END_TEST
 
+static const struct {
+	const char *name;
+	const char *printable;
+	const char *json;
+} names[] = {
+	{ "mod\xc3\xa8le", "mod\xc3\xa8le", "mod\xc3\xa8le" },
+	{ "\xe6\xa8\xa1\xf0\x9f\xa7\xac", "\xe6\xa8\xa1\xf0\x9f\xa7\xac",
+	  "\xe6\xa8\xa1\xf0\x9f\xa7\xac" },
+	{ "mod\xe8le", "mod\\xe8le", "mod\\\\xe8le" },
+	{ "\xc0\x80\xed\xa0\x80", "\\xc0\\x80\\xed\\xa0\\x80",
+	  "\\\\xc0\\\\x80\\\\xed\\\\xa0\\\\x80" },
+	{ "\"\n\033[2J", "\"\\x0a\\x1b[2J", "\\\"\\n\\u001b[2J" },
+	{ "\xc2\x9b\x7f", "\\xc2\\x9b\\x7f", "\\u009b\\u007f" },
+	{ "\xe2\x80\xa8", "\\xe2\\x80\\xa8", "\\u2028" },
+};
+
 START_TEST(foreign_text_stays_text)
 {
-	json_object *object = json_object_new_object();
+	json_object *string = json_object_new_string(names[_i].name);
+	char *quoted = sres_format("\"%s\"", names[_i].json);
 
+	assert_takes(sres_printable(names[_i].name, 99), names[_i].printable);
+	assert_takes(sres_json_text(string, false), quoted);
+	json_object_put(string);
+	free(quoted);
+}
+END_TEST
+
+START_TEST(text_is_cut_between_characters)
+{
 	assert_takes(sres_printable("a\033[2J\nb", 6), "a\\x1b[2J\\x0a...");
-	sres_json_put_string(object, "k", "\"\n\xc3\xa9\xff\xc0\x80");
-	ck_assert_str_eq(sres_json_text(object, false),
-			 "{\"k\":\"\\\"\\n\xc3\xa9???\"}");
+	assert_takes(sres_printable("a\xc3\xa9z", 2), "a...");
+	assert_takes(sres_printable("a\xc3\xa9", 3), "a\xc3\xa9");
+}
+END_TEST
+
+START_TEST(only_one_whole_object_is_parsed)
+{
+	json_object *object = sres_json_parse(" {} \r\n", NULL);
+
+	ck_assert_ptr_nonnull(object);
 	json_object_put(object);
 	ck_assert_ptr_null(sres_json_parse("{\"k\":1", NULL));
 	ck_assert_ptr_null(sres_json_parse("{}{}", NULL));
+	ck_assert_ptr_null(sres_json_parse("{} x", NULL));
+	ck_assert_ptr_null(sres_json_parse("[]", NULL));
 }
 END_TEST
 
@@ -145,7 +180,9 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, cpu_lists, lists);
 	add_table_test(tests, whole_numbers, numbers);
 	add_table_test(tests, amounts_in_words, amounts);
-	tcase_add_test(tests, foreign_text_stays_text);
+	add_table_test(tests, foreign_text_stays_text, names);
+	tcase_add_test(tests, text_is_cut_between_characters);
+	tcase_add_test(tests, only_one_whole_object_is_parsed);
 	tcase_add_test(tests, files);
 	tcase_add_test(tests, a_write_to_a_full_pipe_ends_at_its_deadline);
 }

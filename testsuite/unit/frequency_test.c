@@ -202,7 +202,7 @@ START_TEST(the_record_of_a_step)
 
 	_ask("1", "low");
 	given = sres_frequency_given(&frequency);
-	ck_assert_str_eq(sres_json_text(given, false),
+	ck_assert_str_eq(sres_json_bytes(given),
 			 "[{\"cpus\":\"1\",\"driver\":\"acpi-cpufreq\","
 			 "\"governor\":\"userspace\",\"min_khz\":1200000,"
 			 "\"max_khz\":1200000}]");

@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
@@ -63,6 +64,27 @@ extern void tree_link(const char *target, const char *fmt, ...)
 	va_end(args);
 	ck_assert_int_eq(symlink(target, path), 0);
 	free(path);
+}
+
+extern char *tree_run(int status, const char *fmt, ...)
+{
+	char *line, *output;
+	va_list args;
+	FILE *pipe;
+	int ended;
+
+	va_start(args, fmt);
+	line = sres_vformat(fmt, args);
+	va_end(args);
+	ck_assert(!chdir(tree_root()) && !setenv("SRESCTRL", SRESCTRL, 1));
+	pipe = popen(line, "r"); /* NOLINT(cert-env33-c) */
+	ck_assert_ptr_nonnull(pipe);
+	ck_assert_ptr_nonnull(output = sres_read_all(fileno(pipe), false));
+	ended = pclose(pipe);
+	ck_assert_msg(WIFEXITED(ended) && (WEXITSTATUS(ended) == status),
+		      "%s ended with 0x%x: %.1000s", line, ended, output);
+	free(line);
+	return output;
 }
 
 static int _remove(const char *path, const struct stat *status, int type,

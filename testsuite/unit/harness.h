@@ -36,6 +36,12 @@ extern void tree_remove(void);
 /* Writes a file in it, with its directories. The path begins with a slash. */
 extern void tree_put(const char *text, const char *fmt, ...) SRES_PRINTF(2, 3);
 
+/*
+ * Runs a line of the shell in it, where $SRESCTRL is the built command. Returns
+ * its standard output, which the caller frees. It must end with that status.
+ */
+extern char *tree_run(int status, const char *fmt, ...) SRES_PRINTF(2, 3);
+
 /* Makes a symbolic link in it. */
 extern void tree_link(const char *target, const char *fmt, ...)
 	SRES_PRINTF(2, 3);

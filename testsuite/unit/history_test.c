@@ -184,35 +184,182 @@ START_TEST(only_a_plain_file_is_written)
 }
 END_TEST
 
+#define RECORD(more) \
+	"{\"job\":1,\"step\":\"0\",\"node\":\"n\",\"start\":1,\"end\":2" more \
+	"}"
+#define GIVEN(limits) \
+	RECORD(",\"limits\":{\"enforced\":false,\"given\":{" limits "}}")
+#define SOUND RECORD(",\"user\":\"ren\xc3\xa9\"")
+
 static const struct {
-	const char *text;
-	time_t when; /* 0 if it is refused */
-} times[] = {
-	{ "now", 1000000 },
-	{ "90m", 994600 },
-	{ "7d", 395200 },
-	{ "@12345", 12345 },
-	{ "1970-01-02", 86400 },
-	{ "1970-01-02T01:00", 90000 },
-	{ "1970-01-02 01:00:05", 90005 },
-	{ "2026-02-30", 0 },
-	{ "12", 0 },
-	{ "12hours", 0 },
-	{ "", 0 },
+	const char *line;
+	const char *cause;
+} damaged[] = {
+	{ GIVEN("\"cache\":[{\"ways\":1}]"), "\"domain\" is missing" },
+	{ GIVEN("\"bandwidth\":[{\"percent\":10}]"), "\"domain\" is missing" },
+	{ GIVEN("\"other\":[{\"resource\":\"L2\",\"domain\":2147483647}]"),
+	  "\"domain\"" },
+	{ GIVEN("\"cache\":[null]"), "\"domain\"" },
+	{ GIVEN("\"cache\":7"), "\"cache\"" },
+	{ RECORD(",\"memory_bytes\":-5"), "\"memory_bytes\"" },
+	{ RECORD(",\"memory_bytes\":99999999999999999999"),
+	  "\"memory_bytes\"" },
+	{ RECORD(",\"memory_bytes\":\"5\""), "\"memory_bytes\"" },
+	{ RECORD(",\"domains\":[3]"), "\"id\"" },
+	{ RECORD(",\"version\":2"), "\"version\"" },
+	{ RECORD(",\"new\":[NaN]"), "not finite" },
+	{ RECORD("") RECORD(""), "more follows it" },
 };
 
-START_TEST(times_in_words)
+START_TEST(a_damaged_record_is_skipped_and_counted)
 {
-	time_t when = 0;
-	sres_error_t err;
+	char *log = sres_format("%s\n" SOUND "\n", damaged[_i].line), *output;
 
-	setenv("TZ", "UTC", 1);
-	if (sres_history_parse_time(times[_i].text, 1000000, &when, &err)) {
-		ck_assert_int_eq(times[_i].when, 0);
-		assert_contains(err.text, "is not a time");
-	} else {
-		ck_assert_int_eq(when, times[_i].when);
+	tree_put(log, "/log");
+	output = tree_run(0, "$SRESCTRL history log 2>&1");
+	assert_contains(output, "ren\xc3\xa9");
+	assert_contains(output,
+			"skipped 1 damaged line, the first at line 1: ");
+	assert_contains(output, damaged[_i].cause);
+	free(output);
+	free(log);
+}
+END_TEST
+
+static const struct {
+	const char *part;
+	int count;
+	const char *expected;
+} large[] = {
+	{ "{},", 1300000, "line 1: more than 131072 values" },
+	{ "      ", 700000, "line 1: longer than 4 MiB" },
+	{ "\"{[,\\\",,,\",", 100000, "\"matched\": 2" },
+};
+
+START_TEST(a_line_past_the_limits_is_not_parsed)
+{
+	FILE *file = fopen(_path(), "we");
+	char *output;
+
+	ck_assert_ptr_nonnull(file);
+	fputs("{\"new\":[", file);
+	for (int i = 0; i < large[_i].count; i++)
+		fputs(large[_i].part, file);
+	fprintf(file, "0],%s\n%s\n", &SOUND[1], SOUND);
+	ck_assert(!fclose(file));
+	output = tree_run(0, "$SRESCTRL history --json log 2>&1");
+	assert_contains(output, large[_i].expected);
+	free(output);
+}
+END_TEST
+
+static const char *const saved[] = {
+	"\xef\xbb\xbf" SOUND "\n" SOUND "\n",
+	SOUND "\r\n" SOUND "\r\n\r\n",
+	SOUND "\r" SOUND "\r",
+	"\n \t\n  " SOUND " \n\n" SOUND,
+	SOUND "\n\xef\xbb\xbf" SOUND "\n",
+};
+
+START_TEST(a_log_reads_the_same_however_it_was_saved)
+{
+	char *expected;
+
+	tree_put(SOUND "\n" SOUND "\n", "/log");
+	expected = tree_run(0, "$SRESCTRL history --json log 2>&1");
+	assert_contains(expected, "\"matched\": 2");
+	tree_put(saved[_i], "/log");
+	assert_takes(tree_run(0, "$SRESCTRL history --json log 2>&1"),
+		     expected);
+	free(expected);
+}
+END_TEST
+
+START_TEST(another_encoding_is_named)
+{
+	char *output;
+
+	tree_put(SOUND "\n", "/log");
+	output = tree_run(
+		1, "iconv -f utf8 -t utf16 log | $SRESCTRL history - 2>&1");
+	assert_contains(output, "it is in UTF-16");
+	free(output);
+	output = tree_run(
+		0, "iconv -f utf8 -t latin1 log | $SRESCTRL history - 2>&1");
+	assert_contains(output, "ren\\xe9");
+	assert_contains(output, "line 1 is not UTF-8");
+	free(output);
+}
+END_TEST
+
+/* Central Europe's, which needs no file. The clocks go back on October 25. */
+#define ZONE "TZ=CET-1CEST,M3.5.0,M10.5.0/3"
+
+/* When each of the jobs 1 to 7 ran, for one second. */
+static const time_t moments[] = {
+	1792879199, /* 2026-10-24T23:59:59 */
+	1792879200, /* 2026-10-25T00:00:00 */
+	1792888200, /* 2026-10-25T02:30:00, in summer time */
+	1792891800, /* 2026-10-25T02:30:00 again */
+	1792969199, /* 2026-10-25T23:59:59 */
+	1792969200, /* 2026-10-26T00:00:00 */
+	0, /* two hours ago */
+};
+
+static const struct {
+	const char *options;
+	const char *jobs; /* NULL if the time is refused */
+	const char *cause;
+} periods[] = {
+	{ "--since 2026-10-25 --until 2026-10-25", .jobs = "2 3 4 5" },
+	{ "--since 10/25/26 --until 10/25/26", .jobs = "2 3 4 5" },
+	{ "--since 2026-10-24 --until 2026-10-25T00:00", .jobs = "1 2" },
+	{ "--since '2026-10-25 23:59:59' --until @1792969200", .jobs = "5 6" },
+	{ "--since 2026-10-25T02:30+01:00 --until 2026-10-25T01:30Z",
+	  .jobs = "4" },
+	{ "--since 3h --until 90m", .jobs = "7" },
+	{ "--since now-3hours --until now", .jobs = "7" },
+	{ "--since 3h --until today", .jobs = "7" },
+	{ "--since 2026-10-25T02:30", .cause = "comes twice" },
+	{ "--until 10/25/26-02:30", .cause = "comes twice" },
+	{ "--since 26-12-30", .cause = "more than one date" },
+	{ "--since 01/02", .cause = "more than one date" },
+	{ "--since 01.02.26", .cause = "more than one date" },
+	{ "--since 2026-02-30", .cause = "is not a time" },
+	{ "--since 02/30/26", .cause = "is not a time" },
+	{ "--since 2026-10-25T", .cause = "is not a time" },
+	{ "--since 12", .cause = "is not a time" },
+	{ "--since 12hours", .cause = "is not a time" },
+	{ "--since ''", .cause = "is not a time" },
+};
+
+START_TEST(a_time_has_one_meaning_or_is_refused)
+{
+	char *log = NULL, *output;
+
+	for (size_t i = 0; i < SRES_COUNT(moments); i++) {
+		intmax_t when = moments[i] ? moments[i] : (time(NULL) - 7200);
+
+		sres_append(
+			&log,
+			"{\"job\":%zu,\"step\":\"0\",\"node\":\"n\",\"start\":%jd,\"end\":%jd}\n",
+			i + 1, when, when);
 	}
+	tree_put(log, "/log");
+	output = tree_run(periods[_i].jobs ? 0 : 2,
+			  ZONE " $SRESCTRL history log %s >found 2>&1",
+			  periods[_i].options);
+	free(output);
+	if (periods[_i].jobs) {
+		assert_takes(
+			tree_run(0, "echo $(awk 'NR > 1 { print $1 }' found)"),
+			periods[_i].jobs);
+	} else {
+		output = tree_run(0, "cat found");
+		assert_contains(output, periods[_i].cause);
+		free(output);
+	}
+	free(log);
 }
 END_TEST
 
@@ -223,5 +370,9 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, writers_do_not_mix);
 	tcase_add_test(tests, a_failed_write_leaves_no_part);
 	tcase_add_test(tests, only_a_plain_file_is_written);
-	add_table_test(tests, times_in_words, times);
+	add_table_test(tests, a_damaged_record_is_skipped_and_counted, damaged);
+	add_table_test(tests, a_line_past_the_limits_is_not_parsed, large);
+	add_table_test(tests, a_log_reads_the_same_however_it_was_saved, saved);
+	tcase_add_test(tests, another_encoding_is_named);
+	add_table_test(tests, a_time_has_one_meaning_or_is_refused, periods);
 }

@@ -214,8 +214,8 @@ START_TEST(a_step_gets_the_rise)
 	ck_assert(sres_json_get_bool(port, "shared", NULL));
 	ck_assert_uint_eq(sres_figure_get(port, "tx_bytes"), 4000);
 	ck_assert_uint_eq(sres_figure_get(port, "errors"), 3);
-	assert_contains(sres_json_text(port, false), "\"rx_bytes\":null");
-	assert_contains(sres_json_text(port, false),
+	assert_contains(sres_json_bytes(port), "\"rx_bytes\":null");
+	assert_contains(sres_json_bytes(port),
 			"\"saturated\":[\"tx_wait_ticks\"]");
 	json_object_put(record);
 	sres_fabric_free(&fabric);

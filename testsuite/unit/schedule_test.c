@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading GRES, features and the learned table; see also submit.bats. */
 
+#include <unistd.h>
+
 #include "src/resctrl/model/gres.h"
 #include "src/resctrl/schedule/learned.h"
 #include "src/resctrl/schedule/offer.h"
@@ -57,7 +59,7 @@ START_TEST(a_learned_table_keeps_any_name)
 	sres_learned_t table = { needs, SRES_COUNT(needs) };
 	char *path = sres_format("%s/table", tree_root());
 
-	ck_assert_int_eq(sres_learned_write(path, &table, NULL), 0);
+	ck_assert_int_eq(sres_learned_write(path, &table, geteuid(), NULL), 0);
 	ck_assert_int_eq(sres_learned_read(path, &table, NULL), 0);
 	ck_assert_uint_eq(sres_learned_find(&table, 7, "z"), 100);
 	ck_assert_uint_eq(sres_learned_find(&table, 7, "a\n\"|\x1b"), 200);
@@ -79,6 +81,9 @@ static const char *const damaged[] = {
 	"{\"version\":1,\"names\":2}\n" NEED,
 	"{\"version\":1,\"names\":2}\n" NEED "{\"uid\":7,\"name\":\"y\"}\n",
 	"{\"version\":1,\"names\":2}\n" NEED "{\"uid\":7,\"na",
+	"{\"version\":1,\"names\":1}\n" NEED NEED,
+	"{\"version\":1,\"names\":1}\n{\"uid\":7,\"name\":\"\xe9\",\"core_bytes_per_second\":5}",
+	"\xff\xfe{",
 };
 
 START_TEST(a_damaged_table_has_no_needs)
@@ -95,10 +100,30 @@ START_TEST(a_damaged_table_has_no_needs)
 }
 END_TEST
 
+static const char *const saved[] = {
+	"\xef\xbb\xbf{\"version\":1,\"names\":1}\r\n" NEED "\r\n",
+	"\n{ \"names\": 1, \"version\": 1 }\r\r" NEED "\n \n",
+};
+
+START_TEST(a_table_reads_the_same_however_it_was_saved)
+{
+	char *path = sres_format("%s/table", tree_root());
+	sres_learned_t table;
+
+	tree_put(saved[_i], "/table");
+	ck_assert_int_eq(sres_learned_read(path, &table, NULL), 0);
+	ck_assert_uint_eq(sres_learned_find(&table, 7, "z"), 5);
+	sres_learned_free(&table);
+	free(path);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, gres_are_counted_in_every_spelling, lists);
 	add_table_test(tests, only_a_whole_feature_gives_the_cache, features);
 	tcase_add_test(tests, a_learned_table_keeps_any_name);
 	add_table_test(tests, a_damaged_table_has_no_needs, damaged);
+	add_table_test(tests, a_table_reads_the_same_however_it_was_saved,
+		       saved);
 }

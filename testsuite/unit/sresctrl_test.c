@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the built sresctrl's info, check and plan, on copied nodes. */
 
-#include <stdio.h>
-#include <sys/wait.h>
-
 #include "src/resctrl/base/json.h"
 #include "testsuite/unit/harness.h"
 
@@ -13,24 +10,17 @@
 
 static char output[16384];
 
-/* Returns the exit status. Runs of spaces in the output become one. */
-static int _run(const char *words)
+/* Runs of spaces in the output become one. */
+static void _run(int status, const char *words)
 {
-	char *line = sres_format("cd '%s' && '%s' %s 2>&1", tree_root(),
-				 SRESCTRL, words);
-	FILE *pipe = popen(line, "r"); /* NOLINT(cert-env33-c) */
+	char *text = tree_run(status, "$SRESCTRL %s 2>&1", words);
 	size_t used = 0;
-	int status;
 
-	ck_assert_ptr_nonnull(pipe);
-	for (int c; ((c = fgetc(pipe)) != EOF) && (used < sizeof(output) - 1);)
-		if ((c != ' ') || !used || (output[used - 1] != ' '))
-			output[used++] = (char) c;
+	for (const char *c = text; *c && (used < sizeof(output) - 1); c++)
+		if ((*c != ' ') || !used || (output[used - 1] != ' '))
+			output[used++] = *c;
 	output[used] = '\0';
-	status = pclose(pipe);
-	free(line);
-	ck_assert(WIFEXITED(status));
-	return WEXITSTATUS(status);
+	free(text);
 }
 
 static void _put_bandwidth(bool amd)
@@ -108,7 +98,7 @@ START_TEST(info_explains_a_node_that_offers_nothing)
 	}
 	if (reasons[_i].file)
 		tree_put(reasons[_i].text, "%s", reasons[_i].file);
-	ck_assert_int_eq(_run("info --root ."), 0);
+	_run(0, "info --root .");
 	assert_contains(output, reasons[_i].expected);
 }
 END_TEST
@@ -118,7 +108,7 @@ START_TEST(info_trusts_the_kernel_over_the_flags)
 	tree_put(XEON_FLAGS, "/proc/cpuinfo");
 	tree_put("MB:0=100\n", RESCTRL "/schemata");
 	_put_bandwidth(false);
-	ck_assert_int_eq(_run("info --root ."), 0);
+	_run(0, "info --root .");
 	assert_contains(output, "MB 1 4 percent 10 100 10");
 	assert_contains(output, "boot with rdt=l3cat,cmt on");
 }
@@ -129,9 +119,9 @@ START_TEST(plan_tells_of_a_group_that_owns_the_cpus)
 	_put_node(false);
 	tree_put("L3:0=1;1=1\n", RESCTRL "/COS1/schemata");
 	tree_put("0-1\n", RESCTRL "/COS1/cpus_list");
-	ck_assert_int_eq(_run("plan --root . --cpu-list 1"), 0);
+	_run(0, "plan --root . --cpu-list 1");
 	assert_contains(output, "that own its CPUs: COS1\n");
-	ck_assert_int_eq(_run("plan --root . --cpu-list 2"), 0);
+	_run(0, "plan --root . --cpu-list 2");
 	ck_assert_ptr_null(strstr(output, "COS1"));
 }
 END_TEST
@@ -143,7 +133,7 @@ START_TEST(plan_names_a_whole_cache_and_raw_limits)
 		 RESCTRL "/schemata");
 	tree_put("ff", RESCTRL "/info/L2/cbm_mask");
 	tree_put("4", RESCTRL "/info/L2/num_closids");
-	ck_assert_int_eq(_run("plan --root . --cpus 5"), 0);
+	_run(0, "plan --root . --cpus 5");
 	assert_contains(
 		output,
 		"Limits: the whole cache to itself (12MiB) in domain 0, 24MiB in all\n");
@@ -151,11 +141,11 @@ START_TEST(plan_names_a_whole_cache_and_raw_limits)
 	tree_put(
 		"classes: [{name: a, schemata: 'L2:0=3'}]\nrules: [{class: a}]",
 		"/c.yaml");
-	ck_assert_int_eq(_run("plan --root . --config c.yaml"), 0);
+	_run(0, "plan --root . --config c.yaml");
 	assert_contains(output, "Limits: 2 L2 ways in domain 0\n");
 
 	/* With every CPU it is alone, and so has no ceiling. */
-	ck_assert_int_eq(_run("plan --root . --config c.yaml --cpus 8"), 0);
+	_run(0, "plan --root . --config c.yaml --cpus 8");
 	assert_contains(output, "L2:0=ff\n");
 }
 END_TEST
@@ -167,19 +157,19 @@ START_TEST(info_names_who_has_all_the_ids)
 	_put_node(false);
 	tree_put("L3:0=f;1=f\n", RESCTRL "/COS1/schemata");
 	tree_put("L3:0=f;1=f\n", RESCTRL "/COS2/schemata");
-	ck_assert_int_eq(_run("info --root ."), 0);
+	_run(0, "info --root .");
 	assert_contains(output, "Control groups: 3\n free: 1\n");
 	assert_contains(output, "L3 2 16 way 1 12 1 1MiB fff c00 no");
 	assert_contains(output, "1 1 12MiB 4-7");
 	ck_assert_ptr_null(strstr(output, "Problem"));
 
 	tree_put("L3:0=f;1=f\n", RESCTRL "/x\033[2J/schemata");
-	ck_assert_int_eq(_run("info --root ."), 0);
+	_run(0, "info --root .");
 	assert_contains(output,
 			"no step can be limited: COS1, COS2, x\\x1b[2J");
 	assert_contains(output, "pqos makes such groups");
 
-	ck_assert_int_eq(_run("info --root . --json"), 0);
+	_run(0, "info --root . --json");
 	ck_assert_ptr_nonnull(answer = sres_json_parse(output, NULL));
 	ck_assert_str_eq(sres_json_get_string(answer, "node", NULL), "spr07");
 	problems = sres_json_get(answer, "problems", json_type_array, NULL);
@@ -233,8 +223,7 @@ START_TEST(check_goes_by_the_hardware)
 {
 	_put_node(files[_i].amd);
 	tree_put(files[_i].file, "/f");
-	ck_assert_msg(_run("check --root . f") == files[_i].status, "%s",
-		      output);
+	_run(files[_i].status, "check --root . f");
 	assert_contains(output, files[_i].expected);
 }
 END_TEST
@@ -301,7 +290,7 @@ START_TEST(command_lines)
 {
 	_put_node(false);
 	tree_put("8", RESCTRL "/info/MB/num_closids");
-	ck_assert_msg(_run(runs[_i].words) == runs[_i].status, "%s", output);
+	_run(runs[_i].status, runs[_i].words);
 	assert_contains(output, runs[_i].expected);
 }
 END_TEST

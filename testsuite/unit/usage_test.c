@@ -262,7 +262,7 @@ START_TEST(unknown_is_null_and_names_stay_text)
 
 	_setup();
 	record = _record(NULL, "a\"b\n\033[2J");
-	json = sres_json_text(record, false);
+	json = sres_json_bytes(record);
 	assert_contains(json, "\"memory_bytes\":null");
 	assert_contains(json, "\"cache_peak_bytes\":null");
 	ck_assert_ptr_null(strpbrk(json, "\n\033"));

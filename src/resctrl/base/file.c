@@ -15,6 +15,8 @@
 
 #include "src/resctrl/base/clock.h"
 
+#define SAME_OWNER ((uid_t) - 1)
+
 /*
  * Formats the caller's variable arguments into path, a char[PATH_MAX]. A path
  * that is too long becomes "", since a truncated one could name another file.
@@ -190,9 +192,8 @@ extern int sres_write_until(int fd, const char *text, uint64_t deadline)
 	return code ? -1 : 0;
 }
 
-extern int sres_file_replace_locked(const char *path, const void *data,
-				    size_t size, mode_t mode, int *lock,
-				    sres_error_t *err)
+static int _replace(const char *path, const void *data, size_t size,
+		    mode_t mode, uid_t owner, int *lock, sres_error_t *err)
 {
 	const char *slash = strrchr(path, '/');
 	const char *name = slash ? (slash + 1) : path;
@@ -202,6 +203,7 @@ extern int sres_file_replace_locked(const char *path, const void *data,
 	int fd = mkostemp(temporary, O_CLOEXEC), rc = 0;
 
 	if ((fd < 0) || ((mode != 0600) && fchmod(fd, mode)) ||
+	    ((owner != SAME_OWNER) && fchown(fd, owner, (gid_t) -1)) ||
 	    sres_write_all(fd, data, size) ||
 	    (lock && fcntl(fd, F_OFD_SETLK, &whole_file)))
 		rc = sres_fail_errno(err, "cannot write %s", path);
@@ -222,6 +224,20 @@ extern int sres_file_replace_locked(const char *path, const void *data,
 	}
 	free(temporary);
 	return rc;
+}
+
+extern int sres_file_replace_locked(const char *path, const void *data,
+				    size_t size, mode_t mode, int *lock,
+				    sres_error_t *err)
+{
+	return _replace(path, data, size, mode, SAME_OWNER, lock, err);
+}
+
+extern int sres_file_replace_private(const char *path, const void *data,
+				     size_t size, uid_t owner,
+				     sres_error_t *err)
+{
+	return _replace(path, data, size, 0600, owner, NULL, err);
 }
 
 extern int sres_file_replace(const void *data, size_t size, mode_t mode,

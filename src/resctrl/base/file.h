@@ -49,6 +49,11 @@ extern int sres_file_replace_locked(const char *path, const void *data,
 				    size_t size, mode_t mode, int *lock,
 				    sres_error_t *err);
 
+/* The same without a lock, for a file that only its owner may ever read. */
+extern int sres_file_replace_private(const char *path, const void *data,
+				     size_t size, uid_t owner,
+				     sres_error_t *err);
+
 /*
  * Like sres_file_read(), but reads an open file, and sets errno. If regular is
  * set, a short read counts as the end of the file, which saves a system call.

@@ -38,55 +38,20 @@ extern void sres_json_put_u64(json_object *parent, const char *key,
 	sres_json_put(parent, key, json_object_new_int64((int64_t) value));
 }
 
-/* Returns the length of the first UTF-8 character, or 0 if it is invalid. */
-static size_t _character_length(const unsigned char *text)
-{
-	static const uint32_t min_code[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = 0;
-	uint32_t code;
-
-	if (text[0] < 0x80)
-		return 1;
-	while ((text[0] << length) & 0x80)
-		length++;
-	if ((length < 2) || (length > 4))
-		return 0;
-	code = text[0] & (0x7f >> length);
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = (code << 6) | (text[i] & 0x3f);
-	}
-	if ((code < min_code[length]) || (code > 0x10ffff) ||
-	    ((code >= 0xd800) && (code <= 0xdfff)))
-		return 0;
-	return length;
-}
-
 extern void sres_json_put_string(json_object *parent, const char *key,
 				 const char *value)
 {
-	char *valid = sres_strdup(value);
-
-	for (char *next = valid; next && *next;) {
-		size_t length = _character_length((unsigned char *) next);
-
-		if (length)
-			next += length;
-		else
-			*next++ = '?';
-	}
 	sres_json_put(parent, key,
-		      valid ? json_object_new_string(valid) : NULL);
-	free(valid);
+		      value ? json_object_new_string(value) : NULL);
 }
 
 extern void sres_json_put_decimal(json_object *parent, const char *key,
-				  double value, int decimals)
+				  long double value, int decimals)
 {
-	char *text = sres_format("%.*f", decimals, value);
+	char *text = sres_format("%.*Lf", decimals, value);
 
-	sres_json_put(parent, key, json_object_new_double_s(value, text));
+	sres_json_put(parent, key,
+		      json_object_new_double_s((double) value, text));
 	free(text);
 }
 
@@ -117,30 +82,41 @@ extern void sres_json_put_mask(json_object *parent, const char *key,
 	free(text);
 }
 
-extern const char *sres_json_text(json_object *object, bool pretty)
+extern const char *sres_json_bytes(json_object *object)
+{
+	return json_object_to_json_string_ext(object,
+					      JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+extern char *sres_json_text(json_object *object, bool pretty)
 {
 	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
 
 	if (pretty)
 		flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
-	return json_object_to_json_string_ext(object, flags);
+	return sres_printable_json(
+		json_object_to_json_string_ext(object, flags));
 }
 
+/* Not with JSON_TOKENER_STRICT: json-c 0.18 then refuses all but ASCII. */
 extern json_object *sres_json_parse(const char *text, sres_error_t *err)
 {
 	json_tokener *tokener = json_tokener_new();
-	enum json_tokener_error reason;
-	json_object *object;
+	json_object *object = json_tokener_parse_ex(tokener, text, -1);
+	enum json_tokener_error reason = json_tokener_get_error(tokener);
+	const char *problem = NULL;
 
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	object = json_tokener_parse_ex(tokener, text, -1);
-	reason = json_tokener_get_error(tokener);
+	if (reason)
+		problem = json_tokener_error_desc(reason);
+	else if (!json_object_is_type(object, json_type_object))
+		problem = "another type";
+	else if ((size_t) tokener->char_offset < strlen(text))
+		problem = "more follows it";
 	json_tokener_free(tokener);
-	if (json_object_is_type(object, json_type_object))
+	if (!problem)
 		return object;
 	json_object_put(object);
-	sres_fail(err, EINVAL, "not a JSON object (%s)",
-		  reason ? json_tokener_error_desc(reason) : "another type");
+	sres_fail(err, EINVAL, "not a JSON object (%s)", problem);
 	return NULL;
 }
 

@@ -23,9 +23,8 @@ extern void sres_json_put_u64(json_object *parent, const char *key,
 
 /* It is written with so many decimals. */
 extern void sres_json_put_decimal(json_object *parent, const char *key,
-				  double value, int decimals);
+				  long double value, int decimals);
 
-/* Bytes that are not UTF-8 become '?', so the output is always valid JSON. */
 extern void sres_json_put_string(json_object *parent, const char *key,
 				 const char *value);
 extern void sres_json_put_names(json_object *parent, const char *key,
@@ -39,8 +38,17 @@ extern void sres_json_put_bitset(json_object *parent, const char *key,
 extern void sres_json_put_mask(json_object *parent, const char *key,
 			       uint64_t mask);
 
-/* The text belongs to the object. Unless pretty, it is one line. */
-extern const char *sres_json_text(json_object *object, bool pretty);
+/*
+ * For other programs and people: valid JSON, whatever bytes its strings have.
+ * Unless pretty, it is one line. The caller frees it.
+ */
+extern char *sres_json_text(json_object *object, bool pretty);
+
+/*
+ * For our own processes: one line, from which sres_json_parse() gets back every
+ * byte of every string. It belongs to the object.
+ */
+extern const char *sres_json_bytes(json_object *object);
 
 /* Returns NULL unless the whole text is one JSON object. */
 extern json_object *sres_json_parse(const char *text, sres_error_t *err);

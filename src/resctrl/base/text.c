@@ -84,24 +84,123 @@ extern char *sres_trim(char *text)
 	return text;
 }
 
+/* Returns the length of the first UTF-8 character, or 0 if it is invalid. */
+static size_t _decode_character(const char *text, uint32_t *code)
+{
+	static const uint32_t min_code[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *bytes = (const unsigned char *) text;
+	size_t length = 0;
+
+	*code = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	while ((bytes[0] << length) & 0x80)
+		length++;
+	if ((length < 2) || (length > 4))
+		return 0;
+	*code &= 0x7f >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = (*code << 6) | (bytes[i] & 0x3f);
+	}
+	if ((*code < min_code[length]) || (*code > 0x10ffff) ||
+	    ((*code >= 0xd800) && (*code <= 0xdfff)))
+		return 0;
+	return length;
+}
+
+/* Whether a character acts on a terminal, or cannot be seen there. */
+static bool _is_control(uint32_t code)
+{
+	static const uint32_t ranges[][2] = {
+		{ 0, 0x1f },	    { 0x7f, 0x9f },
+		{ 0x200b, 0x200b }, /* a space without width */
+		{ 0x2028, 0x202e }, /* ends of lines; the direction of text */
+		{ 0x2060, 0x2069 }, /* more without width, and of direction */
+		{ 0xfeff, 0xfeff }, /* the byte order mark */
+	};
+
+	for (size_t i = 0; i < SRES_COUNT(ranges); i++)
+		if ((code >= ranges[i][0]) && (code <= ranges[i][1]))
+			return true;
+	return false;
+}
+
+typedef enum {
+	FOR_RECORD,
+	FOR_TERMINAL,
+	FOR_JSON,
+} destination_t;
+
+static char *_escape(const char *text, size_t limit, destination_t destination)
+{
+	/* No byte grows to more than six, as in \u007f. */
+	char *safe = sres_alloc(strnlen(text, limit) + 1, 6), *end = safe;
+
+	while (*text) {
+		uint32_t code;
+		size_t valid = _decode_character(text, &code);
+		size_t length = valid ? valid : 1;
+		bool control = _is_control(code);
+
+		if (length > limit) {
+			sprintf(end, "...");
+			break;
+		}
+		if ((destination == FOR_JSON) && !valid)
+			end += sprintf(end, "\\\\x%02x", (unsigned char) *text);
+		else if ((destination == FOR_JSON) && control && (code != '\n'))
+			end += sprintf(end, "\\u%04x", code);
+		else if (!valid || (control && (destination == FOR_TERMINAL)))
+			for (size_t i = 0; i < length; i++)
+				end += sprintf(end, "\\x%02x",
+					       (unsigned char) text[i]);
+		else
+			end = mempcpy(end, text, length);
+		text += length;
+		limit -= length;
+	}
+	return sres_resize(safe, strlen(safe) + 1, 1);
+}
+
+extern bool sres_is_utf8(const char *text)
+{
+	uint32_t code;
+
+	for (size_t length; *text; text += length)
+		if (!(length = _decode_character(text, &code)))
+			return false;
+	return true;
+}
+
+extern void sres_overwrite_invalid(char *text, char mark)
+{
+	uint32_t code;
+
+	while (*text) {
+		size_t length = _decode_character(text, &code);
+
+		if (length)
+			text += length;
+		else
+			*text++ = mark;
+	}
+}
+
+extern char *sres_as_utf8(const char *text, size_t limit)
+{
+	return text ? _escape(text, limit, FOR_RECORD) : NULL;
+}
+
 extern char *sres_printable(const char *text, size_t limit)
 {
-	size_t length = strnlen(text, limit), used = 0;
-	size_t size = (4 * length) + sizeof("...");
-	char *safe = sres_alloc(size, 1);
+	return _escape(text, limit, FOR_TERMINAL);
+}
 
-	for (size_t i = 0; i < length; i++) {
-		unsigned char byte = text[i];
-
-		if ((byte >= ' ') && (byte <= '~'))
-			safe[used++] = text[i];
-		else
-			used += snprintf(safe + used, size - used, "\\x%02x",
-					 byte);
-	}
-	if (text[length])
-		snprintf(safe + used, size - used, "...");
-	return safe;
+extern char *sres_printable_json(const char *json)
+{
+	return _escape(json, SRES_WHOLE_TEXT, FOR_JSON);
 }
 
 extern bool sres_parse_u64(const char *text, int base, uint64_t *value)

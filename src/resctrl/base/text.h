@@ -31,11 +31,25 @@ extern bool sres_starts_with(const char *text, const char *prefix);
 extern char *sres_trim(char *text);
 
 /*
- * Returns a copy of untrusted text that is safe for a log or a terminal. Bytes
- * outside printable ASCII become \xNN, and text after the first limit bytes
- * becomes "...".
+ * A name is any bytes, and stays so inside this project. These three make a
+ * copy for the outside: text in any script is kept, and each byte that is not
+ * UTF-8 becomes \xNN. What follows the first limit bytes becomes "...".
  */
+#define SRES_WHOLE_TEXT ((size_t) PTRDIFF_MAX)
+
+/* For a record. It returns NULL for NULL. */
+extern char *sres_as_utf8(const char *text, size_t limit);
+
+/* For one line of a log or terminal: control characters become \xNN too. */
 extern char *sres_printable(const char *text, size_t limit);
+
+/* For the text of a JSON value, in which they become \uNNNN. */
+extern char *sres_printable_json(const char *json);
+
+extern bool sres_is_utf8(const char *text);
+
+/* Puts the mark in place of each byte that is not UTF-8. */
+extern void sres_overwrite_invalid(char *text, char mark);
 
 /* Returns false unless all the text is digits. Base 16 allows a leading 0x. */
 extern bool sres_parse_u64(const char *text, int base, uint64_t *value);

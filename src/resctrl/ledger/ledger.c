@@ -144,7 +144,7 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 	int rc;
 
 	sres_json_put_u64(object, "version", SRES_LEDGER_VERSION);
-	text = sres_format("%s\n", sres_json_text(object, false));
+	text = sres_format("%s\n", sres_json_bytes(object));
 	rc = sres_file_replace_locked(path, text, strlen(text), kind->mode,
 				      lock, err);
 

@@ -19,6 +19,7 @@ static const sres_field_t published_fields[] = {
 static const sres_field_t health_fields[] = {
 	SRES_FIELD(sres_slurmd_health_t, uses_resctrl, BOOL),
 	SRES_FIELD(sres_slurmd_health_t, needs_ceilings, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, jobs_are_public, BOOL),
 	SRES_FIELD(sres_slurmd_health_t, usage_log, TEXT),
 	SRES_FIELD(sres_slurmd_health_t, file_rejected, TEXT),
 	SRES_FIELD(sres_slurmd_health_t, hardware_unfit, TEXT),

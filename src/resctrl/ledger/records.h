@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
 	bool uses_resctrl; /* the mode is not off */
 	bool needs_ceilings; /* see sres_settings_need_ceilings() */
+	bool jobs_are_public; /* PrivateData lacks "jobs" */
 	char *usage_log;
 
 	/* What is wrong, or NULL */

@@ -53,7 +53,11 @@ extern int sres_value_refuse(sres_error_t *err, const char *text,
 	va_start(args, fmt);
 	rest = sres_vformat(fmt, args);
 	va_end(args);
-	sres_fail(err, EINVAL, "'%s' %s", safe, rest);
+	sres_fail(err, EINVAL, "'%s'%s %s", safe,
+		  strstr(safe, SRES_NO_BREAK_SPACE) ?
+			  ", which has a no-break space," :
+			  "",
+		  rest);
 	free(rest);
 	free(safe);
 	return -1;

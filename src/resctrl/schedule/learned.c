@@ -4,13 +4,16 @@
 #include "src/resctrl/schedule/learned.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "src/resctrl/base/fields.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/base/json_lines.h"
 
 #define VERSION 1
+#define NO_HEADER UINT64_MAX
 
 static const sres_field_t fields[] = {
 	SRES_FIELD(sres_learned_need_t, uid, UNSIGNED, .required = true),
@@ -30,51 +33,66 @@ extern int sres_learned_compare(const void *first, const void *second)
 	return strcmp(a->name, b->name);
 }
 
-/* NULL at the end of the file, and for a line that is no object. */
-static json_object *_next_line(FILE *file)
+/* Returns what is wrong with a line, or NULL. The first sets *names. */
+static const char *_read_line(const sres_json_lines_t *lines, uint64_t *names,
+			      sres_learned_t *table)
 {
-	json_object *object = NULL;
-	char *line = NULL;
-	size_t size = 0;
+	bool ok = true;
 
-	if (getline(&line, &size, file) > 0)
-		object = sres_json_parse(line, NULL);
-	free(line);
-	return object;
+	if (!lines->object)
+		return lines->damage.text;
+	if (!lines->utf8)
+		return "not UTF-8";
+	if (*names != NO_HEADER) {
+		ok = sres_fields_decode(fields, lines->object,
+					sres_vec_push(table));
+		return ok ? NULL : "a member is missing or wrong";
+	}
+	*names = sres_json_get_u64(lines->object, "names", &ok);
+	if (!ok ||
+	    (sres_json_get_u64(lines->object, "version", NULL) != VERSION))
+		return "not the first line of a table of version 1";
+	return NULL;
 }
 
-/* Returns false at the first line that is wrong or missing. */
-static bool _read_lines(FILE *file, sres_learned_t *table)
+static int _read_lines(FILE *file, sres_learned_t *table, sres_error_t *err)
 {
-	json_object *line = _next_line(file);
-	bool ok = line && (sres_json_get_u64(line, "version", NULL) == VERSION);
-	uint64_t names = ok ? sres_json_get_u64(line, "names", &ok) : 0;
+	sres_json_lines_t lines = { .file = file };
+	const char *problem = NULL;
+	uint64_t names = NO_HEADER;
 
-	while (ok && (table->count < names)) {
-		void *entry = sres_vec_push(table);
-
-		json_object_put(line);
-		line = _next_line(file);
-		ok = line && sres_fields_decode(fields, line, entry);
-	}
-	json_object_put(line);
-	return ok;
+	while (!problem && sres_json_lines_next(&lines))
+		problem = _read_line(&lines, &names, table);
+	if (sres_json_lines_end(&lines, err))
+		return -1;
+	if (problem)
+		return sres_fail(err, EINVAL, "line %" PRIu64 ": %s",
+				 lines.number, problem);
+	if (names == NO_HEADER)
+		return sres_fail(err, EINVAL, "it is empty");
+	if (names != table->count)
+		return sres_fail(err, EINVAL,
+				 "its first line counts %" PRIu64
+				 " names, but it has %zu",
+				 names, table->count);
+	return 0;
 }
 
 extern int sres_learned_read(const char *path, sres_learned_t *table,
 			     sres_error_t *err)
 {
 	FILE *file = fopen(path, "re");
+	sres_error_t why;
 	int rc = 0;
 
 	*table = (sres_learned_t) { 0 };
 	if (!file)
 		return sres_fail_errno(err, "cannot read %s", path);
-	if (!_read_lines(file, table)) {
+	if (_read_lines(file, table, &why)) {
 		rc = sres_fail(
 			err, EINVAL,
-			"%s is damaged; \"sresctrl learn\" writes it again",
-			path);
+			"%s is damaged (%s); \"sresctrl learn\" writes it again",
+			path, why.text);
 		sres_learned_free(table);
 	}
 	fclose(file);
@@ -85,7 +103,7 @@ extern int sres_learned_read(const char *path, sres_learned_t *table,
 }
 
 extern int sres_learned_write(const char *path, const sres_learned_t *table,
-			      sres_error_t *err)
+			      uid_t owner, sres_error_t *err)
 {
 	char *text = NULL;
 	size_t size = 0;
@@ -98,12 +116,14 @@ extern int sres_learned_write(const char *path, const sres_learned_t *table,
 		table->count);
 	sres_vec_for_each (need, table) {
 		json_object *line = sres_fields_encode(fields, need);
+		char *json = sres_json_text(line, false);
 
-		fprintf(stream, "%s\n", sres_json_text(line, false));
+		fprintf(stream, "%s\n", json);
+		free(json);
 		json_object_put(line);
 	}
 	fclose(stream);
-	rc = sres_file_replace(text, size, 0644, err, "%s", path);
+	rc = sres_file_replace_private(path, text, size, owner, err);
 	free(text);
 	return rc;
 }
@@ -115,21 +135,39 @@ extern void sres_learned_free(sres_learned_t *table)
 	sres_vec_free(table);
 }
 
+static uint64_t _find(const sres_learned_t *table, uint32_t uid,
+		      const char *name)
+{
+	sres_learned_need_t key = {
+		.uid = uid, .name = sres_as_utf8(name, SRES_WHOLE_TEXT)
+	};
+	const sres_learned_need_t *found =
+		bsearch(&key, table->at, table->count, sizeof(key),
+			sres_learned_compare);
+
+	free(key.name);
+	return found ? found->core_bytes_per_second : 0;
+}
+
+/*
+ * The table has names as accounting does. slurmdbd stores a double quote as a
+ * backquote, and a database in UTF-8 stores '?' for a byte that is not.
+ */
 extern uint64_t sres_learned_find(const sres_learned_t *table, uint32_t uid,
 				  const char *name)
 {
-	sres_learned_need_t key = { .uid = uid };
-	const sres_learned_need_t *found;
+	uint64_t need;
+	char *stored;
 
 	if (!table->count || !name)
 		return 0;
-	key.name = sres_strdup(name);
-
-	/* As slurmdbd has stored it. */
-	for (char *quote; (quote = strchr(key.name, '"'));)
+	stored = sres_strdup(name);
+	for (char *quote; (quote = strchr(stored, '"'));)
 		*quote = '`';
-	found = bsearch(&key, table->at, table->count, sizeof(key),
-			sres_learned_compare);
-	free(key.name);
-	return found ? found->core_bytes_per_second : 0;
+	if (!(need = _find(table, uid, stored)) && !sres_is_utf8(stored)) {
+		sres_overwrite_invalid(stored, '?');
+		need = _find(table, uid, stored);
+	}
+	free(stored);
+	return need;
 }

@@ -9,6 +9,8 @@
  * number of "names", and each of the others has the members below.
  */
 
+#include <sys/types.h>
+
 #include "src/resctrl/base/text.h"
 
 typedef struct {
@@ -27,9 +29,9 @@ extern int sres_learned_compare(const void *first, const void *second);
 extern int sres_learned_read(const char *path, sres_learned_t *table,
 			     sres_error_t *err);
 
-/* Replaces the file in one step. */
+/* Replaces the file in one step. Only its owner and root can read it. */
 extern int sres_learned_write(const char *path, const sres_learned_t *table,
-			      sres_error_t *err);
+			      uid_t owner, sres_error_t *err);
 extern void sres_learned_free(sres_learned_t *table);
 
 /* In a table that was read: a job's bytes a second for each CPU, or 0. */

@@ -197,6 +197,11 @@ static char *_other_words(json_object *limit)
 			   (ways == 1) ? "" : "s");
 }
 
+typedef struct {
+	char *words;
+	sres_bitset_t domains;
+} limit_t;
+
 /*
  * Appends each distinct limit once, with the domains that have it. Returns how
  * many domains have a limit.
@@ -204,37 +209,40 @@ static char *_other_words(json_object *limit)
 static size_t _append_limits(char **text, json_object *domains,
 			     char *(*describe)(json_object *domain))
 {
-	sres_names_t seen = { 0 };
+	SRES_VEC(limit_t) limits = { 0 };
 	size_t limited = 0;
 
 	sres_json_for_each (domain, domains) {
-		char *words = describe(domain), *list;
-		sres_bitset_t ids = { 0 };
+		char *words = describe(domain);
+		size_t i = 0;
 
-		limited += (words != NULL);
-		if (!words || sres_names_has(&seen, words)) {
-			free(words);
+		if (!words)
 			continue;
-		}
-		sres_json_for_each (other, domains) {
-			char *other_words = describe(other);
-
-			if (sres_equal(other_words, words))
-				sres_bitset_add(&ids, (int) sres_figure_get(
-							      other, "domain"));
-			free(other_words);
-		}
-		list = sres_bitset_format(&ids);
-		sres_append(text, "%s%s in %s %s", *text ? "; " : "", words,
-			    (sres_bitset_count(&ids) > 1) ? "each of domains" :
-							    "domain",
-			    list);
-		sres_names_add(&seen, words);
-		sres_bitset_free(&ids);
-		free(list);
-		free(words);
+		limited++;
+		while ((i < limits.count) &&
+		       !sres_equal(limits.at[i].words, words))
+			i++;
+		if (i == limits.count)
+			sres_vec_push(&limits)->words = words;
+		else
+			free(words);
+		sres_bitset_add(&limits.at[i].domains,
+				(int) sres_figure_get(domain, "domain"));
 	}
-	sres_names_free(&seen);
+	sres_vec_for_each (limit, &limits) {
+		char *list = sres_bitset_format(&limit->domains);
+
+		sres_append(text, "%s%s in %s %s", *text ? "; " : "",
+			    limit->words,
+			    (sres_bitset_count(&limit->domains) > 1) ?
+				    "each of domains" :
+				    "domain",
+			    list);
+		sres_bitset_free(&limit->domains);
+		free(limit->words);
+		free(list);
+	}
+	sres_vec_free(&limits);
 	return limited;
 }
 

@@ -3,11 +3,6 @@
 
 #include "src/resctrl/usage/history.h"
 
-#include <string.h>
-#include <time.h>
-
-#include "src/resctrl/policy/values.h"
-
 extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs)
 {
 	return sres_job_ids_match(jobs, sres_figure_get(record, "job"),
@@ -99,7 +94,7 @@ extern void sres_history_add(void *context, json_object *record)
 
 		if (bytes == SRES_UNKNOWN)
 			return;
-		sres_json_put_u64(record, "beside_bytes", bytes);
+		sres_figure_put(record, "beside_bytes", bytes);
 	}
 	history->matched++;
 	sort_value = _sort_figure(history->sort_by, record);
@@ -116,56 +111,4 @@ extern void sres_history_free(sres_history_t *history)
 	sres_vec_for_each (entry, &history->kept)
 		json_object_put(entry->record);
 	sres_vec_free(&history->kept);
-}
-
-static bool _parse_ago(const char *text, time_t now, time_t *when)
-{
-	static const char units[] = "smhd";
-	static const time_t seconds[] = { 1, 60, 3600, 86400 };
-	size_t digits = strspn(text, "0123456789");
-	const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
-
-	if (!digits || (digits > 9) || !unit || text[digits + 1])
-		return false;
-	*when = now - (strtol(text, NULL, 10) * seconds[unit - units]);
-	return true;
-}
-
-static bool _parse_date(const char *text, time_t *when)
-{
-	static const char *const formats[] = {
-		"%Y-%m-%d",	     "%Y-%m-%dT%H:%M",	  "%Y-%m-%d %H:%M",
-		"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S",
-	};
-
-	for (size_t i = 0; i < SRES_COUNT(formats); i++) {
-		struct tm parts = { .tm_isdst = -1 };
-		const char *end = strptime(text, formats[i], &parts);
-		int day = parts.tm_mday;
-
-		if (!end || *end)
-			continue;
-		*when = mktime(&parts);
-		return parts.tm_mday == day; /* not so on February 30 */
-	}
-	return false;
-}
-
-extern int sres_history_parse_time(const char *text, time_t now, time_t *when,
-				   sres_error_t *err)
-{
-	uint64_t seconds;
-
-	if (sres_equal(text, "now")) {
-		*when = now;
-	} else if ((*text == '@') && sres_parse_u64(text + 1, 10, &seconds) &&
-		   (seconds <= INT64_MAX)) {
-		*when = (time_t) seconds;
-	} else if (!_parse_ago(text, now, when) && !_parse_date(text, when)) {
-		return sres_value_refuse(
-			err, text,
-			"is not a time: write 2026-03-10, 2026-03-10T14:00, now-7days, or 12h for so long ago");
-	}
-	*when = SRES_MAX(*when, 1);
-	return 0;
 }

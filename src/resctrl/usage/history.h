@@ -4,6 +4,8 @@
 #ifndef SRES_USAGE_HISTORY_H
 #define SRES_USAGE_HISTORY_H
 
+#include <time.h>
+
 #include "src/resctrl/usage/beside.h"
 #include "src/resctrl/usage/job_id.h"
 
@@ -48,12 +50,5 @@ extern void sres_history_free(sres_history_t *history);
 
 /* The bytes that a record's ports received and sent. */
 extern uint64_t sres_history_fabric_bytes(json_object *record);
-
-/*
- * Takes local times (2026-03-10, 2026-03-10T14:00, 2026-03-10T14:00:30), "now",
- * times ago (90s, 30m, 12h, 7d) and @SECONDS.
- */
-extern int sres_history_parse_time(const char *text, time_t now, time_t *when,
-				   sres_error_t *err);
 
 #endif

@@ -5,7 +5,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <json_visit.h>
 #include <libgen.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -13,12 +15,11 @@
 
 #include "src/resctrl/base/clock.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/base/json_lines.h"
 #include "src/resctrl/base/thread.h"
+#include "src/resctrl/usage/record.h"
 
 #define LOCK_TIMEOUT (2 * SRES_NS_PER_SECOND)
-
-/* Far longer than any record. It bounds memory for a file without newlines. */
-#define LINE_LIMIT ((size_t) 4 * 1024 * 1024)
 
 /*
  * O_APPEND alone keeps lines apart on a local disk. The lock does so on NFS,
@@ -122,7 +123,7 @@ extern int sres_log_append(const char *path, json_object *record,
 	int rc = 0;
 
 	writer->path = sres_strdup(path);
-	writer->text = sres_strdup(sres_json_text(record, false));
+	writer->text = sres_json_text(record, false);
 	if ((errno = sres_thread_start(&thread, _write, writer)))
 		sres_fail_errno(&writer->err,
 				"cannot start a thread to write %s", path);
@@ -172,33 +173,141 @@ extern int sres_log_probe(const char *path, sres_error_t *err)
 	return rc;
 }
 
-/* Returns false at EOF. A line that has a NUL or is too long is not usable. */
-static bool _read_line(FILE *file, char *line, bool *usable)
-{
-	size_t used = 0;
-	int next;
+/* A member that readers of the log go by. A list of them ends with { 0 }. */
+typedef struct member {
+	const char *key;
+	json_type type;
+	bool required; /* otherwise it may be null or absent */
+	int64_t max; /* of a number; 0 for any */
+	const struct member *members; /* of an object, or of each in an array */
+} member_t;
 
-	*usable = true;
-	while (((next = getc_unlocked(file)) != EOF) && (next != '\n')) {
-		if (!next || (used == LINE_LIMIT - 1))
-			*usable = false;
-		else
-			line[used++] = (char) next;
-	}
-	line[used] = '\0';
-	return used || !*usable || (next != EOF);
+#define NUMBER(name) { .key = (name), .type = json_type_int }
+#define STRING(name) { .key = (name), .type = json_type_string }
+#define REQUIRED(name, of) { .key = (name), .type = (of), .required = true }
+#define NESTED(name, of, list) \
+	{ .key = (name), .type = (of), .members = (list) }
+#define L3_ID(name) \
+	{ .key = (name), \
+	  .type = json_type_int, \
+	  .required = true, \
+	  .max = SRES_BITSET_LIMIT - 1 }
+
+static const member_t cache_members[] = {
+	L3_ID("domain"), REQUIRED("ways", json_type_int), NUMBER("bytes"), { 0 }
+};
+static const member_t limit_members[] = {
+	L3_ID("domain"), NUMBER("percent"), NUMBER("bytes_per_second"),
+	NUMBER("ways"),	 NUMBER("value"),   { 0 }
+};
+static const member_t given_members[] = {
+	NESTED("cache", json_type_array, cache_members),
+	NESTED("bandwidth", json_type_array, limit_members),
+	NESTED("other", json_type_array, limit_members),
+	{ 0 },
+};
+static const member_t limits_members[] = {
+	NESTED("given", json_type_object, given_members),
+	{ .key = "enforced", .type = json_type_boolean },
+	{ 0 },
+};
+static const member_t domain_members[] = {
+	REQUIRED("id", json_type_int),
+	NUMBER("memory_bytes"),
+	NUMBER("memory_peak_bytes_per_second"),
+	NUMBER("cache_peak_bytes"),
+	{ 0 }
+};
+static const member_t port_members[] = { NUMBER("rx_bytes"),
+					 NUMBER("tx_bytes"),
+					 { 0 } };
+static const member_t record_members[] = {
+	{ .key = "version", .type = json_type_int, .max = SRES_USAGE_VERSION },
+	REQUIRED("job", json_type_int),
+	REQUIRED("step", json_type_string),
+	REQUIRED("node", json_type_string),
+	REQUIRED("start", json_type_int),
+	REQUIRED("end", json_type_int),
+	STRING("user"),
+	STRING("class"),
+	NUMBER("uid"),
+	NUMBER("array_job"),
+	NUMBER("array_task"),
+	NUMBER("memory_bytes"),
+	NUMBER("memory_mean_bytes_per_second"),
+	NUMBER("memory_peak_bytes_per_second"),
+	NUMBER("cache_peak_bytes"),
+	NESTED("limits", json_type_object, limits_members),
+	NESTED("domains", json_type_array, domain_members),
+	NESTED("infiniband", json_type_array, port_members),
+	{ 0 },
+};
+
+/* json-c reads every larger number as INT64_MAX. */
+static bool _is_sound(const member_t *member, json_object *value)
+{
+	int64_t max = member->max ? member->max : (INT64_MAX - 1);
+
+	if (!json_object_is_type(value, member->type))
+		return false;
+	if (member->type != json_type_int)
+		return true;
+	return (json_object_get_int64(value) >= 0) &&
+	       (json_object_get_int64(value) <= max);
 }
 
-static bool _is_record(json_object *record)
+/* Returns the key of the first member that is missing or wrong, or NULL. */
+static const char *_wrong_member(json_object *object, const member_t *member)
 {
-	bool ok = true;
+	const char *wrong = NULL;
 
-	sres_json_get_u64(record, "job", &ok);
-	sres_json_get_u64(record, "start", &ok);
-	sres_json_get_u64(record, "end", &ok);
-	sres_json_get_string(record, "step", &ok);
-	sres_json_get_string(record, "node", &ok);
-	return ok;
+	for (; !wrong && member->key; member++) {
+		json_object *value = NULL;
+
+		json_object_object_get_ex(object, member->key, &value);
+		if (!value && !member->required)
+			continue;
+		if (!_is_sound(member, value))
+			return member->key;
+		if (member->type == json_type_object)
+			wrong = _wrong_member(value, member->members);
+		if (member->type != json_type_array)
+			continue;
+		for (size_t i = 0; !wrong && (i < sres_json_length(value)); i++)
+			wrong = _wrong_member(
+				json_object_array_get_idx(value, i),
+				member->members);
+	}
+	return wrong;
+}
+
+/* json-c reads NaN and Infinity, and would print them, but they are no JSON. */
+static int _stop_at_non_number(json_object *value, int flags,
+			       json_object *parent, const char *key,
+			       size_t *index, void *found)
+{
+	(void) flags;
+	(void) parent;
+	(void) key;
+	(void) index;
+	if (!json_object_is_type(value, json_type_double) ||
+	    isfinite(json_object_get_double(value)))
+		return JSON_C_VISIT_RETURN_CONTINUE;
+	*(bool *) found = true;
+	return JSON_C_VISIT_RETURN_STOP;
+}
+
+static int _check_record(json_object *record, sres_error_t *err)
+{
+	const char *wrong = _wrong_member(record, record_members);
+	bool non_number = false;
+
+	if (wrong)
+		return sres_fail(err, EINVAL, "\"%s\" is missing or wrong",
+				 wrong);
+	json_c_visit(record, 0, _stop_at_non_number, &non_number);
+	return non_number ? sres_fail(err, EINVAL, "a number is not finite") :
+			    0;
 }
 
 extern int sres_log_scan(FILE *file,
@@ -206,22 +315,19 @@ extern int sres_log_scan(FILE *file,
 			 void *context, sres_log_bad_lines_t *bad_lines,
 			 sres_error_t *err)
 {
-	char *line = sres_resize(NULL, LINE_LIMIT, 1);
-	bool usable;
+	sres_json_lines_t lines = { .file = file };
 
 	*bad_lines = (sres_log_bad_lines_t) { 0 };
-	for (uint64_t number = 1; _read_line(file, line, &usable); number++) {
-		json_object *record;
-
-		if (usable && !*line)
-			continue;
-		record = usable ? sres_json_parse(line, NULL) : NULL;
-		if (_is_record(record))
-			visit(context, record);
-		else if (!bad_lines->count++)
-			bad_lines->first = number;
-		json_object_put(record);
+	while (sres_json_lines_next(&lines)) {
+		if (lines.object &&
+		    !_check_record(lines.object, &lines.damage)) {
+			if (!lines.utf8 && !bad_lines->first_not_utf8)
+				bad_lines->first_not_utf8 = lines.number;
+			visit(context, lines.object);
+		} else if (!bad_lines->count++) {
+			bad_lines->first = lines.number;
+			bad_lines->damage = lines.damage;
+		}
 	}
-	free(line);
-	return ferror(file) ? sres_fail_errno(err, "cannot read") : 0;
+	return sres_json_lines_end(&lines, err);
 }

@@ -29,6 +29,8 @@ extern int sres_log_probe(const char *path, sres_error_t *err);
 typedef struct {
 	uint64_t count; /* of lines that are not valid records */
 	uint64_t first; /* the number of the first one */
+	sres_error_t damage; /* what is wrong with that line */
+	uint64_t first_not_utf8; /* a line that was read all the same, or 0 */
 } sres_log_bad_lines_t;
 
 /* Calls visit for each record. To keep one, visit must json_object_get() it. */

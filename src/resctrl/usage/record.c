@@ -5,6 +5,9 @@
 
 #include "src/resctrl/usage/given.h"
 
+/* Slurm's own. Ours comes from a variable, which a user can make far longer. */
+#define JOB_NAME_LIMIT 1024
+
 /* Whether a move came before the step, which began with the grant's ways. */
 static bool _moved_before(const sres_moves_t *moves, const sres_move_t *move,
 			  uint64_t start, uint64_t given)
@@ -127,9 +130,11 @@ static void _put_causes(json_object *limits, const sres_request_t *request)
 
 static void _put_job(json_object *record, const sres_record_facts_t *facts)
 {
+	char *name = sres_as_utf8(facts->job_name, JOB_NAME_LIMIT);
 	bool array = facts->request->array_job;
 
-	sres_json_put_string(record, "job_name", facts->job_name);
+	sres_json_put_string(record, "job_name", name);
+	free(name);
 	sres_json_put_string(record, "account", facts->account);
 	sres_json_put_string(record, "partition", facts->partition);
 	sres_json_put_string(record, "qos", facts->qos);

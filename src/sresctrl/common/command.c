@@ -21,12 +21,20 @@ static const char *const level_names[] = {
 	[SRES_NOTICE_ERROR] = "error",
 };
 
+static void _print_message(sres_notice_level_t level, const char *text)
+{
+	char *safe = sres_printable(text, SRES_WHOLE_TEXT);
+
+	fflush(stdout);
+	fprintf(stderr, "sresctrl: %s: %s\n", level_names[level], safe);
+	free(safe);
+}
+
 static void SRES_PRINTF(1, 0) _print_error(const char *fmt, va_list args)
 {
 	char *text = sres_vformat(fmt, args);
 
-	fflush(stdout);
-	fprintf(stderr, "sresctrl: error: %s\n", text);
+	_print_message(SRES_NOTICE_ERROR, text);
 	free(text);
 }
 
@@ -53,11 +61,9 @@ extern int sres_usage_error(const sres_args_t *args, const char *fmt, ...)
 
 extern void sres_print_notices(sres_notices_t *notices)
 {
-	fflush(stdout);
 	sres_vec_for_each (notice, notices)
 		if (notice->level != SRES_NOTICE_DEBUG)
-			fprintf(stderr, "sresctrl: %s: %s\n",
-				level_names[notice->level], notice->text);
+			_print_message(notice->level, notice->text);
 	sres_notices_free(notices);
 }
 

@@ -4,9 +4,11 @@
 #include "src/sresctrl/common/table.h"
 
 #include <libsmartcols.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "src/resctrl/base/units.h"
 
@@ -59,7 +61,7 @@ static void _append_value(char **text, json_object *value, sres_cell_t cell)
 static char *_cell_text(json_object *row, const sres_column_t *column)
 {
 	json_object *value = json_object_object_get(row, column->key);
-	char *text = NULL;
+	char *text = NULL, *safe;
 
 	if (json_object_is_type(value, json_type_array)) {
 		for (size_t i = 0; i < sres_json_length(value); i++) {
@@ -71,9 +73,32 @@ static char *_cell_text(json_object *row, const sres_column_t *column)
 	} else if (value) {
 		_append_value(&text, value, KIND(column));
 	}
-	if (text && !*text)
-		sres_replace(&text, NULL);
-	return text;
+	safe = (text && *text) ? sres_printable(text, SRES_WHOLE_TEXT) : NULL;
+	free(text);
+	return safe;
+}
+
+/* Cells are UTF-8 whatever the user's locale is, and are measured as such. */
+static locale_t _use_utf8(void)
+{
+	static locale_t utf8;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return uselocale(utf8);
+}
+
+static size_t _width(const char *text)
+{
+	locale_t before = _use_utf8();
+	mbstate_t state = { 0 };
+	size_t width = 0;
+	wchar_t character;
+
+	while (text && (mbsrtowcs(&character, &text, 1, &state) == 1))
+		width += SRES_MAX(wcwidth(character), 0);
+	uselocale(before);
+	return width;
 }
 
 static struct libscols_table *_new_table(void)
@@ -84,13 +109,17 @@ static struct libscols_table *_new_table(void)
 		abort();
 	scols_table_set_termforce(out, SCOLS_TERMFORCE_NEVER);
 	scols_table_set_column_separator(out, SEPARATOR);
+	scols_table_enable_noencoding(out, 1);
 	return out;
 }
 
 static void _print_and_free(struct libscols_table *out)
 {
+	locale_t before = _use_utf8();
+
 	if (scols_table_get_nlines(out))
 		scols_print_table(out);
+	uselocale(before);
 	scols_unref_table(out);
 }
 
@@ -110,7 +139,7 @@ static void _lay_out(layout_t *layout, const sres_table_t *table,
 		sres_json_for_each (row, rows) {
 			char *text = _cell_text(row, column);
 
-			width = SRES_MAX(width, text ? strlen(text) : 0);
+			width = SRES_MAX(width, _width(text));
 			free(text);
 		}
 		if (column->cell & SRES_CELL_WRAPS)
@@ -226,7 +255,20 @@ extern void sres_table_help(const sres_table_t *table)
 		       column->key, column->help);
 }
 
+static void _print_json(json_object *object, bool pretty)
+{
+	char *text = sres_json_text(object, pretty);
+
+	puts(text);
+	free(text);
+}
+
 extern void sres_print_json(json_object *object)
 {
-	puts(sres_json_text(object, true));
+	_print_json(object, true);
+}
+
+extern void sres_print_json_line(json_object *object)
+{
+	_print_json(object, false);
 }

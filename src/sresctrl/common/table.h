@@ -61,5 +61,6 @@ extern void sres_row_print(const sres_table_t *table, json_object *row);
 
 extern void sres_table_help(const sres_table_t *table);
 extern void sres_print_json(json_object *object);
+extern void sres_print_json_line(json_object *object);
 
 #endif

@@ -23,12 +23,13 @@ extern void sres_print_paragraph(const char *fmt, ...)
 	sres_names_t words = { 0 };
 	size_t column = 0;
 	va_list args;
-	char *text;
+	char *text, *safe;
 
 	va_start(args, fmt);
 	text = sres_vformat(fmt, args);
 	va_end(args);
-	sres_names_split(&words, text, " ");
+	safe = sres_printable(text, SRES_WHOLE_TEXT);
+	sres_names_split(&words, safe, " ");
 	sres_vec_for_each (word, &words) {
 		bool fits = (column + 1 + strlen(*word) <= WIDTH);
 
@@ -39,6 +40,7 @@ extern void sres_print_paragraph(const char *fmt, ...)
 	}
 	putchar('\n');
 	sres_names_free(&words);
+	free(safe);
 	free(text);
 }
 

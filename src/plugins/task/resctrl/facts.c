@@ -64,7 +64,7 @@ extern void sres_facts_send(batch_job_launch_msg_t *request)
 	}
 	xrecalloc(request->environment, kept + 2, sizeof(char *));
 	request->environment[kept++] =
-		xstrdup_printf(FACTS_ENV "=%s", sres_json_text(facts, false));
+		xstrdup_printf(FACTS_ENV "=%s", sres_json_bytes(facts));
 	request->environment[kept] = NULL;
 	request->envc = kept;
 

@@ -54,7 +54,7 @@ static void _write(const char *node, const sres_slurmd_health_t *record,
 {
 	json_object *object =
 		sres_fields_encode(sres_health_records.fields, record);
-	const char *text = sres_json_text(object, false);
+	const char *text = sres_json_bytes(object);
 	sres_error_t err;
 
 	if (sres_equal(text, health.published) &&
@@ -77,6 +77,8 @@ extern void sres_health_publish(const sres_config_file_t *file,
 	sres_slurmd_health_t record = {
 		.uses_resctrl = is_on,
 		.needs_ceilings = sres_settings_need_ceilings(settings),
+		.jobs_are_public =
+			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
 		.usage_log = is_on ? settings->usage_log : NULL,
 		.file_rejected = file->rejected,
 		.hardware_unfit = file->in_force.unfit,

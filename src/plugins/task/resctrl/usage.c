@@ -302,12 +302,14 @@ static void _append_report(const sres_context_t *context, char **text)
 
 	_stop();
 	record = _record(context);
-	if (context->report == SRES_REPORT_JSON)
-		report = sres_format("%s\n", sres_json_text(record, false));
-	else if (!slurm->batch && (slurm->nnodes > 1))
+	if (context->report == SRES_REPORT_JSON) {
+		report = sres_json_text(record, false);
+		sres_append(&report, "\n");
+	} else if (!slurm->batch && (slurm->nnodes > 1)) {
 		report = sres_summary_line(record);
-	else
+	} else {
 		report = sres_summary_block(record, _reads_utf8(slurm));
+	}
 	sres_append(text, "%s", report);
 	free(report);
 	json_object_put(record);
