@@ -21,6 +21,7 @@ EXTRA_PROGRAMS = \
 	lock_file \
 	referee \
 	replay \
+	stage \
 	storm \
 	threads \
 	workload
@@ -35,12 +36,17 @@ lock_file_LDADD =
 
 storm_SOURCES = storm.c stand_in.c stand_in.h
 
-# With flags of its own, its objects do not clash with the unit tests'.
-replay_CFLAGS = $(AM_CFLAGS)
-replay_LDFLAGS = $(WORLD_WRAPS)
-replay_SOURCES = replay.c ../../unit/world.c ../../unit/world_kernel.c \
+world_sources = ../../unit/world.c ../../unit/world_kernel.c \
 	../../unit/world_promises.c ../../unit/world_scenario.c \
 	../../unit/world_settled.c
+
+# With flags of their own, their objects do not clash with the unit tests'.
+replay_CFLAGS = $(AM_CFLAGS)
+replay_LDFLAGS = $(WORLD_WRAPS)
+replay_SOURCES = replay.c $(world_sources)
+stage_CFLAGS = $(AM_CFLAGS)
+stage_LDFLAGS = $(WORLD_WRAPS) -Wl,--wrap=time,--wrap=clock_gettime
+stage_SOURCES = stage.c $(world_sources)
 
 helpers: $(EXTRA_PROGRAMS)
 .PHONY: helpers

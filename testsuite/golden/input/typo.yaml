@@ -1,0 +1,2 @@
+classes:
+  - {name: a, max_cahce: 25%}
