@@ -21,12 +21,12 @@ dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1 doc/man/task_resctrl.8
 include $(top_srcdir)/etc/resctrl.am
 
 EXTRA_DIST = \
-	.ci .clang-format .clang-tidy .gitignore \
+	.ci .clang-format .clang-tidy .gitignore CHANGELOG.md \
 	auxdir/x_ac_resctrl_graft.m4 \
 	debian/changelog debian/control debian/copyright debian/rules debian/source \
 	doc \
 	slurm-resctrl.spec \
-	testsuite/demo testsuite/packaging testsuite/testbed \
+	testsuite/demo testsuite/golden testsuite/packaging testsuite/testbed \
 	testsuite/system/alerts.yml testsuite/system/lib testsuite/system/suites \
 	$(srcdir)/testsuite/system/*.bats \
 	tools

@@ -45,7 +45,7 @@ Installing it changes nothing until slurm.conf names the plugin.
 %install
 %make_install
 rm %{buildroot}%{_libdir}/slurm/*.la
-install -m 644 README.md doc/*.md %{buildroot}%{_docdir}/%{name}
+install -m 644 README.md CHANGELOG.md doc/*.md %{buildroot}%{_docdir}/%{name}
 install -D -m 644 etc/slurm-resctrl.logrotate \
 	%{buildroot}%{_sysconfdir}/logrotate.d/%{name}
 
