@@ -143,6 +143,7 @@ static const struct {
 	{ "# cut short\n", "f:1: the file is empty" },
 	{ WHEN "partition: a b", "f:5: partition: 'a b' is taken as one name" },
 	{ WHEN "user: ann\xc2\xa0", "is taken as one name" },
+	{ WHEN "account: fi\xcc\x81sica", "an accent apart from its letter" },
 };
 
 START_TEST(likely_slips_are_warned_of)

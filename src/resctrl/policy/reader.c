@@ -179,6 +179,17 @@ extern char *sres_read_joined(sres_reader_t *reader,
 	return text;
 }
 
+/* Such names are legal, but seldom what was meant. */
+static const char *_likely_slip(const char *name)
+{
+	if (strpbrk(name, " \t") || strstr(name, SRES_NO_BREAK_SPACE))
+		return "is taken as one name, with its space; put commas between names";
+	/* In UTF-8, this byte begins the combining accents U+0300 to U+033F. */
+	if (strchr(name, '\xcc'))
+		return "has an accent apart from its letter, and matches only a name that Slurm has in that form; type it again";
+	return NULL;
+}
+
 extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 			    sres_names_t *names)
 {
@@ -188,14 +199,12 @@ extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 		return;
 	sres_names_split(names, text, ",");
 	free(text);
-	/* A name with a space is legal, but usually a comma was forgotten. */
 	sres_vec_for_each (name, names) {
-		if (!strpbrk(*name, " \t") &&
-		    !strstr(*name, SRES_NO_BREAK_SPACE))
+		const char *slip = _likely_slip(*name);
+
+		if (!slip)
 			continue;
-		sres_value_refuse(
-			&reader->problem, *name,
-			"is taken as one name, with its space; put commas between names");
+		sres_value_refuse(&reader->problem, *name, "%s", slip);
 		_warn(reader, item);
 		break;
 	}
