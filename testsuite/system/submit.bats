@@ -132,7 +132,27 @@ learn() {
 			wait_for prints COMPLETED job_field "$job" JobState
 		done
 	done
-	assert_gets membw:4 --partition=whole,main --resctrl=need_bandwidth=20% -n4
+}
+
+@test "an exclusive partition beside a shared one does not enlarge the job" {
+	local tasks
+
+	for tasks in 1 4; do
+		assert_gets llc:2 --partition=whole,main --resctrl=private_cache=2ways -n$tasks
+		assert_equal "$(job_field "$job" TresPerJob)" llc:2
+		scontrol release "$job"
+		wait_for prints COMPLETED job_field "$job" JobState
+	done
+}
+
+@test "a --spread-job that names our GRES for the job or its tasks is refused" {
+	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 has no --tres-per-task"
+	assert_refused 'with --spread-job' --spread-job -n4 --tres-per-task=gres/membw:1
+	assert_gets '' --spread-job -n4
+	run -1 scontrol update "JobId=$job" TresPerJob=gres/llc:1
+	controller_logged "job $job is not updated: with --spread-job"
+	scontrol release "$job"
+	wait_for prints COMPLETED job_field "$job" JobState
 }
 
 @test "a partition of mixed nodes gets the request that suits most of them" {

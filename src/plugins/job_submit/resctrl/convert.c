@@ -26,8 +26,7 @@ static void _add_partition(converter_t *c, const part_record_t *partition)
 	job->shape = sres_job_shape(c->job, partition);
 
 	/* GRES hold in all of a job's partitions, and so must suit them all. */
-	if (job->shape.problem && !c->exclusive)
-		job->shape.exclusive = false;
+	job->shape.exclusive = c->exclusive;
 	job->facts.partition = partition->name;
 	job->facts.account = member.account;
 	job->facts.qos = member.qos;
@@ -121,7 +120,6 @@ static sres_conversion_t _convert(converter_t *c)
 			c->submitted.facts.user = user->name;
 	c->sets = sres_node_sets(c->site);
 	_add_partitions(c);
-	c->submitted.shape.exclusive = c->exclusive;
 	conversion.shape = c->submitted.shape;
 	conversion.placement = sres_place(&c->submitted, &c->candidates);
 	conversion.excluded =

@@ -18,6 +18,14 @@ extern const char *sres_job_option(char **spank_variables, uint32_t count)
 	return NULL;
 }
 
+extern const char *sres_job_danger(const job_desc_msg_t *job, uint64_t flags)
+{
+	if ((flags & SPREAD_JOB) && (sres_gres_count_ours(job->tres_per_job) ||
+				     sres_gres_count_ours(job->tres_per_task)))
+		return "with --spread-job, llc or membw for the job or for each task would crash slurmctld";
+	return NULL;
+}
+
 static int _gpus(const char *list)
 {
 	return (int) SRES_MIN(sres_gres_count(list, "gpu"), INT16_MAX);

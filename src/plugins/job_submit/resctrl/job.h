@@ -23,4 +23,8 @@ typedef struct {
 extern sres_membership_t sres_job_membership(const job_desc_msg_t *job,
 					     const part_record_t *partition);
 
+/* Why the GRES of a request must be refused to a job with these flags, or NULL.
+ */
+extern const char *sres_job_danger(const job_desc_msg_t *job, uint64_t flags);
+
 #endif

@@ -48,10 +48,15 @@ static bool _names_our_gres(const job_desc_msg_t *job)
 SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
 			   char **message)
 {
+	const char *danger = sres_job_danger(job, job->bitflags);
 	sres_conversion_t conversion;
 	bool refused;
 
 	(void) submit_uid;
+	if (danger) {
+		_tell(message, danger);
+		return ESLURM_INVALID_GRES;
+	}
 	if (_names_our_gres(job))
 		return SLURM_SUCCESS;
 	conversion =

@@ -108,10 +108,10 @@ extern char *sres_update_check(const job_desc_msg_t *change,
 {
 	sres_conversion_t needed;
 	job_desc_msg_t request;
-	char *why = NULL;
+	char *why = sres_strdup(sres_job_danger(change, job->bit_flags));
 
-	if (!IS_JOB_PENDING(job) || !job->details)
-		return NULL;
+	if (why || !IS_JOB_PENDING(job) || !job->details)
+		return why;
 	if (sres_gres_count_ours(job->tres_per_socket) &&
 	    _changes_shape(change))
 		return sres_strdup(
