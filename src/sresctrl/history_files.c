@@ -12,25 +12,20 @@
 #include <unistd.h>
 
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/base/json_lines.h"
 #include "src/resctrl/ledger/records.h"
 #include "src/resctrl/usage/log.h"
 #include "src/sresctrl/common/node_config.h"
 
 #define UNPACK "unpack it into \"sresctrl history -\""
 
-/* By the first bytes of gzip, xz, zstd, bzip2 and lz4. */
 static bool _is_compressed(const char *path)
 {
-	static const char *const marks[] = { "\x1f\x8b", "\3757zXZ",
-					     "\x28\xb5\x2f\xfd", "BZh",
-					     "\x04\x22\x4d\x18" };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char start[8] = "";
-	bool found = false;
+	bool found = (pread(fd, start, sizeof(start) - 1, 0) > 0) &&
+		     sres_begins_compressed(start);
 
-	if (pread(fd, start, sizeof(start) - 1, 0) > 0)
-		for (size_t i = 0; i < SRES_COUNT(marks); i++)
-			found |= sres_starts_with(start, marks[i]);
 	sres_close(&fd);
 	return found;
 }

@@ -284,6 +284,9 @@ START_TEST(another_encoding_is_named)
 		1, "iconv -f utf8 -t utf16 log | $SRESCTRL history - 2>&1");
 	assert_contains(output, "it is in UTF-16");
 	free(output);
+	output = tree_run(1, "gzip <log | $SRESCTRL history - 2>&1");
+	assert_contains(output, "it is compressed");
+	free(output);
 	output = tree_run(
 		0, "iconv -f utf8 -t latin1 log | $SRESCTRL history - 2>&1");
 	assert_contains(output, "ren\\xe9");
@@ -328,6 +331,7 @@ static const struct {
 	{ "--since 2026-02-30", .cause = "is not a time" },
 	{ "--since 02/30/26", .cause = "is not a time" },
 	{ "--since 2026-10-25T", .cause = "is not a time" },
+	{ "--since 1.5h", .cause = "is not a time" },
 	{ "--since 12", .cause = "is not a time" },
 	{ "--since 12hours", .cause = "is not a time" },
 	{ "--since ''", .cause = "is not a time" },

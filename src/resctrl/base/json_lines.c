@@ -70,6 +70,30 @@ static bool _parse_line(sres_json_lines_t *lines, size_t length)
 	return true;
 }
 
+extern bool sres_begins_compressed(const char *start)
+{
+	static const char *const marks[] = { "\x1f\x8b", "\3757zXZ",
+					     "\x28\xb5\x2f\xfd", "BZh",
+					     "\x04\x22\x4d\x18" };
+
+	for (size_t i = 0; i < SRES_COUNT(marks); i++)
+		if (sres_starts_with(start, marks[i]))
+			return true;
+	return false;
+}
+
+/* Fails for a file that no line can be read from. */
+static int _check_start(const char *line, sres_error_t *err)
+{
+	if (sres_starts_with(line, "\xff\xfe") ||
+	    sres_starts_with(line, "\xfe\xff"))
+		return sres_fail(err, EILSEQ,
+				 "it is in UTF-16; save it as UTF-8");
+	if (sres_begins_compressed(line))
+		return sres_fail(err, EILSEQ, "it is compressed; unpack it");
+	return 0;
+}
+
 extern bool sres_json_lines_next(sres_json_lines_t *lines)
 {
 	ssize_t length;
@@ -80,12 +104,8 @@ extern bool sres_json_lines_next(sres_json_lines_t *lines)
 		lines->line = sres_resize(NULL, MAX_BYTES + 1, 1);
 	while ((length = _read_line(lines->file, lines->line)) >= 0) {
 		if (!lines->number++ &&
-		    (sres_starts_with(lines->line, "\xff\xfe") ||
-		     sres_starts_with(lines->line, "\xfe\xff"))) {
-			sres_fail(&lines->failure, EILSEQ,
-				  "it is in UTF-16; save it as UTF-8");
+		    _check_start(lines->line, &lines->failure))
 			return false;
-		}
 		if (_parse_line(lines, length))
 			return true;
 	}

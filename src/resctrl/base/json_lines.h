@@ -38,4 +38,7 @@ extern bool sres_json_lines_next(sres_json_lines_t *lines);
 /* Frees the reader, but leaves the file open. Fails if the reading did. */
 extern int sres_json_lines_end(sres_json_lines_t *lines, sres_error_t *err);
 
+/* Whether a file's first bytes are those of gzip, xz, zstd, bzip2 or lz4. */
+extern bool sres_begins_compressed(const char *start);
+
 #endif

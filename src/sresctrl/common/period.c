@@ -126,6 +126,8 @@ static const char *_parse_moment(const char *text, moment_t *moment)
 		problem = ((digits == 4) && _parse_iso(text, moment)) ?
 				  NULL :
 				  NOT_A_TIME;
+	else if (digits && (strspn(text, DIGITS ".") + 1 == strlen(text)))
+		problem = NOT_A_TIME; /* such as 1.5h */
 	else if (digits && (text[digits] == '-'))
 		problem = TWO_DATES;
 	else
@@ -175,6 +177,9 @@ extern int sres_flag_period(const sres_args_t *args, time_t *since,
 	    _read_time(args, "until", until))
 		return SRES_EXIT_USAGE;
 	if (*until && (*since > *until))
-		return sres_usage_error(args, "--since is after --until");
+		return sres_usage_error(args,
+					sres_flag(args, "until") ?
+						"--since is after --until" :
+						"--since is in the future");
 	return SRES_EXIT_OK;
 }
