@@ -63,6 +63,7 @@ check_PROGRAMS = \
 	resctrl_test \
 	history_test \
 	names_test \
+	lock_test \
 	infiniband_test \
 	usage_test \
 	config_test \

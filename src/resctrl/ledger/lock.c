@@ -1,7 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ledger's locks. A wait fails after 5 s with the same holder. */
+/* The ledger's locks. Waiters get them in order, and never wait for ever. */
 
 #include "src/resctrl/ledger/lock.h"
+
+/*
+ * A lock is an empty file, and all its state is in OFD locks on ranges of it.
+ * Those work between threads, and end when their process dies.
+ *
+ * The holder's range begins at byte 0. Its length is the monotonic time at
+ * which the holder took it, so one request shows whether the holder has changed
+ * and how long it has had the lock.
+ *
+ * Each waiter locks one byte from QUEUE on, behind those of the other waiters.
+ * The kernel cannot wait for a lock with a deadline, so the waiters poll.
+ */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +21,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/resctrl/base/clock.h"
@@ -17,75 +28,165 @@
 #include "src/resctrl/ledger/records.h"
 
 #define LOCK_FILE "%s" SRES_LEDGER_DIR "/%s"
-#define TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
-
-/* The kernel cannot wait for a lock with a deadline, so waiters poll. */
+#define HOLDER_TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
+#define QUEUE_TIMEOUT_NS (SRES_LOCK_QUEUE_SECONDS * SRES_NS_PER_SECOND)
 #define SHORTEST_PAUSE_NS (1 * SRES_NS_PER_MS)
 #define LONGEST_PAUSE_NS (100 * SRES_NS_PER_MS)
 
-/* OFD locks belong to the open file, so they work between threads too. */
-static int _fcntl(int fd, int command, short type)
-{
-	struct flock lock = { .l_type = type, .l_whence = SEEK_SET };
+/* A waiter that leaves the lock free for so long is passed over. */
+#define TURN_NS SRES_NS_PER_SECOND
 
-	return fcntl(fd, command, &lock) ? -1 : lock.l_type;
+#define QUEUE ((off_t) 1 << 62)
+#define TO_THE_END 0 /* as a length */
+
+/* Results of _holder() that are no time. */
+#define NO_HOLDER (-1)
+#define WHOLE_FILE 0 /* another program's lock, whose age is unknown */
+
+static int _set_range(int fd, short type, off_t start, off_t length)
+{
+	struct flock range = { .l_type = type,
+			       .l_whence = SEEK_SET,
+			       .l_start = start,
+			       .l_len = length };
+
+	return fcntl(fd, F_OFD_SETLK, &range);
 }
 
-static bool _same_time(struct timespec a, struct timespec b)
+/* Whether somebody else has locked any of these bytes. Sets *found if so. */
+static bool _find_range(int fd, off_t start, off_t length, struct flock *found)
 {
-	return (a.tv_sec == b.tv_sec) && (a.tv_nsec == b.tv_nsec);
+	*found = (struct flock) { .l_type = F_WRLCK,
+				  .l_whence = SEEK_SET,
+				  .l_start = start,
+				  .l_len = length };
+	return !fcntl(fd, F_OFD_GETLK, found) && (found->l_type != F_UNLCK);
 }
 
-/* Each holder sets the file's time, so a new time means a new holder. */
-static int _wait(int fd)
+/* Returns the time at which the holder took the lock. */
+static off_t _holder(int fd)
 {
-	uint64_t began = sres_clock_ns(), changed = began;
-	struct timespec last = { 0 };
+	struct flock range;
 
-	while (_fcntl(fd, F_OFD_SETLK, F_WRLCK) < 0) {
-		uint64_t now, pause;
-		struct stat status;
+	return _find_range(fd, 0, 1, &range) ? range.l_len : NO_HOLDER;
+}
 
-		if (((errno != EAGAIN) && (errno != EACCES)) ||
-		    fstat(fd, &status))
-			return -1;
-		now = sres_clock_ns();
-		if (!_same_time(status.st_mtim, last))
-			changed = now;
-		last = status.st_mtim;
-		if (now - changed >= TIMEOUT_NS) {
-			errno = ETIMEDOUT;
-			return -1;
-		}
-		pause = SRES_MAX((now - began) / 8, SHORTEST_PAUSE_NS);
-		usleep(SRES_MIN(pause, LONGEST_PAUSE_NS) / 1000);
+static int _become_holder(int fd)
+{
+	return _set_range(fd, F_WRLCK, 0, (off_t) sres_clock_ns());
+}
+
+/* Closing is not enough if another thread has forked meanwhile. */
+static void _unlock_and_close(int *fd)
+{
+	_set_range(*fd, F_UNLCK, 0, TO_THE_END);
+	sres_close(fd);
+}
+
+/* Returns the byte that this waiter has locked, or 0 if it must try again. */
+static off_t _join_queue(int fd)
+{
+	off_t place = QUEUE;
+	struct flock waiter;
+
+	while (_find_range(fd, place, TO_THE_END, &waiter)) {
+		if (waiter.l_len == TO_THE_END)
+			return 0;
+		place = waiter.l_start + waiter.l_len;
 	}
-	futimens(fd, NULL);
-	return 0;
+	return _set_range(fd, F_WRLCK, place, 1) ? 0 : place;
+}
+
+/* Exact only as to 0, since the kernel may show any of the waiters ahead. */
+static uint64_t _waiters_ahead(int fd, off_t place)
+{
+	struct flock waiter;
+
+	if ((place <= QUEUE) || !_find_range(fd, QUEUE, place - QUEUE, &waiter))
+		return 0;
+	return place - waiter.l_start;
+}
+
+/* The next waiter polls most often, and all do less while one holder stays. */
+static void _pause(uint64_t ahead, uint64_t same_holder_ns)
+{
+	uint64_t turn = SRES_MAX(same_holder_ns / 8, SHORTEST_PAUSE_NS);
+
+	usleep(SRES_MIN((ahead + 1) * turn, LONGEST_PAUSE_NS) / 1000);
+}
+
+static int _wait_in_queue(int fd, const char *path, uint64_t deadline,
+			  sres_error_t *err)
+{
+	off_t place = 0, last_holder = NO_HOLDER;
+	uint64_t changed = sres_clock_ns();
+
+	for (;;) {
+		uint64_t now = sres_clock_ns(), ahead;
+		off_t holder = _holder(fd);
+
+		if (holder != last_holder)
+			changed = now;
+		last_holder = holder;
+		if (!place)
+			place = _join_queue(fd);
+		ahead = _waiters_ahead(fd, place);
+
+		if ((holder == NO_HOLDER) &&
+		    (!ahead || (now - changed >= TURN_NS))) {
+			if (!_become_holder(fd))
+				return _set_range(fd, F_UNLCK, QUEUE,
+						  TO_THE_END);
+			if ((errno != EAGAIN) && (errno != EACCES))
+				return sres_fail_errno(err, "cannot lock %s",
+						       path);
+		}
+		if ((holder != NO_HOLDER) &&
+		    (now - changed >= HOLDER_TIMEOUT_NS))
+			return sres_fail(err, ETIMEDOUT,
+					 "another process has held %s for %d s",
+					 path, SRES_LOCK_TIMEOUT_SECONDS);
+		if (now >= deadline)
+			return sres_fail(
+				err, ETIMEDOUT,
+				"other processes have held %s for %d s in all",
+				path, SRES_LOCK_QUEUE_SECONDS);
+		_pause(ahead, now - changed);
+	}
+}
+
+/* Returns the open file, whose lock the caller now holds, or -1. */
+static int _open_and_lock(const char *root, const char *path, uint64_t deadline,
+			  sres_error_t *err)
+{
+	const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+	int fd = open(path, flags, 0600);
+	struct flock anybody;
+
+	if ((fd < 0) && (errno == ENOENT) &&
+	    !sres_dir_make(0755, NULL, "%s" SRES_LEDGER_DIR, root))
+		fd = open(path, flags, 0600);
+	if (fd < 0)
+		return sres_fail_errno(err, "cannot lock %s", path);
+
+	if (!_find_range(fd, 0, TO_THE_END, &anybody) && !_become_holder(fd))
+		return fd;
+	if (_wait_in_queue(fd, path, deadline, err))
+		_unlock_and_close(&fd);
+	return fd;
 }
 
 extern int sres_lock_take(const char *root, const char *name, sres_error_t *err)
 {
-	const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+	uint64_t deadline = sres_clock_ns() + QUEUE_TIMEOUT_NS;
 	char *path = sres_format(LOCK_FILE, root, name);
-	int fd = -1;
+	int fd = _open_and_lock(root, path, deadline, err);
 
 	/* If the holder before us has removed the file, start again. */
-	do {
-		sres_close(&fd);
-		if (((fd = open(path, flags, 0600)) < 0) && (errno == ENOENT) &&
-		    !sres_dir_make(0755, NULL, "%s" SRES_LEDGER_DIR, root))
-			fd = open(path, flags, 0600);
-		if ((fd >= 0) && _wait(fd))
-			sres_close(&fd);
-	} while ((fd >= 0) && !sres_ledger_unchanged(fd));
-
-	if ((fd < 0) && (errno == ETIMEDOUT))
-		sres_fail(err, ETIMEDOUT,
-			  "another process has held %s for %d s", path,
-			  SRES_LOCK_TIMEOUT_SECONDS);
-	else if (fd < 0)
-		sres_fail_errno(err, "cannot lock %s", path);
+	while ((fd >= 0) && !sres_ledger_unchanged(fd)) {
+		_unlock_and_close(&fd);
+		fd = _open_and_lock(root, path, deadline, err);
+	}
 	free(path);
 	return fd;
 }
@@ -101,40 +202,29 @@ extern void sres_lock_release(const char *root, const char *name, int lock)
 		rmdir(dirname(path));
 		free(path);
 	}
-	/* Closing is not enough if another thread has forked meanwhile. */
-	_fcntl(lock, F_OFD_SETLK, F_UNLCK);
-	close(lock);
+	_unlock_and_close(&lock);
 }
 
 extern bool sres_lock_seems_stuck(const char *root, const char *name)
 {
 	char *path = sres_format(LOCK_FILE, root, name);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct stat status;
-	bool stuck = (fd >= 0) &&
-		     (_fcntl(fd, F_OFD_GETLK, F_WRLCK) != F_UNLCK) &&
-		     !fstat(fd, &status) && (time(NULL) - status.st_mtime > 1);
+	off_t holder = (fd >= 0) ? _holder(fd) : NO_HOLDER;
 
 	sres_close(&fd);
 	free(path);
-	return stuck;
+	return (holder != NO_HOLDER) && ((off_t) sres_clock_ns() - holder >
+					 2 * (off_t) SRES_NS_PER_SECOND);
 }
 
-/* A new holder may not have set the time yet, so this looks at least twice. */
 static bool _stays_held(int fd)
 {
-	uint64_t began = sres_clock_ns();
-	struct stat first, now;
+	off_t holder = _holder(fd);
+	uint64_t since =
+		(holder == WHOLE_FILE) ? sres_clock_ns() : (uint64_t) holder;
 
-	if (fstat(fd, &first))
-		return false;
-	while ((_fcntl(fd, F_OFD_GETLK, F_WRLCK) != F_UNLCK) &&
-	       !fstat(fd, &now) && _same_time(now.st_mtim, first.st_mtim)) {
-		uint64_t watched = sres_clock_ns() - began;
-
-		if ((watched >= TIMEOUT_NS) ||
-		    ((watched >= 5 * LONGEST_PAUSE_NS) &&
-		     (time(NULL) - now.st_mtime > SRES_LOCK_TIMEOUT_SECONDS)))
+	while ((holder != NO_HOLDER) && (_holder(fd) == holder)) {
+		if (sres_clock_ns() - since >= HOLDER_TIMEOUT_NS)
 			return true;
 		usleep(LONGEST_PAUSE_NS / 1000);
 	}
@@ -152,11 +242,11 @@ extern int sres_lock_is_stuck(const char *root, const char *name)
 	return stuck;
 }
 
-/* Whether /proc/PID/fd/N is that file, and has a lock on it. */
+/* Whether /proc/PID/fd/N is that file, with a range from its first byte. */
 static bool _has_lock(const char *link, const char *path)
 {
 	char target[PATH_MAX] = "", *info;
-	const char *number = strrchr(link, '/');
+	const char *number = strrchr(link, '/'), *range;
 	bool locked;
 
 	if ((readlink(link, target, sizeof(target) - 1) < 0) ||
@@ -164,7 +254,8 @@ static bool _has_lock(const char *link, const char *path)
 		return false;
 	info = sres_file_read(NULL, "%.*sinfo%s", (int) (number - link), link,
 			      number);
-	locked = info && strstr(info, "\nlock:");
+	range = info ? strstr(info, "\nlock:") : NULL;
+	locked = range && strstr(range, " 0 ");
 	free(info);
 	return locked;
 }
