@@ -98,6 +98,15 @@ assert_apart() {
 		srun -n1 --resctrl="private_cache=${WAYS}ways,strict" true
 }
 
+@test "that holds too while slurmd cannot publish" {
+	local published=/run/slurm-resctrl/daemons
+
+	wait_for bash -c "rm -rf $published && : >$published"
+	run -0 as alice salloc --quiet srun --resctrl=private_cache=2ways true
+	rm "$published"
+	assert_contains "$output" 'the scheduler has allocated no more to the job (gres/llc)'
+}
+
 @test "a job over two domains has its ways in both, and its steps run side by side" {
 	local job tasks=$(($(nproc) / DOMAINS + 1))
 
@@ -154,4 +163,15 @@ assert_apart() {
 	launch_job second --resctrl=private_cache=3ways
 	wait_for prints AssocGrpGRES squeue --noheader --name=second --format=%r
 	sacctmgr --immediate modify account users set GrpTRES=gres/llc=-1,gres/membw=-1
+}
+
+@test "the last socket's ways count in full where the sockets do not divide them" {
+	local names name
+
+	mapfile -t names < <(seq -f 'one%g' $((DOMAINS + 1)))
+	sed -i "s/llc:[0-9]*/llc:${#names[@]}/" /etc/slurm/slurm.conf
+	cluster restart
+	for name in "${names[@]}"; do launch_job "$name" --resctrl=private_cache=1way; done
+	await_job "${names[@]}"
+	for name in "${names[@]}"; do assert_silent job_output "$name"; done
 }

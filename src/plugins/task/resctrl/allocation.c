@@ -6,12 +6,16 @@
 #include "src/plugins/task/resctrl/cores.h"
 #include "src/resctrl/model/gres.h"
 
-/* gres/llc numbers its units socket by socket. They are no numbers of ways. */
+/*
+ * gres/llc numbers its units socket by socket, and gives the last socket any
+ * remainder. They are no numbers of ways.
+ */
 static void _add_socket(sres_request_t *request, bitstr_t *units, int socket)
 {
 	int each = (int) bit_size(units) / conf->sockets;
-	int ways =
-		bit_set_count_range(units, socket * each, (socket + 1) * each);
+	int end = (socket == conf->sockets - 1) ? (int) bit_size(units) :
+						  ((socket + 1) * each);
+	int ways = bit_set_count_range(units, socket * each, end);
 	sres_allocated_ways_t *added;
 	char *cores;
 

@@ -13,6 +13,7 @@
 #include "src/plugins/task/resctrl/hosts.h"
 #include "src/plugins/task/resctrl/messages.h"
 #include "src/resctrl/base/file.h"
+#include "src/resctrl/ledger/records.h"
 #include "src/resctrl/model/group.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/node/resctrl_mount.h"
@@ -296,6 +297,19 @@ extern void sres_config_file_keep_copy(sres_config_file_t *file,
 		file->copy_stamp = sres_file_stamp(file->copy_path);
 }
 
+/* slurmstepd is not told the node's GRES, but the planner's record has them. */
+static sres_gres_counts_t _recorded_gres_counts(void)
+{
+	sres_settings_t recorded = { 0 };
+	sres_gres_counts_t counts;
+
+	sres_ledger_read("", &sres_node_records, conf->node_name, &recorded,
+			 NULL);
+	counts = recorded.gres;
+	sres_settings_free(&recorded);
+	return counts;
+}
+
 extern int sres_config_file_read_copy(sres_settings_t *settings,
 				      sres_rules_t *rules, sres_error_t *err)
 {
@@ -313,6 +327,7 @@ extern int sres_config_file_read_copy(sres_settings_t *settings,
 	sres_config_resolve(config, conf->node_name, sres_in_hosts, settings,
 			    rules);
 	sres_schedulable_cpus(&settings->cpus);
+	settings->gres = _recorded_gres_counts();
 	sres_config_free(config);
 	return 0;
 }
