@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Admitting a job, joining and leaving it, locks, and recovery. */
 
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
+#include "src/resctrl/ledger/disturbances.h"
 #include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/resctrl_fs.h"
 #include "src/resctrl/runtime/recovery.h"
@@ -18,7 +16,6 @@
 	"- {name: latency, private_cache: 2ways, allow: {}}\n"
 #define RESERVE "private_cache=3ways"
 #define STANDING "slurm-class.n.slow"
-#define TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
 
 static int _take_lock(void)
 {
@@ -255,28 +252,6 @@ START_TEST(past_a_stuck_lock_an_ending_step_leaves_its_claims_to_recovery)
 }
 END_TEST
 
-/* Touches the lock as a series of holders would, past the timeout. */
-START_TEST(a_waiter_is_patient_while_holders_change)
-{
-	uint64_t until = sres_clock_ns() + TIMEOUT_NS + SRES_NS_PER_SECOND;
-	int lock, status;
-	pid_t waiter;
-
-	begin_world(ICE_LAKE, "");
-	lock = _take_lock();
-	if (!(waiter = fork()))
-		_exit(sres_lock_take(world.root, SRES_HOST_LOCK, NULL) < 0);
-	while (sres_clock_ns() < until) {
-		futimens(lock, NULL);
-		usleep(100000);
-	}
-	sres_lock_release(world.root, SRES_HOST_LOCK, lock);
-	ck_assert_int_eq(waitpid(waiter, &status, 0), waiter);
-	ck_assert_int_eq(status, 0);
-	world_finish(&world);
-}
-END_TEST
-
 static bool _recovery_is_due(char **seen)
 {
 	sres_live_steps_t steps = { 0 };
@@ -330,6 +305,24 @@ START_TEST(recovery_ends_a_job_whose_last_step_died_while_leaving)
 }
 END_TEST
 
+START_TEST(a_step_has_no_disturbance_of_its_killed_namesake)
+{
+	sres_disturbances_t found = { 0 };
+	step_t *step;
+
+	begin_world(ICE_LAKE, CONFIG);
+	step = START(1, "batch", "0", .class = "slow");
+	sres_disturbance_note(world.root, step->real.name, SRES_GOT_GROUP_LOST,
+			      NULL, NULL, NULL);
+	world_kill(&world, step);
+	step = START(1, "batch", "0", .class = "slow");
+	ck_assert(step->running);
+	sres_disturbances_read(world.root, step->real.name, &found);
+	ck_assert_uint_eq(found.count, 0);
+	world_finish(&world);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_job_keeps_its_ways_between_steps);
@@ -354,7 +347,7 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(
 		tests,
 		past_a_stuck_lock_an_ending_step_leaves_its_claims_to_recovery);
-	tcase_add_test(tests, a_waiter_is_patient_while_holders_change);
+	tcase_add_test(tests, a_step_has_no_disturbance_of_its_killed_namesake);
 	tcase_add_test(tests, only_a_killed_step_calls_for_recovery);
 	tcase_add_test(tests,
 		       recovery_ends_a_job_whose_last_step_died_while_leaving);

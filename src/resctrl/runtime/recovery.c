@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "src/resctrl/ledger/disturbances.h"
 #include "src/resctrl/ledger/domain_totals.h"
 #include "src/resctrl/ledger/lock.h"
 #include "src/resctrl/node/counters.h"
@@ -89,7 +90,7 @@ static bool _waits_for_threads(const sres_host_t *host)
 	return false;
 }
 
-/* Older code may have made them, or the mode of the counters have changed. */
+/* A kill may have cut their setup short, or the counters' mode have changed. */
 static void _set_up_groups(const sres_host_t *host)
 {
 	sres_vec_for_each (group, &host->state.groups) {
@@ -228,6 +229,7 @@ extern int sres_recovery_free_name(sres_host_t *host, const char *name)
 			_rename_step(host, step);
 		_remove_dead_step(host, step);
 	}
+	sres_disturbances_remove_ended(host->root);
 	_recover(host, &recovery);
 	sres_live_steps_free(&recovery.steps);
 	sres_live_steps_free(&steps);
