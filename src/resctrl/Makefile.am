@@ -104,8 +104,7 @@ libledger_a_SOURCES = \
 	ledger/live_steps.c ledger/live_steps.h \
 	ledger/lock.c ledger/lock.h \
 	ledger/neighbors.c ledger/neighbors.h \
-	ledger/records.c ledger/records.h \
-	ledger/old_code.c ledger/old_code.h
+	ledger/records.c ledger/records.h
 
 libfrequency_a_SOURCES = \
 	frequency/frequency.c frequency/frequency.h \

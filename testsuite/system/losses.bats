@@ -83,6 +83,34 @@ use_rule_on_qos() {
 	await_cleanup "$BEFORE"
 }
 
+@test "beside jobs of another release, steps get their ceilings, and all is cleaned up" {
+	local record
+
+	PROMISED=ways=2,private=job launch_job private -w node1 --resctrl=private_cache=2ways,strict --cpu-freq=low
+	PROMISED=$BACKGROUND launch_job capped -w node1 -p shared
+	await_job private capped
+	cluster stop node1
+	# In place, which keeps their locks. No other member is left to understand.
+	for record in "$LEDGER"/{jobs,admissions,steps}/* "$LEDGER"/{daemons,rules}/node1; do
+		echo '{"version":99}' >"$record"
+	done
+	cluster start node1
+
+	PROMISED=ways=1,bandwidth=30,private=job start_job new -w node1 -p shared --resctrl=private_cache=1way,strict
+	PROMISED=$BACKGROUND start_job later --jobid="${JOB[capped]}" --overlap
+	assert_equal "$(domain_of private) $(domain_of new) $(domain_of later)" '0 0 0'
+	assert_contains "$(job_output later)" 'the job began under another release'
+	assert_kept 4
+	sresctrl health
+
+	release_job later
+	release_job private capped
+	assert_kept 1
+	release_job new
+	await_cleanup "$BEFORE"
+	assert_not_drained
+}
+
 @test "reset puts back the root's ways and the frequencies without the ledger" {
 	start_job private -w node1 --resctrl=private_cache=2ways,strict --cpu-freq=low
 	cluster stop slurmd

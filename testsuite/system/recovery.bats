@@ -150,7 +150,7 @@ governor_of() {
 
 	truncate -s 40 "$LEDGER/jobs/node1.${JOB[capped]}" "$LEDGER/host/root" \
 		"$LEDGER/steps/node1.${JOB[capped]}.0"
-	sed -i 's/"version":1/"version":99/' "$LEDGER/jobs/node1.${JOB[private]}"
+	sed -i 's/"version":[0-9]*/"version":99/' "$LEDGER/jobs/node1.${JOB[private]}"
 	truncate -s 40 "$LEDGER/nodes/node1"
 	wait_for slurmd_logged "cannot understand $LEDGER/jobs/node1.${JOB[capped]}: not a JSON object"
 	wait_for slurmd_logged "cannot understand $LEDGER/steps/node1.${JOB[capped]}.0: not a JSON object"

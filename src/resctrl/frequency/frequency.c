@@ -19,23 +19,13 @@ const sres_record_kind_t sres_frequency_holder_records = {
 
 extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err)
 {
-	frequency->host_lock = -1;
-	if ((frequency->lock = sres_lock_take(frequency->root,
-					      SRES_FREQUENCY_LOCK, err)) < 0)
-		return -1;
-	if (frequency->take_host_lock &&
-	    ((frequency->host_lock = sres_lock_take(
-		      frequency->root, SRES_HOST_LOCK, err)) < 0)) {
-		sres_frequency_unlock(frequency);
-		return -1;
-	}
-	return 0;
+	frequency->lock =
+		sres_lock_take(frequency->root, SRES_FREQUENCY_LOCK, err);
+	return (frequency->lock < 0) ? -1 : 0;
 }
 
 extern void sres_frequency_unlock(sres_frequency_t *frequency)
 {
-	sres_lock_release(frequency->root, SRES_HOST_LOCK,
-			  frequency->host_lock);
 	sres_lock_release(frequency->root, SRES_FREQUENCY_LOCK,
 			  frequency->lock);
 }
@@ -369,11 +359,10 @@ static bool _list_ended_holders(const char *root, sres_names_t *ended)
 	return ended->count;
 }
 
-extern void sres_frequency_sweep(const char *root, bool take_host_lock,
-				 bool every_record, sres_notices_t *log)
+extern void sres_frequency_sweep(const char *root, bool every_record,
+				 sres_notices_t *log)
 {
-	sres_frequency_t locks = { .root = root,
-				   .take_host_lock = take_host_lock };
+	sres_frequency_t locks = { .root = root };
 	sres_names_t ended = { 0 };
 	sres_error_t err;
 

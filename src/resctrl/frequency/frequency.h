@@ -23,7 +23,6 @@ typedef struct {
 /* The caller sets the members in the first part, and zeroes the rest. */
 typedef struct {
 	const char *root;
-	bool take_host_lock; /* see ledger/old_code.h */
 	bool flush_first; /* the settings may have been written just now */
 	char *step; /* the name of its record, which must be in the ledger */
 	uint32_t job_id;
@@ -34,7 +33,6 @@ typedef struct {
 	sres_frequency_outcome_t *outcomes; /* one for each policy */
 	bool undo_pending; /* of a killed step that had the same name */
 	int lock;
-	int host_lock;
 } sres_frequency_t;
 
 /* An empty record for each step that holds a policy, for the sweep to list. */
@@ -71,8 +69,8 @@ extern void sres_frequency_release(sres_frequency_t *frequency,
  * Does the same for holders whose steps have left the ledger. Unless
  * every_record is set, it takes the lock only if there are some.
  */
-extern void sres_frequency_sweep(const char *root, bool take_host_lock,
-				 bool every_record, sres_notices_t *log);
+extern void sres_frequency_sweep(const char *root, bool every_record,
+				 sres_notices_t *log);
 
 extern void sres_frequency_free(sres_frequency_t *frequency);
 

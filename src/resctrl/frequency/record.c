@@ -27,7 +27,7 @@ static const sres_field_t record_fields[] = {
 	SRES_FIELD(sres_frequency_record_t, lowest, UNSIGNED, .required = true),
 	SRES_FIELD(sres_frequency_record_t, highest, UNSIGNED,
 		   .required = true),
-	SRES_FIELD_AS("stuck", sres_frequency_record_t, restore_failed, BOOL),
+	SRES_FIELD(sres_frequency_record_t, restore_failed, BOOL),
 	SRES_VEC_FIELD(sres_frequency_record_t, holders, STRUCT,
 		       .fields = holder_fields, .required = true),
 	{ 0 },
@@ -153,6 +153,7 @@ const sres_record_kind_t sres_frequency_records = {
 	.fields = record_fields,
 	.finish = _range_is_valid,
 	.backup_on = "/sys/devices/system/cpu/cpufreq",
+	.lasting = true,
 };
 
 extern void sres_frequency_record_free(sres_frequency_record_t *record)

@@ -64,6 +64,7 @@ const sres_record_kind_t sres_gpu_map_records = {
 	.mode = 0644,
 	.fields = map_fields,
 	.finish = _number_gpus,
+	.lasting = true,
 };
 
 extern void sres_gpu_map_free(sres_gpu_map_t *map)

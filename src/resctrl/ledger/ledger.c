@@ -13,7 +13,6 @@
 
 #include "src/resctrl/base/file.h"
 #include "src/resctrl/ledger/backup.h"
-#include "src/resctrl/ledger/old_code.h"
 
 #define DIRECTORY "%s" SRES_LEDGER_DIR "/%s"
 #define RECORD DIRECTORY "/%s"
@@ -48,6 +47,11 @@ static int _open(const char *root, const sres_record_kind_t *kind,
 	return fd;
 }
 
+static int _version(const sres_record_kind_t *kind)
+{
+	return kind->lasting ? SRES_LASTING_VERSION : SRES_LEDGER_VERSION;
+}
+
 static int _decode(const sres_record_kind_t *kind, const char *text,
 		   void *record, sres_error_t *err)
 {
@@ -57,11 +61,11 @@ static int _decode(const sres_record_kind_t *kind, const char *text,
 
 	if (!object)
 		return -1;
-	if (version > SRES_LEDGER_VERSION) {
+	if (version && (version != (uint64_t) _version(kind))) {
 		rc = sres_fail(err, EPROTO,
 			       "it has version %" PRIu64
-			       ", and this release reads up to %d",
-			       version, SRES_LEDGER_VERSION);
+			       ", and this release reads version %d",
+			       version, _version(kind));
 	} else if (!version ||
 		   !sres_fields_decode(kind->fields, object, record) ||
 		   (kind->finish && !kind->finish(record))) {
@@ -126,7 +130,6 @@ static bool _overwrite(const char *root, const sres_record_kind_t *kind,
 	if ((fd >= 0) && !fstat(fd, &status) &&
 	    ((size_t) status.st_size >= strlen(text)) &&
 	    ((size_t) status.st_size <= SRES_FILE_LIMIT)) {
-		sres_old_code_remove_digests(root);
 		padded = sres_format("%-*s", (int) status.st_size, text);
 		done = !sres_write_all(fd, padded, status.st_size);
 	}
@@ -143,7 +146,7 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 	char *path = sres_format(RECORD, root, kind->directory, name), *text;
 	int rc;
 
-	sres_json_put_u64(object, "version", SRES_LEDGER_VERSION);
+	sres_json_put_u64(object, "version", _version(kind));
 	text = sres_format("%s\n", sres_json_bytes(object));
 	rc = sres_file_replace_locked(path, text, strlen(text), kind->mode,
 				      lock, err);

@@ -11,8 +11,18 @@
 /* Like the kernel's files, it lies under a root, which is "" on this host. */
 #define SRES_LEDGER_DIR "/run/slurm-resctrl"
 
-/* Of the records that this release writes, and the newest that it reads. */
-#define SRES_LEDGER_VERSION 1
+/*
+ * A release reads only records of its own version. Raise it when a format
+ * changes: see "The ledger" in doc/architecture.md for what follows.
+ */
+#define SRES_LEDGER_VERSION 2
+
+/*
+ * Some kinds must be read by every later release, so they may only gain
+ * members: those in a saved copy of a node, and those that alone know what the
+ * kernel's settings were before.
+ */
+#define SRES_LASTING_VERSION 1
 
 /* A record has a kind and a name. In memory it is a struct. */
 typedef struct {
@@ -23,6 +33,7 @@ typedef struct {
 	bool (*finish)(void *record);
 	/* The kernel's directory that keeps copies (see backup.h), or NULL. */
 	const char *backup_on;
+	bool lasting; /* see SRES_LASTING_VERSION */
 } sres_record_kind_t;
 
 /* Adds the names of the records of a kind. */
@@ -34,7 +45,7 @@ extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
 
 /*
  * Fills a zeroed struct, which a failure leaves with nothing to free. The code
- * is ENOENT if there is no record, and EPROTO if a newer release wrote it.
+ * is ENOENT if there is no record, and EPROTO if it has another version.
  */
 extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
 			    const char *name, void *record, sres_error_t *err);

@@ -5,12 +5,11 @@
 
 #include "src/resctrl/ledger/records.h"
 
-#define NAME "turns"
+#define NAME "job_switches"
 
 static const sres_field_t fields[] = {
 	SRES_FIELD(sres_job_switches_t, job, UNSIGNED, .required = true),
-	SRES_FIELD_AS("turns", sres_job_switches_t, count, UNSIGNED,
-		      .required = true),
+	SRES_FIELD(sres_job_switches_t, count, UNSIGNED, .required = true),
 	{ 0 },
 };
 

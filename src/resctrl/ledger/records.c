@@ -11,7 +11,6 @@ static const sres_field_t published_fields[] = {
 		   .fields = sres_settings_fields),
 	SRES_FIELD(sres_published_t, hardware, STRUCT,
 		   .fields = sres_hardware_fields),
-	SRES_FIELD(sres_published_t, old_code_runs, BOOL),
 	SRES_FIELD(sres_published_t, config_copy, TEXT),
 	{ 0 },
 };
@@ -56,7 +55,6 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD(sres_step_record_t, monitored, BOOL),
 	SRES_FIELD(sres_step_record_t, idle, BOOL),
 	SRES_FIELD(sres_step_record_t, superseded, BOOL),
-	SRES_FIELD(sres_step_record_t, knows_admissions, BOOL),
 	SRES_FIELD(sres_step_record_t, job_option, TEXT),
 	SRES_FIELD(sres_step_record_t, job_asked, TEXT),
 	SRES_FIELD(sres_step_record_t, step_asked, TEXT),
@@ -127,6 +125,7 @@ const sres_record_kind_t sres_node_records = {
 	.mode = 0644,
 	.fields = sres_settings_fields,
 	.finish = _finish_node,
+	.lasting = true,
 };
 
 const sres_record_kind_t sres_job_records = {
@@ -150,4 +149,5 @@ const sres_record_kind_t sres_saved_root_records = {
 	.mode = 0600,
 	.fields = saved_root_fields,
 	.backup_on = SRES_MOUNT_POINT,
+	.lasting = true,
 };

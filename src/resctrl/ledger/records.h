@@ -13,9 +13,8 @@
  * resctrl.yaml nor the hardware. It locks the record while it runs.
  */
 typedef struct {
-	sres_settings_t settings; /* all zeros if old code wrote it */
+	sres_settings_t settings;
 	sres_hardware_t hardware;
-	bool old_code_runs; /* on this host; see old_code.h */
 	char *config_copy; /* the path of its copy of resctrl.yaml */
 } sres_published_t;
 
@@ -70,7 +69,6 @@ typedef struct {
 	bool monitored; /* it should have a monitoring group */
 	bool idle; /* the extern step, before its first adoption */
 	bool superseded; /* its cgroup now belongs to a later step */
-	bool knows_admissions; /* false if old code wrote it */
 	char *job_option; /* the text of the job's --resctrl */
 	char *job_asked; /* the limits, as --resctrl spells them */
 	char *step_asked;

@@ -15,6 +15,7 @@ static const char *const scopes[] = {
 static const sres_field_t reservation_fields[] = {
 	SRES_FIELD(sres_reservation_t, domain, INT, .required = true),
 	SRES_FIELD(sres_reservation_t, mask, MASK, .required = true),
+	SRES_FIELD(sres_reservation_t, extra, MASK),
 	{ 0 },
 };
 
@@ -32,13 +33,13 @@ static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, cpus, BITSET, .required = true),
 	SRES_FIELD(sres_claim_t, steps, WORDS),
 	SRES_FIELD(sres_claim_t, job_default, BOOL),
-	SRES_FIELD_AS("awaits_extern", sres_claim_t, kept_by_idle_extern, BOOL),
+	SRES_FIELD(sres_claim_t, kept_by_idle_extern, BOOL),
 	SRES_FIELD(sres_claim_t, control, NAME),
 	SRES_VEC_FIELD(sres_claim_t, reserved, STRUCT,
 		       .fields = reservation_fields),
 	SRES_VEC_FIELD(sres_claim_t, moves, STRUCT, .fields = move_fields),
-	SRES_VEC_FIELD_AS("notices", sres_claim_t, reasons, STRUCT,
-			  .fields = sres_reason_fields),
+	SRES_VEC_FIELD(sres_claim_t, reasons, STRUCT,
+		       .fields = sres_reason_fields),
 	SRES_FIELD_AS("", sres_claim_t, limits, STRUCT,
 		      .fields = sres_limits_fields),
 	SRES_FIELD(sres_claim_t, class, STRUCT, .fields = sres_class_fields),
@@ -64,35 +65,37 @@ extern void sres_claim_free(sres_claim_t *claim)
 	sres_fields_free(claim_fields, claim);
 }
 
-extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
+static sres_reservation_t *_find_reservation(const sres_claim_t *claim,
+					     int domain)
 {
 	sres_vec_for_each (reservation, &claim->reserved)
 		if (reservation->domain == domain)
-			return reservation->mask;
-	return 0;
+			return reservation;
+	return NULL;
+}
+
+extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain)
+{
+	const sres_reservation_t *found = _find_reservation(claim, domain);
+
+	return found ? found->mask : 0;
 }
 
 extern uint64_t sres_claim_extra(const sres_claim_t *claim, int domain)
 {
-	int entries = 0;
+	const sres_reservation_t *found = _find_reservation(claim, domain);
 
-	sres_vec_for_each (reservation, &claim->reserved)
-		if ((reservation->domain == domain) && entries++)
-			return reservation->mask;
-	return 0;
+	return found ? found->extra : 0;
 }
 
 extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
 			       uint64_t extra)
 {
-	for (size_t i = claim->reserved.count; i--;)
-		if (claim->reserved.at[i].domain == domain)
-			sres_vec_remove(&claim->reserved, i);
-	*sres_vec_push(&claim->reserved) =
-		(sres_reservation_t) { domain, ways };
-	if (extra)
-		*sres_vec_push(&claim->reserved) =
-			(sres_reservation_t) { domain, extra };
+	sres_reservation_t *reservation = _find_reservation(claim, domain);
+
+	if (!reservation)
+		reservation = sres_vec_push(&claim->reserved);
+	*reservation = (sres_reservation_t) { domain, ways, extra };
 }
 
 extern int sres_job_own_ways(const sres_job_t *job, int domain)

@@ -20,6 +20,11 @@ typedef enum {
 typedef struct {
 	int domain; /* the id of an L3 domain */
 	uint64_t mask;
+	/*
+	 * While the reservation moves: the ways that it is going to, or coming
+	 * from. They are kept from other groups too.
+	 */
+	uint64_t extra;
 } sres_reservation_t;
 
 typedef struct {
@@ -43,11 +48,7 @@ typedef struct {
 	bool job_default;
 	bool kept_by_idle_extern;
 	char *control; /* its control group, "" for the root; or NULL */
-	/*
-	 * While a reservation moves, a second entry for its domain keeps the
-	 * ways that it is going to, or coming from, away from other groups.
-	 */
-	SRES_VEC(sres_reservation_t) reserved;
+	SRES_VEC(sres_reservation_t) reserved; /* at most one for a domain */
 	sres_moves_t moves; /* the oldest first */
 	sres_reasons_t reasons; /* why it has less than was asked for */
 
@@ -77,10 +78,10 @@ extern void sres_claim_free(sres_claim_t *claim);
 /* The ways that the claim itself has reserved in a domain, or 0. */
 extern uint64_t sres_claim_reserved(const sres_claim_t *claim, int domain);
 
-/* The second entry of a reservation that is moving, or 0. */
+/* The extra ways of a reservation that is moving, or 0. */
 extern uint64_t sres_claim_extra(const sres_claim_t *claim, int domain);
 
-/* Sets both entries of a domain. extra may be 0. */
+/* Sets or replaces the reservation in a domain. extra may be 0. */
 extern void sres_claim_reserve(sres_claim_t *claim, int domain, uint64_t ways,
 			       uint64_t extra);
 

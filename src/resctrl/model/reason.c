@@ -101,6 +101,8 @@ static const char *const causes[] = {
 	[SRES_CAUSE_LEDGER_UNWRITABLE] = "this node cannot write its ledger",
 	[SRES_CAUSE_LEDGER_LOCKED] =
 		"another process does not release the lock of this node's ledger",
+	[SRES_CAUSE_JOB_UNREADABLE] =
+		"the job began under another release of task/resctrl, or its record is damaged",
 };
 
 static const char *const levels[] = {
@@ -157,7 +159,8 @@ extern bool sres_cause_is_fault(sres_cause_t cause)
 	       (cause == SRES_CAUSE_OTHER_GROUP_REFUSED) ||
 	       (cause == SRES_CAUSE_NOT_MOUNTED) ||
 	       (cause == SRES_CAUSE_LEDGER_UNWRITABLE) ||
-	       (cause == SRES_CAUSE_LEDGER_LOCKED);
+	       (cause == SRES_CAUSE_LEDGER_LOCKED) ||
+	       (cause == SRES_CAUSE_JOB_UNREADABLE);
 }
 
 extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit)

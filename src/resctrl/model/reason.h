@@ -78,6 +78,7 @@ typedef enum {
 	/* The ledger */
 	SRES_CAUSE_LEDGER_UNWRITABLE,
 	SRES_CAUSE_LEDGER_LOCKED,
+	SRES_CAUSE_JOB_UNREADABLE,
 } sres_cause_t;
 
 typedef struct {

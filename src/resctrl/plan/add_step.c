@@ -176,6 +176,7 @@ static void _refuse(sres_planning_t *p, const sres_claim_t *top,
 	/* Users can take ids and fill /run, and must not drain a node. */
 	reason->passing = !top->class.name ||
 			  (cause == SRES_CAUSE_IDS_IN_LIMBO) ||
+			  (cause == SRES_CAUSE_JOB_UNREADABLE) ||
 			  (((cause == SRES_CAUSE_NO_CONTROL_GROUP) ||
 			    (cause == SRES_CAUSE_LEDGER_UNWRITABLE)) &&
 			   _ids_come_back(&p->layout));

@@ -108,11 +108,14 @@ static int _most_ways(const sres_layout_t *layout, const sres_member_t *member,
 static bool _value_fits_limits(const sres_layout_t *layout,
 			       const sres_member_t *member,
 			       const sres_resource_t *resource, size_t domain,
-			       uint64_t value)
+			       const sres_group_t *group)
 {
+	size_t slot = resource->first_slot + domain;
+	uint64_t value = group->values[slot];
 	uint64_t private = sres_member_private(member, resource, domain);
+	/* A pinned group's ways count as reserved, but for that very group. */
 	uint64_t others =
-		layout->reserved[resource->first_slot + domain] & ~private;
+		group->pinned ? 0 : (layout->reserved[slot] & ~private);
 	uint64_t most =
 		sres_member_value(layout, member, resource, domain, private);
 	int max_ways = sres_ways_count(most);
@@ -136,10 +139,8 @@ extern bool sres_group_fits_limits(const sres_layout_t *layout,
 		for (size_t d = 0; d < resource->domains.count; d++)
 			if (sres_member_runs_in(member,
 						&resource->domains.at[d]) &&
-			    !_value_fits_limits(
-				    layout, member, resource, d,
-				    planned->kernel
-					    ->values[resource->first_slot + d]))
+			    !_value_fits_limits(layout, member, resource, d,
+						planned->kernel))
 				return false;
 	return true;
 }

@@ -170,7 +170,8 @@ static void _enter(const domain_t *domain, const stage_t *stage, uint64_t time,
 		if (holder->ways != stage->ways)
 			*sres_vec_push(moves) =
 				(sres_move_t) { time,
-						{ domain->id, stage->ways } };
+						{ .domain = domain->id,
+						  .mask = stage->ways } };
 		if (moves->count > MAX_MOVES_KEPT)
 			sres_vec_remove(moves, 0);
 		name = sres_job_name(holder->job->node, holder->job->id);

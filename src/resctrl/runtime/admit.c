@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Starting a step with a plan: a job's first, or one with limits of its own. */
 
-#include "src/resctrl/ledger/old_code.h"
 #include "src/resctrl/plan/plan.h"
 #include "src/resctrl/runtime/host.h"
 #include "src/resctrl/runtime/recovery.h"
@@ -27,9 +26,7 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 	/* While limits are lifted, a step starts even after an error. */
 	sres_vec_for_each (reason, &decision->reasons)
 		shareable &= (reason->level != SRES_NOTICE_ERROR);
-	return shareable && step->published &&
-	       !(step->node.old_code_runs &&
-		 sres_old_code_runs_job(step->root, step->job_name));
+	return shareable && step->published;
 }
 
 /* The step runs in a group that exists without it: the root, or its class's. */
@@ -84,7 +81,7 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 
 	sres_fields_duplicate(sres_job_fields, &former);
 	if (sres_names_has(&host->unreadable_jobs, step->job_name))
-		host->state.why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->state.why_no_claims = SRES_CAUSE_JOB_UNREADABLE;
 	if (!sres_state_settings(&host->state, step->id.node) &&
 	    !sres_names_has(&host->unreadable_nodes, step->id.node))
 		sres_host_set_settings(host, request.settings);
@@ -109,7 +106,7 @@ static void _refuse(sres_step_t *step, const char *text)
 	step->grant.node_at_fault = true;
 }
 
-/* A kill, or the first release's code, may have left a gap. */
+/* A kill may have left a gap between the reservations. */
 static int _load_without_gaps(sres_host_t *host)
 {
 	if (sres_host_load(host))

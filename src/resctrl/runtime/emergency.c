@@ -145,7 +145,7 @@ static int _restore_frequencies(const char *root, sres_notices_t *log)
 	sres_names_t left = { 0 };
 	int rc = 0;
 
-	sres_frequency_sweep(root, true, true, log);
+	sres_frequency_sweep(root, true, log);
 	sres_ledger_list(root, &sres_frequency_records, &left, NULL);
 	sres_vec_for_each (name, &left) {
 		sres_notice(

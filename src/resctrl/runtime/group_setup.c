@@ -40,6 +40,7 @@ static const sres_record_kind_t threshold_records = {
 	.directory = "host",
 	.mode = 0600,
 	.fields = threshold_fields,
+	.lasting = true,
 };
 
 extern bool sres_ids_are_in_limbo(const sres_hardware_t *hardware,

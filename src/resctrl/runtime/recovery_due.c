@@ -102,9 +102,6 @@ extern bool sres_recovery_is_due(const char *root,
 			sres_append(&now, "\nno monitor %s", step->name);
 		if (step->recorded && !step->readable)
 			sres_append(&now, "\nunreadable %s", step->name);
-		/* It plans in its own way when it begins, and when it ends. */
-		if (step->readable && !step->record.knows_admissions)
-			sres_append(&now, "\nold code %s", step->name);
 		if (step->stepd_alive)
 			continue;
 		/* Its processes may run for days; only their end means work. */

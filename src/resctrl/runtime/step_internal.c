@@ -84,7 +84,6 @@ extern int sres_step_write_record(sres_step_t *step,
 		.control = step->grant.may_start ? step->grant.control : NULL,
 		.monitored = step->grant.monitored,
 		.idle = request->idle,
-		.knows_admissions = true,
 		.job_option = (char *) request->job_option,
 		.job_asked =
 			sres_limits_format(sres_request_shown_for_job(request)),

@@ -49,7 +49,6 @@ static int _try(sres_trial_setup_t *setup, const sres_step_t *step,
 {
 	sres_frequency_t frequency = {
 		.root = "",
-		.take_host_lock = true,
 		.step = sres_strdup(step->name),
 		.job_id = step->id.job,
 		.spec.max.level = level,

@@ -35,7 +35,7 @@ static acct_gather_profile_dataset_t fields[] = {
 static bool _read_live(sres_live_t *live)
 {
 	void *library = dlopen(SRES_LIVE_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	__typeof__(sres_live_usage_v2) *function;
+	__typeof__(sres_live_usage) *function;
 	bool measured;
 
 	if (!library)

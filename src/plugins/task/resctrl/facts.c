@@ -90,11 +90,8 @@ static int _receive(sres_context_t *context, sres_error_t *err)
 	trusted->account =
 		sres_strdup(sres_json_get_string(facts, "account", NULL));
 	trusted->qos = sres_strdup(sres_json_get_string(facts, "qos", NULL));
-	/* The first release's slurmd sends only "exclusive". */
 	trusted->oversubscribed =
-		json_object_object_get_ex(facts, "oversubscribed", NULL) ?
-			sres_json_get_bool(facts, "oversubscribed", NULL) :
-			!sres_json_get_bool(facts, "exclusive", NULL);
+		sres_json_get_bool(facts, "oversubscribed", NULL);
 	trusted->core_spec = sres_json_get_bool(facts, "core_spec", NULL);
 	json_object_put(facts);
 	return 0;

@@ -6,7 +6,7 @@
 
 /*
  * Slurm's plugins cannot see each other's symbols, so the second finds this one
- * function with dlsym(). Give it a new name whenever its structures change.
+ * function with dlsym().
  */
 
 #include "src/plugins/task/resctrl/live_symbol.h"
@@ -18,7 +18,7 @@ typedef struct {
 } sres_live_t;
 
 /* False unless a step is being measured. For any thread. */
-extern bool sres_live_usage_v2(sres_live_t *live)
+extern bool sres_live_usage(sres_live_t *live)
 	__attribute__((visibility("default")));
 
 #endif

@@ -5,6 +5,6 @@
 #define SRES_PLUGINS_TASK_RESCTRL_LIVE_SYMBOL_H
 
 #define SRES_LIVE_LIBRARY "task_resctrl.so"
-#define SRES_LIVE_SYMBOL "sres_live_usage_v2"
+#define SRES_LIVE_SYMBOL "sres_live_usage"
 
 #endif

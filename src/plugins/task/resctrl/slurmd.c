@@ -19,7 +19,6 @@
 #include "src/resctrl/base/thread.h"
 #include "src/resctrl/frequency/frequency.h"
 #include "src/resctrl/frequency/policies.h"
-#include "src/resctrl/ledger/old_code.h"
 #include "src/resctrl/node/resctrl_info.h"
 #include "src/resctrl/runtime/recovery.h"
 
@@ -42,7 +41,6 @@ static struct {
 
 	sres_hardware_t hardware;
 	bool new_hardware; /* since the file was last read */
-	bool old_code_runs;
 	bool unpublished; /* the steps have not got all of this yet */
 	int record_fd; /* locks the published record */
 
@@ -84,7 +82,6 @@ static int _write_published(sres_error_t *err)
 	const sres_config_file_t *file = &slurmd.file;
 	sres_published_t record = { .settings = file->in_force.settings,
 				    .hardware = slurmd.hardware,
-				    .old_code_runs = slurmd.old_code_runs,
 				    .config_copy = file->copy_path };
 
 	return sres_ledger_write("", &sres_rules_records, file->node,
@@ -94,9 +91,8 @@ static int _write_published(sres_error_t *err)
 }
 
 /* This takes no lock. Steps that find no record read the copy of the file. */
-static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
+static void _publish(sres_notices_t *log)
 {
-	bool old_code = sres_old_code_runs("", steps);
 	const char *name = slurmd.file.node;
 	sres_error_t err;
 	int refreshed = sres_hardware_refresh("", &slurmd.hardware, &err);
@@ -105,10 +101,9 @@ static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 		sres_notice_error(log, &err);
 	slurmd.new_hardware |= (refreshed > 0);
 	slurmd.unpublished |=
-		refreshed || (old_code != slurmd.old_code_runs) ||
+		refreshed ||
 		!sres_ledger_is_locked("", &sres_published_records, name) ||
 		!sres_ledger_has("", &sres_rules_records, name);
-	slurmd.old_code_runs = old_code;
 	if (slurmd.hardware.unmounted &&
 	    (slurmd.file.in_force.settings.mode != SRES_MODE_OFF))
 		sres_notice(
@@ -117,8 +112,6 @@ static void _publish(const sres_live_steps_t *steps, sres_notices_t *log)
 	if (!slurmd.unpublished)
 		return;
 
-	if (!old_code)
-		sres_old_code_remove_digests("");
 	sres_cpufreq_publish("");
 	if ((slurmd.unpublished = _write_published(&err))) {
 		sres_notice_error(log, &err);
@@ -155,7 +148,7 @@ static void _tick(void)
 	ledger_is_new = !sres_ledger_unchanged(slurmd.record_fd);
 	sres_config_file_keep_copy(&slurmd.file, &log);
 	sres_live_steps_read("", &steps, NULL);
-	_publish(&steps, &log);
+	_publish(&log);
 	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
 		sres_cpufreq_publish("");
 	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
@@ -166,7 +159,7 @@ static void _tick(void)
 			       &slurmd.hardware, &steps, &log);
 
 	/* If it was removed, only backups say which frequencies to undo. */
-	sres_frequency_sweep("", slurmd.old_code_runs, ledger_is_new, &log);
+	sres_frequency_sweep("", ledger_is_new, &log);
 	sres_health_publish(&slurmd.file, &slurmd.hardware, &log);
 	_log_new(&log, &slurmd.tick_log);
 	sres_live_steps_free(&steps);

@@ -81,7 +81,7 @@ static uint32_t _running_processes(const stepd_step_rec_t *slurm)
 	return count;
 }
 
-extern bool sres_live_usage_v2(sres_live_t *live)
+extern bool sres_live_usage(sres_live_t *live)
 {
 	bool measured;
 
