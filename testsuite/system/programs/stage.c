@@ -23,6 +23,10 @@
 
 #define START 1790000000
 #define SECONDS 20
+
+/* Far ahead of the real clock, by which a meter's thread would wake. */
+#define UPTIME 1000000000
+
 #define MIB (UINT64_C(1) << 20)
 
 static const struct {
@@ -50,7 +54,7 @@ extern int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
 	if (clock != CLOCK_MONOTONIC)
 		return __real_clock_gettime(clock, now);
-	*now = (struct timespec) { .tv_sec = 1 + elapsed };
+	*now = (struct timespec) { .tv_sec = UPTIME + elapsed };
 	return 0;
 }
 
