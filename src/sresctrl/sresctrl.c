@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/resctrl/policy/values.h"
-#include "src/sresctrl/commands.h"
+#include "src/resctrl/config/option.h"
+#include "src/sresctrl/command.h"
 
 /* In the order of the help. A heading applies until the next. */
 static const struct {

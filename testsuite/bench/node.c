@@ -3,7 +3,7 @@
 
 #include "testsuite/bench/node.h"
 
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/kernel/schemata.h"
 
 extern void node_add_resource(sres_hardware_t *hardware, sres_resource_t model,
 			      int domains, int domain_cpus)

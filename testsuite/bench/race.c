@@ -21,7 +21,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
+#include "src/resctrl/util/clock.h"
 
 #define MOST_COMMANDS 16
 #define MOST_WORDS 32

@@ -3,9 +3,9 @@
 
 #include <err.h>
 
-#include "src/resctrl/node/resctrl_info.h"
-#include "src/resctrl/runtime/recovery.h"
-#include "src/resctrl/runtime/step.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/state/recovery.h"
+#include "src/resctrl/state/step.h"
 #include "testsuite/bench/child.h"
 
 /*

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Fuzzes resctrl.yaml, and the use of whatever is accepted. */
 
-#include "src/resctrl/policy/check.h"
-#include "src/resctrl/policy/rules.h"
+#include "src/resctrl/config/config.h"
+#include "src/resctrl/config/rules.h"
 #include "testsuite/fuzz/fuzz.h"
 
 static bool _in_hosts(const char *hostlist, const char *node)

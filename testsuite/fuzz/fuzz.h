@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/resctrl/base/text.h"
-#include "src/resctrl/model/hardware.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/util/text.h"
 
 /* Beyond not crashing: what must be true of whatever a parser accepts. */
 #define require(condition) \

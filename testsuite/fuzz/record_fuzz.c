@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "src/resctrl/frequency/record.h"
-#include "src/resctrl/ledger/records.h"
-#include "src/resctrl/policy/rules.h"
+#include "src/resctrl/config/rules.h"
+#include "src/resctrl/cpufreq/cpufreq.h"
+#include "src/resctrl/state/records.h"
 #include "testsuite/fuzz/fuzz.h"
 
 typedef union {

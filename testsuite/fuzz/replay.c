@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "src/resctrl/base/file.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/unit/harness.h"
 

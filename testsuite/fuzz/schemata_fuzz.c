@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Fuzzes schemata: what is read must survive being written out. */
 
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "testsuite/fuzz/fuzz.h"
 
 extern void fuzz_text(const char *text, size_t size)

@@ -28,15 +28,16 @@ snapshot() {
 
 @test "the check of includes finds each kind of wrong one" {
 	cd "$BATS_TEST_TMPDIR"
-	mkdir -p src/resctrl/{model,plan} src/sresctrl
-	printf '#include %s\n' '<stdio.h>' '"src/resctrl/base/text.h"' \
+	mkdir -p src/resctrl/{kernel,state} src/sresctrl src/plugins/task/resctrl
+	printf '#include %s\n' '<stdio.h>' '"src/resctrl/util/text.h"' \
 		'"src/resctrl/plan/plan.h"' '<slurm/slurm.h>' '"claim.h"' \
-		>src/resctrl/model/a.c
-	echo '#include "src/resctrl/node/topology.h"' >src/resctrl/plan/b.h
+		>src/resctrl/kernel/a.c
+	echo '#include "src/resctrl/cpufreq/cpufreq.h"' |
+		tee src/resctrl/state/b.h src/plugins/task/resctrl/{cpufreq,stepd}.c
 	echo '#include "src/common/log.h"' >src/sresctrl/c.c
 	run -1 check-includes .
 	assert_equal "$(cut -d: -f1,2 <<<"${output//src\//}" | sort | xargs)" \
-		"$(echo resctrl/model/a.c:{3,4,5} resctrl/plan/b.h:1 sresctrl/c.c:1)"
+		"$(echo plugins/task/resctrl/stepd.c:1 resctrl/kernel/a.c:{3,4,5} resctrl/state/b.h:1 sresctrl/c.c:1)"
 }
 
 @test "each plugin exports what Slurm looks up, and no more" {
@@ -80,7 +81,7 @@ snapshot() {
 	copy_slurm
 	tools/graft "$tree"
 	before=$(snapshot)
-	touch "$tree/src/resctrl/base/gone.c"
+	touch "$tree/src/resctrl/util/gone.c"
 	tools/graft "$tree"
 	assert_equal "$(snapshot)" "$before"
 }

@@ -41,8 +41,7 @@ sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
 
 # With flags of its own, its objects do not clash with the command's.
 sweep_test_CFLAGS = $(AM_CFLAGS)
-sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/ladder.c \
-	../../src/sresctrl/common/samples.c
+sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/ladder.c
 
 # Each is built from the source of its name.
 check_PROGRAMS = \

@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/json.h"
-#include "src/resctrl/base/units.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+#include "src/resctrl/util/json.h"
+#include "src/resctrl/util/units.h"
 #include "testsuite/unit/harness.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finding a step's cgroup, and the threads in it. */
 
-#include "src/resctrl/node/cgroup.h"
+#include "src/resctrl/kernel/groups.h"
 #include "testsuite/unit/harness.h"
 
 #define V2 "/system.slice/slurmstepd.scope/job_7/step_0"

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "src/resctrl/policy/check.h"
-#include "src/resctrl/policy/rules.h"
+#include "src/resctrl/config/config.h"
+#include "src/resctrl/config/rules.h"
 #include "testsuite/unit/harness.h"
 
 static sres_error_t err;

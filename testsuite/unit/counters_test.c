@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which counters are taken for true, on each kind of processor and kernel. */
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/model/group.h"
-#include "src/resctrl/node/counters.h"
+#include "src/resctrl/kernel/counters.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/util/clock.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/machines.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the grammar of cpu_freq and gpu_freq, and of Slurm's rounding. */
 
-#include "src/resctrl/policy/frequency_spec.h"
+#include "src/resctrl/config/clocks.h"
 #include "testsuite/unit/harness.h"
 
 static const struct {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the cpufreq reader, and of what a request leads to. */
 
-#include "src/resctrl/frequency/report.h"
+#include "src/resctrl/cpufreq/cpufreq.h"
 #include "testsuite/unit/harness.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"

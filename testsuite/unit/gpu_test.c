@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of finding GPUs, their places and their clocks. */
 
-#include "src/resctrl/node/gpu_common.h"
-#include "src/resctrl/node/nvml.h"
+#include "src/resctrl/gpu/gpu.h"
 #include "testsuite/unit/harness.h"
 
 #define PCI_DIR "/sys/bus/pci/devices/"

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
+#include "src/resctrl/util/file.h"
 
 static char *root;
 

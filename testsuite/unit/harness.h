@@ -7,7 +7,7 @@
 #include <check.h>
 #include <string.h>
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/util/text.h"
 
 /* Each test program defines this, and adds its tests. */
 extern void add_tests(TCase *tests);

@@ -8,9 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/usage/history.h"
 #include "src/resctrl/usage/log.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 
 static const char *_path(void)

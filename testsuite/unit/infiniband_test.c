@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the port reader, and of what a step makes of its readings. */
 
-#include "src/resctrl/usage/fabric.h"
+#include "src/resctrl/infiniband/infiniband.h"
 #include "testsuite/unit/harness.h"
 
 #define PORT "/sys/class/infiniband/hca0/ports/1/"

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Steps beside other programs' groups. */
 
-#include "src/resctrl/ledger/disturbances.h"
-#include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/state/records.h"
+#include "src/resctrl/state/recovery.h"
 #include "testsuite/unit/world_assert.h"
 
 #define THEIRS "/sys/fs/resctrl/theirs"

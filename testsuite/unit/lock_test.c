@@ -9,9 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/ledger.h"
-#include "src/resctrl/ledger/lock.h"
+#include "src/resctrl/state/ledger.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 
 #define GAVE_UP 1

@@ -3,8 +3,8 @@
 
 #include "testsuite/unit/machines.h"
 
-#include "src/resctrl/base/bitset.h"
-#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/util/bitset.h"
 #include "testsuite/unit/harness.h"
 
 #define RESCTRL "/sys/fs/resctrl"

@@ -4,7 +4,7 @@
 #ifndef SRES_TESTSUITE_UNIT_MACHINES_H
 #define SRES_TESTSUITE_UNIT_MACHINES_H
 
-#include "src/resctrl/model/hardware.h"
+#include "src/resctrl/kernel/hardware.h"
 
 typedef enum {
 	ICE_LAKE,

@@ -12,14 +12,13 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/records.h"
-#include "src/resctrl/policy/config.h"
-#include "src/resctrl/policy/option.h"
+#include "src/resctrl/config/config.h"
+#include "src/resctrl/config/option.h"
 #include "src/resctrl/schedule/learned.h"
+#include "src/resctrl/state/records.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
-#include "src/resctrl/usage/summary.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/machines.h"
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#include "src/resctrl/policy/option.h"
+#include "src/resctrl/config/option.h"
 
 static inline void append_amount(char **text, const char *word,
 				 sres_amount_t amount)

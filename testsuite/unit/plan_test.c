@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the planner gives, and what it says, case by case. */
 
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "testsuite/unit/world_assert.h"
 
 #define CONFIG \

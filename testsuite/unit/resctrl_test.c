@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The readers of resctrl's files, on fixtures modelled on real machines. */
 
-#include "src/resctrl/model/limits.h"
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/node/resctrl_mount.h"
+#include "src/resctrl/config/settings.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/kernel/mount.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/machines.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of what a configuration means for a node and for a job. */
 
-#include "src/resctrl/policy/check.h"
-#include "src/resctrl/policy/rules.h"
+#include "src/resctrl/config/config.h"
+#include "src/resctrl/config/rules.h"
 #include "testsuite/unit/harness.h"
 
 #define ALL_FACTS (SRES_FACT_QOS | SRES_FACT_EXCLUSIVE | SRES_FACT_GPUS)

@@ -3,10 +3,10 @@
 
 #include <unistd.h>
 
-#include "src/resctrl/ledger/disturbances.h"
-#include "src/resctrl/ledger/lock.h"
-#include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/state/ledger.h"
+#include "src/resctrl/state/records.h"
+#include "src/resctrl/state/recovery.h"
 #include "testsuite/unit/world_assert.h"
 
 #define CONFIG \

@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include "src/resctrl/model/gres.h"
+#include "src/resctrl/schedule/demand.h"
+#include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/schedule/learned.h"
-#include "src/resctrl/schedule/offer.h"
 #include "testsuite/unit/harness.h"
 
 static const struct {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What "fair" comes to, and what the jobs of a pool get together. */
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/plan/plan.h"
-#include "src/resctrl/runtime/host.h"
+#include "src/resctrl/state/host.h"
 #include "testsuite/unit/world_assert.h"
 
 #define FAIR_CLASS "classes: {name: a, max_cache: fair, allow: {}}\n"

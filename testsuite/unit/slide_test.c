@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Where reservations lie, and how they move. */
 
-#include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/packing.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/plan/layout.h"
 #include "testsuite/unit/world_assert.h"
 
 #define CONFIG "max_private_cache: 100%\n"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sub-NUMA clustering: 16 ways of 3 MiB, or 1 MiB in each of three nodes. */
 
-#include "src/resctrl/model/ways.h"
+#include "src/resctrl/kernel/hardware.h"
 #include "testsuite/unit/world_assert.h"
 
 #define ALLOWED "max_private_cache: 14ways\n"

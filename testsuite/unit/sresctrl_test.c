@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the built sresctrl's info, check and plan, on copied nodes. */
 
-#include "src/resctrl/base/json.h"
+#include "src/resctrl/util/json.h"
 #include "testsuite/unit/harness.h"
 
 #define RESCTRL "/sys/fs/resctrl"

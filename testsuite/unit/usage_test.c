@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of sampling, and of the record and its summary. */
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/usage/record.h"
-#include "src/resctrl/usage/summary.h"
+#include "src/resctrl/util/clock.h"
 #include "testsuite/unit/harness.h"
 
 #define GROUP "/sys/fs/resctrl/g"

@@ -9,12 +9,12 @@
 #include <unistd.h>
 #include <utime.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/node/resctrl_info.h"
-#include "src/resctrl/policy/config.h"
-#include "src/resctrl/policy/option.h"
-#include "src/resctrl/runtime/recovery.h"
+#include "src/resctrl/config/config.h"
+#include "src/resctrl/config/option.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/state/recovery.h"
+#include "src/resctrl/util/file.h"
 
 extern void world_fail(const char *fmt, ...)
 {

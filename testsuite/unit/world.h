@@ -4,8 +4,8 @@
 #ifndef SRES_TESTSUITE_UNIT_WORLD_H
 #define SRES_TESTSUITE_UNIT_WORLD_H
 
-#include "src/resctrl/model/group.h"
-#include "src/resctrl/runtime/step.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/state/step.h"
 
 /*
  * The ledger lies under the world's root. So does the kernel: a fixture tree in

@@ -3,7 +3,7 @@
 
 #include "testsuite/unit/world_assert.h"
 
-#include "src/resctrl/model/schemata.h"
+#include "src/resctrl/kernel/schemata.h"
 
 world_t world;
 

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/node/resctrl_fs.h"
-#include "src/resctrl/node/resctrl_info.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/world.h"
 
 #define WRAP(function) \

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "testsuite/unit/world.h"
 
 extern bool step_runs_in(const step_t *step, const sres_domain_t *domain)

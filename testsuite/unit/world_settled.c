@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "src/resctrl/model/ways.h"
+#include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/plan/plan.h"
-#include "src/resctrl/runtime/host.h"
+#include "src/resctrl/state/host.h"
 #include "testsuite/unit/world.h"
 
 /* One L3 domain, as the kernel and the ledger have it. */

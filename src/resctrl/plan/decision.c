@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Filling in a step's decision, and the reasons why it gets less than asked. */
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/member.h"
-#include "src/resctrl/plan/planning.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/plan/layout.h"
 
 static sres_reason_t *_shortfall(sres_claim_t *claim, sres_result_t result,
 				 sres_cause_t cause)

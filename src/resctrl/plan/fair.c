@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/member.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/plan/layout.h"
 
 /* What some CPUs of a job may fill. */
 typedef struct {

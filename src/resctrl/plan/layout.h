@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The layout of a host: which claims are in which group, and the free ways. */
+/* Inside the planner: a host's layout, and the planning of one step. */
 
 #ifndef SRES_PLAN_LAYOUT_H
 #define SRES_PLAN_LAYOUT_H
 
-#include "src/resctrl/plan/state.h"
+#include "src/resctrl/plan/claim.h"
+#include "src/resctrl/plan/grant.h"
+
+/* The layout of a host: which claims are in which group, and the free ways. */
 
 /* A class, resolved for this hardware and the jobs that are here now. */
 typedef struct {
@@ -95,11 +98,6 @@ extern bool sres_layout_owns(const sres_layout_t *layout,
 extern bool sres_layout_removes(const sres_layout_t *layout,
 				const sres_group_t *group);
 
-/* In reservable.c */
-
-/* Sets reservable and shared, once the other arrays are there. */
-extern void sres_layout_divide(sres_layout_t *layout);
-
 /* How many of the ways can be reserved, if so many must stay shared. */
 extern int sres_reservable_count(const sres_reservable_t *reservable,
 				 int min_shared);
@@ -116,5 +114,199 @@ extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
 
 /* Sets each group's fair_ways, once all else is there. */
 extern void sres_layout_place_fair(sres_layout_t *layout);
+
+/* The ways and the bandwidth that a claim gets in each domain. */
+
+/* Whether its tasks can run in a domain. */
+extern bool sres_member_runs_in(const sres_member_t *member,
+				const sres_domain_t *domain);
+
+/* The ways that it, or the nearest claim above it, has reserved; or 0. */
+extern uint64_t sres_member_private(const sres_member_t *member,
+				    const sres_resource_t *resource,
+				    size_t domain);
+
+/* The nearest claim, from its own upwards, with a reservation; or NULL. */
+extern const sres_claim_t *
+sres_member_reserving_claim(const sres_member_t *member);
+
+/* Whether its class is pooled. */
+extern bool sres_member_pooled(const sres_member_t *member);
+
+/* Whether its class's ceiling or its own is max_cache=fair. */
+extern bool sres_member_names_fair(const sres_member_t *member);
+
+/* Whether its ways may depend on its CPUs, as a size does under SNC. */
+static inline bool sres_member_goes_by_cpus(const sres_member_t *member,
+					    const sres_resource_t *l3)
+{
+	return sres_member_names_fair(member) || sres_cache_has_snc(l3);
+}
+
+/* Whether it has a bandwidth ceiling that all of its group must share. */
+extern bool sres_member_has_budget(const sres_layout_t *layout,
+				   const sres_member_t *member);
+
+/* How many ways of a domain all reservations together can have. */
+extern int sres_member_reservable(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *cache, size_t domain);
+
+/* As sres_limit_ways(), in the part of the cache that these CPUs fill. */
+extern int sres_member_amount_ways(const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain,
+				   sres_amount_t amount,
+				   const sres_bitset_t *cpus,
+				   sres_rounding_t rounding);
+
+/*
+ * Whether it has private_cache=fair and whole SNC nodes. It reserves nothing,
+ * but needs a group to keep the ways that jobs in other nodes reserve.
+ */
+extern bool sres_member_keeps_snc_nodes(const sres_member_t *member,
+					const sres_domain_t *domain);
+extern bool sres_member_keeps_any_snc_node(const sres_layout_t *layout,
+					   const sres_member_t *member);
+
+/* The reserved ways, less those that are reserved only in other SNC nodes. */
+extern uint64_t sres_member_reserved_near(const sres_layout_t *layout,
+					  const sres_member_t *member,
+					  const sres_resource_t *cache,
+					  size_t domain);
+
+/* Whether these CPUs are all that jobs can get, in their part of a cache. */
+extern bool sres_member_fills_domain(const sres_member_t *member,
+				     const sres_domain_t *domain,
+				     const sres_bitset_t *cpus);
+
+/* The share of so many ways that these CPUs have, rounded down. */
+extern int sres_member_share(const sres_member_t *member,
+			     const sres_domain_t *domain,
+			     const sres_bitset_t *cpus, int ways);
+
+/* The most ways that its own max_cache lets it fill; INT_MAX for all. */
+extern int sres_member_own_ways(const sres_layout_t *layout,
+				const sres_member_t *member,
+				const sres_resource_t *cache, size_t domain);
+
+/* The same for its class's ceiling, ignoring only_on_sockets_with. */
+extern int sres_member_class_ways(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *cache, size_t domain);
+
+/* The lower of those two, with only_on_sockets_with taken into account. */
+extern int sres_member_max_ways(const sres_layout_t *layout,
+				const sres_member_t *member,
+				const sres_resource_t *cache, size_t domain);
+
+/* What reservations leave of its pool's ceiling; INT_MAX without one. */
+extern int sres_member_pool_ways(const sres_layout_t *layout,
+				 const sres_member_t *member,
+				 const sres_resource_t *cache, size_t domain);
+
+/* The most shared ways that it may fill. */
+extern int sres_member_shared_ways(const sres_layout_t *layout,
+				   const sres_member_t *member,
+				   const sres_resource_t *cache, size_t domain);
+
+/*
+ * If only "fair" says where in the shared ways it lies: the CPUs whose share
+ * that is. Otherwise NULL.
+ */
+extern const sres_bitset_t *sres_member_fair_cpus(const sres_layout_t *layout,
+						  const sres_member_t *member,
+						  const sres_resource_t *cache,
+						  size_t domain);
+
+/* Its value for a slot. private are its private ways there, or 0. */
+extern uint64_t sres_member_value(const sres_layout_t *layout,
+				  const sres_member_t *member,
+				  const sres_resource_t *resource,
+				  size_t domain, uint64_t private);
+
+/* Whether claims can be in the same control group. */
+
+/* From the best to the worst. */
+typedef enum {
+	SRES_MATCH_SAME, /* they need the same values, also after later plans */
+	SRES_MATCH_SUM, /* the same, but they would share the sum of "fair" */
+	SRES_MATCH_NONE,
+} sres_match_t;
+
+/* Whether a group has, or can be given, values within a member's limits. */
+extern bool sres_group_fits_limits(const sres_layout_t *layout,
+				   const sres_planned_group_t *planned,
+				   const sres_member_t *member);
+
+/* What the files that plan a starting step have in common. */
+
+/* Claims are named by index, since they move as the job gets more. */
+typedef struct {
+	sres_state_t *state;
+	const sres_request_t *request;
+	const sres_settings_t *settings;
+	sres_job_t *job;
+	sres_decision_t *decision;
+	bool observed; /* limits are only worked out, not applied */
+	sres_layout_t layout;
+} sres_planning_t;
+
+static inline sres_claim_t *sres_planning_claim(const sres_planning_t *p,
+						int index)
+{
+	return &p->job->claims.at[index];
+}
+
+/* Builds the layout again. It is good until the job next changes. */
+extern sres_layout_t *sres_planning_layout(sres_planning_t *p);
+
+/* In reserve.c */
+
+/*
+ * Reserves what it can of an amount in each L3 domain of the claim's CPUs,
+ * and adds a reason for what fell short. The layout is stale afterwards.
+ */
+extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
+			 sres_amount_t amount);
+
+/* In choose_group.c */
+
+/*
+ * Sets the claim's control group, or returns false if none can hold it. The
+ * layout is stale afterwards.
+ */
+extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
+			      sres_claim_t *claim);
+
+/* In decision.c */
+
+/* Takes out of a claim's limits what this node cannot do at all. */
+extern void sres_drop_unsupported(const sres_hardware_t *hardware,
+				  const sres_settings_t *settings,
+				  sres_claim_t *claim);
+
+/* Adds a reason to a claim for each ceiling that is lower than it asked. */
+extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
+				sres_claim_t *claim);
+
+/* Fills in the decision for a step that is to run under this claim. */
+extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
+			       const sres_claim_t *claim,
+			       sres_decision_t *decision);
+
+/* The order of moves that closes the gaps between reservations. */
+
+typedef struct {
+	uint64_t from; /* 0 for no move */
+	uint64_t to; /* no other reservation has any of these */
+} sres_packing_move_t;
+
+/*
+ * The first of the fewest moves after which the masks lie side by side at the
+ * start of the reservable ways. The masks must not overlap; this sorts them.
+ */
+extern sres_packing_move_t
+sres_packing_next(const sres_reservable_t *reservable, uint64_t *masks,
+		  size_t count);
 
 #endif

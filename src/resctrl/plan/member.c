@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The ways and the bandwidth that a claim gets in each domain. */
 
-#include "src/resctrl/plan/member.h"
+#include "src/resctrl/plan/layout.h"
 
 #include <limits.h>
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
+#include "src/resctrl/kernel/schemata.h"
 
 extern bool sres_member_runs_in(const sres_member_t *member,
 				const sres_domain_t *domain)

@@ -1,10 +1,103 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The ordered operations that make the kernel's groups match the claims. */
+/* Making the claims follow the steps, and the kernel's groups the claims. */
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/member.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/plan/layout.h"
 #include "src/resctrl/plan/plan.h"
+
+/* Making a job's claims follow the steps that have joined and left. */
+
+static bool _has_child(const sres_job_t *job, size_t index)
+{
+	sres_vec_for_each (claim, &job->claims)
+		if (claim->parent == (int) index)
+			return true;
+	return false;
+}
+
+extern void sres_plan_prune(sres_job_t *job)
+{
+	/* Children come after their parents. */
+	for (size_t i = job->claims.count; i--;) {
+		sres_claim_t *claim = &job->claims.at[i];
+
+		if (claim->steps.count || claim->job_default)
+			continue;
+		if (claim->kept_by_idle_extern || _has_child(job, i)) {
+			/* A class can always go back to its standing group. */
+			if ((claim->scope == SRES_SCOPE_CLASS) &&
+			    !claim->reserved.count)
+				sres_replace(&claim->control, NULL);
+			continue;
+		}
+		sres_claim_free(claim);
+		sres_vec_remove(&job->claims, i);
+		sres_vec_for_each (other, &job->claims)
+			if (other->parent > (int) i)
+				other->parent--;
+	}
+}
+
+static bool _is_listed(const sres_job_t *job, const char *step)
+{
+	sres_vec_for_each (claim, &job->claims)
+		if (sres_names_has(&claim->steps, step) ||
+		    (claim->kept_by_idle_extern &&
+		     sres_equal(step, SRES_STEP_EXTERN)))
+			return true;
+	return false;
+}
+
+static bool _unlist_ended(sres_claim_t *claim, const sres_names_t *steps,
+			  bool extern_is_idle)
+{
+	bool changed = false;
+
+	for (size_t i = claim->steps.count; i--;) {
+		if (sres_names_has(steps, claim->steps.at[i]))
+			continue;
+		sres_names_remove(&claim->steps, i);
+		changed = true;
+	}
+	if ((claim->kept_by_idle_extern && !extern_is_idle) ||
+	    (claim->job_default && !steps->count))
+		changed = true;
+	claim->kept_by_idle_extern &= extern_is_idle;
+	claim->job_default &= (steps->count > 0);
+	return changed;
+}
+
+extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
+			       const sres_names_t *steps, bool extern_is_idle)
+{
+	sres_claim_t *current = sres_job_default_claim(job);
+	size_t before = job->claims.count;
+	bool changed = false;
+
+	sres_vec_for_each (claim, &job->claims) {
+		if (claim->control && *claim->control)
+			sres_names_add(&state->former_groups, claim->control);
+		changed |= _unlist_ended(claim, steps, extern_is_idle);
+	}
+	sres_vec_for_each (step, steps) {
+		if (!current || _is_listed(job, *step))
+			continue;
+		if (extern_is_idle && sres_equal(*step, SRES_STEP_EXTERN))
+			current->kept_by_idle_extern = true;
+		else
+			sres_names_add(&current->steps, *step);
+		changed = true;
+	}
+
+	sres_plan_prune(job);
+	changed |= (job->claims.count != before);
+	if (!job->claims.count)
+		sres_state_remove_job(state, job);
+	return changed;
+}
+
+/* The ordered operations that make the kernel's groups match the claims. */
 
 /* What must be written to one group. */
 typedef struct {
@@ -13,8 +106,8 @@ typedef struct {
 	uint64_t *private; /* the same, for private ways */
 } change_t;
 
-static void _add(sres_ops_t *ops, sres_op_kind_t kind, const char *group,
-		 uint64_t *values)
+static void _add_operation(sres_ops_t *ops, sres_op_kind_t kind,
+			   const char *group, uint64_t *values)
 {
 	sres_op_t *op = sres_vec_push(ops);
 
@@ -145,7 +238,7 @@ static void _save_root(const sres_layout_t *layout, sres_ops_t *ops)
 		}
 	}
 	if (missing)
-		_add(ops, SRES_OP_SAVE_ROOT, "", values);
+		_add_operation(ops, SRES_OP_SAVE_ROOT, "", values);
 	else
 		free(values);
 }
@@ -156,8 +249,8 @@ static void _write(sres_ops_t *ops, const sres_planned_group_t *planned,
 	if (!values)
 		return;
 	if (!planned->kernel)
-		_add(ops, SRES_OP_CREATE, planned->name, NULL);
-	_add(ops, SRES_OP_WRITE, planned->name, values);
+		_add_operation(ops, SRES_OP_CREATE, planned->name, NULL);
+	_add_operation(ops, SRES_OP_WRITE, planned->name, values);
 }
 
 extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
@@ -172,7 +265,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 		_save_root(&layout, ops);
 	sres_vec_for_each (group, &state->groups)
 		if (sres_layout_removes(&layout, group))
-			_add(ops, SRES_OP_REMOVE, group->name, NULL);
+			_add_operation(ops, SRES_OP_REMOVE, group->name, NULL);
 
 	/* Take private ways from all other groups before giving them out. */
 	sres_vec_for_each (planned, &layout.groups)
@@ -183,7 +276,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 		_write(ops, change->planned, change->private);
 
 	if (!reserved && state->saved_root && !state->groups.at[0].read_only)
-		_add(ops, SRES_OP_FORGET_ROOT, "", NULL);
+		_add_operation(ops, SRES_OP_FORGET_ROOT, "", NULL);
 	sres_vec_free(&changes);
 	sres_layout_free(&layout);
 }

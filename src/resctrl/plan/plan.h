@@ -4,8 +4,8 @@
 #ifndef SRES_PLAN_PLAN_H
 #define SRES_PLAN_PLAN_H
 
-#include "src/resctrl/model/request.h"
-#include "src/resctrl/plan/state.h"
+#include "src/resctrl/plan/claim.h"
+#include "src/resctrl/plan/grant.h"
 
 /*
  * Nothing here does I/O, and the same state always gives the same result. A

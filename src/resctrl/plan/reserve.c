@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Choosing the private ways of a claim. */
 
-#include "src/resctrl/model/schemata.h"
-#include "src/resctrl/model/ways.h"
-#include "src/resctrl/plan/member.h"
-#include "src/resctrl/plan/planning.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/plan/layout.h"
 
 /* One claim in one domain. */
 typedef struct {

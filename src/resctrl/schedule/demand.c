@@ -1,9 +1,135 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The GRES that a job needs on one kind of node. */
+/* The GRES that a job needs on each kind of node, and its one request. */
 
 #include "src/resctrl/schedule/demand.h"
 
-#include "src/resctrl/model/gres.h"
+#include <string.h>
+
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/plan/plan.h"
+#include "src/resctrl/schedule/gres.h"
+
+/* The ways that a node would reserve for a job, worked out in slurmctld. */
+
+#define JOB_ID 1
+#define MOST_WAYS 63
+#define CONTROL_GROUPS 16 /* enough never to run out */
+
+/* One domain, with a CPU for each core. */
+static void _make_hardware(const sres_node_kind_t *kind,
+			   sres_hardware_t *hardware)
+{
+	sres_resource_t *l3 = sres_vec_push(&hardware->resources);
+	sres_domain_t *domain = sres_vec_push(&l3->domains);
+	int ways =
+		SRES_MIN(SRES_MAX(kind->ways, kind->units.llc + 1), MOST_WAYS);
+
+	strcpy(l3->name, "L3");
+	l3->level = 3;
+	l3->num_closids = CONTROL_GROUPS;
+	l3->full_mask = (UINT64_C(1) << ways) - 1;
+	domain->bytes = kind->cache_bytes;
+	for (int i = 0; i < SRES_MAX(kind->cores / kind->units.domains, 1); i++)
+		sres_bitset_add(&domain->cpus, i);
+	sres_bitset_or(&hardware->cpus, &domain->cpus);
+	sres_hardware_finish(hardware);
+}
+
+/* All ways that neither the scheduler nor a pool has count as shared. */
+static void _make_state(const sres_node_kind_t *kind, const sres_class_t *class,
+			sres_state_t *state)
+{
+	const sres_resource_t *l3 = state->hardware->resources.at;
+	sres_settings_t settings = kind->variant->settings;
+	sres_group_t *root = sres_vec_push(&state->groups);
+	int shared = sres_ways_count(l3->full_mask) - kind->units.llc -
+		     sres_offer_pool_ways(&settings, l3);
+
+	root->name = sres_strdup("");
+	root->values = sres_schemata_new(state->hardware);
+	root->values[0] = l3->full_mask;
+	settings.min_shared_cache =
+		(sres_amount_t) { SRES_UNIT_WAYS, SRES_MAX(shared, 1) };
+	settings.gres.llc = kind->units.llc;
+	settings.classes.at = (sres_class_t *) class;
+	settings.classes.count = !!class;
+	sres_state_set_settings(state, &settings);
+}
+
+static char *_why_short(const sres_reasons_t *reasons)
+{
+	sres_vec_for_each (reason, reasons) {
+		if ((reason->result != SRES_GOT_NO_PRIVATE_WAYS) &&
+		    (reason->result != SRES_GOT_FEWER_PRIVATE_WAYS))
+			continue;
+		return sres_format(
+			"%s private_cache=%s, but can get %s in a cache domain: %s",
+			reason->asked_by_class ? "its class has" : "asked for",
+			sres_amount_word(reason->asked.private_cache).text,
+			sres_ways_word(reason->given).text,
+			sres_cause_text(reason->cause));
+	}
+	return NULL;
+}
+
+static bool _needs_size(const sres_limits_t *limits)
+{
+	return (limits->private_cache.unit == SRES_UNIT_PERCENT) ||
+	       (limits->private_cache.unit == SRES_UNIT_BYTES);
+}
+
+/*
+ * Runs the node's own planner for a job with so many cores in an idle domain.
+ * Returns the ways that it would reserve, and sets *why if they are too few.
+ */
+static int _demand_ways(const sres_node_kind_t *kind, int cores,
+			const sres_class_t *class, const sres_limits_t *limits,
+			bool exclusive, char **why)
+{
+	sres_hardware_t hardware = { 0 };
+	sres_state_t state = { .hardware = &hardware };
+	sres_allocated_ways_t all = { .ways = kind->units.llc };
+	sres_decision_t decision = { 0 };
+	sres_request_t request = {
+		.job_id = JOB_ID,
+		.step = "0",
+		.confined = true,
+		.exclusive = exclusive,
+		/* Even a whole domain needs units, or Slurm would split the
+		   job. */
+		.oversubscribed = !exclusive,
+		.allocated_ways = { &all, 1 },
+		.class = class,
+		.job_limits = *limits,
+	};
+	const sres_job_t *job;
+	int ways;
+
+	if (!kind->ways &&
+	    (_needs_size(limits) || (class && _needs_size(&class->limits)))) {
+		*why = sres_strdup(
+			"its nodes lack the feature that gives the size of their cache; ask for ways");
+		return 0;
+	}
+	_make_hardware(kind, &hardware);
+	_make_state(kind, class, &state);
+	for (int i = 0; i < SRES_MAX(cores, 1); i++)
+		sres_bitset_add(&all.cpus, i);
+	request.job_cpus = request.step_cpus = all.cpus;
+	request.settings = state.nodes.at;
+	sres_plan_add_step(&state, &request, &decision);
+	job = sres_state_job(&state, request.settings->node, JOB_ID);
+	ways = job ? sres_job_own_ways(job, 0) : 0;
+	*why = _why_short(&decision.reasons);
+
+	sres_fields_free(sres_decision_fields, &decision);
+	sres_bitset_free(&all.cpus);
+	sres_state_free(&state);
+	sres_hardware_free(&hardware);
+	return ways;
+}
+
+/* The GRES that a job needs on one kind of node. */
 
 static int _divide_up(int64_t count, int64_t by)
 {
@@ -200,9 +326,9 @@ static void _add_cache(sres_demand_t *demand, const sres_submitted_t *job,
 		       sres_strdup("its nodes have no gres/llc"));
 		return;
 	}
-	demand->units.llc = sres_demand_ways(
-		kind, SRES_MIN(cores, _domain_cores(kind)), class,
-		&job->option.limits, job->shape.exclusive, &why);
+	demand->units.llc =
+		_demand_ways(kind, SRES_MIN(cores, _domain_cores(kind)), class,
+			     &job->option.limits, job->shape.exclusive, &why);
 	_lower(demand, SRES_FIT_SHORT, why);
 }
 
@@ -264,4 +390,165 @@ extern sres_demand_t sres_demand(const sres_submitted_t *job,
 	else if (problem && sres_units_any(&demand.units))
 		_lower(&demand, SRES_FIT_NO_SHAPE, sres_strdup(problem));
 	return demand;
+}
+
+/* One request for GRES, for a job that can run on several kinds of node. */
+
+static bool _covers(const sres_units_t *more, const sres_units_t *less)
+{
+	return (more->llc >= less->llc) && (more->membw >= less->membw) &&
+	       (!sres_units_any(less) || (more->domains >= less->domains));
+}
+
+extern bool sres_candidate_must_be_excluded(const sres_candidate_t *candidate,
+					    const sres_units_t *units)
+{
+	return sres_units_any(units) && !candidate->usable &&
+	       _covers(&candidate->kind->units, units);
+}
+
+/* Returns the number of usable nodes. */
+static int _mark_usable(sres_candidates_t *candidates, sres_fit_t fit,
+			const sres_units_t *units)
+{
+	int nodes = 0;
+
+	sres_vec_for_each (each, candidates) {
+		each->usable = (each->demand.fit == fit) &&
+			       _covers(units, &each->demand.units) &&
+			       _covers(&each->kind->units, units) &&
+			       (units->domains <= each->cores);
+		nodes += each->usable ? each->count : 0;
+	}
+	return nodes;
+}
+
+/* It tries the most of each that any of them needs, and then each one's own. */
+static sres_units_t _choose_units(sres_candidates_t *candidates, sres_fit_t fit)
+{
+	sres_units_t best = { 0 };
+	int most;
+
+	sres_vec_for_each (each, candidates) {
+		const sres_units_t *units = &each->demand.units;
+
+		if (each->demand.fit != fit)
+			continue;
+		best.domains = SRES_MAX(best.domains, units->domains);
+		best.llc = SRES_MAX(best.llc, units->llc);
+		best.membw = SRES_MAX(best.membw, units->membw);
+	}
+	most = _mark_usable(candidates, fit, &best);
+	sres_vec_for_each (each, candidates) {
+		int nodes = _mark_usable(candidates, fit, &each->demand.units);
+
+		if (nodes > most) {
+			most = nodes;
+			best = each->demand.units;
+		}
+	}
+	_mark_usable(candidates, fit, &best);
+	return best;
+}
+
+/* A learned need must not keep the job off a node that it could use. */
+static bool _learned_is_harmless(const sres_candidates_t *candidates)
+{
+	sres_vec_for_each (each, candidates)
+		if (!each->usable && (each->demand.fit < SRES_FIT_NO_SHAPE))
+			return false;
+	return true;
+}
+
+static bool _forget_learned(sres_candidates_t *candidates)
+{
+	bool found = false;
+
+	sres_vec_for_each (each, candidates) {
+		if (each->demand.learned)
+			each->demand.units.membw = 0;
+		found |= each->demand.learned;
+		each->demand.learned = false;
+	}
+	return found;
+}
+
+static bool _leaves_enough_nodes(const sres_candidates_t *candidates, int nodes)
+{
+	sres_vec_for_each (each, candidates) {
+		if (each->required && !each->usable)
+			return false;
+		nodes -= each->usable ? each->count : 0;
+	}
+	return nodes <= 0;
+}
+
+static char *_tell_units(const sres_candidates_t *candidates,
+			 const sres_units_t *units)
+{
+	const char *why = NULL;
+	bool learned = false;
+	char *message;
+
+	sres_vec_for_each (each, candidates) {
+		if (each->usable)
+			why = each->demand.why;
+		learned |= each->usable && each->demand.learned;
+	}
+	message = sres_strdup(why);
+	if (learned)
+		sres_append(
+			&message,
+			"%sfrom its earlier runs, this job is placed with need_bandwidth=%d%%; --resctrl=need_bandwidth=0 declines that",
+			why ? "; " : "", units->membw * 100 / SRES_MEMBW_UNITS);
+	return message;
+}
+
+static sres_placement_t _without_units(const sres_submitted_t *job,
+				       const sres_demand_t *demand,
+				       const char *why)
+{
+	bool runs_shared = demand->units.llc && !job->option.strict;
+
+	if (!demand->declared)
+		return (sres_placement_t) { 0 };
+	return (sres_placement_t) {
+		.refused = job->option.strict,
+		.message = sres_format(
+			"the scheduler cannot set aside cache or bandwidth for this job, since %s%s",
+			why, runs_shared ? "; it runs in the shared ways" : ""),
+	};
+}
+
+extern sres_placement_t sres_place(const sres_submitted_t *job,
+				   sres_candidates_t *candidates)
+{
+	const sres_demand_t *best = NULL;
+	sres_units_t units;
+
+	sres_vec_for_each (each, candidates)
+		if (!best || (each->demand.fit < best->fit))
+			best = &each->demand;
+	if (!best || (best->fit == SRES_FIT_UNCOUNTED))
+		return (sres_placement_t) { 0 };
+	if ((best->fit == SRES_FIT_REFUSED) ||
+	    (job->option.strict && (best->fit == SRES_FIT_SHORT)))
+		return (sres_placement_t) { .refused = true,
+					    .message = sres_strdup(best->why) };
+	if (best->fit >= SRES_FIT_NO_SHAPE)
+		return _without_units(job, best, best->why);
+	if (job->shape.exclusive)
+		return (sres_placement_t) { 0 };
+
+	units = _choose_units(candidates, best->fit);
+	if (!_learned_is_harmless(candidates) && _forget_learned(candidates))
+		units = _choose_units(candidates, best->fit);
+	if (sres_units_any(&units) &&
+	    !_leaves_enough_nodes(candidates, job->shape.nodes))
+		return _without_units(
+			job, best,
+			"no one request suits all the nodes that it needs");
+	return (sres_placement_t) { .units = units,
+				    .message =
+					    _tell_units(candidates, &units) };
 }

@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/resctrl/base/fields.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/json_lines.h"
+#include "src/resctrl/util/fields.h"
+#include "src/resctrl/util/file.h"
+#include "src/resctrl/util/json.h"
 
 #define VERSION 1
 #define NO_HEADER UINT64_MAX

@@ -4,14 +4,14 @@
 #ifndef SRES_SCHEDULE_LEARNED_H
 #define SRES_SCHEDULE_LEARNED_H
 
+#include <sys/types.h>
+
+#include "src/resctrl/util/error.h"
+
 /*
  * The file has a JSON object on each line. The first has "version" and the
  * number of "names", and each of the others has the members below.
  */
-
-#include <sys/types.h>
-
-#include "src/resctrl/base/text.h"
 
 typedef struct {
 	uint32_t uid;

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What the scheduler is told of a node's cache. */
 
-#include "src/resctrl/schedule/offer.h"
+#include "src/resctrl/schedule/demand.h"
 
 #include <inttypes.h>
 #include <limits.h>
 
-#include "src/resctrl/model/gres.h"
-#include "src/resctrl/model/ways.h"
 #include "src/resctrl/plan/layout.h"
+#include "src/resctrl/schedule/gres.h"
 
 #define FEATURE_PREFIX "llc_"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* resctrl.yaml, resolved once for all the nodes that it treats alike. */
 
-#include "src/resctrl/schedule/variants.h"
+#include "src/resctrl/schedule/demand.h"
 
 #include <string.h>
 

@@ -13,11 +13,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/json_lines.h"
-#include "src/resctrl/base/thread.h"
 #include "src/resctrl/usage/record.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
 
 #define LOCK_TIMEOUT (2 * SRES_NS_PER_SECOND)
 

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The usage log: one record a line, from many writers. */
+/* The usage log: writing, reading and searching it. */
 
 #ifndef SRES_USAGE_LOG_H
 #define SRES_USAGE_LOG_H
 
 #include <stdio.h>
+#include <time.h>
 
-#include "src/resctrl/base/json.h"
+#include "src/resctrl/util/json.h"
+
+/* The usage log: one record a line, from many writers. */
 
 #define SRES_LOG_TIMEOUT_SECONDS 4
 
@@ -38,5 +41,88 @@ extern int sres_log_scan(FILE *file,
 			 void (*visit)(void *context, json_object *record),
 			 void *context, sres_log_bad_lines_t *bad_lines,
 			 sres_error_t *err);
+
+/* A job or step, as people name it to Slurm's commands. */
+
+typedef struct {
+	uint32_t number; /* of a job, an array or a heterogeneous job */
+	uint64_t task; /* after a _; else SRES_UNKNOWN */
+	uint64_t component; /* after a +; else SRES_UNKNOWN */
+	char step[16]; /* "" for all */
+} sres_job_id_t;
+
+typedef SRES_VEC(sres_job_id_t) sres_job_ids_t;
+
+/* 12, 12_3 or 12+1; then perhaps .0 or .batch. */
+extern bool sres_job_id_parse(const char *text, sres_job_id_t *id);
+
+/* The same with commas between them. Free the list after a failure too. */
+extern bool sres_job_ids_parse(const char *text, sres_job_ids_t *ids);
+
+/* Whether any of them names a step. The array's two are as in a record. */
+extern bool sres_job_ids_match(const sres_job_ids_t *ids, uint64_t job,
+			       uint64_t array_job, uint64_t array_task,
+			       const char *step);
+
+/* How much of another step's traffic fell into a job's domains and time. */
+
+/* Where and when one of the job's steps ran. */
+typedef struct {
+	uint64_t job;
+	char *node;
+	uint64_t start;
+	uint64_t end;
+	sres_bitset_t domains;
+} sres_presence_t;
+
+typedef SRES_VEC(sres_presence_t) sres_beside_t; /* sorted by start */
+
+extern void sres_beside_add(sres_beside_t *beside, json_object *record);
+
+extern void sres_beside_free(sres_beside_t *beside);
+
+/* Finding the records with the most usage, in a log of any length. */
+
+typedef enum {
+	SRES_SORT_TRAFFIC,
+	SRES_SORT_BANDWIDTH, /* the peak */
+	SRES_SORT_CACHE,
+	SRES_SORT_FABRIC, /* bytes received and sent */
+	SRES_SORT_BESIDE,
+} sres_sort_key_t;
+
+typedef struct {
+	uint64_t sort_value; /* 0 for unknown, else the figure plus 1 */
+	uint64_t order; /* in the log */
+	json_object *record;
+} sres_history_entry_t;
+
+/* Zeros and NULLs select everything. The lists are the caller's. */
+typedef struct {
+	time_t since; /* steps that ran at any time between these two */
+	time_t until;
+	sres_job_ids_t jobs;
+	sres_names_t users; /* names or numbers */
+	sres_names_t nodes; /* sorted */
+	sres_beside_t
+		beside; /* steps that shared with these get beside_bytes */
+	sres_sort_key_t sort_by;
+	size_t limit; /* at least 1 */
+
+	uint64_t matched;
+	SRES_VEC(sres_history_entry_t) kept; /* at most 2 * limit */
+} sres_history_t;
+
+extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs);
+
+/* A visitor for sres_log_scan(), whose context is the history. */
+extern void sres_history_add(void *context, json_object *record);
+
+/* Sorts kept, largest first, and cuts it down to the limit. */
+extern void sres_history_finish(sres_history_t *history);
+extern void sres_history_free(sres_history_t *history);
+
+/* The bytes that a record's ports received and sent. */
+extern uint64_t sres_history_fabric_bytes(json_object *record);
 
 #endif

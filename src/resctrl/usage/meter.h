@@ -6,10 +6,139 @@
 
 #include <pthread.h>
 
-#include "src/resctrl/model/grant.h"
-#include "src/resctrl/usage/fabric.h"
-#include "src/resctrl/usage/neighbor_use.h"
-#include "src/resctrl/usage/traffic.h"
+#include "src/resctrl/infiniband/infiniband.h"
+#include "src/resctrl/plan/grant.h"
+#include "src/resctrl/state/domain_totals.h"
+#include "src/resctrl/util/json.h"
+
+/* A step's bandwidth and cache over time, in a bounded number of points. */
+
+#define SRES_TIMELINE_POINTS 60
+
+typedef struct {
+	uint64_t span; /* nanoseconds */
+	uint64_t bytes; /* may be SRES_UNKNOWN, like the next */
+	uint64_t cache_bytes; /* the most at any of its readings */
+} sres_point_t;
+
+/* All zeros is empty. When it is full, every two points become one. */
+typedef struct {
+	sres_point_t points[SRES_TIMELINE_POINTS];
+	size_t count;
+	uint64_t added;
+	int halvings;
+} sres_timeline_t;
+
+extern void sres_timeline_add(sres_timeline_t *timeline, sres_point_t point);
+
+/* A group's memory traffic and cache occupancy over time. */
+
+/* The sum of the increases of one counter. */
+typedef struct {
+	uint64_t last; /* its latest known value */
+	uint64_t last_time;
+	uint64_t sum; /* unknown until two readings could be compared */
+	bool gap; /* it missed some time, so the sum is a lower bound */
+} sres_counter_sum_t;
+
+typedef struct {
+	int id;
+	sres_counter_sum_t total;
+	sres_counter_sum_t local;
+	bool remote_unknown; /* as in the hardware */
+	uint64_t window_bytes; /* since the window opened */
+	bool window_has_gap;
+	uint64_t peak_rate;
+	uint64_t occupancy;
+	uint64_t peak_occupancy;
+} sres_traffic_domain_t;
+
+/*
+ * Times are those of sres_clock_ns(). A window is the time over which one rate
+ * is measured; the peak rate is that of the fastest window.
+ */
+typedef struct {
+	const sres_hardware_t *hardware; /* the caller's */
+	char *directory;
+	SRES_VEC(sres_traffic_domain_t) domains;
+	uint64_t start;
+	uint64_t latest;
+	uint64_t window_start;
+	uint64_t peak_rate;
+	uint64_t peak_occupancy;
+	sres_timeline_t timeline; /* of the windows */
+} sres_traffic_t;
+
+/* The sums over the domains. */
+typedef struct {
+	uint64_t bytes;
+	uint64_t remote_bytes;
+	uint64_t occupancy;
+	bool complete; /* no counter missed anything */
+} sres_traffic_sums_t;
+
+/*
+ * Takes the first reading, in the domains of these CPUs or, for NULL, in all.
+ * Without a directory nothing is ever read, and every figure is unknown.
+ */
+extern void sres_traffic_start(sres_traffic_t *traffic,
+			       const sres_hardware_t *hardware,
+			       const char *directory, const sres_bitset_t *cpus,
+			       uint64_t now);
+extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now);
+
+/* Ends the window at the latest sample, and updates the peak rates. */
+extern void sres_traffic_close_window(sres_traffic_t *traffic);
+
+extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);
+
+/* Adds memory_*, cache_peak_bytes, domains and timeline to a record. */
+extern void sres_traffic_put(const sres_traffic_t *traffic,
+			     json_object *record);
+extern void sres_traffic_free(sres_traffic_t *traffic);
+
+/* What everything but a step's own job used in the step's domains. */
+
+typedef struct {
+	int id;
+	sres_domain_totals_t totals; /* all zeros before the first reading */
+	bool missed_latest;
+	bool missed_some; /* time that no later reading makes up for */
+} sres_neighbor_domain_t;
+
+/* All zeros reads nothing, and knows nothing. */
+typedef struct {
+	sres_domain_watcher_t watcher;
+	SRES_VEC(sres_neighbor_domain_t) domains;
+	uint64_t start;
+	uint64_t latest;
+	uint64_t saturated_ns; /* in any of the domains */
+} sres_neighbor_use_t;
+
+/* Each of the figures can be SRES_UNKNOWN. */
+typedef struct {
+	uint64_t bytes;
+	uint64_t cache_mean_bytes;
+	uint64_t saturated_milliseconds;
+	bool complete;
+} sres_neighbor_sums_t;
+
+/* Starts to watch the domains of these CPUs. */
+extern void sres_neighbor_use_start(sres_neighbor_use_t *use,
+				    const sres_domain_watcher_t *watcher,
+				    const sres_bitset_t *cpus);
+
+/* max_age is as for sres_domain_totals_read(). */
+extern void sres_neighbor_use_sample(sres_neighbor_use_t *use,
+				     uint64_t max_age);
+
+extern sres_neighbor_sums_t
+sres_neighbor_use_sums(const sres_neighbor_use_t *use);
+
+/* Adds neighbors and saturated_milliseconds to a record. */
+extern void sres_neighbor_use_put(const sres_neighbor_use_t *use,
+				  json_object *record);
+extern void sres_neighbor_use_free(sres_neighbor_use_t *use);
 
 /* What to measure. The hardware, grant and CPUs must outlast the meter. */
 typedef struct {

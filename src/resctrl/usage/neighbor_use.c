@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What everything but a step's own job used in the step's domains. */
 
-#include "src/resctrl/usage/neighbor_use.h"
+#include "src/resctrl/usage/meter.h"
 
-#include "src/resctrl/base/clock.h"
+#include "src/resctrl/util/clock.h"
 
 extern void sres_neighbor_use_start(sres_neighbor_use_t *use,
 				    const sres_domain_watcher_t *watcher,

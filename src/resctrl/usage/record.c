@@ -3,8 +3,6 @@
 
 #include "src/resctrl/usage/record.h"
 
-#include "src/resctrl/usage/given.h"
-
 /* Slurm's own. Ours comes from a variable, which a user can make far longer. */
 #define JOB_NAME_LIMIT 1024
 

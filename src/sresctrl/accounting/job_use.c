@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a job's steps add up to on each of its nodes. */
 
-#include "src/sresctrl/accounting/job_use.h"
+#include "src/sresctrl/accounting/accounting.h"
 
 #include <string.h>
 

@@ -6,11 +6,10 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/policy/values.h"
-#include "src/resctrl/usage/given.h"
+#include "src/resctrl/config/option.h"
+#include "src/resctrl/usage/record.h"
+#include "src/resctrl/util/clock.h"
 #include "src/sresctrl/bench/bench.h"
-#include "src/sresctrl/bench/trial.h"
 
 #define DEFAULT_ROUNDS 3
 #define DEFAULT_MS 1000

@@ -5,11 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/model/group.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/util/clock.h"
 #include "src/sresctrl/bench/bench.h"
-#include "src/sresctrl/bench/ping_pong.h"
-#include "src/sresctrl/bench/workers.h"
 
 #define DEFAULT_LOOPS 1000000
 #define DEFAULT_ROUNDS 20

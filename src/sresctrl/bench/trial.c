@@ -1,19 +1,272 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The victim and the aggressors of a benchmark, in one L3 domain. */
 
-#include "src/sresctrl/bench/trial.h"
+#include "src/sresctrl/bench/bench.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/node/counters.h"
-#include "src/resctrl/node/cpu_frequency.h"
-#include "src/sresctrl/bench/bench.h"
-#include "src/sresctrl/common/node_config.h"
+#include "src/resctrl/cpufreq/sysfs.h"
+#include "src/resctrl/kernel/counters.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+#include "src/sresctrl/node/node.h"
+
+/* The two loads of a trial: a pointer chase and a stream. */
+
+/* Lines that are read between two updates of a load's count. */
+#define LINES_PER_BATCH 1024
+
+typedef struct line {
+	_Alignas(SRES_LINE_BYTES) struct line *volatile next;
+} line_t;
+
+/* Pins the worker first, so that the pages come from its CPU's NUMA node. */
+static line_t *_allocate_lines(const sres_load_t *load, size_t count,
+			       sres_error_t *err)
+{
+	size_t size = count * sizeof(line_t);
+	line_t *lines;
+
+	if (sres_workers_pin(load->cpu, err))
+		return NULL;
+	lines = mmap(NULL, size, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (lines == MAP_FAILED) {
+		sres_fail_errno(err, "cannot allocate %s",
+				sres_bytes_word(size).text);
+		return NULL;
+	}
+	/* With small pages, TLB misses would add to the measured time. */
+	madvise(lines, size, MADV_HUGEPAGE);
+	for (size_t i = 0; i < count; i++)
+		lines[i].next = &lines[i];
+	return lines;
+}
+
+static void _publish_count(sres_load_t *load, uint64_t lines)
+{
+	atomic_store_explicit(&load->lines, lines, memory_order_relaxed);
+}
+
+/* Both loads take an sres_load_t, and run until they are killed. */
+
+/* Each read depends on the one before, so this measures their latency. */
+static int _load_chase(void *context, sres_error_t *err)
+{
+	sres_load_t *load = context;
+	size_t count = load->bytes / sizeof(line_t);
+	unsigned short seed[3] = { 1, 2, 3 };
+	line_t *lines = _allocate_lines(load, count, err), *at;
+
+	if (!lines)
+		return -1;
+	/* Sattolo's shuffle: a single cycle, which nothing prefetches. */
+	for (size_t i = count - 1; i > 0; i--) {
+		line_t *other = &lines[(size_t) nrand48(seed) % i];
+
+		at = other->next;
+		other->next = lines[i].next;
+		lines[i].next = at;
+	}
+	at = lines;
+	for (uint64_t done = LINES_PER_BATCH;; done += LINES_PER_BATCH) {
+		for (int i = 0; i < LINES_PER_BATCH; i++)
+			at = at->next;
+		_publish_count(load, done);
+	}
+}
+
+/* Reads in sequence. It never writes, so it causes no other traffic. */
+static int _load_stream(void *context, sres_error_t *err)
+{
+	sres_load_t *load = context;
+	size_t batches = (load->bytes / sizeof(line_t) / LINES_PER_BATCH) + 1;
+	line_t *lines = _allocate_lines(load, batches * LINES_PER_BATCH, err);
+
+	if (!lines)
+		return -1;
+	for (uint64_t done = 0;; done++) {
+		const line_t *batch =
+			&lines[(done % batches) * LINES_PER_BATCH];
+
+		for (int i = 0; i < LINES_PER_BATCH; i++)
+			(void) batch[i].next;
+		_publish_count(load, (done + 1) * LINES_PER_BATCH);
+	}
+}
+
+/* The processes that do a benchmark's work, and the signals that end it. */
+
+#define NO_DEADLINE UINT64_MAX
+
+#define CPU_SETS (SRES_BITSET_LIMIT / CPU_SETSIZE)
+
+static sigset_t blocked;
+
+extern void sres_workers_block_signals(void)
+{
+	struct sigaction hangup;
+
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGINT);
+	sigaddset(&blocked, SIGQUIT);
+	sigaddset(&blocked, SIGTERM);
+	sigaddset(&blocked, SIGCHLD);
+	if (sigaction(SIGHUP, NULL, &hangup) || (hangup.sa_handler != SIG_IGN))
+		sigaddset(&blocked, SIGHUP);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	signal(SIGCHLD, SIG_DFL);
+	signal(SIGPIPE, SIG_IGN);
+	/* Ctrl-Z while we hold the ledger's lock would block every step. */
+	signal(SIGTSTP, SIG_IGN);
+}
+
+extern void *sres_workers_share(size_t size, sres_error_t *err)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (memory != MAP_FAILED)
+		return memory;
+	sres_fail_errno(err, "cannot share memory with the workers");
+	return NULL;
+}
+
+extern int sres_workers_start(sres_workers_t *workers, const char *role,
+			      sres_work_t work, void *context,
+			      sres_error_t *err)
+{
+	sres_error_t *failure = sres_workers_share(sizeof(*failure), err);
+	pid_t parent = getpid();
+	sres_worker_t *worker;
+	pid_t pid;
+
+	if (!failure)
+		return -1;
+	worker = sres_vec_push(workers);
+	*worker = (sres_worker_t) { .role = role, .failure = failure };
+	if ((pid = fork()) < 0)
+		return sres_fail_errno(err, "cannot start %s", role);
+	if ((worker->pid = pid))
+		return 0;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(1);
+	/* The terminal sends these to the command too, which handles them. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
+	sigprocmask(SIG_UNBLOCK, &blocked, NULL);
+	_exit(work(context, failure) ? 1 : 0);
+}
+
+static int _check_status(const sres_worker_t *worker, int status,
+			 sres_error_t *err)
+{
+	if (WIFSIGNALED(status))
+		return sres_fail(err, ECHILD, "%s was ended by signal %d (%s)",
+				 worker->role, WTERMSIG(status),
+				 strsignal(WTERMSIG(status)));
+	if (WEXITSTATUS(status))
+		return sres_fail(err, worker->failure->code, "%s: %s",
+				 worker->role, worker->failure->text);
+	return 0;
+}
+
+/* Returns the number of workers that still run, or -1 if one has failed. */
+static int _reap(sres_workers_t *workers, sres_error_t *err)
+{
+	int running = 0, status;
+
+	sres_vec_for_each (worker, workers) {
+		if (!worker->pid)
+			continue;
+		if (waitpid(worker->pid, &status, WNOHANG) <= 0) {
+			running++;
+			continue;
+		}
+		worker->pid = 0;
+		if (_check_status(worker, status, err))
+			return -1;
+	}
+	return running;
+}
+
+static int _wait(sres_workers_t *workers, uint64_t deadline, sres_error_t *err)
+{
+	for (;;) {
+		uint64_t now = sres_clock_ns();
+		uint64_t left = (now < deadline) ? (deadline - now) : 0;
+		struct timespec timeout = { left / SRES_NS_PER_SECOND,
+					    left % SRES_NS_PER_SECOND };
+		int got = sigtimedwait(&blocked, NULL,
+				       (deadline == NO_DEADLINE) ? NULL :
+								   &timeout);
+		int running;
+
+		if ((got > 0) && (got != SIGCHLD))
+			return sres_fail(err, EINTR, "interrupted");
+		if ((got < 0) && (errno == EAGAIN))
+			return 0;
+		if ((running = _reap(workers, err)) <= 0)
+			return running;
+	}
+}
+
+extern int sres_workers_sleep(sres_workers_t *workers, uint64_t ns,
+			      sres_error_t *err)
+{
+	return _wait(workers, sres_clock_ns() + ns, err);
+}
+
+extern int sres_workers_join(sres_workers_t *workers, sres_error_t *err)
+{
+	return _wait(workers, NO_DEADLINE, err);
+}
+
+extern void sres_workers_free(sres_workers_t *workers)
+{
+	sres_vec_for_each (worker, workers)
+		if (worker->pid)
+			kill(worker->pid, SIGKILL);
+	sres_vec_for_each (worker, workers) {
+		if (worker->pid)
+			waitpid(worker->pid, NULL, 0);
+		munmap(worker->failure, sizeof(*worker->failure));
+	}
+	sres_vec_free(workers);
+}
+
+extern int sres_workers_pin(int cpu, sres_error_t *err)
+{
+	cpu_set_t set[CPU_SETS] = { 0 };
+
+	CPU_SET_S(cpu, sizeof(set), set);
+	if (!sched_setaffinity(0, sizeof(set), set))
+		return 0;
+	return sres_fail(
+		err, errno,
+		"cannot run on CPU %d: it is absent, offline or not allowed",
+		cpu);
+}
+
+extern void sres_workers_allowed_cpus(sres_bitset_t *cpus)
+{
+	cpu_set_t set[CPU_SETS] = { 0 };
+
+	sched_getaffinity(0, sizeof(set), set);
+	for (int cpu = 0; cpu < SRES_BITSET_LIMIT; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(set), set))
+			sres_bitset_add(cpus, cpu);
+}
 
 /* The streams' buffers total 4 times the L3, plus about an L2 for each. */
 #define STREAMED_CACHES 4
@@ -101,9 +354,9 @@ static int _add_worker(sres_trial_setup_t *setup, int cpu, uint64_t bytes,
 	load->bytes = bytes;
 	if (setup->workers.count == VICTIM)
 		return sres_workers_start(&setup->workers, "the victim",
-					  sres_load_chase, load, err);
-	return sres_workers_start(&setup->workers, "an aggressor",
-				  sres_load_stream, load, err);
+					  _load_chase, load, err);
+	return sres_workers_start(&setup->workers, "an aggressor", _load_stream,
+				  load, err);
 }
 
 static void _signal_worker(const sres_trial_setup_t *setup, size_t index,

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#include "src/sresctrl/common/samples.h"
-
 /* The traffic must rise by this factor, and this much, to show a working set.
  */
 #define TRAFFIC_FACTOR 1.5

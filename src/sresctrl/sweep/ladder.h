@@ -4,7 +4,7 @@
 #ifndef SRES_SRESCTRL_SWEEP_LADDER_H
 #define SRES_SRESCTRL_SWEEP_LADDER_H
 
-#include "src/resctrl/usage/figure.h"
+#include "src/resctrl/util/json.h"
 
 /* A slowdown counts from this size, and only if it is twice the noise. */
 #define SRES_SWEEP_SLOWDOWN 0.10

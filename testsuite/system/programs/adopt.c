@@ -7,7 +7,7 @@
 
 #include "slurm/slurm.h"
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/util/text.h"
 
 /* libslurm exports these for pam_slurm_adopt, but installs no header. */
 extern int slurm_stepd_connect(const char *spool, const char *node,

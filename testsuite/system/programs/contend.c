@@ -22,7 +22,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
+#include "src/resctrl/util/file.h"
 
 #define LINE_BYTES 64
 #define LOADS_PER_TURN 2048

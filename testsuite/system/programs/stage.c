@@ -13,12 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/policy/option.h"
+#include "src/resctrl/config/option.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
-#include "src/resctrl/usage/summary.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/world.h"
 
 #define START 1790000000

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/frequency/frequency.h"
-#include "src/resctrl/policy/option.h"
-#include "src/resctrl/runtime/step.h"
+#include "src/resctrl/config/option.h"
+#include "src/resctrl/cpufreq/cpufreq.h"
+#include "src/resctrl/state/step.h"
+#include "src/resctrl/util/file.h"
 
 #define CGROUPS "/sys/fs/cgroup"
 

@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/util/text.h"
 #include "testsuite/system/programs/stand_in.h"
 
 #define FIRST_JOB 1000000

@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/file.h"
+#include "src/resctrl/util/file.h"
 
 #define RELAYS 4
 

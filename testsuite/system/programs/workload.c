@@ -13,8 +13,8 @@
 #include <err.h>
 #include <unistd.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/text.h"
 
 #define BYTES_PER_LOAD 8
 #define LINE_BYTES 64

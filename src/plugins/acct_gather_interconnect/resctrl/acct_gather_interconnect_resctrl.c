@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Live figures of task/resctrl, for sstat and for --profile=network. */
 
-#include "src/plugins/task/resctrl/tres.h"
-
 #include <dlfcn.h>
 
 #include "src/plugins/task/resctrl/live.h"
+#include "src/plugins/task/resctrl/tres.h"
 
 #define UNUSED __attribute__((unused))
 #define MEBIBYTE (1024.0 * 1024.0)

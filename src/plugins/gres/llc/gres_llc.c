@@ -2,7 +2,7 @@
 /* gres/llc: the reservable ways of each cache domain. */
 
 #include "src/plugins/task/resctrl/compat.h"
-#include "src/resctrl/model/gres.h"
+#include "src/resctrl/schedule/gres.h"
 
 SRES_EXPORT const char plugin_name[] = "Gres llc plugin";
 SRES_EXPORT const char plugin_type[] = "gres/" SRES_GRES_LLC;

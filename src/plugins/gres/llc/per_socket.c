@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The hooks of a GRES whose count is divided among a node's sockets. */
 
+#include <string.h>
+
+#include "src/plugins/task/resctrl/compat.h"
+
 /*
  * Slurm ties a GRES to cores only if it has device files. So this replaces the
  * node's one record with one for each socket, which claims to have files. There
  * is no device to bind, and no variable to set.
  */
-
-#include <string.h>
-
-#include "src/plugins/task/resctrl/compat.h"
 
 /* Only slurmd has it, and slurmctld loads this plugin too. */
 #pragma weak conf

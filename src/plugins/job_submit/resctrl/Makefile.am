@@ -13,11 +13,9 @@ job_submit_resctrl_la_SOURCES = \
 	compat.h \
 	convert.c convert.h \
 	hosts.c \
-	job.c job.h \
 	job_submit_resctrl.c \
-	nodes.c nodes.h \
-	site.c site.h \
-	update.c update.h
+	nodes.c \
+	site.c site.h
 # It is never unloaded, since its thread may still wait for a filesystem.
 job_submit_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete
 job_submit_resctrl_la_LIBADD = $(SRES_LIBS)

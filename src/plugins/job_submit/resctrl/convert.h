@@ -1,11 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turning a job's --resctrl, its class and its learned need into GRES. */
+/* Turning a job's shape, --resctrl, class and learned need into GRES. */
 
 #ifndef SRES_PLUGINS_JOB_SUBMIT_RESCTRL_CONVERT_H
 #define SRES_PLUGINS_JOB_SUBMIT_RESCTRL_CONVERT_H
 
 #include "src/plugins/job_submit/resctrl/compat.h"
-#include "src/resctrl/schedule/placement.h"
+#include "src/resctrl/schedule/demand.h"
+
+/* Reading a submitted job: its shape, and the names that rules go by. */
+
+/* The job's --resctrl, or NULL. */
+extern const char *sres_job_option(char **spank_variables, uint32_t count);
+
+/* With Slurm's defaults filled in. The caller frees both names. */
+typedef struct {
+	char *account;
+	char *qos;
+	bool may_be_suspended;
+} sres_membership_t;
+
+/* Why a job with these flags must not have the request's GRES, or NULL. */
+extern const char *sres_job_danger(const job_desc_msg_t *job, uint64_t flags);
+
+/* Turning a job's --resctrl, its class and its learned need into GRES. */
 
 typedef struct {
 	sres_placement_t placement;

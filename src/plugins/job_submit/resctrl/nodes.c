@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The cluster's nodes, grouped into kinds that a job would find the same. */
 
-#include "src/plugins/job_submit/resctrl/nodes.h"
+#include "src/plugins/job_submit/resctrl/site.h"
 
 #include <string.h>
 
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/model/gres.h"
-#include "src/resctrl/schedule/offer.h"
+#include "src/resctrl/schedule/gres.h"
+#include "src/resctrl/util/clock.h"
 
 /* Slurm has no cheap sign that a node's GRES or features have changed. */
 #define LIFETIME_NS (10 * SRES_NS_PER_SECOND)

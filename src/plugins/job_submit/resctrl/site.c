@@ -8,10 +8,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "src/plugins/job_submit/resctrl/compat.h"
 #include "src/plugins/task/resctrl/hosts.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/thread.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
 
 #define TICK_MS 1000
 #define TICKS_PER_USER_LOOKUP 10

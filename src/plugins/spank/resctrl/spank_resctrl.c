@@ -1,19 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The --resctrl option of srun, sbatch and salloc. */
 
-/*
- * Slurm makes a job's option the default of every srun inside it, and of every
- * job submitted from it. But a job's limits cover its steps together, and a
- * step's cover that step, so the two must not be confused. Hence each client
- * forgets what Slurm would have it inherit, and task/resctrl gets the job's
- * option and the step's in a variable each.
- */
-
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <slurm/slurm.h>
+#include <slurm/slurm_version.h>
 
 #pragma GCC visibility push(default)
 #include <slurm/spank.h>
@@ -21,9 +16,186 @@
 SPANK_PLUGIN(resctrl, 1)
 #pragma GCC visibility pop
 
-#include "src/plugins/spank/resctrl/step_gres.h"
-#include "src/plugins/spank/resctrl/unserved.h"
-#include "src/resctrl/policy/option.h"
+#include "src/plugins/task/resctrl/live_symbol.h"
+#include "src/resctrl/config/option.h"
+#include "src/resctrl/schedule/gres.h"
+#include "src/resctrl/util/error.h"
+#include "src/resctrl/util/file.h"
+#include "src/resctrl/util/text.h"
+
+/* In srun: keeping a step from taking the job's gres/llc and gres/membw. */
+
+/*
+ * A step that names no GRES takes all of its job's, and other steps then wait
+ * for them. Ours belong to the job as a whole, so srun's default becomes the
+ * job's other GRES, or none. A job with GPUs keeps Slurm's default: its steps
+ * wait for each other anyway.
+ */
+
+#define GRES_ENV "SLURM_GRES"
+
+/* srun has read slurm.conf into it. */
+extern slurm_conf_t slurm_conf;
+
+static bool is_set;
+
+static bool _cluster_has_our_gres(void)
+{
+	const char *types = slurm_conf.gres_plugins;
+
+	return types &&
+	       (strstr(types, SRES_GRES_LLC) || strstr(types, SRES_GRES_MEMBW));
+}
+
+/*
+ * Returns what --gres must say for the job's GRES without ours, or NULL if it
+ * has none of ours. That is NULL too with GPUs, which srun has other options
+ * for.
+ */
+static char *_other_gres(const slurm_job_info_t *job)
+{
+	const char *lists[] = { job->tres_per_job, job->tres_per_socket,
+				job->tres_per_task };
+	uint64_t ours = sres_gres_count_ours(job->tres_per_node);
+	sres_names_t items = { 0 };
+	char *others = NULL;
+
+	for (size_t i = 0; i < SRES_COUNT(lists); i++) {
+		if (sres_gres_count(lists[i], NULL) !=
+		    sres_gres_count_ours(lists[i]))
+			return NULL;
+		ours += sres_gres_count_ours(lists[i]);
+	}
+	if (!ours || sres_gres_count(job->tres_per_node, "gpu"))
+		return NULL;
+	sres_names_split(&items, job->tres_per_node ? job->tres_per_node : "",
+			 ",");
+	sres_vec_for_each (item, &items)
+		if (sres_starts_with(*item, "gres") &&
+		    !sres_gres_count_ours(*item))
+			sres_append(&others, "%s%s", others ? "," : "",
+				    *item + strlen("gres/"));
+	sres_names_free(&items);
+	return others ? others : sres_strdup("none");
+}
+
+/* The answer may also hold the other tasks of an array, or other components. */
+static char *_find_default(uint32_t id)
+{
+	job_info_msg_t *answer = NULL;
+	char *gres = NULL;
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+	slurm_step_id_t job = SLURM_STEP_ID_INITIALIZER;
+
+	job.job_id = id;
+#else
+	uint32_t job = id;
+#endif
+
+	if (slurm_load_job(&answer, job, SHOW_ALL))
+		return NULL;
+	for (uint32_t i = 0; i < answer->record_count; i++) {
+		char *each = _other_gres(&answer->job_array[i]);
+
+		if (!i || !sres_equal(each, gres))
+			sres_replace(&gres, i ? NULL : each);
+		free(each);
+	}
+	slurm_free_job_info_msg(answer);
+	return gres;
+}
+
+/* Before srun reads its options. job is the job's id as text, or NULL. */
+static void _step_gres_set_default(const char *job)
+{
+	char *gres = NULL;
+	uint64_t id;
+
+	if (job && !getenv(GRES_ENV) && !getenv("SLURM_STEP_GRES") &&
+	    _cluster_has_our_gres() && sres_parse_u64(job, 10, &id) &&
+	    (gres = _find_default(id)))
+		is_set = !setenv(GRES_ENV, gres, 1);
+	free(gres);
+}
+
+/* Afterwards, so that the step's tasks do not inherit it. */
+static void _step_gres_forget_default(void)
+{
+	if (is_set)
+		unsetenv(GRES_ENV);
+	is_set = false;
+}
+
+/* Telling the user of a --resctrl that reaches a node without task/resctrl. */
+
+static char *unserved_message;
+static bool strict;
+
+/* The symbol tells ours from Slurm's own plugin of the same name. */
+static bool _task_plugin_is_loaded(void)
+{
+	void *library = dlopen(SRES_LIVE_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+	bool loaded = library && dlsym(library, SRES_LIVE_SYMBOL);
+
+	if (library)
+		dlclose(library);
+	return loaded;
+}
+
+/* Returns whether the variable holds an option. */
+static bool _read_option(spank_t spank, const char *variable)
+{
+	char text[SRES_OPTION_MAX_BYTES + 1] = "";
+	sres_option_t option;
+
+	spank_getenv(spank, variable, text, sizeof(text));
+	sres_option_parse(text, &option, NULL);
+	strict |= option.strict;
+	return *text;
+}
+
+/* In slurmstepd, once the step's variables hold its options. */
+static void _unserved_prepare(spank_t spank)
+{
+	bool of_job = _read_option(spank, SRES_JOB_OPTION_ENV);
+	bool of_step = _read_option(spank, SRES_STEP_OPTION_ENV);
+
+	if ((of_job || of_step) && !_task_plugin_is_loaded())
+		unserved_message = sres_format(
+			"%s--resctrl has no effect: this node does not run task/resctrl\n",
+			strict ? "error: strict: " : "");
+}
+
+/* In each task. It does not return if the option is strict. */
+static void _unserved_tell(spank_t spank)
+{
+	char node[256] = "";
+	int task = 0;
+
+	if (!unserved_message)
+		return;
+	spank_get_item(spank, S_TASK_ID, &task);
+	spank_getenv(spank, "SLURMD_NODENAME", node, sizeof(node));
+	if (!task) {
+		char *line =
+			sres_format("resctrl: %s: %s", node, unserved_message);
+
+		sres_write_all(STDERR_FILENO, line, strlen(line));
+		free(line);
+	}
+
+	/* Slurm ignores the result of a plugin that is "optional". */
+	if (strict)
+		_exit(1);
+}
+
+/*
+ * Slurm makes a job's option the default of every srun inside it, and of every
+ * job submitted from it. But a job's limits cover its steps together, and a
+ * step's cover that step, so the two must not be confused. Hence each client
+ * forgets what Slurm would have it inherit, and task/resctrl gets the job's
+ * option and the step's in a variable each.
+ */
 
 /* Where Slurm passes the value on to the clients inside a job. */
 #define SLURM_INHERITED_ENV "SLURM_SPANK_" SRES_SPANK_OPTION_ENV
@@ -214,7 +386,7 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 	if (context == S_CTX_LOCAL) {
 		char *job = _existing_job();
 
-		sres_step_gres_set_default(job);
+		_step_gres_set_default(job);
 		free(job);
 	}
 	if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
@@ -278,10 +450,10 @@ static int _use_sites_default(spank_t spank, const char *words)
 
 extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-	sres_step_gres_forget_default();
+	_step_gres_forget_default();
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
-		sres_unserved_prepare(spank);
+		_unserved_prepare(spank);
 	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
 	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
@@ -297,6 +469,6 @@ extern int slurm_spank_task_init(spank_t spank, int argc, char **argv)
 {
 	(void) argc;
 	(void) argv;
-	sres_unserved_tell(spank);
+	_unserved_tell(spank);
 	return ESPANK_SUCCESS;
 }

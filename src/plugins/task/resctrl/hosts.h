@@ -4,7 +4,7 @@
 #ifndef SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 #define SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 
-#include "src/resctrl/base/text.h"
+#include "src/resctrl/util/text.h"
 
 /* An sres_in_hosts_t. A list that Slurm cannot read has no node. */
 extern bool sres_in_hosts(const char *hostlist, const char *node);

@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Putting tasks in their groups, and failing those that cannot be put there. */
+/* The step's tasks: putting them in their groups, and seeing them end. */
 
-#include "src/plugins/task/resctrl/launch.h"
+#include "src/plugins/task/resctrl/stepd.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/plugins/task/resctrl/fault.h"
-#include "src/plugins/task/resctrl/messages.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/model/group.h"
+#include "src/plugins/task/resctrl/slurm_calls.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+
+/* Putting tasks in their groups, and failing those that cannot be put there. */
 
 /* Written after the fork, so it is in memory that the tasks share. */
 typedef struct {
@@ -189,4 +191,39 @@ extern void sres_launch_free(void)
 	/* Freed after the pointer is cleared, since a concurrent fork reads it.
 	 */
 	free(epilog_tasks);
+}
+
+/* Letting the sruns of a cancelled batch script print their steps' reports. */
+
+#define WAIT_NS (3 * SRES_NS_PER_SECOND)
+#define POLL_MICROSECONDS 50000
+
+static bool _has_srun(const stepd_step_rec_t *slurm)
+{
+	pid_t *pids = NULL;
+	bool found = false;
+	int count = 0;
+
+	if (proctrack_g_get_pids(slurm->cont_id, &pids, &count))
+		return false;
+	for (int i = 0; !found && (i < count); i++) {
+		/* Unlike cmdline, a user cannot make this file block. */
+		char *name = sres_file_read(NULL, "/proc/%d/comm", pids[i]);
+
+		found = sres_equal(name, "srun");
+		free(name);
+	}
+	xfree(pids);
+	return found;
+}
+
+extern void sres_cancelled_await_sruns(const stepd_step_rec_t *slurm,
+				       const stepd_step_task_info_t *task)
+{
+	uint64_t deadline = sres_clock_ns() + WAIT_NS;
+
+	if (!slurm->batch || !WIFSIGNALED(task->estatus))
+		return;
+	while (_has_srun(slurm) && (sres_clock_ns() < deadline))
+		usleep(POLL_MICROSECONDS);
 }

@@ -4,13 +4,13 @@
 #ifndef SRES_PLUGINS_TASK_RESCTRL_LIVE_H
 #define SRES_PLUGINS_TASK_RESCTRL_LIVE_H
 
+#include "src/plugins/task/resctrl/live_symbol.h"
+#include "src/resctrl/usage/meter.h"
+
 /*
  * Slurm's plugins cannot see each other's symbols, so the second finds this one
  * function with dlsym().
  */
-
-#include "src/plugins/task/resctrl/live_symbol.h"
-#include "src/resctrl/usage/meter.h"
 
 typedef struct {
 	sres_totals_t totals;

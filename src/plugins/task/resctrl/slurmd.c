@@ -1,26 +1,160 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plugin in slurmd: its start, and the thread that runs recovery. */
+/* The plugin in slurmd: its start, the node's health, and recovery's thread. */
 
 #include "src/plugins/task/resctrl/slurmd.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/plugins/task/resctrl/compat.h"
-#include "src/plugins/task/resctrl/config_file.h"
-#include "src/plugins/task/resctrl/config_watch.h"
-#include "src/plugins/task/resctrl/gres_table.h"
-#include "src/plugins/task/resctrl/health.h"
-#include "src/plugins/task/resctrl/messages.h"
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/base/thread.h"
-#include "src/resctrl/frequency/frequency.h"
-#include "src/resctrl/frequency/policies.h"
-#include "src/resctrl/node/resctrl_info.h"
-#include "src/resctrl/runtime/recovery.h"
+#include "src/plugins/task/resctrl/hooks.h"
+#include "src/plugins/task/resctrl/slurm_calls.h"
+#include "src/resctrl/state/host.h"
+#include "src/resctrl/state/records.h"
+#include "src/resctrl/state/recovery.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+
+/* In slurmd: publishing the node's health, and draining it at the start. */
+
+/* So many failures in a row are no longer chance. */
+#define LASTING_FAILURES 3
+
+#define DRAIN_RETRY_NS (10 * SRES_NS_PER_SECOND)
+
+static struct {
+	int failures; /* of recovery, in a row */
+	char *failure; /* the last one's text */
+	char *published; /* the record, as text */
+	int record_fd;
+} health = { .record_fd = -1 };
+
+/* slurmctld may be slow or down, so the request has a thread of its own. */
+static struct {
+	bool settled; /* it is done, or there was no need */
+	char *reason;
+	uint64_t not_before;
+
+	pthread_t thread;
+	bool running; /* then the next three are the thread's */
+	const char *node;
+	char *sent_reason;
+	bool failed;
+} drain;
+
+/* Notes how a recovery ended, and what it logged. */
+static void _health_note_recovery(bool failed, const sres_notices_t *log)
+{
+	health.failures = failed ? (health.failures + 1) : 0;
+	sres_replace(&health.failure, "see slurmd's log");
+	sres_vec_for_each (notice, log)
+		if (notice->level == SRES_NOTICE_ERROR)
+			sres_replace(&health.failure, notice->text);
+}
+
+static void _write_health(const char *node, const sres_slurmd_health_t *record,
+			  sres_notices_t *log)
+{
+	json_object *object =
+		sres_fields_encode(sres_health_records.fields, record);
+	const char *text = sres_json_bytes(object);
+	sres_error_t err;
+
+	if (sres_equal(text, health.published) &&
+	    sres_ledger_unchanged(health.record_fd))
+		futimens(health.record_fd, NULL);
+	else if (sres_ledger_write("", &sres_health_records, node, record,
+				   &health.record_fd, &err))
+		sres_notice_error(log, &err);
+	else
+		sres_replace(&health.published, text);
+	json_object_put(object);
+}
+
+/* Writes the health record if it has changed, or else sets its time. */
+static void _health_publish(const sres_config_file_t *file,
+			    const sres_hardware_t *hardware,
+			    sres_notices_t *log)
+{
+	const sres_settings_t *settings = &file->in_force.settings;
+	bool is_on = (settings->mode != SRES_MODE_OFF);
+	sres_slurmd_health_t record = {
+		.uses_resctrl = is_on,
+		.needs_ceilings = sres_settings_need_ceilings(settings),
+		.jobs_are_public =
+			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
+		.usage_log = is_on ? settings->usage_log : NULL,
+		.file_rejected = file->rejected,
+		.hardware_unfit = file->in_force.unfit,
+		.recovery_failing = (health.failures >= LASTING_FAILURES) ?
+					    health.failure :
+					    NULL,
+	};
+	sres_error_t err;
+
+	if (!record.hardware_unfit &&
+	    sres_fitness_check("", settings, hardware, &err)) {
+		sres_notice_error(log, &err);
+		record.hardware_unfit = err.text;
+	}
+	_write_health(file->node, &record, log);
+
+	drain.settled = drain.settled || !record.needs_ceilings ||
+			!record.hardware_unfit ||
+			sres_file_exists(SRES_DISABLED_FILE);
+	sres_replace(&drain.reason, record.hardware_unfit);
+}
+
+static void *_send_drain(void *unused)
+{
+	sres_error_t err;
+
+	(void) unused;
+	if ((drain.failed = sres_controller_drain(drain.node, drain.sent_reason,
+						  false, &err)))
+		error(SRES_LOG_PREFIX "%s", err.text);
+	return NULL;
+}
+
+/*
+ * Drains the node if it has been unable to hold its ceilings ever since slurmd
+ * started. This does not wait for slurmctld, so call it again and again. A
+ * fault that comes later is left to the first step that it stops.
+ */
+static void _health_drain(const char *node)
+{
+	if (drain.running) {
+		if (pthread_tryjoin_np(drain.thread, NULL))
+			return;
+		drain.running = false;
+		drain.settled |= !drain.failed;
+		drain.not_before = sres_clock_ns() + DRAIN_RETRY_NS;
+	}
+	if (drain.settled || (sres_clock_ns() < drain.not_before))
+		return;
+	drain.node = node;
+	sres_replace(&drain.sent_reason, drain.reason);
+	drain.running = !sres_thread_start(&drain.thread, _send_drain, NULL);
+}
+
+/* Slurm's own timeouts end the request. */
+static void _health_stop(void)
+{
+	if (drain.running)
+		pthread_join(drain.thread, NULL);
+	free(drain.reason);
+	free(drain.sent_reason);
+	drain = (__typeof__(drain)) { 0 };
+
+	sres_close(&health.record_fd);
+	sres_replace(&health.failure, NULL);
+	sres_replace(&health.published, NULL);
+	health.failures = 0;
+}
+
+/* The plugin in slurmd: its start, and the thread that runs recovery. */
 
 #define TICK_MS 2000
 
@@ -112,7 +246,7 @@ static void _publish(sres_notices_t *log)
 	if (!slurmd.unpublished)
 		return;
 
-	sres_cpufreq_publish("");
+	SRES_CALL_FEATURES(publish);
 	if ((slurmd.unpublished = _write_published(&err))) {
 		sres_notice_error(log, &err);
 		sres_ledger_remove("", &sres_published_records, name);
@@ -131,7 +265,7 @@ static void _recover(void)
 	slurmd.ticks = 0;
 	slurmd.recover_again = rc;
 	slurmd.new_settings &= !sres_recovery_has_settings("", settings);
-	sres_health_note_recovery(rc < 0, &log);
+	_health_note_recovery(rc < 0, &log);
 	_log_new(&log, &slurmd.recovery_log);
 }
 
@@ -150,17 +284,15 @@ static void _tick(void)
 	sres_live_steps_read("", &steps, NULL);
 	_publish(&log);
 	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
-		sres_cpufreq_publish("");
+		SRES_CALL_FEATURES(publish);
 	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
 	    slurmd.new_settings || slurmd.recover_again ||
 	    !sres_recovery_has_settings("", &slurmd.file.in_force.settings))
 		_recover();
 	sres_find_interference("", &slurmd.file.in_force.settings,
 			       &slurmd.hardware, &steps, &log);
-
-	/* If it was removed, only backups say which frequencies to undo. */
-	sres_frequency_sweep("", ledger_is_new, &log);
-	sres_health_publish(&slurmd.file, &slurmd.hardware, &log);
+	SRES_CALL_FEATURES(recover, ledger_is_new, &log);
+	_health_publish(&slurmd.file, &slurmd.hardware, &log);
 	_log_new(&log, &slurmd.tick_log);
 	sres_live_steps_free(&steps);
 }
@@ -219,7 +351,7 @@ static void *_watch(void *unused)
 			continue;
 		_follow_file(closed);
 		_tick();
-		sres_health_drain(slurmd.file.node);
+		_health_drain(slurmd.file.node);
 		last = sres_clock_ns();
 	}
 	if (waits[1].fd >= 0)
@@ -256,7 +388,7 @@ extern int sres_slurmd_start(void)
 		return -1;
 	}
 	_tick();
-	sres_gres_table_publish();
+	SRES_CALL_FEATURES(slurmd_started);
 
 	if (sres_slurmd_will_fork()) {
 		slurmd.first_session = getsid(0);
@@ -283,7 +415,7 @@ extern void sres_slurmd_stop(void)
 		if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
 			unlink(slurmd.file.copy_path);
 	}
-	sres_health_stop();
+	_health_stop();
 	sres_close(&slurmd.record_fd);
 	sres_config_file_free(&slurmd.file);
 	sres_config_watch_free(&slurmd.watch);

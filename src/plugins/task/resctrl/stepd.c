@@ -3,14 +3,236 @@
 
 #include "src/plugins/task/resctrl/stepd.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <string.h>
 
-#include "src/plugins/task/resctrl/allocation.h"
-#include "src/plugins/task/resctrl/config_file.h"
-#include "src/plugins/task/resctrl/facts.h"
-#include "src/plugins/task/resctrl/fault.h"
-#include "src/plugins/task/resctrl/messages.h"
-#include "src/plugins/task/resctrl/options.h"
+#include "src/plugins/task/resctrl/slurm_calls.h"
+#include "src/plugins/task/resctrl/slurmd.h"
+#include "src/resctrl/schedule/gres.h"
+
+/* The --resctrl of a job and of its step, as they reach slurmstepd. */
+
+/*
+ * slurmctld sends the job's option to the extern step. A component of a
+ * heterogeneous job gets "" for none, since the variables of its steps may hold
+ * another component's.
+ */
+static char *_extern_option(const launch_tasks_request_msg_t *message)
+{
+	static const char prefix[] = SRES_SPANK_OPTION_ENV "=";
+
+	for (uint32_t i = 0; i < message->spank_job_env_size; i++)
+		if (sres_starts_with(message->spank_job_env[i], prefix))
+			return sres_strdup(message->spank_job_env[i] +
+					   strlen(prefix));
+	return (message->het_job_id && (message->het_job_id != NO_VAL)) ?
+		       sres_strdup("") :
+		       NULL;
+}
+
+/* Sets the job's option, and returns the step's own, or NULL. */
+static const char *_step_options(sres_context_t *context)
+{
+	const stepd_step_rec_t *slurm = context->slurm;
+	const char *job = getenvp(slurm->env, SRES_JOB_OPTION_ENV);
+	const char *step =
+		slurm->batch ? NULL : getenvp(slurm->env, SRES_STEP_OPTION_ENV);
+
+	/* An srun that allocates its job starts step 0, and is in no job. */
+	bool may_allocate = step && !job && !slurm->step_id.step_id;
+	bool allocates =
+		may_allocate && getenvp(slurm->env, SRES_ALLOCATES_ENV);
+
+	context->job_option =
+		sres_step_job_option(&context->step, allocates ? step : job);
+	context->request.allocates =
+		allocates ||
+		(may_allocate && sres_equal(step, context->job_option));
+	return context->request.allocates ? NULL : step;
+}
+
+/* Only the scheduler reads it, and a step's option never gets there. */
+static void _warn_of_unused_need(sres_context_t *context,
+				 const sres_option_t *job,
+				 const sres_option_t *step)
+{
+	bool first = context->slurm->batch || !context->slurm->step_id.step_id;
+
+	if (step->need_bandwidth.value)
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"need_bandwidth has no effect on a step; give it to the job");
+	else if (job->need_bandwidth.value && first &&
+		 !context->step.node.settings.gres.membw)
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"need_bandwidth has no effect, since the scheduler counts no bandwidth on this node");
+}
+
+/* Sets what the context and its request have from them. */
+static int _options_read(sres_context_t *context, sres_error_t *err)
+{
+	stepd_step_rec_t *slurm = context->slurm;
+	bool is_extern = sres_context_is_extern(context);
+	const char *step_text = NULL;
+	sres_option_t job, step;
+
+	if (is_extern)
+		context->job_option = _extern_option(slurm->msg);
+	else
+		step_text = _step_options(context);
+	context->request.job_option = context->job_option;
+	if (sres_option_parse(context->job_option, &job, err) ||
+	    sres_option_parse(step_text, &step, err))
+		return sres_fail_within(err, "--resctrl");
+
+	_warn_of_unused_need(context, &job, &step);
+	context->chosen_class = sres_strdup(
+		sres_option_to_request(&job, &step, &context->request));
+	if (!is_extern)
+		context->report = sres_option_report(&job, &step);
+	context->request.report = context->report;
+	return 0;
+}
+
+/* The ways that the scheduler has allocated to the job on this node. */
+
+/*
+ * gres/llc numbers its units socket by socket, and gives the last socket any
+ * remainder. They are no numbers of ways.
+ */
+static void _add_socket(sres_request_t *request, bitstr_t *units, int socket)
+{
+	int each = (int) bit_size(units) / conf->sockets;
+	int end = (socket == conf->sockets - 1) ? (int) bit_size(units) :
+						  ((socket + 1) * each);
+	int ways = bit_set_count_range(units, socket * each, end);
+	sres_allocated_ways_t *added;
+	char *cores;
+
+	if (!ways)
+		return;
+	cores = sres_format("%d-%d", socket * conf->cores,
+			    ((socket + 1) * conf->cores) - 1);
+	added = sres_vec_push(&request->allocated_ways);
+	added->ways = ways;
+	sres_read_cores(cores, &added->cpus);
+	free(cores);
+}
+
+/* Sets the request's allocated_ways from the job's gres/llc. */
+static void _allocation_read(sres_context_t *context)
+{
+	/* Slurm has cut the list down to this node. */
+	const gres_job_state_t *llc =
+		sres_gres_find(context->slurm->job_gres_list, SRES_GRES_LLC);
+
+	if (!llc || !llc->gres_bit_alloc || !llc->gres_bit_alloc[0])
+		return;
+	for (int socket = 0; socket < conf->sockets; socket++)
+		_add_socket(&context->request, llc->gres_bit_alloc[0], socket);
+}
+
+static void _allocation_free(sres_context_t *context)
+{
+	sres_vec_for_each (socket, &context->request.allocated_ways)
+		sres_bitset_free(&socket->cpus);
+	sres_vec_free(&context->request.allocated_ways);
+}
+
+/* In slurmstepd: what follows when the node keeps a step from starting. */
+
+static bool _drain(const sres_context_t *context, sres_cause_t cause)
+{
+	char *reason = sres_format("%s; %s", sres_cause_text(cause),
+				   sres_cause_remedy(cause));
+	sres_error_t err;
+	int rc = sres_controller_drain(conf->node_name, reason,
+				       context->slurm->batch, &err);
+
+	if (rc)
+		error(SRES_LOG_PREFIX "%s", err.text);
+	free(reason);
+	return !rc;
+}
+
+static bool _requeue(const sres_context_t *context)
+{
+	const stepd_step_rec_t *slurm = context->slurm;
+	bool is_component = slurm->het_job_id && (slurm->het_job_id != NO_VAL);
+	uint32_t job_id =
+		is_component ? slurm->het_job_id : slurm->step_id.job_id;
+	sres_error_t err;
+
+	if (!sres_controller_requeue(job_id, &err)) {
+		info(SRES_LOG_PREFIX "requeued job %u for a fault of this node",
+		     job_id);
+		return true;
+	}
+	if (err.code != EPERM)
+		error(SRES_LOG_PREFIX "%s", err.text);
+	return false;
+}
+
+/*
+ * On its other nodes, a batch job begins with its first srun. After that it has
+ * work to lose, so only the step fails.
+ */
+static bool _starts_job_here(const sres_context_t *context)
+{
+	const sres_step_t *step = &context->step;
+	char *batch = sres_format("%s.batch", step->job_name);
+	bool starts =
+		context->slurm->batch ||
+		(!context->slurm->step_id.step_id && step->grant.drain_for &&
+		 !context->request.class_for_step &&
+		 !sres_ledger_has("", &sres_step_records, batch));
+
+	free(batch);
+	return starts;
+}
+
+/*
+ * Drains the node if the fault needs an administrator, requeues a batch job
+ * that is only starting here, and adds both to the user's notices. It does
+ * nothing for a step that may start, or whose own request is to blame.
+ */
+static void _fault_handle(sres_context_t *context)
+{
+	sres_cause_t drain_for = context->step.grant.drain_for;
+
+	if (context->request.idle ||
+	    (!context->node_at_fault && !context->step.grant.node_at_fault))
+		return;
+
+	/* The drain comes first, so that the job does not return here. */
+	if (drain_for && _drain(context, drain_for))
+		sres_notice(
+			&context->notices, SRES_NOTICE_WARNING,
+			"this node is drained until an administrator has mended it");
+	if (_starts_job_here(context) && _requeue(context))
+		sres_notice(&context->notices, SRES_NOTICE_WARNING,
+			    SRES_REQUEUED_TEXT);
+}
+
+extern bool sres_fault_handle_unattached(const sres_context_t *context,
+					 int code)
+{
+	const sres_class_t *class = context->request.class;
+
+	/* The task has been killed. */
+	if (code == ESRCH)
+		return false;
+
+	/* Otherwise its group has just gone, and the next step finds out why.
+	 */
+	if (((code == EROFS) || (code == EACCES)) && class &&
+	    sres_class_has_ceiling(class) && context->step.grant.enforced &&
+	    sres_settings_need_ceilings(context->request.settings))
+		_drain(context, SRES_CAUSE_READ_ONLY);
+	return context->slurm->batch && _requeue(context);
+}
 
 #define GROUP_ENV "SLURM_RESCTRL_GROUP"
 #define CLASS_ENV "SLURM_RESCTRL_CLASS"
@@ -55,8 +277,8 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 	if (sres_facts_gather(context, &err))
 		sres_notice_error(&context->notices, &err);
 	context->node_at_fault = !sres_context_may_start(context);
-	sres_allocation_read(context);
-	if (sres_options_read(context, &err))
+	_allocation_read(context);
+	if (_options_read(context, &err))
 		sres_notice_error(&context->notices, &err);
 }
 
@@ -103,7 +325,7 @@ extern void sres_stepd_begin(sres_context_t *context)
 		sres_log_notices(&log);
 		return;
 	}
-	sres_fault_handle(context);
+	_fault_handle(context);
 	_set_variable(slurm, GROUP_ENV, context->step.monitor);
 	_set_variable(slurm, CLASS_ENV, context->step.grant.class);
 	_set_variable(slurm, SRES_JOB_OPTION_ENV, context->job_option);
@@ -140,7 +362,7 @@ extern int sres_stepd_begin_extern(sres_context_t *context)
 	if (sres_context_may_start(context))
 		return 0;
 
-	sres_fault_handle(context);
+	_fault_handle(context);
 	context->request.idle = true;
 	sres_vec_for_each (notice, &context->notices)
 		if (notice->level == SRES_NOTICE_ERROR)
@@ -156,7 +378,7 @@ extern void sres_stepd_end(sres_context_t *context)
 	sres_step_end(&context->step, &log);
 	sres_log_notices(&log);
 
-	sres_allocation_free(context);
+	_allocation_free(context);
 	sres_facts_free(context);
 	sres_notices_free(&context->notices);
 	sres_fields_free(sres_rules_fields, &context->rules);

@@ -3,21 +3,22 @@
 
 #include <pthread.h>
 
-#include "src/plugins/task/resctrl/cancelled.h"
-#include "src/plugins/task/resctrl/facts.h"
-#include "src/plugins/task/resctrl/frequency.h"
-#include "src/plugins/task/resctrl/gpus.h"
-#include "src/plugins/task/resctrl/gres_table.h"
-#include "src/plugins/task/resctrl/launch.h"
+#include "src/plugins/task/resctrl/hooks.h"
 #include "src/plugins/task/resctrl/slurmd.h"
-#include "src/plugins/task/resctrl/stepd.h"
-#include "src/plugins/task/resctrl/usage.h"
 
 #define UNUSED __attribute__((unused))
 
 SRES_EXPORT const char plugin_name[] = "Resctrl task plugin";
 SRES_EXPORT const char plugin_type[] = "task/resctrl";
 SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+/* Usage is last, since its record has what the others have done. */
+const sres_feature_t *const sres_features[] = {
+	&sres_cpufreq_feature,
+	&sres_gpu_feature,
+	&sres_usage_feature,
+	NULL,
+};
 
 /* Adoptions come on other threads, hence the lock. */
 static sres_context_t context;
@@ -48,7 +49,7 @@ SRES_EXPORT int
 task_p_slurmd_launch_request(launch_tasks_request_msg_t *request,
 			     UNUSED uint32_t node_id, UNUSED char **message)
 {
-	sres_gres_table_prepare(request);
+	SRES_CALL_FEATURES(launch_request, request);
 	return SLURM_SUCCESS;
 }
 
@@ -56,12 +57,10 @@ SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
 	sres_stepd_prepare(&context, slurm);
-	sres_gpus_gather(&context);
+	SRES_CALL_FEATURES(gather_facts, &context);
 	sres_stepd_begin(&context);
-	sres_cpu_freq_begin(&context);
-	sres_gpus_default_clocks(&context);
+	SRES_CALL_FEATURES(begin, &context);
 	sres_launch_prepare(&context);
-	sres_usage_begin(&context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }
@@ -77,7 +76,7 @@ SRES_EXPORT int task_p_post_set_affinity(UNUSED stepd_step_rec_t *slurm,
 					 uint32_t task)
 #endif
 {
-	sres_cpu_freq_confirm();
+	SRES_CALL_FEATURES(before_task, &context);
 	sres_launch_attach(&context, task);
 	return SLURM_SUCCESS;
 }
@@ -93,7 +92,7 @@ SRES_EXPORT int task_p_add_pid(pid_t pid)
 
 	pthread_mutex_lock(&context_lock);
 	if (context.slurm && !(rc = sres_stepd_begin_extern(&context))) {
-		sres_usage_begin(&context);
+		SRES_CALL_FEATURES(before_adoption, &context);
 		rc = sres_launch_adopt(&context, pid);
 	}
 	pthread_mutex_unlock(&context_lock);
@@ -105,8 +104,7 @@ SRES_EXPORT int task_p_post_term(stepd_step_rec_t *slurm,
 {
 	sres_cancelled_await_sruns(slurm, task);
 	pthread_mutex_lock(&context_lock);
-	sres_cpu_freq_task_ended(&context);
-	sres_usage_task_ended(&context);
+	SRES_CALL_FEATURES(task_ended, &context);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }
@@ -116,10 +114,10 @@ SRES_EXPORT int task_p_post_step(UNUSED stepd_step_rec_t *slurm)
 {
 	pthread_mutex_lock(&context_lock);
 	sres_launch_free();
-	sres_usage_end(&context);
-	sres_cpu_freq_end(&context);
+	SRES_CALL_FEATURES(stop, &context);
+	SRES_CALL_FEATURES(undo, &context);
 	sres_stepd_end(&context);
-	sres_usage_write_log();
+	SRES_CALL_FEATURES(after_end);
 	pthread_mutex_unlock(&context_lock);
 	return SLURM_SUCCESS;
 }

@@ -5,7 +5,6 @@
 #define SRES_PLUGINS_TASK_RESCTRL_TRES_H
 
 #include "src/plugins/task/resctrl/compat.h"
-
 #include "src/resctrl/usage/meter.h"
 
 typedef enum {

@@ -1,21 +1,60 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Measuring the step, and handing its record to each output. */
 
-#include "src/plugins/task/resctrl/usage.h"
+#include "src/plugins/task/resctrl/hooks.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#include "src/plugins/task/resctrl/accounting.h"
 #include "src/plugins/task/resctrl/live.h"
-#include "src/plugins/task/resctrl/messages.h"
-#include "src/resctrl/base/clock.h"
-#include "src/resctrl/base/file.h"
-#include "src/resctrl/ledger/disturbances.h"
-#include "src/resctrl/ledger/neighbors.h"
+#include "src/plugins/task/resctrl/slurm_calls.h"
+#include "src/plugins/task/resctrl/tres.h"
+#include "src/resctrl/infiniband/infiniband.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
-#include "src/resctrl/usage/summary.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+
+/* A step's final figures, for Slurm's accounting. */
+
+/* direction is in or out. */
+#define SET_TOTALS(account, direction, position, value, node, task) \
+	do { \
+		bool known = ((value) != SRES_UNKNOWN); \
+		(account)->tres_usage_##direction##_tot[position] = (value); \
+		(account)->tres_usage_##direction##_max[position] = (value); \
+		(account)->tres_usage_##direction##_min[position] = (value); \
+		(account)->tres_usage_##direction##_max_nodeid[position] = \
+			(account)->tres_usage_##direction##_min_nodeid \
+				[position] = known ? (node) : INFINITE64; \
+		(account)->tres_usage_##direction##_max_taskid[position] = \
+			(account)->tres_usage_##direction##_min_taskid \
+				[position] = known ? (task) : INFINITE64; \
+	} while (0)
+
+/*
+ * Replaces what Slurm has added up over the step's tasks with the node's exact
+ * figures. The least and the most of a step are then those of its nodes.
+ */
+static void _accounting_set_totals(stepd_step_rec_t *slurm,
+				   const sres_totals_t *totals)
+{
+	uint32_t task = slurm->node_tasks ? slurm->task[0]->gtid : 0;
+	jobacctinfo_t *account = slurm->jobacct;
+
+	for (int tres = 0; account && (tres < SRES_TRES_COUNT); tres++) {
+		sres_tres_value_t value = sres_tres_value(tres, totals);
+		int position = sres_tres_position(tres);
+
+		if ((position < 0) ||
+		    ((uint32_t) position >= account->tres_count))
+			continue;
+		SET_TOTALS(account, in, position, value.in, slurm->nodeid,
+			   task);
+		SET_TOTALS(account, out, position, value.out, slurm->nodeid,
+			   task);
+	}
+}
 
 /* How long a report waits for its reader. A step that hangs drains the node. */
 #define REPORT_NS (5 * SRES_NS_PER_SECOND)
@@ -36,7 +75,7 @@ static struct {
 	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
-	char *log_path; /* these two wait for sres_usage_write_log() */
+	char *log_path; /* these two wait for _write_log() */
 	json_object *record;
 } usage;
 
@@ -190,7 +229,8 @@ static void _start(sres_context_t *context, needs_t needs)
 		_set_live(usage.meter, context->slurm);
 }
 
-extern void sres_usage_begin(sres_context_t *context)
+/* Only the first call counts. Without an output, nothing is measured. */
+static void _begin(sres_context_t *context)
 {
 	needs_t needs;
 
@@ -315,7 +355,8 @@ static void _append_report(const sres_context_t *context, char **text)
 	json_object_put(record);
 }
 
-extern void sres_usage_task_ended(sres_context_t *context)
+/* After the last task, prints what has disturbed the step, and its report. */
+static void _task_ended(sres_context_t *context)
 {
 	char *text;
 
@@ -330,7 +371,7 @@ extern void sres_usage_task_ended(sres_context_t *context)
 	free(text);
 }
 
-extern void sres_usage_end(sres_context_t *context)
+static void _account_and_record(sres_context_t *context)
 {
 	sres_totals_t totals;
 
@@ -340,13 +381,13 @@ extern void sres_usage_end(sres_context_t *context)
 	_stop();
 	free(_read_disturbances(context));
 	totals = sres_meter_totals(usage.meter);
-	sres_accounting_set_totals(context->slurm, &totals);
+	_accounting_set_totals(context->slurm, &totals);
 	if ((usage.log_path = sres_strdup(_log_path(context))))
 		usage.record = _record(context);
 	sres_meter_free(usage.meter);
 }
 
-extern void sres_usage_write_log(void)
+static void _write_log(void)
 {
 	sres_error_t err;
 
@@ -357,3 +398,11 @@ extern void sres_usage_write_log(void)
 	free(usage.log_path);
 	memset(&usage, 0, sizeof(usage));
 }
+
+const sres_feature_t sres_usage_feature = {
+	.begin = _begin,
+	.before_adoption = _begin,
+	.task_ended = _task_ended,
+	.stop = _account_and_record,
+	.after_end = _write_log,
+};

@@ -1,0 +1,579 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading resctrl's info directory: its controls and its counters. */
+
+#include "src/resctrl/kernel/hardware.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/kernel/mount.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/util/file.h"
+
+/* Reading which counters resctrl has, and what they count truly. */
+
+#define RESCTRL "%s" SRES_MOUNT_POINT
+#define L3_MON RESCTRL "/info/L3_MON"
+
+/* No file has it. With more groups, counts start again without a sign. */
+#define AMD_COUNTER_POOL 64
+
+/* The kinds of traffic that an event of AMD can count, from bit 0 upwards. */
+static const char *const kinds[] = {
+	"local_reads",
+	"remote_reads",
+	"local_non_temporal_writes",
+	"remote_non_temporal_writes",
+	"local_reads_slow_memory",
+	"remote_reads_slow_memory",
+	"dirty_victim_writes_all",
+};
+
+#define REMOTE_READS 0x02
+#define REMOTE_KINDS 0x2a
+
+static void _add_events(const char *root, const char *resource,
+			sres_hardware_t *hardware)
+{
+	char *text = sres_file_read(NULL, RESCTRL "/info/%s/mon_features", root,
+				    resource);
+	uint64_t ids = 0;
+
+	for (char *rest = text; rest;) {
+		const char *event = strsep(&rest, "\n");
+
+		if (*event && !strstr(event, "_config") &&
+		    !sres_names_has(&hardware->events, event))
+			sres_names_add(&hardware->events, event);
+	}
+	if (!hardware->num_rmids)
+		sres_file_read_u64(&ids, 10, NULL, RESCTRL "/info/%s/num_rmids",
+				   root, resource);
+	hardware->num_rmids += (int) SRES_MIN(ids, INT_MAX);
+	free(text);
+}
+
+/* mon_data has a directory mon_L3_00, ... for each domain. */
+static void _list_domains(const char *root, const char *prefix,
+			  sres_domains_t *domains)
+{
+	sres_names_t names = { 0 };
+
+	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, RESCTRL "/mon_data",
+		      root);
+	sres_vec_for_each (name, &names) {
+		uint64_t id;
+
+		if (sres_starts_with(*name, prefix) &&
+		    sres_parse_u64(*name + strlen(prefix), 10, &id) &&
+		    (id <= INT_MAX))
+			sres_vec_push(domains)->id = (int) id;
+	}
+	sres_names_free(&names);
+}
+
+/* Sets the events, the number of ids, and the ids of the monitored domains. */
+static void _counter_info_list(const char *root, sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	_add_events(root, "L3_MON", hardware);
+	_list_domains(root, "mon_L3_", &hardware->monitored);
+	if (sres_names_has(&hardware->events, "mbm_total_bytes"))
+		return;
+	_add_events(root, "MB_MON", hardware);
+	hardware->counts_at_controllers =
+		sres_names_has(&hardware->events, "mbm_total_bytes");
+	if (!hardware->counts_at_controllers || hardware->monitored.count)
+		return;
+	for (size_t d = 0; l3 && (d < l3->domains.count); d++)
+		sres_vec_push(&hardware->monitored)->id = l3->domains.at[d].id;
+}
+
+/* A controller has the id of its NUMA node. One without CPUs goes first. */
+static void _map_controller(const char *root, int id, sres_domains_t *domains)
+{
+	int index = SRES_MAX(sres_domains_find(domains, id), 0);
+	sres_bitset_t cpus = { 0 };
+
+	sres_file_read_bitset(&cpus, NULL,
+			      "%s/sys/devices/system/node/node%d/cpulist", root,
+			      id);
+	for (size_t d = 0; d < domains->count; d++)
+		if (sres_bitset_overlap(&cpus, &domains->at[d].cpus))
+			index = (int) d;
+	if (domains->count && (id < SRES_BITSET_LIMIT))
+		sres_bitset_add(&domains->at[index].controllers, id);
+	sres_bitset_free(&cpus);
+}
+
+/* Returns the kinds that an event counts, or 0 if the kernel does not say. */
+static uint64_t _read_kinds(const char *root, const char *event)
+{
+	char *filter = sres_file_read(
+		NULL, L3_MON "/event_configs/%s/event_filter", root, event);
+	char *config = sres_file_read(NULL, L3_MON "/%s_config", root, event);
+	uint64_t bits = config ? sres_schemata_merge_masks(config) : 0;
+	sres_names_t names = { 0 };
+
+	sres_names_split(&names, (filter && !config) ? filter : "", ",");
+	for (size_t bit = 0; bit < SRES_COUNT(kinds); bit++)
+		if (sres_names_has(&names, kinds[bit]))
+			bits |= UINT64_C(1) << bit;
+	sres_names_free(&names);
+	free(filter);
+	free(config);
+	return bits;
+}
+
+/* By default only the total has write-backs, wherever they go. */
+static bool _difference_is_remote(const char *root)
+{
+	uint64_t difference = _read_kinds(root, "mbm_total_bytes") ^
+			      _read_kinds(root, "mbm_local_bytes");
+
+	return (difference & REMOTE_READS) && !(difference & ~REMOTE_KINDS);
+}
+
+/* A kernel that knows of SNC has a directory for each node in the domain's. */
+static bool _kernel_counts_snc(const char *root, const sres_domain_t *domain)
+{
+	sres_names_t nodes = { 0 };
+	bool found;
+
+	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL,
+		      RESCTRL "/mon_data/mon_L3_%02d", root, domain->id);
+	found = nodes.count;
+	sres_names_free(&nodes);
+	return found;
+}
+
+/* Whether mbm_assign_mode is mbm_event. */
+static bool _counters_are_assigned(const char *root)
+{
+	char *modes = sres_file_read(NULL, L3_MON "/mbm_assign_mode", root);
+	bool found = modes && strstr(modes, "[mbm_event]");
+
+	free(modes);
+	return found;
+}
+
+/* Sets the rest, once the domains have their CPUs and SNC nodes. */
+static void _counter_info_read(const char *root, bool amd,
+			       sres_hardware_t *hardware)
+{
+	const sres_domain_t *first = hardware->monitored.at;
+	sres_domains_t controllers = { 0 };
+
+	if (!first)
+		return;
+	hardware->assigns_counters = _counters_are_assigned(root);
+	if (amd && !hardware->assigns_counters &&
+	    sres_names_has(&hardware->events, "mbm_total_bytes"))
+		hardware->counter_pool = AMD_COUNTER_POOL;
+	hardware->remote_unknown = amd && !_difference_is_remote(root);
+	hardware->counters_wrong =
+		first->snc_nodes.count && !_kernel_counts_snc(root, first);
+	if (hardware->counts_at_controllers)
+		_list_domains(root, "mon_MB_", &controllers);
+	hardware->counts_at_controllers = controllers.count;
+	sres_vec_for_each (controller, &controllers)
+		_map_controller(root, controller->id, &hardware->monitored);
+	sres_vec_free(&controllers);
+}
+
+/* The file has "0=30;1=32". */
+extern int sres_counters_available(const char *root, int domain)
+{
+	char *text = sres_file_read(NULL, L3_MON "/available_mbm_cntrs", root);
+	uint64_t id, count;
+	int found = -1;
+
+	for (char *rest = text; rest;) {
+		char *value = strsep(&rest, ";");
+
+		if (sres_parse_u64(strsep(&value, "="), 10, &id) && value &&
+		    (id == (uint64_t) domain) &&
+		    sres_parse_u64(value, 10, &count))
+			found = (int) SRES_MIN(count, INT_MAX);
+	}
+	free(text);
+	return found;
+}
+
+/* Reading what the mounted resctrl offers. */
+
+/* AMD's "no limit" is this, or on newer processors a higher power of two. */
+#define AMD_MIN_UNLIMITED 2048
+
+typedef struct {
+	const char *root;
+	sres_hardware_t *hardware;
+	sres_names_t not_decimal; /* resources with a non-decimal value */
+	uint64_t *values; /* the root group's schemata */
+} reader_t;
+
+/* Returns the number in info/<resource>/<file>, or else the fallback. */
+static uint64_t _info(const char *root, const char *resource, const char *file,
+		      int base, uint64_t fallback)
+{
+	sres_file_read_u64(&fallback, base, NULL, RESCTRL "/info/%s/%s", root,
+			   resource, file);
+	return fallback;
+}
+
+static int _info_int(const char *root, const char *resource, const char *file,
+		     int fallback)
+{
+	uint64_t count = _info(root, resource, file, 10, fallback);
+
+	return (int) SRES_MIN(count, INT_MAX);
+}
+
+static sres_resource_t *_find_resource(sres_hardware_t *hardware,
+				       const char *name)
+{
+	return (sres_resource_t *) sres_hardware_find(hardware, name);
+}
+
+/* Returns 2 or 3 for L2, L3 and their CDP halves, and otherwise 0. */
+static int _cache_level(const char *name)
+{
+	if ((name[0] != 'L') || ((name[1] != '2') && (name[1] != '3')))
+		return 0;
+	if (name[2] && !sres_equal(name + 2, "CODE") &&
+	    !sres_equal(name + 2, "DATA"))
+		return 0;
+	return name[1] - '0';
+}
+
+/* Adds a resource and a domain that the root group's schemata names. */
+static int _add_domain(void *context, const char *name, int id,
+		       const char *text, sres_error_t *err)
+{
+	reader_t *reader = context;
+	sres_resource_t *resource = _find_resource(reader->hardware, name);
+	uint64_t value;
+
+	(void) err;
+	if (!resource) {
+		resource = sres_vec_push(&reader->hardware->resources);
+		snprintf(resource->name, sizeof(resource->name), "%s", name);
+	}
+	if (sres_domains_find(&resource->domains, id) < 0)
+		sres_vec_push(&resource->domains)->id = id;
+	/* A fallback for a copy of a node's files that lacks cbm_mask. */
+	if (_cache_level(name) && sres_parse_u64(text, 16, &value))
+		resource->full_mask |= value;
+	if (sres_parse_u64(text, 10, &value))
+		resource->max_value = SRES_MAX(resource->max_value, value);
+	else if (!sres_names_has(&reader->not_decimal, name))
+		sres_names_add(&reader->not_decimal, name);
+	return 0;
+}
+
+/* Sets a cache's size from the bytes that the root group's mask covers. */
+static int _add_size(void *context, const char *name, int id, const char *text,
+		     sres_error_t *err)
+{
+	reader_t *reader = context;
+	sres_resource_t *cache = _find_resource(reader->hardware, name);
+	int index = cache ? sres_domains_find(&cache->domains, id) : -1;
+	uint64_t bytes, mask;
+
+	(void) err;
+	if ((index < 0) || (cache->kind != SRES_RESOURCE_CACHE))
+		return 0;
+	mask = reader->values[cache->first_slot + index];
+	if (mask && (mask != SRES_UNSET) && sres_parse_u64(text, 10, &bytes))
+		cache->domains.at[index].bytes =
+			bytes / sres_ways_count(mask) *
+			sres_ways_count(cache->full_mask);
+	return 0;
+}
+
+static void _read_cache_sizes(reader_t *reader, const char *schemata)
+{
+	char *text = sres_file_read(NULL, RESCTRL "/size", reader->root);
+
+	if (!text)
+		return;
+	reader->values = sres_schemata_new(reader->hardware);
+	sres_schemata_read(reader->hardware, schemata, reader->values);
+	sres_schemata_scan(text, _add_size, reader);
+	free(reader->values);
+	free(text);
+}
+
+static bool _mounted_with_mbps(const char *root)
+{
+	sres_mount_t mount;
+	bool found;
+
+	sres_mount_probe(root, &mount, NULL);
+	found = sres_mount_has_option(mount.options, "mba_MBps");
+	sres_mount_free(&mount);
+	return found;
+}
+
+/*
+ * No file has the unit or the maximum, so infer them. On entry, max_value is
+ * the root group's highest value, which an administrator may have lowered.
+ */
+static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
+{
+	uint64_t highest = resource->max_value;
+	bool linear = _info(root, resource->name, "delay_linear", 10,
+			    (highest <= 100) || (highest == UINT32_MAX));
+
+	resource->kind = SRES_RESOURCE_BANDWIDTH;
+	resource->min_value =
+		_info(root, resource->name, "min_bandwidth", 10, 0);
+	resource->granularity =
+		_info(root, resource->name, "bandwidth_gran", 10, 1);
+	resource->granularity = SRES_MAX(resource->granularity, 1);
+	if (!linear && !resource->min_value) {
+		resource->unit = SRES_BANDWIDTH_EIGHTH_GBPS;
+		resource->max_value = AMD_MIN_UNLIMITED;
+		while (resource->max_value < SRES_MIN(highest, UINT32_MAX))
+			resource->max_value *= 2;
+	} else if ((highest > 100) || _mounted_with_mbps(root)) {
+		resource->unit = SRES_BANDWIDTH_MIBPS;
+		resource->min_value = 0;
+		resource->max_value = UINT32_MAX;
+		resource->granularity = 1;
+	} else {
+		resource->unit = SRES_BANDWIDTH_PERCENT;
+		resource->max_value = 100;
+	}
+}
+
+/* Returns text like "0=ffff;1=ffff" while AMD's io_alloc is on, or NULL. */
+static char *_read_io_alloc(const char *root)
+{
+	/* Under CDP, both halves have the same. */
+	const char *name =
+		sres_file_exists(RESCTRL "/info/L3", root) ? "L3" : "L3DATA";
+	char *state =
+		sres_file_read(NULL, RESCTRL "/info/%s/io_alloc", root, name);
+	bool enabled = sres_equal(state, "enabled");
+
+	free(state);
+	if (!enabled)
+		return NULL;
+	return sres_file_read(NULL, RESCTRL "/info/%s/io_alloc_cbm", root,
+			      name);
+}
+
+static void _add_io_alloc(const char *root, sres_hardware_t *hardware)
+{
+	char *masks = _read_io_alloc(root);
+
+	sres_vec_for_each (cache, &hardware->resources) {
+		if (!masks || !sres_resource_is_l3(cache))
+			continue;
+		cache->io_alloc = true;
+		cache->io_mask = sres_schemata_merge_masks(masks);
+	}
+	free(masks);
+}
+
+static void _read_resource_info(const char *root, sres_resource_t *resource)
+{
+	const char *name = resource->name;
+
+	resource->num_closids = _info_int(root, name, "num_closids", 0);
+	resource->full_mask =
+		_info(root, name, "cbm_mask", 16, resource->full_mask);
+	if (resource->full_mask) {
+		resource->kind = SRES_RESOURCE_CACHE;
+		resource->io_mask = _info(root, name, "shareable_bits", 16, 0);
+		resource->min_ways = _info_int(root, name, "min_cbm_bits", 1);
+		/* Older kernels lack the file. Only AMD takes an empty mask. */
+		resource->sparse = _info(root, name, "sparse_masks", 10,
+					 !resource->min_ways);
+		resource->level = _cache_level(name);
+	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
+		_read_bandwidth_info(root, resource);
+	} else {
+		resource->kind = SRES_RESOURCE_OTHER;
+	}
+}
+
+static int _read_resources(const char *root, sres_hardware_t *hardware,
+			   sres_error_t *err)
+{
+	reader_t reader = { .root = root, .hardware = hardware };
+	char *text = sres_file_read(err, RESCTRL "/schemata", root);
+
+	/* With monitoring alone there is no such file. */
+	if (!text)
+		return (errno == ENOENT) ? 0 : -1;
+	sres_schemata_scan(text, _add_domain, &reader);
+	for (size_t i = hardware->resources.count; i--;) {
+		sres_resource_t *resource = &hardware->resources.at[i];
+
+		_read_resource_info(root, resource);
+		if ((resource->kind != SRES_RESOURCE_CACHE) &&
+		    sres_names_has(&reader.not_decimal, resource->name)) {
+			sres_vec_free(&resource->domains);
+			sres_vec_remove(&hardware->resources, i);
+		}
+	}
+	_add_io_alloc(root, hardware);
+	sres_hardware_finish(hardware);
+	_read_cache_sizes(&reader, text);
+	sres_names_free(&reader.not_decimal);
+	free(text);
+	return 0;
+}
+
+/* Copies the L3 domains' CPUs and sizes, or returns false if the ids differ. */
+static bool _copy_from_l3(sres_domains_t *domains, const sres_domains_t *l3)
+{
+	if (domains->count != l3->count)
+		return false;
+	sres_vec_for_each (domain, domains)
+		if (sres_domains_find(l3, domain->id) < 0)
+			return false;
+	sres_vec_for_each (domain, domains) {
+		const sres_domain_t *same_id =
+			&l3->at[sres_domains_find(l3, domain->id)];
+
+		sres_bitset_or(&domain->cpus, &same_id->cpus);
+		if (!domain->bytes)
+			domain->bytes = same_id->bytes;
+	}
+	return true;
+}
+
+static void _map_domains(const char *root, sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	sres_domains_t *mapped = &hardware->monitored;
+
+	/* Read the L3 topology only once, and copy it to the other domains. */
+	if (l3 || (mb && !mapped->count))
+		mapped = &_find_resource(hardware, (l3 ? l3 : mb)->name)
+				  ->domains;
+	sres_topology_map(root, &hardware->cpus, 3, mapped);
+	if ((mapped != &hardware->monitored) &&
+	    !_copy_from_l3(&hardware->monitored, mapped))
+		sres_topology_map(root, &hardware->cpus, 3,
+				  &hardware->monitored);
+
+	sres_vec_for_each (resource, &hardware->resources) {
+		if (&resource->domains == mapped)
+			continue;
+		if (resource->level == 2) {
+			sres_topology_map(root, &hardware->cpus, 2,
+					  &resource->domains);
+		} else if (!_copy_from_l3(&resource->domains, mapped)) {
+			/* These are memory controllers; every CPU uses them. */
+			sres_vec_for_each (domain, &resource->domains)
+				sres_bitset_or(&domain->cpus, &hardware->cpus);
+		}
+	}
+}
+
+/* Only AMD allows an empty mask, or counts bandwidth in these units. */
+static bool _is_amd(const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+
+	if (mb)
+		return mb->unit == SRES_BANDWIDTH_EIGHTH_GBPS;
+	return l3 && !l3->min_ways;
+}
+
+static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	/*
+	 * On MPAM devices can fill every way. AMD may say so too, but unlike
+	 * MPAM it allows an empty mask.
+	 */
+	if (l3)
+		return (l3->io_mask == l3->full_mask) && l3->min_ways;
+	return sres_file_exists(
+		"%s/sys/devices/system/cpu/cpu0/regs/identification", root);
+}
+
+/*
+ * Returns text that changes with the online CPUs, with the modes that can be
+ * switched in info/, and with each mount, which creates info/ again.
+ */
+static char *_read_stamp(const char *root)
+{
+	char *stamp =
+		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
+	char *info = sres_format(RESCTRL "/info", root);
+	char *io_alloc = _read_io_alloc(root);
+	struct stat status = { 0 };
+
+	stat(info, &status);
+	sres_append(&stamp, "%s%s", io_alloc ? io_alloc : "",
+		    _counters_are_assigned(root) ? " mbm_event" : "");
+	free(io_alloc);
+	sres_append(&stamp, " %ju %jd.%ld", (uintmax_t) status.st_ino,
+		    (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+	free(info);
+	return stamp;
+}
+
+extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
+				 sres_error_t *err)
+{
+	char *stamp = hardware->stamp ? _read_stamp(root) : NULL;
+	bool current = stamp && sres_equal(stamp, hardware->stamp);
+
+	free(stamp);
+	if (current)
+		return 0;
+	sres_hardware_free(hardware);
+	return sres_hardware_read(root, hardware, err) ? -1 : 1;
+}
+
+extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
+			      sres_error_t *err)
+{
+	const sres_resource_t *mb;
+	bool mpam;
+
+	*hardware = (sres_hardware_t) { .monitors_per_group = -1,
+					.stamp = _read_stamp(root) };
+	sres_topology_read(root, hardware);
+	if (!sres_file_exists(RESCTRL "/info", root)) {
+		hardware->unmounted = sres_mount_is_missing(root);
+		return 0;
+	}
+	if (_read_resources(root, hardware, err)) {
+		sres_hardware_free(hardware);
+		return -1;
+	}
+	_counter_info_list(root, hardware);
+	_map_domains(root, hardware);
+
+	mb = sres_hardware_mb(hardware);
+	mpam = _is_mpam(root, hardware);
+	if (!mpam && !_is_amd(hardware))
+		sres_topology_find_snc(root, hardware);
+	_counter_info_read(root, _is_amd(hardware), hardware);
+	hardware->group_is_budget =
+		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
+	/* On MPAM, num_rmids is the control ids times the monitors of each. */
+	if (mpam && hardware->num_rmids && hardware->control_groups) {
+		int per_id =
+			hardware->num_rmids / (hardware->control_groups + 1);
+
+		hardware->monitors_per_group = SRES_MAX(per_id - 1, 0);
+	}
+	return 0;
+}

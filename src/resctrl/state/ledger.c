@@ -1,0 +1,346 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ledger: versioned JSON records that all of a host's daemons share. */
+
+#include "src/resctrl/state/ledger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "src/resctrl/util/file.h"
+
+/* Copies of the records that must outlast the removal of the ledger. */
+
+/*
+ * Only the ledger knows what the kernel's settings were before we changed them.
+ * So such a record has a copy in an extended attribute of the kernel's own
+ * directory, which no cleaner of /run reaches and no reboot keeps.
+ *
+ * These do nothing for other kinds, or where the attribute is refused.
+ */
+
+/* Only root can read or write attributes named "trusted". */
+#define BACKUP_PREFIX "trusted.slurm."
+
+typedef struct {
+	char *directory;
+	char *attribute;
+} place_t;
+
+static bool _find_backup(const char *root, const sres_record_kind_t *kind,
+			 const char *name, place_t *place)
+{
+	if (!kind->backup_on)
+		return false;
+	place->directory = sres_format("%s%s", root, kind->backup_on);
+	place->attribute = sres_format(BACKUP_PREFIX "%s", name);
+	return true;
+}
+
+static void _free_place(place_t *place)
+{
+	free(place->directory);
+	free(place->attribute);
+}
+
+static void _backup_write(const char *root, const sres_record_kind_t *kind,
+			  const char *name, const char *text)
+{
+	place_t place;
+
+	if (!_find_backup(root, kind, name, &place))
+		return;
+	setxattr(place.directory, place.attribute, text, strlen(text), 0);
+	_free_place(&place);
+}
+
+/* Returns NULL if there is none. The caller frees it. */
+static char *_backup_read(const char *root, const sres_record_kind_t *kind,
+			  const char *name)
+{
+	char *text = NULL;
+	place_t place;
+	ssize_t size;
+
+	if (!_find_backup(root, kind, name, &place))
+		return NULL;
+	if ((size = getxattr(place.directory, place.attribute, NULL, 0)) > 0) {
+		text = sres_alloc(size + 1, 1);
+		if (getxattr(place.directory, place.attribute, text, size) < 0)
+			sres_replace(&text, NULL);
+	}
+	_free_place(&place);
+	return text;
+}
+
+static void _backup_remove(const char *root, const sres_record_kind_t *kind,
+			   const char *name)
+{
+	place_t place;
+
+	if (!_find_backup(root, kind, name, &place))
+		return;
+	removexattr(place.directory, place.attribute);
+	_free_place(&place);
+}
+
+/* Adds the names that the list lacks. */
+static void _backup_list(const char *root, const sres_record_kind_t *kind,
+			 sres_names_t *names)
+{
+	place_t place;
+	ssize_t size;
+	char *list;
+
+	if (!_find_backup(root, kind, "", &place))
+		return;
+	list = sres_resize(NULL, XATTR_LIST_MAX, 1);
+	size = listxattr(place.directory, list, XATTR_LIST_MAX);
+	for (ssize_t at = 0; at < size; at += (ssize_t) strlen(list + at) + 1)
+		if (sres_starts_with(list + at, BACKUP_PREFIX) &&
+		    !sres_names_has(names, list + at + strlen(BACKUP_PREFIX)))
+			sres_names_add(names,
+				       list + at + strlen(BACKUP_PREFIX));
+	free(list);
+	_free_place(&place);
+}
+
+#define DIRECTORY "%s" SRES_LEDGER_DIR "/%s"
+#define RECORD DIRECTORY "/%s"
+
+extern int sres_ledger_list(const char *root, const sres_record_kind_t *kind,
+			    sres_names_t *names, sres_error_t *err)
+{
+	if (sres_dir_list(names, SRES_DIR_ALL, err, DIRECTORY, root,
+			  kind->directory) &&
+	    (errno != ENOENT))
+		return -1;
+	for (size_t i = names->count; i--;)
+		if (*names->at[i] == '.')
+			sres_names_remove(names, i);
+	_backup_list(root, kind, names);
+	return 0;
+}
+
+extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
+			    const char *name)
+{
+	return sres_file_exists(RECORD, root, kind->directory, name);
+}
+
+static int _open(const char *root, const sres_record_kind_t *kind,
+		 const char *name, int access)
+{
+	char *path = sres_format(RECORD, root, kind->directory, name);
+	int fd = open(path, access | O_CLOEXEC | O_NOFOLLOW);
+
+	free(path);
+	return fd;
+}
+
+static int _version(const sres_record_kind_t *kind)
+{
+	return kind->lasting ? SRES_LASTING_VERSION : SRES_LEDGER_VERSION;
+}
+
+static int _decode(const sres_record_kind_t *kind, const char *text,
+		   void *record, sres_error_t *err)
+{
+	json_object *object = sres_json_parse(text, err);
+	uint64_t version = sres_json_get_u64(object, "version", NULL);
+	int rc = 0;
+
+	if (!object)
+		return -1;
+	if (version && (version != (uint64_t) _version(kind))) {
+		rc = sres_fail(err, EPROTO,
+			       "it has version %" PRIu64
+			       ", and this release reads version %d",
+			       version, _version(kind));
+	} else if (!version ||
+		   !sres_fields_decode(kind->fields, object, record) ||
+		   (kind->finish && !kind->finish(record))) {
+		sres_fields_free(kind->fields, record);
+		rc = sres_fail(err, EINVAL, "a member is missing or wrong");
+	}
+	json_object_put(object);
+	return rc;
+}
+
+extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
+			    const char *name, void *record, sres_error_t *err)
+{
+	int fd = _open(root, kind, name, O_RDONLY);
+	char *text = (fd < 0) ? NULL : sres_read_all(fd, true);
+
+	if (!text) {
+		sres_fail_errno(err, "cannot read " RECORD, root,
+				kind->directory, name);
+		sres_close(&fd);
+	} else if (_decode(kind, text, record, err)) {
+		sres_fail_within(err, "cannot understand " RECORD, root,
+				 kind->directory, name);
+		sres_close(&fd);
+	}
+	free(text);
+	return fd;
+}
+
+extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
+			    const char *name, void *record, sres_error_t *err)
+{
+	sres_error_t problem;
+	int rc = 0, fd = sres_ledger_open(root, kind, name, record, &problem);
+	char *backup = NULL;
+
+	if ((fd < 0) && (problem.code == ENOENT))
+		backup = _backup_read(root, kind, name);
+	if ((fd < 0) && (!backup || _decode(kind, backup, record, NULL)))
+		rc = sres_fail(err, problem.code, "%s", problem.text);
+	sres_close(&fd);
+	free(backup);
+	return rc;
+}
+
+extern bool sres_ledger_unchanged(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && status.st_nlink;
+}
+
+/* One write into the blocks that the record has, padded with spaces. */
+static bool _overwrite(const char *root, const sres_record_kind_t *kind,
+		       const char *name, const char *text)
+{
+	int fd = _open(root, kind, name, O_WRONLY);
+	char *padded = NULL;
+	struct stat status;
+	bool done = false;
+
+	if ((fd >= 0) && !fstat(fd, &status) &&
+	    ((size_t) status.st_size >= strlen(text)) &&
+	    ((size_t) status.st_size <= SRES_FILE_LIMIT)) {
+		padded = sres_format("%-*s", (int) status.st_size, text);
+		done = !sres_write_all(fd, padded, status.st_size);
+	}
+	free(padded);
+	sres_close(&fd);
+	return done;
+}
+
+extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
+			     const char *name, const void *record, int *lock,
+			     sres_error_t *err)
+{
+	json_object *object = sres_fields_encode(kind->fields, record);
+	char *path = sres_format(RECORD, root, kind->directory, name), *text;
+	int rc;
+
+	sres_json_put_u64(object, "version", _version(kind));
+	text = sres_format("%s\n", sres_json_bytes(object));
+	rc = sres_file_replace_locked(path, text, strlen(text), kind->mode,
+				      lock, err);
+
+	/* The directory is missing, or sres_ledger_tidy() ran meanwhile. */
+	if (rc && (errno == ENOENT))
+		rc = sres_dir_make(0755, err, "%s" SRES_LEDGER_DIR, root) ||
+		     sres_dir_make(0755, err, DIRECTORY, root,
+				   kind->directory) ||
+		     sres_file_replace_locked(path, text, strlen(text),
+					      kind->mode, lock, err);
+	if (rc && (errno == ENOSPC) && (!lock || (*lock >= 0)))
+		rc = !_overwrite(root, kind, name, text);
+	if (!rc)
+		_backup_write(root, kind, name, text);
+
+	json_object_put(object);
+	free(text);
+	free(path);
+	return rc ? -1 : 0;
+}
+
+extern bool sres_ledger_is_locked(const char *root,
+				  const sres_record_kind_t *kind,
+				  const char *name)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+	int fd = _open(root, kind, name, O_RDONLY);
+	bool locked;
+
+	/*
+	 * In doubt, say locked: then nothing of its owner's is cleaned up. A
+	 * lock for reading does not count, since any reader can take one.
+	 */
+	if (fd < 0)
+		return errno != ENOENT;
+	locked = fcntl(fd, F_OFD_GETLK, &lock) || (lock.l_type == F_WRLCK) ||
+		 !sres_ledger_unchanged(fd);
+	close(fd);
+	return locked;
+}
+
+extern int64_t sres_ledger_age(const char *root, const sres_record_kind_t *kind,
+			       const char *name)
+{
+	char *path = sres_format(RECORD, root, kind->directory, name);
+	struct stat status;
+	int64_t age = stat(path, &status) ? 0 : (time(NULL) - status.st_mtime);
+
+	free(path);
+	return age;
+}
+
+static bool _unlink(const char *root, const char *directory, const char *name)
+{
+	char *path = sres_format(RECORD, root, directory, name);
+	bool removed = !unlink(path);
+
+	free(path);
+	return removed;
+}
+
+extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,
+			       const char *name)
+{
+	_backup_remove(root, kind, name);
+	return _unlink(root, kind->directory, name);
+}
+
+static void _remove_files(const char *root, const char *directory,
+			  const char *prefix)
+{
+	sres_names_t names = { 0 };
+
+	sres_dir_list(&names, SRES_DIR_ALL, NULL, DIRECTORY, root, directory);
+	sres_vec_for_each (name, &names)
+		if (sres_starts_with(*name, prefix))
+			_unlink(root, directory, *name);
+	sres_names_free(&names);
+}
+
+extern void sres_ledger_remove_all(const char *root, const char *directory)
+{
+	char *path = sres_format(DIRECTORY, root, directory);
+
+	_remove_files(root, directory, "");
+	rmdir(path);
+	free(path);
+}
+
+extern void sres_ledger_tidy(const char *root)
+{
+	sres_names_t directories = { 0 };
+
+	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL,
+		      "%s" SRES_LEDGER_DIR, root);
+	sres_vec_for_each (directory, &directories)
+		_remove_files(root, *directory, ".");
+	sres_names_free(&directories);
+}

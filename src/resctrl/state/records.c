@@ -1,0 +1,450 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The records of a host's nodes, jobs and steps, and which steps live. */
+
+#include "src/resctrl/state/records.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "src/resctrl/config/rules.h"
+#include "src/resctrl/util/file.h"
+
+/* The kinds of record that describe a host's nodes, jobs and steps. */
+
+static const sres_field_t published_fields[] = {
+	SRES_FIELD(sres_published_t, settings, STRUCT,
+		   .fields = sres_settings_fields),
+	SRES_FIELD(sres_published_t, hardware, STRUCT,
+		   .fields = sres_hardware_fields),
+	SRES_FIELD(sres_published_t, config_copy, TEXT),
+	{ 0 },
+};
+
+static const sres_field_t health_fields[] = {
+	SRES_FIELD(sres_slurmd_health_t, uses_resctrl, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, needs_ceilings, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, jobs_are_public, BOOL),
+	SRES_FIELD(sres_slurmd_health_t, usage_log, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, file_rejected, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, hardware_unfit, TEXT),
+	SRES_FIELD(sres_slurmd_health_t, recovery_failing, TEXT),
+	{ 0 },
+};
+
+static const sres_field_t admission_fields[] = {
+	SRES_FIELD_AS("", sres_admission_t, decision, STRUCT,
+		      .fields = sres_decision_fields),
+	SRES_FIELD(sres_admission_t, config_hash, TEXT),
+	SRES_FIELD(sres_admission_t, hardware_stamp, TEXT),
+	SRES_FIELD(sres_admission_t, cpus, BITSET),
+	SRES_FIELD(sres_admission_t, job_option, TEXT),
+	SRES_FIELD(sres_admission_t, class_chosen, BOOL),
+	SRES_FIELD(sres_admission_t, qos, TEXT),
+	SRES_FIELD(sres_admission_t, oversubscribed, BOOL),
+	{ 0 },
+};
+
+static const sres_field_t step_fields[] = {
+	SRES_FIELD_AS("", sres_step_record_t, id, STRUCT,
+		      .fields = sres_step_id_fields),
+	SRES_FIELD(sres_step_record_t, uid, UNSIGNED, .required = true),
+	SRES_FIELD(sres_step_record_t, start, UNSIGNED),
+	SRES_FIELD(sres_step_record_t, cpus, BITSET),
+	SRES_FIELD(sres_step_record_t, confined, BOOL),
+	SRES_FIELD(sres_step_record_t, reserved_domains, BITSET),
+	SRES_FIELD(sres_step_record_t, whole_domains, BITSET),
+	SRES_FIELD(sres_step_record_t, fair_private, BOOL),
+	SRES_FIELD(sres_step_record_t, cgroup, TEXT),
+	SRES_FIELD(sres_step_record_t, class, TEXT),
+	SRES_FIELD(sres_step_record_t, control, NAME),
+	SRES_FIELD(sres_step_record_t, monitored, BOOL),
+	SRES_FIELD(sres_step_record_t, idle, BOOL),
+	SRES_FIELD(sres_step_record_t, superseded, BOOL),
+	SRES_FIELD(sres_step_record_t, job_option, TEXT),
+	SRES_FIELD(sres_step_record_t, job_asked, TEXT),
+	SRES_FIELD(sres_step_record_t, step_asked, TEXT),
+	SRES_FIELD(sres_step_record_t, array_job, UNSIGNED),
+	SRES_FIELD(sres_step_record_t, array_task, UNSIGNED),
+	SRES_FIELD(sres_step_record_t, would_get, TEXT),
+	SRES_FIELD(sres_step_record_t, would_be_private, BITSET),
+	{ 0 },
+};
+
+static const sres_field_t saved_root_fields[] = {
+	SRES_FIELD(sres_saved_root_t, schemata, TEXT, .required = true),
+	{ 0 },
+};
+
+static bool _finish_published(void *record)
+{
+	sres_hardware_finish(&((sres_published_t *) record)->hardware);
+	return true;
+}
+
+/* A class's directory must not be the root group. */
+static bool _finish_node(void *record)
+{
+	sres_vec_for_each (class, &((sres_settings_t *) record)->classes)
+		if (sres_equal(class->directory, ""))
+			return false;
+	return true;
+}
+
+/* The claims must form trees with a class at the top. */
+static bool _finish_job(void *record)
+{
+	sres_job_t *job = record;
+
+	sres_vec_for_each (claim, &job->claims) {
+		if (claim->scope == SRES_SCOPE_CLASS)
+			claim->parent = -1;
+		else if ((claim->parent < 0) ||
+			 (claim->parent >= claim - job->claims.at))
+			return false;
+	}
+	return job->claims.count;
+}
+
+const sres_record_kind_t sres_published_records = {
+	.directory = "daemons",
+	.mode = 0600,
+	.fields = published_fields,
+	.finish = _finish_published,
+};
+const sres_record_kind_t sres_rules_records = {
+	.directory = "rules",
+	.mode = 0600,
+	.fields = sres_rules_fields,
+};
+
+/* Monitoring reads it, and need not run as root. */
+const sres_record_kind_t sres_health_records = {
+	.directory = "health",
+	.mode = 0644,
+	.fields = health_fields,
+};
+
+/* It says no more than resctrl.yaml, which everybody can read. */
+const sres_record_kind_t sres_node_records = {
+	.directory = "nodes",
+	.mode = 0644,
+	.fields = sres_settings_fields,
+	.finish = _finish_node,
+	.lasting = true,
+};
+
+const sres_record_kind_t sres_job_records = {
+	.directory = "jobs",
+	.mode = 0600,
+	.fields = sres_job_fields,
+	.finish = _finish_job,
+};
+const sres_record_kind_t sres_admission_records = {
+	.directory = "admissions",
+	.mode = 0600,
+	.fields = admission_fields,
+};
+const sres_record_kind_t sres_step_records = {
+	.directory = "steps",
+	.mode = 0600,
+	.fields = step_fields,
+};
+const sres_record_kind_t sres_saved_root_records = {
+	.directory = "host",
+	.mode = 0600,
+	.fields = saved_root_fields,
+	.backup_on = SRES_MOUNT_POINT,
+	.lasting = true,
+};
+
+/* The disturbances that slurmd has found, kept until their steps end. */
+
+/* Named <node>.<job>.<step>:<number>. One for each kind needs no lock. */
+static const sres_record_kind_t disturbance_records = {
+	.directory = "disturbances",
+	.mode = 0600,
+	.fields = sres_disturbance_fields,
+};
+
+extern void sres_disturbance_note(const char *root, const char *step,
+				  sres_result_t result,
+				  const sres_names_t *groups,
+				  const char *moved_to, sres_notices_t *log)
+{
+	char *name = sres_format("%s:%d", step, (int) result);
+
+	if (!sres_ledger_has(root, &disturbance_records, name)) {
+		sres_disturbance_t disturbance =
+			sres_disturbance_make(result, groups);
+		sres_error_t err;
+
+		disturbance.group = sres_strdup(moved_to);
+		sres_notice(log, SRES_NOTICE_WARNING, "step %s: %s", step,
+			    disturbance.text);
+		if (sres_ledger_write(root, &disturbance_records, name,
+				      &disturbance, NULL, &err))
+			sres_notice_error(log, &err);
+		sres_fields_free(sres_disturbance_fields, &disturbance);
+	}
+	free(name);
+}
+
+extern void sres_disturbances_read(const char *root, const char *step,
+				   sres_disturbances_t *disturbances)
+{
+	char *prefix = sres_format("%s:", step);
+	sres_names_t names = { 0 };
+
+	sres_ledger_list(root, &disturbance_records, &names, NULL);
+	sres_vec_for_each (name, &names) {
+		sres_disturbance_t found = { 0 };
+
+		if (sres_starts_with(*name, prefix) &&
+		    !sres_ledger_read(root, &disturbance_records, *name, &found,
+				      NULL))
+			*sres_vec_push(disturbances) = found;
+	}
+	sres_names_free(&names);
+	free(prefix);
+}
+
+extern void sres_disturbances_remove_ended(const char *root)
+{
+	sres_names_t names = { 0 };
+
+	sres_ledger_list(root, &disturbance_records, &names, NULL);
+	sres_vec_for_each (name, &names) {
+		char *step = sres_strndup(*name, strcspn(*name, ":"));
+
+		if (!sres_ledger_has(root, &sres_step_records, step))
+			sres_ledger_remove(root, &disturbance_records, *name);
+		free(step);
+	}
+	sres_names_free(&names);
+}
+
+/* The table of a host's steps, from their records and monitoring groups. */
+
+/* Returns NULL for a name that is no step's. */
+static sres_live_step_t *_add_step(sres_live_steps_t *steps, const char *name)
+{
+	sres_live_step_t *step;
+	sres_step_id_t id;
+
+	sres_vec_for_each (known, steps)
+		if (sres_equal(known->name, name))
+			return known;
+	if (!sres_step_name_parse(name, &id))
+		return NULL;
+	step = sres_vec_push(steps);
+	step->name = sres_strdup(name);
+	step->record.id = id;
+	return step;
+}
+
+static void _add_monitors(const char *root, const char *control,
+			  sres_live_steps_t *steps)
+{
+	sres_names_t monitors = { 0 };
+
+	sres_fs_list_monitors(root, control, &monitors, NULL);
+	sres_vec_for_each (monitor, &monitors) {
+		sres_live_step_t *step;
+
+		if (!sres_starts_with(*monitor, SRES_MONITOR_PREFIX) ||
+		    !(step = _add_step(steps,
+				       *monitor + strlen(SRES_MONITOR_PREFIX))))
+			continue;
+		sres_replace(&step->record.control, control);
+		free(step->monitor);
+		step->monitor = sres_group_path(root, control, *monitor);
+	}
+	sres_names_free(&monitors);
+}
+
+static void _read_record(const char *root, sres_live_step_t *step,
+			 sres_notices_t *log)
+{
+	sres_step_record_t record = { 0 };
+	sres_error_t err;
+
+	step->readable = !sres_ledger_read(root, &sres_step_records, step->name,
+					   &record, &err);
+	step->recorded = step->readable || (err.code != ENOENT);
+	step->stepd_alive =
+		step->recorded &&
+		sres_ledger_is_locked(root, &sres_step_records, step->name);
+	if (step->readable) {
+		if (step->monitor)
+			sres_replace(&record.control, step->record.control);
+		sres_fields_free(sres_step_records.fields, &step->record);
+		step->record = record;
+	} else if (step->recorded) {
+		sres_notice(log, SRES_NOTICE_ERROR,
+			    "%s; the step keeps its limits", err.text);
+	}
+}
+
+static int _by_job_and_step(const void *first, const void *second)
+{
+	const sres_step_id_t *a =
+		&((const sres_live_step_t *) first)->record.id;
+	const sres_step_id_t *b =
+		&((const sres_live_step_t *) second)->record.id;
+	int by_step = strverscmp(a->step, b->step);
+
+	if (a->job != b->job)
+		return (a->job < b->job) ? -1 : 1;
+	return by_step ? by_step : strverscmp(a->node, b->node);
+}
+
+extern void sres_live_steps_read(const char *root, sres_live_steps_t *steps,
+				 sres_notices_t *log)
+{
+	sres_names_t records = { 0 }, controls = { 0 };
+
+	sres_ledger_list(root, &sres_step_records, &records, NULL);
+	sres_vec_for_each (name, &records)
+		_add_step(steps, *name);
+	sres_names_add(&controls, "");
+	sres_fs_list_controls(root, &controls, NULL);
+	sres_vec_for_each (control, &controls)
+		_add_monitors(root, *control, steps);
+
+	/* Last, since a step writes its record before it makes its group. */
+	sres_vec_for_each (step, steps)
+		_read_record(root, step, log);
+	if (steps->count)
+		qsort(steps->at, steps->count, sizeof(*steps->at),
+		      _by_job_and_step);
+	sres_names_free(&records);
+	sres_names_free(&controls);
+}
+
+extern void sres_live_steps_free(sres_live_steps_t *steps)
+{
+	sres_vec_for_each (step, steps) {
+		free(step->name);
+		sres_fields_free(sres_step_records.fields, &step->record);
+		free(step->monitor);
+	}
+	sres_vec_free(steps);
+}
+
+extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
+				     const char *job_name)
+{
+	sres_vec_for_each (step, steps)
+		if (sres_step_in_job(step->name, job_name))
+			return true;
+	return false;
+}
+
+extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
+					       const sres_hardware_t *hardware,
+					       uint32_t job,
+					       const sres_bitset_t *cpus,
+					       sres_bitset_t *domains)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+
+	sres_vec_for_each (step, steps) {
+		const sres_step_record_t *other = &step->record;
+
+		if (!l3 || (other->id.job == job) || !other->control ||
+		    !*other->control)
+			continue;
+		sres_vec_for_each (domain, &l3->domains)
+			if (sres_bitset_has(&other->reserved_domains,
+					    domain->id) &&
+			    !(other->confined &&
+			      sres_domain_separates(domain, cpus,
+						    &other->cpus)))
+				sres_bitset_add(domains, domain->id);
+	}
+}
+
+/* Root's sleep, which Slurm keeps in the extern step and may leave for ever. */
+static bool _is_slurms_sleep(const char *thread)
+{
+	char *status = sres_file_read(NULL, "/proc/%s/status", thread);
+	bool found = status && sres_starts_with(status, "Name:\tsleep\n") &&
+		     strstr(status, "\nUid:\t0\t");
+
+	free(status);
+	return found;
+}
+
+extern void sres_live_step_threads(const sres_live_step_t *step,
+				   sres_names_t *threads)
+{
+	const sres_step_record_t *record = &step->record;
+
+	if (record->cgroup && !record->idle)
+		sres_cgroup_threads(record->cgroup, threads);
+	for (size_t i = threads->count; i--;)
+		if (sres_starts_with(record->id.step, SRES_STEP_EXTERN) &&
+		    _is_slurms_sleep(threads->at[i]))
+			sres_names_remove(threads, i);
+}
+
+static int _count_threads(const char *root, const char *control,
+			  const char *monitor)
+{
+	char *group = sres_group_path(root, control, monitor);
+	int count = sres_fs_count_threads(group);
+
+	free(group);
+	return count;
+}
+
+extern int sres_unmonitored_threads(const char *root, const char *control)
+{
+	int threads = _count_threads(root, control, NULL);
+	sres_names_t monitors = { 0 };
+
+	sres_fs_list_monitors(root, control, &monitors, NULL);
+	sres_vec_for_each (monitor, &monitors)
+		threads -= _count_threads(root, control, *monitor);
+	sres_names_free(&monitors);
+	return threads;
+}
+
+extern bool sres_live_step_has_processes(const char *root,
+					 const sres_live_step_t *step)
+{
+	const sres_step_record_t *record = &step->record;
+	sres_names_t threads = { 0 };
+	bool found;
+
+	sres_live_step_threads(step, &threads);
+	found = threads.count;
+	sres_names_free(&threads);
+	if (found || record->idle)
+		return found;
+	if (step->monitor)
+		return sres_fs_count_threads(step->monitor);
+
+	/* With no cgroup or monitor, any unmonitored thread may be its. */
+	return !record->cgroup && record->control && *record->control &&
+	       (sres_unmonitored_threads(root, record->control) > 0);
+}
+
+extern void sres_job_steps(const char *root, const sres_names_t *records,
+			   const char *job_name, const char *except,
+			   sres_names_t *steps)
+{
+	sres_names_t listed = { 0 };
+
+	if (!records) {
+		sres_ledger_list(root, &sres_step_records, &listed, NULL);
+		records = &listed;
+	}
+	sres_vec_for_each (name, records) {
+		const char *step = sres_step_in_job(*name, job_name);
+
+		if (step && !sres_equal(step, except))
+			sres_names_add(steps, step);
+	}
+	sres_names_free(&listed);
+}

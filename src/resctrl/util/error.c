@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Errors and notices: the libraries fill them in, and callers print them. */
+
+#include "src/resctrl/util/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Errors that the libraries fill in and their callers report. */
+
+static void _fill(sres_error_t *err, int code, const char *reason,
+		  const char *fmt, va_list args)
+{
+	/* The arguments may point into err. */
+	sres_error_t next = { .code = code };
+	size_t used;
+
+	vsnprintf(next.text, sizeof(next.text), fmt, args);
+	used = strlen(next.text);
+	if (reason)
+		snprintf(next.text + used, sizeof(next.text) - used, ": %s",
+			 reason);
+	if (err)
+		*err = next;
+	errno = code;
+}
+
+extern int sres_fail(sres_error_t *err, int code, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	_fill(err, code, NULL, fmt, args);
+	va_end(args);
+	return -1;
+}
+
+extern int sres_fail_errno(sres_error_t *err, const char *fmt, ...)
+{
+	int code = errno;
+	char buffer[128];
+	va_list args;
+
+	va_start(args, fmt);
+	_fill(err, code, strerror_r(code, buffer, sizeof(buffer)), fmt, args);
+	va_end(args);
+	return -1;
+}
+
+extern int sres_fail_within(sres_error_t *err, const char *fmt, ...)
+{
+	va_list args;
+
+	if (!err)
+		return -1;
+	va_start(args, fmt);
+	_fill(err, err->code, err->text, fmt, args);
+	va_end(args);
+	return -1;
+}
+
+/* Things to tell somebody: libraries collect them, callers print them. */
+
+extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
+			const char *fmt, ...)
+{
+	sres_notice_t *notice;
+	va_list args;
+	char *text;
+
+	if (!notices)
+		return;
+	va_start(args, fmt);
+	text = sres_vformat(fmt, args);
+	va_end(args);
+	sres_vec_for_each (known, notices) {
+		if (sres_equal(known->text, text)) {
+			free(text);
+			return;
+		}
+	}
+	notice = sres_vec_push(notices);
+	*notice = (sres_notice_t) { level, text };
+}
+
+extern int sres_notice_error(sres_notices_t *notices, const sres_error_t *err)
+{
+	sres_notice(notices, SRES_NOTICE_ERROR, "%s", err->text);
+	return -1;
+}
+
+extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from)
+{
+	sres_vec_for_each (notice, from)
+		sres_notice(to, notice->level, "%s", notice->text);
+}
+
+extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict)
+{
+	sres_notice_level_t level =
+		strict ? SRES_NOTICE_SHORTFALL : SRES_NOTICE_ERROR;
+
+	sres_vec_for_each (notice, notices)
+		if (notice->level >= level)
+			return true;
+	return false;
+}
+
+extern void sres_notices_free(sres_notices_t *notices)
+{
+	sres_vec_for_each (notice, notices)
+		free(notice->text);
+	sres_vec_free(notices);
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl learn: the bandwidth that recurring jobs need, from accounting. */
+
+#include <errno.h>
+#include <search.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/resctrl/schedule/learned.h"
+#include "src/resctrl/util/units.h"
+#include "src/sresctrl/accounting/accounting.h"
+#include "src/sresctrl/child.h"
+#include "src/sresctrl/command.h"
+#include "src/sresctrl/node/node.h"
+
+#define DEFAULT_DAYS 30
+#define FEWEST_RUNS 3
+#define LATEST_RUNS 50
+#define PERCENTILE 90
+
+typedef struct {
+	uint64_t end;
+	double rate;
+} run_t;
+
+/* The runs of one user's job name. */
+typedef struct {
+	sres_learned_need_t need; /* first, for sres_learned_compare() */
+	SRES_VEC(run_t) latest; /* oldest first */
+} series_t;
+
+typedef struct {
+	void *tree; /* of the series, by user and name */
+	SRES_VEC(series_t *) series;
+	uint64_t measured;
+} runs_t;
+
+static series_t *_series(runs_t *runs, const sres_acct_job_t *job)
+{
+	sres_learned_need_t key = { .uid = job->uid, .name = job->name };
+	series_t **found =
+		(series_t **) tfind(&key, &runs->tree, sres_learned_compare);
+	series_t *series;
+
+	if (found)
+		return *found;
+	series = sres_alloc(1, sizeof(*series));
+	series->need.uid = job->uid;
+	series->need.name = sres_strdup(job->name);
+	if (!tsearch(series, &runs->tree, sres_learned_compare))
+		abort();
+	*sres_vec_push(&runs->series) = series;
+	return series;
+}
+
+static void _add_job(void *context, sres_acct_job_t *job)
+{
+	uint64_t bytes = SRES_UNKNOWN;
+	runs_t *runs = context;
+	series_t *series;
+	run_t *place;
+
+	sres_vec_for_each (step, &job->steps)
+		sres_figure_add(&bytes, step->figures[SRES_ACCT_BYTES].total);
+	if ((bytes == SRES_UNKNOWN) || !job->run.seconds || !job->cpus)
+		return;
+	runs->measured++;
+	series = _series(runs, job);
+	series->need.runs++;
+	place = sres_vec_push(&series->latest);
+	for (; (place > series->latest.at) && (place[-1].end > job->end);
+	     place--)
+		place[0] = place[-1];
+	*place =
+		(run_t) { job->end, (double) bytes / (double) job->run.seconds /
+					    (double) job->cpus };
+	if (series->latest.count > LATEST_RUNS)
+		sres_vec_remove(&series->latest, 0);
+}
+
+static void _free_series(void *item)
+{
+	series_t *series = item;
+
+	free(series->need.name);
+	sres_vec_free(&series->latest);
+	free(series);
+}
+
+static uint64_t _need(const series_t *series)
+{
+	double rates[LATEST_RUNS];
+
+	for (size_t i = 0; i < series->latest.count; i++)
+		rates[i] = series->latest.at[i].rate;
+	return (uint64_t) sres_percentile(rates, series->latest.count,
+					  PERCENTILE);
+}
+
+static int _write(const char *path, uid_t owner, const runs_t *runs,
+		  sres_error_t *err)
+{
+	char *shown = sres_printable(path, SRES_WHOLE_TEXT);
+	sres_learned_t table = { 0 }; /* it borrows the names */
+	int rc;
+
+	sres_vec_for_each (each, &runs->series) {
+		series_t *series = *each;
+
+		if (series->need.runs < FEWEST_RUNS)
+			continue;
+		series->need.core_bytes_per_second = _need(series);
+		*sres_vec_push(&table) = series->need;
+	}
+	if (!(rc = sres_learned_write(path, &table, owner, err)))
+		printf("%s: the needs of %zu job names, from %ju measured jobs\n",
+		       shown, table.count, (uintmax_t) runs->measured);
+	sres_vec_free(&table);
+	free(shown);
+	return rc;
+}
+
+/* scontrol prints "SlurmUser = slurm(64030)". */
+static int _ask_slurm_user(uid_t *uid, sres_error_t *err)
+{
+	sres_child_t scontrol;
+	bool found = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (sres_child_start_line(&scontrol,
+				  sres_strdup("scontrol show config"), 0, err))
+		return -1;
+	while (!found && (getline(&line, &size, scontrol.output) > 0)) {
+		const char *number = strrchr(line, '(');
+
+		if ((found = number && sres_starts_with(line, "SlurmUser ")))
+			*uid = strtoul(number + 1, NULL, 10);
+	}
+	sres_child_wait(&scontrol);
+	free(line);
+	return found ? 0 :
+		       sres_fail(
+			       err, EIO,
+			       "scontrol cannot tell who SlurmUser is, and only that user may read the table");
+}
+
+/* The table names users' jobs, so it is slurmctld's alone, or else ours. */
+static int _choose_owner(const sres_args_t *args, uid_t *owner,
+			 sres_error_t *err)
+{
+	uid_t self = geteuid();
+
+	*owner = self;
+	if (self && sres_flag(args, "output"))
+		return 0;
+	if (_ask_slurm_user(owner, err))
+		return -1;
+	if (self && (self != *owner))
+		return sres_fail(
+			err, EPERM,
+			"slurmctld could not read a table of yours: run this as root or SlurmUser, or give --output");
+	return 0;
+}
+
+static int _learn(const sres_args_t *args, const char *path, time_t since,
+		  time_t until)
+{
+	int status = SRES_EXIT_OK;
+	runs_t runs = { 0 };
+	sres_error_t err;
+	uid_t owner;
+
+	if (_choose_owner(args, &owner, &err) ||
+	    sres_sacct_ended(since, until, _add_job, &runs, &err) ||
+	    _write(path, owner, &runs, &err))
+		status = sres_print_error("%s", err.text);
+	tdestroy(runs.tree, _free_series);
+	free((void *) runs.series.at);
+	return status;
+}
+
+static int _run(const sres_args_t *args)
+{
+	const char *path = sres_flag(args, "output");
+	time_t since = 0, until = time(NULL);
+	sres_node_config_t config = { 0 };
+	sres_error_t err;
+	int status;
+
+	if (sres_flag_period(args, &since, &until))
+		return SRES_EXIT_USAGE;
+	if (!since)
+		since = until - ((time_t) DEFAULT_DAYS * 86400);
+	if (!path && sres_node_config_load(args, sres_flag(args, "config"),
+					   &config, NULL, &err))
+		status = sres_print_error("%s", err.text);
+	else if (!path && !(path = config.file->learned_bandwidth))
+		status = sres_print_error(
+			"learning is off: set learned_bandwidth in resctrl.yaml, or give --output");
+	else
+		status = _learn(args, path, since, until);
+	sres_node_config_free(&config);
+	return status;
+}
+
+const sres_command_t sres_learn_command = {
+	.name = "learn",
+	.summary = "write the bandwidth that recurring jobs need",
+	.flags = {
+		{ "since", "TIME", "jobs that ended since (default: 30 days earlier)" },
+		{ "until", "TIME", "and up to then (default: now)" },
+		{ "output", "FILE", "write this in place of learned_bandwidth" },
+		SRES_FLAG_CONFIG,
+	},
+	.run = _run,
+};

@@ -1,0 +1,696 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl selftest: whether this node's hardware does what we rely on. */
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "src/resctrl/cpufreq/cpufreq.h"
+#include "src/resctrl/cpufreq/sysfs.h"
+#include "src/resctrl/kernel/counters.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
+#include "src/resctrl/util/units.h"
+#include "src/sresctrl/bench/bench.h"
+#include "src/sresctrl/command.h"
+#include "src/sresctrl/output.h"
+
+typedef enum {
+	SRES_CHECK_NOT_APPLICABLE,
+	SRES_CHECK_PASS,
+	SRES_CHECK_FAIL,
+} sres_check_result_t;
+
+typedef struct {
+	sres_check_result_t result;
+	char *figures; /* or why it does not apply */
+	double value; /* the figure that decides; negative if there is none */
+} sres_finding_t;
+
+/*
+ * Fails only if the load could not be run, or was interrupted; with ENOSPC if
+ * the node cannot give it its limits.
+ */
+typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
+			 sres_error_t *err);
+
+/* How long each trial measures. */
+#define SRES_CHECK_NS SRES_NS_PER_SECOND
+
+/* The victim's size, and its reservation, in hundredths of the cache. */
+#define SRES_CHECK_VICTIM_PERCENT 30
+#define SRES_CHECK_PRIVATE_PERCENT 50
+
+/* Whether the counters of traffic agree with a known load. */
+
+/* An eighth of the stream may hit, and prefetching reads a little too much. */
+#define LEAST_RATIO 0.8
+#define MOST_RATIO 1.25
+#define MOST_REMOTE 0.1
+
+/* Twice AMD's pool, and beyond the 64 ids from which some Xeons miscount. */
+#define MOST_GROUPS 128
+
+/* Far above the step in which counters count, which is up to 200 KiB. */
+#define GROUP_BYTES (UINT64_C(8) << 20)
+
+static bool _agrees(double ratio)
+{
+	return (ratio >= LEAST_RATIO) && (ratio <= MOST_RATIO);
+}
+
+/* The same for a check that this node cannot show. */
+static int _finding_not_applicable(sres_finding_t *finding, const char *why)
+{
+	*finding = (sres_finding_t) { SRES_CHECK_NOT_APPLICABLE,
+				      sres_strdup(why), -1 };
+	return 0;
+}
+
+/* Returns whether the check does not apply, and then says why. */
+static bool _lacks_traffic(const sres_hardware_t *hardware,
+			   sres_finding_t *finding)
+{
+	if (sres_counts(hardware, SRES_EVENT_TOTAL))
+		return false;
+	_finding_not_applicable(
+		finding,
+		hardware->counters_wrong ?
+			"this kernel cannot count under sub-NUMA clustering" :
+			"this node does not count traffic");
+	return true;
+}
+
+static int _stream_alone(sres_trial_setup_t *setup, double *results,
+			 sres_error_t *err)
+{
+	return sres_trial_run(setup, &(sres_trial_t) { 0 }, SRES_CHECK_NS,
+			      results, err);
+}
+
+/* Fills in a finding, and returns 0. */
+static int _finding_set(sres_finding_t *finding, bool passed, double value,
+			const char *fmt, ...)
+{
+	va_list args;
+
+	finding->result = passed ? SRES_CHECK_PASS : SRES_CHECK_FAIL;
+	finding->value = value;
+	va_start(args, fmt);
+	finding->figures = sres_vformat(fmt, args);
+	va_end(args);
+	return 0;
+}
+
+static int _check_traffic(sres_trial_setup_t *setup, sres_finding_t *finding,
+			  sres_error_t *err)
+{
+	double results[SRES_TRIAL_RESULTS], counted, read;
+
+	if (_lacks_traffic(setup->hardware, finding))
+		return 0;
+	if (_stream_alone(setup, results, err))
+		return -1;
+	counted = results[SRES_TRIAL_TOTAL_RATE];
+	read = SRES_MAX(results[SRES_TRIAL_STREAM_RATE], 1);
+	if (counted < 0)
+		return _finding_set(finding, false, -1,
+				    "the counter gave no figure");
+	return _finding_set(
+		finding, _agrees(counted / read), counted / read,
+		"%s counted of %s read: %.2f times (%.2f to %.2f passes)",
+		sres_rate_word((uint64_t) counted).text,
+		sres_rate_word((uint64_t) read).text, counted / read,
+		LEAST_RATIO, MOST_RATIO);
+}
+
+static int _check_remote(sres_trial_setup_t *setup, sres_finding_t *finding,
+			 sres_error_t *err)
+{
+	double results[SRES_TRIAL_RESULTS], total, local, remote;
+
+	if (_lacks_traffic(setup->hardware, finding))
+		return 0;
+	if (setup->hardware->remote_unknown ||
+	    !sres_counts(setup->hardware, SRES_EVENT_LOCAL))
+		return _finding_not_applicable(
+			finding,
+			"these counters do not give remote traffic, so it is reported as unknown");
+	if (_stream_alone(setup, results, err))
+		return -1;
+	total = results[SRES_TRIAL_TOTAL_RATE];
+	local = results[SRES_TRIAL_LOCAL_RATE];
+	if ((total <= 0) || (local < 0))
+		return _finding_set(finding, false, -1,
+				    "the counters gave no figure");
+	remote = SRES_MAX(total - local, 0) / total;
+	return _finding_set(
+		finding,
+		(remote <= MOST_REMOTE) && (local <= total * MOST_RATIO),
+		remote,
+		"%s of %s local: %.0f%% called remote (up to %.0f%% passes)",
+		sres_rate_word((uint64_t) local).text,
+		sres_rate_word((uint64_t) total).text, remote * 100,
+		MOST_REMOTE * 100);
+}
+
+typedef struct {
+	sres_step_t step;
+	uint64_t first; /* its counter, before the stream */
+	uint64_t read;
+} group_t;
+
+static uint64_t _count(const sres_trial_setup_t *setup, const group_t *group)
+{
+	sres_counters_t counters;
+
+	sres_counter_read(setup->hardware, group->step.monitor,
+			  setup->domain->id, SRES_EVENT_TOTAL, &counters);
+	return counters.bytes[SRES_EVENT_TOTAL];
+}
+
+/* Begins steps, as slurmd would, until one is told that it is not counted. */
+static int _begin_groups(const sres_trial_setup_t *setup, group_t *groups,
+			 size_t *count, sres_error_t *err)
+{
+	for (*count = 0; *count < MOST_GROUPS; ++*count) {
+		sres_step_t *step = &groups[*count].step;
+		char *name = sres_format("%zu", *count);
+		int rc = sres_bench_begin(step, name, &setup->victim_cpu,
+					  (sres_limits_t) { 0 }, false, err);
+
+		free(name);
+		if (rc || !step->monitor ||
+		    sres_counter_is_missing(setup->hardware, step->monitor,
+					    setup->domain->id)) {
+			sres_bench_end(step);
+			return rc;
+		}
+		groups[*count].first = _count(setup, &groups[*count]);
+	}
+	return 0;
+}
+
+static void _judge_groups(const sres_trial_setup_t *setup,
+			  const group_t *groups, size_t count,
+			  sres_finding_t *finding)
+{
+	size_t wrong = 0;
+
+	for (const group_t *group = groups; group < groups + count; group++) {
+		uint64_t last = _count(setup, group);
+		uint64_t first =
+			(group->first == SRES_UNKNOWN) ? 0 : group->first;
+
+		wrong += (last == SRES_UNKNOWN) || (last < first) ||
+			 !_agrees((double) (last - first) /
+				  (double) group->read);
+	}
+	if (count < 2)
+		_finding_not_applicable(
+			finding,
+			"fewer than two steps can be measured at once");
+	else
+		_finding_set(
+			finding, !wrong, (double) wrong,
+			"%zu of %zu groups that existed at once were miscounted",
+			wrong, count);
+}
+
+static int _check_many_groups(sres_trial_setup_t *setup,
+			      sres_finding_t *finding, sres_error_t *err)
+{
+	group_t *groups;
+	size_t count;
+	int rc;
+
+	if (_lacks_traffic(setup->hardware, finding))
+		return 0;
+	groups = sres_alloc(MOST_GROUPS, sizeof(*groups));
+	rc = _begin_groups(setup, groups, &count, err);
+	for (size_t i = 0; !rc && (i < count); i++)
+		rc = sres_trial_stream(setup, &groups[i].step, GROUP_BYTES,
+				       &groups[i].read, err);
+	if (!rc)
+		_judge_groups(setup, groups, count, finding);
+	while (count--)
+		sres_bench_end(&groups[count].step);
+	free(groups);
+	return rc;
+}
+
+/* Whether masks and throttles do what they say. */
+
+#define LEAST_OCCUPANCY 0.25
+#define MOST_OCCUPANCY 1.2
+
+/* Less than this, and the aggressors have not shown what there is to gain. */
+#define LEAST_EXTRA_MISSES 0.1
+#define LEAST_SLOWDOWN 1.2
+#define MOST_HARM_LEFT 0.5
+
+/* In a single trial, a pause of the aggressors looks like protection. */
+#define LIMIT_ROUNDS 5
+
+#define MOST_THROTTLED_RATE 0.6
+
+/* Under mba_MBps the kernel closes a throttle by a tenth each second. */
+#define STEERING_NS (10 * SRES_NS_PER_SECOND)
+
+#define NO_MASKS "this node cannot limit its L3 cache"
+
+/* The trials of a reservation. */
+enum {
+	ALONE,
+	SHARING,
+	PRIVATE,
+	TRIALS
+};
+
+/* The mask is half of what the victim would fill. */
+static int _check_occupancy(sres_trial_setup_t *setup, sres_finding_t *finding,
+			    sres_error_t *err)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(setup->hardware);
+	sres_trial_t trial = { .victim = true };
+	double results[SRES_TRIAL_RESULTS], held, share;
+	uint64_t bytes;
+	int all, ways;
+
+	if (!l3)
+		return _finding_not_applicable(finding, NO_MASKS);
+	if (!sres_counts(setup->hardware, SRES_EVENT_OCCUPANCY))
+		return _finding_not_applicable(
+			finding, "this node does not count occupancy");
+	all = sres_ways_count(l3->full_mask);
+	ways = SRES_MAX(all * SRES_CHECK_VICTIM_PERCENT / 200,
+			SRES_MAX(l3->min_ways, 1));
+	if (ways * MOST_OCCUPANCY * 100 >= all * SRES_CHECK_VICTIM_PERCENT)
+		return _finding_not_applicable(
+			finding, "the load fits in the smallest mask");
+	bytes = setup->cache_bytes * ways / all;
+	trial.victim_limits.max_cache =
+		(sres_amount_t) { SRES_UNIT_WAYS, ways };
+	if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
+		return -1;
+	if ((held = results[SRES_TRIAL_CACHE_BYTES]) < 0)
+		return _finding_set(finding, false, -1,
+				    "the counter gave no figure");
+	share = held / (double) bytes;
+	return _finding_set(
+		finding,
+		(share >= LEAST_OCCUPANCY) && (share <= MOST_OCCUPANCY), share,
+		"%s held in a mask of %s: %.2f times (%.2f to %.2f passes)",
+		sres_bytes_word((uint64_t) held).text,
+		sres_bytes_word(bytes).text, share, LEAST_OCCUPANCY,
+		MOST_OCCUPANCY);
+}
+
+/* Runs the trials in turn, round after round. A cost is -1 if it is unknown. */
+static int _median_costs(sres_trial_setup_t *setup, int by, double cost[TRIALS],
+			 sres_error_t *err)
+{
+	const sres_trial_t trials[TRIALS] = {
+		[ALONE] = { .victim = true },
+		[SHARING] = { .victim = true, .aggressors = true },
+		[PRIVATE] = { .victim = true,
+			      .aggressors = true,
+			      .victim_limits.private_cache = sres_bench_percent(
+				      SRES_CHECK_PRIVATE_PERCENT) },
+	};
+	double results[SRES_TRIAL_RESULTS], samples[TRIALS][LIMIT_ROUNDS];
+
+	for (int round = 0; round < LIMIT_ROUNDS; round++)
+		for (int i = 0; i < TRIALS; i++) {
+			if (sres_trial_run(setup, &trials[i], SRES_CHECK_NS,
+					   results, err))
+				return -1;
+			samples[i][round] = results[by];
+		}
+	for (int i = 0; i < TRIALS; i++)
+		cost[i] = sres_summarize(samples[i], LIMIT_ROUNDS).median;
+	return 0;
+}
+
+static int _check_reservation(sres_trial_setup_t *setup,
+			      sres_finding_t *finding, sres_error_t *err)
+{
+	bool counted = sres_counts(setup->hardware, SRES_EVENT_TOTAL);
+	int by = counted ? SRES_TRIAL_MISSES_PER_LOAD : SRES_TRIAL_NS_PER_LOAD;
+	double cost[TRIALS], harm, left;
+
+	if (!sres_hardware_l3(setup->hardware))
+		return _finding_not_applicable(finding, NO_MASKS);
+	if (_median_costs(setup, by, cost, err))
+		return -1;
+	for (int i = 0; i < TRIALS; i++)
+		if (cost[i] < 0)
+			return _finding_set(finding, false, -1,
+					    "the counter gave no figure");
+	harm = cost[SHARING] - cost[ALONE];
+	if (harm <
+	    (counted ? LEAST_EXTRA_MISSES : cost[ALONE] * (LEAST_SLOWDOWN - 1)))
+		return _finding_not_applicable(
+			finding,
+			"the aggressors did not disturb the victim, even in shared ways");
+	left = SRES_MAX(cost[PRIVATE] - cost[ALONE], 0) / harm;
+	return _finding_set(
+		finding, left <= MOST_HARM_LEFT, left,
+		"%s a load: %.2f alone, %.2f beside aggressors, %.2f in private ways (half way back passes)",
+		counted ? "misses" : "ns", cost[ALONE], cost[SHARING],
+		cost[PRIVATE]);
+}
+
+static int _check_throttle(sres_trial_setup_t *setup, sres_finding_t *finding,
+			   sres_error_t *err)
+{
+	const sres_resource_t *mb = sres_hardware_mb(setup->hardware);
+	double results[SRES_TRIAL_RESULTS], free_rate, rate;
+	sres_trial_t trial = { 0 };
+	sres_amount_t *ceiling = &trial.victim_limits.max_bandwidth;
+
+	if (!mb)
+		return _finding_not_applicable(
+			finding, "this node cannot limit bandwidth");
+	if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
+		return -1;
+	free_rate = SRES_MAX(results[SRES_TRIAL_STREAM_RATE], 1);
+
+	/* A budget must be well below what one core reads. */
+	if (mb->unit == SRES_BANDWIDTH_PERCENT)
+		*ceiling = sres_bench_percent((int) SRES_MAX(mb->min_value, 1));
+	else
+		*ceiling = (sres_amount_t) { SRES_UNIT_BYTES_PER_SECOND,
+					     (uint64_t) (free_rate / 4) + 1 };
+	if ((mb->unit == SRES_BANDWIDTH_EIGHTH_GBPS) &&
+	    (ceiling->value < sres_bandwidth_amount(mb, 1).value))
+		return _finding_not_applicable(
+			finding,
+			"a core reads too slowly to exceed the smallest budget");
+	if (mb->unit == SRES_BANDWIDTH_MIBPS)
+		trial.warm_up_ns = STEERING_NS;
+	if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
+		return -1;
+	rate = results[SRES_TRIAL_STREAM_RATE];
+
+	/* A share of a domain's bandwidth may be more than a core reads. */
+	if ((rate > free_rate * MOST_THROTTLED_RATE) &&
+	    setup->hardware->group_is_budget &&
+	    (mb->unit == SRES_BANDWIDTH_PERCENT) && (mb->min_value > 2))
+		return _finding_not_applicable(
+			finding, "one core may not exceed the smallest budget");
+	return _finding_set(
+		finding, rate <= free_rate * MOST_THROTTLED_RATE,
+		rate / free_rate,
+		"%s throttled, %s free: %.2f times (up to %.2f passes)",
+		sres_rate_word((uint64_t) rate).text,
+		sres_rate_word((uint64_t) free_rate).text, rate / free_rate,
+		MOST_THROTTLED_RATE);
+}
+
+/* Whether a core runs at the frequency that is set. */
+
+#define CLOCK_TOLERANCE 0.1
+
+/* Any closer, and one clock would pass for both frequencies. */
+#define LEAST_CLOCK_RATIO 1.25
+
+typedef struct {
+	double set; /* kHz */
+	double seen;
+} reached_t;
+
+static int _hold_frequency(sres_frequency_t *frequency, sres_error_t *err)
+{
+	int rc;
+
+	if (sres_frequency_lock(frequency, err))
+		return -1;
+	if (!(rc = sres_frequency_hold(frequency, err)))
+		sres_frequency_apply(frequency);
+	sres_frequency_unlock(frequency);
+	return rc;
+}
+
+static void _release_frequency(sres_frequency_t *frequency)
+{
+	sres_notices_t log = { 0 };
+	sres_error_t err;
+
+	if (sres_frequency_lock(frequency, &err)) {
+		sres_notice_error(&log, &err);
+	} else {
+		sres_frequency_release(frequency, &log);
+		sres_frequency_unlock(frequency);
+	}
+	sres_print_notices(&log);
+}
+
+/* It sets the whole domain, since cores can share a clock. */
+static int _try_frequency(sres_trial_setup_t *setup, const sres_step_t *step,
+			  sres_freq_level_t level, reached_t *reached,
+			  sres_error_t *err)
+{
+	sres_frequency_t frequency = {
+		.root = "",
+		.step = sres_strdup(step->name),
+		.job_id = step->id.job,
+		.spec.max.level = level,
+	};
+	double results[SRES_TRIAL_RESULTS] = { 0 };
+	int rc;
+
+	sres_bitset_or(&frequency.cpus, &setup->domain->cpus);
+	rc = _hold_frequency(&frequency, err) ||
+	     sres_trial_run(setup, &(sres_trial_t) { .victim = true },
+			    SRES_CHECK_NS, results, err);
+	reached->seen = SRES_MAX(results[SRES_TRIAL_KHZ], 0);
+	for (size_t i = 0; i < frequency.policies.count; i++)
+		if (sres_bitset_overlap(&frequency.policies.at[i].cpus,
+					&setup->victim_cpu))
+			reached->set = frequency.outcomes[i].wanted.max;
+	_release_frequency(&frequency);
+	sres_frequency_free(&frequency);
+	return rc;
+}
+
+static double _deviation(const reached_t *reached)
+{
+	double ratio = reached->seen / SRES_MAX(reached->set, 1);
+
+	return SRES_MAX(ratio - 1, 1 - ratio);
+}
+
+/* The kernel measures at its tick. Without one it reports the request. */
+static bool _has_no_tick(const sres_bitset_t *cpu)
+{
+	sres_bitset_t cpus = { 0 };
+	bool none;
+
+	sres_file_read_bitset(&cpus, NULL, "/sys/devices/system/cpu/nohz_full");
+	none = sres_bitset_overlap(&cpus, cpu);
+	sres_bitset_free(&cpus);
+	return none;
+}
+
+static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
+			    sres_error_t *err)
+{
+	reached_t low = { 0 }, medium = { 0 };
+	sres_step_t step = { 0 };
+	double worst;
+	int rc;
+
+	if (!sres_cpufreq_current("", sres_bitset_next(&setup->victim_cpu, 0)))
+		return _finding_not_applicable(
+			finding, "no cpufreq driver tells the frequency");
+	if (_has_no_tick(&setup->victim_cpu))
+		return _finding_not_applicable(
+			finding, "the kernel does not measure a nohz_full CPU");
+	rc = sres_bench_begin(&step, "frequency", &setup->victim_cpu,
+			      (sres_limits_t) { 0 }, false, err) ||
+	     _try_frequency(setup, &step, SRES_FREQ_LOW, &low, err) ||
+	     _try_frequency(setup, &step, SRES_FREQ_MEDIUM, &medium, err);
+	sres_bench_end(&step);
+	if (rc)
+		return -1;
+	if (medium.set < low.set * LEAST_CLOCK_RATIO)
+		return _finding_not_applicable(
+			finding,
+			"the CPU's own limits leave too small a range");
+	worst = SRES_MAX(_deviation(&low), _deviation(&medium));
+	return _finding_set(
+		finding, worst <= CLOCK_TOLERANCE, worst,
+		"%.0f MHz seen for %.0f, and %.0f for %.0f (within %.0f%% passes)",
+		low.seen / 1000, low.set / 1000, medium.seen / 1000,
+		medium.set / 1000, CLOCK_TOLERANCE * 100);
+}
+
+/* The stream is this many times its cache, so that nearly every read misses. */
+#define STREAMED_CACHES 8
+
+static const struct {
+	const char *name;
+	sres_check_t *run;
+	const char *failure;
+} checks[] = {
+	{ "traffic", _check_traffic,
+	  "Traffic and bandwidth are wrong by that factor in reports, accounting and learned needs. Limits are not affected." },
+	{ "remote", _check_remote,
+	  "Do not trust memory_remote_bytes, unless this ran under a memory policy such as numactl --interleave." },
+	{ "occupancy", _check_occupancy,
+	  "If the reservation fails too, max_cache limits nothing. Otherwise the figures of cache held are wrong." },
+	{ "reservation", _check_reservation,
+	  "private_cache takes ways from other jobs and protects nobody. Set max_private_cache: 0." },
+	{ "throttle", _check_throttle,
+	  "max_bandwidth hardly slows a job, so it does not protect the others. Look for a setting in the firmware." },
+	{ "frequency", _check_frequency,
+	  "--cpu-freq is accepted but not followed, as when the firmware controls the clock." },
+	{ "many_groups", _check_many_groups,
+	  "With many steps at once, their traffic is wrong without a sign. On AMD, switch mbm_assign_mode to mbm_event if it is offered." },
+};
+
+static const char *const result_names[] = {
+	[SRES_CHECK_NOT_APPLICABLE] = "not applicable",
+	[SRES_CHECK_PASS] = "pass",
+	[SRES_CHECK_FAIL] = "fail",
+};
+
+static const sres_column_t columns[] = {
+	{ "check", "CHECK", SRES_CELL_TEXT,
+	  "traffic, remote, occupancy, reservation, throttle, frequency or many_groups" },
+	{ "result", "RESULT", SRES_CELL_TEXT, "pass, fail or not applicable" },
+	{ "value", NULL, SRES_CELL_NUMBER, "the figure that decides" },
+	{ "meaning", NULL, SRES_CELL_TEXT, "of a failure, for the site" },
+	{ "figures", "FIGURES", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+	  "what was measured, or why nothing was" },
+	{ 0 },
+};
+
+static const sres_table_t table = { "checks", columns };
+
+static void _put_finding(json_object *answer, size_t index,
+			 const sres_finding_t *finding)
+{
+	json_object *row =
+		sres_row_add(&table, sres_json_array(answer, table.title));
+
+	sres_json_put_string(row, "check", checks[index].name);
+	sres_json_put_string(row, "result", result_names[finding->result]);
+	if (finding->value >= 0)
+		sres_json_put_decimal(row, "value", finding->value, 3);
+	sres_json_put_string(row, "figures", finding->figures);
+	if (finding->result != SRES_CHECK_FAIL)
+		return;
+	sres_json_put_string(row, "meaning", checks[index].failure);
+	sres_json_put_bool(answer, "passed", false);
+}
+
+static void _put_machine(json_object *answer, const sres_trial_setup_t *setup)
+{
+	struct utsname kernel = { 0 };
+
+	uname(&kernel);
+	sres_json_put_string(answer, "version", SRES_VERSION);
+	sres_json_put_string(answer, "kernel", kernel.release);
+	sres_json_put_u64(answer, "domain", setup->domain->id);
+	sres_json_put_u64(answer, "cache_bytes", setup->cache_bytes);
+	sres_json_put_bitset(answer, "victim_cpus", &setup->victim_cpu);
+	sres_json_put_bitset(answer, "aggressor_cpus", &setup->aggressor_cpus);
+}
+
+static int _run_checks(sres_trial_setup_t *setup, bool force,
+		       json_object *answer, sres_error_t *err)
+{
+	if ((!force && sres_bench_check_idle(err)) ||
+	    sres_trial_start_workers(
+		    setup, setup->cache_bytes * SRES_CHECK_VICTIM_PERCENT / 100,
+		    setup->cache_bytes * STREAMED_CACHES, err))
+		return -1;
+	_put_machine(answer, setup);
+	sres_json_put_bool(answer, "passed", true);
+	sres_json_put_array(answer, table.title);
+	for (size_t i = 0; i < SRES_COUNT(checks); i++) {
+		sres_finding_t finding = { 0 };
+
+		if (!force && sres_bench_check_idle(err))
+			return -1;
+		fprintf(stderr, "sresctrl: check %zu of %zu: %s\n", i + 1,
+			SRES_COUNT(checks), checks[i].name);
+		if (checks[i].run(setup, &finding, err)) {
+			if (err->code != ENOSPC)
+				return sres_fail_within(err, "%s",
+							checks[i].name);
+			_finding_not_applicable(&finding, err->text);
+		}
+		_put_finding(answer, i, &finding);
+		free(finding.figures);
+	}
+	return 0;
+}
+
+static void _print_text(json_object *answer)
+{
+	json_object *rows = sres_json_array(answer, table.title);
+
+	sres_table_print(&table, rows);
+	sres_json_for_each (row, rows) {
+		const char *meaning =
+			sres_json_get_string(row, "meaning", NULL);
+
+		if (!meaning)
+			continue;
+		putchar('\n');
+		sres_print_paragraph("%s: %s",
+				     sres_json_get_string(row, "check", NULL),
+				     meaning);
+	}
+	if (sres_json_get_bool(answer, "passed", NULL))
+		return;
+	putchar('\n');
+	sres_print_paragraph(
+		"For a bug report, send the output of \"sresctrl selftest --json\" and the directory that \"sresctrl info --save DIR\" writes.");
+}
+
+static int _run(const sres_args_t *args)
+{
+	sres_trial_setup_t setup = { 0 };
+	uint64_t domain = UINT64_MAX;
+	sres_hardware_t hardware;
+	json_object *answer;
+	sres_error_t err;
+	bool passed = false;
+
+	if (sres_flag_number(args, "domain", 0, INT_MAX, &domain))
+		return SRES_EXIT_USAGE;
+	answer = json_object_new_object();
+	sres_workers_block_signals();
+	if (sres_bench_hardware(&hardware, &err) ||
+	    sres_trial_choose_cpus(&setup, &hardware,
+				   (domain > INT_MAX) ? -1 : (int) domain,
+				   &err) ||
+	    _run_checks(&setup, sres_flag(args, "force"), answer, &err)) {
+		sres_print_error("%s", err.text);
+	} else {
+		(args->json ? sres_print_json : _print_text)(answer);
+		passed = sres_json_get_bool(answer, "passed", NULL);
+	}
+	sres_trial_setup_free(&setup);
+	sres_hardware_free(&hardware);
+	json_object_put(answer);
+	return passed ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
+}
+
+const sres_command_t sres_selftest_command = {
+	.name = "selftest",
+	.summary = "check counters and limits against known loads (root)",
+	.flags = {
+		{ "domain", "ID", "the L3 domain (default: the first)" },
+		SRES_BENCH_FLAG_FORCE,
+		SRES_FLAG_JSON,
+	},
+	.tables = { &table },
+	.run = _run,
+};

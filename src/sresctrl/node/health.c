@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl health: what is wrong with this node, for its health check. */
+
+#include "src/sresctrl/node/node.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "src/resctrl/schedule/demand.h"
+#include "src/resctrl/state/host.h"
+#include "src/resctrl/util/file.h"
+
+/* What is wrong with this node, for sresctrl health and the metrics. */
+
+/* slurmd looks for work every 2 s, and may then wait for each lock. */
+#define SILENCE_SECONDS 60
+
+static const char *const codes[SRES_FAULTS] = {
+	[SRES_FAULT_NOT_LOADED] = "not_loaded",
+	[SRES_FAULT_UNMOUNTED] = "unmounted",
+	[SRES_FAULT_HARDWARE_UNFIT] = "hardware_unfit",
+	[SRES_FAULT_FILE_REJECTED] = "file_rejected",
+	[SRES_FAULT_USAGE_LOG] = "usage_log",
+	[SRES_FAULT_DISABLED] = "disabled",
+	[SRES_FAULT_LOCK_STUCK] = "lock_stuck",
+	[SRES_FAULT_RECOVERY_FAILING] = "recovery_failing",
+	[SRES_FAULT_GRES_COUNTS] = "gres_counts",
+};
+
+extern const char *sres_fault_code(sres_fault_t fault)
+{
+	return codes[fault];
+}
+
+/* Of several faults of one kind, the first is kept. */
+static void SRES_PRINTF(3, 4)
+	_add(sres_faults_t *faults, sres_fault_t fault, const char *fmt, ...)
+{
+	va_list args;
+
+	faults->any = true;
+	if (faults->texts[fault])
+		return;
+	va_start(args, fmt);
+	faults->texts[fault] = sres_vformat(fmt, args);
+	va_end(args);
+}
+
+/* Our caller may read our output to its end, so a child must not keep that. */
+static void _probe_in_child(const char *path, int pipe_fd)
+{
+	sres_error_t err = { 0 };
+
+	close(STDOUT_FILENO);
+	close(STDERR_FILENO);
+	sres_log_probe(path, &err);
+	_exit(!!sres_write_all(pipe_fd, &err, sizeof(err)));
+}
+
+/* A process that waits for a hung filesystem may be unable even to exit. */
+static int _probe_log(const char *path, sres_error_t *err)
+{
+	struct pollfd answer = { .events = POLLIN };
+	int ends[2];
+	pid_t child;
+
+	if (pipe(ends))
+		return sres_fail_errno(err, "cannot try to write %s", path);
+	if (!(child = fork()))
+		_probe_in_child(path, ends[1]);
+	close(ends[1]);
+	answer.fd = ends[0];
+	if (child < 0) {
+		sres_fail_errno(err, "cannot try to write %s", path);
+	} else if ((poll(&answer, 1, SRES_LOG_TIMEOUT_SECONDS * 1000) > 0) &&
+		   (read(ends[0], err, sizeof(*err)) == sizeof(*err))) {
+		waitpid(child, NULL, 0);
+	} else {
+		kill(child, SIGKILL);
+		sres_fail(err, ETIMEDOUT,
+			  "cannot write %s: its filesystem does not answer",
+			  path);
+	}
+	close(ends[0]);
+	return err->code ? -1 : 0;
+}
+
+/* Returns whether resctrl is unmounted, and that slurmd would use it. */
+static bool _examine_slurmd(const char *node, bool unmounted,
+			    sres_faults_t *faults)
+{
+	int64_t silence = sres_ledger_age("", &sres_health_records, node);
+	sres_slurmd_health_t record = { 0 };
+	sres_error_t err;
+
+	if (sres_ledger_read("", &sres_health_records, node, &record, &err))
+		_add(faults, SRES_FAULT_NOT_LOADED, "%s", err.text);
+	if (record.hardware_unfit)
+		_add(faults, SRES_FAULT_HARDWARE_UNFIT, "%s",
+		     record.hardware_unfit);
+	if (record.file_rejected)
+		_add(faults, SRES_FAULT_FILE_REJECTED,
+		     "the file was rejected: %s", record.file_rejected);
+	if (record.usage_log && !faults->texts[SRES_FAULT_USAGE_LOG] &&
+	    _probe_log(record.usage_log, &err))
+		_add(faults, SRES_FAULT_USAGE_LOG, "usage_log: %s", err.text);
+	if (record.recovery_failing)
+		_add(faults, SRES_FAULT_RECOVERY_FAILING,
+		     "recovery keeps failing: %s", record.recovery_failing);
+	if (silence > SILENCE_SECONDS)
+		_add(faults, SRES_FAULT_RECOVERY_FAILING,
+		     "recovery has not run for %" PRId64 " s", silence);
+
+	faults->ceilings_lost |=
+		record.needs_ceilings && (unmounted || record.hardware_unfit);
+	unmounted &= record.uses_resctrl;
+	sres_fields_free(sres_health_records.fields, &record);
+	return unmounted;
+}
+
+/* A site may leave out either GRES. */
+static void _compare_gres(const sres_gres_counts_t *set,
+			  sres_gres_counts_t right, sres_faults_t *faults)
+{
+	if ((set->sockets != right.sockets) ||
+	    (set->llc && (set->llc != right.llc)) ||
+	    (set->membw && (set->membw != right.membw)))
+		_add(faults, SRES_FAULT_GRES_COUNTS,
+		     "Slurm has llc:%u,membw:%u on %u sockets, but the node has llc:%u,membw:%u in %u cache domains; see sresctrl info --slurm-conf",
+		     set->llc, set->membw, set->sockets, right.llc, right.membw,
+		     right.sockets);
+}
+
+static void _examine_gres(const char *node, sres_faults_t *faults)
+{
+	sres_settings_t settings = { 0 };
+	sres_hardware_t hardware = { 0 };
+	sres_state_t idle = { 0 };
+
+	if (!sres_ledger_read("", &sres_node_records, node, &settings, NULL) &&
+	    settings.gres.sockets && !sres_hardware_read("", &hardware, NULL) &&
+	    !hardware.unmounted &&
+	    !sres_idle_state_read("", &hardware, &settings, &idle, NULL))
+		_compare_gres(&settings.gres,
+			      sres_offer_counts(&idle, &settings), faults);
+	sres_state_free(&idle);
+	sres_hardware_free(&hardware);
+	sres_settings_free(&settings);
+}
+
+/* A node need not be named as its host is. Then every slurmd here counts. */
+static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
+{
+	char *own = sres_node_name(args);
+
+	if (sres_flag(args, "node") ||
+	    sres_ledger_has("", &sres_health_records, own))
+		sres_names_add(nodes, own);
+	else
+		sres_ledger_list("", &sres_health_records, nodes, NULL);
+	for (size_t i = nodes->count; i--;)
+		if (!sres_ledger_is_locked("", &sres_health_records,
+					   nodes->at[i]))
+			sres_names_remove(nodes, i);
+	free(own);
+}
+
+static void _examine_lock(const char *name, sres_faults_t *faults)
+{
+	int stuck = sres_lock_is_stuck("", name);
+
+	faults->unknown[SRES_FAULT_LOCK_STUCK] |= (stuck < 0);
+	if (stuck > 0)
+		_add(faults, SRES_FAULT_LOCK_STUCK,
+		     SRES_LEDGER_DIR "/%s is stuck; %s", name,
+		     sres_cause_remedy(SRES_CAUSE_LEDGER_LOCKED));
+}
+
+extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
+{
+	bool unmounted = sres_mount_is_missing(args->root), mount_missed;
+	sres_names_t nodes = { 0 };
+
+	*faults = (sres_faults_t) { 0 };
+	if (!*args->root) {
+		_list_running_slurmds(args, &nodes);
+		if (!nodes.count)
+			_add(faults, SRES_FAULT_NOT_LOADED,
+			     "task/resctrl is not loaded in a running slurmd, or was reset");
+		_examine_lock(SRES_HOST_LOCK, faults);
+		if (!faults->texts[SRES_FAULT_LOCK_STUCK])
+			_examine_lock(SRES_FREQUENCY_LOCK, faults);
+	}
+	faults->unknown[SRES_FAULT_NOT_LOADED] = *args->root;
+	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*args->root;
+	faults->unknown[SRES_FAULT_HARDWARE_UNFIT] = !nodes.count;
+	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
+	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
+	faults->unknown[SRES_FAULT_RECOVERY_FAILING] = !nodes.count;
+	faults->unknown[SRES_FAULT_GRES_COUNTS] = !nodes.count;
+
+	mount_missed = unmounted && !nodes.count;
+	sres_vec_for_each (node, &nodes) {
+		mount_missed |= _examine_slurmd(*node, unmounted, faults);
+		_examine_gres(*node, faults);
+	}
+	if (mount_missed)
+		_add(faults, SRES_FAULT_UNMOUNTED, "%s; %s",
+		     sres_cause_text(SRES_CAUSE_NOT_MOUNTED),
+		     sres_cause_remedy(SRES_CAUSE_NOT_MOUNTED));
+
+	if (sres_file_exists("%s" SRES_DISABLED_FILE, args->root)) {
+		_add(faults, SRES_FAULT_DISABLED,
+		     "limits are disabled, until sresctrl enable");
+		faults->ceilings_lost = false;
+	}
+	sres_names_free(&nodes);
+}
+
+extern void sres_faults_free(sres_faults_t *faults)
+{
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++)
+		sres_replace(&faults->texts[fault], NULL);
+}
+
+/* sresctrl health: one line and an exit status, for a node's health check. */
+
+#define TEXT_LIMIT 1024
+
+static const sres_column_t health_columns[] = {
+	{ "healthy", NULL, SRES_CELL_TEXT, "there is no fault" },
+	{ "ceilings_lost", NULL, SRES_CELL_TEXT,
+	  "steps that are due a class's ceiling cannot start" },
+	{ "unknown", NULL, SRES_CELL_TEXT,
+	  "the codes of faults that could not be looked for" },
+	{ 0 },
+};
+
+static const sres_column_t fault_columns[] = {
+	{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
+	{ "text", NULL, SRES_CELL_TEXT, "what is wrong" },
+	{ 0 },
+};
+
+static const sres_table_t health_table = { "the node", health_columns };
+static const sres_table_t fault_table = { "faults", fault_columns };
+
+static void _print_json(const sres_faults_t *faults)
+{
+	json_object *answer = sres_row_new(&health_table);
+	json_object *rows = sres_json_put_array(answer, "faults");
+	sres_names_t unknown = { 0 };
+
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++) {
+		json_object *row;
+
+		if (faults->unknown[fault])
+			sres_names_add(&unknown, sres_fault_code(fault));
+		if (!faults->texts[fault])
+			continue;
+		row = sres_row_add(&fault_table, rows);
+		sres_json_put_string(row, "code", sres_fault_code(fault));
+		sres_json_put_string(row, "text", faults->texts[fault]);
+	}
+	sres_json_put_bool(answer, "healthy", !faults->any);
+	sres_json_put_bool(answer, "ceilings_lost", faults->ceilings_lost);
+	sres_json_put_names(answer, "unknown", &unknown);
+	sres_print_json(answer);
+	sres_names_free(&unknown);
+	json_object_put(answer);
+}
+
+static void _print_line(const sres_faults_t *faults)
+{
+	const char *separator = "";
+
+	printf("resctrl: %s", faults->any ? "" : "healthy");
+	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++) {
+		char *safe;
+
+		if (!faults->texts[fault])
+			continue;
+		safe = sres_printable(faults->texts[fault], TEXT_LIMIT);
+		printf("%s%s", separator, safe);
+		separator = ". ";
+		free(safe);
+	}
+	putchar('\n');
+}
+
+static int _run(const sres_args_t *args)
+{
+	sres_faults_t faults;
+	bool failed;
+
+	sres_faults_find(args, &faults);
+	if (args->json)
+		_print_json(&faults);
+	else
+		_print_line(&faults);
+	failed =
+		sres_flag(args, "ceilings") ? faults.ceilings_lost : faults.any;
+	sres_faults_free(&faults);
+	return failed ? SRES_EXIT_FAILURE : SRES_EXIT_OK;
+}
+
+const sres_command_t sres_health_command = {
+	.name = "health",
+	.summary = "say in one line whether anything is wrong on this node",
+	.flags = {
+		{ "ceilings", NULL,
+		  "fail only if the node cannot hold its classes' ceilings" },
+		SRES_FLAG_JSON,
+		SRES_FLAG_NODE,
+	},
+	.tables = { &health_table, &fault_table },
+	.run = _run,
+};

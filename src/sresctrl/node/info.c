@@ -1,0 +1,416 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sresctrl info: what this node offers, and its lines for slurm.conf. */
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/resctrl/kernel/counters.h"
+#include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/schedule/demand.h"
+#include "src/resctrl/schedule/gres.h"
+#include "src/resctrl/util/file.h"
+#include "src/sresctrl/command.h"
+#include "src/sresctrl/node/node.h"
+
+/* sresctrl info --slurm-conf: a node's lines for scheduling by cache and
+ * bandwidth. */
+
+/* Slurm can place a job only by sockets, which must all be alike. */
+static int _check_domains(const sres_domains_t *domains, sres_error_t *err)
+{
+	if (!domains->count)
+		return sres_fail(
+			err, ENODEV,
+			"resctrl shows no cache domain here; \"sresctrl info\" says why");
+	sres_vec_for_each (domain, domains)
+		if (sres_bitset_count(&domain->cpus) !=
+		    sres_bitset_count(&domains->at->cpus))
+			return sres_fail(
+				err, EINVAL,
+				"the cache domains have different numbers of CPUs online, which Slurm cannot express");
+	return 0;
+}
+
+static int _print_node_lines(const sres_args_t *args, const sres_state_t *idle,
+			     sres_error_t *err)
+{
+	const sres_hardware_t *hardware = idle->hardware;
+	const sres_domains_t *domains = sres_l3_domains(hardware);
+	sres_gres_counts_t counts = sres_offer_counts(idle, idle->nodes.at);
+	sres_bitset_t core = { 0 };
+	int threads;
+
+	if (_check_domains(domains, err) ||
+	    sres_file_read_bitset(
+		    &core, err,
+		    "%s/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+		    args->root, sres_bitset_next(&hardware->cpus, 0)))
+		return -1;
+	threads = SRES_MAX(sres_bitset_count(&core), 1);
+	sres_bitset_free(&core);
+
+	puts("GresTypes=" SRES_GRES_LLC "," SRES_GRES_MEMBW
+	     "\nJobSubmitPlugins=resctrl");
+	if (domains->count != hardware->sockets.count)
+		puts("SlurmdParameters=l3cache_as_socket");
+	printf("NodeName=%s Sockets=%u CoresPerSocket=%d ThreadsPerCore=%d Gres=",
+	       idle->nodes.at->node, counts.sockets,
+	       sres_bitset_count(&domains->at->cpus) / threads, threads);
+	if (counts.llc)
+		printf(SRES_GRES_LLC ":%u,", counts.llc);
+	printf(SRES_GRES_MEMBW ":%u", counts.membw);
+	if (counts.llc) {
+		char *feature = sres_offer_feature(sres_hardware_l3(hardware));
+
+		printf(" Features=%s", feature);
+		free(feature);
+	}
+	putchar('\n');
+	return 0;
+}
+
+/* Returns SRES_EXIT_*. */
+static int _print_slurm_conf(const sres_args_t *args)
+{
+	sres_node_config_t config = { 0 };
+	sres_hardware_t hardware = { 0 };
+	sres_state_t idle = { 0 };
+	int status = SRES_EXIT_OK;
+	sres_error_t err;
+
+	if (args->json)
+		return sres_usage_error(args, "--slurm-conf has no JSON form");
+	if (sres_node_config_load(args, NULL, &config, NULL, &err) ||
+	    sres_hardware_read(args->root, &hardware, &err) ||
+	    sres_idle_state_read(args->root, &hardware, &config.settings, &idle,
+				 &err) ||
+	    _print_node_lines(args, &idle, &err))
+		status = sres_print_error("%s", err.text);
+	sres_state_free(&idle);
+	sres_hardware_free(&hardware);
+	sres_node_config_free(&config);
+	return status;
+}
+
+/* sresctrl info: what this node offers, and how it is laid out. */
+
+static const sres_column_t node_columns[] = {
+	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
+	{ "cpus", "CPUs", SRES_CELL_TEXT, "those that are online" },
+	{ "sockets", "Sockets", SRES_CELL_TEXT, "how many" },
+	{ "supported", NULL, SRES_CELL_TEXT, "the kernel has resctrl" },
+	{ "mounted", "resctrl mounted", SRES_CELL_TEXT,
+	  "at " SRES_MOUNT_POINT },
+	{ "mount_options", "Mount options", SRES_CELL_TEXT, "in force now" },
+	{ "control_groups", "Control groups", SRES_CELL_TEXT,
+	  "how many fit beside the root" },
+	{ "control_groups_free", "  free", SRES_CELL_TEXT, "of those, unused" },
+	{ "bandwidth_scope", "Bandwidth limits", SRES_CELL_TEXT,
+	  "per core, or per group" },
+	{ "monitoring_ids", "Monitoring ids", SRES_CELL_TEXT,
+	  "each group takes one" },
+	{ "events", "Counters", SRES_CELL_TEXT, "what the hardware measures" },
+	{ "counter_mode", "  kept", SRES_CELL_TEXT,
+	  "per id, in a pool (AMD), or assigned to groups (mbm_event)" },
+	{ "remote_traffic", "  remote traffic", SRES_CELL_TEXT,
+	  "whether they tell it from the rest" },
+	{ "measured_steps", "Steps measured", SRES_CELL_TEXT,
+	  "how many more can be at once, as far as ids go" },
+	{ 0 },
+};
+
+static const sres_column_t resource_columns[] = {
+	{ "name", "RESOURCE", SRES_CELL_TEXT, "as in a schemata" },
+	{ "domains", "DOMAINS", SRES_CELL_NUMBER, "how many there are" },
+	{ "domain_ids", NULL, SRES_CELL_TEXT, "their ids" },
+	{ "ids", "IDS", SRES_CELL_NUMBER,
+	  "the fewest of these caps the groups" },
+	{ "unit", "UNIT", SRES_CELL_TEXT, "of the next three" },
+	{ "min", "MIN", SRES_CELL_NUMBER, "the least that a group can have" },
+	{ "max", "MAX", SRES_CELL_NUMBER, "the most, which is no limit" },
+	{ "step", "STEP", SRES_CELL_NUMBER, "between one value and the next" },
+	{ "way_bytes", "WAY", SRES_CELL_BYTES, "one way of the first domain" },
+	{ "mask", "MASK", SRES_CELL_TEXT, "of all ways" },
+	{ "io_mask", "I/O", SRES_CELL_TEXT, "the ways that devices fill too" },
+	{ "sparse", "GAPS", SRES_CELL_TEXT, "whether a mask may have them" },
+	{ 0 },
+};
+
+static const sres_column_t domain_columns[] = {
+	{ "id", "DOMAIN", SRES_CELL_NUMBER, "the id of a last-level cache" },
+	{ "socket", "SOCKET", SRES_CELL_NUMBER, "counted from 0" },
+	{ "bytes", "CACHE", SRES_CELL_BYTES, "its size" },
+	{ "cpus", "CPUS", SRES_CELL_TEXT, "that share it" },
+	{ "snc_nodes", "SNC NODES", SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+	  "NUMA nodes that each have an equal part of it" },
+	{ "counters_free", "FREE COUNTERS",
+	  SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+	  "assignable ones; a step takes two" },
+	{ 0 },
+};
+
+static const sres_column_t group_columns[] = {
+	{ "name", "GROUP", SRES_CELL_TEXT, "a control group; / is the root" },
+	{ "owner", "OWNER", SRES_CELL_TEXT, "kernel, slurm or other" },
+	{ "monitors", "MONITORS", SRES_CELL_NUMBER, "monitoring groups in it" },
+	{ "schemata", NULL, SRES_CELL_TEXT, "its values" },
+	{ 0 },
+};
+
+static const sres_table_t node_table = { "the node", node_columns };
+static const sres_table_t resource_table = { "resources", resource_columns };
+static const sres_table_t domain_table = { "domains", domain_columns };
+static const sres_table_t group_table = { "groups", group_columns };
+
+typedef struct {
+	sres_mount_t mount;
+	sres_hardware_t hardware;
+	sres_groups_t groups;
+	sres_node_config_t config; /* empty if its file is bad */
+	sres_names_t foreign_groups; /* control groups that are not ours */
+} node_info_t;
+
+static void _put_cache(json_object *row, const sres_resource_t *cache)
+{
+	uint64_t way_bytes = sres_ways_bytes(cache, cache->domains.at, 1);
+
+	sres_json_put_string(row, "unit", "way");
+	sres_json_put_u64(row, "min", cache->min_ways);
+	sres_json_put_u64(row, "max", sres_ways_count(cache->full_mask));
+	sres_json_put_u64(row, "step", 1);
+	if (way_bytes)
+		sres_json_put_u64(row, "way_bytes", way_bytes);
+	sres_json_put_mask(row, "mask", cache->full_mask);
+	sres_json_put_mask(row, "io_mask", cache->io_mask);
+	sres_json_put_bool(row, "sparse", cache->sparse);
+}
+
+static void _put_resource(json_object *rows, const sres_resource_t *resource)
+{
+	static const char *const units[] = {
+		[SRES_BANDWIDTH_PERCENT] = "percent",
+		[SRES_BANDWIDTH_EIGHTH_GBPS] = "GB/s / 8",
+		[SRES_BANDWIDTH_MIBPS] = "MiB/s",
+	};
+	json_object *row = sres_row_add(&resource_table, rows);
+	json_object *ids = sres_json_put_array(row, "domain_ids");
+
+	sres_json_put_string(row, "name", resource->name);
+	sres_json_put_u64(row, "domains", resource->domains.count);
+	sres_vec_for_each (domain, &resource->domains)
+		sres_json_put_u64(ids, NULL, domain->id);
+	if (resource->num_closids)
+		sres_json_put_u64(row, "ids", resource->num_closids);
+	if (resource->kind == SRES_RESOURCE_CACHE)
+		_put_cache(row, resource);
+	if (resource->kind != SRES_RESOURCE_BANDWIDTH)
+		return;
+	sres_json_put_string(row, "unit", units[resource->unit]);
+	sres_json_put_u64(row, "min", resource->min_value);
+	sres_json_put_u64(row, "max", resource->max_value);
+	sres_json_put_u64(row, "step", resource->granularity);
+}
+
+static void _put_domains(json_object *rows, const char *root,
+			 const sres_hardware_t *hardware)
+{
+	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
+		json_object *row = sres_row_add(&domain_table, rows);
+		int counters =
+			hardware->assigns_counters ?
+				sres_counters_available(root, domain->id) :
+				-1;
+
+		sres_json_put_u64(row, "id", domain->id);
+		if (counters >= 0)
+			sres_json_put_u64(row, "counters_free", counters);
+		if (domain->snc_nodes.count)
+			sres_json_put_u64(row, "snc_nodes",
+					  domain->snc_nodes.count);
+		if (domain->bytes)
+			sres_json_put_u64(row, "bytes", domain->bytes);
+		if (sres_bitset_empty(&domain->cpus))
+			continue;
+		sres_json_put_bitset(row, "cpus", &domain->cpus);
+		for (size_t i = 0; i < hardware->sockets.count; i++)
+			if (sres_bitset_within(&domain->cpus,
+					       &hardware->sockets.at[i]))
+				sres_json_put_u64(row, "socket", i);
+	}
+}
+
+static void _put_groups(json_object *rows, node_info_t *info)
+{
+	sres_vec_for_each (group, &info->groups) {
+		json_object *row = sres_row_add(&group_table, rows);
+		char *schemata =
+			sres_schemata_format(&info->hardware, group->values);
+		const char *owner = *group->name ? "slurm" : "kernel";
+
+		if (*group->name &&
+		    !sres_node_owns_group(&info->config.settings,
+					  group->name)) {
+			owner = "other";
+			sres_names_add(&info->foreign_groups, group->name);
+		}
+		sres_json_put_string(row, "name",
+				     sres_group_label(group->name));
+		sres_json_put_string(row, "owner", owner);
+		sres_json_put_u64(row, "monitors", group->monitors);
+		sres_json_put_string(row, "schemata", sres_trim(schemata));
+		free(schemata);
+	}
+}
+
+static void _put_counters(json_object *answer, const node_info_t *info)
+{
+	const sres_hardware_t *hardware = &info->hardware;
+	int steps = sres_groups_monitors_left(hardware, &info->groups, "");
+	const char *mode = hardware->counter_pool ? "in a pool" : "per id";
+
+	sres_json_put_u64(answer, "monitoring_ids", hardware->num_rmids);
+	sres_json_put_names(answer, "events", &hardware->events);
+	if (!hardware->events.count)
+		return;
+	sres_json_put_string(answer, "counter_mode",
+			     hardware->assigns_counters ? "assigned" : mode);
+	sres_json_put_bool(answer, "remote_traffic",
+			   sres_counts(hardware, SRES_EVENT_TOTAL) &&
+				   sres_counts(hardware, SRES_EVENT_LOCAL) &&
+				   !hardware->remote_unknown);
+	/* On MPAM the number depends on the steps' control groups. */
+	if (hardware->monitors_per_group < 0)
+		sres_json_put_u64(
+			answer, "measured_steps",
+			hardware->counters_wrong ? 0 : SRES_MAX(steps, 0));
+}
+
+static void _put_node(json_object *answer, const sres_args_t *args,
+		      const node_info_t *info)
+{
+	const sres_hardware_t *hardware = &info->hardware;
+	int used = SRES_MAX((int) info->groups.count - 1, 0);
+
+	sres_row_put_and_free(answer, "node", sres_node_name(args));
+	if (hardware->sockets.count) {
+		sres_json_put_bitset(answer, "cpus", &hardware->cpus);
+		sres_json_put_u64(answer, "sockets", hardware->sockets.count);
+	}
+	sres_json_put_bool(answer, "supported", info->mount.supported);
+	sres_json_put_bool(answer, "mounted", info->mount.mounted);
+	if (!info->mount.mounted)
+		return;
+	sres_json_put_string(answer, "mount_options", info->mount.options);
+	sres_json_put_u64(answer, "control_groups", hardware->control_groups);
+	sres_json_put_u64(answer, "control_groups_free",
+			  SRES_MAX(hardware->control_groups - used, 0));
+	if (sres_hardware_mb(hardware))
+		sres_json_put_string(answer, "bandwidth_scope",
+				     hardware->group_is_budget ? "per group" :
+								 "per core");
+	_put_counters(answer, info);
+}
+
+static void _add_gpu_problems(const sres_args_t *args, json_object *problems)
+{
+	sres_notices_t warnings = { 0 };
+
+	sres_devices_check_places(args, &warnings);
+	sres_vec_for_each (warning, &warnings)
+		sres_problem_add(
+			problems, "gres_cores",
+			"correct it or leave it out, and restart slurmd; Cores= has Slurm's core numbers",
+			"%s", warning->text);
+	sres_notices_free(&warnings);
+}
+
+static void _print_text(json_object *answer)
+{
+	static const sres_table_t *const tables[] = {
+		&resource_table, &domain_table, &group_table,
+		&sres_cpufreq_table, &sres_gpu_table
+	};
+
+	sres_row_print(&node_table, answer);
+	for (size_t i = 0; i < SRES_COUNT(tables); i++)
+		sres_table_print_section(
+			tables[i], sres_json_array(answer, tables[i]->title));
+	sres_json_for_each (problem, sres_json_array(answer, "problems")) {
+		putchar('\n');
+		sres_row_print(&sres_problem_table, problem);
+	}
+}
+
+static void _show(const sres_args_t *args, node_info_t *info)
+{
+	json_object *answer = sres_row_new(&node_table), *rows;
+	sres_error_t mount_error;
+	int rc = sres_mount_probe(args->root, &info->mount, &mount_error);
+
+	_put_node(answer, args, info);
+	rows = sres_json_put_array(answer, "resources");
+	sres_vec_for_each (resource, &info->hardware.resources)
+		_put_resource(rows, resource);
+	_put_domains(sres_json_put_array(answer, "domains"), args->root,
+		     &info->hardware);
+	_put_groups(sres_json_put_array(answer, "groups"), info);
+	sres_devices_put(args, &info->hardware, answer);
+	rows = sres_json_put_array(answer, "problems");
+	if (rc)
+		sres_problem_add(rows, "mounted_elsewhere",
+				 "mount it at " SRES_MOUNT_POINT, "%s",
+				 mount_error.text);
+	else
+		sres_problems_find(args->root, &info->mount, &info->hardware,
+				   &info->foreign_groups, rows);
+	_add_gpu_problems(args, rows);
+	if (args->json)
+		sres_print_json(answer);
+	else
+		_print_text(answer);
+	json_object_put(answer);
+}
+
+static int _run(const sres_args_t *args)
+{
+	node_info_t info = { 0 };
+	int status = SRES_EXIT_OK;
+	sres_error_t err;
+
+	if (sres_flag(args, "save"))
+		return sres_info_save(args, sres_flag(args, "save"));
+	if (sres_flag(args, "slurm-conf"))
+		return _print_slurm_conf(args);
+
+	/* Only to tell which groups are ours; "check" reports its errors. */
+	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
+	if (sres_hardware_read(args->root, &info.hardware, &err) ||
+	    (info.hardware.slots &&
+	     sres_fs_read_groups(args->root, &info.hardware, &info.groups,
+				 &err)))
+		status = sres_print_error("%s", err.text);
+	else
+		_show(args, &info);
+	sres_mount_free(&info.mount);
+	sres_hardware_free(&info.hardware);
+	sres_groups_free(&info.groups);
+	sres_node_config_free(&info.config);
+	sres_names_free(&info.foreign_groups);
+	return status;
+}
+
+const sres_command_t sres_info_command = {
+	.name = "info",
+	.summary = "show what this node offers, or why it offers nothing",
+	.flags = {
+		{ "slurm-conf", NULL, "print its lines for gres/llc and gres/membw" },
+		{ "save", "DIR", "copy the files that it reads, for --root and bug reports" },
+		SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE,
+	},
+	.tables = { &node_table, &resource_table, &domain_table, &group_table,
+		    &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table },
+	.run = _run,
+};

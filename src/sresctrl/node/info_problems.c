@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Why a node lacks resctrl or some of its features, and how to fix that. */
+
+#include "src/sresctrl/node/node.h"
+
+#include <string.h>
+
+#include "src/resctrl/util/file.h"
+
+#define KERNEL_OPTION "CONFIG_X86_CPU_RESCTRL"
+
+static const sres_column_t problem_columns[] = {
+	{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
+	{ "text", "Problem", SRES_CELL_TEXT, "what is wrong" },
+	{ "remedy", "Remedy", SRES_CELL_TEXT, "how to mend it" },
+	{ 0 },
+};
+
+const sres_table_t sres_problem_table = { "problems", problem_columns };
+
+/* Each feature: its flag in /proc/cpuinfo, and its word in the rdt= option. */
+static const struct {
+	const char *flag;
+	const char *boot_word;
+	const char *name;
+	const char *event; /* or NULL for a control */
+} features[] = {
+	{ "cat_l3", "l3cat", "L3 cache control", NULL },
+	{ "mba", "mba", "bandwidth control", NULL },
+	{ "cqm_occup_llc", "cmt", "cache counters", "llc_occupancy" },
+	{ "cqm_mbm_total", "mbmtotal", "bandwidth counters",
+	  "mbm_total_bytes" },
+	{ "cqm_mbm_local", "mbmlocal", "local bandwidth counters",
+	  "mbm_local_bytes" },
+};
+
+typedef struct {
+	const char *root;
+	bool has_cpuinfo;
+	bool x86;
+	bool arm;
+	sres_names_t flags; /* of an x86 processor */
+	sres_names_t rdt_option; /* its words; "!mba" turns a feature off */
+	char *missing; /* features that the processor has and resctrl lacks */
+	char *boot_words; /* that turn them on */
+	bool turned_off; /* rdt= turns one of them off */
+	json_object *problems;
+} diagnosis_t;
+
+extern void sres_problem_add(json_object *problems, const char *code,
+			     const char *remedy, const char *fmt, ...)
+{
+	json_object *row = sres_row_add(&sres_problem_table, problems);
+	va_list args;
+
+	sres_json_put_string(row, "code", code);
+	sres_json_put_string(row, "remedy", remedy);
+	va_start(args, fmt);
+	sres_row_put_and_free(row, "text", sres_vformat(fmt, args));
+	va_end(args);
+}
+
+/* /proc/cpuinfo has, for each CPU, a line "flags\t\t: fpu vme de ...". */
+static void _read_cpuinfo(diagnosis_t *diagnosis)
+{
+	char *text = sres_file_read(NULL, "%s/proc/cpuinfo", diagnosis->root);
+
+	diagnosis->has_cpuinfo = text;
+	for (char *rest = text; rest && !diagnosis->x86 && !diagnosis->arm;) {
+		char *value = strsep(&rest, "\n");
+		const char *key = sres_trim(strsep(&value, ":"));
+
+		diagnosis->arm = value && sres_equal(key, "Features") &&
+				 strstr(value, " asimd");
+		if ((diagnosis->x86 = value && sres_equal(key, "flags")))
+			sres_names_split(&diagnosis->flags, value, " ");
+	}
+	free(text);
+}
+
+/* /proc/cmdline may have "rdt=!l3cat,mba". */
+static void _read_cmdline(diagnosis_t *diagnosis)
+{
+	char *text = sres_file_read(NULL, "%s/proc/cmdline", diagnosis->root);
+
+	for (char *rest = text; rest;) {
+		char *list = strsep(&rest, " ");
+
+		if (sres_equal(strsep(&list, "="), "rdt"))
+			sres_names_split(&diagnosis->rdt_option, list, ",");
+	}
+	free(text);
+}
+
+static void _find_missing_features(diagnosis_t *diagnosis,
+				   const sres_hardware_t *hardware)
+{
+	for (size_t i = 0; i < SRES_COUNT(features); i++) {
+		bool offered;
+
+		if (features[i].event)
+			offered = sres_names_has(&hardware->events,
+						 features[i].event);
+		else if (sres_equal(features[i].flag, "mba"))
+			offered = sres_hardware_mb(hardware);
+		else
+			offered = sres_hardware_l3(hardware);
+		if (offered ||
+		    !sres_names_has(&diagnosis->flags, features[i].flag))
+			continue;
+		sres_append(&diagnosis->missing, "%s%s",
+			    diagnosis->missing ? ", " : "", features[i].name);
+		sres_append(&diagnosis->boot_words, "%s%s",
+			    diagnosis->boot_words ? "," : "",
+			    features[i].boot_word);
+		sres_vec_for_each (word, &diagnosis->rdt_option)
+			if ((**word == '!') &&
+			    sres_equal(*word + 1, features[i].boot_word))
+				diagnosis->turned_off = true;
+	}
+}
+
+static void _add_missing_features(const diagnosis_t *diagnosis)
+{
+	char *remedy = sres_format(
+		"boot with rdt=%s on the kernel's command line%s",
+		diagnosis->boot_words,
+		diagnosis->turned_off ?
+			", in place of the rdt= that is there" :
+			" (Linux leaves these off on Skylake and Cascade Lake, for their errata)");
+
+	sres_problem_add(
+		diagnosis->problems, "boot_option", remedy,
+		"the processor has %s, but %s", diagnosis->missing,
+		diagnosis->turned_off ?
+			"rdt= on the kernel's command line turns that off" :
+			"the kernel does not offer that");
+	free(remedy);
+}
+
+static bool _built_with_resctrl(const char *root)
+{
+	char *release =
+		sres_file_read(NULL, "%s/proc/sys/kernel/osrelease", root);
+	char *config = release ? sres_file_read(NULL, "%s/boot/config-%s", root,
+						release) :
+				 NULL;
+	bool found = config && strstr(config, KERNEL_OPTION "=y");
+
+	free(config);
+	free(release);
+	return found;
+}
+
+static void _add_no_resctrl(const diagnosis_t *diagnosis)
+{
+	json_object *problems = diagnosis->problems;
+
+	if (diagnosis->missing &&
+	    (diagnosis->turned_off || _built_with_resctrl(diagnosis->root)))
+		_add_missing_features(diagnosis);
+	else if (diagnosis->missing ||
+		 sres_names_has(&diagnosis->flags, "rdt_a") ||
+		 sres_names_has(&diagnosis->flags, "cqm"))
+		sres_problem_add(
+			problems, "kernel_option",
+			"boot a kernel that is built with " KERNEL_OPTION "=y",
+			"the processor has cache and bandwidth features, but this kernel has no resctrl");
+	else if (sres_names_has(&diagnosis->flags, "hypervisor"))
+		sres_problem_add(
+			problems, "virtual_machine",
+			"run Slurm on the host itself, or on a bare-metal instance",
+			"this is a virtual machine, and its hypervisor hides the cache and bandwidth features");
+	else if (diagnosis->x86)
+		sres_problem_add(
+			problems, "processor",
+			"look for RDT or QoS in the firmware's settings; most Xeon and EPYC processors have it",
+			"the processor reports no cache or bandwidth features");
+	else if (diagnosis->arm)
+		sres_problem_add(
+			problems, "kernel_option",
+			"it takes a processor with MPAM, firmware that describes it, and a kernel with CONFIG_ARM64_MPAM=y",
+			"this kernel offers no resctrl");
+	else if (*diagnosis->root && !diagnosis->has_cpuinfo)
+		sres_problem_add(
+			problems, "no_copy",
+			"make the copy on the node, with: sresctrl info --save DIR",
+			"%s has neither sys/fs/resctrl nor proc/cpuinfo",
+			diagnosis->root);
+	else
+		sres_problem_add(
+			problems, "processor",
+			"resctrl needs Intel RDT, AMD PQoS or Arm MPAM",
+			"this kernel offers no resctrl");
+}
+
+static void _add_ids_taken(const diagnosis_t *diagnosis,
+			   const sres_names_t *foreign_groups, int capacity)
+{
+	char *names = sres_names_join(foreign_groups, ", ");
+	bool pqos = sres_names_has(foreign_groups, "COS1");
+
+	sres_problem_add(
+		diagnosis->problems, "ids_taken",
+		pqos ? "pqos makes such groups; if nothing needs them, stop what runs pqos, and rmdir them in " SRES_MOUNT_POINT :
+		       "Slurm leaves them alone; rmdir those that nothing needs in " SRES_MOUNT_POINT,
+		"all %d control groups are taken by others, so no step can be limited: %s",
+		capacity, names);
+	free(names);
+}
+
+static void _add_counter_problems(const char *root,
+				  const sres_hardware_t *hardware,
+				  json_object *problems)
+{
+	sres_bitset_t without = { 0 };
+	char *ids;
+
+	if (hardware->counters_wrong)
+		sres_problem_add(
+			problems, "snc_not_counted",
+			"boot Linux 6.11 or later, or switch sub-NUMA clustering off in the firmware",
+			"this kernel cannot count under sub-NUMA clustering, so no step is measured");
+	sres_vec_for_each (domain, &hardware->monitored)
+		if (hardware->assigns_counters &&
+		    (domain->id < SRES_BITSET_LIMIT) &&
+		    !sres_counters_available(root, domain->id))
+			sres_bitset_add(&without, domain->id);
+	ids = sres_bitset_format(&without);
+	if (!sres_bitset_empty(&without))
+		sres_problem_add(
+			problems, "no_free_counter",
+			"they return as steps end; the mbm_L3_assignments of each group shows who has them",
+			"no counter is free in domain %s, so a new step's traffic there is unknown",
+			ids);
+	sres_bitset_free(&without);
+	free(ids);
+}
+
+extern void sres_problems_find(const char *root, const sres_mount_t *mount,
+			       const sres_hardware_t *hardware,
+			       const sres_names_t *foreign_groups,
+			       json_object *problems)
+{
+	diagnosis_t diagnosis = { .root = root, .problems = problems };
+
+	_read_cpuinfo(&diagnosis);
+	_read_cmdline(&diagnosis);
+	_find_missing_features(&diagnosis, hardware);
+	if (!mount->supported)
+		_add_no_resctrl(&diagnosis);
+	else if (!mount->mounted)
+		sres_problem_add(
+			problems, "not_mounted",
+			"start slurmd with task/resctrl in TaskPlugin, or run: mount -t resctrl resctrl " SRES_MOUNT_POINT,
+			"the kernel has resctrl, but it is not mounted");
+	else if (diagnosis.missing)
+		_add_missing_features(&diagnosis);
+	_add_counter_problems(root, hardware, problems);
+	if (foreign_groups->count &&
+	    ((int) foreign_groups->count >= hardware->control_groups))
+		_add_ids_taken(&diagnosis, foreign_groups,
+			       hardware->control_groups);
+	sres_names_free(&diagnosis.flags);
+	sres_names_free(&diagnosis.rdt_option);
+	free(diagnosis.missing);
+	free(diagnosis.boot_words);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Output: tables that feed text, JSON and help, and text for a terminal. */
+
+#ifndef SRES_SRESCTRL_OUTPUT_H
+#define SRES_SRESCTRL_OUTPUT_H
+
+#include "src/resctrl/util/json.h"
+#include "src/resctrl/util/text.h"
+
+/* Text for a person at a terminal. */
+
+/* A bar for a share between 0 and 1, in the locale's characters. Free it. */
+extern char *sres_terminal_bar(double share, int width);
+
+/* Prints ASCII text in lines that fit 80 columns. */
+extern void sres_print_paragraph(const char *fmt, ...) SRES_PRINTF(1, 2);
+
+/* Replaces the line of progress on stderr, if that is a terminal. */
+extern void sres_progress(const char *fmt, ...) SRES_PRINTF(1, 2);
+extern void sres_progress_end(void);
+
+/* Output: one list of columns feeds the text, the JSON and the help. */
+
+/*
+ * A subcommand builds its answer once, as JSON, in rows that a table describes.
+ * With --json it prints that; otherwise it prints the rows as text.
+ */
+
+/* How a value is printed as text. null is always "-". */
+typedef enum {
+	SRES_CELL_TEXT, /* a string, yes or no, or an array with commas */
+	SRES_CELL_NUMBER, /* the same, aligned to the right */
+	SRES_CELL_BYTES, /* 7.5MiB */
+	SRES_CELL_RATE, /* of bytes per second: 12.5GB/s */
+} sres_cell_t;
+
+/* These may be added to it. In a pipe, nothing is left out or cut to fit. */
+enum {
+	SRES_CELL_OPTIONAL = 4, /* left out if it is null in every row */
+	SRES_CELL_WIDE = 8, /* left out if the terminal is too narrow */
+	SRES_CELL_WRAPS = 16, /* a long text, for the last column */
+};
+
+/* A list of them ends with an empty one. */
+typedef struct {
+	const char *key; /* in JSON */
+	const char *heading; /* in text; NULL leaves the column out there */
+	int cell;
+	const char *help;
+} sres_column_t;
+
+typedef struct {
+	const char *title; /* in the help */
+	const sres_column_t *columns;
+} sres_table_t;
+
+/* Returns an object with each column null, for sres_json_put_*() to fill. */
+extern json_object *sres_row_new(const sres_table_t *table);
+
+/* The same, appended to an array. */
+extern json_object *sres_row_add(const sres_table_t *table, json_object *rows);
+
+/* As sres_json_put_string(), and then frees the text, which may be NULL. */
+extern void sres_row_put_and_free(json_object *row, const char *key,
+				  char *text);
+
+/* Prints rows under their headings. Control characters are escaped. */
+extern void sres_table_print(const sres_table_t *table, json_object *rows);
+
+/* The same after an empty line, unless there are no rows. */
+extern void sres_table_print_section(const sres_table_t *table,
+				     json_object *rows);
+
+/* Prints a line "heading: value" for each column that is not null. */
+extern void sres_row_print(const sres_table_t *table, json_object *row);
+
+extern void sres_table_help(const sres_table_t *table);
+extern void sres_print_json(json_object *object);
+extern void sres_print_json_line(json_object *object);
+
+#endif
