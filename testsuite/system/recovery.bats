@@ -14,6 +14,7 @@ setup() {
 }
 
 teardown() {
+	release_lock
 	rm -f /run/filler /var/lib/slurm-resctrl/disabled
 	clean_up_test
 	# An srun whose slurmstepd was killed does not end by itself.
@@ -148,10 +149,13 @@ governor_of() {
 	local during
 	during=$(node_state)
 
+	# Or a recovery that is under way would write a record again.
+	hold_lock lock
 	truncate -s 40 "$LEDGER/jobs/node1.${JOB[capped]}" "$LEDGER/host/root" \
 		"$LEDGER/steps/node1.${JOB[capped]}.0"
 	sed -i 's/"version":[0-9]*/"version":99/' "$LEDGER/jobs/node1.${JOB[private]}"
 	truncate -s 40 "$LEDGER/nodes/node1"
+	release_lock
 	wait_for slurmd_logged "cannot understand $LEDGER/jobs/node1.${JOB[capped]}: not a JSON object"
 	wait_for slurmd_logged "cannot understand $LEDGER/steps/node1.${JOB[capped]}.0: not a JSON object"
 	wait_for slurmd_logged "cannot understand $LEDGER/host/root: not a JSON object"
