@@ -24,6 +24,11 @@ assert_sacct_is_exact() {
 		"$(logged "$job" 'map(.cache_peak_bytes) | max')"
 }
 
+# sstat_has STEP BYTES: a step answers with the same reading for half a second.
+sstat_has() {
+	(($(tres sstat "$1" TRESUsageInTot ic/membw) >= $2))
+}
+
 @test "sstat and sacct tell four busy tasks from an idle one, and count once" {
 	local tasks busy idle job kernel group
 
@@ -36,6 +41,8 @@ assert_sacct_is_exact() {
 
 	group=$(echo /sys/fs/resctrl/mon_groups/slurm.*."$job".0)
 	kernel=$(($(cat "$group"/mon_data/*/mbm_total_bytes | paste -sd+)))
+	PATIENCE=10 wait_for sstat_has "$job.0" $((kernel * 9 / 10))
+	PATIENCE=10 wait_for sstat_has "${JOB[idle]}.0" 1
 	busy=$(tres sstat "$job.0" TRESUsageInTot ic/membw)
 	idle=$(tres sstat "${JOB[idle]}.0" TRESUsageInTot ic/membw)
 	echo "the kernel: $kernel; sstat: $busy, and for the idle step $idle"
