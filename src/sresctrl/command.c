@@ -171,7 +171,7 @@ static int _check_and_run(sres_args_t *args)
 	if (root && (!*root || !sres_file_exists("%s/.", root)))
 		return sres_print_error("--root: '%s' is not a directory",
 					root);
-	args->root = root ? root : "";
+	sres_prefix_set(root ? root : "");
 	args->json = sres_flag(args, "json");
 	return command->run(args);
 }

@@ -35,7 +35,6 @@ typedef struct sres_command sres_command_t;
 typedef struct {
 	const sres_command_t *command;
 	bool json;
-	const char *root; /* "" for this machine */
 	int operand_count;
 	char **operands;
 	sres_names_t passed; /* see passes_options */

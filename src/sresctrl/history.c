@@ -113,12 +113,11 @@ static bool _use_settings_in_force(const sres_args_t *args,
 	bool found;
 
 	/* A node need not be named as its host is. */
-	sres_ledger_list(args->root, &sres_node_records, &nodes, NULL);
+	sres_ledger_list(&sres_node_records, &nodes, NULL);
 	if ((nodes.count == 1) && !sres_flag(args, "node"))
 		sres_replace(&node, nodes.at[0]);
 	found = !sres_flag(args, "config") &&
-		!sres_ledger_read(args->root, &sres_node_records, node,
-				  settings, NULL);
+		!sres_ledger_read(&sres_node_records, node, settings, NULL);
 	if (found)
 		sres_notice(notices, SRES_NOTICE_WARNING,
 			    "%s; using the usage_log that slurmd has in force",

@@ -40,12 +40,12 @@ static int _publish(void)
 	sres_published_t node = { .settings.node = NODE };
 	sres_error_t error;
 
-	if (sres_hardware_read("", &node.hardware, &error) ||
-	    sres_ledger_write("", &sres_published_records, NODE, &node, NULL,
+	if (sres_hardware_read(&node.hardware, &error) ||
+	    sres_ledger_write(&sres_published_records, NODE, &node, NULL,
 			      &error))
 		errx(1, "%s", error.text);
 	sres_hardware_free(&node.hardware);
-	return sres_recover("", &node.settings, true, &problems);
+	return sres_recover(&node.settings, true);
 }
 
 static void _begin(sres_step_t *step, uint32_t job_id, const char *name,
@@ -57,7 +57,7 @@ static void _begin(sres_step_t *step, uint32_t job_id, const char *name,
 		.report = true,
 	};
 
-	sres_step_prepare(step, "", NODE, job_id, name);
+	sres_step_prepare(step, NODE, job_id, name);
 	if (!step->published)
 		errx(1, "run \"step publish\" first");
 	sres_bitset_add(&request.job_cpus, (int) (job_id % 8));
@@ -68,7 +68,7 @@ static void _begin(sres_step_t *step, uint32_t job_id, const char *name,
 	if (ways)
 		request.step_limits.max_cache =
 			(sres_amount_t) { SRES_UNIT_WAYS, ways };
-	sres_step_begin(step, &request, &problems);
+	sres_step_begin(step, &request);
 	_check(&step->grant.notices);
 	sres_bitset_free(&request.job_cpus);
 }
@@ -77,7 +77,7 @@ static void _attach(pid_t pid)
 {
 	sres_error_t error;
 
-	if (sres_step_attach(&own, pid, false, &problems, &error))
+	if (sres_step_attach(&own, pid, false, &error))
 		errx(1, "%s", error.text);
 }
 
@@ -96,8 +96,8 @@ static int _run_in_crowd(bool one_job, uint64_t count, char **command)
 	}
 	status = run_child(command, NULL);
 	while (count--)
-		sres_step_end(&steps[count], &problems);
-	sres_step_end(&own, &problems);
+		sres_step_end(&steps[count]);
+	sres_step_end(&own);
 	free(steps);
 	return status;
 }
@@ -118,7 +118,7 @@ int main(int argc, char **argv)
 		if (join && own.planned)
 			errx(1, "the step has not joined its job");
 		status = run_child(argv + 2, _attach);
-		sres_step_end(&own, &problems);
+		sres_step_end(&own);
 	} else if ((argc > 3) &&
 		   (sres_equal(argv[1], "jobs") ||
 		    sres_equal(argv[1], "steps")) &&

@@ -144,15 +144,14 @@ START_TEST(files)
 	tree_put("Unavailable\n", "/cpu10/a");
 	tree_put("7\n", "/cpu2/a");
 	tree_put("", "/online");
-	ck_assert(!sres_dir_list(&names, SRES_DIR_SUBDIRS, &err, "%s",
-				 tree_root()));
+	ck_assert(!sres_dir_list(&names, SRES_DIR_SUBDIRS, &err, "/"));
 	assert_takes(sres_names_join(&names, " "), "cpu2 cpu10");
-	ck_assert(sres_file_read_u64(&value, 10, &err, "%s/cpu10/a",
-				     tree_root()));
+	ck_assert(sres_file_read_u64(&value, 10, &err, "/cpu10/a"));
 	assert_contains(err.text, "holds 'Unavailable', not a number");
-	ck_assert_ptr_null(sres_file_read(&err, "%s/none", tree_root()));
+	ck_assert_ptr_null(sres_file_read(&err, "/none"));
 	ck_assert_int_eq(err.code, ENOENT);
-	ck_assert_ptr_null(sres_file_read(&err, "/dev/zero"));
+	tree_link("/dev/zero", "/endless");
+	ck_assert_ptr_null(sres_file_read(&err, "/endless"));
 	ck_assert_int_eq(err.code, EFBIG);
 	sres_names_free(&names);
 }

@@ -30,9 +30,8 @@ START_TEST(finds_the_cgroup_of_a_step)
 	tree_put("", "/sys/fs/cgroup/freezer" V1 "/step_0/tasks");
 	tree_put(places[_i].own, "/proc/self/cgroup");
 	if (places[_i].found)
-		expected = sres_format("%s/sys/fs/cgroup%s", tree_root(),
-				       places[_i].found);
-	assert_takes(sres_cgroup_of_step(tree_root(), "0"), expected);
+		expected = sres_format("/sys/fs/cgroup%s", places[_i].found);
+	assert_takes(sres_cgroup_of_step("0"), expected);
 	free(expected);
 }
 END_TEST
@@ -44,7 +43,7 @@ START_TEST(lists_threads_at_every_level)
 	tree_put("", "/cgroup.threads");
 	tree_put("11\n12\n", "/task_0/cgroup.threads");
 	tree_put("13\n", "/task_0/container/tasks");
-	sres_cgroup_threads(tree_root(), &threads);
+	sres_cgroup_threads("/", &threads);
 	sres_cgroup_threads("/nowhere", &threads);
 	assert_takes(sres_names_join(&threads, " "), "11 12 13");
 	sres_names_free(&threads);

@@ -5,6 +5,7 @@
 
 #include "src/resctrl/config/config.h"
 #include "src/resctrl/config/rules.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 
 static sres_error_t err;
@@ -207,7 +208,7 @@ END_TEST
 
 START_TEST(loading)
 {
-	char *path = sres_format("%s/resctrl.yaml", tree_root());
+	char *path = sres_path("/resctrl.yaml");
 	sres_config_t *config;
 
 	ck_assert_ptr_null(sres_config_load(path, NULL, &err));

@@ -113,7 +113,7 @@ END_TEST
 
 static uint64_t _root_traffic(int domain)
 {
-	char *root = sres_group_path(tree_root(), "", NULL);
+	char *root = sres_group_path("", NULL);
 	sres_hardware_t hardware;
 	sres_counters_t counters;
 

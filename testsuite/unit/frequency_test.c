@@ -49,11 +49,11 @@ static void _find(const char *cpus)
 		tree_put(pstate[i][1], CPU_DIR "/cpufreq/policy4/%s",
 			 pstate[i][0]);
 	ck_assert(!sres_bitset_parse(&frequency.cpus, cpus, NULL));
-	sres_cpufreq_find(tree_root(), &frequency.cpus, &frequency.policies);
+	sres_cpufreq_find(&frequency.cpus, &frequency.policies);
 	frequency.outcomes = sres_alloc(2, sizeof(*frequency.outcomes));
 	for (size_t i = 0; i < frequency.policies.count; i++)
 		frequency.outcomes[i].files = (sres_cpufreq_files_t) {
-			.root = tree_root(), .id = frequency.policies.at[i].id
+			.id = frequency.policies.at[i].id
 		};
 }
 
@@ -107,9 +107,8 @@ START_TEST(policies_are_read)
 	ck_assert(!sres_cpufreq_get_all(&frequency.outcomes[1].files, &settings,
 					NULL));
 	ck_assert_str_eq(settings.preference, "balance_power");
-	ck_assert(sres_cpufreq_get(
-		&(sres_cpufreq_files_t) { .root = tree_root(), .id = 5 },
-		&settings, NULL));
+	ck_assert(sres_cpufreq_get(&(sres_cpufreq_files_t) { .id = 5 },
+				   &settings, NULL));
 	_tidy();
 }
 END_TEST

@@ -47,8 +47,8 @@ static void _add_socket(const char *cpus)
 
 static void _discover(void)
 {
-	sres_gpus_discover(tree_root(), &gpus);
-	sres_gpu_default_mask(tree_root(), &hardware, &scheduled);
+	sres_gpus_discover(&gpus);
+	sres_gpu_default_mask(&hardware, &scheduled);
 	sres_gpus_mask(&gpus, &scheduled, &hardware);
 }
 
@@ -129,16 +129,16 @@ START_TEST(configured_cpus_take_precedence)
 	gpu->name = sres_strdup("mine");
 	gpu->configured = true;
 	sres_bitset_add(&gpu->cpus, 2);
-	sres_gpu_locate(tree_root(), gpu);
+	sres_gpu_locate(gpu);
 	assert_takes(_describe(gpu), "/dev/nvidia1 0000:d8:00.0 mine [2] []");
 	assert_takes(
-		sres_gpu_contradiction(tree_root(), gpu),
+		sres_gpu_contradiction(gpu),
 		"Cores= in gres.conf puts GPU 0 near CPUs 2, but the kernel has it near CPUs 4-7");
 
 	sres_bitset_add(&scheduled, 4);
 	ck_assert(sres_gpu_far(gpu, &scheduled));
 	sres_bitset_add(&gpu->cpus, 5);
-	assert_takes(sres_gpu_contradiction(tree_root(), gpu), NULL);
+	assert_takes(sres_gpu_contradiction(gpu), NULL);
 	ck_assert(!sres_gpu_is_device("/dev/nvidia-caps/nvidia-cap21"));
 	_tidy();
 }

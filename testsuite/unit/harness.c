@@ -21,6 +21,7 @@ extern const char *tree_root(void)
 	if (!root) {
 		root = sres_format("%s/sres-test.XXXXXX", tmp ? tmp : "/tmp");
 		ck_assert_ptr_nonnull(mkdtemp(root));
+		sres_prefix_set(root);
 	}
 	return root;
 }
@@ -48,9 +49,9 @@ extern void tree_put(const char *text, const char *fmt, ...)
 	va_start(args, fmt);
 	path = _prepare(fmt, args);
 	va_end(args);
-	ck_assert_int_eq(
-		sres_file_replace(text, strlen(text), 0644, NULL, "%s", path),
-		0);
+	ck_assert_int_eq(sres_file_replace_locked(path, text, strlen(text),
+						  0644, NULL, NULL),
+			 0);
 	free(path);
 }
 
@@ -100,7 +101,19 @@ extern void tree_remove(void)
 {
 	if (root)
 		nftw(root, _remove, 16, FTW_DEPTH | FTW_PHYS);
+	sres_prefix_set("");
 	sres_replace(&root, NULL);
+}
+
+static void _set_up(void)
+{
+	tree_root();
+}
+
+static void _tear_down(void)
+{
+	tree_remove();
+	sres_notices_free(sres_log());
 }
 
 int main(void)
@@ -112,7 +125,7 @@ int main(void)
 
 	/* Only to end a test that hangs. */
 	tcase_set_timeout(tests, 600);
-	tcase_add_checked_fixture(tests, NULL, tree_remove);
+	tcase_add_checked_fixture(tests, _set_up, _tear_down);
 	add_tests(tests);
 	suite_add_tcase(suite, tests);
 	runner = srunner_create(suite);

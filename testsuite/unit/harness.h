@@ -27,7 +27,10 @@ extern void add_tests(TCase *tests);
 		free(taken); \
 	} while (0)
 
-/* A directory that is empty when a test starts, and removed after it. */
+/*
+ * A directory that is empty when a test starts, and removed after it. It is the
+ * prefix of the node's paths.
+ */
 extern const char *tree_root(void);
 
 /* Removes it now. The next use makes another. */

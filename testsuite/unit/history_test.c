@@ -176,7 +176,7 @@ START_TEST(only_a_plain_file_is_written)
 	tree_put("precious", "/other");
 	tree_link("other", "/log");
 	ck_assert(_append(1, 1, &err));
-	assert_takes(sres_file_read(NULL, "%s", _path()), "precious");
+	assert_takes(sres_file_read(NULL, "/log"), "precious");
 	ck_assert(!unlink(_path()) && !mkfifo(_path(), 0600));
 	ck_assert(_append(1, 1, &err));
 	assert_contains(err.text, "not a regular file");

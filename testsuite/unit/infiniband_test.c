@@ -13,7 +13,7 @@ static sres_ib_reading_t _read(int parts)
 	sres_ib_ports_t ports = { 0 };
 	sres_ib_reading_t reading;
 
-	sres_ib_list(tree_root(), &no_names, &no_names, &ports);
+	sres_ib_list(&no_names, &no_names, &ports);
 	ck_assert_uint_eq(ports.count, 1);
 	sres_ib_read(&ports.at[0], parts, &reading);
 	sres_ib_ports_free(&ports);
@@ -123,7 +123,7 @@ START_TEST(port_filters)
 	sres_names_t include = { 0 }, exclude = { 0 }, names = { 0 };
 	sres_ib_ports_t ports = { 0 };
 
-	sres_ib_list(tree_root(), &include, &exclude, &ports);
+	sres_ib_list(&include, &exclude, &ports);
 	ck_assert_uint_eq(ports.count, 0);
 	for (size_t i = 0; i < SRES_COUNT(paths); i++)
 		tree_put("4: ACTIVE\n", "/sys/class/infiniband/%s/state",
@@ -132,7 +132,7 @@ START_TEST(port_filters)
 		sres_names_add(&include, filters[_i].include);
 	if (filters[_i].exclude)
 		sres_names_add(&exclude, filters[_i].exclude);
-	sres_ib_list(tree_root(), &include, &exclude, &ports);
+	sres_ib_list(&include, &exclude, &ports);
 	sres_vec_for_each (port, &ports)
 		sres_names_add(&names, port->name);
 	assert_takes(sres_names_join(&names, " "), filters[_i].ports);
@@ -200,7 +200,7 @@ START_TEST(a_step_gets_the_rise)
 	sres_fabric_t fabric;
 
 	_set("500", "500", "10", "2");
-	sres_ib_list(tree_root(), &no_names, &no_names, &ports);
+	sres_ib_list(&no_names, &no_names, &ports);
 	sres_fabric_start(&fabric, &ports, SRES_IB_ALL);
 	_set("N/A (no PMA)", "20", "10", "2");
 	sres_fabric_sample(&fabric, SRES_IB_BYTES);

@@ -10,7 +10,7 @@
 static void _begin_beside(const char *schemata)
 {
 	prepare_world(ICE_LAKE, "");
-	world_add_group(world.root, "theirs", schemata);
+	world_add_group("theirs", schemata);
 	world_begin(&world);
 	world_configure(&world, "max_private_cache: fair");
 }
@@ -21,10 +21,9 @@ static void _assert_found(const step_t *step, const char *part)
 	sres_disturbances_t found = { 0 };
 	sres_live_steps_t steps = { 0 };
 
-	sres_live_steps_read(world.root, &steps, NULL);
-	sres_find_interference(world.root, &world.settings, &world.hardware,
-			       &steps, NULL);
-	sres_disturbances_read(world.root, step->real.name, &found);
+	sres_live_steps_read(&steps);
+	sres_find_interference(&world.settings, &world.hardware, &steps);
+	sres_disturbances_read(step->real.name, &found);
 	ck_assert_uint_eq(found.count, !!part);
 	if (part)
 		assert_contains(found.at->text, part);
@@ -146,15 +145,15 @@ START_TEST(a_step_that_joins_during_a_recovery_has_lost_nothing)
 
 	begin_world(ICE_LAKE, "");
 	step = START(1, .cpus = "0");
-	sres_live_steps_read(world.root, &steps, NULL);
+	sres_live_steps_read(&steps);
 
 	/* The table is from before its mkdir, and its task has started since.
 	 */
 	sres_replace(&steps.at->monitor, NULL);
 	tree_put("4242\n", "/step/cgroup.threads");
 	free(steps.at->record.cgroup);
-	steps.at->record.cgroup = sres_format("%s/step", world.root);
-	sres_host_open(&host, world.root, &hardware, NULL);
+	steps.at->record.cgroup = sres_format("/step");
+	sres_host_open(&host, &hardware);
 	ck_assert_int_eq(sres_host_load(&host), 0);
 	sres_move_back(&host, &steps);
 	sres_host_close(&host);

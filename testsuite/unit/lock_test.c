@@ -25,14 +25,14 @@ static void _take_lock(void)
 
 	/* Without a node's record, each holder would remove the lock's file. */
 	tree_put("", SRES_LEDGER_DIR "/nodes/n");
-	held = sres_lock_take(tree_root(), SRES_HOST_LOCK, NULL);
+	held = sres_lock_take(SRES_HOST_LOCK, NULL);
 	ck_assert_int_ge(held, 0);
 	ck_assert(!pipe(turns));
 }
 
 static void _release_lock(void)
 {
-	sres_lock_release(tree_root(), SRES_HOST_LOCK, held);
+	sres_lock_release(SRES_HOST_LOCK, held);
 }
 
 static void _await_state(pid_t pid, const char *state)
@@ -55,7 +55,7 @@ static pid_t _start_waiter(char letter, unsigned int seconds_to_hold)
 		sres_error_t err;
 
 		close(held);
-		if (sres_lock_take(tree_root(), SRES_HOST_LOCK, &err) < 0)
+		if (sres_lock_take(SRES_HOST_LOCK, &err) < 0)
 			_exit((err.code == ETIMEDOUT) ? GAVE_UP : 2);
 		sleep(seconds_to_hold);
 		_exit((write(turns[1], &letter, 1) == 1) ? 0 : 2);
@@ -88,7 +88,7 @@ START_TEST(waiters_get_the_lock_in_the_order_of_their_coming)
 
 	/* Nor does one pass them that comes while the lock is free. */
 	_release_lock();
-	held = sres_lock_take(tree_root(), SRES_HOST_LOCK, NULL);
+	held = sres_lock_take(SRES_HOST_LOCK, NULL);
 	ck_assert_int_eq(write(turns[1], "z", 1), 1);
 	_release_lock();
 	assert_takes(_letters_of_holders(), "abcdefz");
@@ -132,32 +132,37 @@ START_TEST(the_wall_clock_does_not_make_a_lock_stuck)
 
 	_take_lock();
 	ck_assert(!futimens(held, long_ago));
-	ck_assert(!sres_lock_seems_stuck(tree_root(), SRES_HOST_LOCK));
-	ck_assert_int_eq(sres_lock_is_stuck(tree_root(), SRES_HOST_LOCK), 1);
-	ck_assert(sres_lock_seems_stuck(tree_root(), SRES_HOST_LOCK));
+	ck_assert(!sres_lock_seems_stuck(SRES_HOST_LOCK));
+	ck_assert_int_eq(sres_lock_is_stuck(SRES_HOST_LOCK), 1);
+	ck_assert(sres_lock_seems_stuck(SRES_HOST_LOCK));
 	_release_lock();
-	ck_assert_int_eq(sres_lock_is_stuck(tree_root(), SRES_HOST_LOCK), 0);
+	ck_assert_int_eq(sres_lock_is_stuck(SRES_HOST_LOCK), 0);
 }
 END_TEST
 
 START_TEST(only_the_holder_is_reported)
 {
 	char *holder = sres_format("is held by process %d (", getpid());
-	sres_notices_t log = { 0 };
 
 	_take_lock();
 	_start_waiter('a', 0);
-	sres_lock_report_holder(tree_root(), SRES_HOST_LOCK, &log);
+	sres_lock_report_holder(SRES_HOST_LOCK);
 	_release_lock();
-	ck_assert_uint_eq(log.count, 1);
-	assert_contains(log.at[0].text, holder);
-	sres_notices_free(&log);
+	ck_assert_uint_eq(sres_log()->count, 1);
+	assert_contains(sres_log()->at[0].text, holder);
+
 	free(holder);
 }
 END_TEST
 
+static void _link_proc(void)
+{
+	tree_link("/proc", "/proc");
+}
+
 extern void add_tests(TCase *tests)
 {
+	tcase_add_checked_fixture(tests, _link_proc, NULL);
 	tcase_add_test(tests,
 		       waiters_get_the_lock_in_the_order_of_their_coming);
 	tcase_add_test(tests, a_stopped_waiter_holds_up_nobody);

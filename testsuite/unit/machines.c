@@ -226,6 +226,5 @@ extern void machine_read(sres_hardware_t *hardware)
 {
 	sres_error_t err = { 0 };
 
-	ck_assert_msg(!sres_hardware_read(tree_root(), hardware, &err), "%s",
-		      err.text);
+	ck_assert_msg(!sres_hardware_read(hardware, &err), "%s", err.text);
 }

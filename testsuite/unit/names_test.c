@@ -161,7 +161,7 @@ static json_object *_record(name_t name)
 	sres_settings_t settings = { .node = name.bytes };
 	sres_request_t request = { &settings, .job_id = 7, .step = "0" };
 	sres_grant_t grant = { 0 };
-	sres_meter_setup_t setup = { tree_root(), &hardware, .grant = &grant };
+	sres_meter_setup_t setup = { &hardware, .grant = &grant };
 	sres_record_facts_t facts = {
 		.request = &request,
 		.grant = &grant,
@@ -173,7 +173,7 @@ static json_object *_record(name_t name)
 		.partition = name.bytes,
 		.qos = name.bytes,
 	};
-	sres_meter_t *meter = sres_meter_start(&setup, NULL);
+	sres_meter_t *meter = sres_meter_start(&setup);
 	json_object *record;
 
 	sres_meter_stop(meter);
@@ -194,11 +194,9 @@ START_TEST(the_ledger_gives_back_every_byte)
 			.qos = name.bytes,
 		};
 
-		ck_assert(!sres_ledger_write(tree_root(),
-					     &sres_admission_records, "n.1",
+		ck_assert(!sres_ledger_write(&sres_admission_records, "n.1",
 					     &written, NULL, NULL));
-		ck_assert(!sres_ledger_read(tree_root(),
-					    &sres_admission_records, "n.1",
+		ck_assert(!sres_ledger_read(&sres_admission_records, "n.1",
 					    &read, NULL));
 		ck_assert_str_eq(read.job_option, name.bytes);
 		ck_assert_str_eq(read.qos, name.bytes);
@@ -223,7 +221,7 @@ static void _assert_logged(void *context, json_object *record)
 
 START_TEST(a_record_is_reported_logged_and_read)
 {
-	char *path = sres_format("%s/log", tree_root()), *log;
+	char *path = sres_path("/log"), *log;
 	sres_log_bad_lines_t bad_lines;
 	int records = 0;
 	FILE *file;
@@ -238,7 +236,7 @@ START_TEST(a_record_is_reported_logged_and_read)
 		json_object_put(record);
 		_free_name(name);
 	}
-	log = sres_file_read(NULL, "%s", path);
+	log = sres_file_read(NULL, "/log");
 	for (char *rest = log; rest;)
 		_assert_text(strsep(&rest, "\n"));
 
@@ -268,7 +266,7 @@ END_TEST
 
 START_TEST(the_learned_table_finds_every_name)
 {
-	char *path = sres_format("%s/table", tree_root());
+	char *path = sres_path("/table");
 	sres_learned_t written = { 0 }, read;
 	sres_names_t submitted = { 0 };
 
@@ -317,10 +315,10 @@ static void _assert_rule_matches(const char *name)
 
 	ck_assert_msg(config, "%s", yaml);
 	sres_config_resolve(config, "n", sres_equal, &settings, &rules);
-	ck_assert(!sres_ledger_write(tree_root(), &sres_rules_records, "n",
-				     &rules, NULL, NULL));
-	ck_assert(!sres_ledger_read(tree_root(), &sres_rules_records, "n",
-				    &published, NULL));
+	ck_assert(!sres_ledger_write(&sres_rules_records, "n", &rules, NULL,
+				     NULL));
+	ck_assert(
+		!sres_ledger_read(&sres_rules_records, "n", &published, NULL));
 	ck_assert(!sres_rules_choose(&published, &settings, &facts, NULL,
 				     &choice, NULL));
 	ck_assert_msg(choice.class, "%s", yaml);
@@ -365,7 +363,7 @@ static const char sacct[] =
 
 static void _put_slurm(void)
 {
-	char *path = sres_format("%s/bin:%s", tree_root(), getenv("PATH"));
+	char *path = sres_path("/bin:%s", getenv("PATH"));
 	char *end = sres_format("%jd", (intmax_t) time(NULL) - 60);
 
 	tree_put(sacct, "/bin/sacct");
@@ -417,7 +415,7 @@ START_TEST(the_commands_of_a_node_show_any_name)
 	setenv("NAME", name.bytes, 1);
 	setenv("LC_ALL", (_i % 2) ? "C" : "C.UTF-8", 1);
 	_assert_shows(tree_run(1, "$SRESCTRL history \"$NAME\" 2>&1"), name, 1);
-	path = sres_format("%s/%s", tree_root(), name.bytes);
+	path = sres_path("/%s", name.bytes);
 	record = _record(name);
 	ck_assert(!sres_log_append(path, record, NULL));
 	_assert_shows(tree_run(0, "$SRESCTRL history \"$NAME\" 2>&1"), name, 2);

@@ -58,7 +58,7 @@ static void _add_foreign_group(world_t *world)
 	char *schemata = sres_format("L3:1=%s\nL3CODE:1=%s\nL3DATA:1=%s", ways,
 				     ways, ways);
 
-	world_add_group(world->root, "COS1", schemata);
+	world_add_group("COS1", schemata);
 	free(schemata);
 	free(ways);
 }
@@ -72,7 +72,6 @@ START_TEST(promises_hold_after_every_operation)
 	ck_assert(!wanted || sres_parse_u64(wanted, 10, &seeds));
 	for (uint64_t seed = 0; seed < seeds; seed++) {
 		world_t world = {
-			.root = tree_root(),
 			.random = (seed * MACHINE_COUNT) + _i,
 			.mishaps = (seed % 3) ? 8 : 0,
 		};
@@ -83,8 +82,7 @@ START_TEST(promises_hold_after_every_operation)
 		else
 			_vary_machine(&world, _i);
 		/* An administrator may have narrowed the root. */
-		world_add_group(world.root, "",
-				(seed % 4 == 1) ? "L3:1=7fc\nMB:1=80" : "");
+		world_add_group("", (seed % 4 == 1) ? "L3:1=7fc\nMB:1=80" : "");
 		if (seed % 2)
 			_add_foreign_group(&world);
 		world_begin(&world);

@@ -428,7 +428,7 @@ START_TEST(others_hold_every_id)
 	for (int i = 1; i <= 14; i++) {
 		char *name = sres_format("COS%d", i);
 
-		world_add_group(world.root, name, "");
+		world_add_group(name, "");
 		free(name);
 	}
 	world_begin(&world);

@@ -67,7 +67,7 @@ START_TEST(padding_gaps_and_unknown_lines)
 	ck_assert_uint_eq(sres_hardware_l3(&hardware)->domains.at[0].bytes,
 			  12 << 20);
 
-	ck_assert(!sres_fs_read_groups(tree_root(), &hardware, &groups, NULL));
+	ck_assert(!sres_fs_read_groups(&hardware, &groups, NULL));
 	ck_assert_uint_eq(groups.count, 2);
 	assert_takes(sres_schemata_format(&hardware, groups.at[0].values),
 		     "MB:0=40;1=100\nMB_HLIM:0=1;1=0\nL3:0=ff;1=fff\n");
@@ -156,7 +156,7 @@ START_TEST(finding_the_mount)
 
 	tree_put(text, "/proc/self/mountinfo");
 	tree_put("nodev\tproc\nnodev\tresctrl\n", "/proc/filesystems");
-	rc = sres_mount_probe(tree_root(), &mount, &err);
+	rc = sres_mount_probe(&mount, &err);
 	ck_assert_int_eq(rc, mounts[_i].error ? -1 : 0);
 	if (rc)
 		assert_contains(err.text, mounts[_i].error);

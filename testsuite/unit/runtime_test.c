@@ -7,6 +7,7 @@
 #include "src/resctrl/state/ledger.h"
 #include "src/resctrl/state/records.h"
 #include "src/resctrl/state/recovery.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/world_assert.h"
 
 #define CONFIG \
@@ -19,7 +20,7 @@
 
 static int _take_lock(void)
 {
-	int lock = sres_lock_take(world.root, SRES_HOST_LOCK, NULL);
+	int lock = sres_lock_take(SRES_HOST_LOCK, NULL);
 
 	ck_assert_int_ge(lock, 0);
 	return lock;
@@ -27,7 +28,7 @@ static int _take_lock(void)
 
 static bool _logged(const char *part)
 {
-	sres_vec_for_each (notice, &world.log)
+	sres_vec_for_each (notice, sres_log())
 		if (strstr(notice->text, part))
 			return true;
 	return false;
@@ -95,7 +96,7 @@ START_TEST(joining_and_leaving_need_no_lock)
 	world_end(&world, step);
 	ck_assert(!_waited_for_lock());
 
-	sres_lock_release(world.root, SRES_HOST_LOCK, lock);
+	sres_lock_release(SRES_HOST_LOCK, lock);
 	world_finish(&world);
 }
 END_TEST
@@ -112,14 +113,14 @@ START_TEST(a_step_that_joins_as_its_job_ends_is_admitted_anew)
 	sres_bitset_add(&request.job_cpus, 0);
 	request.step_cpus = request.job_cpus;
 	first = START(1, .cpus = "0", .job_option = RESERVE);
-	sres_step_prepare(&late, world.root, WORLD_NODE, 1, "late");
+	sres_step_prepare(&late, WORLD_NODE, 1, "late");
 	world_end(&world, first);
 
 	/* Another job gets the group's name, with other limits. */
 	START(2, .cpus = "1", .option = "max_cache=1way");
-	sres_step_begin(&late, &request, NULL);
+	sres_step_begin(&late, &request);
 	assert_group(late.grant.control, "L3:0=7;");
-	sres_step_end(&late, NULL);
+	sres_step_end(&late);
 	sres_bitset_free(&request.job_cpus);
 	world_finish(&world);
 }
@@ -132,7 +133,7 @@ START_TEST(recovery_sees_a_step_that_joined_after_it_listed_the_steps)
 
 	begin_world(ICE_LAKE, CONFIG);
 	START(1, .cpus = "0", .job_option = RESERVE);
-	sres_host_open(&host, world.root, &world.hardware, NULL);
+	sres_host_open(&host, &world.hardware);
 	/* The second round is the retry after the kernel refused a change. */
 	for (int round = 0; round < 2; round++) {
 		ck_assert(!sres_host_load(&host));
@@ -151,7 +152,7 @@ START_TEST(no_step_joins_a_remade_group_that_lacks_its_limits)
 
 	begin_world(ICE_LAKE, CONFIG);
 	START(1, "extern", "0", .class = "slow", .idle = true);
-	group = sres_group_path(world.root, STANDING, NULL);
+	group = sres_group_path(STANDING, NULL);
 	ck_assert(!sres_fs_remove(group, NULL));
 	free(group);
 
@@ -228,7 +229,7 @@ START_TEST(past_a_stuck_lock_a_step_runs_in_a_group_that_is_there)
 	ck_assert_int_eq(!!step->real.monitor, _i < 2);
 	world_end(&world, step);
 	ck_assert(!_waited_for_lock());
-	sres_lock_release(world.root, SRES_HOST_LOCK, lock);
+	sres_lock_release(SRES_HOST_LOCK, lock);
 	world_finish(&world);
 }
 END_TEST
@@ -243,7 +244,7 @@ START_TEST(past_a_stuck_lock_an_ending_step_leaves_its_claims_to_recovery)
 	lock = _take_lock();
 	world_end(&world, step);
 	ck_assert(_logged("to slurmd's recovery"));
-	sres_lock_release(world.root, SRES_HOST_LOCK, lock);
+	sres_lock_release(SRES_HOST_LOCK, lock);
 
 	assert_group("", "L3:0=ff8;");
 	world_recover(&world);
@@ -257,8 +258,8 @@ static bool _recovery_is_due(char **seen)
 	sres_live_steps_t steps = { 0 };
 	bool due;
 
-	sres_live_steps_read(world.root, &steps, NULL);
-	due = sres_recovery_is_due(world.root, &steps, seen);
+	sres_live_steps_read(&steps);
+	due = sres_recovery_is_due(&steps, seen);
 	sres_live_steps_free(&steps);
 	return due;
 }
@@ -294,8 +295,8 @@ START_TEST(recovery_ends_a_job_whose_last_step_died_while_leaving)
 	begin_world(ICE_LAKE, CONFIG);
 	step = START(1, .cpus = "0", .job_option = RESERVE);
 	_recovery_is_due(&seen);
-	rmdir(step->real.monitor);
-	sres_ledger_remove(world.root, &sres_step_records, step->real.name);
+	sres_dir_remove("%s", step->real.monitor);
+	sres_ledger_remove(&sres_step_records, step->real.name);
 	world_kill(&world, step);
 	ck_assert(_recovery_is_due(&seen));
 	world_recover(&world);
@@ -312,12 +313,11 @@ START_TEST(a_step_has_no_disturbance_of_its_killed_namesake)
 
 	begin_world(ICE_LAKE, CONFIG);
 	step = START(1, "batch", "0", .class = "slow");
-	sres_disturbance_note(world.root, step->real.name, SRES_GOT_GROUP_LOST,
-			      NULL, NULL, NULL);
+	sres_disturbance_note(step->real.name, SRES_GOT_GROUP_LOST, NULL, NULL);
 	world_kill(&world, step);
 	step = START(1, "batch", "0", .class = "slow");
 	ck_assert(step->running);
-	sres_disturbances_read(world.root, step->real.name, &found);
+	sres_disturbances_read(step->real.name, &found);
 	ck_assert_uint_eq(found.count, 0);
 	world_finish(&world);
 }

@@ -6,6 +6,7 @@
 #include "src/resctrl/schedule/demand.h"
 #include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/schedule/learned.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 
 static const struct {
@@ -57,7 +58,7 @@ START_TEST(a_learned_table_keeps_any_name)
 					{ 7, "a\n`|\x1b", 4, 200 },
 					{ 0, "z", 5, 300 } };
 	sres_learned_t table = { needs, SRES_COUNT(needs) };
-	char *path = sres_format("%s/table", tree_root());
+	char *path = sres_path("/table");
 
 	ck_assert_int_eq(sres_learned_write(path, &table, geteuid(), NULL), 0);
 	ck_assert_int_eq(sres_learned_read(path, &table, NULL), 0);
@@ -88,7 +89,7 @@ static const char *const damaged[] = {
 
 START_TEST(a_damaged_table_has_no_needs)
 {
-	char *path = sres_format("%s/table", tree_root());
+	char *path = sres_path("/table");
 	sres_learned_t table;
 	sres_error_t err;
 
@@ -107,7 +108,7 @@ static const char *const saved[] = {
 
 START_TEST(a_table_reads_the_same_however_it_was_saved)
 {
-	char *path = sres_format("%s/table", tree_root());
+	char *path = sres_path("/table");
 	sres_learned_t table;
 
 	tree_put(saved[_i], "/table");

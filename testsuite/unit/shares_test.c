@@ -96,8 +96,8 @@ START_TEST(fair_goes_by_the_cpus_that_slurm_can_give)
 	const step_t *step;
 
 	machine_write_variant(ICE_LAKE, (variant_t) { .smt = true });
-	world = (world_t) { .root = tree_root() };
-	world_add_group(world.root, "", "");
+	world = (world_t) { 0 };
+	world_add_group("", "");
 	sres_bitset_parse(&world.cpus, shares[_i].slurms_cpus, NULL);
 	world_begin(&world);
 	world_configure(&world, "max_private_cache: fair\n" FAIR_CLASS);
@@ -196,7 +196,7 @@ START_TEST(without_its_cpus_a_job_does_not_get_the_share_of_another)
 	step = START(1, .cpus = "0", .class = "a");
 	assert_group(START(2, .cpus = "4-7", .class = "a")->real.grant.control,
 		     "L3:0=300;1=fff");
-	sres_host_open(&host, world.root, &hardware, NULL);
+	sres_host_open(&host, &hardware);
 	ck_assert_int_eq(sres_host_load(&host), 0);
 	sres_bitset_parse(&online, "1-7", NULL);
 	sres_bitset_and(&hardware.cpus, &online);

@@ -113,10 +113,10 @@ START_TEST(the_best_run_is_reservable)
 {
 	machine_write_variant(ICE_LAKE,
 			      (variant_t) { .io_ways = runs[_i].io_ways });
-	world = (world_t) { .root = tree_root() };
-	world_add_group(world.root, "", "");
+	world = (world_t) { 0 };
+	world_add_group("", "");
 	if (runs[_i].foreign)
-		world_add_group(world.root, "theirs", runs[_i].foreign);
+		world_add_group("theirs", runs[_i].foreign);
 	world_begin(&world);
 	world_configure(&world, CONFIG);
 	ck_assert_uint_eq(

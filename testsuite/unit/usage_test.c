@@ -31,7 +31,7 @@ static void _setup(void)
 	sres_names_add(&hardware.events, "llc_occupancy");
 	sres_names_add(&hardware.events, "mbm_total_bytes");
 	sres_names_add(&hardware.events, "mbm_local_bytes");
-	directory = sres_format("%s" GROUP, tree_root());
+	directory = sres_strdup(GROUP);
 }
 
 static void _teardown(void)
@@ -155,8 +155,7 @@ static json_object *_record(const char *group, char *class)
 			       .control = "g",
 			       .values = values,
 			       .enforced = true };
-	sres_meter_setup_t setup = { .root = tree_root(),
-				     .hardware = &hardware,
+	sres_meter_setup_t setup = { .hardware = &hardware,
 				     .grant = &grant,
 				     .directory = group,
 				     .watch_limits = true,
@@ -174,7 +173,7 @@ static json_object *_record(const char *group, char *class)
 	_set(16, "0", "0", "0");
 	tree_put("L3:0=03;16=ff\n", GROUP "/schemata");
 	tree_put("L3:0=fc;16=ff\n", "/sys/fs/resctrl/schemata");
-	meter = sres_meter_start(&setup, NULL);
+	meter = sres_meter_start(&setup);
 	_set(0, "4096", "3072", "3145728");
 	tree_put("L3:0=ff;16=0f\n", GROUP "/schemata");
 	tree_put("L3:0=ff;16=ff\n", "/sys/fs/resctrl/schemata");

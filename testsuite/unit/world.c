@@ -38,7 +38,7 @@ static void _begin_move(world_t *world, const step_t *step)
 	world->moving_job = step ? step->real.id.job : 0;
 	if (step)
 		sres_bitset_or(&world->moving_cpus, &step->job_cpus);
-	sres_notices_free(&world->log);
+	sres_notices_free(sres_log());
 }
 
 static void _end_move(world_t *world)
@@ -84,8 +84,7 @@ static void _recover(world_t *world, bool new_settings)
 	int before, mishaps = world->mishaps;
 
 	_begin_move(world, NULL);
-	if (sres_recover(world->root, &world->settings, new_settings,
-			 &world->log)) {
+	if (sres_recover(&world->settings, new_settings)) {
 		_end_move(world);
 		return;
 	}
@@ -95,7 +94,7 @@ static void _recover(world_t *world, bool new_settings)
 
 	before = world->operations;
 	world->mishaps = 0;
-	sres_recover(world->root, &world->settings, false, NULL);
+	sres_recover(&world->settings, false);
 	world->mishaps = mishaps;
 	if (world->operations != before)
 		world_fail("a second recovery had more to do");
@@ -122,8 +121,8 @@ extern void world_configure(world_t *world, const char *yaml)
 	sres_bitset_or(&world->settings.cpus, &world->cpus);
 
 	published.settings = world->settings;
-	if (sres_ledger_write(world->root, &sres_published_records, WORLD_NODE,
-			      &published, NULL, &err))
+	if (sres_ledger_write(&sres_published_records, WORLD_NODE, &published,
+			      NULL, &err))
 		world_fail("%s", err.text);
 	world->unsettled = true;
 	_recover(world, true);
@@ -134,10 +133,9 @@ extern void world_begin(world_t *world)
 	sres_error_t err;
 
 	current_world = world;
-	if (sres_dir_make(0755, &err, "%s/run", world->root) ||
-	    sres_hardware_read(world->root, &world->hardware, &err) ||
-	    sres_fs_read_groups(world->root, &world->hardware, &world->original,
-				&err))
+	if (sres_dir_make(0755, &err, "/run") ||
+	    sres_hardware_read(&world->hardware, &err) ||
+	    sres_fs_read_groups(&world->hardware, &world->original, &err))
 		world_fail("%s", err.text);
 	if (sres_bitset_empty(&world->cpus))
 		sres_bitset_or(&world->cpus, &world->hardware.cpus);
@@ -155,8 +153,7 @@ static sres_option_t _option(const char *text)
 	return option;
 }
 
-static void _begin(world_t *world, step_t *step, const spec_t *spec,
-		   const char *name)
+static void _begin(step_t *step, const spec_t *spec, const char *name)
 {
 	sres_option_t job = _option(spec->job_option),
 		      own = _option(spec->option);
@@ -171,12 +168,11 @@ static void _begin(world_t *world, step_t *step, const spec_t *spec,
 	};
 	const char *chosen = sres_option_to_request(&job, &own, &request);
 
-	sres_step_prepare(&step->real, world->root, WORLD_NODE, spec->job,
-			  name);
+	sres_step_prepare(&step->real, WORLD_NODE, spec->job, name);
 	request.class = sres_settings_class(&step->real.node.settings,
 					    *chosen ? chosen : spec->class);
 	request.class_chosen &= !!request.class;
-	sres_step_begin(&step->real, &request, &world->log);
+	sres_step_begin(&step->real, &request);
 	step->running = step->real.grant.may_start && !spec->idle;
 }
 
@@ -195,7 +191,7 @@ extern step_t *world_start(world_t *world, spec_t spec)
 
 	_begin_move(world, step);
 	if (!_was_killed(world))
-		_begin(world, step, &spec, name);
+		_begin(step, &spec, name);
 	_end_of_child(world);
 	*sres_vec_push(&world->steps) = step;
 	_end_move(world);
@@ -210,7 +206,7 @@ extern step_t *world_start(world_t *world, spec_t spec)
 extern void world_adopt(world_t *world, step_t *step, spec_t spec)
 {
 	_begin_move(world, step);
-	_begin(world, step, &spec, SRES_STEP_EXTERN);
+	_begin(step, &spec, SRES_STEP_EXTERN);
 	_end_move(world);
 }
 
@@ -221,9 +217,9 @@ static void _end(world_t *world, step_t *step, bool killed)
 			sres_vec_remove(&world->steps, i);
 
 	_begin_move(world, step);
-	if (step->real.root && (killed || _was_killed(world)))
+	if (step->real.name && (killed || _was_killed(world)))
 		sres_close(&step->real.record_fd);
-	sres_step_end(&step->real, &world->log);
+	sres_step_end(&step->real);
 	_end_of_child(world);
 	_end_move(world);
 
@@ -243,12 +239,11 @@ extern void world_kill(world_t *world, step_t *step)
 	_end(world, step, true);
 }
 
-static void _check_none_left(const world_t *world,
-			     const sres_record_kind_t *kind)
+static void _check_none_left(const sres_record_kind_t *kind)
 {
 	sres_names_t names = { 0 };
 
-	sres_ledger_list(world->root, kind, &names, NULL);
+	sres_ledger_list(kind, &names, NULL);
 	if (names.count)
 		world_fail("%s/%s is left", kind->directory, names.at[0]);
 	sres_names_free(&names);
@@ -258,7 +253,7 @@ static void _check_none_left(const world_t *world,
 static void _let_throttles_open(world_t *world)
 {
 	sres_vec_for_each (group, &world->groups) {
-		char *path = sres_group_path(world->root, group->name, NULL);
+		char *path = sres_path(SRES_MOUNT_POINT "/%s", group->name);
 
 		utime(path, NULL);
 		free(path);
@@ -278,10 +273,10 @@ extern void world_finish(world_t *world)
 	/* Unless something went wrong, the steps clean up by themselves. */
 	if (world->unsettled)
 		world_recover(world);
-	_check_none_left(world, &sres_job_records);
-	_check_none_left(world, &sres_admission_records);
-	_check_none_left(world, &sres_step_records);
-	_check_none_left(world, &sres_saved_root_records);
+	_check_none_left(&sres_job_records);
+	_check_none_left(&sres_admission_records);
+	_check_none_left(&sres_step_records);
+	_check_none_left(&sres_saved_root_records);
 
 	world_configure(world, "");
 	_let_throttles_open(world);
@@ -299,6 +294,6 @@ extern void world_finish(world_t *world)
 	sres_settings_free(&world->settings);
 	sres_hardware_free(&world->hardware);
 	sres_names_free(&world->served);
-	sres_notices_free(&world->log);
+	sres_notices_free(sres_log());
 	current_world = NULL;
 }

@@ -8,10 +8,10 @@
 #include "src/resctrl/state/step.h"
 
 /*
- * The ledger lies under the world's root. So does the kernel: a fixture tree in
- * the unit tests, and a link to the real one on the test bed. Programs that use
- * this are linked with WORLD_WRAPS, which sends changes of groups through
- * world_kernel.c.
+ * The ledger lies under the process's prefix. So does the kernel: a fixture
+ * tree in the unit tests, and a link to the real one on the test bed. Programs
+ * that use this are linked with WORLD_WRAPS, which sends changes of groups
+ * through world_kernel.c.
  */
 
 #define WORLD_NODE "n"
@@ -40,7 +40,6 @@ typedef struct {
 } step_t;
 
 typedef struct {
-	const char *root;
 	bool real_kernel;
 	sres_hardware_t hardware;
 	sres_bitset_t
@@ -52,7 +51,6 @@ typedef struct {
 	int next_step;
 	uint32_t moving_job; /* whose step begins or ends; 0 in a recovery */
 	sres_bitset_t moving_cpus; /* that job's, until the move is through */
-	sres_notices_t log; /* of the last move */
 
 	/* The kernel may lag behind the ledger, until a recovery succeeds. */
 	bool unsettled;
@@ -118,8 +116,7 @@ extern void world_read_groups(world_t *world);
 extern void world_note_claims(world_t *world);
 
 /* Makes a group in the fixture tree, or with "" sets the root's values. */
-extern void world_add_group(const char *root, const char *name,
-			    const char *schemata);
+extern void world_add_group(const char *name, const char *schemata);
 
 /* In world_scenario.c: random starts, ends and changes. Returns the starts. */
 extern int world_play(world_t *world, int moves);

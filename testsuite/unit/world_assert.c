@@ -10,8 +10,8 @@ world_t world;
 extern void prepare_world(machine_t machine, const char *root)
 {
 	machine_write(machine);
-	world = (world_t) { .root = tree_root() };
-	world_add_group(world.root, "", root);
+	world = (world_t) { 0 };
+	world_add_group("", root);
 }
 
 extern void begin_world(machine_t machine, const char *yaml)
@@ -58,7 +58,7 @@ extern size_t claims_of(uint32_t job_id)
 	sres_job_t job = { 0 };
 	size_t count;
 
-	sres_ledger_read(world.root, &sres_job_records, name, &job, NULL);
+	sres_ledger_read(&sres_job_records, name, &job, NULL);
 	count = job.claims.count;
 	sres_fields_free(sres_job_fields, &job);
 	free(name);

@@ -29,8 +29,7 @@ extern void world_read_groups(world_t *world)
 	sres_error_t err;
 
 	sres_groups_free(&world->groups);
-	if (sres_fs_read_groups(world->root, &world->hardware, &world->groups,
-				&err))
+	if (sres_fs_read_groups(&world->hardware, &world->groups, &err))
 		world_fail("%s", err.text);
 }
 
@@ -49,12 +48,11 @@ extern void world_note_claims(world_t *world)
 		*sres_vec_push(&names) =
 			sres_job_name(WORLD_NODE, world->moving_job);
 	else
-		sres_ledger_list(world->root, &sres_job_records, &names, NULL);
+		sres_ledger_list(&sres_job_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
 		sres_job_t job = { 0 };
 
-		sres_ledger_read(world->root, &sres_job_records, *name, &job,
-				 NULL);
+		sres_ledger_read(&sres_job_records, *name, &job, NULL);
 		sres_vec_for_each (claim, &job.claims) {
 			const char *class =
 				sres_job_class_claim(&job, claim)->class.name;
@@ -85,6 +83,7 @@ static void _model_write(const sres_hardware_t *hardware, const char *group,
 {
 	char *text = sres_file_read(NULL, "%s/schemata", group);
 	uint64_t *all = sres_schemata_new(hardware);
+	char *path = sres_path("%s", group);
 	struct stat before = { 0 };
 	sres_error_t err;
 
@@ -110,14 +109,15 @@ static void _model_write(const sres_hardware_t *hardware, const char *group,
 	free(text);
 	text = sres_schemata_format(hardware, all);
 	/* The kernel leaves the directory's time alone. */
-	stat(group, &before);
+	stat(path, &before);
 	_must(sres_file_replace(text, strlen(text), 0644, &err, "%s/schemata",
 				group),
 	      &err);
-	utimensat(AT_FDCWD, group,
+	utimensat(AT_FDCWD, path,
 		  (struct timespec[]) { before.st_atim, before.st_mtim }, 0);
 	free(text);
 	free(all);
+	free(path);
 }
 
 static void _model_create(const sres_hardware_t *hardware, const char *group,
@@ -131,15 +131,14 @@ static void _model_create(const sres_hardware_t *hardware, const char *group,
 	_model_write(hardware, group, values);
 }
 
-extern void world_add_group(const char *root, const char *name,
-			    const char *schemata)
+extern void world_add_group(const char *name, const char *schemata)
 {
-	char *group = sres_group_path(root, name, NULL);
+	char *group = sres_group_path(name, NULL);
 	sres_hardware_t hardware;
 	sres_error_t err;
 	uint64_t *values;
 
-	_must(sres_hardware_read(root, &hardware, &err), &err);
+	_must(sres_hardware_read(&hardware, &err), &err);
 	values = sres_schemata_new(&hardware);
 	sres_schemata_read(&hardware, schemata, values);
 	_model_create(&hardware, group, values);
@@ -155,6 +154,15 @@ static int _remove_entry(const char *path, const struct stat *status, int type,
 	(void) type;
 	(void) walk;
 	return remove(path);
+}
+
+static void _model_remove(const char *group)
+{
+	char *path = sres_path("%s", group);
+
+	if (nftw(path, _remove_entry, 4, FTW_DEPTH))
+		world_fail("cannot remove %s", path);
+	free(path);
 }
 
 static bool _is_monitor(const char *group)
@@ -233,8 +241,8 @@ extern int __wrap_sres_fs_remove(const char *group, sres_error_t *err)
 		return -1;
 	if (world->real_kernel)
 		_must(__real_sres_fs_remove(group, &own), &own);
-	else if (nftw(group, _remove_entry, 4, FTW_DEPTH))
-		world_fail("cannot remove %s", group);
+	else
+		_model_remove(group);
 	return _after(world);
 }
 

@@ -154,8 +154,7 @@ extern void world_check_settled(world_t *world)
 {
 	const sres_resource_t *l3;
 	/* Without the lock, which a test may hold. */
-	sres_host_t host = { .root = world->root,
-			     .hardware = &world->hardware,
+	sres_host_t host = { .hardware = &world->hardware,
 			     .lock = -1,
 			     .forced = true };
 

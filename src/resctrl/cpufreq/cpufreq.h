@@ -14,7 +14,7 @@
 /* The host's cpufreq policies, as slurmd publishes them for its steps. */
 
 /* Writes the record, unless it is current. */
-extern void sres_cpufreq_publish(const char *root);
+extern void sres_cpufreq_publish(void);
 
 /* A cpufreq policy in the ledger: its original settings and its holders. */
 
@@ -88,7 +88,6 @@ typedef struct {
 
 /* The caller sets the members in the first part, and zeroes the rest. */
 typedef struct {
-	const char *root;
 	bool flush_first; /* the settings may have been written just now */
 	char *step; /* the name of its record, which must be in the ledger */
 	uint32_t job_id;
@@ -105,8 +104,7 @@ typedef struct {
 extern const sres_record_kind_t sres_frequency_holder_records;
 
 /* Finds those of the CPUs that another job of the step's node has set. */
-extern void sres_frequency_held_by_others(const char *root,
-					  const sres_step_id_t *own,
+extern void sres_frequency_held_by_others(const sres_step_id_t *own,
 					  const sres_bitset_t *cpus,
 					  sres_bitset_t *held);
 
@@ -128,15 +126,13 @@ extern void sres_frequency_apply(sres_frequency_t *frequency);
 extern void sres_frequency_repair(sres_frequency_t *frequency);
 
 /* Hands each policy to its next holder, or puts its original settings back. */
-extern void sres_frequency_release(sres_frequency_t *frequency,
-				   sres_notices_t *log);
+extern void sres_frequency_release(sres_frequency_t *frequency);
 
 /*
  * Does the same for holders whose steps have left the ledger. Unless
  * every_record is set, it takes the lock only if there are some.
  */
-extern void sres_frequency_sweep(const char *root, bool every_record,
-				 sres_notices_t *log);
+extern void sres_frequency_sweep(bool every_record);
 
 extern void sres_frequency_free(sres_frequency_t *frequency);
 
@@ -164,7 +160,6 @@ extern json_object *sres_frequency_given(const sres_frequency_t *frequency);
 
 /* The caller sets root and cpus, and zeroes the rest. */
 typedef struct {
-	const char *root;
 	const sres_bitset_t *cpus; /* NULL reads nothing */
 	uint64_t samples; /* one for each CPU and moment */
 	uint64_t sum_khz;

@@ -33,11 +33,11 @@ static const sres_record_kind_t published_records = {
 };
 
 /* If the record is missing or out of date, this leaves just the new stamp. */
-static bool _read_current(const char *root, published_t *record)
+static bool _read_current(published_t *record)
 {
-	char *stamp = sres_cpufreq_stamp(root);
-	bool current = !sres_ledger_read(root, &published_records,
-					 PUBLISHED_POLICIES, record, NULL) &&
+	char *stamp = sres_cpufreq_stamp();
+	bool current = !sres_ledger_read(&published_records, PUBLISHED_POLICIES,
+					 record, NULL) &&
 		       sres_equal(record->stamp, stamp);
 
 	if (!current)
@@ -47,16 +47,16 @@ static bool _read_current(const char *root, published_t *record)
 	return current;
 }
 
-extern void sres_cpufreq_publish(const char *root)
+extern void sres_cpufreq_publish(void)
 {
 	sres_bitset_t cpus = { 0 };
 	published_t record = { 0 };
 
-	if (!_read_current(root, &record)) {
+	if (!_read_current(&record)) {
 		sres_file_read_bitset(&cpus, NULL,
-				      "%s/sys/devices/system/cpu/online", root);
-		sres_cpufreq_find(root, &cpus, &record.policies);
-		sres_ledger_write(root, &published_records, PUBLISHED_POLICIES,
+				      "/sys/devices/system/cpu/online");
+		sres_cpufreq_find(&cpus, &record.policies);
+		sres_ledger_write(&published_records, PUBLISHED_POLICIES,
 				  &record, NULL, NULL);
 	}
 	sres_fields_free(published_fields, &record);
@@ -64,13 +64,13 @@ extern void sres_cpufreq_publish(const char *root)
 }
 
 /* As sres_cpufreq_find(), but from the record if that is current. */
-static void _cpufreq_find_published(const char *root, const sres_bitset_t *cpus,
+static void _cpufreq_find_published(const sres_bitset_t *cpus,
 				    sres_cpufreq_policies_t *policies)
 {
 	published_t record = { 0 };
 
-	if (!_read_current(root, &record))
-		sres_cpufreq_find(root, cpus, policies);
+	if (!_read_current(&record))
+		sres_cpufreq_find(cpus, policies);
 	sres_vec_for_each (policy, &record.policies) {
 		if (!sres_bitset_overlap(&policy->cpus, cpus))
 			continue;
@@ -246,15 +246,13 @@ const sres_record_kind_t sres_frequency_holder_records = {
 
 extern int sres_frequency_lock(sres_frequency_t *frequency, sres_error_t *err)
 {
-	frequency->lock =
-		sres_lock_take(frequency->root, SRES_FREQUENCY_LOCK, err);
+	frequency->lock = sres_lock_take(SRES_FREQUENCY_LOCK, err);
 	return (frequency->lock < 0) ? -1 : 0;
 }
 
 extern void sres_frequency_unlock(sres_frequency_t *frequency)
 {
-	sres_lock_release(frequency->root, SRES_FREQUENCY_LOCK,
-			  frequency->lock);
+	sres_lock_release(SRES_FREQUENCY_LOCK, frequency->lock);
 }
 
 static sres_word_t _name(int policy)
@@ -270,31 +268,29 @@ static int _load(const sres_cpufreq_files_t *files,
 		 sres_frequency_record_t *record, sres_error_t *err)
 {
 	*record = (sres_frequency_record_t) { 0 };
-	return sres_ledger_read(files->root, &sres_frequency_records,
-				_name(files->id).text, record, err);
+	return sres_ledger_read(&sres_frequency_records, _name(files->id).text,
+				record, err);
 }
 
 static int _save(const sres_cpufreq_files_t *files,
 		 const sres_frequency_record_t *record, sres_error_t *err)
 {
-	return sres_ledger_write(files->root, &sres_frequency_records,
-				 _name(files->id).text, record, NULL, err);
+	return sres_ledger_write(&sres_frequency_records, _name(files->id).text,
+				 record, NULL, err);
 }
 
-static bool _has_ended(const char *root, const char *step)
+static bool _has_ended(const char *step)
 {
-	return !sres_ledger_has(root, &sres_step_records, step) &&
-	       (errno == ENOENT);
+	return !sres_ledger_has(&sres_step_records, step) && (errno == ENOENT);
 }
 
 /* Returns whether there were any. */
-static bool _drop_ended_holders(const char *root,
-				sres_frequency_record_t *record)
+static bool _drop_ended_holders(sres_frequency_record_t *record)
 {
 	size_t before = record->holders.count;
 
 	for (size_t i = before; i-- > 0;)
-		if (_has_ended(root, record->holders.at[i].step))
+		if (_has_ended(record->holders.at[i].step))
 			sres_frequency_remove_holder(
 				record, record->holders.at[i].step);
 	return record->holders.count != before;
@@ -357,7 +353,7 @@ static int _hold(const sres_frequency_t *frequency,
 	    ((err->code != ENOENT) ||
 	     _read_original(&outcome->files, policy, &record, err)))
 		return -1;
-	_drop_ended_holders(frequency->root, &record);
+	_drop_ended_holders(&record);
 
 	holder.wanted = sres_frequency_resolve(
 		&record, policy, &frequency->spec, &outcome->mismatch);
@@ -426,8 +422,7 @@ extern void sres_frequency_repair(sres_frequency_t *frequency)
  * record, and writes the settings that remain. It fails if that is worth
  * another try, as when the policy's CPUs are offline.
  */
-static int _release(sres_cpufreq_files_t *files, const char *step,
-		    sres_notices_t *log)
+static int _release(sres_cpufreq_files_t *files, const char *step)
 {
 	const sres_frequency_holder_t *deciding;
 	sres_frequency_record_t record;
@@ -437,13 +432,13 @@ static int _release(sres_cpufreq_files_t *files, const char *step,
 
 	if (_load(files, &record, &err)) {
 		if (err.code != ENOENT)
-			sres_notice(log, SRES_NOTICE_WARNING,
-				    "leaving the frequency of CPU %d alone: %s",
-				    files->id, err.text);
+			sres_warning(
+				"leaving the frequency of CPU %d alone: %s",
+				files->id, err.text);
 		return 0;
 	}
 	left = sres_frequency_remove_holder(&record, step);
-	left |= _drop_ended_holders(files->root, &record);
+	left |= _drop_ended_holders(&record);
 	deciding = sres_frequency_deciding_holder(&record);
 	if (deciding && !left && !record.restore_failed)
 		goto done;
@@ -452,11 +447,10 @@ static int _release(sres_cpufreq_files_t *files, const char *step,
 	rc = sres_cpufreq_set(
 		files, deciding ? &deciding->wanted : &record.original, &err);
 	if (rc && !record.restore_failed)
-		sres_notice(log, SRES_NOTICE_WARNING,
-			    "cannot put back the frequency of CPU %d yet: %s",
-			    files->id, err.text);
+		sres_warning("cannot put back the frequency of CPU %d yet: %s",
+			     files->id, err.text);
 	if (!rc && !deciding) {
-		sres_ledger_remove(files->root, &sres_frequency_records,
+		sres_ledger_remove(&sres_frequency_records,
 				   _name(files->id).text);
 	} else if (left || (record.restore_failed != !!rc)) {
 		record.restore_failed = rc;
@@ -467,21 +461,20 @@ done:
 	return rc;
 }
 
-static int _release_everywhere(const char *root, const char *step,
-			       sres_notices_t *log)
+static int _release_everywhere(const char *step)
 {
 	sres_names_t names = { 0 };
-	int rc = sres_ledger_list(root, &sres_frequency_records, &names, NULL);
+	int rc = sres_ledger_list(&sres_frequency_records, &names, NULL);
 
 	sres_vec_for_each (name, &names) {
-		sres_cpufreq_files_t files = { .root = root };
+		sres_cpufreq_files_t files = { 0 };
 		uint64_t id;
 
 		if (!sres_parse_u64(*name, 10, &id) ||
 		    (id >= SRES_BITSET_LIMIT))
 			continue;
 		files.id = (int) id;
-		rc |= _release(&files, step, log);
+		rc |= _release(&files, step);
 		sres_cpufreq_close(&files);
 	}
 	sres_names_free(&names);
@@ -498,20 +491,19 @@ static bool _is_other_job(const sres_step_id_t *own, const char *step)
 	return other;
 }
 
-static void _add_held_cpus(const char *root, const char *policy,
-			   const sres_step_id_t *own, sres_bitset_t *cpus)
+static void _add_held_cpus(const char *policy, const sres_step_id_t *own,
+			   sres_bitset_t *cpus)
 {
 	sres_frequency_record_t record = { 0 };
 
-	sres_ledger_read(root, &sres_frequency_records, policy, &record, NULL);
+	sres_ledger_read(&sres_frequency_records, policy, &record, NULL);
 	sres_vec_for_each (holder, &record.holders)
 		if (_is_other_job(own, holder->step))
 			sres_bitset_or(cpus, &holder->cpus);
 	sres_frequency_record_free(&record);
 }
 
-extern void sres_frequency_held_by_others(const char *root,
-					  const sres_step_id_t *own,
+extern void sres_frequency_held_by_others(const sres_step_id_t *own,
 					  const sres_bitset_t *cpus,
 					  sres_bitset_t *held)
 {
@@ -519,13 +511,13 @@ extern void sres_frequency_held_by_others(const char *root,
 	sres_names_t steps = { 0 };
 	bool any = false;
 
-	sres_ledger_list(root, &sres_frequency_holder_records, &steps, NULL);
+	sres_ledger_list(&sres_frequency_holder_records, &steps, NULL);
 	sres_vec_for_each (step, &steps)
 		any |= _is_other_job(own, *step);
 	if (any)
-		_cpufreq_find_published(root, cpus, &policies);
+		_cpufreq_find_published(cpus, &policies);
 	sres_vec_for_each (policy, &policies)
-		_add_held_cpus(root, _name(policy->id).text, own, held);
+		_add_held_cpus(_name(policy->id).text, own, held);
 	sres_bitset_and(held, cpus);
 	sres_cpufreq_policies_free(&policies);
 	sres_names_free(&steps);
@@ -534,25 +526,21 @@ extern void sres_frequency_held_by_others(const char *root,
 extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
 {
 	sres_cpufreq_policies_t *policies = &frequency->policies;
-	const char *root = frequency->root;
 
-	_cpufreq_find_published(root, &frequency->cpus, policies);
+	_cpufreq_find_published(&frequency->cpus, policies);
 	if (!policies->count)
 		return 0;
 	frequency->outcomes =
 		sres_alloc(policies->count, sizeof(*frequency->outcomes));
 	for (size_t i = 0; i < policies->count; i++)
 		frequency->outcomes[i].files =
-			(sres_cpufreq_files_t) { .root = root,
-						 .id = policies->at[i].id };
+			(sres_cpufreq_files_t) { .id = policies->at[i].id };
 
 	/* A requeued job's step has the name of a killed one, on other CPUs. */
-	if (sres_ledger_has(root, &sres_frequency_holder_records,
-			    frequency->step))
-		frequency->undo_pending =
-			_release_everywhere(root, frequency->step, NULL);
-	if (sres_ledger_write(root, &sres_frequency_holder_records,
-			      frequency->step, NULL, NULL, err))
+	if (sres_ledger_has(&sres_frequency_holder_records, frequency->step))
+		frequency->undo_pending = _release_everywhere(frequency->step);
+	if (sres_ledger_write(&sres_frequency_holder_records, frequency->step,
+			      NULL, NULL, err))
 		return -1;
 
 	for (size_t i = 0; i < policies->count; i++)
@@ -562,54 +550,48 @@ extern int sres_frequency_hold(sres_frequency_t *frequency, sres_error_t *err)
 	return 0;
 }
 
-extern void sres_frequency_release(sres_frequency_t *frequency,
-				   sres_notices_t *log)
+extern void sres_frequency_release(sres_frequency_t *frequency)
 {
 	int rc = 0;
 
 	for (size_t i = 0; i < frequency->policies.count; i++)
-		rc |= _release(&frequency->outcomes[i].files, frequency->step,
-			       log);
+		rc |= _release(&frequency->outcomes[i].files, frequency->step);
 	if (!rc && !frequency->undo_pending)
-		sres_ledger_remove(frequency->root,
-				   &sres_frequency_holder_records,
+		sres_ledger_remove(&sres_frequency_holder_records,
 				   frequency->step);
 }
 
-static bool _list_ended_holders(const char *root, sres_names_t *ended)
+static bool _list_ended_holders(sres_names_t *ended)
 {
 	sres_names_free(ended);
-	sres_ledger_list(root, &sres_frequency_holder_records, ended, NULL);
+	sres_ledger_list(&sres_frequency_holder_records, ended, NULL);
 	for (size_t i = ended->count; i--;)
-		if (!_has_ended(root, ended->at[i]))
+		if (!_has_ended(ended->at[i]))
 			sres_names_remove(ended, i);
 	return ended->count;
 }
 
-extern void sres_frequency_sweep(const char *root, bool every_record,
-				 sres_notices_t *log)
+extern void sres_frequency_sweep(bool every_record)
 {
-	sres_frequency_t locks = { .root = root };
+	sres_frequency_t locks = { 0 };
 	sres_names_t ended = { 0 };
 	sres_error_t err;
 
-	if (!_list_ended_holders(root, &ended) && !every_record &&
-	    !sres_lock_seems_stuck(root, SRES_FREQUENCY_LOCK))
+	if (!_list_ended_holders(&ended) && !every_record &&
+	    !sres_lock_seems_stuck(SRES_FREQUENCY_LOCK))
 		goto done;
 	if (sres_frequency_lock(&locks, &err)) {
-		sres_notice_error(log, &err);
-		sres_lock_report_holder(root, SRES_FREQUENCY_LOCK, log);
+		sres_log_error(&err);
+		sres_lock_report_holder(SRES_FREQUENCY_LOCK);
 		goto done;
 	}
 
-	_list_ended_holders(root, &ended);
-	if (!_release_everywhere(root, NULL, log)) {
+	_list_ended_holders(&ended);
+	if (!_release_everywhere(NULL)) {
 		sres_vec_for_each (step, &ended) {
-			sres_ledger_remove(root, &sres_frequency_holder_records,
+			sres_ledger_remove(&sres_frequency_holder_records,
 					   *step);
-			sres_notice(log, SRES_NOTICE_INFO,
-				    "undid the CPU frequency of step %s",
-				    *step);
+			sres_info("undid the CPU frequency of step %s", *step);
 		}
 	}
 	sres_frequency_unlock(&locks);

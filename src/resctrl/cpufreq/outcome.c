@@ -245,7 +245,7 @@ extern void sres_frequency_seen_sample(sres_frequency_seen_t *seen)
 	if (!seen->cpus)
 		return;
 	sres_bitset_for_each (cpu, seen->cpus) {
-		uint32_t khz = sres_cpufreq_current(seen->root, cpu);
+		uint32_t khz = sres_cpufreq_current(cpu);
 
 		if (!khz)
 			continue;

@@ -12,7 +12,7 @@
 
 #include "src/resctrl/util/file.h"
 
-#define CPU_DIR "%s/sys/devices/system/cpu"
+#define CPU_DIR "/sys/devices/system/cpu"
 
 #define LINK_DIR CPU_DIR "/cpu%d/cpufreq"
 #define POLICY_DIR CPU_DIR "/cpufreq/policy%d"
@@ -63,11 +63,11 @@ const sres_field_t sres_cpufreq_policy_fields[] = {
 };
 
 /* Old kernels have only cpuN/cpufreq; a copy of sysfs may have only policyN. */
-static char *_policy_directory(const char *root, int cpu)
+static char *_policy_directory(int cpu)
 {
-	if (sres_file_exists(LINK_DIR, root, cpu))
-		return sres_format(LINK_DIR, root, cpu);
-	return sres_format(POLICY_DIR, root, cpu);
+	if (sres_file_exists(LINK_DIR, cpu))
+		return sres_format(LINK_DIR, cpu);
+	return sres_format(POLICY_DIR, cpu);
 }
 
 static uint32_t _read_khz(const char *dir, const char *file)
@@ -110,7 +110,7 @@ static void _read_policy(const char *dir, int cpu,
 	sres_names_free(&table);
 }
 
-extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
+extern void sres_cpufreq_find(const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies)
 {
 	sres_bitset_t covered = { 0 };
@@ -120,7 +120,7 @@ extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
 
 		if (sres_bitset_has(&covered, cpu))
 			continue;
-		dir = _policy_directory(root, cpu);
+		dir = _policy_directory(cpu);
 		/* Reading fails with EBUSY if the policy has no online CPU. */
 		if ((governor = sres_file_read(NULL, "%s/%s", dir,
 					       names[GOVERNOR]))) {
@@ -142,18 +142,16 @@ extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies)
 	sres_vec_free(policies);
 }
 
-extern char *sres_cpufreq_stamp(const char *root)
+extern char *sres_cpufreq_stamp(void)
 {
-	char *stamp = sres_file_read(NULL, CPU_DIR "/online", root);
+	char *stamp = sres_file_read(NULL, CPU_DIR "/online");
 	int first = stamp ? (int) strtol(stamp, NULL, 10) : 0;
-	char *driver =
-		sres_file_read(NULL, LINK_DIR "/scaling_driver", root, first);
+	char *driver = sres_file_read(NULL, LINK_DIR "/scaling_driver", first);
 	char *governors = sres_file_read(
-		NULL, LINK_DIR "/scaling_available_governors", root, first);
+		NULL, LINK_DIR "/scaling_available_governors", first);
 	uint64_t max = 0;
 
-	sres_file_read_u64(&max, 10, NULL, LINK_DIR "/cpuinfo_max_freq", root,
-			   first);
+	sres_file_read_u64(&max, 10, NULL, LINK_DIR "/cpuinfo_max_freq", first);
 	sres_append(&stamp, " %s %s %" PRIu64, driver ? driver : "",
 		    governors ? governors : "", max);
 	free(driver);
@@ -161,22 +159,12 @@ extern char *sres_cpufreq_stamp(const char *root)
 	return stamp;
 }
 
-extern uint32_t sres_cpufreq_current(const char *root, int cpu)
+extern uint32_t sres_cpufreq_current(int cpu)
 {
 	uint64_t khz = 0;
 
-	sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" MEASURED, root, cpu);
+	sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" MEASURED, cpu);
 	return SRES_MIN(khz, UINT32_MAX);
-}
-
-static int _open_file(const char *format, const sres_cpufreq_files_t *files,
-		      file_t file)
-{
-	char *path = sres_format(format, files->root, files->id, names[file]);
-	int fd = open(path, O_RDWR | O_CLOEXEC);
-
-	free(path);
-	return fd;
 }
 
 /* Opens the file at its first use. Returns -1, with errno, on failure. */
@@ -188,9 +176,11 @@ static int _get_fd(sres_cpufreq_files_t *files, file_t file)
 	if (files->tried[file] && ((*fd >= 0) || (file == PREFERENCE)))
 		return *fd;
 	files->tried[file] = true;
-	if (((*fd = _open_file(LINK_DIR "/%s", files, file)) < 0) &&
+	if (((*fd = sres_file_open(O_RDWR, LINK_DIR "/%s", files->id,
+				   names[file])) < 0) &&
 	    (errno == ENOENT))
-		*fd = _open_file(POLICY_DIR "/%s", files, file);
+		*fd = sres_file_open(O_RDWR, POLICY_DIR "/%s", files->id,
+				     names[file]);
 	return *fd;
 }
 
@@ -210,7 +200,7 @@ static int _get_word(sres_cpufreq_files_t *files, file_t file, char *word,
 	memset(word, 0, SRES_CPUFREQ_WORD_SIZE);
 	if ((fd < 0) || (pread(fd, word, SRES_CPUFREQ_WORD_SIZE - 1, 0) < 0))
 		return sres_fail_errno(err, "cannot read " LINK_DIR "/%s",
-				       files->root, files->id, names[file]);
+				       files->id, names[file]);
 	word[strcspn(word, " \n")] = '\0';
 	return 0;
 }
@@ -225,7 +215,7 @@ static int _get_khz(sres_cpufreq_files_t *files, file_t file, uint32_t *khz,
 		return -1;
 	if (!sres_parse_u64(word, 10, &value))
 		return sres_fail(err, EINVAL, LINK_DIR "/%s holds no number",
-				 files->root, files->id, names[file]);
+				 files->id, names[file]);
 	*khz = SRES_MIN(value, UINT32_MAX);
 	return 0;
 }
@@ -262,7 +252,7 @@ static int _set_word(sres_cpufreq_files_t *files, file_t file, const char *word,
 
 	if ((fd < 0) || (pwrite(fd, line, size, 0) < 0))
 		return sres_fail_errno(err, "cannot write " LINK_DIR "/%s",
-				       files->root, files->id, names[file]);
+				       files->id, names[file]);
 	return 0;
 }
 

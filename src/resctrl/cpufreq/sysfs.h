@@ -40,15 +40,15 @@ extern const sres_field_t sres_cpufreq_settings_fields[];
 extern const sres_field_t sres_cpufreq_policy_fields[];
 
 /* Adds each policy that controls one of the CPUs. A CPU may have none. */
-extern void sres_cpufreq_find(const char *root, const sres_bitset_t *cpus,
+extern void sres_cpufreq_find(const sres_bitset_t *cpus,
 			      sres_cpufreq_policies_t *policies);
 extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies);
 
 /* Returns text that changes with the driver, governors, turbo or CPUs. */
-extern char *sres_cpufreq_stamp(const char *root);
+extern char *sres_cpufreq_stamp(void);
 
 /* What the kernel has measured of a CPU just now, or 0. */
-extern uint32_t sres_cpufreq_current(const char *root, int cpu);
+extern uint32_t sres_cpufreq_current(int cpu);
 
 #define SRES_CPUFREQ_FILES 5
 
@@ -58,7 +58,6 @@ extern uint32_t sres_cpufreq_current(const char *root, int cpu);
  * root and id, and zeroes the rest.
  */
 typedef struct {
-	const char *root;
 	int id;
 	bool tried[SRES_CPUFREQ_FILES];
 	int fds[SRES_CPUFREQ_FILES];

@@ -12,10 +12,10 @@
 /* GPUs of any make, and the CPUs that are near them. */
 
 #define NVIDIA_DEVICE "/dev/nvidia"
-#define NVIDIA_DIR "%s/proc/driver/nvidia/gpus"
+#define NVIDIA_DIR "/proc/driver/nvidia/gpus"
 #define DRM_DEVICE "/dev/dri/"
-#define DRM_DIR "%s/sys/class/drm"
-#define PCI_DIR "%s/sys/bus/pci/devices"
+#define DRM_DIR "/sys/class/drm"
+#define PCI_DIR "/sys/bus/pci/devices"
 
 static void _free_gpu(sres_gpu_t *gpu)
 {
@@ -71,23 +71,22 @@ static void _set_name(sres_gpu_t *gpu, char *model)
 	free(model);
 }
 
-static void _set_cpus(const char *root, sres_gpu_t *gpu)
+static void _set_cpus(sres_gpu_t *gpu)
 {
 	if (gpu->pci && !gpu->configured)
 		sres_file_read_bitset(&gpu->cpus, NULL,
-				      PCI_DIR "/%s/local_cpulist", root,
-				      gpu->pci);
+				      PCI_DIR "/%s/local_cpulist", gpu->pci);
 }
 
 /* NVIDIA's device files have no entry in sysfs; only procfs links the two. */
-static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
+static void _discover_nvidia(sres_gpus_t *gpus)
 {
 	sres_names_t addresses = { 0 };
 
-	sres_dir_list(&addresses, SRES_DIR_SUBDIRS, NULL, NVIDIA_DIR, root);
+	sres_dir_list(&addresses, SRES_DIR_SUBDIRS, NULL, NVIDIA_DIR);
 	sres_vec_for_each (pci, &addresses) {
 		char *text = sres_file_read(NULL, NVIDIA_DIR "/%s/information",
-					    root, *pci);
+					    *pci);
 		char *minor = _value_after_key(text, "Device Minor:");
 
 		if (minor) {
@@ -98,7 +97,7 @@ static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
 						  sres_trim(minor));
 			gpu->pci = sres_strdup(*pci);
 			_set_name(gpu, _value_after_key(text, "Model:"));
-			_set_cpus(root, gpu);
+			_set_cpus(gpu);
 		}
 		free(minor);
 		free(text);
@@ -106,11 +105,11 @@ static void _discover_nvidia(const char *root, sres_gpus_t *gpus)
 	sres_names_free(&addresses);
 }
 
-static void _locate_nvidia(const char *root, sres_gpu_t *gpu)
+static void _locate_nvidia(sres_gpu_t *gpu)
 {
 	sres_gpus_t all = { 0 };
 
-	_discover_nvidia(root, &all);
+	_discover_nvidia(&all);
 	sres_vec_for_each (found, &all) {
 		if (sres_equal(found->device, gpu->device)) {
 			sres_replace(&gpu->pci, found->pci);
@@ -120,39 +119,39 @@ static void _locate_nvidia(const char *root, sres_gpu_t *gpu)
 	sres_gpus_free(&all);
 }
 
-static void _locate_drm(const char *root, const char *node, sres_gpu_t *gpu)
+static void _locate_drm(const char *node, sres_gpu_t *gpu)
 {
 	/* On older kernels, the PCI device is the parent of a virtio device. */
 	static const char *const parents[] = { "device", "device/.." };
 
 	for (size_t i = 0; !gpu->pci && (i < SRES_COUNT(parents)); i++) {
-		char *text = sres_file_read(NULL, DRM_DIR "/%s/%s/uevent", root,
-					    node, parents[i]);
+		char *text = sres_file_read(NULL, DRM_DIR "/%s/%s/uevent", node,
+					    parents[i]);
 
 		gpu->pci = _value_after_key(text, "PCI_SLOT_NAME=");
 		free(text);
 	}
 	_set_name(gpu, sres_file_read(NULL, DRM_DIR "/%s/device/product_name",
-				      root, node));
+				      node));
 }
 
-extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu)
+extern void sres_gpu_locate(sres_gpu_t *gpu)
 {
 	char *path, *real;
 
 	if (!gpu->device)
 		return;
 	if (_is_nvidia_device(gpu->device)) {
-		_locate_nvidia(root, gpu);
+		_locate_nvidia(gpu);
 	} else if (sres_starts_with(gpu->device, DRM_DEVICE)) {
 		/* It may be one of the links in /dev/dri/by-path. */
-		path = sres_format("%s%s", root, gpu->device);
+		path = sres_path("%s", gpu->device);
 		real = realpath(path, NULL);
-		_locate_drm(root, strrchr(real ? real : path, '/') + 1, gpu);
+		_locate_drm(strrchr(real ? real : path, '/') + 1, gpu);
 		free(real);
 		free(path);
 	}
-	_set_cpus(root, gpu);
+	_set_cpus(gpu);
 }
 
 static bool _has_pci(const sres_gpus_t *gpus, const char *pci)
@@ -170,19 +169,19 @@ static int _compare_pci(const void *a, const void *b)
 	return strcmp(x->pci, y->pci);
 }
 
-extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus)
+extern void sres_gpus_discover(sres_gpus_t *gpus)
 {
 	sres_names_t nodes = { 0 };
 
-	_discover_nvidia(root, gpus);
-	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL, DRM_DIR, root);
+	_discover_nvidia(gpus);
+	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL, DRM_DIR);
 	sres_vec_for_each (node, &nodes) {
 		sres_gpu_t gpu = { .index = -1 };
 
 		if (!sres_starts_with(*node, "renderD"))
 			continue;
 		gpu.device = sres_format(DRM_DEVICE "%s", *node);
-		sres_gpu_locate(root, &gpu);
+		sres_gpu_locate(&gpu);
 		/*
 		 * amdgpu keeps spare nodes for partitions, on no bus. An NVIDIA
 		 * GPU that is listed may have a render node too.
@@ -210,15 +209,13 @@ extern void sres_gpus_mask(sres_gpus_t *gpus, const sres_bitset_t *scheduled,
 	}
 }
 
-extern void sres_gpu_default_mask(const char *root,
-				  const sres_hardware_t *hardware,
+extern void sres_gpu_default_mask(const sres_hardware_t *hardware,
 				  sres_bitset_t *scheduled)
 {
 	sres_bitset_t performance = { 0 };
 
 	/* This file lists the P-cores. Only hybrid processors have it. */
-	sres_file_read_bitset(&performance, NULL,
-			      "%s/sys/devices/cpu_core/cpus", root);
+	sres_file_read_bitset(&performance, NULL, "/sys/devices/cpu_core/cpus");
 	sres_bitset_or(scheduled, &hardware->cpus);
 	if (!sres_bitset_empty(&performance))
 		sres_bitset_and(scheduled, &performance);
@@ -255,13 +252,13 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 	sres_bitset_free(&sockets);
 }
 
-extern char *sres_gpu_contradiction(const char *root, const sres_gpu_t *gpu)
+extern char *sres_gpu_contradiction(const sres_gpu_t *gpu)
 {
 	sres_gpu_t found = { .pci = gpu->pci };
 	char *text = NULL;
 
 	if (gpu->configured && !sres_bitset_empty(&gpu->cpus))
-		_set_cpus(root, &found);
+		_set_cpus(&found);
 	if (sres_gpu_far(&found, &gpu->cpus)) {
 		char *given = sres_bitset_format(&gpu->cpus);
 		char *near = sres_bitset_format(&found.cpus);

@@ -35,18 +35,17 @@ typedef struct {
 extern bool sres_gpu_is_device(const char *path);
 
 /* Sets the PCI address, name and CPUs of a device, if the kernel has them. */
-extern void sres_gpu_locate(const char *root, sres_gpu_t *gpu);
+extern void sres_gpu_locate(sres_gpu_t *gpu);
 
 /* Adds and locates every PCI GPU that has a driver, in PCI order. */
-extern void sres_gpus_discover(const char *root, sres_gpus_t *gpus);
+extern void sres_gpus_discover(sres_gpus_t *gpus);
 
 /* Limits each GPU's CPUs to those that Slurm schedules; sets its sockets. */
 extern void sres_gpus_mask(sres_gpus_t *gpus, const sres_bitset_t *scheduled,
 			   const sres_hardware_t *hardware);
 
 /* Adds the online CPUs apart from Intel's E-cores, as Slurm does by default. */
-extern void sres_gpu_default_mask(const char *root,
-				  const sres_hardware_t *hardware,
+extern void sres_gpu_default_mask(const sres_hardware_t *hardware,
 				  sres_bitset_t *scheduled);
 
 /* The caller frees facts->cpus. */
@@ -55,7 +54,7 @@ extern void sres_gpus_facts(const sres_gpus_t *gpus,
 			    sres_gpu_facts_t *facts);
 
 /* A warning if Slurm and the kernel agree on none of its CPUs, or NULL. */
-extern char *sres_gpu_contradiction(const char *root, const sres_gpu_t *gpu);
+extern char *sres_gpu_contradiction(const sres_gpu_t *gpu);
 
 /* Whether the CPUs near the GPU are known, and include none of these. */
 extern bool sres_gpu_far(const sres_gpu_t *gpu, const sres_bitset_t *cpus);

@@ -95,14 +95,14 @@ extern const char *sres_ib_counter_name(sres_ib_counter_t counter);
 extern int sres_ib_counter_part(sres_ib_counter_t counter);
 
 /* Whether the node has an adapter at all. */
-extern bool sres_ib_present(const char *root);
+extern bool sres_ib_present(void);
 
 /*
  * Adds the ports that match a pattern in include and none in exclude. An empty
  * include matches every port. Patterns are shell globs, for device:port or for
  * a device.
  */
-extern void sres_ib_list(const char *root, const sres_names_t *include,
+extern void sres_ib_list(const sres_names_t *include,
 			 const sres_names_t *exclude, sres_ib_ports_t *ports);
 extern void sres_ib_ports_free(sres_ib_ports_t *ports);
 
@@ -129,12 +129,10 @@ typedef struct {
 } sres_neighbors_t;
 
 /* Every step calls this, after it has written its record. */
-extern void sres_neighbors_arrive(const char *root, sres_neighbors_t *neighbors,
-				  uint32_t job_id);
+extern void sres_neighbors_arrive(sres_neighbors_t *neighbors, uint32_t job_id);
 
 /* 1 if another job has been here since then, 0 if not, -1 if unknown. */
-extern int sres_neighbors_seen(const char *root,
-			       const sres_neighbors_t *neighbors);
+extern int sres_neighbors_seen(const sres_neighbors_t *neighbors);
 
 /* How much the counters of the node's InfiniBand ports rose during a step. */
 

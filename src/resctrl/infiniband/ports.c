@@ -96,8 +96,8 @@ static void _ib_add_sources(sres_ib_port_t *port, const char *directory)
 	sres_names_free(&present);
 }
 
-#define CLASS_DIR "%s/sys/class/infiniband"
-#define SLINGSHOT_DIR "%s/sys/class/cxi"
+#define CLASS_DIR "/sys/class/infiniband"
+#define SLINGSHOT_DIR "/sys/class/cxi"
 
 /* The standard data counters count 4-byte words, on a link of any width. */
 #define WORD_BYTES 4
@@ -191,10 +191,9 @@ extern int sres_ib_counter_part(sres_ib_counter_t counter)
 	return counters[counter].part;
 }
 
-extern bool sres_ib_present(const char *root)
+extern bool sres_ib_present(void)
 {
-	return sres_file_exists(CLASS_DIR, root) ||
-	       sres_file_exists(SLINGSHOT_DIR, root);
+	return sres_file_exists(CLASS_DIR) || sres_file_exists(SLINGSHOT_DIR);
 }
 
 static bool _matches_any(const sres_names_t *patterns, const char *device,
@@ -208,7 +207,6 @@ static bool _matches_any(const sres_names_t *patterns, const char *device,
 }
 
 typedef struct {
-	const char *root;
 	const sres_names_t *include;
 	const sres_names_t *exclude;
 	sres_ib_ports_t *ports;
@@ -245,14 +243,14 @@ static void _add_rdma_ports(const listing_t *listing, const char *device)
 	sres_names_t numbers = { 0 };
 
 	sres_dir_list(&numbers, SRES_DIR_SUBDIRS, NULL, CLASS_DIR "/%s/ports",
-		      listing->root, device);
+		      device);
 	sres_vec_for_each (number, &numbers) {
 		sres_ib_port_t *port = _add_port(listing, device, *number);
 
 		if (!port)
 			continue;
-		port->directory = sres_format(CLASS_DIR "/%s/ports/%s",
-					      listing->root, device, *number);
+		port->directory =
+			sres_format(CLASS_DIR "/%s/ports/%s", device, *number);
 		port->has_standard =
 			sres_file_exists("%s/counters", port->directory);
 		port->word_bytes = sres_starts_with(device, "hfi1") ?
@@ -272,24 +270,23 @@ static void _add_slingshot_port(const listing_t *listing, const char *device)
 
 	if (!port)
 		return;
-	port->directory =
-		sres_format(SLINGSHOT_DIR "/%s", listing->root, device);
+	port->directory = sres_format(SLINGSHOT_DIR "/%s", device);
 	_add_sources(port, "device/telemetry");
 }
 
-extern void sres_ib_list(const char *root, const sres_names_t *include,
+extern void sres_ib_list(const sres_names_t *include,
 			 const sres_names_t *exclude, sres_ib_ports_t *ports)
 {
-	const listing_t listing = { root, include, exclude, ports };
+	const listing_t listing = { include, exclude, ports };
 	sres_names_t devices = { 0 };
 
-	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, CLASS_DIR, root);
+	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, CLASS_DIR);
 	sres_vec_for_each (device, &devices)
 		if (!sres_starts_with(*device, PLANES_PREFIX))
 			_add_rdma_ports(&listing, *device);
 	sres_names_free(&devices);
 
-	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, SLINGSHOT_DIR, root);
+	sres_dir_list(&devices, SRES_DIR_SUBDIRS, NULL, SLINGSHOT_DIR);
 	sres_vec_for_each (device, &devices)
 		_add_slingshot_port(&listing, *device);
 	sres_names_free(&devices);

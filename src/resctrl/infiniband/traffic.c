@@ -23,12 +23,12 @@ static const sres_record_kind_t switch_records = {
 	.fields = switch_fields,
 };
 
-static bool _other_job_is_here(const char *root, uint32_t job_id)
+static bool _other_job_is_here(uint32_t job_id)
 {
 	sres_names_t names = { 0 };
 	bool found = false;
 
-	sres_ledger_list(root, &sres_step_records, &names, NULL);
+	sres_ledger_list(&sres_step_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
 		sres_step_id_t id = { 0 };
 
@@ -43,33 +43,30 @@ static bool _other_job_is_here(const char *root, uint32_t job_id)
  * This needs no lock. If two jobs count the same switch, each has written its
  * step's record before, and finds the other's afterwards.
  */
-extern void sres_neighbors_arrive(const char *root, sres_neighbors_t *neighbors,
-				  uint32_t job_id)
+extern void sres_neighbors_arrive(sres_neighbors_t *neighbors, uint32_t job_id)
 {
 	sres_job_switches_t *switches = &neighbors->at_start;
 
 	*neighbors = (sres_neighbors_t) { .known = true };
-	if (sres_ledger_read(root, &switch_records, SWITCHES_RECORD, switches,
+	if (sres_ledger_read(&switch_records, SWITCHES_RECORD, switches,
 			     NULL) ||
 	    (switches->job != job_id)) {
 		*switches =
 			(sres_job_switches_t) { job_id, switches->count + 1 };
-		neighbors->known = !sres_ledger_write(root, &switch_records,
-						      SWITCHES_RECORD, switches,
-						      NULL, NULL);
+		neighbors->known = !sres_ledger_write(
+			&switch_records, SWITCHES_RECORD, switches, NULL, NULL);
 	}
-	neighbors->other_job = _other_job_is_here(root, job_id);
+	neighbors->other_job = _other_job_is_here(job_id);
 }
 
-extern int sres_neighbors_seen(const char *root,
-			       const sres_neighbors_t *neighbors)
+extern int sres_neighbors_seen(const sres_neighbors_t *neighbors)
 {
 	sres_job_switches_t now = { 0 };
 
 	if (neighbors->other_job)
 		return 1;
-	if (!neighbors->known || sres_ledger_read(root, &switch_records,
-						  SWITCHES_RECORD, &now, NULL))
+	if (!neighbors->known ||
+	    sres_ledger_read(&switch_records, SWITCHES_RECORD, &now, NULL))
 		return -1;
 	return now.count != neighbors->at_start.count;
 }

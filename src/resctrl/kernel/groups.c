@@ -96,18 +96,16 @@ extern void sres_groups_owning(const sres_groups_t *groups,
 			sres_names_add(names, group->name);
 }
 
-extern char *sres_group_path(const char *root, const char *control,
-			     const char *monitor)
+extern char *sres_group_path(const char *control, const char *monitor)
 {
-	return sres_format(
-		"%s" SRES_MOUNT_POINT "%s%s%s%s", root, *control ? "/" : "",
-		control, monitor ? "/mon_groups/" : "", monitor ? monitor : "");
+	return sres_format(SRES_MOUNT_POINT "%s%s%s%s", *control ? "/" : "",
+			   control, monitor ? "/mon_groups/" : "",
+			   monitor ? monitor : "");
 }
 
-extern char *sres_monitor_path(const char *root, const char *control,
-			       const char *step)
+extern char *sres_monitor_path(const char *control, const char *step)
 {
-	char *path = sres_group_path(root, control, SRES_MONITOR_PREFIX);
+	char *path = sres_group_path(control, SRES_MONITOR_PREFIX);
 
 	sres_append(&path, "%s", step);
 	return path;
@@ -120,22 +118,20 @@ extern char *sres_monitor_path(const char *root, const char *control,
 
 #define LOCK_RETRY_US 2000
 
-static sres_group_t *_add_group(const char *root, const char *name,
-				sres_groups_t *groups)
+static sres_group_t *_add_group(const char *name, sres_groups_t *groups)
 {
 	sres_group_t *group = sres_vec_push(groups);
-	char *monitors = sres_group_path(root, name, "");
+	char *monitors = sres_group_path(name, "");
 	struct stat status;
 
 	group->name = sres_strdup(name);
 	/* A directory has two links, and one for each directory in it. */
-	if (!stat(monitors, &status) && (status.st_nlink > 2))
+	if (!sres_file_stat(&status, "%s", monitors) && (status.st_nlink > 2))
 		group->monitors = (int) status.st_nlink - 2;
 	free(monitors);
 	if (*name && !sres_group_name_is_ours(name)) {
 		char *cpus = sres_file_read(
-			NULL, "%s" SRES_MOUNT_POINT "/%s/cpus_list", root,
-			name);
+			NULL, SRES_MOUNT_POINT "/%s/cpus_list", name);
 
 		if (cpus)
 			sres_bitset_parse(&group->cpus, cpus, NULL);
@@ -144,11 +140,10 @@ static sres_group_t *_add_group(const char *root, const char *name,
 	return group;
 }
 
-static int _read_group(const char *root, const sres_hardware_t *hardware,
-		       const char *name, sres_groups_t *groups,
-		       sres_error_t *err)
+static int _read_group(const sres_hardware_t *hardware, const char *name,
+		       sres_groups_t *groups, sres_error_t *err)
 {
-	char *path = sres_group_path(root, name, NULL), *text = NULL;
+	char *path = sres_group_path(name, NULL), *text = NULL;
 	sres_group_t *group;
 	int rc = 0;
 
@@ -158,7 +153,7 @@ static int _read_group(const char *root, const sres_hardware_t *hardware,
 		rc = (*name && (errno == ENOENT)) ? 0 : -1;
 		goto done;
 	}
-	group = _add_group(root, name, groups);
+	group = _add_group(name, groups);
 	group->values = sres_schemata_new(hardware);
 	if (text)
 		sres_schemata_read(hardware, text, group->values);
@@ -176,12 +171,10 @@ done:
 	return rc;
 }
 
-extern int sres_fs_list_controls(const char *root, sres_names_t *names,
-				 sres_error_t *err)
+extern int sres_fs_list_controls(sres_names_t *names, sres_error_t *err)
 {
 	sres_names_t all = { 0 };
-	int rc = sres_dir_list(&all, SRES_DIR_SUBDIRS, err,
-			       "%s" SRES_MOUNT_POINT, root);
+	int rc = sres_dir_list(&all, SRES_DIR_SUBDIRS, err, SRES_MOUNT_POINT);
 
 	sres_vec_for_each (name, &all)
 		if (!sres_equal(*name, "info") &&
@@ -192,39 +185,38 @@ extern int sres_fs_list_controls(const char *root, sres_names_t *names,
 	return rc;
 }
 
-extern int sres_fs_read_groups(const char *root,
-			       const sres_hardware_t *hardware,
+extern int sres_fs_read_groups(const sres_hardware_t *hardware,
 			       sres_groups_t *groups, sres_error_t *err)
 {
 	sres_names_t names = { 0 };
-	int rc = _read_group(root, hardware, "", groups, err);
+	int rc = _read_group(hardware, "", groups, err);
 
 	if (!rc && hardware->slots)
-		rc = sres_fs_list_controls(root, &names, err);
+		rc = sres_fs_list_controls(&names, err);
 	sres_vec_for_each (name, &names)
 		if (!rc)
-			rc = _read_group(root, hardware, *name, groups, err);
+			rc = _read_group(hardware, *name, groups, err);
 	sres_names_free(&names);
 	if (rc)
 		sres_groups_free(groups);
 	return rc;
 }
 
-extern void sres_fs_outline_groups(const char *root, sres_groups_t *groups)
+extern void sres_fs_outline_groups(sres_groups_t *groups)
 {
 	sres_names_t names = { 0 };
 
 	sres_names_add(&names, "");
-	sres_fs_list_controls(root, &names, NULL);
+	sres_fs_list_controls(&names, NULL);
 	sres_vec_for_each (name, &names)
-		_add_group(root, *name, groups);
+		_add_group(*name, groups);
 	sres_names_free(&names);
 }
 
-extern int sres_fs_list_monitors(const char *root, const char *control,
-				 sres_names_t *names, sres_error_t *err)
+extern int sres_fs_list_monitors(const char *control, sres_names_t *names,
+				 sres_error_t *err)
 {
-	char *path = sres_group_path(root, control, NULL);
+	char *path = sres_group_path(control, NULL);
 	int rc = sres_dir_list(names, SRES_DIR_SUBDIRS, err, "%s/mon_groups",
 			       path);
 
@@ -266,7 +258,7 @@ extern int sres_fs_create(const char *group, sres_error_t *err)
 
 extern int sres_fs_remove(const char *group, sres_error_t *err)
 {
-	if (!rmdir(group) || (errno == ENOENT))
+	if (!sres_dir_remove("%s", group) || (errno == ENOENT))
 		return 0;
 	sres_fail_errno(err, "cannot remove %s", group);
 	return _add_kernel_status(err);
@@ -306,12 +298,10 @@ extern int sres_fs_write(const sres_hardware_t *hardware, const char *group,
 	return rc;
 }
 
-extern int sres_fs_lock(const char *root, uint64_t deadline)
+extern int sres_fs_lock(uint64_t deadline)
 {
-	char *path = sres_group_path(root, "", NULL);
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = sres_file_open(O_RDONLY | O_DIRECTORY, SRES_MOUNT_POINT);
 
-	free(path);
 	while ((fd >= 0) && flock(fd, LOCK_EX | LOCK_NB)) {
 		if ((errno != EWOULDBLOCK) || (sres_clock_ns() >= deadline))
 			sres_close(&fd);

@@ -78,30 +78,26 @@ static inline const char *sres_group_label(const char *name)
  * The directory of a group; the caller frees it. monitor is NULL for the
  * control group itself.
  */
-extern char *sres_group_path(const char *root, const char *control,
-			     const char *monitor);
+extern char *sres_group_path(const char *control, const char *monitor);
 
 /* The same for the monitoring group of a step, given its record's name. */
-extern char *sres_monitor_path(const char *root, const char *control,
-			       const char *step);
+extern char *sres_monitor_path(const char *control, const char *step);
 
 /* Groups in the resctrl filesystem: listing and changing them, moving tasks. */
 
 /* Adds the names of the control groups, apart from the root. */
-extern int sres_fs_list_controls(const char *root, sres_names_t *names,
-				 sres_error_t *err);
+extern int sres_fs_list_controls(sres_names_t *names, sres_error_t *err);
 
 /* Reads the control groups with their schemata. The root group is first. */
-extern int sres_fs_read_groups(const char *root,
-			       const sres_hardware_t *hardware,
+extern int sres_fs_read_groups(const sres_hardware_t *hardware,
 			       sres_groups_t *groups, sres_error_t *err);
 
 /* The same, but only their names, CPUs and numbers of monitoring groups. */
-extern void sres_fs_outline_groups(const char *root, sres_groups_t *groups);
+extern void sres_fs_outline_groups(sres_groups_t *groups);
 
 /* Adds the names of a control group's monitoring groups. */
-extern int sres_fs_list_monitors(const char *root, const char *control,
-				 sres_names_t *names, sres_error_t *err);
+extern int sres_fs_list_monitors(const char *control, sres_names_t *names,
+				 sres_error_t *err);
 
 /*
  * The functions below take the directory of a group, from sres_group_path().
@@ -140,7 +136,7 @@ extern int sres_fs_move_process(const char *control, const char *monitor,
  * descriptor. Any user can hold it for ever, so this returns -1 with
  * EWOULDBLOCK when sres_clock_ns() reaches the deadline.
  */
-extern int sres_fs_lock(const char *root, uint64_t deadline);
+extern int sres_fs_lock(uint64_t deadline);
 extern void sres_fs_unlock(int lock);
 
 /* The cgroup in which Slurm tracks a step's processes. */
@@ -150,7 +146,7 @@ extern void sres_fs_unlock(int lock);
  * step's processes but not slurmstepd. Returns NULL unless Slurm has made one,
  * as proctrack/cgroup does. The caller frees it.
  */
-extern char *sres_cgroup_of_step(const char *root, const char *step);
+extern char *sres_cgroup_of_step(const char *step);
 
 /*
  * Adds the ids of the threads in a cgroup and its descendants, if it still

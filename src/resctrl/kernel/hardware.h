@@ -233,22 +233,22 @@ static inline uint64_t sres_ways_longest_run(uint64_t mask)
 /* Which CPUs there are, and which share a socket or a cache. */
 
 /* Sets the online CPUs and the sockets; both stay empty without sysfs. */
-extern void sres_topology_read(const char *root, sres_hardware_t *hardware);
+extern void sres_topology_read(sres_hardware_t *hardware);
 
 /*
  * Sets the CPUs of each domain of a cache level, and its size if that is still
  * unknown. If the domain of any CPU is not found, every domain gets all CPUs.
  */
-extern void sres_topology_map(const char *root, const sres_bitset_t *cpus,
-			      int level, sres_domains_t *domains);
+extern void sres_topology_map(const sres_bitset_t *cpus, int level,
+			      sres_domains_t *domains);
 
 /* Gives each L3 domain the NUMA nodes that divide it, if there are several. */
-extern void sres_topology_find_snc(const char *root, sres_hardware_t *hardware);
+extern void sres_topology_find_snc(sres_hardware_t *hardware);
 
 /* Reading which counters resctrl has, and what they count truly. */
 
 /* How many assignable counters a domain has free, or -1 if that is unknown. */
-extern int sres_counters_available(const char *root, int domain);
+extern int sres_counters_available(int domain);
 
 /* Reading what the mounted resctrl offers. */
 
@@ -256,14 +256,12 @@ extern int sres_counters_available(const char *root, int domain);
  * Fills the hardware from info/, the root's schemata and the CPU topology.
  * If resctrl is not mounted, only its CPUs and sockets are set.
  */
-extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
-			      sres_error_t *err);
+extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err);
 
 /*
  * Reads the hardware again and returns 1 if it is all zeros, if resctrl was
  * remounted, or if the online CPUs changed. Returns 0 if it is up to date.
  */
-extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
-				 sres_error_t *err);
+extern int sres_hardware_refresh(sres_hardware_t *hardware, sres_error_t *err);
 
 #endif

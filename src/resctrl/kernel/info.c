@@ -16,8 +16,7 @@
 
 /* Reading which counters resctrl has, and what they count truly. */
 
-#define RESCTRL "%s" SRES_MOUNT_POINT
-#define L3_MON RESCTRL "/info/L3_MON"
+#define L3_MON SRES_MOUNT_POINT "/info/L3_MON"
 
 /* No file has it. With more groups, counts start again without a sign. */
 #define AMD_COUNTER_POOL 64
@@ -36,11 +35,10 @@ static const char *const kinds[] = {
 #define REMOTE_READS 0x02
 #define REMOTE_KINDS 0x2a
 
-static void _add_events(const char *root, const char *resource,
-			sres_hardware_t *hardware)
+static void _add_events(const char *resource, sres_hardware_t *hardware)
 {
-	char *text = sres_file_read(NULL, RESCTRL "/info/%s/mon_features", root,
-				    resource);
+	char *text = sres_file_read(
+		NULL, SRES_MOUNT_POINT "/info/%s/mon_features", resource);
 	uint64_t ids = 0;
 
 	for (char *rest = text; rest;) {
@@ -51,20 +49,20 @@ static void _add_events(const char *root, const char *resource,
 			sres_names_add(&hardware->events, event);
 	}
 	if (!hardware->num_rmids)
-		sres_file_read_u64(&ids, 10, NULL, RESCTRL "/info/%s/num_rmids",
-				   root, resource);
+		sres_file_read_u64(&ids, 10, NULL,
+				   SRES_MOUNT_POINT "/info/%s/num_rmids",
+				   resource);
 	hardware->num_rmids += (int) SRES_MIN(ids, INT_MAX);
 	free(text);
 }
 
 /* mon_data has a directory mon_L3_00, ... for each domain. */
-static void _list_domains(const char *root, const char *prefix,
-			  sres_domains_t *domains)
+static void _list_domains(const char *prefix, sres_domains_t *domains)
 {
 	sres_names_t names = { 0 };
 
-	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, RESCTRL "/mon_data",
-		      root);
+	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL,
+		      SRES_MOUNT_POINT "/mon_data");
 	sres_vec_for_each (name, &names) {
 		uint64_t id;
 
@@ -77,15 +75,15 @@ static void _list_domains(const char *root, const char *prefix,
 }
 
 /* Sets the events, the number of ids, and the ids of the monitored domains. */
-static void _counter_info_list(const char *root, sres_hardware_t *hardware)
+static void _counter_info_list(sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
-	_add_events(root, "L3_MON", hardware);
-	_list_domains(root, "mon_L3_", &hardware->monitored);
+	_add_events("L3_MON", hardware);
+	_list_domains("mon_L3_", &hardware->monitored);
 	if (sres_names_has(&hardware->events, "mbm_total_bytes"))
 		return;
-	_add_events(root, "MB_MON", hardware);
+	_add_events("MB_MON", hardware);
 	hardware->counts_at_controllers =
 		sres_names_has(&hardware->events, "mbm_total_bytes");
 	if (!hardware->counts_at_controllers || hardware->monitored.count)
@@ -95,14 +93,13 @@ static void _counter_info_list(const char *root, sres_hardware_t *hardware)
 }
 
 /* A controller has the id of its NUMA node. One without CPUs goes first. */
-static void _map_controller(const char *root, int id, sres_domains_t *domains)
+static void _map_controller(int id, sres_domains_t *domains)
 {
 	int index = SRES_MAX(sres_domains_find(domains, id), 0);
 	sres_bitset_t cpus = { 0 };
 
 	sres_file_read_bitset(&cpus, NULL,
-			      "%s/sys/devices/system/node/node%d/cpulist", root,
-			      id);
+			      "/sys/devices/system/node/node%d/cpulist", id);
 	for (size_t d = 0; d < domains->count; d++)
 		if (sres_bitset_overlap(&cpus, &domains->at[d].cpus))
 			index = (int) d;
@@ -112,11 +109,11 @@ static void _map_controller(const char *root, int id, sres_domains_t *domains)
 }
 
 /* Returns the kinds that an event counts, or 0 if the kernel does not say. */
-static uint64_t _read_kinds(const char *root, const char *event)
+static uint64_t _read_kinds(const char *event)
 {
 	char *filter = sres_file_read(
-		NULL, L3_MON "/event_configs/%s/event_filter", root, event);
-	char *config = sres_file_read(NULL, L3_MON "/%s_config", root, event);
+		NULL, L3_MON "/event_configs/%s/event_filter", event);
+	char *config = sres_file_read(NULL, L3_MON "/%s_config", event);
 	uint64_t bits = config ? sres_schemata_merge_masks(config) : 0;
 	sres_names_t names = { 0 };
 
@@ -131,31 +128,31 @@ static uint64_t _read_kinds(const char *root, const char *event)
 }
 
 /* By default only the total has write-backs, wherever they go. */
-static bool _difference_is_remote(const char *root)
+static bool _difference_is_remote(void)
 {
-	uint64_t difference = _read_kinds(root, "mbm_total_bytes") ^
-			      _read_kinds(root, "mbm_local_bytes");
+	uint64_t difference =
+		_read_kinds("mbm_total_bytes") ^ _read_kinds("mbm_local_bytes");
 
 	return (difference & REMOTE_READS) && !(difference & ~REMOTE_KINDS);
 }
 
 /* A kernel that knows of SNC has a directory for each node in the domain's. */
-static bool _kernel_counts_snc(const char *root, const sres_domain_t *domain)
+static bool _kernel_counts_snc(const sres_domain_t *domain)
 {
 	sres_names_t nodes = { 0 };
 	bool found;
 
 	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL,
-		      RESCTRL "/mon_data/mon_L3_%02d", root, domain->id);
+		      SRES_MOUNT_POINT "/mon_data/mon_L3_%02d", domain->id);
 	found = nodes.count;
 	sres_names_free(&nodes);
 	return found;
 }
 
 /* Whether mbm_assign_mode is mbm_event. */
-static bool _counters_are_assigned(const char *root)
+static bool _counters_are_assigned(void)
 {
-	char *modes = sres_file_read(NULL, L3_MON "/mbm_assign_mode", root);
+	char *modes = sres_file_read(NULL, L3_MON "/mbm_assign_mode");
 	bool found = modes && strstr(modes, "[mbm_event]");
 
 	free(modes);
@@ -163,33 +160,32 @@ static bool _counters_are_assigned(const char *root)
 }
 
 /* Sets the rest, once the domains have their CPUs and SNC nodes. */
-static void _counter_info_read(const char *root, bool amd,
-			       sres_hardware_t *hardware)
+static void _counter_info_read(bool amd, sres_hardware_t *hardware)
 {
 	const sres_domain_t *first = hardware->monitored.at;
 	sres_domains_t controllers = { 0 };
 
 	if (!first)
 		return;
-	hardware->assigns_counters = _counters_are_assigned(root);
+	hardware->assigns_counters = _counters_are_assigned();
 	if (amd && !hardware->assigns_counters &&
 	    sres_names_has(&hardware->events, "mbm_total_bytes"))
 		hardware->counter_pool = AMD_COUNTER_POOL;
-	hardware->remote_unknown = amd && !_difference_is_remote(root);
+	hardware->remote_unknown = amd && !_difference_is_remote();
 	hardware->counters_wrong =
-		first->snc_nodes.count && !_kernel_counts_snc(root, first);
+		first->snc_nodes.count && !_kernel_counts_snc(first);
 	if (hardware->counts_at_controllers)
-		_list_domains(root, "mon_MB_", &controllers);
+		_list_domains("mon_MB_", &controllers);
 	hardware->counts_at_controllers = controllers.count;
 	sres_vec_for_each (controller, &controllers)
-		_map_controller(root, controller->id, &hardware->monitored);
+		_map_controller(controller->id, &hardware->monitored);
 	sres_vec_free(&controllers);
 }
 
 /* The file has "0=30;1=32". */
-extern int sres_counters_available(const char *root, int domain)
+extern int sres_counters_available(int domain)
 {
-	char *text = sres_file_read(NULL, L3_MON "/available_mbm_cntrs", root);
+	char *text = sres_file_read(NULL, L3_MON "/available_mbm_cntrs");
 	uint64_t id, count;
 	int found = -1;
 
@@ -211,25 +207,23 @@ extern int sres_counters_available(const char *root, int domain)
 #define AMD_MIN_UNLIMITED 2048
 
 typedef struct {
-	const char *root;
 	sres_hardware_t *hardware;
 	sres_names_t not_decimal; /* resources with a non-decimal value */
 	uint64_t *values; /* the root group's schemata */
 } reader_t;
 
 /* Returns the number in info/<resource>/<file>, or else the fallback. */
-static uint64_t _info(const char *root, const char *resource, const char *file,
-		      int base, uint64_t fallback)
+static uint64_t _info(const char *resource, const char *file, int base,
+		      uint64_t fallback)
 {
-	sres_file_read_u64(&fallback, base, NULL, RESCTRL "/info/%s/%s", root,
-			   resource, file);
+	sres_file_read_u64(&fallback, base, NULL,
+			   SRES_MOUNT_POINT "/info/%s/%s", resource, file);
 	return fallback;
 }
 
-static int _info_int(const char *root, const char *resource, const char *file,
-		     int fallback)
+static int _info_int(const char *resource, const char *file, int fallback)
 {
-	uint64_t count = _info(root, resource, file, 10, fallback);
+	uint64_t count = _info(resource, file, 10, fallback);
 
 	return (int) SRES_MIN(count, INT_MAX);
 }
@@ -298,7 +292,7 @@ static int _add_size(void *context, const char *name, int id, const char *text,
 
 static void _read_cache_sizes(reader_t *reader, const char *schemata)
 {
-	char *text = sres_file_read(NULL, RESCTRL "/size", reader->root);
+	char *text = sres_file_read(NULL, SRES_MOUNT_POINT "/size");
 
 	if (!text)
 		return;
@@ -309,12 +303,12 @@ static void _read_cache_sizes(reader_t *reader, const char *schemata)
 	free(text);
 }
 
-static bool _mounted_with_mbps(const char *root)
+static bool _mounted_with_mbps(void)
 {
 	sres_mount_t mount;
 	bool found;
 
-	sres_mount_probe(root, &mount, NULL);
+	sres_mount_probe(&mount, NULL);
 	found = sres_mount_has_option(mount.options, "mba_MBps");
 	sres_mount_free(&mount);
 	return found;
@@ -324,24 +318,22 @@ static bool _mounted_with_mbps(const char *root)
  * No file has the unit or the maximum, so infer them. On entry, max_value is
  * the root group's highest value, which an administrator may have lowered.
  */
-static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
+static void _read_bandwidth_info(sres_resource_t *resource)
 {
 	uint64_t highest = resource->max_value;
-	bool linear = _info(root, resource->name, "delay_linear", 10,
+	bool linear = _info(resource->name, "delay_linear", 10,
 			    (highest <= 100) || (highest == UINT32_MAX));
 
 	resource->kind = SRES_RESOURCE_BANDWIDTH;
-	resource->min_value =
-		_info(root, resource->name, "min_bandwidth", 10, 0);
-	resource->granularity =
-		_info(root, resource->name, "bandwidth_gran", 10, 1);
+	resource->min_value = _info(resource->name, "min_bandwidth", 10, 0);
+	resource->granularity = _info(resource->name, "bandwidth_gran", 10, 1);
 	resource->granularity = SRES_MAX(resource->granularity, 1);
 	if (!linear && !resource->min_value) {
 		resource->unit = SRES_BANDWIDTH_EIGHTH_GBPS;
 		resource->max_value = AMD_MIN_UNLIMITED;
 		while (resource->max_value < SRES_MIN(highest, UINT32_MAX))
 			resource->max_value *= 2;
-	} else if ((highest > 100) || _mounted_with_mbps(root)) {
+	} else if ((highest > 100) || _mounted_with_mbps()) {
 		resource->unit = SRES_BANDWIDTH_MIBPS;
 		resource->min_value = 0;
 		resource->max_value = UINT32_MAX;
@@ -353,25 +345,25 @@ static void _read_bandwidth_info(const char *root, sres_resource_t *resource)
 }
 
 /* Returns text like "0=ffff;1=ffff" while AMD's io_alloc is on, or NULL. */
-static char *_read_io_alloc(const char *root)
+static char *_read_io_alloc(void)
 {
 	/* Under CDP, both halves have the same. */
 	const char *name =
-		sres_file_exists(RESCTRL "/info/L3", root) ? "L3" : "L3DATA";
-	char *state =
-		sres_file_read(NULL, RESCTRL "/info/%s/io_alloc", root, name);
+		sres_file_exists(SRES_MOUNT_POINT "/info/L3") ? "L3" : "L3DATA";
+	char *state = sres_file_read(NULL, SRES_MOUNT_POINT "/info/%s/io_alloc",
+				     name);
 	bool enabled = sres_equal(state, "enabled");
 
 	free(state);
 	if (!enabled)
 		return NULL;
-	return sres_file_read(NULL, RESCTRL "/info/%s/io_alloc_cbm", root,
+	return sres_file_read(NULL, SRES_MOUNT_POINT "/info/%s/io_alloc_cbm",
 			      name);
 }
 
-static void _add_io_alloc(const char *root, sres_hardware_t *hardware)
+static void _add_io_alloc(sres_hardware_t *hardware)
 {
-	char *masks = _read_io_alloc(root);
+	char *masks = _read_io_alloc();
 
 	sres_vec_for_each (cache, &hardware->resources) {
 		if (!masks || !sres_resource_is_l3(cache))
@@ -382,33 +374,31 @@ static void _add_io_alloc(const char *root, sres_hardware_t *hardware)
 	free(masks);
 }
 
-static void _read_resource_info(const char *root, sres_resource_t *resource)
+static void _read_resource_info(sres_resource_t *resource)
 {
 	const char *name = resource->name;
 
-	resource->num_closids = _info_int(root, name, "num_closids", 0);
-	resource->full_mask =
-		_info(root, name, "cbm_mask", 16, resource->full_mask);
+	resource->num_closids = _info_int(name, "num_closids", 0);
+	resource->full_mask = _info(name, "cbm_mask", 16, resource->full_mask);
 	if (resource->full_mask) {
 		resource->kind = SRES_RESOURCE_CACHE;
-		resource->io_mask = _info(root, name, "shareable_bits", 16, 0);
-		resource->min_ways = _info_int(root, name, "min_cbm_bits", 1);
+		resource->io_mask = _info(name, "shareable_bits", 16, 0);
+		resource->min_ways = _info_int(name, "min_cbm_bits", 1);
 		/* Older kernels lack the file. Only AMD takes an empty mask. */
-		resource->sparse = _info(root, name, "sparse_masks", 10,
-					 !resource->min_ways);
+		resource->sparse =
+			_info(name, "sparse_masks", 10, !resource->min_ways);
 		resource->level = _cache_level(name);
 	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
-		_read_bandwidth_info(root, resource);
+		_read_bandwidth_info(resource);
 	} else {
 		resource->kind = SRES_RESOURCE_OTHER;
 	}
 }
 
-static int _read_resources(const char *root, sres_hardware_t *hardware,
-			   sres_error_t *err)
+static int _read_resources(sres_hardware_t *hardware, sres_error_t *err)
 {
-	reader_t reader = { .root = root, .hardware = hardware };
-	char *text = sres_file_read(err, RESCTRL "/schemata", root);
+	reader_t reader = { .hardware = hardware };
+	char *text = sres_file_read(err, SRES_MOUNT_POINT "/schemata");
 
 	/* With monitoring alone there is no such file. */
 	if (!text)
@@ -417,14 +407,14 @@ static int _read_resources(const char *root, sres_hardware_t *hardware,
 	for (size_t i = hardware->resources.count; i--;) {
 		sres_resource_t *resource = &hardware->resources.at[i];
 
-		_read_resource_info(root, resource);
+		_read_resource_info(resource);
 		if ((resource->kind != SRES_RESOURCE_CACHE) &&
 		    sres_names_has(&reader.not_decimal, resource->name)) {
 			sres_vec_free(&resource->domains);
 			sres_vec_remove(&hardware->resources, i);
 		}
 	}
-	_add_io_alloc(root, hardware);
+	_add_io_alloc(hardware);
 	sres_hardware_finish(hardware);
 	_read_cache_sizes(&reader, text);
 	sres_names_free(&reader.not_decimal);
@@ -451,7 +441,7 @@ static bool _copy_from_l3(sres_domains_t *domains, const sres_domains_t *l3)
 	return true;
 }
 
-static void _map_domains(const char *root, sres_hardware_t *hardware)
+static void _map_domains(sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 	const sres_resource_t *mb = sres_hardware_mb(hardware);
@@ -461,17 +451,16 @@ static void _map_domains(const char *root, sres_hardware_t *hardware)
 	if (l3 || (mb && !mapped->count))
 		mapped = &_find_resource(hardware, (l3 ? l3 : mb)->name)
 				  ->domains;
-	sres_topology_map(root, &hardware->cpus, 3, mapped);
+	sres_topology_map(&hardware->cpus, 3, mapped);
 	if ((mapped != &hardware->monitored) &&
 	    !_copy_from_l3(&hardware->monitored, mapped))
-		sres_topology_map(root, &hardware->cpus, 3,
-				  &hardware->monitored);
+		sres_topology_map(&hardware->cpus, 3, &hardware->monitored);
 
 	sres_vec_for_each (resource, &hardware->resources) {
 		if (&resource->domains == mapped)
 			continue;
 		if (resource->level == 2) {
-			sres_topology_map(root, &hardware->cpus, 2,
+			sres_topology_map(&hardware->cpus, 2,
 					  &resource->domains);
 		} else if (!_copy_from_l3(&resource->domains, mapped)) {
 			/* These are memory controllers; every CPU uses them. */
@@ -492,7 +481,7 @@ static bool _is_amd(const sres_hardware_t *hardware)
 	return l3 && !l3->min_ways;
 }
 
-static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
+static bool _is_mpam(const sres_hardware_t *hardware)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
@@ -503,69 +492,66 @@ static bool _is_mpam(const char *root, const sres_hardware_t *hardware)
 	if (l3)
 		return (l3->io_mask == l3->full_mask) && l3->min_ways;
 	return sres_file_exists(
-		"%s/sys/devices/system/cpu/cpu0/regs/identification", root);
+		"/sys/devices/system/cpu/cpu0/regs/identification");
 }
 
 /*
  * Returns text that changes with the online CPUs, with the modes that can be
  * switched in info/, and with each mount, which creates info/ again.
  */
-static char *_read_stamp(const char *root)
+static char *_read_stamp(void)
 {
-	char *stamp =
-		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
-	char *info = sres_format(RESCTRL "/info", root);
-	char *io_alloc = _read_io_alloc(root);
+	char *stamp = sres_file_read(NULL, "/sys/devices/system/cpu/online");
+
+	char *io_alloc = _read_io_alloc();
 	struct stat status = { 0 };
 
-	stat(info, &status);
+	sres_file_stat(&status, SRES_MOUNT_POINT "/info");
 	sres_append(&stamp, "%s%s", io_alloc ? io_alloc : "",
-		    _counters_are_assigned(root) ? " mbm_event" : "");
+		    _counters_are_assigned() ? " mbm_event" : "");
 	free(io_alloc);
 	sres_append(&stamp, " %ju %jd.%ld", (uintmax_t) status.st_ino,
 		    (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-	free(info);
+
 	return stamp;
 }
 
-extern int sres_hardware_refresh(const char *root, sres_hardware_t *hardware,
-				 sres_error_t *err)
+extern int sres_hardware_refresh(sres_hardware_t *hardware, sres_error_t *err)
 {
-	char *stamp = hardware->stamp ? _read_stamp(root) : NULL;
+	char *stamp = hardware->stamp ? _read_stamp() : NULL;
 	bool current = stamp && sres_equal(stamp, hardware->stamp);
 
 	free(stamp);
 	if (current)
 		return 0;
 	sres_hardware_free(hardware);
-	return sres_hardware_read(root, hardware, err) ? -1 : 1;
+	return sres_hardware_read(hardware, err) ? -1 : 1;
 }
 
-extern int sres_hardware_read(const char *root, sres_hardware_t *hardware,
-			      sres_error_t *err)
+extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err)
 {
 	const sres_resource_t *mb;
 	bool mpam;
 
 	*hardware = (sres_hardware_t) { .monitors_per_group = -1,
-					.stamp = _read_stamp(root) };
-	sres_topology_read(root, hardware);
-	if (!sres_file_exists(RESCTRL "/info", root)) {
-		hardware->unmounted = sres_mount_is_missing(root);
+					.stamp = _read_stamp() };
+	sres_topology_read(hardware);
+	if (!sres_file_exists(SRES_MOUNT_POINT "/info")) {
+		hardware->unmounted = sres_mount_is_missing();
 		return 0;
 	}
-	if (_read_resources(root, hardware, err)) {
+	if (_read_resources(hardware, err)) {
 		sres_hardware_free(hardware);
 		return -1;
 	}
-	_counter_info_list(root, hardware);
-	_map_domains(root, hardware);
+	_counter_info_list(hardware);
+	_map_domains(hardware);
 
 	mb = sres_hardware_mb(hardware);
-	mpam = _is_mpam(root, hardware);
+	mpam = _is_mpam(hardware);
 	if (!mpam && !_is_amd(hardware))
-		sres_topology_find_snc(root, hardware);
-	_counter_info_read(root, _is_amd(hardware), hardware);
+		sres_topology_find_snc(hardware);
+	_counter_info_read(_is_amd(hardware), hardware);
 	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
 	/* On MPAM, num_rmids is the control ids times the monitors of each. */

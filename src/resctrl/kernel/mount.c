@@ -35,9 +35,9 @@ static int _load_libmount(sres_error_t *err)
 }
 
 /* /proc/filesystems has a line "nodev\tresctrl". */
-static bool _kernel_has_resctrl(const char *root)
+static bool _kernel_has_resctrl(void)
 {
-	char *text = sres_file_read(NULL, "%s/proc/filesystems", root);
+	char *text = sres_file_read(NULL, "/proc/filesystems");
 	char *rest = text;
 	bool found = false;
 
@@ -47,10 +47,10 @@ static bool _kernel_has_resctrl(const char *root)
 	return found;
 }
 
-extern bool sres_mount_is_missing(const char *root)
+extern bool sres_mount_is_missing(void)
 {
-	return !sres_file_exists("%s" SRES_MOUNT_POINT "/info", root) &&
-	       _kernel_has_resctrl(root);
+	return !sres_file_exists(SRES_MOUNT_POINT "/info") &&
+	       _kernel_has_resctrl();
 }
 
 static char *_resctrl_options(struct libmnt_fs *fs)
@@ -93,26 +93,25 @@ static int _find_mount(struct libmnt_table *table, sres_mount_t *mount,
 		elsewhere);
 }
 
-extern int sres_mount_probe(const char *root, sres_mount_t *mount,
-			    sres_error_t *err)
+extern int sres_mount_probe(sres_mount_t *mount, sres_error_t *err)
 {
 	struct libmnt_table *table;
 	char *path;
 	int rc = 0;
 
-	*mount = (sres_mount_t) { .supported = _kernel_has_resctrl(root) };
+	*mount = (sres_mount_t) { .supported = _kernel_has_resctrl() };
 	if (_load_libmount(err))
 		return -1;
-	path = sres_format("%s/proc/self/mountinfo", root);
+	path = sres_path("/proc/self/mountinfo");
 	if (!(table = MNT(mnt_new_table_from_file)(path))) {
 		free(path);
-		path = sres_format("%s/proc/mounts", root);
+		path = sres_path("/proc/mounts");
 		table = MNT(mnt_new_table_from_file)(path);
 	}
 	if (table) {
 		rc = _find_mount(table, mount, err);
 		MNT(mnt_unref_table)(table);
-	} else if (sres_file_exists("%s" SRES_MOUNT_POINT "/info", root)) {
+	} else if (sres_file_exists(SRES_MOUNT_POINT "/info")) {
 		mount->supported = mount->mounted = true;
 	}
 	free(path);
@@ -174,16 +173,14 @@ extern int sres_mount_make(const char *options, sres_error_t *err)
 			 reason);
 }
 
-extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted,
-			       sres_notices_t *log)
+extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted)
 {
 	sres_names_t options = { 0 };
 
 	sres_names_split(&options, wanted, ",");
 	sres_vec_for_each (option, &options)
 		if (!sres_mount_has_option(mount->options, *option))
-			sres_notice(
-				log, SRES_NOTICE_WARNING,
+			sres_warning(
 				"resctrl is already mounted without %s; mount_options applies only when slurmd mounts it",
 				*option);
 	sres_names_free(&options);

@@ -16,19 +16,17 @@ typedef struct {
  * Fails if resctrl is mounted, but not at SRES_MOUNT_POINT. If root has no
  * mount table, a resctrl directory tree there counts as mounted.
  */
-extern int sres_mount_probe(const char *root, sres_mount_t *mount,
-			    sres_error_t *err);
+extern int sres_mount_probe(sres_mount_t *mount, sres_error_t *err);
 extern void sres_mount_free(sres_mount_t *mount);
 
 /* Whether the kernel has resctrl, and SRES_MOUNT_POINT does not show it. */
-extern bool sres_mount_is_missing(const char *root);
+extern bool sres_mount_is_missing(void);
 
 /* Whether a comma-separated list, which may be NULL, has that option. */
 extern bool sres_mount_has_option(const char *options, const char *option);
 
 /* Warns of each wanted option that the mount lacks. wanted may be NULL. */
-extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted,
-			       sres_notices_t *log);
+extern void sres_mount_compare(const sres_mount_t *mount, const char *wanted);
 
 /* Mounts resctrl at SRES_MOUNT_POINT. options may be NULL. */
 extern int sres_mount_make(const char *options, sres_error_t *err);

@@ -109,7 +109,7 @@ extern int sres_fs_move_process(const char *control, const char *monitor,
  *	0::/system.slice/slurmstepd.scope/job_7/step_0/slurm
  *	9:freezer:/slurm/uid_1000/job_7
  */
-static char *_step_directory(const char *root, char *line, const char *step)
+static char *_step_directory(char *line, const char *step)
 {
 	const char *controllers;
 	char *last;
@@ -120,23 +120,23 @@ static char *_step_directory(const char *root, char *line, const char *step)
 		return NULL;
 	if (sres_equal(controllers, "freezer") &&
 	    sres_starts_with(last, "/job_"))
-		return sres_format("%s" MOUNT_POINT "/freezer%s/step_%s", root,
-				   line, step);
+		return sres_format(MOUNT_POINT "/freezer%s/step_%s", line,
+				   step);
 	if (*controllers || !sres_equal(last, "/slurm"))
 		return NULL;
 	*last = '\0';
 	if (!(last = strrchr(line, '/')) || !sres_starts_with(last, "/step_"))
 		return NULL;
-	return sres_format("%s" MOUNT_POINT "%s/user", root, line);
+	return sres_format(MOUNT_POINT "%s/user", line);
 }
 
-extern char *sres_cgroup_of_step(const char *root, const char *step)
+extern char *sres_cgroup_of_step(const char *step)
 {
-	char *text = sres_file_read(NULL, "%s/proc/self/cgroup", root);
+	char *text = sres_file_read(NULL, "/proc/self/cgroup");
 	char *directory = NULL;
 
 	for (char *rest = text; rest && !directory;) {
-		directory = _step_directory(root, strsep(&rest, "\n"), step);
+		directory = _step_directory(strsep(&rest, "\n"), step);
 		if (directory && !sres_file_exists("%s", directory))
 			sres_replace(&directory, NULL);
 	}

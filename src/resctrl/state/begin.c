@@ -45,7 +45,7 @@ static bool _job_has_no_limits(const sres_step_t *step,
 			       const sres_request_t *request)
 {
 	return !request->class && !sres_limits_any(&request->job_limits) &&
-	       !sres_ledger_has(step->root, &sres_job_records, step->job_name);
+	       !sres_ledger_has(&sres_job_records, step->job_name);
 }
 
 static bool _too_many_monitors(const sres_step_t *step)
@@ -53,7 +53,7 @@ static bool _too_many_monitors(const sres_step_t *step)
 	sres_groups_t groups = { 0 };
 	int left;
 
-	sres_fs_outline_groups(step->root, &groups);
+	sres_fs_outline_groups(&groups);
 	left = sres_groups_monitors_left(&step->node.hardware, &groups,
 					 step->grant.control);
 	sres_groups_free(&groups);
@@ -63,7 +63,7 @@ static bool _too_many_monitors(const sres_step_t *step)
 /* Returns false if the lock is needed: no control group, or ids in limbo. */
 static bool _make_monitor_without_lock(sres_step_t *step,
 				       const sres_request_t *request,
-				       bool count_again, sres_notices_t *log)
+				       bool count_again)
 {
 	const sres_hardware_t *hardware = &step->node.hardware;
 	const char *control = step->grant.control;
@@ -71,40 +71,36 @@ static bool _make_monitor_without_lock(sres_step_t *step,
 
 	if (!step->grant.monitored)
 		return !*control ||
-		       sres_file_exists("%s" SRES_MOUNT_POINT "/%s", step->root,
-					control);
+		       sres_file_exists(SRES_MOUNT_POINT "/%s", control);
 
-	if (sres_step_make_monitor(step, false, log, &err)) {
+	if (sres_step_make_monitor(step, false, &err)) {
 		if ((err.code == ENOENT) ||
 		    sres_ids_are_in_limbo(hardware, &err))
 			return false;
-		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
+		sres_warning("%s", err.text);
 		sres_step_drop_monitor(step, request,
-				       sres_step_why_no_monitor(step, &err),
-				       log);
+				       sres_step_why_no_monitor(step, &err));
 	} else if (count_again && _too_many_monitors(step)) {
 		sres_step_drop_monitor(step, request,
-				       sres_cause_of_no_monitor(hardware), log);
+				       sres_cause_of_no_monitor(hardware));
 	}
 	return true;
 }
 
 static bool _enter(sres_step_t *step, const sres_request_t *request,
-		   const sres_decision_t *decision, int admission_fd,
-		   sres_notices_t *log)
+		   const sres_decision_t *decision, int admission_fd)
 {
 	const sres_hardware_t *hardware = &step->node.hardware;
 	sres_groups_t groups = { 0 };
 	int left = FEW_MONITORS;
 
 	if ((hardware->slots || hardware->num_rmids) && !request->idle)
-		sres_fs_outline_groups(step->root, &groups);
+		sres_fs_outline_groups(&groups);
 	if (hardware->num_rmids && !request->idle)
 		left = sres_groups_monitors_left(hardware, &groups,
 						 decision->control);
-	sres_step_set_grant(
-		step, request, decision, &groups,
-		sres_file_exists("%s" SRES_DISABLED_FILE, step->root));
+	sres_step_set_grant(step, request, decision, &groups,
+			    sres_file_exists(SRES_DISABLED_FILE));
 	sres_groups_free(&groups);
 	if (!step->grant.may_start)
 		return true;
@@ -114,11 +110,11 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 		return false;
 
 	/* sres_host_sync_job() says why the record comes before the check. */
-	if (!sres_step_write_record(step, request, log) &&
+	if (!sres_step_write_record(step, request) &&
 	    ((admission_fd < 0) || sres_ledger_unchanged(admission_fd)) &&
-	    _make_monitor_without_lock(
-		    step, request,
-		    (left < FEW_MONITORS) || hardware->counter_pool, log))
+	    _make_monitor_without_lock(step, request,
+				       (left < FEW_MONITORS) ||
+					       hardware->counter_pool))
 		return true;
 	if (!step->resumed)
 		sres_step_remove_record(step);
@@ -126,7 +122,7 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 }
 
 extern bool sres_join(sres_step_t *step, const sres_request_t *request,
-		      sres_cause_t cause, sres_notices_t *log)
+		      sres_cause_t cause)
 {
 	sres_decision_t *decision = &step->admission.decision;
 	const sres_decision_t in_root = { .control = "", .schemata = "" };
@@ -136,8 +132,7 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 		return false;
 
 	/* The record of a killed step of the same name needs recovery first. */
-	if (!step->resumed &&
-	    sres_ledger_has(step->root, &sres_step_records, step->name))
+	if (!step->resumed && sres_ledger_has(&sres_step_records, step->name))
 		return false;
 
 	if (_admission_fits(step, request)) {
@@ -148,14 +143,14 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 					SRES_NOTICE_SHORTFALL,
 					SRES_GOT_JOB_LIMITS, cause,
 					&request->step_limits);
-		return _enter(step, request, decision, step->admission_fd, log);
+		return _enter(step, request, decision, step->admission_fd);
 	}
 
 	if (cause || !_job_has_no_limits(step, request) ||
-	    !_enter(step, request, &in_root, -1, log))
+	    !_enter(step, request, &in_root, -1))
 		return false;
 	if (step->grant.may_start)
-		sres_step_write_admission(step, request, &in_root, log);
+		sres_step_write_admission(step, request, &in_root);
 	return true;
 }
 
@@ -188,7 +183,7 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 static int _start_without_claim(sres_host_t *host, sres_step_t *step,
 				const sres_request_t *request)
 {
-	sres_step_write_record(step, request, host->log);
+	sres_step_write_record(step, request);
 	sres_names_free(&host->created);
 	if (sres_host_update(host, NULL, NULL) ||
 	    sres_names_has(&host->created, step->grant.control))
@@ -204,7 +199,7 @@ static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 			     const sres_request_t *request,
 			     const sres_job_t *former)
 {
-	if (sres_step_write_record(step, request, host->log) ||
+	if (sres_step_write_record(step, request) ||
 	    sres_host_save_job(host, step->job_name)) {
 		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
@@ -215,11 +210,10 @@ static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 	}
 
 	if (former->node)
-		sres_ledger_write(step->root, &sres_job_records, step->job_name,
-				  former, NULL, NULL);
+		sres_ledger_write(&sres_job_records, step->job_name, former,
+				  NULL, NULL);
 	else
-		sres_ledger_remove(step->root, &sres_job_records,
-				   step->job_name);
+		sres_ledger_remove(&sres_job_records, step->job_name);
 	return -1;
 }
 
@@ -247,7 +241,7 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 	else if (step->grant.may_start &&
 		 !(rc = _start_with_claim(host, step, &request, &former)) &&
 		 shareable)
-		sres_step_write_admission(step, &request, &decision, host->log);
+		sres_step_write_admission(step, &request, &decision);
 
 	sres_fields_free(sres_decision_fields, &decision);
 	sres_fields_free(sres_job_fields, &former);
@@ -281,12 +275,12 @@ static void _make_monitor(sres_host_t *host, sres_step_t *step,
 	if (step->record_fd >= 0) {
 		if (!sres_step_make_monitor(
 			    step, (host->lock >= 0) && !host->ids_in_limbo,
-			    host->log, &err))
+			    &err))
 			return;
-		sres_notice(host->log, SRES_NOTICE_WARNING, "%s", err.text);
+		sres_warning("%s", err.text);
 		cause = sres_step_why_no_monitor(step, &err);
 	}
-	sres_step_drop_monitor(step, request, cause, host->log);
+	sres_step_drop_monitor(step, request, cause);
 }
 
 static void _admit(sres_host_t *host, sres_step_t *step,
@@ -306,8 +300,7 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	 */
 	if ((host->lock >= 0) && (step->node.hardware.group_is_budget ||
 				  !sres_request_has_own_limits(request)))
-		sres_ledger_remove(step->root, &sres_admission_records,
-				   step->job_name);
+		sres_ledger_remove(&sres_admission_records, step->job_name);
 
 	while (rc && (attempts++ < sres_host_attempts(host)))
 		rc = _load_without_gaps(host) || _attempt(host, step, *request);
@@ -330,14 +323,12 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	}
 }
 
-extern void sres_admit(sres_step_t *step, const sres_request_t *request,
-		       sres_notices_t *log)
+extern void sres_admit(sres_step_t *step, const sres_request_t *request)
 {
 	sres_host_t host;
 
-	sres_host_open(&host, step->root, &step->node.hardware, log);
-	if ((host.lock >= 0) ||
-	    !sres_join(step, request, host.why_no_claims, log))
+	sres_host_open(&host, &step->node.hardware);
+	if ((host.lock >= 0) || !sres_join(step, request, host.why_no_claims))
 		_admit(&host, step, request);
 
 	/* The plan may also have ended claims of the job's earlier steps. */

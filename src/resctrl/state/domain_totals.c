@@ -182,16 +182,15 @@ static uint64_t _count_monitor(reading_t *reading, const char *directory)
  * takes them out when they are removed. So it is the difference that rises. It
  * is too high by what they moved between their reads and that of the whole.
  */
-static void _count_control(reading_t *reading, const char *root,
-			   const char *control)
+static void _count_control(reading_t *reading, const char *control)
 {
-	char *directory = sres_group_path(root, control, NULL);
+	char *directory = sres_group_path(control, NULL);
 	uint64_t start = sres_clock_ns(), parts = 0, whole;
 	sres_names_t monitors = { 0 };
-	bool known = !sres_fs_list_monitors(root, control, &monitors, NULL);
+	bool known = !sres_fs_list_monitors(control, &monitors, NULL);
 
 	sres_vec_for_each (name, &monitors) {
-		char *monitor = sres_group_path(root, control, *name);
+		char *monitor = sres_group_path(control, *name);
 		uint64_t bytes = _count_monitor(reading, monitor);
 
 		known &= (bytes != SRES_UNKNOWN);
@@ -269,14 +268,14 @@ static void _domain_count(sres_domain_record_t *record,
 
 	sres_vec_for_each (watch, &record->watches)
 		watch->totals.cache_bytes = 0;
-	sres_live_steps_read(reader->root, &reading.steps, NULL);
+	sres_live_steps_read(&reading.steps);
 	sres_vec_for_each (step, &reading.steps)
 		if (step->readable && _runs_uncounted(&reading, &step->record))
 			_mark_incomplete(record);
 	sres_names_add(&controls, "");
-	sres_fs_list_controls(reader->root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls)
-		_count_control(&reading, reader->root, *control);
+		_count_control(&reading, *control);
 	_forget_removed(&reading);
 	_add_span(&reading, reader->bandwidth);
 	record->time = now;
@@ -363,13 +362,13 @@ static const sres_record_kind_t records = {
 };
 
 /* No step waits for a holder that is stuck: only figures are at stake. */
-static int _lock(const char *root, sres_error_t *err)
+static int _lock(sres_error_t *err)
 {
-	if (sres_lock_seems_stuck(root, SRES_DOMAINS_LOCK))
+	if (sres_lock_seems_stuck(SRES_DOMAINS_LOCK))
 		return sres_fail(err, EBUSY,
 				 "the lock %s is not being released",
 				 SRES_DOMAINS_LOCK);
-	return sres_lock_take(root, SRES_DOMAINS_LOCK, err);
+	return sres_lock_take(SRES_DOMAINS_LOCK, err);
 }
 
 static sres_domain_watch_t *_find_watch(const sres_domain_record_t *record,
@@ -387,15 +386,14 @@ static void _end_watch(sres_domain_record_t *record, sres_domain_watch_t *watch)
 	sres_vec_remove(&record->watches, watch - record->watches.at);
 }
 
-static void _end_abandoned_watches(const char *root,
-				   sres_domain_record_t *record)
+static void _end_abandoned_watches(sres_domain_record_t *record)
 {
 	for (size_t i = record->watches.count; i--;) {
 		sres_domain_watch_t *watch = &record->watches.at[i];
 
-		if (watch->job ? !sres_ledger_has(root, &sres_step_records,
-						  watch->name) :
-				 (watch->expires < sres_clock_ns()))
+		if (watch->job ?
+			    !sres_ledger_has(&sres_step_records, watch->name) :
+			    (watch->expires < sres_clock_ns()))
 			_end_watch(record, watch);
 	}
 }
@@ -410,7 +408,7 @@ static bool _update(sres_domain_record_t *record,
 	sres_domain_watch_t *watch;
 
 	if (old) {
-		_end_abandoned_watches(watcher->root, record);
+		_end_abandoned_watches(record);
 		_domain_count(record, watcher);
 	}
 	if ((watch = _find_watch(record, watcher->name)) && watch->job)
@@ -427,12 +425,12 @@ static bool _update(sres_domain_record_t *record,
 }
 
 /* A record that is missing or damaged starts again. */
-static int _open(const char *root, const char *name,
-		 sres_domain_record_t *record, sres_error_t *err)
+static int _open(const char *name, sres_domain_record_t *record,
+		 sres_error_t *err)
 {
 	sres_error_t cause;
 
-	if (!sres_ledger_read(root, &records, name, record, &cause) ||
+	if (!sres_ledger_read(&records, name, record, &cause) ||
 	    (cause.code == ENOENT) || (cause.code == EINVAL))
 		return 0;
 	return sres_fail(err, cause.code, "%s", cause.text);
@@ -444,67 +442,65 @@ extern int sres_domain_totals_read(const sres_domain_watcher_t *watcher,
 				   sres_error_t *err)
 {
 	sres_domain_record_t record = { 0 };
-	int lock = _lock(watcher->root, err), rc;
+	int lock = _lock(err), rc;
 	char *name;
 
 	if (lock < 0)
 		return -1;
 	name = sres_format("%d", domain);
-	if (!(rc = _open(watcher->root, name, &record, err))) {
+	if (!(rc = _open(name, &record, err))) {
 		record.id = domain;
 		if (_update(&record, watcher, max_age))
-			rc = sres_ledger_write(watcher->root, &records, name,
-					       &record, NULL, err);
+			rc = sres_ledger_write(&records, name, &record, NULL,
+					       err);
 		*totals = _find_watch(&record, watcher->name)->totals;
 	}
-	sres_lock_release(watcher->root, SRES_DOMAINS_LOCK, lock);
+	sres_lock_release(SRES_DOMAINS_LOCK, lock);
 	sres_fields_free(record_fields, &record);
 	free(name);
 	return rc;
 }
 
 /* If this fails, the next reading misses the group, and marks the totals. */
-static void _leave_domain(const char *root, const sres_hardware_t *hardware,
-			  const char *name, const char *step,
-			  const char *monitor)
+static void _leave_domain(const sres_hardware_t *hardware, const char *name,
+			  const char *step, const char *monitor)
 {
 	sres_domain_record_t record = { 0 };
 	sres_step_record_t facts = { 0 };
 	sres_domain_watch_t *watch;
 
-	if (_open(root, name, &record, NULL))
+	if (_open(name, &record, NULL))
 		return;
 	if ((watch = _find_watch(&record, step)))
 		_end_watch(&record, watch);
-	_end_abandoned_watches(root, &record);
+	_end_abandoned_watches(&record);
 	if (!record.watches.count) {
-		sres_ledger_remove(root, &records, name);
+		sres_ledger_remove(&records, name);
 	} else {
-		sres_ledger_read(root, &sres_step_records, step, &facts, NULL);
+		sres_ledger_read(&sres_step_records, step, &facts, NULL);
 		_domain_count_last(&record, hardware, &facts, monitor);
-		sres_ledger_write(root, &records, name, &record, NULL, NULL);
+		sres_ledger_write(&records, name, &record, NULL, NULL);
 	}
 	sres_fields_free(sres_step_records.fields, &facts);
 	sres_fields_free(record_fields, &record);
 }
 
-extern int sres_domain_totals_leave(const char *root,
-				    const sres_hardware_t *hardware,
+extern int sres_domain_totals_leave(const sres_hardware_t *hardware,
 				    const char *step, const char *monitor,
 				    sres_error_t *err)
 {
 	sres_names_t names = { 0 };
 	int lock = -1, rc = 0;
 
-	sres_ledger_list(root, &records, &names, NULL);
-	if (names.count && ((lock = _lock(root, NULL)) >= 0))
+	sres_ledger_list(&records, &names, NULL);
+	if (names.count && ((lock = _lock(NULL)) >= 0))
 		sres_vec_for_each (name, &names)
-			_leave_domain(root, hardware, *name, step, monitor);
+			_leave_domain(hardware, *name, step, monitor);
 
 	/* Under the lock, or a reading could count the group again from 0. */
 	if (monitor)
 		rc = sres_fs_remove(monitor, err);
-	sres_lock_release(root, SRES_DOMAINS_LOCK, lock);
+	sres_lock_release(SRES_DOMAINS_LOCK, lock);
 	sres_names_free(&names);
 	return rc;
 }

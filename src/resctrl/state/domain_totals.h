@@ -29,7 +29,6 @@ typedef struct {
 } sres_domain_totals_t;
 
 typedef struct {
-	const char *root;
 	const sres_hardware_t *hardware;
 	uint64_t bandwidth; /* of a domain, in bytes a second; 0 if unknown */
 	const char *name; /* that of a step, unless job is 0 */
@@ -50,8 +49,7 @@ extern int sres_domain_totals_read(const sres_domain_watcher_t *watcher,
  * Adds the last counts of a step that still has its record, ends its watch,
  * and removes its monitoring group, which may be NULL.
  */
-extern int sres_domain_totals_leave(const char *root,
-				    const sres_hardware_t *hardware,
+extern int sres_domain_totals_leave(const sres_hardware_t *hardware,
 				    const char *step, const char *monitor,
 				    sres_error_t *err);
 

@@ -17,7 +17,7 @@
 
 /* What some kernels need when we make a group, beyond mkdir. */
 
-#define THRESHOLD "%s" SRES_MOUNT_POINT "/info/L3_MON/max_threshold_occupancy"
+#define THRESHOLD SRES_MOUNT_POINT "/info/L3_MON/max_threshold_occupancy"
 #define THRESHOLD_RECORD "threshold"
 
 /* The kernel looks at the ids in limbo once a second. */
@@ -52,39 +52,38 @@ extern bool sres_ids_are_in_limbo(const sres_hardware_t *hardware,
 		(hardware->monitors_per_group >= 0));
 }
 
-static int _set_threshold(const char *root, uint64_t bytes)
+static int _set_threshold(uint64_t bytes)
 {
 	char *text = sres_format("%" PRIu64 "\n", bytes);
-	int rc = sres_file_write(text, NULL, THRESHOLD, root);
+	int rc = sres_file_write(text, NULL, THRESHOLD);
 
 	free(text);
 	return rc;
 }
 
-extern void sres_limbo_restore(const char *root)
+extern void sres_limbo_restore(void)
 {
 	threshold_t saved = { 0 };
 
-	if (sres_ledger_read(root, &threshold_records, THRESHOLD_RECORD, &saved,
+	if (sres_ledger_read(&threshold_records, THRESHOLD_RECORD, &saved,
 			     NULL))
 		return;
-	_set_threshold(root, saved.bytes);
-	sres_ledger_remove(root, &threshold_records, THRESHOLD_RECORD);
+	_set_threshold(saved.bytes);
+	sres_ledger_remove(&threshold_records, THRESHOLD_RECORD);
 }
 
 /* The kernel refuses more than the size of the cache, as it sees that. */
-static void _raise_threshold(const char *root, const sres_hardware_t *hardware)
+static void _raise_threshold(const sres_hardware_t *hardware)
 {
 	uint64_t bytes = hardware->monitored.at->bytes;
 
 	if (!bytes)
 		bytes = INT32_MAX;
-	while (bytes && _set_threshold(root, bytes))
+	while (bytes && _set_threshold(bytes))
 		bytes /= 2;
 }
 
-extern int sres_group_create(const char *root, const sres_hardware_t *hardware,
-			     const char *path, sres_notices_t *log,
+extern int sres_group_create(const sres_hardware_t *hardware, const char *path,
 			     sres_error_t *err)
 {
 	uint64_t deadline = sres_clock_ns() + LIMBO_WAIT_NS;
@@ -93,23 +92,22 @@ extern int sres_group_create(const char *root, const sres_hardware_t *hardware,
 
 	if (!rc || !sres_ids_are_in_limbo(hardware, err))
 		return rc;
-	sres_limbo_restore(root);
+	sres_limbo_restore();
 	if (!hardware->monitored.count ||
-	    sres_file_read_u64(&saved.bytes, 10, NULL, THRESHOLD, root))
+	    sres_file_read_u64(&saved.bytes, 10, NULL, THRESHOLD))
 		return rc;
 
-	sres_notice(
-		log, SRES_NOTICE_INFO,
+	sres_info(
 		"freeing the monitoring ids of ended steps, whose lines are still in the cache");
-	sres_ledger_write(root, &threshold_records, THRESHOLD_RECORD, &saved,
-			  NULL, NULL);
-	_raise_threshold(root, hardware);
+	sres_ledger_write(&threshold_records, THRESHOLD_RECORD, &saved, NULL,
+			  NULL);
+	_raise_threshold(hardware);
 	while ((rc = sres_fs_create(path, err)) &&
 	       sres_ids_are_in_limbo(hardware, err) &&
 	       (sres_clock_ns() < deadline))
 		usleep(RETRY_US);
-	_set_threshold(root, saved.bytes);
-	sres_ledger_remove(root, &threshold_records, THRESHOLD_RECORD);
+	_set_threshold(saved.bytes);
+	sres_ledger_remove(&threshold_records, THRESHOLD_RECORD);
 	return rc;
 }
 
@@ -169,8 +167,7 @@ static bool _has_budget(const sres_resource_t *mb, const sres_groups_t *groups,
 }
 
 /* The time of the group's directory says when the throttle will be open. */
-extern void sres_throttle_note_change(const char *root,
-				      const sres_hardware_t *hardware,
+extern void sres_throttle_note_change(const sres_hardware_t *hardware,
 				      const sres_groups_t *groups,
 				      const char *name)
 {
@@ -183,25 +180,22 @@ extern void sres_throttle_note_change(const char *root,
 
 	if (!mb || !_has_budget(mb, groups, sres_groups_find(groups, name)))
 		return;
-	path = sres_group_path(root, name, NULL);
+	path = sres_path(SRES_MOUNT_POINT "/%s", name);
 	utimensat(AT_FDCWD, path, times, 0);
 	free(path);
 }
 
-static bool _is_opening(const char *root, const char *name)
+static bool _is_opening(const char *name)
 {
-	char *path = sres_group_path(root, name, NULL);
 	struct stat status = { 0 };
 	time_t left;
 
-	stat(path, &status);
+	sres_file_stat(&status, SRES_MOUNT_POINT "/%s", name);
 	left = status.st_mtime - time(NULL);
-	free(path);
 	return (left > 1) && (left <= SRES_THROTTLE_OPENS_SECONDS);
 }
 
-extern void sres_throttle_mark_groups(const char *root,
-				      const sres_hardware_t *hardware,
+extern void sres_throttle_mark_groups(const sres_hardware_t *hardware,
 				      sres_groups_t *groups)
 {
 	const sres_resource_t *mb = _steered(hardware);
@@ -210,21 +204,21 @@ extern void sres_throttle_mark_groups(const char *root,
 		group->may_be_throttled =
 			mb && sres_group_name_is_ours(group->name) &&
 			(_has_budget(mb, groups, group) ||
-			 _is_opening(root, group->name));
+			 _is_opening(group->name));
 }
 
 /* Whether a mounted resctrl leaves room for a node's standing groups. */
 
-static bool _is_read_only(const char *root)
+static bool _is_read_only(void)
 {
-	char *path = sres_group_path(root, "", NULL);
+	char *path = sres_path(SRES_MOUNT_POINT);
 	bool read_only = access(path, W_OK) && (errno != ENOENT);
 
 	free(path);
 	return read_only;
 }
 
-extern int sres_fitness_check(const char *root, const sres_settings_t *settings,
+extern int sres_fitness_check(const sres_settings_t *settings,
 			      const sres_hardware_t *hardware,
 			      sres_error_t *err)
 {
@@ -233,12 +227,12 @@ extern int sres_fitness_check(const char *root, const sres_settings_t *settings,
 
 	if (!hardware->slots || (settings->mode != SRES_MODE_ENFORCE))
 		return 0;
-	if (_is_read_only(root))
+	if (_is_read_only())
 		return sres_fail(err, EROFS, "%s; %s",
 				 sres_cause_text(SRES_CAUSE_READ_ONLY),
 				 sres_cause_remedy(SRES_CAUSE_READ_ONLY));
 
-	sres_fs_list_controls(root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls)
 		left -= !sres_group_name_is_ours(*control);
 	sres_vec_for_each (class, &settings->classes) {

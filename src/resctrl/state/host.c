@@ -26,17 +26,15 @@ extern void sres_host_unload(sres_host_t *host)
 }
 
 /* Returns whether the record could be read. */
-static bool _read_record(sres_host_t *host, const sres_record_kind_t *kind,
-			 const char *name, void *record,
-			 sres_names_t *unreadable)
+static bool _read_record(const sres_record_kind_t *kind, const char *name,
+			 void *record, sres_names_t *unreadable)
 {
 	sres_error_t err;
 
-	if (!sres_ledger_read(host->root, kind, name, record, &err))
+	if (!sres_ledger_read(kind, name, record, &err))
 		return true;
-	sres_notice(host->log, SRES_NOTICE_ERROR,
-		    "%s; it is left alone, with the groups that it may hold",
-		    err.text);
+	sres_error("%s; it is left alone, with the groups that it may hold",
+		   err.text);
 	sres_names_add(unreadable, name);
 	return false;
 }
@@ -44,10 +42,10 @@ static bool _read_record(sres_host_t *host, const sres_record_kind_t *kind,
 static int _load_nodes(sres_host_t *host, sres_error_t *err)
 {
 	sres_names_t names = { 0 };
-	int rc = sres_ledger_list(host->root, &sres_node_records, &names, err);
+	int rc = sres_ledger_list(&sres_node_records, &names, err);
 
 	sres_vec_for_each (name, &names)
-		if (!_read_record(host, &sres_node_records, *name,
+		if (!_read_record(&sres_node_records, *name,
 				  sres_vec_push(&host->state.nodes),
 				  &host->unreadable_nodes))
 			host->state.nodes.count--;
@@ -58,10 +56,10 @@ static int _load_nodes(sres_host_t *host, sres_error_t *err)
 static int _load_jobs(sres_host_t *host, sres_error_t *err)
 {
 	sres_names_t names = { 0 };
-	int rc = sres_ledger_list(host->root, &sres_job_records, &names, err);
+	int rc = sres_ledger_list(&sres_job_records, &names, err);
 
 	sres_vec_for_each (name, &names)
-		if (!_read_record(host, &sres_job_records, *name,
+		if (!_read_record(&sres_job_records, *name,
 				  sres_vec_push(&host->state.jobs),
 				  &host->unreadable_jobs))
 			host->state.jobs.count--;
@@ -106,8 +104,8 @@ static int _host_save_root(const sres_host_t *host, const uint64_t *values,
 {
 	sres_saved_root_t saved = { sres_schemata_format(host->hardware,
 							 values) };
-	int rc = sres_ledger_write(host->root, &sres_saved_root_records,
-				   SRES_SAVED_ROOT, &saved, NULL, err);
+	int rc = sres_ledger_write(&sres_saved_root_records, SRES_SAVED_ROOT,
+				   &saved, NULL, err);
 
 	free(saved.schemata);
 	return rc;
@@ -118,8 +116,8 @@ static void _load_saved_root(sres_host_t *host)
 	sres_saved_root_t saved = { 0 };
 	sres_error_t err;
 
-	if (sres_ledger_read(host->root, &sres_saved_root_records,
-			     SRES_SAVED_ROOT, &saved, &err) &&
+	if (sres_ledger_read(&sres_saved_root_records, SRES_SAVED_ROOT, &saved,
+			     &err) &&
 	    (err.code == ENOENT))
 		return;
 
@@ -130,8 +128,7 @@ static void _load_saved_root(sres_host_t *host)
 		free(saved.schemata);
 		return;
 	}
-	sres_notice(
-		host->log, SRES_NOTICE_ERROR,
+	sres_error(
 		"%s; the root group's masks are worked out from the reservations",
 		err.text);
 	_infer_saved_root(&host->state);
@@ -142,10 +139,10 @@ static void _load_saved_root(sres_host_t *host)
 /* Whether a group may have a thread of a job whose record is unreadable. */
 static bool _has_unknown_threads(const sres_host_t *host, const char *control)
 {
-	bool found = (sres_unmonitored_threads(host->root, control) > 0);
+	bool found = (sres_unmonitored_threads(control) > 0);
 	sres_names_t monitors = { 0 };
 
-	sres_fs_list_monitors(host->root, control, &monitors, NULL);
+	sres_fs_list_monitors(control, &monitors, NULL);
 	sres_vec_for_each (monitor, &monitors)
 		sres_vec_for_each (job, &host->unreadable_jobs)
 			found |= sres_starts_with(*monitor,
@@ -177,7 +174,7 @@ static void _host_pin_groups(sres_host_t *host)
 					_has_unknown_threads(host, group->name);
 			continue;
 		}
-		path = sres_group_path(host->root, group->name, NULL);
+		path = sres_group_path(group->name, NULL);
 		group->pinned = unreadable_job ||
 				host->unreadable_nodes.count ||
 				sres_fs_count_threads(path);
@@ -195,23 +192,20 @@ extern int sres_host_load(sres_host_t *host)
 	sres_host_unload(host);
 	*state = (sres_state_t) {
 		.hardware = host->hardware,
-		.disabled =
-			sres_file_exists("%s" SRES_DISABLED_FILE, host->root),
+		.disabled = sres_file_exists(SRES_DISABLED_FILE),
 		.mkdir_failed = host->mkdir_failed,
 		.ids_in_limbo = host->ids_in_limbo,
 		.why_no_claims = host->why_no_claims,
 	};
-	if ((sres_hardware_refresh(host->root, host->hardware, &err) < 0) ||
-	    sres_fs_read_groups(host->root, host->hardware, &state->groups,
-				&err) ||
+	if ((sres_hardware_refresh(host->hardware, &err) < 0) ||
+	    sres_fs_read_groups(host->hardware, &state->groups, &err) ||
 	    _load_nodes(host, &err) || (with_claims && _load_jobs(host, &err)))
-		return sres_notice_error(host->log, &err);
+		return sres_log_error(&err);
 
 	if (with_claims) {
 		_host_pin_groups(host);
 		_load_saved_root(host);
-		sres_throttle_mark_groups(host->root, host->hardware,
-					  &state->groups);
+		sres_throttle_mark_groups(host->hardware, &state->groups);
 	}
 	sres_vec_for_each (group, &state->groups)
 		group->read_only = !with_claims ||
@@ -233,36 +227,29 @@ extern int sres_host_load(sres_host_t *host)
 static int _lock(sres_host_t *host, sres_error_t *err)
 {
 	for (int attempt = 0;; attempt++) {
-		if ((host->lock = sres_lock_take(host->root, SRES_HOST_LOCK,
-						 err)) < 0)
+		if ((host->lock = sres_lock_take(SRES_HOST_LOCK, err)) < 0)
 			return -1;
-		host->kernel_lock = sres_fs_lock(host->root, 0);
+		host->kernel_lock = sres_fs_lock(0);
 		if ((host->kernel_lock >= 0) || (errno != EWOULDBLOCK))
 			return 0;
 		if (attempt)
 			break;
-		sres_lock_release(host->root, SRES_HOST_LOCK, host->lock);
-		sres_fs_unlock(sres_fs_lock(host->root,
-					    sres_clock_ns() + KERNEL_LOCK_NS));
+		sres_lock_release(SRES_HOST_LOCK, host->lock);
+		sres_fs_unlock(sres_fs_lock(sres_clock_ns() + KERNEL_LOCK_NS));
 	}
-	sres_notice(host->log, SRES_NOTICE_INFO,
-		    "going on without the flock of " SRES_MOUNT_POINT
-		    ", which another program holds");
+	sres_info("going on without the flock of " SRES_MOUNT_POINT
+		  ", which another program holds");
 	return 0;
 }
 
-extern void sres_host_open(sres_host_t *host, const char *root,
-			   sres_hardware_t *hardware, sres_notices_t *log)
+extern void sres_host_open(sres_host_t *host, sres_hardware_t *hardware)
 {
 	sres_error_t err;
 
-	*host = (sres_host_t) { .root = root,
-				.hardware = hardware,
-				.log = log,
-				.kernel_lock = -1 };
+	*host = (sres_host_t) { .hardware = hardware, .kernel_lock = -1 };
 	if (!_lock(host, &err))
 		return;
-	sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
+	sres_warning("%s", err.text);
 	host->mkdir_failed = true;
 	host->why_no_claims = (err.code == ETIMEDOUT) ?
 				      SRES_CAUSE_LEDGER_LOCKED :
@@ -272,7 +259,7 @@ extern void sres_host_open(sres_host_t *host, const char *root,
 extern void sres_host_close(sres_host_t *host)
 {
 	sres_fs_unlock(host->kernel_lock);
-	sres_lock_release(host->root, SRES_HOST_LOCK, host->lock);
+	sres_lock_release(SRES_HOST_LOCK, host->lock);
 	sres_host_unload(host);
 	sres_names_free(&host->refused);
 	sres_names_free(&host->created);
@@ -285,10 +272,10 @@ static int _write_group(sres_host_t *host, const sres_op_t *op,
 
 	for (char *newline = text; (newline = strchr(newline, '\n'));)
 		*newline = ' ';
-	sres_debug(host->log, "writing to %s: %s", path, text);
+	sres_debug("writing to %s: %s", path, text);
 	free(text);
-	sres_throttle_note_change(host->root, host->hardware,
-				  &host->state.groups, op->group);
+	sres_throttle_note_change(host->hardware, &host->state.groups,
+				  op->group);
 	if (!sres_fs_write(host->hardware, path, op->values, err))
 		return 0;
 
@@ -299,8 +286,7 @@ static int _write_group(sres_host_t *host, const sres_op_t *op,
 		    !sres_fs_remove(path, NULL))
 			return -1;
 		/* It has no limits yet, so no step may join it unchecked. */
-		sres_ledger_remove_all(host->root,
-				       sres_admission_records.directory);
+		sres_ledger_remove_all(sres_admission_records.directory);
 	}
 	sres_names_add(&host->refused, op->group);
 	return -1;
@@ -311,7 +297,7 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 {
 	switch (op->kind) {
 	case SRES_OP_SAVE_ROOT:
-		sres_debug(host->log, "saving the root group's masks");
+		sres_debug("saving the root group's masks");
 		/* After one failure, go on: running steps need their limits. */
 		if (!_host_save_root(host, op->values, err) ||
 		    host->why_no_claims)
@@ -319,15 +305,13 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
 	case SRES_OP_FORGET_ROOT:
-		sres_debug(host->log, "the root group has its masks back");
-		sres_ledger_remove(host->root, &sres_saved_root_records,
-				   SRES_SAVED_ROOT);
+		sres_debug("the root group has its masks back");
+		sres_ledger_remove(&sres_saved_root_records, SRES_SAVED_ROOT);
 		return 0;
 	case SRES_OP_CREATE:
-		sres_debug(host->log, "creating %s", path);
+		sres_debug("creating %s", path);
 		sres_names_add(&host->created, op->group);
-		if (!sres_group_create(host->root, host->hardware, path,
-				       host->log, err)) {
+		if (!sres_group_create(host->hardware, path, err)) {
 			sres_control_set_up(host->hardware, op->group, path);
 			return 0;
 		}
@@ -335,7 +319,7 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		host->ids_in_limbo = sres_ids_are_in_limbo(host->hardware, err);
 		return -1;
 	case SRES_OP_REMOVE:
-		sres_debug(host->log, "removing %s", path);
+		sres_debug("removing %s", path);
 		if (!sres_fs_remove(path, err))
 			return 0;
 		sres_names_add(&host->refused, op->group);
@@ -355,10 +339,10 @@ extern int sres_host_apply(sres_host_t *host)
 	sres_vec_for_each (op, &ops) {
 		bool allowed = (host->lock >= 0) ||
 			       (host->forced && (op->kind == SRES_OP_WRITE));
-		char *path = sres_group_path(host->root, op->group, NULL);
+		char *path = sres_group_path(op->group, NULL);
 
 		if (!rc && allowed && _perform(host, op, path, &err))
-			rc = sres_notice_error(host->log, &err);
+			rc = sres_log_error(&err);
 		free(path);
 	}
 	sres_ops_free(&ops);
@@ -401,7 +385,7 @@ static int _slide_one_stage(sres_host_t *host)
 		return -1;
 	sres_plan_slide(&host->state, time(NULL), &host->changed_jobs);
 	sres_vec_for_each (name, &host->changed_jobs) {
-		sres_debug(host->log, "moving a reservation of job %s", *name);
+		sres_debug("moving a reservation of job %s", *name);
 		if (sres_host_save_job(host, *name))
 			return -1;
 	}
@@ -421,12 +405,11 @@ extern int sres_host_slide(sres_host_t *host)
 }
 
 /* An unreadable record counts as idle, which keeps the job's claims. */
-static bool _extern_is_idle(const char *root, const char *job_name)
+static bool _extern_is_idle(const char *job_name)
 {
 	char *name = sres_format("%s." SRES_STEP_EXTERN, job_name);
 	sres_step_record_t record = { 0 };
-	bool idle = sres_ledger_read(root, &sres_step_records, name, &record,
-				     NULL) ||
+	bool idle = sres_ledger_read(&sres_step_records, name, &record, NULL) ||
 		    record.idle;
 
 	sres_fields_free(sres_step_records.fields, &record);
@@ -440,7 +423,7 @@ extern void sres_host_sync_job(sres_host_t *host, sres_job_t *job,
 	char *name = sres_job_name(job->node, job->id);
 	sres_names_t steps = { 0 };
 
-	sres_job_steps(host->root, records, name, except, &steps);
+	sres_job_steps(records, name, except, &steps);
 
 	/*
 	 * The job seems to have ended, but a step may be joining. That step
@@ -448,17 +431,15 @@ extern void sres_host_sync_job(sres_host_t *host, sres_job_t *job,
 	 * admission and then list the records. So one of us sees the other.
 	 */
 	if (!steps.count &&
-	    (sres_ledger_remove(host->root, &sres_admission_records, name) ||
-	     records))
-		sres_job_steps(host->root, NULL, name, except, &steps);
+	    (sres_ledger_remove(&sres_admission_records, name) || records))
+		sres_job_steps(NULL, name, except, &steps);
 	if (!steps.count)
-		sres_debug(host->log,
-			   "job %s has no step left; giving back its claims",
+		sres_debug("job %s has no step left; giving back its claims",
 			   name);
 
 	if (sres_plan_sync_job(&host->state, job, &steps,
 			       sres_names_has(&steps, SRES_STEP_EXTERN) &&
-				       _extern_is_idle(host->root, name)))
+				       _extern_is_idle(name)))
 		sres_names_add(&host->changed_jobs, name);
 	sres_names_free(&steps);
 	free(name);
@@ -471,8 +452,8 @@ static int _write_record(sres_host_t *host, const sres_record_kind_t *kind,
 
 	if (host->lock < 0)
 		return -1;
-	if (sres_ledger_write(host->root, kind, name, record, NULL, &err))
-		return sres_notice_error(host->log, &err);
+	if (sres_ledger_write(kind, name, record, NULL, &err))
+		return sres_log_error(&err);
 	return 0;
 }
 
@@ -489,7 +470,7 @@ extern int sres_host_save_job(sres_host_t *host, const char *name)
 			sres_reasons_describe(&claim->reasons);
 		return _write_record(host, &sres_job_records, name, job);
 	}
-	sres_ledger_remove(host->root, &sres_job_records, name);
+	sres_ledger_remove(&sres_job_records, name);
 	return 0;
 }
 

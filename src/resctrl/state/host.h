@@ -14,9 +14,7 @@
 #define SRES_DISABLED_FILE SRES_STATE_DIR "/disabled"
 
 typedef struct {
-	const char *root;
 	sres_hardware_t *hardware; /* the caller's; read again if out of date */
-	sres_notices_t *log;
 	int lock; /* if it is -1, nothing is changed unless forced is set */
 	int kernel_lock;
 	/* For disable: write to existing groups even without the lock. */
@@ -40,8 +38,7 @@ typedef struct {
 typedef void (*sres_change_t)(sres_host_t *host, void *context);
 
 /* Takes the locks. What happens from here on is added to the log. */
-extern void sres_host_open(sres_host_t *host, const char *root,
-			   sres_hardware_t *hardware, sres_notices_t *log);
+extern void sres_host_open(sres_host_t *host, sres_hardware_t *hardware);
 extern void sres_host_close(sres_host_t *host);
 
 /*
@@ -99,12 +96,11 @@ extern bool sres_ids_are_in_limbo(const sres_hardware_t *hardware,
  * Makes a group. If ids are in limbo, it has the kernel free them all, which
  * takes about a second. That needs the host's lock.
  */
-extern int sres_group_create(const char *root, const sres_hardware_t *hardware,
-			     const char *path, sres_notices_t *log,
+extern int sres_group_create(const sres_hardware_t *hardware, const char *path,
 			     sres_error_t *err);
 
 /* Puts back the kernel's threshold, if a kill has left it raised. */
-extern void sres_limbo_restore(const char *root);
+extern void sres_limbo_restore(void);
 
 /* Sets what a control group of ours counts. It can be repeated. */
 extern void sres_control_set_up(const sres_hardware_t *hardware,
@@ -125,14 +121,12 @@ extern int sres_monitor_set_up(const sres_hardware_t *hardware,
 #define SRES_THROTTLE_OPENS_SECONDS 12
 
 /* Before a write to the group. */
-extern void sres_throttle_note_change(const char *root,
-				      const sres_hardware_t *hardware,
+extern void sres_throttle_note_change(const sres_hardware_t *hardware,
 				      const sres_groups_t *groups,
 				      const char *name);
 
 /* Sets may_be_throttled in each group. */
-extern void sres_throttle_mark_groups(const char *root,
-				      const sres_hardware_t *hardware,
+extern void sres_throttle_mark_groups(const sres_hardware_t *hardware,
 				      sres_groups_t *groups);
 
 /* Whether a mounted resctrl leaves room for a node's standing groups. */
@@ -142,7 +136,7 @@ extern void sres_throttle_mark_groups(const char *root,
  * leave too few ids. What jobs hold does not count, since they end. This is
  * cheap, and takes no lock.
  */
-extern int sres_fitness_check(const char *root, const sres_settings_t *settings,
+extern int sres_fitness_check(const sres_settings_t *settings,
 			      const sres_hardware_t *hardware,
 			      sres_error_t *err);
 

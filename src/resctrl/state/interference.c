@@ -29,7 +29,7 @@ typedef struct {
 } check_t;
 
 /* A step that is joining or leaving has no threads, and is not lost. */
-static bool _has_lost_monitor(const char *root, sres_live_step_t *step)
+static bool _has_lost_monitor(sres_live_step_t *step)
 {
 	sres_names_t threads = { 0 };
 	char *path;
@@ -44,7 +44,7 @@ static bool _has_lost_monitor(const char *root, sres_live_step_t *step)
 		return false;
 
 	/* It may have finished joining since the table was read. */
-	path = sres_monitor_path(root, step->record.control, step->name);
+	path = sres_monitor_path(step->record.control, step->name);
 	if (!(lost = !sres_file_exists("%s", path)))
 		step->monitor = sres_strdup(path);
 	free(path);
@@ -55,18 +55,15 @@ static bool _remake_monitor(sres_host_t *host, sres_live_step_t *step)
 {
 	sres_error_t err;
 
-	step->monitor =
-		sres_monitor_path(host->root, step->record.control, step->name);
-	if (!sres_group_create(host->root, host->hardware, step->monitor,
-			       host->log, &err)) {
+	step->monitor = sres_monitor_path(step->record.control, step->name);
+	if (!sres_group_create(host->hardware, step->monitor, &err)) {
 		sres_monitor_set_up(host->hardware, step->monitor,
 				    step->record.confined ? &step->record.cpus :
 							    NULL,
 				    &err);
 		return true;
 	}
-	sres_notice(host->log, SRES_NOTICE_WARNING,
-		    "step %s is no longer measured: %s", step->name, err.text);
+	sres_warning("step %s is no longer measured: %s", step->name, err.text);
 	sres_replace(&step->monitor, NULL);
 	return false;
 }
@@ -80,27 +77,25 @@ static bool _must_leave(sres_host_t *host, check_t *check)
 
 	if (!name)
 		return false;
-	sres_disturbance_note(host->root, step->name, SRES_GOT_CPUS_OFFLINE,
-			      NULL, name, host->log);
+	sres_disturbance_note(step->name, SRES_GOT_CPUS_OFFLINE, NULL, name);
 	check->for_cpus = true;
-	check->control = sres_group_path(host->root, name, NULL);
-	check->source = sres_group_path(host->root, step->record.control, NULL);
+	check->control = sres_group_path(name, NULL);
+	check->source = sres_group_path(step->record.control, NULL);
 	free(name);
 	return true;
 }
 
 /* Looks for the group that it went to while its CPUs were offline. */
-static void _find_return(const sres_host_t *host, check_t *check)
+static void _find_return(check_t *check)
 {
 	sres_disturbances_t disturbances = { 0 };
 
-	sres_disturbances_read(host->root, check->step->name, &disturbances);
+	sres_disturbances_read(check->step->name, &disturbances);
 	sres_vec_for_each (disturbance, &disturbances) {
 		if (!disturbance->group || check->for_cpus)
 			continue;
 		check->for_cpus = true;
-		check->source =
-			sres_group_path(host->root, disturbance->group, NULL);
+		check->source = sres_group_path(disturbance->group, NULL);
 	}
 	sres_disturbances_free(&disturbances);
 }
@@ -119,8 +114,7 @@ static bool _prepare(sres_host_t *host, sres_live_step_t *step, check_t *check)
 	if (!record->cgroup) {
 		if (step->stepd_alive && record->monitored && !step->monitor &&
 		    sres_names_has(&host->created, group->name))
-			sres_notice(
-				host->log, SRES_NOTICE_ERROR,
+			sres_error(
 				"step %s has lost its group, and without proctrack/cgroup its processes cannot be found",
 				step->name);
 		return false;
@@ -129,13 +123,12 @@ static bool _prepare(sres_host_t *host, sres_live_step_t *step, check_t *check)
 	*check = (check_t) { .step = step };
 	if (_must_leave(host, check))
 		return true;
-	check->remade = _has_lost_monitor(host->root, step) &&
-			_remake_monitor(host, step);
+	check->remade = _has_lost_monitor(step) && _remake_monitor(host, step);
 	if (!check->remade && !*group->name)
 		return false;
-	check->control = sres_group_path(host->root, group->name, NULL);
+	check->control = sres_group_path(group->name, NULL);
 	check->monitor = step->monitor;
-	_find_return(host, check);
+	_find_return(check);
 	return true;
 }
 
@@ -150,9 +143,9 @@ static bool _is_launching(const char *thread)
 }
 
 /* Asks again: since the last list, it may have been attached and executed. */
-static bool _was_taken_out(const char *root, const char *thread)
+static bool _was_taken_out(const char *thread)
 {
-	char *root_group = sres_group_path(root, "", NULL);
+	char *root_group = sres_group_path("", NULL);
 	sres_names_t in_root = { 0 };
 	bool found;
 
@@ -165,24 +158,23 @@ static bool _was_taken_out(const char *root, const char *thread)
 }
 
 /* Returns whether another pass is needed. */
-static bool _move(sres_host_t *host, check_t *check, const char *thread)
+static bool _move(check_t *check, const char *thread)
 {
 	const char *monitor = check->monitor;
 	sres_error_t err;
 
 	check->moved = check->moved || (!check->remade && !check->for_cpus &&
-					_was_taken_out(host->root, thread));
+					_was_taken_out(thread));
 	if (!sres_fs_move_thread(check->control, thread, &err) &&
 	    (!monitor || !sres_fs_move_thread(monitor, thread, &err)))
 		return true;
 	if (err.code == ESRCH)
 		return true; /* it may have left a child behind */
-	sres_notice_error(host->log, &err);
+	sres_log_error(&err);
 	return false;
 }
 
-static bool _move_threads(sres_host_t *host, check_t *check,
-			  const sres_names_t *in_root)
+static bool _move_threads(check_t *check, const sres_names_t *in_root)
 {
 	sres_names_t threads = { 0 }, misplaced = { 0 }, placed = { 0 };
 	bool again = false;
@@ -200,27 +192,26 @@ static bool _move_threads(sres_host_t *host, check_t *check,
 		if (!sres_names_search(&placed, *thread) &&
 		    (sres_names_search(in_root, *thread) ||
 		     sres_names_search(&misplaced, *thread)))
-			again |= _move(host, check, *thread);
+			again |= _move(check, *thread);
 	sres_names_free(&threads);
 	sres_names_free(&misplaced);
 	sres_names_free(&placed);
 	return again;
 }
 
-static void _report_moves(const sres_host_t *host, const check_t *check)
+static void _report_moves(const check_t *check)
 {
 	if (!check->remade && !check->moved)
 		return;
-	sres_notice(host->log, SRES_NOTICE_WARNING,
-		    "moved step %s back into its group%s", check->step->name,
-		    check->remade ? ", which had been removed" : "");
-	sres_disturbance_note(host->root, check->step->name,
-			      SRES_GOT_GROUP_LOST, NULL, NULL, NULL);
+	sres_warning("moved step %s back into its group%s", check->step->name,
+		     check->remade ? ", which had been removed" : "");
+	sres_disturbance_note(check->step->name, SRES_GOT_GROUP_LOST, NULL,
+			      NULL);
 }
 
 extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps)
 {
-	char *root_group = sres_group_path(host->root, "", NULL);
+	char *root_group = sres_group_path("", NULL);
 	SRES_VEC(check_t) checks = { 0 };
 	bool again = true;
 	check_t found;
@@ -237,12 +228,12 @@ extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps)
 		again = false;
 		sres_fs_list_threads(root_group, &in_root, NULL);
 		sres_vec_for_each (check, &checks)
-			again |= _move_threads(host, check, &in_root);
+			again |= _move_threads(check, &in_root);
 		sres_names_free(&in_root);
 	}
 
 	sres_vec_for_each (check, &checks) {
-		_report_moves(host, check);
+		_report_moves(check);
 		free(check->control);
 		free(check->source);
 	}
@@ -260,11 +251,9 @@ typedef struct {
 } foreign_t;
 
 typedef struct {
-	const char *root;
 	const sres_settings_t *settings;
 	const sres_hardware_t *hardware;
 	const sres_live_steps_t *steps;
-	sres_notices_t *log;
 	SRES_VEC(foreign_t) foreign;
 	sres_groups_t groups; /* empty without a foreign control group */
 } search_t;
@@ -283,7 +272,7 @@ static bool _is_ours(const search_t *search, const char *control)
 static void _add_foreign(search_t *search, const char *control,
 			 const char *monitor)
 {
-	char *path = sres_group_path(search->root, control, monitor);
+	char *path = sres_group_path(control, monitor);
 	foreign_t *foreign = sres_vec_push(&search->foreign);
 
 	foreign->name = sres_strdup(monitor ? monitor : control);
@@ -297,19 +286,18 @@ static void _list_foreign(search_t *search)
 	sres_names_t controls = { 0 };
 
 	sres_names_add(&controls, "");
-	sres_fs_list_controls(search->root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls) {
 		sres_names_t monitors = { 0 };
 
 		if (!_is_ours(search, *control)) {
 			_add_foreign(search, *control, NULL);
 			if (!search->groups.count)
-				sres_fs_read_groups(search->root,
-						    search->hardware,
+				sres_fs_read_groups(search->hardware,
 						    &search->groups, NULL);
 			continue;
 		}
-		sres_fs_list_monitors(search->root, *control, &monitors, NULL);
+		sres_fs_list_monitors(*control, &monitors, NULL);
 		sres_vec_for_each (monitor, &monitors)
 			if (!sres_starts_with(*monitor, SRES_MONITOR_PREFIX))
 				_add_foreign(search, *control, *monitor);
@@ -319,12 +307,11 @@ static void _list_foreign(search_t *search)
 }
 
 /* Frees the names. */
-static void _note(const search_t *search, const sres_live_step_t *step,
-		  sres_result_t result, sres_names_t *names)
+static void _note(const sres_live_step_t *step, sres_result_t result,
+		  sres_names_t *names)
 {
 	if (names->count)
-		sres_disturbance_note(search->root, step->name, result, names,
-				      NULL, search->log);
+		sres_disturbance_note(step->name, result, names, NULL);
 	sres_names_free(names);
 }
 
@@ -351,8 +338,8 @@ static void _check_threads(const search_t *search, const sres_live_step_t *step)
 		else if (step->monitor)
 			sres_names_add(&counting, foreign->name);
 	}
-	_note(search, step, SRES_GOT_TASKS_TAKEN, &limiting);
-	_note(search, step, SRES_GOT_COUNTERS_TAKEN, &counting);
+	_note(step, SRES_GOT_TASKS_TAKEN, &limiting);
+	_note(step, SRES_GOT_COUNTERS_TAKEN, &counting);
 	sres_names_free(&threads);
 }
 
@@ -390,7 +377,7 @@ static void _check_limits(const search_t *search, const sres_live_step_t *step)
 		sres_groups_owning(&search->groups,
 				   record->confined ? &record->cpus : NULL,
 				   &names);
-	_note(search, step, SRES_GOT_FOREIGN_CPUS, &names);
+	_note(step, SRES_GOT_FOREIGN_CPUS, &names);
 
 	sres_vec_for_each (group, &search->groups)
 		if (own && !_is_ours(search, group->name) &&
@@ -398,7 +385,7 @@ static void _check_limits(const search_t *search, const sres_live_step_t *step)
 		    _has_private_ways_of(search, group, own,
 					 &record->reserved_domains))
 			sres_names_add(&names, group->name);
-	_note(search, step, SRES_GOT_FOREIGN_OVERLAP, &names);
+	_note(step, SRES_GOT_FOREIGN_OVERLAP, &names);
 }
 
 static void _check_whole_domains(const search_t *search,
@@ -412,23 +399,20 @@ static void _check_whole_domains(const search_t *search,
 			search->steps, search->hardware, record->id.job,
 			&record->cpus, &reserved);
 	if (sres_bitset_overlap(&reserved, &record->whole_domains))
-		sres_disturbance_note(search->root, step->name,
-				      SRES_GOT_CACHE_TAKEN, NULL, NULL,
-				      search->log);
+		sres_disturbance_note(step->name, SRES_GOT_CACHE_TAKEN, NULL,
+				      NULL);
 	sres_bitset_free(&reserved);
 }
 
-extern void sres_find_interference(const char *root,
-				   const sres_settings_t *settings,
+extern void sres_find_interference(const sres_settings_t *settings,
 				   const sres_hardware_t *hardware,
-				   const sres_live_steps_t *steps,
-				   sres_notices_t *log)
+				   const sres_live_steps_t *steps)
 {
-	search_t search = {
-		root, settings, hardware, steps, log, { 0 }, { 0 }
-	};
+	search_t search = { .settings = settings,
+			    .hardware = hardware,
+			    .steps = steps };
 
-	sres_disturbances_remove_ended(root);
+	sres_disturbances_remove_ended();
 	if (!steps->count || (settings->mode == SRES_MODE_OFF))
 		return;
 	_list_foreign(&search);

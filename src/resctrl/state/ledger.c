@@ -29,119 +29,82 @@
 #define BACKUP_PREFIX "trusted.slurm."
 
 typedef struct {
-	char *directory;
-	char *attribute;
-} place_t;
+	char directory[PATH_MAX];
+	char attribute[XATTR_NAME_MAX + 1];
+} backup_t;
 
-static bool _find_backup(const char *root, const sres_record_kind_t *kind,
-			 const char *name, place_t *place)
+static bool _find_backup(const sres_record_kind_t *kind, const char *name,
+			 backup_t *backup)
 {
 	if (!kind->backup_on)
 		return false;
-	place->directory = sres_format("%s%s", root, kind->backup_on);
-	place->attribute = sres_format(BACKUP_PREFIX "%s", name);
+	snprintf(backup->directory, sizeof(backup->directory), "%s%s",
+		 sres_prefix(), kind->backup_on);
+	snprintf(backup->attribute, sizeof(backup->attribute),
+		 BACKUP_PREFIX "%s", name);
 	return true;
 }
 
-static void _free_place(place_t *place)
-{
-	free(place->directory);
-	free(place->attribute);
-}
-
-static void _backup_write(const char *root, const sres_record_kind_t *kind,
-			  const char *name, const char *text)
-{
-	place_t place;
-
-	if (!_find_backup(root, kind, name, &place))
-		return;
-	setxattr(place.directory, place.attribute, text, strlen(text), 0);
-	_free_place(&place);
-}
-
 /* Returns NULL if there is none. The caller frees it. */
-static char *_backup_read(const char *root, const sres_record_kind_t *kind,
-			  const char *name)
+static char *_read_backup(const sres_record_kind_t *kind, const char *name)
 {
-	char *text = NULL;
-	place_t place;
-	ssize_t size;
+	backup_t backup;
+	char *text;
 
-	if (!_find_backup(root, kind, name, &place))
+	if (!_find_backup(kind, name, &backup))
 		return NULL;
-	if ((size = getxattr(place.directory, place.attribute, NULL, 0)) > 0) {
-		text = sres_alloc(size + 1, 1);
-		if (getxattr(place.directory, place.attribute, text, size) < 0)
-			sres_replace(&text, NULL);
-	}
-	_free_place(&place);
+	text = sres_alloc(XATTR_SIZE_MAX + 1, 1);
+	if (getxattr(backup.directory, backup.attribute, text,
+		     XATTR_SIZE_MAX) <= 0)
+		sres_replace(&text, NULL);
 	return text;
 }
 
-static void _backup_remove(const char *root, const sres_record_kind_t *kind,
-			   const char *name)
-{
-	place_t place;
-
-	if (!_find_backup(root, kind, name, &place))
-		return;
-	removexattr(place.directory, place.attribute);
-	_free_place(&place);
-}
-
 /* Adds the names that the list lacks. */
-static void _backup_list(const char *root, const sres_record_kind_t *kind,
-			 sres_names_t *names)
+static void _list_backups(const sres_record_kind_t *kind, sres_names_t *names)
 {
-	place_t place;
+	backup_t backup;
 	ssize_t size;
 	char *list;
 
-	if (!_find_backup(root, kind, "", &place))
+	if (!_find_backup(kind, "", &backup))
 		return;
 	list = sres_resize(NULL, XATTR_LIST_MAX, 1);
-	size = listxattr(place.directory, list, XATTR_LIST_MAX);
+	size = listxattr(backup.directory, list, XATTR_LIST_MAX);
 	for (ssize_t at = 0; at < size; at += (ssize_t) strlen(list + at) + 1)
 		if (sres_starts_with(list + at, BACKUP_PREFIX) &&
 		    !sres_names_has(names, list + at + strlen(BACKUP_PREFIX)))
 			sres_names_add(names,
 				       list + at + strlen(BACKUP_PREFIX));
 	free(list);
-	_free_place(&place);
 }
 
-#define DIRECTORY "%s" SRES_LEDGER_DIR "/%s"
+#define DIRECTORY SRES_LEDGER_DIR "/%s"
 #define RECORD DIRECTORY "/%s"
 
-extern int sres_ledger_list(const char *root, const sres_record_kind_t *kind,
-			    sres_names_t *names, sres_error_t *err)
+extern int sres_ledger_list(const sres_record_kind_t *kind, sres_names_t *names,
+			    sres_error_t *err)
 {
-	if (sres_dir_list(names, SRES_DIR_ALL, err, DIRECTORY, root,
+	if (sres_dir_list(names, SRES_DIR_ALL, err, DIRECTORY,
 			  kind->directory) &&
 	    (errno != ENOENT))
 		return -1;
 	for (size_t i = names->count; i--;)
 		if (*names->at[i] == '.')
 			sres_names_remove(names, i);
-	_backup_list(root, kind, names);
+	_list_backups(kind, names);
 	return 0;
 }
 
-extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
-			    const char *name)
+extern bool sres_ledger_has(const sres_record_kind_t *kind, const char *name)
 {
-	return sres_file_exists(RECORD, root, kind->directory, name);
+	return sres_file_exists(RECORD, kind->directory, name);
 }
 
-static int _open(const char *root, const sres_record_kind_t *kind,
-		 const char *name, int access)
+static int _open(const sres_record_kind_t *kind, const char *name, int access)
 {
-	char *path = sres_format(RECORD, root, kind->directory, name);
-	int fd = open(path, access | O_CLOEXEC | O_NOFOLLOW);
-
-	free(path);
-	return fd;
+	return sres_file_open(access | O_NOFOLLOW, RECORD, kind->directory,
+			      name);
 }
 
 static int _version(const sres_record_kind_t *kind)
@@ -173,34 +136,34 @@ static int _decode(const sres_record_kind_t *kind, const char *text,
 	return rc;
 }
 
-extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
-			    const char *name, void *record, sres_error_t *err)
+extern int sres_ledger_open(const sres_record_kind_t *kind, const char *name,
+			    void *record, sres_error_t *err)
 {
-	int fd = _open(root, kind, name, O_RDONLY);
+	int fd = _open(kind, name, O_RDONLY);
 	char *text = (fd < 0) ? NULL : sres_read_all(fd, true);
 
 	if (!text) {
-		sres_fail_errno(err, "cannot read " RECORD, root,
+		sres_fail_errno(err, "cannot read %s" RECORD, sres_prefix(),
 				kind->directory, name);
 		sres_close(&fd);
 	} else if (_decode(kind, text, record, err)) {
-		sres_fail_within(err, "cannot understand " RECORD, root,
-				 kind->directory, name);
+		sres_fail_within(err, "cannot understand %s" RECORD,
+				 sres_prefix(), kind->directory, name);
 		sres_close(&fd);
 	}
 	free(text);
 	return fd;
 }
 
-extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
-			    const char *name, void *record, sres_error_t *err)
+extern int sres_ledger_read(const sres_record_kind_t *kind, const char *name,
+			    void *record, sres_error_t *err)
 {
 	sres_error_t problem;
-	int rc = 0, fd = sres_ledger_open(root, kind, name, record, &problem);
+	int rc = 0, fd = sres_ledger_open(kind, name, record, &problem);
 	char *backup = NULL;
 
 	if ((fd < 0) && (problem.code == ENOENT))
-		backup = _backup_read(root, kind, name);
+		backup = _read_backup(kind, name);
 	if ((fd < 0) && (!backup || _decode(kind, backup, record, NULL)))
 		rc = sres_fail(err, problem.code, "%s", problem.text);
 	sres_close(&fd);
@@ -216,10 +179,10 @@ extern bool sres_ledger_unchanged(int fd)
 }
 
 /* One write into the blocks that the record has, padded with spaces. */
-static bool _overwrite(const char *root, const sres_record_kind_t *kind,
-		       const char *name, const char *text)
+static bool _overwrite(const sres_record_kind_t *kind, const char *name,
+		       const char *text)
 {
-	int fd = _open(root, kind, name, O_WRONLY);
+	int fd = _open(kind, name, O_WRONLY);
 	char *padded = NULL;
 	struct stat status;
 	bool done = false;
@@ -235,12 +198,12 @@ static bool _overwrite(const char *root, const sres_record_kind_t *kind,
 	return done;
 }
 
-extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
-			     const char *name, const void *record, int *lock,
-			     sres_error_t *err)
+extern int sres_ledger_write(const sres_record_kind_t *kind, const char *name,
+			     const void *record, int *lock, sres_error_t *err)
 {
 	json_object *object = sres_fields_encode(kind->fields, record);
-	char *path = sres_format(RECORD, root, kind->directory, name), *text;
+	char *path = sres_path(RECORD, kind->directory, name), *text;
+	backup_t backup;
 	int rc;
 
 	sres_json_put_u64(object, "version", _version(kind));
@@ -250,15 +213,15 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 
 	/* The directory is missing, or sres_ledger_tidy() ran meanwhile. */
 	if (rc && (errno == ENOENT))
-		rc = sres_dir_make(0755, err, "%s" SRES_LEDGER_DIR, root) ||
-		     sres_dir_make(0755, err, DIRECTORY, root,
-				   kind->directory) ||
+		rc = sres_dir_make(0755, err, SRES_LEDGER_DIR) ||
+		     sres_dir_make(0755, err, DIRECTORY, kind->directory) ||
 		     sres_file_replace_locked(path, text, strlen(text),
 					      kind->mode, lock, err);
 	if (rc && (errno == ENOSPC) && (!lock || (*lock >= 0)))
-		rc = !_overwrite(root, kind, name, text);
-	if (!rc)
-		_backup_write(root, kind, name, text);
+		rc = !_overwrite(kind, name, text);
+	if (!rc && _find_backup(kind, name, &backup))
+		setxattr(backup.directory, backup.attribute, text, strlen(text),
+			 0);
 
 	json_object_put(object);
 	free(text);
@@ -266,12 +229,11 @@ extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
 	return rc ? -1 : 0;
 }
 
-extern bool sres_ledger_is_locked(const char *root,
-				  const sres_record_kind_t *kind,
+extern bool sres_ledger_is_locked(const sres_record_kind_t *kind,
 				  const char *name)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
-	int fd = _open(root, kind, name, O_RDONLY);
+	int fd = _open(kind, name, O_RDONLY);
 	bool locked;
 
 	/*
@@ -286,61 +248,47 @@ extern bool sres_ledger_is_locked(const char *root,
 	return locked;
 }
 
-extern int64_t sres_ledger_age(const char *root, const sres_record_kind_t *kind,
-			       const char *name)
+extern int64_t sres_ledger_age(const sres_record_kind_t *kind, const char *name)
 {
-	char *path = sres_format(RECORD, root, kind->directory, name);
 	struct stat status;
-	int64_t age = stat(path, &status) ? 0 : (time(NULL) - status.st_mtime);
 
-	free(path);
-	return age;
+	if (sres_file_stat(&status, RECORD, kind->directory, name))
+		return 0;
+	return time(NULL) - status.st_mtime;
 }
 
-static bool _unlink(const char *root, const char *directory, const char *name)
+extern bool sres_ledger_remove(const sres_record_kind_t *kind, const char *name)
 {
-	char *path = sres_format(RECORD, root, directory, name);
-	bool removed = !unlink(path);
+	backup_t backup;
 
-	free(path);
-	return removed;
+	if (_find_backup(kind, name, &backup))
+		removexattr(backup.directory, backup.attribute);
+	return !sres_file_remove(RECORD, kind->directory, name);
 }
 
-extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,
-			       const char *name)
-{
-	_backup_remove(root, kind, name);
-	return _unlink(root, kind->directory, name);
-}
-
-static void _remove_files(const char *root, const char *directory,
-			  const char *prefix)
+static void _remove_files(const char *directory, const char *prefix)
 {
 	sres_names_t names = { 0 };
 
-	sres_dir_list(&names, SRES_DIR_ALL, NULL, DIRECTORY, root, directory);
+	sres_dir_list(&names, SRES_DIR_ALL, NULL, DIRECTORY, directory);
 	sres_vec_for_each (name, &names)
 		if (sres_starts_with(*name, prefix))
-			_unlink(root, directory, *name);
+			sres_file_remove(RECORD, directory, *name);
 	sres_names_free(&names);
 }
 
-extern void sres_ledger_remove_all(const char *root, const char *directory)
+extern void sres_ledger_remove_all(const char *directory)
 {
-	char *path = sres_format(DIRECTORY, root, directory);
-
-	_remove_files(root, directory, "");
-	rmdir(path);
-	free(path);
+	_remove_files(directory, "");
+	sres_dir_remove(DIRECTORY, directory);
 }
 
-extern void sres_ledger_tidy(const char *root)
+extern void sres_ledger_tidy(void)
 {
 	sres_names_t directories = { 0 };
 
-	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL,
-		      "%s" SRES_LEDGER_DIR, root);
+	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL, SRES_LEDGER_DIR);
 	sres_vec_for_each (directory, &directories)
-		_remove_files(root, *directory, ".");
+		_remove_files(*directory, ".");
 	sres_names_free(&directories);
 }

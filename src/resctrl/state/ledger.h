@@ -11,7 +11,6 @@
 
 /* The ledger: versioned JSON records that all of a host's daemons share. */
 
-/* Like the kernel's files, it lies under a root, which is "" on this host. */
 #define SRES_LEDGER_DIR "/run/slurm-resctrl"
 
 /*
@@ -40,25 +39,24 @@ typedef struct {
 } sres_record_kind_t;
 
 /* Adds the names of the records of a kind. */
-extern int sres_ledger_list(const char *root, const sres_record_kind_t *kind,
-			    sres_names_t *names, sres_error_t *err);
+extern int sres_ledger_list(const sres_record_kind_t *kind, sres_names_t *names,
+			    sres_error_t *err);
 
-extern bool sres_ledger_has(const char *root, const sres_record_kind_t *kind,
-			    const char *name);
+extern bool sres_ledger_has(const sres_record_kind_t *kind, const char *name);
 
 /*
  * Fills a zeroed struct, which a failure leaves with nothing to free. The code
  * is ENOENT if there is no record, and EPROTO if it has another version.
  */
-extern int sres_ledger_read(const char *root, const sres_record_kind_t *kind,
-			    const char *name, void *record, sres_error_t *err);
+extern int sres_ledger_read(const sres_record_kind_t *kind, const char *name,
+			    void *record, sres_error_t *err);
 
 /*
  * The same for a kind without a backup, but it returns the open file for
  * sres_ledger_unchanged(), or -1.
  */
-extern int sres_ledger_open(const char *root, const sres_record_kind_t *kind,
-			    const char *name, void *record, sres_error_t *err);
+extern int sres_ledger_open(const sres_record_kind_t *kind, const char *name,
+			    void *record, sres_error_t *err);
 
 /* Whether an open record has been neither replaced nor removed. */
 extern bool sres_ledger_unchanged(int fd);
@@ -70,27 +68,25 @@ extern bool sres_ledger_unchanged(int fd);
  * Unless lock is NULL, the record is locked until the descriptor that replaces
  * *lock is closed, as it is when the process dies. *lock starts as -1.
  */
-extern int sres_ledger_write(const char *root, const sres_record_kind_t *kind,
-			     const char *name, const void *record, int *lock,
-			     sres_error_t *err);
+extern int sres_ledger_write(const sres_record_kind_t *kind, const char *name,
+			     const void *record, int *lock, sres_error_t *err);
 
-extern bool sres_ledger_is_locked(const char *root,
-				  const sres_record_kind_t *kind,
+extern bool sres_ledger_is_locked(const sres_record_kind_t *kind,
 				  const char *name);
 
 /* The seconds since a record's time was set; 0 if there is no such record. */
-extern int64_t sres_ledger_age(const char *root, const sres_record_kind_t *kind,
+extern int64_t sres_ledger_age(const sres_record_kind_t *kind,
 			       const char *name);
 
 /* Returns whether there was such a record. */
-extern bool sres_ledger_remove(const char *root, const sres_record_kind_t *kind,
+extern bool sres_ledger_remove(const sres_record_kind_t *kind,
 			       const char *name);
 
 /* Removes one directory of the ledger, with its files. */
-extern void sres_ledger_remove_all(const char *root, const char *directory);
+extern void sres_ledger_remove_all(const char *directory);
 
 /* Removes the temporary files that killed writers have left. */
-extern void sres_ledger_tidy(const char *root);
+extern void sres_ledger_tidy(void);
 
 /* The ledger's locks. Waiters get them in order, and never wait for ever. */
 
@@ -111,23 +107,21 @@ extern void sres_ledger_tidy(const char *root);
  * Returns a descriptor, or -1. It fails with ETIMEDOUT when it has waited that
  * long. The death of the holder frees the lock.
  */
-extern int sres_lock_take(const char *root, const char *name,
-			  sres_error_t *err);
+extern int sres_lock_take(const char *name, sres_error_t *err);
 
 /* Accepts -1. After a reset, this leaves no lock file and no empty ledger. */
-extern void sres_lock_release(const char *root, const char *name, int lock);
+extern void sres_lock_release(const char *name, int lock);
 
 /* Whether its holder has had it for two seconds, or is another program. */
-extern bool sres_lock_seems_stuck(const char *root, const char *name);
+extern bool sres_lock_seems_stuck(const char *name);
 
 /*
  * Whether one holder has had it for as long as a wait lasts, which can take
  * that long to find out. Returns -1 if the caller may not know.
  */
-extern int sres_lock_is_stuck(const char *root, const char *name);
+extern int sres_lock_is_stuck(const char *name);
 
 /* Adds an error that names the process with the lock. This reads all /proc. */
-extern void sres_lock_report_holder(const char *root, const char *name,
-				    sres_notices_t *log);
+extern void sres_lock_report_holder(const char *name);
 
 #endif

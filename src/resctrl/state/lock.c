@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <libgen.h>
+
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,7 +27,7 @@
  * The kernel cannot wait for a lock with a deadline, so the waiters poll.
  */
 
-#define LOCK_FILE "%s" SRES_LEDGER_DIR "/%s"
+#define LOCK_FILE SRES_LEDGER_DIR "/%s"
 #define HOLDER_TIMEOUT_NS (SRES_LOCK_TIMEOUT_SECONDS * SRES_NS_PER_SECOND)
 #define QUEUE_TIMEOUT_NS (SRES_LOCK_QUEUE_SECONDS * SRES_NS_PER_SECOND)
 #define SHORTEST_PAUSE_NS (1 * SRES_NS_PER_MS)
@@ -156,7 +156,7 @@ static int _wait_in_queue(int fd, const char *path, uint64_t deadline,
 }
 
 /* Returns the open file, whose lock the caller now holds, or -1. */
-static int _open_and_lock(const char *root, const char *path, uint64_t deadline,
+static int _open_and_lock(const char *path, uint64_t deadline,
 			  sres_error_t *err)
 {
 	const int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
@@ -164,7 +164,7 @@ static int _open_and_lock(const char *root, const char *path, uint64_t deadline,
 	struct flock anybody;
 
 	if ((fd < 0) && (errno == ENOENT) &&
-	    !sres_dir_make(0755, NULL, "%s" SRES_LEDGER_DIR, root))
+	    !sres_dir_make(0755, NULL, SRES_LEDGER_DIR))
 		fd = open(path, flags, 0600);
 	if (fd < 0)
 		return sres_fail_errno(err, "cannot lock %s", path);
@@ -176,43 +176,38 @@ static int _open_and_lock(const char *root, const char *path, uint64_t deadline,
 	return fd;
 }
 
-extern int sres_lock_take(const char *root, const char *name, sres_error_t *err)
+extern int sres_lock_take(const char *name, sres_error_t *err)
 {
 	uint64_t deadline = sres_clock_ns() + QUEUE_TIMEOUT_NS;
-	char *path = sres_format(LOCK_FILE, root, name);
-	int fd = _open_and_lock(root, path, deadline, err);
+	char *path = sres_path(LOCK_FILE, name);
+	int fd = _open_and_lock(path, deadline, err);
 
 	/* If the holder before us has removed the file, start again. */
 	while ((fd >= 0) && !sres_ledger_unchanged(fd)) {
 		_unlock_and_close(&fd);
-		fd = _open_and_lock(root, path, deadline, err);
+		fd = _open_and_lock(path, deadline, err);
 	}
 	free(path);
 	return fd;
 }
 
-extern void sres_lock_release(const char *root, const char *name, int lock)
+extern void sres_lock_release(const char *name, int lock)
 {
 	if (lock < 0)
 		return;
-	if (!sres_ledger_has(root, &sres_node_records, "")) {
-		char *path = sres_format(LOCK_FILE, root, name);
-
-		unlink(path);
-		rmdir(dirname(path));
-		free(path);
+	if (!sres_ledger_has(&sres_node_records, "")) {
+		sres_file_remove(LOCK_FILE, name);
+		sres_dir_remove(SRES_LEDGER_DIR);
 	}
 	_unlock_and_close(&lock);
 }
 
-extern bool sres_lock_seems_stuck(const char *root, const char *name)
+extern bool sres_lock_seems_stuck(const char *name)
 {
-	char *path = sres_format(LOCK_FILE, root, name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = sres_file_open(O_RDONLY, LOCK_FILE, name);
 	off_t holder = (fd >= 0) ? _holder(fd) : NO_HOLDER;
 
 	sres_close(&fd);
-	free(path);
 	return (holder != NO_HOLDER) && ((off_t) sres_clock_ns() - holder >
 					 2 * (off_t) SRES_NS_PER_SECOND);
 }
@@ -231,14 +226,12 @@ static bool _stays_held(int fd)
 	return false;
 }
 
-extern int sres_lock_is_stuck(const char *root, const char *name)
+extern int sres_lock_is_stuck(const char *name)
 {
-	char *path = sres_format(LOCK_FILE, root, name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = sres_file_open(O_RDONLY, LOCK_FILE, name);
 	int stuck = (fd >= 0) ? _stays_held(fd) : -(errno != ENOENT);
 
 	sres_close(&fd);
-	free(path);
 	return stuck;
 }
 
@@ -261,10 +254,9 @@ static bool _has_lock(const char *link, const char *path)
 }
 
 /* An OFD lock has no pid, so look for the process that has its file. */
-extern void sres_lock_report_holder(const char *root, const char *name,
-				    sres_notices_t *log)
+extern void sres_lock_report_holder(const char *name)
 {
-	char *path = sres_format(LOCK_FILE, root, name);
+	char *path = sres_path(LOCK_FILE, name);
 	glob_t links = { 0 };
 
 	glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
@@ -277,8 +269,7 @@ extern void sres_lock_report_holder(const char *root, const char *name,
 			continue;
 		title = sres_file_read(NULL, "/proc/%ld/cmdline", pid);
 		safe = sres_printable(title ? title : "", 100);
-		sres_notice(
-			log, SRES_NOTICE_ERROR,
+		sres_error(
 			"%s is held by process %ld (%s); if that is stuck, kill it",
 			path, pid, safe);
 		free(safe);

@@ -166,41 +166,39 @@ static const sres_record_kind_t disturbance_records = {
 	.fields = sres_disturbance_fields,
 };
 
-extern void sres_disturbance_note(const char *root, const char *step,
-				  sres_result_t result,
+extern void sres_disturbance_note(const char *step, sres_result_t result,
 				  const sres_names_t *groups,
-				  const char *moved_to, sres_notices_t *log)
+				  const char *moved_to)
 {
 	char *name = sres_format("%s:%d", step, (int) result);
 
-	if (!sres_ledger_has(root, &disturbance_records, name)) {
+	if (!sres_ledger_has(&disturbance_records, name)) {
 		sres_disturbance_t disturbance =
 			sres_disturbance_make(result, groups);
 		sres_error_t err;
 
 		disturbance.group = sres_strdup(moved_to);
-		sres_notice(log, SRES_NOTICE_WARNING, "step %s: %s", step,
-			    disturbance.text);
-		if (sres_ledger_write(root, &disturbance_records, name,
-				      &disturbance, NULL, &err))
-			sres_notice_error(log, &err);
+		sres_warning("step %s: %s", step, disturbance.text);
+		if (sres_ledger_write(&disturbance_records, name, &disturbance,
+				      NULL, &err))
+			sres_log_error(&err);
 		sres_fields_free(sres_disturbance_fields, &disturbance);
 	}
 	free(name);
 }
 
-extern void sres_disturbances_read(const char *root, const char *step,
+extern void sres_disturbances_read(const char *step,
 				   sres_disturbances_t *disturbances)
 {
 	char *prefix = sres_format("%s:", step);
 	sres_names_t names = { 0 };
 
-	sres_ledger_list(root, &disturbance_records, &names, NULL);
+	sres_ledger_list(&disturbance_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
 		sres_disturbance_t found = { 0 };
 
 		if (sres_starts_with(*name, prefix) &&
-		    !sres_ledger_read(root, &disturbance_records, *name, &found,
+		    !sres_ledger_read(&disturbance_records, *name, &found,
 				      NULL))
 			*sres_vec_push(disturbances) = found;
 	}
@@ -208,16 +206,16 @@ extern void sres_disturbances_read(const char *root, const char *step,
 	free(prefix);
 }
 
-extern void sres_disturbances_remove_ended(const char *root)
+extern void sres_disturbances_remove_ended(void)
 {
 	sres_names_t names = { 0 };
 
-	sres_ledger_list(root, &disturbance_records, &names, NULL);
+	sres_ledger_list(&disturbance_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
 		char *step = sres_strndup(*name, strcspn(*name, ":"));
 
-		if (!sres_ledger_has(root, &sres_step_records, step))
-			sres_ledger_remove(root, &disturbance_records, *name);
+		if (!sres_ledger_has(&sres_step_records, step))
+			sres_ledger_remove(&disturbance_records, *name);
 		free(step);
 	}
 	sres_names_free(&names);
@@ -242,12 +240,11 @@ static sres_live_step_t *_add_step(sres_live_steps_t *steps, const char *name)
 	return step;
 }
 
-static void _add_monitors(const char *root, const char *control,
-			  sres_live_steps_t *steps)
+static void _add_monitors(const char *control, sres_live_steps_t *steps)
 {
 	sres_names_t monitors = { 0 };
 
-	sres_fs_list_monitors(root, control, &monitors, NULL);
+	sres_fs_list_monitors(control, &monitors, NULL);
 	sres_vec_for_each (monitor, &monitors) {
 		sres_live_step_t *step;
 
@@ -257,31 +254,29 @@ static void _add_monitors(const char *root, const char *control,
 			continue;
 		sres_replace(&step->record.control, control);
 		free(step->monitor);
-		step->monitor = sres_group_path(root, control, *monitor);
+		step->monitor = sres_group_path(control, *monitor);
 	}
 	sres_names_free(&monitors);
 }
 
-static void _read_record(const char *root, sres_live_step_t *step,
-			 sres_notices_t *log)
+static void _read_record(sres_live_step_t *step)
 {
 	sres_step_record_t record = { 0 };
 	sres_error_t err;
 
-	step->readable = !sres_ledger_read(root, &sres_step_records, step->name,
+	step->readable = !sres_ledger_read(&sres_step_records, step->name,
 					   &record, &err);
 	step->recorded = step->readable || (err.code != ENOENT);
 	step->stepd_alive =
 		step->recorded &&
-		sres_ledger_is_locked(root, &sres_step_records, step->name);
+		sres_ledger_is_locked(&sres_step_records, step->name);
 	if (step->readable) {
 		if (step->monitor)
 			sres_replace(&record.control, step->record.control);
 		sres_fields_free(sres_step_records.fields, &step->record);
 		step->record = record;
 	} else if (step->recorded) {
-		sres_notice(log, SRES_NOTICE_ERROR,
-			    "%s; the step keeps its limits", err.text);
+		step->damage = sres_strdup(err.text);
 	}
 }
 
@@ -298,22 +293,21 @@ static int _by_job_and_step(const void *first, const void *second)
 	return by_step ? by_step : strverscmp(a->node, b->node);
 }
 
-extern void sres_live_steps_read(const char *root, sres_live_steps_t *steps,
-				 sres_notices_t *log)
+extern void sres_live_steps_read(sres_live_steps_t *steps)
 {
 	sres_names_t records = { 0 }, controls = { 0 };
 
-	sres_ledger_list(root, &sres_step_records, &records, NULL);
+	sres_ledger_list(&sres_step_records, &records, NULL);
 	sres_vec_for_each (name, &records)
 		_add_step(steps, *name);
 	sres_names_add(&controls, "");
-	sres_fs_list_controls(root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls)
-		_add_monitors(root, *control, steps);
+		_add_monitors(*control, steps);
 
 	/* Last, since a step writes its record before it makes its group. */
 	sres_vec_for_each (step, steps)
-		_read_record(root, step, log);
+		_read_record(step);
 	if (steps->count)
 		qsort(steps->at, steps->count, sizeof(*steps->at),
 		      _by_job_and_step);
@@ -325,6 +319,7 @@ extern void sres_live_steps_free(sres_live_steps_t *steps)
 {
 	sres_vec_for_each (step, steps) {
 		free(step->name);
+		free(step->damage);
 		sres_fields_free(sres_step_records.fields, &step->record);
 		free(step->monitor);
 	}
@@ -388,30 +383,28 @@ extern void sres_live_step_threads(const sres_live_step_t *step,
 			sres_names_remove(threads, i);
 }
 
-static int _count_threads(const char *root, const char *control,
-			  const char *monitor)
+static int _count_threads(const char *control, const char *monitor)
 {
-	char *group = sres_group_path(root, control, monitor);
+	char *group = sres_group_path(control, monitor);
 	int count = sres_fs_count_threads(group);
 
 	free(group);
 	return count;
 }
 
-extern int sres_unmonitored_threads(const char *root, const char *control)
+extern int sres_unmonitored_threads(const char *control)
 {
-	int threads = _count_threads(root, control, NULL);
+	int threads = _count_threads(control, NULL);
 	sres_names_t monitors = { 0 };
 
-	sres_fs_list_monitors(root, control, &monitors, NULL);
+	sres_fs_list_monitors(control, &monitors, NULL);
 	sres_vec_for_each (monitor, &monitors)
-		threads -= _count_threads(root, control, *monitor);
+		threads -= _count_threads(control, *monitor);
 	sres_names_free(&monitors);
 	return threads;
 }
 
-extern bool sres_live_step_has_processes(const char *root,
-					 const sres_live_step_t *step)
+extern bool sres_live_step_has_processes(const sres_live_step_t *step)
 {
 	const sres_step_record_t *record = &step->record;
 	sres_names_t threads = { 0 };
@@ -427,17 +420,16 @@ extern bool sres_live_step_has_processes(const char *root,
 
 	/* With no cgroup or monitor, any unmonitored thread may be its. */
 	return !record->cgroup && record->control && *record->control &&
-	       (sres_unmonitored_threads(root, record->control) > 0);
+	       (sres_unmonitored_threads(record->control) > 0);
 }
 
-extern void sres_job_steps(const char *root, const sres_names_t *records,
-			   const char *job_name, const char *except,
-			   sres_names_t *steps)
+extern void sres_job_steps(const sres_names_t *records, const char *job_name,
+			   const char *except, sres_names_t *steps)
 {
 	sres_names_t listed = { 0 };
 
 	if (!records) {
-		sres_ledger_list(root, &sres_step_records, &listed, NULL);
+		sres_ledger_list(&sres_step_records, &listed, NULL);
 		records = &listed;
 	}
 	sres_vec_for_each (name, records) {

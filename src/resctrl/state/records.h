@@ -109,16 +109,15 @@ extern const sres_record_kind_t sres_saved_root_records;
  * Notes and logs a disturbance, unless the step has one of that kind already.
  * moved_to is its group, and may be NULL.
  */
-extern void sres_disturbance_note(const char *root, const char *step,
-				  sres_result_t result,
+extern void sres_disturbance_note(const char *step, sres_result_t result,
 				  const sres_names_t *groups,
-				  const char *moved_to, sres_notices_t *log);
+				  const char *moved_to);
 
 /* Adds those of a step. */
-extern void sres_disturbances_read(const char *root, const char *step,
+extern void sres_disturbances_read(const char *step,
 				   sres_disturbances_t *disturbances);
 
-extern void sres_disturbances_remove_ended(const char *root);
+extern void sres_disturbances_remove_ended(void);
 
 /* The table of a host's steps, from their records and monitoring groups. */
 
@@ -128,6 +127,7 @@ typedef struct {
 	sres_step_record_t record;
 	bool recorded; /* it has a record, readable or not */
 	bool readable;
+	char *damage; /* why it is recorded but not readable, or NULL */
 	bool stepd_alive; /* its record is locked */
 	char *monitor; /* the directory of its monitoring group, or NULL */
 } sres_live_step_t;
@@ -136,11 +136,9 @@ typedef SRES_VEC(sres_live_step_t) sres_live_steps_t;
 
 /*
  * Fills an empty table, sorted by job, step and node. This takes no lock, so
- * steps may join and leave meanwhile. log, which may be NULL, gets the records
- * that cannot be read.
+ * steps may join and leave meanwhile.
  */
-extern void sres_live_steps_read(const char *root, sres_live_steps_t *steps,
-				 sres_notices_t *log);
+extern void sres_live_steps_read(sres_live_steps_t *steps);
 extern void sres_live_steps_free(sres_live_steps_t *steps);
 
 extern bool sres_live_steps_have_job(const sres_live_steps_t *steps,
@@ -157,18 +155,16 @@ extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
 extern void sres_live_step_threads(const sres_live_step_t *step,
 				   sres_names_t *threads);
 
-extern bool sres_live_step_has_processes(const char *root,
-					 const sres_live_step_t *step);
+extern bool sres_live_step_has_processes(const sres_live_step_t *step);
 
 /* The threads of a control group that are in none of its monitoring groups. */
-extern int sres_unmonitored_threads(const char *root, const char *control);
+extern int sres_unmonitored_threads(const char *control);
 
 /*
  * Adds the <step> part for each of a job's steps, apart from one, which may be
  * NULL. records are the names of all step records, or NULL to list them now.
  */
-extern void sres_job_steps(const char *root, const sres_names_t *records,
-			   const char *job_name, const char *except,
-			   sres_names_t *steps);
+extern void sres_job_steps(const sres_names_t *records, const char *job_name,
+			   const char *except, sres_names_t *steps);
 
 #endif

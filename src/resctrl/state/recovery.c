@@ -14,29 +14,28 @@
 
 /* Cheap checks, which take no lock, for whether recovery has work. */
 
-extern bool sres_recovery_host_is_unused(const char *root)
+extern bool sres_recovery_host_is_unused(void)
 {
 	sres_live_steps_t steps = { 0 };
 	sres_names_t controls = { 0 };
 	bool unused = true;
 
-	if (sres_ledger_has(root, &sres_node_records, ""))
+	if (sres_ledger_has(&sres_node_records, ""))
 		return false;
-	sres_fs_list_controls(root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls)
 		unused &= !sres_group_name_is_ours(*control);
-	sres_live_steps_read(root, &steps, NULL);
+	sres_live_steps_read(&steps);
 	unused &= !steps.count;
 	sres_live_steps_free(&steps);
 	sres_names_free(&controls);
 	return unused;
 }
 
-extern bool sres_recovery_has_settings(const char *root,
-				       const sres_settings_t *settings)
+extern bool sres_recovery_has_settings(const sres_settings_t *settings)
 {
 	sres_settings_t found = { 0 };
-	bool same = !sres_ledger_read(root, &sres_node_records, settings->node,
+	bool same = !sres_ledger_read(&sres_node_records, settings->node,
 				      &found, NULL) &&
 		    sres_bitset_equal(&found.cpus, &settings->cpus) &&
 		    (found.gres.llc == settings->gres.llc) &&
@@ -53,34 +52,31 @@ extern bool sres_recovery_has_settings(const char *root,
  * A group that has been removed and made again has another inode. One whose
  * time is still to come waits for its throttle to open.
  */
-static void _describe_groups(const char *root, char **text)
+static void _describe_groups(char **text)
 {
 	sres_names_t controls = { 0 };
 
 	sres_names_add(&controls, "");
-	sres_fs_list_controls(root, &controls, NULL);
+	sres_fs_list_controls(&controls, NULL);
 	sres_vec_for_each (control, &controls) {
-		char *path = sres_group_path(root, *control, NULL);
 		struct stat status;
 
-		if (!stat(path, &status))
+		if (!sres_file_stat(&status, SRES_MOUNT_POINT "/%s", *control))
 			sres_append(text, "\n%s %ju %d", *control,
 				    (uintmax_t) status.st_ino,
 				    status.st_mtime > time(NULL));
-		free(path);
 	}
 	sres_names_free(&controls);
 }
 
 /* Its last step may have been killed just after it removed its own record. */
-static bool _has_job_without_steps(const char *root,
-				   const sres_record_kind_t *kind,
+static bool _has_job_without_steps(const sres_record_kind_t *kind,
 				   const sres_live_steps_t *steps)
 {
 	sres_names_t jobs = { 0 };
 	bool found = false;
 
-	sres_ledger_list(root, kind, &jobs, NULL);
+	sres_ledger_list(kind, &jobs, NULL);
 	sres_vec_for_each (job, &jobs)
 		found |= !sres_live_steps_have_job(steps, *job);
 	sres_names_free(&jobs);
@@ -88,19 +84,16 @@ static bool _has_job_without_steps(const char *root,
 }
 
 /* Steps that begin and end normally do not change *seen. */
-extern bool sres_recovery_is_due(const char *root,
-				 const sres_live_steps_t *steps, char **seen)
+extern bool sres_recovery_is_due(const sres_live_steps_t *steps, char **seen)
 {
-	char *now =
-		sres_file_read(NULL, "%s/sys/devices/system/cpu/online", root);
-	bool due =
-		_has_job_without_steps(root, &sres_job_records, steps) ||
-		_has_job_without_steps(root, &sres_admission_records, steps) ||
-		sres_lock_seems_stuck(root, SRES_HOST_LOCK);
+	char *now = sres_file_read(NULL, "/sys/devices/system/cpu/online");
+	bool due = _has_job_without_steps(&sres_job_records, steps) ||
+		   _has_job_without_steps(&sres_admission_records, steps) ||
+		   sres_lock_seems_stuck(SRES_HOST_LOCK);
 
 	sres_append(&now, "\ndisabled %d",
-		    sres_file_exists("%s" SRES_DISABLED_FILE, root));
-	_describe_groups(root, &now);
+		    sres_file_exists(SRES_DISABLED_FILE));
+	_describe_groups(&now);
 	sres_vec_for_each (step, steps) {
 		if (step->record.monitored && !step->monitor)
 			sres_append(&now, "\nno monitor %s", step->name);
@@ -110,7 +103,7 @@ extern bool sres_recovery_is_due(const char *root,
 			continue;
 		/* Its processes may run for days; only their end means work. */
 		sres_append(&now, "\nno slurmstepd %s", step->name);
-		due = due || !sres_live_step_has_processes(root, step);
+		due = due || !sres_live_step_has_processes(step);
 	}
 
 	due = due || !sres_equal(now, *seen);
@@ -123,31 +116,31 @@ static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {
 	sres_error_t err;
 
-	if (sres_domain_totals_leave(host->root, host->hardware, step->name,
-				     step->monitor, &err))
-		sres_notice_error(host->log, &err);
+	if (sres_domain_totals_leave(host->hardware, step->name, step->monitor,
+				     &err))
+		sres_log_error(&err);
 
 	/* Without a record, it has left by itself since the table was read. */
-	if (sres_ledger_remove(host->root, &sres_step_records, step->name))
-		sres_notice(
-			host->log, SRES_NOTICE_INFO,
-			"cleaned up after step %s, whose slurmstepd is gone",
-			step->name);
+	if (sres_ledger_remove(&sres_step_records, step->name))
+		sres_info("cleaned up after step %s, whose slurmstepd is gone",
+			  step->name);
 }
 
 static void _remove_dead_steps(sres_host_t *host)
 {
 	sres_live_steps_t steps = { 0 };
 
-	sres_live_steps_read(host->root, &steps, host->log);
+	sres_live_steps_read(&steps);
 	sres_vec_for_each (step, &steps) {
+		if (step->damage)
+			sres_error("%s; the step keeps its limits",
+				   step->damage);
 		if (step->stepd_alive || (!step->recorded && !step->monitor))
 			continue;
-		if (!sres_live_step_has_processes(host->root, step))
+		if (!sres_live_step_has_processes(step))
 			_remove_dead_step(host, step);
 		else
-			sres_notice(
-				host->log, SRES_NOTICE_INFO,
+			sres_info(
 				"step %s has lost its slurmstepd; its processes keep their limits until they are gone",
 				step->name);
 	}
@@ -161,14 +154,13 @@ typedef struct {
 } recovery_t;
 
 /* Removes a job's record of this kind if the job has no step. */
-static void _remove_if_ended(const sres_host_t *host,
-			     const recovery_t *recovery,
+static void _remove_if_ended(const recovery_t *recovery,
 			     const sres_record_kind_t *kind,
 			     const sres_names_t *jobs)
 {
 	sres_vec_for_each (job, jobs)
 		if (!sres_live_steps_have_job(&recovery->steps, *job))
-			sres_ledger_remove(host->root, kind, *job);
+			sres_ledger_remove(kind, *job);
 }
 
 static void _sync_jobs(sres_host_t *host, void *context)
@@ -201,7 +193,7 @@ static bool _waits_for_threads(const sres_host_t *host)
 static void _set_up_groups(const sres_host_t *host)
 {
 	sres_vec_for_each (group, &host->state.groups) {
-		char *path = sres_group_path(host->root, group->name, NULL);
+		char *path = sres_group_path(group->name, NULL);
 
 		if (!*group->name)
 			sres_counter_assign(host->hardware, path,
@@ -217,20 +209,18 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 	sres_names_t admissions = { 0 };
 	int rc;
 
-	sres_ledger_tidy(host->root);
-	sres_limbo_restore(host->root);
+	sres_ledger_tidy();
+	sres_limbo_restore();
 	_remove_dead_steps(host);
-	sres_ledger_list(host->root, &sres_admission_records, &admissions,
-			 NULL);
-	sres_live_steps_read(host->root, &recovery->steps, NULL);
+	sres_ledger_list(&sres_admission_records, &admissions, NULL);
+	sres_live_steps_read(&recovery->steps);
 
 	rc = sres_host_update(host, _sync_jobs, recovery);
-	_remove_if_ended(host, recovery, &sres_admission_records, &admissions);
+	_remove_if_ended(recovery, &sres_admission_records, &admissions);
 	sres_names_free(&admissions);
 
 	/* The groups of an unreadable job are free once its record is gone. */
-	_remove_if_ended(host, recovery, &sres_job_records,
-			 &host->unreadable_jobs);
+	_remove_if_ended(recovery, &sres_job_records, &host->unreadable_jobs);
 	if (!rc && (host->unreadable_jobs.count || host->created.count))
 		rc = sres_host_update(host, NULL, NULL);
 	if (!rc) {
@@ -245,35 +235,31 @@ static int _recover(sres_host_t *host, recovery_t *recovery)
 	return _waits_for_threads(host);
 }
 
-static bool _settings_were_lost(const char *root,
-				const sres_settings_t *settings,
-				sres_notices_t *log)
+static bool _settings_were_lost(const sres_settings_t *settings)
 {
-	if (sres_recovery_has_settings(root, settings) ||
-	    sres_recovery_host_is_unused(root))
+	if (sres_recovery_has_settings(settings) ||
+	    sres_recovery_host_is_unused())
 		return false;
-	sres_notice(log, SRES_NOTICE_WARNING,
-		    "writing %s" SRES_LEDGER_DIR
-		    "/%s/%s anew: it was missing, damaged or out of date",
-		    root, sres_node_records.directory, settings->node);
+	sres_warning("writing " SRES_LEDGER_DIR
+		     "/%s/%s anew: it was missing, damaged or out of date",
+		     sres_node_records.directory, settings->node);
 	return true;
 }
 
-extern int sres_recover(const char *root, const sres_settings_t *settings,
-			bool are_new, sres_notices_t *log)
+extern int sres_recover(const sres_settings_t *settings, bool are_new)
 {
 	sres_hardware_t hardware = { 0 };
 	recovery_t recovery = { 0 };
 	sres_host_t host;
 	int rc = -1;
 
-	sres_host_open(&host, root, &hardware, log);
+	sres_host_open(&host, &hardware);
 	if (host.lock >= 0) {
-		if (are_new || _settings_were_lost(root, settings, log))
+		if (are_new || _settings_were_lost(settings))
 			recovery.settings = settings;
 		rc = _recover(&host, &recovery);
 	} else if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED) {
-		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
+		sres_lock_report_holder(SRES_HOST_LOCK);
 	}
 	sres_host_close(&host);
 	sres_live_steps_free(&recovery.steps);
@@ -299,13 +285,13 @@ static void _rename_step(sres_host_t *host, sres_live_step_t *step)
 		free(name);
 		id->step = sres_format("%s~%d", former, ++number);
 		name = sres_step_name(id);
-	} while (sres_ledger_has(host->root, &sres_step_records, name));
+	} while (sres_ledger_has(&sres_step_records, name));
 
 	step->record.superseded = true;
 	step->record.monitored = false;
-	if (sres_ledger_write(host->root, &sres_step_records, name,
-			      &step->record, NULL, &err)) {
-		sres_notice_error(host->log, &err);
+	if (sres_ledger_write(&sres_step_records, name, &step->record, NULL,
+			      &err)) {
+		sres_log_error(&err);
 	} else if (job) {
 		sres_vec_for_each (claim, &job->claims)
 			if (sres_names_has(&claim->steps, former))
@@ -322,21 +308,21 @@ extern int sres_recovery_free_name(sres_host_t *host, const char *name)
 	sres_live_steps_t steps = { 0 };
 	recovery_t recovery = { 0 };
 
-	if (!sres_ledger_has(host->root, &sres_step_records, name))
+	if (!sres_ledger_has(&sres_step_records, name))
 		return 0;
-	if (sres_ledger_is_locked(host->root, &sres_step_records, name) ||
+	if (sres_ledger_is_locked(&sres_step_records, name) ||
 	    (host->lock < 0) || sres_host_load(host))
 		return -1;
 
-	sres_live_steps_read(host->root, &steps, NULL);
+	sres_live_steps_read(&steps);
 	sres_vec_for_each (step, &steps) {
 		if (!sres_equal(step->name, name))
 			continue;
-		if (sres_live_step_has_processes(host->root, step))
+		if (sres_live_step_has_processes(step))
 			_rename_step(host, step);
 		_remove_dead_step(host, step);
 	}
-	sres_disturbances_remove_ended(host->root);
+	sres_disturbances_remove_ended();
 	_recover(host, &recovery);
 	sres_live_steps_free(&recovery.steps);
 	sres_live_steps_free(&steps);

@@ -9,18 +9,16 @@
 #include "src/resctrl/util/error.h"
 
 /* Whether the host has none of our records and groups, as after a reset. */
-extern bool sres_recovery_host_is_unused(const char *root);
+extern bool sres_recovery_host_is_unused(void);
 
 /*
  * Whether there may be work for sres_recover(). This takes no lock. *seen
  * starts as NULL, keeps what the last call saw, and is the caller's to free.
  */
-extern bool sres_recovery_is_due(const char *root,
-				 const sres_live_steps_t *steps, char **seen);
+extern bool sres_recovery_is_due(const sres_live_steps_t *steps, char **seen);
 
 /* Whether the ledger has these settings. This takes no lock. */
-extern bool sres_recovery_has_settings(const char *root,
-				       const sres_settings_t *settings);
+extern bool sres_recovery_has_settings(const sres_settings_t *settings);
 
 /*
  * Removes the dead steps of every node on this host, makes the kernel match the
@@ -31,8 +29,7 @@ extern bool sres_recovery_has_settings(const char *root,
  * The settings replace their node's in the ledger if they differ. On an unused
  * host that happens only if they are new, so that slurmd does not undo a reset.
  */
-extern int sres_recover(const char *root, const sres_settings_t *settings,
-			bool are_new, sres_notices_t *log);
+extern int sres_recover(const sres_settings_t *settings, bool are_new);
 
 /*
  * Makes a step's name free if a killed step has it, as in a requeued job. It
@@ -54,10 +51,8 @@ extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps);
  * Notes a disturbance for each of the node's steps that another program or job
  * interferes with. This takes no lock, and changes no group.
  */
-extern void sres_find_interference(const char *root,
-				   const sres_settings_t *settings,
+extern void sres_find_interference(const sres_settings_t *settings,
 				   const sres_hardware_t *hardware,
-				   const sres_live_steps_t *steps,
-				   sres_notices_t *log);
+				   const sres_live_steps_t *steps);
 
 #endif

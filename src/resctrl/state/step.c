@@ -20,8 +20,7 @@ static bool _job_was_told(const sres_step_t *step)
 	sres_names_t others = { 0 };
 	bool told = false;
 
-	sres_job_steps(step->root, NULL, step->job_name, step->id.step,
-		       &others);
+	sres_job_steps(NULL, step->job_name, step->id.step, &others);
 	sres_vec_for_each (other, &others)
 		told |= !sres_equal(*other, SRES_STEP_EXTERN);
 	sres_names_free(&others);
@@ -40,9 +39,8 @@ static void _find_reserved_by_others(const sres_step_t *step,
 		sres_request_whole_domains(request, &step->node.hardware,
 					   &whole);
 	if (!sres_bitset_empty(&whole) &&
-	    sres_ledger_has(step->root, &sres_saved_root_records,
-			    SRES_SAVED_ROOT))
-		sres_live_steps_read(step->root, &steps, NULL);
+	    sres_ledger_has(&sres_saved_root_records, SRES_SAVED_ROOT))
+		sres_live_steps_read(&steps);
 	sres_live_steps_reserved_by_others(&steps, &step->node.hardware,
 					   step->id.job, &request->step_cpus,
 					   domains);
@@ -68,8 +66,7 @@ extern void sres_step_set_grant(sres_step_t *step,
 }
 
 extern int sres_step_write_record(sres_step_t *step,
-				  const sres_request_t *request,
-				  sres_notices_t *log)
+				  const sres_request_t *request)
 {
 	sres_step_record_t record = {
 		.id = step->id,
@@ -80,7 +77,7 @@ extern int sres_step_write_record(sres_step_t *step,
 		.reserved_domains = step->grant.reserved_domains,
 		.whole_domains = step->grant.whole_domains,
 		.fair_private = sres_request_asks_fair_private(request),
-		.cgroup = sres_cgroup_of_step(step->root, step->id.step),
+		.cgroup = sres_cgroup_of_step(step->id.step),
 		.class = step->grant.class,
 		.control = step->grant.may_start ? step->grant.control : NULL,
 		.monitored = step->grant.monitored,
@@ -102,30 +99,29 @@ extern int sres_step_write_record(sres_step_t *step,
 							step->grant.values);
 		record.would_be_private = step->grant.private_slots;
 	}
-	rc = sres_ledger_write(step->root, &sres_step_records, step->name,
-			       &record, &step->record_fd, &err);
+	rc = sres_ledger_write(&sres_step_records, step->name, &record,
+			       &step->record_fd, &err);
 	free(record.cgroup);
 	free(record.job_asked);
 	free(record.step_asked);
 	free(record.would_get);
-	return rc ? sres_notice_error(log, &err) : 0;
+	return rc ? sres_log_error(&err) : 0;
 }
 
 extern void sres_step_remove_record(sres_step_t *step)
 {
 	if (step->record_fd >= 0)
-		sres_ledger_remove(step->root, &sres_step_records, step->name);
+		sres_ledger_remove(&sres_step_records, step->name);
 	sres_close(&step->record_fd);
 }
 
 extern int sres_step_make_monitor(sres_step_t *step, bool locked,
-				  sres_notices_t *log, sres_error_t *err)
+				  sres_error_t *err)
 {
 	const sres_hardware_t *hardware = &step->node.hardware;
-	char *path =
-		sres_monitor_path(step->root, step->grant.control, step->name);
+	char *path = sres_monitor_path(step->grant.control, step->name);
 
-	if (locked ? sres_group_create(step->root, hardware, path, log, err) :
+	if (locked ? sres_group_create(hardware, path, err) :
 		     sres_fs_create(path, err)) {
 		free(path);
 		return -1;
@@ -145,20 +141,19 @@ extern sres_cause_t sres_step_why_no_monitor(const sres_step_t *step,
 
 extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
-				   sres_cause_t cause, sres_notices_t *log)
+				   sres_cause_t cause)
 {
 	if (step->monitor)
 		sres_fs_remove(step->monitor, NULL);
 	sres_replace(&step->monitor, NULL);
 	sres_grant_unmeasured(&step->grant, request, cause);
 	if (step->record_fd >= 0)
-		sres_step_write_record(step, request, log);
+		sres_step_write_record(step, request);
 }
 
 extern void sres_step_write_admission(const sres_step_t *step,
 				      const sres_request_t *request,
-				      const sres_decision_t *decision,
-				      sres_notices_t *log)
+				      const sres_decision_t *decision)
 {
 	sres_admission_t admission = {
 		.decision = *decision,
@@ -172,11 +167,11 @@ extern void sres_step_write_admission(const sres_step_t *step,
 	};
 	sres_error_t err;
 
-	if (sres_ledger_write(step->root, &sres_admission_records,
-			      step->job_name, &admission, NULL, &err))
-		sres_notice(log, SRES_NOTICE_WARNING, "%s", err.text);
+	if (sres_ledger_write(&sres_admission_records, step->job_name,
+			      &admission, NULL, &err))
+		sres_warning("%s", err.text);
 	else
-		sres_debug(log, "job %s is admitted, and its steps can join it",
+		sres_debug("job %s is admitted, and its steps can join it",
 			   step->job_name);
 }
 
@@ -196,19 +191,18 @@ static void _sync_without_step(sres_host_t *host, void *context)
  * Releases the claims that only this step kept. Returns 1 if the job has none
  * left, 0 if it has, and -1 on failure.
  */
-static int _release_claims(sres_step_t *step, sres_notices_t *log)
+static int _release_claims(sres_step_t *step)
 {
 	sres_host_t host;
 	int rc = -1;
 
-	sres_host_open(&host, step->root, &step->node.hardware, log);
+	sres_host_open(&host, &step->node.hardware);
 	if ((host.lock >= 0) &&
 	    !sres_host_update(&host, _sync_without_step, step)) {
 		rc = !sres_state_job(&host.state, step->id.node, step->id.job);
 		sres_host_slide(&host);
 	} else {
-		sres_notice(
-			log, SRES_NOTICE_WARNING,
+		sres_warning(
 			"leaving the claims of step %s to slurmd's recovery",
 			step->name);
 	}
@@ -219,12 +213,12 @@ static int _release_claims(sres_step_t *step, sres_notices_t *log)
 static bool _job_has_steps(const sres_step_t *step)
 {
 	char *name = sres_format("%s." SRES_STEP_EXTERN, step->job_name);
-	bool found = sres_ledger_has(step->root, &sres_step_records, name);
+	bool found = sres_ledger_has(&sres_step_records, name);
 	sres_names_t others = { 0 };
 
 	/* Where there is an extern step, nothing needs to be listed. */
 	if (!found)
-		sres_job_steps(step->root, NULL, step->job_name, NULL, &others);
+		sres_job_steps(NULL, step->job_name, NULL, &others);
 	found |= (others.count > 0);
 	sres_names_free(&others);
 	free(name);
@@ -232,31 +226,30 @@ static bool _job_has_steps(const sres_step_t *step)
 }
 
 /* What it cannot give back, recovery does later. */
-static void _leave(sres_step_t *step, sres_notices_t *log)
+static void _leave(sres_step_t *step)
 {
 	sres_error_t err;
 	int rc = 0;
 
-	if (sres_domain_totals_leave(step->root, &step->node.hardware,
-				     step->name, step->monitor, &err))
-		sres_notice_error(log, &err);
+	if (sres_domain_totals_leave(&step->node.hardware, step->name,
+				     step->monitor, &err))
+		sres_log_error(&err);
 
 	/* An unlocked record tells recovery that there is work. */
-	if (step->planned && ((rc = _release_claims(step, log)) < 0)) {
+	if (step->planned && ((rc = _release_claims(step)) < 0)) {
 		sres_close(&step->record_fd);
 		return;
 	}
 	sres_step_remove_record(step);
-	sres_debug(log, "step %s has left its job", step->name);
+	sres_debug("step %s has left its job", step->name);
 
 	/* If two last steps leave at once, at least one finds no other. */
 	if (rc || _job_has_steps(step))
 		return;
-	if (sres_ledger_has(step->root, &sres_job_records, step->job_name))
-		_release_claims(step, log);
+	if (sres_ledger_has(&sres_job_records, step->job_name))
+		_release_claims(step);
 	else
-		sres_ledger_remove(step->root, &sres_admission_records,
-				   step->job_name);
+		sres_ledger_remove(&sres_admission_records, step->job_name);
 }
 
 static void _forget_what_was_read(sres_step_t *step)
@@ -266,26 +259,24 @@ static void _forget_what_was_read(sres_step_t *step)
 	sres_close(&step->admission_fd);
 }
 
-extern void sres_step_prepare(sres_step_t *step, const char *root,
-			      const char *node, uint32_t job_id,
-			      const char *name)
+extern void sres_step_prepare(sres_step_t *step, const char *node,
+			      uint32_t job_id, const char *name)
 {
-	if (step->root) {
+	if (step->name) {
 		_forget_what_was_read(step);
 		step->resumed = (step->record_fd >= 0);
 	} else {
-		step->root = root;
+
 		step->id = (sres_step_id_t) { sres_strdup(node), job_id,
 					      sres_strdup(name) };
 		step->name = sres_step_name(&step->id);
 		step->job_name = sres_job_name(node, job_id);
 		step->record_fd = -1;
 	}
-	sres_ledger_read(root, &sres_published_records, node, &step->node,
-			 NULL);
+	sres_ledger_read(&sres_published_records, node, &step->node, NULL);
 	step->published = step->node.settings.node;
 	step->admission_fd =
-		sres_ledger_open(root, &sres_admission_records, step->job_name,
+		sres_ledger_open(&sres_admission_records, step->job_name,
 				 &step->admission, NULL);
 }
 
@@ -300,7 +291,7 @@ extern char *sres_step_job_option(const sres_step_t *step, const char *from_env)
 		return sres_strdup(admitted);
 
 	name = sres_format("%s." SRES_STEP_EXTERN, step->job_name);
-	sres_ledger_read(step->root, &sres_step_records, name, &record, NULL);
+	sres_ledger_read(&sres_step_records, name, &record, NULL);
 	option = sres_strdup(record.job_option ? record.job_option : from_env);
 	sres_fields_free(sres_step_records.fields, &record);
 	free(name);
@@ -321,8 +312,7 @@ static void _take_counters(sres_step_t *step, const sres_request_t *request)
 					     SRES_CAUSE_SETUP_FAILED);
 }
 
-extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
-			    sres_notices_t *log)
+extern void sres_step_begin(sres_step_t *step, sres_request_t *request)
 {
 	const sres_grant_t *grant = &step->grant;
 	bool joined;
@@ -330,30 +320,28 @@ extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
 	request->settings = &step->node.settings;
 	request->job_id = step->id.job;
 	request->step = step->id.step;
-	if (!(joined = sres_join(step, request, SRES_CAUSE_NONE, log)))
-		sres_admit(step, request, log);
+	if (!(joined = sres_join(step, request, SRES_CAUSE_NONE)))
+		sres_admit(step, request);
 	sres_close(&step->admission_fd);
 	if (step->monitor)
 		_take_counters(step, request);
 
 	if (grant->may_start)
-		sres_debug(log, "step %s %s: class %s, group %s, %s",
-			   step->name,
+		sres_debug("step %s %s: class %s, group %s, %s", step->name,
 			   joined ? "joins its job" : "has been planned",
 			   grant->class ? grant->class : "none",
 			   sres_group_label(grant->control),
 			   grant->monitored ? "measured" : "not measured");
 	else
-		sres_debug(log, "step %s is refused", step->name);
+		sres_debug("step %s is refused", step->name);
 }
 
 extern void sres_step_record_refused(sres_step_t *step,
-				     const sres_request_t *request,
-				     sres_notices_t *log)
+				     const sres_request_t *request)
 {
 	if ((step->record_fd < 0) &&
-	    !sres_ledger_has(step->root, &sres_step_records, step->name))
-		sres_step_write_record(step, request, log);
+	    !sres_ledger_has(&sres_step_records, step->name))
+		sres_step_write_record(step, request);
 }
 
 extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
@@ -369,8 +357,8 @@ extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
 		if (!grant->enforced && (grant->values[slot] != SRES_UNSET))
 			return;
 
-	text = sres_file_read(NULL, "%s" SRES_MOUNT_POINT "/%s/schemata",
-			      step->root, grant->control);
+	text = sres_file_read(NULL, SRES_MOUNT_POINT "/%s/schemata",
+			      grant->control);
 	if (text)
 		sres_grant_set_values(grant, &step->node.hardware, text, cpus);
 	free(text);
@@ -384,8 +372,7 @@ extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves)
 
 	if (!step->grant.control || !*step->grant.control)
 		return;
-	sres_ledger_read(step->root, &sres_job_records, step->job_name, &job,
-			 NULL);
+	sres_ledger_read(&sres_job_records, step->job_name, &job, NULL);
 	for (claim = sres_job_claim_of_step(&job, step->id.step); claim;
 	     claim = (claim->parent < 0) ? NULL :
 					   &job.claims.at[claim->parent]) {
@@ -411,11 +398,10 @@ static int _move(const char *control, const char *monitor, pid_t pid,
 }
 
 extern int sres_step_attach(const sres_step_t *step, pid_t pid,
-			    bool all_threads, sres_notices_t *log,
-			    sres_error_t *err)
+			    bool all_threads, sres_error_t *err)
 {
 	const char *name = step->grant.control;
-	char *control = sres_group_path(step->root, name ? name : "", NULL);
+	char *control = sres_group_path(name ? name : "", NULL);
 	sres_error_t reason;
 	int rc = 0;
 
@@ -425,11 +411,10 @@ extern int sres_step_attach(const sres_step_t *step, pid_t pid,
 		if (*name)
 			rc = sres_fail(err, reason.code, "%s", reason.text);
 		else
-			sres_notice(log, SRES_NOTICE_WARNING, "%s",
-				    reason.text);
+			sres_warning("%s", reason.text);
 	} else if (step->monitor &&
 		   _move(control, step->monitor, pid, all_threads, &reason)) {
-		sres_notice(log, SRES_NOTICE_WARNING, "%s", reason.text);
+		sres_warning("%s", reason.text);
 	}
 
 	/* Without a claim or a thread, its group may now be another job's. */
@@ -437,18 +422,17 @@ extern int sres_step_attach(const sres_step_t *step, pid_t pid,
 	    sres_starts_with(name, SRES_TEMPORARY_PREFIX) &&
 	    !sres_ledger_unchanged(step->record_fd))
 		rc = sres_fail(err, ENOENT,
-			       "%s" SRES_LEDGER_DIR " has been removed",
-			       step->root);
+			       SRES_LEDGER_DIR " has been removed");
 	free(control);
 	return rc;
 }
 
-extern void sres_step_end(sres_step_t *step, sres_notices_t *log)
+extern void sres_step_end(sres_step_t *step)
 {
-	if (!step->root)
+	if (!step->name)
 		return;
 	if (step->record_fd >= 0)
-		_leave(step, log);
+		_leave(step);
 	_forget_what_was_read(step);
 	sres_fields_free(sres_step_id_fields, &step->id);
 	free(step->name);

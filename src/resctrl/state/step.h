@@ -12,7 +12,6 @@
 
 /* All zeros is a step that has not been prepared. */
 typedef struct {
-	const char *root;
 	sres_step_id_t id;
 	char *name; /* of its record */
 	char *job_name;
@@ -33,9 +32,8 @@ typedef struct {
  * Reads what slurmd has published, and the job's admission. An idle extern step
  * is prepared and begun a second time, to get its group.
  */
-extern void sres_step_prepare(sres_step_t *step, const char *root,
-			      const char *node, uint32_t job_id,
-			      const char *name);
+extern void sres_step_prepare(sres_step_t *step, const char *node,
+			      uint32_t job_id, const char *name);
 
 /*
  * The job's --resctrl, or NULL; the caller frees it. The extern step's, which
@@ -52,13 +50,11 @@ extern char *sres_step_job_option(const sres_step_t *step,
  *
  * It sets the request's settings, job_id and step itself.
  */
-extern void sres_step_begin(sres_step_t *step, sres_request_t *request,
-			    sres_notices_t *log);
+extern void sres_step_begin(sres_step_t *step, sres_request_t *request);
 
 /* For an extern step that was refused: records it, with the job's option. */
 extern void sres_step_record_refused(sres_step_t *step,
-				     const sres_request_t *request,
-				     sres_notices_t *log);
+				     const sres_request_t *request);
 
 /* Reads the grant's values from the kernel; a step that joined has old ones. */
 extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus);
@@ -71,11 +67,10 @@ extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves);
  * only if the task would run outside its control group.
  */
 extern int sres_step_attach(const sres_step_t *step, pid_t pid,
-			    bool all_threads, sres_notices_t *log,
-			    sres_error_t *err);
+			    bool all_threads, sres_error_t *err);
 
 /* Releases all that the step holds, and zeroes it. Read counters first. */
-extern void sres_step_end(sres_step_t *step, sres_notices_t *log);
+extern void sres_step_end(sres_step_t *step);
 
 /* The rest is only for step.c and begin.c. */
 
@@ -85,11 +80,10 @@ extern void sres_step_end(sres_step_t *step, sres_notices_t *log);
  * has limits of its own joins too, and is told why it does not get them.
  */
 extern bool sres_join(sres_step_t *step, const sres_request_t *request,
-		      sres_cause_t cause, sres_notices_t *log);
+		      sres_cause_t cause);
 
 /* Starts any step, under the host's lock and with a plan. */
-extern void sres_admit(sres_step_t *step, const sres_request_t *request,
-		       sres_notices_t *log);
+extern void sres_admit(sres_step_t *step, const sres_request_t *request);
 
 /* Sets the step's grant. groups are the kernel's, at least in outline. */
 extern void sres_step_set_grant(sres_step_t *step,
@@ -99,25 +93,23 @@ extern void sres_step_set_grant(sres_step_t *step,
 
 /* Writes and locks the step's record. */
 extern int sres_step_write_record(sres_step_t *step,
-				  const sres_request_t *request,
-				  sres_notices_t *log);
+				  const sres_request_t *request);
 extern void sres_step_remove_record(sres_step_t *step);
 
 /* Makes the monitoring group that the grant has. locked is for the host. */
 extern int sres_step_make_monitor(sres_step_t *step, bool locked,
-				  sres_notices_t *log, sres_error_t *err);
+				  sres_error_t *err);
 extern sres_cause_t sres_step_why_no_monitor(const sres_step_t *step,
 					     const sres_error_t *err);
 
 /* Removes it, if it was made, and tells the user why there is none. */
 extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
-				   sres_cause_t cause, sres_notices_t *log);
+				   sres_cause_t cause);
 
 /* Lets the job's later steps use this decision. */
 extern void sres_step_write_admission(const sres_step_t *step,
 				      const sres_request_t *request,
-				      const sres_decision_t *decision,
-				      sres_notices_t *log);
+				      const sres_decision_t *decision);
 
 #endif

@@ -435,7 +435,7 @@ extern void sres_limit_watch_sample(sres_limit_watch_t *watch)
 	free(again);
 }
 
-extern void sres_limit_watch_start(sres_limit_watch_t *watch, const char *root,
+extern void sres_limit_watch_start(sres_limit_watch_t *watch, bool reads,
 				   const sres_hardware_t *hardware,
 				   const sres_grant_t *grant)
 {
@@ -444,10 +444,10 @@ extern void sres_limit_watch_start(sres_limit_watch_t *watch, const char *root,
 		.grant = grant,
 		.changes = json_object_new_array(),
 	};
-	if (!root || !grant->values || !grant->control)
+	if (!reads || !grant->values || !grant->control)
 		return;
-	watch->group = sres_group_path(root, grant->control, NULL);
-	watch->root_group = sres_group_path(root, "", NULL);
+	watch->group = sres_group_path(grant->control, NULL);
+	watch->root_group = sres_group_path("", NULL);
 	sres_limit_watch_sample(watch);
 }
 

@@ -335,14 +335,13 @@ static void *_sampling_thread(void *argument)
 	return NULL;
 }
 
-static void _start_thread(sres_meter_t *meter, sres_notices_t *log)
+static void _start_thread(sres_meter_t *meter)
 {
 	int code = sres_thread_start(&meter->thread, _sampling_thread, meter);
 
 	meter->has_thread = !code;
 	if (code)
-		sres_notice(
-			log, SRES_NOTICE_WARNING,
+		sres_warning(
 			"cannot start the sampling thread, so peaks will be missed: %s",
 			strerror(code));
 	else
@@ -359,8 +358,7 @@ static uint64_t _interval(const sres_meter_setup_t *setup)
 	return setup->interval;
 }
 
-extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
-				      sres_notices_t *log)
+extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup)
 {
 	sres_meter_t *meter = sres_alloc(1, sizeof(*meter));
 	pthread_condattr_t monotonic;
@@ -368,7 +366,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 	meter->interval = meter->tick = _interval(setup);
 	if (setup->watch_limits && setup->ceilings_vary)
 		meter->tick = SRES_MIN(meter->interval, SRES_NS_PER_SECOND);
-	meter->frequency.root = setup->root;
+
 	meter->frequency.cpus = setup->frequency_cpus;
 	meter->start = time(NULL);
 	pthread_mutex_init(&meter->lock, NULL);
@@ -380,15 +378,14 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
 	if (setup->neighbors.name)
 		sres_neighbor_use_start(&meter->neighbors, &setup->neighbors,
 					setup->allocated_cpus);
-	sres_limit_watch_start(&meter->limits,
-			       setup->watch_limits ? setup->root : NULL,
+	sres_limit_watch_start(&meter->limits, setup->watch_limits,
 			       setup->hardware, setup->grant);
 	sres_fabric_start(&meter->fabric, &setup->ports, setup->port_parts);
 	sres_traffic_start(&meter->traffic, setup->hardware, setup->directory,
 			   setup->cpus, sres_clock_ns());
 	if (meter->interval && (meter->traffic.domains.count ||
 				meter->limits.group || meter->frequency.cpus))
-		_start_thread(meter, log);
+		_start_thread(meter);
 	return meter;
 }
 

@@ -142,7 +142,6 @@ extern void sres_neighbor_use_free(sres_neighbor_use_t *use);
 
 /* What to measure. The hardware, grant and CPUs must outlast the meter. */
 typedef struct {
-	const char *root;
 	const sres_hardware_t *hardware;
 	const sres_grant_t *grant;
 	const char *directory; /* with the mon_data; NULL reads no counter */
@@ -174,8 +173,7 @@ typedef struct {
 typedef struct sres_meter sres_meter_t;
 
 /* Takes the first readings, and starts a thread if any must be repeated. */
-extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup,
-				      sres_notices_t *log);
+extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup);
 
 /* Thread-safe. Calls in quick succession share one reading. */
 extern sres_totals_t sres_meter_totals(sres_meter_t *meter);

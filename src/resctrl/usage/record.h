@@ -58,7 +58,7 @@ typedef struct {
 } sres_limit_watch_t;
 
 /* With a NULL root it reads nothing. The hardware and the grant must last. */
-extern void sres_limit_watch_start(sres_limit_watch_t *watch, const char *root,
+extern void sres_limit_watch_start(sres_limit_watch_t *watch, bool reads,
 				   const sres_hardware_t *hardware,
 				   const sres_grant_t *grant);
 extern void sres_limit_watch_sample(sres_limit_watch_t *watch);

@@ -63,10 +63,17 @@ extern int sres_fail_within(sres_error_t *err, const char *fmt, ...)
 
 /* Things to tell somebody: libraries collect them, callers print them. */
 
+extern bool sres_notices_have(const sres_notices_t *notices, const char *text)
+{
+	sres_vec_for_each (notice, notices)
+		if (sres_equal(notice->text, text))
+			return true;
+	return false;
+}
+
 extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 			const char *fmt, ...)
 {
-	sres_notice_t *notice;
 	va_list args;
 	char *text;
 
@@ -75,14 +82,10 @@ extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 	va_start(args, fmt);
 	text = sres_vformat(fmt, args);
 	va_end(args);
-	sres_vec_for_each (known, notices) {
-		if (sres_equal(known->text, text)) {
-			free(text);
-			return;
-		}
-	}
-	notice = sres_vec_push(notices);
-	*notice = (sres_notice_t) { level, text };
+	if (sres_notices_have(notices, text))
+		free(text);
+	else
+		*sres_vec_push(notices) = (sres_notice_t) { level, text };
 }
 
 extern int sres_notice_error(sres_notices_t *notices, const sres_error_t *err)
@@ -113,4 +116,11 @@ extern void sres_notices_free(sres_notices_t *notices)
 	sres_vec_for_each (notice, notices)
 		free(notice->text);
 	sres_vec_free(notices);
+}
+
+extern sres_notices_t *sres_log(void)
+{
+	static __thread sres_notices_t log;
+
+	return &log;
 }

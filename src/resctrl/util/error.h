@@ -45,15 +45,31 @@ typedef SRES_VEC(sres_notice_t) sres_notices_t;
 /* A text that is there already is not added again. notices may be NULL. */
 extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 			const char *fmt, ...) SRES_PRINTF(3, 4);
-#define sres_debug(log, ...) sres_notice(log, SRES_NOTICE_DEBUG, __VA_ARGS__)
 
 /* Adds an error's text, and returns -1. */
 extern int sres_notice_error(sres_notices_t *notices, const sres_error_t *err);
 
+extern bool sres_notices_have(const sres_notices_t *notices, const char *text);
 extern void sres_notices_copy(sres_notices_t *to, const sres_notices_t *from);
 
 /* Whether they keep a step from starting. */
 extern bool sres_notices_fatal(const sres_notices_t *notices, bool strict);
 extern void sres_notices_free(sres_notices_t *notices);
+
+/*
+ * The log of the calling thread. Lines wait there until the plugin or the
+ * command prints and frees them, since printing can block, and must not do so
+ * under one of the ledger's locks.
+ */
+extern sres_notices_t *sres_log(void);
+
+#define sres_debug(...) sres_notice(sres_log(), SRES_NOTICE_DEBUG, __VA_ARGS__)
+#define sres_info(...) sres_notice(sres_log(), SRES_NOTICE_INFO, __VA_ARGS__)
+#define sres_warning(...) \
+	sres_notice(sres_log(), SRES_NOTICE_WARNING, __VA_ARGS__)
+#define sres_error(...) sres_notice(sres_log(), SRES_NOTICE_ERROR, __VA_ARGS__)
+
+/* Logs an error's text, and returns -1. */
+#define sres_log_error(err) sres_notice_error(sres_log(), err)
 
 #endif

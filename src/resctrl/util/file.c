@@ -17,18 +17,45 @@
 
 #define SAME_OWNER ((uid_t) - 1)
 
-/*
- * Formats the caller's variable arguments into path, a char[PATH_MAX]. A path
- * that is too long becomes "", since a truncated one could name another file.
- */
+static const char *prefix = "";
+
+extern void sres_prefix_set(const char *directory)
+{
+	prefix = directory;
+}
+
+extern const char *sres_prefix(void)
+{
+	return prefix;
+}
+
+/* A path that is too long becomes "", since a cut one could name another. */
+static void _format_path(char path[PATH_MAX], const char *fmt, va_list args)
+{
+	size_t used = strlen(prefix);
+
+	if ((used >= PATH_MAX) ||
+	    ((size_t) vsnprintf(mempcpy(path, prefix, used), PATH_MAX - used,
+				fmt, args) >= PATH_MAX - used))
+		path[0] = '\0';
+}
+
+/* Formats the caller's variable arguments into path, a char[PATH_MAX]. */
 #define FORMAT_PATH(path, fmt) \
 	do { \
 		va_list args; \
 		va_start(args, fmt); \
-		if (vsnprintf(path, PATH_MAX, fmt, args) >= PATH_MAX) \
-			(path)[0] = '\0'; \
+		_format_path(path, fmt, args); \
 		va_end(args); \
 	} while (0)
+
+extern char *sres_path(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return sres_strdup(path);
+}
 
 extern char *sres_read_all(int fd, bool regular)
 {
@@ -202,10 +229,11 @@ static int _replace(const char *path, const void *data, size_t size,
 	struct flock whole_file = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
 	int fd = mkostemp(temporary, O_CLOEXEC), rc = 0;
 
-	if ((fd < 0) || ((mode != 0600) && fchmod(fd, mode)) ||
+	/* The lock comes first, while no user can open the file to take one. */
+	if ((fd < 0) || (lock && fcntl(fd, F_OFD_SETLK, &whole_file)) ||
+	    ((mode != 0600) && fchmod(fd, mode)) ||
 	    ((owner != SAME_OWNER) && fchown(fd, owner, (gid_t) -1)) ||
-	    sres_write_all(fd, data, size) ||
-	    (lock && fcntl(fd, F_OFD_SETLK, &whole_file)))
+	    sres_write_all(fd, data, size))
 		rc = sres_fail_errno(err, "cannot write %s", path);
 	if ((fd >= 0) && !lock && close(fd) && !rc)
 		rc = sres_fail_errno(err, "cannot write %s", path);
@@ -254,6 +282,38 @@ extern void sres_close(int *fd)
 	if (*fd >= 0)
 		close(*fd);
 	*fd = -1;
+}
+
+extern int sres_file_open(int flags, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return open(path, flags | O_CLOEXEC, 0600);
+}
+
+extern int sres_file_stat(struct stat *status, const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return stat(path, status);
+}
+
+extern int sres_file_remove(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return unlink(path);
+}
+
+extern int sres_dir_remove(const char *fmt, ...)
+{
+	char path[PATH_MAX];
+
+	FORMAT_PATH(path, fmt);
+	return rmdir(path);
 }
 
 extern bool sres_file_exists(const char *fmt, ...)

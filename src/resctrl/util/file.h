@@ -4,15 +4,22 @@
 #ifndef SRES_UTIL_FILE_H
 #define SRES_UTIL_FILE_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "src/resctrl/util/bitset.h"
 #include "src/resctrl/util/error.h"
 
 /*
- * Code that reads the kernel's files takes a root and puts it before each path:
- * "" for this machine, or a directory with a copy of another's files.
+ * A path that is given as a format is one of the node's, and the process has
+ * one prefix for those: "" for this machine, or a directory with a copy of
+ * another node's files. The caller keeps the text. Set it before any thread.
  */
+extern void sres_prefix_set(const char *directory);
+extern const char *sres_prefix(void);
+
+/* A path of the node with the prefix, for a system call. The caller frees it.
+ */
+extern char *sres_path(const char *fmt, ...) SRES_PRINTF(1, 2);
 
 /* Longer files are refused with EFBIG. */
 #define SRES_FILE_LIMIT ((size_t) 16 * 1024 * 1024)
@@ -71,6 +78,13 @@ extern int sres_write_all(int fd, const void *data, size_t size);
  * ETIMEDOUT when sres_clock_ns() reaches the deadline.
  */
 extern int sres_write_until(int fd, const char *text, uint64_t deadline);
+
+/* As open(2), stat(2), unlink(2) and rmdir(2). A new file has the mode 0600. */
+extern int sres_file_open(int flags, const char *fmt, ...) SRES_PRINTF(2, 3);
+extern int sres_file_stat(struct stat *status, const char *fmt, ...)
+	SRES_PRINTF(2, 3);
+extern int sres_file_remove(const char *fmt, ...) SRES_PRINTF(1, 2);
+extern int sres_dir_remove(const char *fmt, ...) SRES_PRINTF(1, 2);
 
 extern bool sres_file_exists(const char *fmt, ...) SRES_PRINTF(1, 2);
 

@@ -23,7 +23,7 @@
 extern int sres_bench_hardware(sres_hardware_t *hardware, sres_error_t *err)
 {
 	sres_mount_t mount;
-	int rc = sres_mount_probe("", &mount, err);
+	int rc = sres_mount_probe(&mount, err);
 
 	*hardware = (sres_hardware_t) { 0 };
 	if (!rc && !mount.supported)
@@ -38,7 +38,7 @@ extern int sres_bench_hardware(sres_hardware_t *hardware, sres_error_t *err)
 		rc = sres_fail(err, EPERM,
 			       "only root can make the groups that this needs");
 	sres_mount_free(&mount);
-	return rc ? rc : sres_hardware_read("", hardware, err);
+	return rc ? rc : sres_hardware_read(hardware, err);
 }
 
 static void _add_other_job(sres_names_t *jobs, const char *id)
@@ -52,7 +52,7 @@ static void _find_in_ledger(sres_names_t *jobs)
 {
 	sres_live_steps_t steps = { 0 };
 
-	sres_live_steps_read("", &steps, NULL);
+	sres_live_steps_read(&steps);
 	sres_vec_for_each (step, &steps) {
 		const sres_step_id_t *id = &step->record.id;
 		bool is_bench = sres_equal(id->node, NODE);
@@ -133,39 +133,36 @@ extern int sres_bench_begin(sres_step_t *step, const char *name,
 		.step_limits = limits,
 		.strict = strict,
 	};
-	sres_notices_t log = { 0 };
 	int lock;
 
-	sres_step_prepare(step, "", NODE, getpid(), name);
+	sres_step_prepare(step, NODE, getpid(), name);
 	step->node.settings = (sres_settings_t) {
 		.node = sres_strdup(NODE),
 		.max_private_cache = { SRES_UNIT_PERCENT, SRES_PERCENT_WHOLE },
 		.min_shared_cache = { SRES_UNIT_WAYS, 2 },
 	};
-	sres_step_begin(step, &request, &log);
+	sres_step_begin(step, &request);
 
 	/* Remove our node record now: a kill would leave it behind. */
-	lock = sres_lock_take("", SRES_HOST_LOCK, NULL);
-	sres_ledger_remove("", &sres_node_records, NODE);
-	sres_lock_release("", SRES_HOST_LOCK, lock);
+	lock = sres_lock_take(SRES_HOST_LOCK, NULL);
+	sres_ledger_remove(&sres_node_records, NODE);
+	sres_lock_release(SRES_HOST_LOCK, lock);
 
-	sres_print_notices(&log);
+	sres_print_notices(sres_log());
 	return _check_grant(&step->grant, err);
 }
 
 extern void sres_bench_end(sres_step_t *step)
 {
-	sres_notices_t log = { 0 };
 
-	sres_step_end(step, &log);
-	sres_print_notices(&log);
+	sres_step_end(step);
+	sres_print_notices(sres_log());
 }
 
 extern void sres_bench_remove_throttled(const sres_hardware_t *hardware)
 {
 	const sres_resource_t *mb = sres_hardware_mb(hardware);
 	sres_hardware_t now = { 0 };
-	sres_notices_t log = { 0 };
 	sres_host_t host;
 
 	if (!mb || (mb->unit != SRES_BANDWIDTH_MIBPS))
@@ -173,22 +170,21 @@ extern void sres_bench_remove_throttled(const sres_hardware_t *hardware)
 	fprintf(stderr, "sresctrl: waiting %d s for the throttles to open\n",
 		SRES_THROTTLE_OPENS_SECONDS);
 	sleep(SRES_THROTTLE_OPENS_SECONDS);
-	sres_host_open(&host, "", &now, &log);
+	sres_host_open(&host, &now);
 	sres_host_update(&host, NULL, NULL);
 	sres_host_close(&host);
-	sres_print_notices(&log);
+	sres_print_notices(sres_log());
 	sres_hardware_free(&now);
 }
 
 extern int sres_bench_attach(const sres_step_t *step, pid_t thread,
 			     sres_error_t *err)
 {
-	sres_notices_t log = { 0 };
-	int rc = sres_step_attach(step, thread, false, &log, err);
+	int rc = sres_step_attach(step, thread, false, err);
 
-	if (!rc && log.count)
-		rc = sres_fail(err, EIO, "%s", log.at[0].text);
-	sres_notices_free(&log);
+	if (!rc && sres_log()->count)
+		rc = sres_fail(err, EIO, "%s", sres_log()->at->text);
+	sres_notices_free(sres_log());
 	return rc;
 }
 

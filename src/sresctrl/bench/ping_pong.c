@@ -122,9 +122,9 @@ static int _read_group(const char *text, sres_ping_pong_t *ping_pong, int side,
 		*split = '\0';
 	}
 	control = *path ? (path + 1) : "";
-	place->control = sres_group_path("", control, NULL);
+	place->control = sres_group_path(control, NULL);
 	if (monitor)
-		place->monitor = sres_group_path("", control, monitor);
+		place->monitor = sres_group_path(control, monitor);
 	group = monitor ? place->monitor : place->control;
 
 	if (!_is_single_name(control) || !_is_single_name(monitor))

@@ -149,7 +149,7 @@ static int _run_round(bench_t *bench, uint64_t round, sres_error_t *err)
 			if (grouping == TWO_GROUPS)
 				step = &bench->steps[i];
 			place->control = sres_group_path(
-				"", in_root ? "" : step->grant.control, NULL);
+				in_root ? "" : step->grant.control, NULL);
 			place->monitor = in_root ? NULL : step->monitor;
 		}
 		rc = sres_ping_pong_run(&ping_pong, &ns, err);

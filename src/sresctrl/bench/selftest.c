@@ -436,16 +436,15 @@ static int _hold_frequency(sres_frequency_t *frequency, sres_error_t *err)
 
 static void _release_frequency(sres_frequency_t *frequency)
 {
-	sres_notices_t log = { 0 };
 	sres_error_t err;
 
 	if (sres_frequency_lock(frequency, &err)) {
-		sres_notice_error(&log, &err);
+		sres_log_error(&err);
 	} else {
-		sres_frequency_release(frequency, &log);
+		sres_frequency_release(frequency);
 		sres_frequency_unlock(frequency);
 	}
-	sres_print_notices(&log);
+	sres_print_notices(sres_log());
 }
 
 /* It sets the whole domain, since cores can share a clock. */
@@ -454,7 +453,6 @@ static int _try_frequency(sres_trial_setup_t *setup, const sres_step_t *step,
 			  sres_error_t *err)
 {
 	sres_frequency_t frequency = {
-		.root = "",
 		.step = sres_strdup(step->name),
 		.job_id = step->id.job,
 		.spec.max.level = level,
@@ -503,7 +501,7 @@ static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
 	double worst;
 	int rc;
 
-	if (!sres_cpufreq_current("", sres_bitset_next(&setup->victim_cpu, 0)))
+	if (!sres_cpufreq_current(sres_bitset_next(&setup->victim_cpu, 0)))
 		return _finding_not_applicable(
 			finding, "no cpufreq driver tells the frequency");
 	if (_has_no_tick(&setup->victim_cpu))

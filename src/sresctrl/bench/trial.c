@@ -465,7 +465,7 @@ static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
 		return -1;
 	last = _take_reading(setup, victim);
 	_compute_results(&first, &last, results);
-	khz = sres_cpufreq_current("", sres_bitset_next(&setup->victim_cpu, 0));
+	khz = sres_cpufreq_current(sres_bitset_next(&setup->victim_cpu, 0));
 	results[SRES_TRIAL_KHZ] = khz ? (double) khz : -1;
 	return 0;
 }

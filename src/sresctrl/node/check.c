@@ -117,8 +117,7 @@ static void _put_settings(json_object *answer, const sres_node_config_t *config,
 }
 
 /* Notes a missing file, and a mount that is absent or lacks an option. */
-static void _check_file_and_mount(const char *root,
-				  const sres_node_config_t *config,
+static void _check_file_and_mount(const sres_node_config_t *config,
 				  sres_notices_t *notices)
 {
 	sres_mount_t mount;
@@ -128,27 +127,26 @@ static void _check_file_and_mount(const char *root,
 			notices, SRES_NOTICE_INFO,
 			"there is no " SRES_CONFIG_NAME
 			", so steps are measured, and limited only if they ask");
-	sres_mount_probe(root, &mount, NULL);
+	sres_mount_probe(&mount, NULL);
 	if (mount.supported && !mount.mounted)
 		sres_notice(
 			notices, SRES_NOTICE_WARNING,
 			"resctrl is not mounted, so the file is not checked against the hardware; see \"sresctrl info\"");
 	else if (mount.mounted)
-		sres_mount_compare(&mount, config->settings.mount_options,
-				   notices);
+		sres_mount_compare(&mount, config->settings.mount_options);
 	sres_mount_free(&mount);
 }
 
 /* A copy of another node's files lacks such directories anyway. */
-static void _check_usage_log(const char *root, const sres_node_config_t *config,
+static void _check_usage_log(const sres_node_config_t *config,
 			     sres_notices_t *notices)
 {
 	const sres_settings_t *settings = &config->settings;
 	char *path = sres_strdup(settings->usage_log);
 	const char *directory = path ? dirname(path) : NULL;
 
-	if (directory && !*root && !sres_file_exists("%s/", directory) &&
-	    (errno != EACCES))
+	if (directory && !*sres_prefix() &&
+	    !sres_file_exists("%s/", directory) && (errno != EACCES))
 		sres_notice(
 			notices, SRES_NOTICE_WARNING,
 			"%s:%d: usage_log: the directory %s is missing, so no step can be logged",
@@ -168,19 +166,19 @@ static int _run(const sres_args_t *args)
 	bool valid;
 
 	valid = !sres_node_config_load(args, path, &config, &notices, &err) &&
-		!sres_hardware_read(args->root, &hardware, &err) &&
+		!sres_hardware_read(&hardware, &err) &&
 		!sres_settings_check(config.file, &config.settings, &hardware,
 				     &notices, &err);
 	if (valid)
 		sres_devices_check(args, &config, &hardware, &notices);
 	/* Others cannot tell whether slurmd may write to resctrl. */
-	if (valid && !*args->root && !geteuid() &&
-	    sres_fitness_check("", &config.settings, &hardware, &err))
+	if (valid && !*sres_prefix() && !geteuid() &&
+	    sres_fitness_check(&config.settings, &hardware, &err))
 		sres_notice(&notices, SRES_NOTICE_WARNING,
 			    "this node cannot hold the file now: %s", err.text);
 	if (config.file) {
-		_check_file_and_mount(args->root, &config, &notices);
-		_check_usage_log(args->root, &config, &notices);
+		_check_file_and_mount(&config, &notices);
+		_check_usage_log(&config, &notices);
 		_put_settings(answer, &config, &hardware);
 	}
 	sres_json_put_bool(answer, "valid", valid);

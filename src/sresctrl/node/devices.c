@@ -5,6 +5,7 @@
 
 #include "src/resctrl/cpufreq/cpufreq.h"
 #include "src/resctrl/gpu/gpu.h"
+#include "src/resctrl/util/file.h"
 
 static const sres_column_t gpu_columns[] = {
 	{ "index", "GPU", SRES_CELL_NUMBER, "among the node's gpu GRES" },
@@ -70,16 +71,15 @@ static void _read_gpus(const sres_args_t *args, const sres_hardware_t *hardware,
 	char *node = sres_node_name(args);
 
 	*gpus = (gpus_t) { 0 };
-	if (sres_ledger_read(args->root, &sres_gpu_map_records, node, map,
-			     NULL)) {
-		sres_gpus_discover(args->root, &map->gpus);
-		sres_gpu_default_mask(args->root, hardware, &map->scheduled);
+	if (sres_ledger_read(&sres_gpu_map_records, node, map, NULL)) {
+		sres_gpus_discover(&map->gpus);
+		sres_gpu_default_mask(hardware, &map->scheduled);
 		if (!sres_bitset_empty(&map->scheduled))
 			sres_gpus_mask(&map->gpus, &map->scheduled, hardware);
 	}
 	gpus->clocks = sres_alloc(map->gpus.count, sizeof(*gpus->clocks));
 	gpus->errors = sres_alloc(map->gpus.count, sizeof(char *));
-	if (!*args->root)
+	if (!*sres_prefix())
 		_read_clocks(gpus);
 	free(node);
 }
@@ -131,10 +131,10 @@ static bool _same_driver_and_range(const sres_cpufreq_policy_t *a,
 }
 
 /* Finds the policies, and merges those with the same driver and range. */
-static void _find_distinct_policies(const char *root, const sres_bitset_t *cpus,
+static void _find_distinct_policies(const sres_bitset_t *cpus,
 				    sres_cpufreq_policies_t *policies)
 {
-	sres_cpufreq_find(root, cpus, policies);
+	sres_cpufreq_find(cpus, policies);
 	for (size_t i = policies->count; i-- > 0;) {
 		size_t first = 0;
 
@@ -164,7 +164,7 @@ extern void sres_devices_put(const sres_args_t *args,
 	_free_gpus(&gpus);
 
 	rows = sres_json_put_array(answer, sres_cpufreq_table.title);
-	_find_distinct_policies(args->root, &hardware->cpus, &policies);
+	_find_distinct_policies(&hardware->cpus, &policies);
 	sres_vec_for_each (policy, &policies) {
 		json_object *row = sres_row_add(&sres_cpufreq_table, rows);
 
@@ -197,8 +197,8 @@ static char *_join_and_free(sres_names_t *names)
 }
 
 /* Describes what a cpu_freq would set on these CPUs, or returns NULL. */
-static char *_predict_cpu_freq(const char *root, const sres_bitset_t *cpus,
-			       const char *text, sres_notices_t *problems)
+static char *_predict_cpu_freq(const sres_bitset_t *cpus, const char *text,
+			       sres_notices_t *problems)
 {
 	sres_cpufreq_policies_t policies = { 0 };
 	sres_names_t results = { 0 };
@@ -206,7 +206,7 @@ static char *_predict_cpu_freq(const char *root, const sres_bitset_t *cpus,
 
 	if (!text || sres_cpu_freq_parse(text, &spec, NULL))
 		return NULL;
-	_find_distinct_policies(root, cpus, &policies);
+	_find_distinct_policies(cpus, &policies);
 	if (!policies.count)
 		sres_notice(problems, SRES_NOTICE_WARNING,
 			    "cpu_freq is left out: this node has no cpufreq");
@@ -299,9 +299,9 @@ extern void sres_devices_check_places(const sres_args_t *args,
 	char *node = sres_node_name(args);
 	sres_gpu_map_t map = { 0 };
 
-	sres_ledger_read(args->root, &sres_gpu_map_records, node, &map, NULL);
+	sres_ledger_read(&sres_gpu_map_records, node, &map, NULL);
 	sres_vec_for_each (gpu, &map.gpus) {
-		char *text = sres_gpu_contradiction(args->root, gpu);
+		char *text = sres_gpu_contradiction(gpu);
 
 		if (text)
 			sres_notice(warnings, SRES_NOTICE_WARNING, "%s", text);
@@ -323,8 +323,8 @@ extern void sres_devices_check(const sres_args_t *args,
 		if (!sres_settings_class(&config->settings, class->class.name))
 			continue;
 		/* Only the problems are needed here. */
-		free(_predict_cpu_freq(args->root, &hardware->cpus,
-				       class->class.cpu_freq, &problems));
+		free(_predict_cpu_freq(&hardware->cpus, class->class.cpu_freq,
+				       &problems));
 		free(_predict_gpu_freq(args, hardware, class->class.gpu_freq,
 				       &problems));
 		sres_vec_for_each (problem, &problems)
@@ -341,9 +341,8 @@ extern void sres_devices_plan(const sres_args_t *args,
 			      const sres_class_t *class,
 			      const sres_bitset_t *cpus, json_object *answer)
 {
-	sres_row_put_and_free(
-		answer, "cpu_freq_given",
-		_predict_cpu_freq(args->root, cpus, class->cpu_freq, NULL));
+	sres_row_put_and_free(answer, "cpu_freq_given",
+			      _predict_cpu_freq(cpus, class->cpu_freq, NULL));
 	sres_row_put_and_free(
 		answer, "gpu_freq_given",
 		_predict_gpu_freq(args, hardware, class->gpu_freq, NULL));

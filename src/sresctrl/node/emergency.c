@@ -10,51 +10,80 @@
 #include "src/resctrl/util/file.h"
 #include "src/sresctrl/command.h"
 
-static int _remove(const char *root, const char *name, sres_notices_t *log)
+static int _remove(const char *path)
 {
-	char *path = sres_format("%s%s", root, name);
 	sres_error_t err;
-	int rc = 0;
 
-	if (remove(path) && (errno != ENOENT)) {
-		sres_fail_errno(&err, "cannot remove %s", path);
-		rc = sres_notice_error(log, &err);
-	}
-	free(path);
-	return rc;
+	if (!sres_file_remove("%s", path) || (errno == ENOENT))
+		return 0;
+	sres_fail_errno(&err, "cannot remove %s", path);
+	return sres_log_error(&err);
 }
 
 /* The file is empty, so that it can be made on a full disk. */
-static int _set_switch(const char *root, bool disabled, sres_notices_t *log)
+static int _set_switch(bool disabled)
 {
 	sres_error_t err;
 
 	if (!disabled)
-		return _remove(root, SRES_DISABLED_FILE, log);
-	if (sres_dir_make(0755, &err, "%s" SRES_STATE_DIR, root) ||
-	    sres_file_replace("", 0, 0644, &err, "%s" SRES_DISABLED_FILE, root))
-		return sres_notice_error(log, &err);
+		return _remove(SRES_DISABLED_FILE);
+	if (sres_dir_make(0755, &err, SRES_STATE_DIR) ||
+	    sres_file_replace("", 0, 0644, &err, SRES_DISABLED_FILE))
+		return sres_log_error(&err);
 	return 0;
 }
 
-/* Takes the locks, and fails unless the kernel accepts the whole change. */
-static int _update(const char *root, bool forced, sres_change_t change,
-		   void *context, sres_change_t afterwards, sres_notices_t *log)
+/* The records of cpufreq are under another lock, and still needed. */
+static void _remove_records(int *result)
+{
+	sres_names_t nodes = { 0 }, directories = { 0 };
+
+	/* A running slurmd needs its copy of the file, and removes it later. */
+	sres_ledger_list(&sres_published_records, &nodes, NULL);
+	sres_vec_for_each (node, &nodes) {
+		sres_published_t daemon = { 0 };
+
+		sres_ledger_read(&sres_published_records, *node, &daemon, NULL);
+		if (sres_ledger_is_locked(&sres_published_records, *node))
+			sres_warning(
+				"slurmd on %s still has task/resctrl, and its next step will make groups again",
+				*node);
+		else if (daemon.config_copy)
+			*result |= _remove(daemon.config_copy);
+		sres_fields_free(sres_published_records.fields, &daemon);
+	}
+
+	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL, SRES_LEDGER_DIR);
+	sres_vec_for_each (directory, &directories)
+		if (!sres_starts_with(*directory,
+				      sres_frequency_records.directory))
+			sres_ledger_remove_all(*directory);
+	sres_lock_release(SRES_DOMAINS_LOCK,
+			  sres_lock_take(SRES_DOMAINS_LOCK, NULL));
+	sres_names_free(&directories);
+	sres_names_free(&nodes);
+}
+
+/*
+ * Takes the locks, and fails unless the kernel accepts the whole change. After
+ * a change of the claims, which only a reset makes, the records are removed.
+ */
+static int _update(bool forced, sres_change_t change, int *result)
 {
 	sres_hardware_t hardware = { 0 };
 	sres_host_t host;
 	int rc = -1;
 
-	sres_host_open(&host, root, &hardware, log);
+	sres_host_open(&host, &hardware);
 	if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED)
-		sres_lock_report_holder(root, SRES_HOST_LOCK, log);
+		sres_lock_report_holder(SRES_HOST_LOCK);
 	host.forced = forced;
 	if ((host.lock >= 0) || forced)
-		rc = sres_host_update(&host, change, context);
+		rc = sres_host_update(&host, change, result);
 	if (host.refused.count || (host.mkdir_failed && !forced))
 		rc = -1;
-	if (!rc && afterwards)
-		afterwards(&host, context);
+	if (!rc && change)
+		_remove_records(result);
 	sres_host_close(&host);
 	sres_hardware_free(&hardware);
 	return rc;
@@ -64,11 +93,11 @@ static int _update(const char *root, bool forced, sres_change_t change,
  * Lifts every limit on this host, or brings them back. It outlasts a reboot.
  * Limits are lifted even if another process keeps the host's lock.
  */
-static int _switch_limits(const char *root, bool disabled, sres_notices_t *log)
+static int _switch_limits(bool disabled)
 {
-	if (_set_switch(root, disabled, log))
+	if (_set_switch(disabled))
 		return -1;
-	return _update(root, disabled, NULL, NULL, NULL, log);
+	return _update(disabled, NULL, NULL);
 }
 
 /* Leaves a state without claims and settings. context is the int result. */
@@ -78,15 +107,14 @@ static void _drop_everything(sres_host_t *host, void *context)
 	sres_live_steps_t steps = { 0 };
 	sres_error_t err;
 
-	sres_limbo_restore(host->root);
-	sres_live_steps_read(host->root, &steps, NULL);
+	sres_limbo_restore();
+	sres_live_steps_read(&steps);
 	sres_vec_for_each (step, &steps) {
 		if (step->stepd_alive && !step->record.idle)
-			sres_notice(host->log, SRES_NOTICE_WARNING,
-				    "step %s runs on, without limits",
-				    step->name);
+			sres_warning("step %s runs on, without limits",
+				     step->name);
 		if (step->monitor && sres_fs_remove(step->monitor, &err))
-			*(int *) context = sres_notice_error(host->log, &err);
+			*(int *) context = sres_log_error(&err);
 	}
 	sres_live_steps_free(&steps);
 
@@ -102,53 +130,16 @@ static void _drop_everything(sres_host_t *host, void *context)
 	sres_vec_free(&state->nodes);
 }
 
-/* The records of cpufreq are under another lock, and still needed. */
-static void _remove_records(sres_host_t *host, void *context)
-{
-	sres_names_t nodes = { 0 }, directories = { 0 };
-	const char *root = host->root;
-
-	/* A running slurmd needs its copy of the file, and removes it later. */
-	sres_ledger_list(root, &sres_published_records, &nodes, NULL);
-	sres_vec_for_each (node, &nodes) {
-		sres_published_t daemon = { 0 };
-
-		sres_ledger_read(root, &sres_published_records, *node, &daemon,
-				 NULL);
-		if (sres_ledger_is_locked(root, &sres_published_records, *node))
-			sres_notice(
-				host->log, SRES_NOTICE_WARNING,
-				"slurmd on %s still has task/resctrl, and its next step will make groups again",
-				*node);
-		else if (daemon.config_copy)
-			*(int *) context |=
-				_remove(root, daemon.config_copy, host->log);
-		sres_fields_free(sres_published_records.fields, &daemon);
-	}
-
-	sres_dir_list(&directories, SRES_DIR_SUBDIRS, NULL,
-		      "%s" SRES_LEDGER_DIR, root);
-	sres_vec_for_each (directory, &directories)
-		if (!sres_starts_with(*directory,
-				      sres_frequency_records.directory))
-			sres_ledger_remove_all(root, *directory);
-	sres_lock_release(root, SRES_DOMAINS_LOCK,
-			  sres_lock_take(root, SRES_DOMAINS_LOCK, NULL));
-	sres_names_free(&directories);
-	sres_names_free(&nodes);
-}
-
 /* The frequencies that cannot be put back yet keep their records. */
-static int _restore_frequencies(const char *root, sres_notices_t *log)
+static int _restore_frequencies(void)
 {
 	sres_names_t left = { 0 };
 	int rc = 0;
 
-	sres_frequency_sweep(root, true, log);
-	sres_ledger_list(root, &sres_frequency_records, &left, NULL);
+	sres_frequency_sweep(true);
+	sres_ledger_list(&sres_frequency_records, &left, NULL);
 	sres_vec_for_each (name, &left) {
-		sres_notice(
-			log, SRES_NOTICE_ERROR,
+		sres_error(
 			"the frequency of CPU %s is not put back; its record stays in " SRES_LEDGER_DIR
 			"/%s",
 			*name, sres_frequency_records.directory);
@@ -162,50 +153,48 @@ static int _restore_frequencies(const char *root, sres_notices_t *log)
  * Removes our groups, the ledger and the switch, and puts back the root group
  * and CPU frequencies. Running steps lose their limits, and the log says so.
  */
-static int _reset(const char *root, sres_notices_t *log)
+static int _reset(void)
 {
 	int rc = 0;
 
 	/* If the kernel refuses, the ledger stays for another try. */
-	if (_update(root, false, _drop_everything, &rc, _remove_records, log))
+	if (_update(false, _drop_everything, &rc))
 		return -1;
-	if (_restore_frequencies(root, log)) {
+	if (_restore_frequencies()) {
 		rc = -1;
 	} else {
-		sres_ledger_remove_all(root, sres_frequency_records.directory);
-		sres_ledger_remove_all(root,
-				       sres_frequency_holder_records.directory);
+		sres_ledger_remove_all(sres_frequency_records.directory);
+		sres_ledger_remove_all(sres_frequency_holder_records.directory);
 	}
-	rc |= _set_switch(root, false, log);
-	_remove(root, SRES_LEDGER_DIR, NULL);
-	_remove(root, SRES_STATE_DIR, NULL);
+	rc |= _set_switch(false);
+	sres_dir_remove(SRES_LEDGER_DIR);
+	sres_dir_remove(SRES_STATE_DIR);
 	return rc;
 }
 
 static int _run(const sres_args_t *args)
 {
 	const char *success, *failure;
-	sres_notices_t log = { 0 };
 	int rc;
 
 	if (geteuid())
 		return sres_print_error("only root can run %s",
 					args->command->name);
 	if (args->command == &sres_disable_command) {
-		rc = _switch_limits("", true, &log);
+		rc = _switch_limits(true);
 		success =
 			"Every limit on this host is lifted, until \"sresctrl enable\".";
 		failure = "some limits may still be in force";
 	} else if (args->command == &sres_enable_command) {
-		rc = _switch_limits("", false, &log);
+		rc = _switch_limits(false);
 		success = "The limits on this host are in force.";
 		failure = "some limits may not be in force";
 	} else {
-		rc = _reset("", &log);
+		rc = _reset();
 		success = "The groups and the ledger of task/resctrl are gone.";
 		failure = "not everything has been undone";
 	}
-	sres_print_notices(&log);
+	sres_print_notices(sres_log());
 	if (rc)
 		return sres_print_error("%s", failure);
 	puts(success);

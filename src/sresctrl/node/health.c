@@ -95,11 +95,11 @@ static int _probe_log(const char *path, sres_error_t *err)
 static bool _examine_slurmd(const char *node, bool unmounted,
 			    sres_faults_t *faults)
 {
-	int64_t silence = sres_ledger_age("", &sres_health_records, node);
+	int64_t silence = sres_ledger_age(&sres_health_records, node);
 	sres_slurmd_health_t record = { 0 };
 	sres_error_t err;
 
-	if (sres_ledger_read("", &sres_health_records, node, &record, &err))
+	if (sres_ledger_read(&sres_health_records, node, &record, &err))
 		_add(faults, SRES_FAULT_NOT_LOADED, "%s", err.text);
 	if (record.hardware_unfit)
 		_add(faults, SRES_FAULT_HARDWARE_UNFIT, "%s",
@@ -143,10 +143,10 @@ static void _examine_gres(const char *node, sres_faults_t *faults)
 	sres_hardware_t hardware = { 0 };
 	sres_state_t idle = { 0 };
 
-	if (!sres_ledger_read("", &sres_node_records, node, &settings, NULL) &&
-	    settings.gres.sockets && !sres_hardware_read("", &hardware, NULL) &&
+	if (!sres_ledger_read(&sres_node_records, node, &settings, NULL) &&
+	    settings.gres.sockets && !sres_hardware_read(&hardware, NULL) &&
 	    !hardware.unmounted &&
-	    !sres_idle_state_read("", &hardware, &settings, &idle, NULL))
+	    !sres_idle_state_read(&hardware, &settings, &idle, NULL))
 		_compare_gres(&settings.gres,
 			      sres_offer_counts(&idle, &settings), faults);
 	sres_state_free(&idle);
@@ -160,20 +160,19 @@ static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
 	char *own = sres_node_name(args);
 
 	if (sres_flag(args, "node") ||
-	    sres_ledger_has("", &sres_health_records, own))
+	    sres_ledger_has(&sres_health_records, own))
 		sres_names_add(nodes, own);
 	else
-		sres_ledger_list("", &sres_health_records, nodes, NULL);
+		sres_ledger_list(&sres_health_records, nodes, NULL);
 	for (size_t i = nodes->count; i--;)
-		if (!sres_ledger_is_locked("", &sres_health_records,
-					   nodes->at[i]))
+		if (!sres_ledger_is_locked(&sres_health_records, nodes->at[i]))
 			sres_names_remove(nodes, i);
 	free(own);
 }
 
 static void _examine_lock(const char *name, sres_faults_t *faults)
 {
-	int stuck = sres_lock_is_stuck("", name);
+	int stuck = sres_lock_is_stuck(name);
 
 	faults->unknown[SRES_FAULT_LOCK_STUCK] |= (stuck < 0);
 	if (stuck > 0)
@@ -184,11 +183,11 @@ static void _examine_lock(const char *name, sres_faults_t *faults)
 
 extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 {
-	bool unmounted = sres_mount_is_missing(args->root), mount_missed;
+	bool unmounted = sres_mount_is_missing(), mount_missed;
 	sres_names_t nodes = { 0 };
 
 	*faults = (sres_faults_t) { 0 };
-	if (!*args->root) {
+	if (!*sres_prefix()) {
 		_list_running_slurmds(args, &nodes);
 		if (!nodes.count)
 			_add(faults, SRES_FAULT_NOT_LOADED,
@@ -197,8 +196,8 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 		if (!faults->texts[SRES_FAULT_LOCK_STUCK])
 			_examine_lock(SRES_FREQUENCY_LOCK, faults);
 	}
-	faults->unknown[SRES_FAULT_NOT_LOADED] = *args->root;
-	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*args->root;
+	faults->unknown[SRES_FAULT_NOT_LOADED] = *sres_prefix();
+	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*sres_prefix();
 	faults->unknown[SRES_FAULT_HARDWARE_UNFIT] = !nodes.count;
 	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
 	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
@@ -215,7 +214,7 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 		     sres_cause_text(SRES_CAUSE_NOT_MOUNTED),
 		     sres_cause_remedy(SRES_CAUSE_NOT_MOUNTED));
 
-	if (sres_file_exists("%s" SRES_DISABLED_FILE, args->root)) {
+	if (sres_file_exists(SRES_DISABLED_FILE)) {
 		_add(faults, SRES_FAULT_DISABLED,
 		     "limits are disabled, until sresctrl enable");
 		faults->ceilings_lost = false;

@@ -34,8 +34,7 @@ static int _check_domains(const sres_domains_t *domains, sres_error_t *err)
 	return 0;
 }
 
-static int _print_node_lines(const sres_args_t *args, const sres_state_t *idle,
-			     sres_error_t *err)
+static int _print_node_lines(const sres_state_t *idle, sres_error_t *err)
 {
 	const sres_hardware_t *hardware = idle->hardware;
 	const sres_domains_t *domains = sres_l3_domains(hardware);
@@ -46,8 +45,8 @@ static int _print_node_lines(const sres_args_t *args, const sres_state_t *idle,
 	if (_check_domains(domains, err) ||
 	    sres_file_read_bitset(
 		    &core, err,
-		    "%s/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
-		    args->root, sres_bitset_next(&hardware->cpus, 0)))
+		    "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+		    sres_bitset_next(&hardware->cpus, 0)))
 		return -1;
 	threads = SRES_MAX(sres_bitset_count(&core), 1);
 	sres_bitset_free(&core);
@@ -84,10 +83,9 @@ static int _print_slurm_conf(const sres_args_t *args)
 	if (args->json)
 		return sres_usage_error(args, "--slurm-conf has no JSON form");
 	if (sres_node_config_load(args, NULL, &config, NULL, &err) ||
-	    sres_hardware_read(args->root, &hardware, &err) ||
-	    sres_idle_state_read(args->root, &hardware, &config.settings, &idle,
-				 &err) ||
-	    _print_node_lines(args, &idle, &err))
+	    sres_hardware_read(&hardware, &err) ||
+	    sres_idle_state_read(&hardware, &config.settings, &idle, &err) ||
+	    _print_node_lines(&idle, &err))
 		status = sres_print_error("%s", err.text);
 	sres_state_free(&idle);
 	sres_hardware_free(&hardware);
@@ -214,15 +212,13 @@ static void _put_resource(json_object *rows, const sres_resource_t *resource)
 	sres_json_put_u64(row, "step", resource->granularity);
 }
 
-static void _put_domains(json_object *rows, const char *root,
-			 const sres_hardware_t *hardware)
+static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
 {
 	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
 		json_object *row = sres_row_add(&domain_table, rows);
-		int counters =
-			hardware->assigns_counters ?
-				sres_counters_available(root, domain->id) :
-				-1;
+		int counters = hardware->assigns_counters ?
+				       sres_counters_available(domain->id) :
+				       -1;
 
 		sres_json_put_u64(row, "id", domain->id);
 		if (counters >= 0)
@@ -348,14 +344,13 @@ static void _show(const sres_args_t *args, node_info_t *info)
 {
 	json_object *answer = sres_row_new(&node_table), *rows;
 	sres_error_t mount_error;
-	int rc = sres_mount_probe(args->root, &info->mount, &mount_error);
+	int rc = sres_mount_probe(&info->mount, &mount_error);
 
 	_put_node(answer, args, info);
 	rows = sres_json_put_array(answer, "resources");
 	sres_vec_for_each (resource, &info->hardware.resources)
 		_put_resource(rows, resource);
-	_put_domains(sres_json_put_array(answer, "domains"), args->root,
-		     &info->hardware);
+	_put_domains(sres_json_put_array(answer, "domains"), &info->hardware);
 	_put_groups(sres_json_put_array(answer, "groups"), info);
 	sres_devices_put(args, &info->hardware, answer);
 	rows = sres_json_put_array(answer, "problems");
@@ -364,7 +359,7 @@ static void _show(const sres_args_t *args, node_info_t *info)
 				 "mount it at " SRES_MOUNT_POINT, "%s",
 				 mount_error.text);
 	else
-		sres_problems_find(args->root, &info->mount, &info->hardware,
+		sres_problems_find(&info->mount, &info->hardware,
 				   &info->foreign_groups, rows);
 	_add_gpu_problems(args, rows);
 	if (args->json)
@@ -387,10 +382,9 @@ static int _run(const sres_args_t *args)
 
 	/* Only to tell which groups are ours; "check" reports its errors. */
 	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
-	if (sres_hardware_read(args->root, &info.hardware, &err) ||
+	if (sres_hardware_read(&info.hardware, &err) ||
 	    (info.hardware.slots &&
-	     sres_fs_read_groups(args->root, &info.hardware, &info.groups,
-				 &err)))
+	     sres_fs_read_groups(&info.hardware, &info.groups, &err)))
 		status = sres_print_error("%s", err.text);
 	else
 		_show(args, &info);

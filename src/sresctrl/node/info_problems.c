@@ -35,7 +35,6 @@ static const struct {
 };
 
 typedef struct {
-	const char *root;
 	bool has_cpuinfo;
 	bool x86;
 	bool arm;
@@ -63,7 +62,7 @@ extern void sres_problem_add(json_object *problems, const char *code,
 /* /proc/cpuinfo has, for each CPU, a line "flags\t\t: fpu vme de ...". */
 static void _read_cpuinfo(diagnosis_t *diagnosis)
 {
-	char *text = sres_file_read(NULL, "%s/proc/cpuinfo", diagnosis->root);
+	char *text = sres_file_read(NULL, "/proc/cpuinfo");
 
 	diagnosis->has_cpuinfo = text;
 	for (char *rest = text; rest && !diagnosis->x86 && !diagnosis->arm;) {
@@ -81,7 +80,7 @@ static void _read_cpuinfo(diagnosis_t *diagnosis)
 /* /proc/cmdline may have "rdt=!l3cat,mba". */
 static void _read_cmdline(diagnosis_t *diagnosis)
 {
-	char *text = sres_file_read(NULL, "%s/proc/cmdline", diagnosis->root);
+	char *text = sres_file_read(NULL, "/proc/cmdline");
 
 	for (char *rest = text; rest;) {
 		char *list = strsep(&rest, " ");
@@ -138,13 +137,12 @@ static void _add_missing_features(const diagnosis_t *diagnosis)
 	free(remedy);
 }
 
-static bool _built_with_resctrl(const char *root)
+static bool _built_with_resctrl(void)
 {
-	char *release =
-		sres_file_read(NULL, "%s/proc/sys/kernel/osrelease", root);
-	char *config = release ? sres_file_read(NULL, "%s/boot/config-%s", root,
-						release) :
-				 NULL;
+	char *release = sres_file_read(NULL, "/proc/sys/kernel/osrelease");
+	char *config =
+		release ? sres_file_read(NULL, "/boot/config-%s", release) :
+			  NULL;
 	bool found = config && strstr(config, KERNEL_OPTION "=y");
 
 	free(config);
@@ -157,7 +155,7 @@ static void _add_no_resctrl(const diagnosis_t *diagnosis)
 	json_object *problems = diagnosis->problems;
 
 	if (diagnosis->missing &&
-	    (diagnosis->turned_off || _built_with_resctrl(diagnosis->root)))
+	    (diagnosis->turned_off || _built_with_resctrl()))
 		_add_missing_features(diagnosis);
 	else if (diagnosis->missing ||
 		 sres_names_has(&diagnosis->flags, "rdt_a") ||
@@ -181,12 +179,12 @@ static void _add_no_resctrl(const diagnosis_t *diagnosis)
 			problems, "kernel_option",
 			"it takes a processor with MPAM, firmware that describes it, and a kernel with CONFIG_ARM64_MPAM=y",
 			"this kernel offers no resctrl");
-	else if (*diagnosis->root && !diagnosis->has_cpuinfo)
+	else if (*sres_prefix() && !diagnosis->has_cpuinfo)
 		sres_problem_add(
 			problems, "no_copy",
 			"make the copy on the node, with: sresctrl info --save DIR",
 			"%s has neither sys/fs/resctrl nor proc/cpuinfo",
-			diagnosis->root);
+			sres_prefix());
 	else
 		sres_problem_add(
 			problems, "processor",
@@ -209,8 +207,7 @@ static void _add_ids_taken(const diagnosis_t *diagnosis,
 	free(names);
 }
 
-static void _add_counter_problems(const char *root,
-				  const sres_hardware_t *hardware,
+static void _add_counter_problems(const sres_hardware_t *hardware,
 				  json_object *problems)
 {
 	sres_bitset_t without = { 0 };
@@ -224,7 +221,7 @@ static void _add_counter_problems(const char *root,
 	sres_vec_for_each (domain, &hardware->monitored)
 		if (hardware->assigns_counters &&
 		    (domain->id < SRES_BITSET_LIMIT) &&
-		    !sres_counters_available(root, domain->id))
+		    !sres_counters_available(domain->id))
 			sres_bitset_add(&without, domain->id);
 	ids = sres_bitset_format(&without);
 	if (!sres_bitset_empty(&without))
@@ -237,12 +234,12 @@ static void _add_counter_problems(const char *root,
 	free(ids);
 }
 
-extern void sres_problems_find(const char *root, const sres_mount_t *mount,
+extern void sres_problems_find(const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
 			       const sres_names_t *foreign_groups,
 			       json_object *problems)
 {
-	diagnosis_t diagnosis = { .root = root, .problems = problems };
+	diagnosis_t diagnosis = { .problems = problems };
 
 	_read_cpuinfo(&diagnosis);
 	_read_cmdline(&diagnosis);
@@ -256,7 +253,7 @@ extern void sres_problems_find(const char *root, const sres_mount_t *mount,
 			"the kernel has resctrl, but it is not mounted");
 	else if (diagnosis.missing)
 		_add_missing_features(&diagnosis);
-	_add_counter_problems(root, hardware, problems);
+	_add_counter_problems(hardware, problems);
 	if (foreign_groups->count &&
 	    ((int) foreign_groups->count >= hardware->control_groups))
 		_add_ids_taken(&diagnosis, foreign_groups,

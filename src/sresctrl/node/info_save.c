@@ -110,7 +110,7 @@ static void _copy_record(copy_t *copy, const sres_record_kind_t *kind,
 	char *path =
 		sres_format(SRES_LEDGER_DIR "/%s/%s", kind->directory, name);
 
-	if (sres_ledger_has("", kind, name))
+	if (sres_ledger_has(kind, name))
 		_put(copy, path, sres_file_read(NULL, "%s", path));
 	free(path);
 }
@@ -171,7 +171,7 @@ extern int sres_info_save(const sres_args_t *args, const char *directory)
 	copy_t copy = { .directory = directory };
 	char *node;
 
-	if (*args->root || args->json || sres_flag(args, "slurm-conf"))
+	if (*sres_prefix() || args->json || sres_flag(args, "slurm-conf"))
 		return sres_usage_error(
 			args, "--save goes with no option but --node");
 	if (_make_empty(directory, &copy.err))

@@ -211,13 +211,13 @@ static void _read_steps(sres_metrics_t *metrics)
 }
 
 /* Anybody can read metrics. A slurmd that has not said may have PrivateData. */
-static void _find_public_nodes(const char *root, sres_metrics_t *metrics)
+static void _find_public_nodes(sres_metrics_t *metrics)
 {
 	sres_vec_for_each (node, &metrics->snapshot.nodes) {
 		sres_slurmd_health_t slurmd = { 0 };
 
-		if (!sres_ledger_read(root, &sres_health_records, node->node,
-				      &slurmd, NULL) &&
+		if (!sres_ledger_read(&sres_health_records, node->node, &slurmd,
+				      NULL) &&
 		    slurmd.jobs_are_public)
 			sres_names_add(&metrics->public_nodes, node->node);
 		sres_fields_free(sres_health_records.fields, &slurmd);
@@ -225,17 +225,16 @@ static void _find_public_nodes(const char *root, sres_metrics_t *metrics)
 }
 
 /* The totals are kept in the ledger of a running node, which needs root. */
-static void _read_domains(const sres_args_t *args, sres_metrics_t *metrics)
+static void _read_domains(sres_metrics_t *metrics)
 {
 	const sres_snapshot_t *snapshot = &metrics->snapshot;
 	const sres_domain_watcher_t watcher = {
-		.root = args->root,
 		.hardware = &snapshot->hardware,
 		.bandwidth = sres_snapshot_domain_bandwidth(snapshot),
 		.name = "metrics",
 	};
 
-	if (*args->root || geteuid() || !snapshot->nodes.count)
+	if (*sres_prefix() || geteuid() || !snapshot->nodes.count)
 		return;
 	sres_vec_for_each (domain, &snapshot->hardware.monitored) {
 		sres_domain_reading_t reading = { .id = domain->id };
@@ -258,14 +257,14 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 	sres_error_t err;
 	int rc;
 
-	if (!path && !sres_ib_present(args->root))
+	if (!path && !sres_ib_present())
 		return SRES_EXIT_OK;
 
 	/* Go on if the node's own file is invalid: it may be half edited. */
 	if ((rc = sres_node_config_load(args, path, &config, NULL, &err)))
 		sres_print_error("%s%s", err.text,
 				 path ? "" : "; reading every port");
-	sres_ib_list(args->root, &config.settings.infiniband_include,
+	sres_ib_list(&config.settings.infiniband_include,
 		     &config.settings.infiniband_exclude, &metrics->ports);
 	sres_node_config_free(&config);
 	metrics->port_readings = sres_alloc(metrics->ports.count,
@@ -299,7 +298,7 @@ static int _write_file(const sres_metrics_t *metrics, format_t format,
 	if (fclose(out))
 		status = sres_print_error("cannot write %s: %s", path,
 					  strerror(errno));
-	else if (sres_file_replace(text, size, 0644, &err, "%s", path))
+	else if (sres_file_replace_locked(path, text, size, 0644, NULL, &err))
 		status = sres_print_error("%s", err.text);
 	free(text);
 	return status;
@@ -319,14 +318,14 @@ static int _run(const sres_args_t *args)
 	else if (name && !sres_equal(name, "prometheus"))
 		return sres_usage_error(
 			args, "--format takes prometheus or collectd");
-	if (sres_snapshot_take(args->root, &metrics.snapshot, &err)) {
+	if (sres_snapshot_take(&metrics.snapshot, &err)) {
 		status = sres_print_error("%s", err.text);
 	} else if (!(status = _read_ports(args, &metrics))) {
 		sres_faults_find(args, &metrics.faults);
-		_find_public_nodes(args->root, &metrics);
+		_find_public_nodes(&metrics);
 		_read_steps(&metrics);
 		if (format == sres_metrics_prometheus)
-			_read_domains(args, &metrics);
+			_read_domains(&metrics);
 		if (output)
 			status = _write_file(&metrics, format, output);
 		else

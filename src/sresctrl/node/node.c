@@ -26,13 +26,12 @@ extern char *sres_node_name(const sres_args_t *args)
 	const char *name = sres_flag(args, "node");
 	char host[HOST_NAME_MAX + 1] = "localhost", *copied_host = NULL, *node;
 
-	if (!name && !*args->root)
+	if (!name && !*sres_prefix())
 		name = getenv("SLURMD_NODENAME");
 	if (name && *name)
 		return sres_strdup(name);
-	if (*args->root)
-		copied_host = sres_file_read(
-			NULL, "%s/proc/sys/kernel/hostname", args->root);
+	if (*sres_prefix())
+		copied_host = sres_file_read(NULL, "/proc/sys/kernel/hostname");
 	if (!copied_host)
 		gethostname(host, sizeof(host) - 1);
 	name = copied_host ? copied_host : host;
@@ -42,9 +41,9 @@ extern char *sres_node_name(const sres_args_t *args)
 }
 
 /* The directory of slurm.conf; NULL where that is just Slurm's sysconfdir. */
-static char *_slurm_conf_dir(const char *root)
+static char *_slurm_conf_dir(void)
 {
-	const char *conf = *root ? NULL : getenv("SLURM_CONF");
+	const char *conf = *sres_prefix() ? NULL : getenv("SLURM_CONF");
 
 	if (conf && *conf) {
 		const char *slash = strrchr(conf, '/');
@@ -52,22 +51,21 @@ static char *_slurm_conf_dir(const char *root)
 		return slash ? sres_strndup(conf, slash - conf) :
 			       sres_strdup(".");
 	}
-	if (sres_file_exists("%s%s/slurm.conf", root, SRES_SLURM_SYSCONFDIR))
+	if (sres_file_exists(SRES_SLURM_SYSCONFDIR "/slurm.conf"))
 		return NULL;
 	return sres_strdup(CONFIGLESS_DIR);
 }
 
 /* Looks beside slurm.conf, and then in Slurm's sysconfdir. */
-static sres_config_t *_find_and_load(const char *root, sres_notices_t *warnings,
+static sres_config_t *_find_and_load(sres_notices_t *warnings,
 				     sres_error_t *err)
 {
-	char *dirs[] = { _slurm_conf_dir(root), SRES_SLURM_SYSCONFDIR };
+	char *dirs[] = { _slurm_conf_dir(), SRES_SLURM_SYSCONFDIR };
 	sres_error_t problem = { .code = ENOENT };
 	sres_config_t *file = NULL;
 
 	for (size_t i = dirs[0] ? 0 : 1; i < SRES_COUNT(dirs); i++) {
-		char *path =
-			sres_format("%s%s/" SRES_CONFIG_NAME, root, dirs[i]);
+		char *path = sres_path("%s/" SRES_CONFIG_NAME, dirs[i]);
 
 		if (!file && (problem.code == ENOENT))
 			file = sres_config_load(path, warnings, &problem);
@@ -88,7 +86,7 @@ extern int sres_node_config_load(const sres_args_t *args, const char *path,
 
 	*config = (sres_node_config_t) { 0 };
 	config->file = path ? sres_config_load(path, warnings, err) :
-			      _find_and_load(args->root, warnings, err);
+			      _find_and_load(warnings, err);
 	if (!config->file)
 		return -1;
 	node = sres_node_name(args);
@@ -150,17 +148,16 @@ static void _remove_our_groups(sres_state_t *state, bool reserved)
 					cache->full_mask;
 }
 
-static bool _root_is_saved(const char *root)
+static bool _root_is_saved(void)
 {
-	return sres_ledger_has(root, &sres_saved_root_records, SRES_SAVED_ROOT);
+	return sres_ledger_has(&sres_saved_root_records, SRES_SAVED_ROOT);
 }
 
-extern int sres_idle_state_read(const char *root,
-				const sres_hardware_t *hardware,
+extern int sres_idle_state_read(const sres_hardware_t *hardware,
 				const sres_settings_t *settings,
 				sres_state_t *state, sres_error_t *err)
 {
-	bool saved_before = _root_is_saved(root);
+	bool saved_before = _root_is_saved();
 
 	*state = (sres_state_t) { .hardware = hardware };
 	sres_state_set_settings(state, settings);
@@ -175,16 +172,16 @@ extern int sres_idle_state_read(const char *root,
 		return sres_fail(
 			err, ENOENT,
 			"cannot tell which CPUs share a cache: %s/sys/devices/system/cpu lacks \"online\"",
-			root);
-	if (sres_fs_read_groups(root, hardware, &state->groups, err))
+			sres_prefix());
+	if (sres_fs_read_groups(hardware, &state->groups, err))
 		return -1;
-	_remove_our_groups(state, saved_before || _root_is_saved(root));
+	_remove_our_groups(state, saved_before || _root_is_saved());
 	return 0;
 }
 
 /* This host's groups and running steps, as far as the caller may read them. */
 
-static void _read_ledger_details(const char *root, sres_snapshot_step_t *step)
+static void _read_ledger_details(sres_snapshot_step_t *step)
 {
 	const sres_step_record_t *record = step->record;
 	char *name = sres_job_name(record->id.node, record->id.job);
@@ -196,7 +193,7 @@ static void _read_ledger_details(const char *root, sres_snapshot_step_t *step)
 			    sres_format("%u", record->uid);
 	step->confined = record->confined;
 
-	sres_ledger_read(root, &sres_job_records, name, &job, NULL);
+	sres_ledger_read(&sres_job_records, name, &job, NULL);
 	sres_vec_for_each (claim, &job.claims) {
 		if ((claim->scope != SRES_SCOPE_CLASS) ||
 		    !sres_equal(claim->class.name, record->class))
@@ -284,26 +281,25 @@ static json_object *_limits_observed(const sres_hardware_t *hardware,
 	return given;
 }
 
-extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
-			      sres_error_t *err)
+extern int sres_snapshot_take(sres_snapshot_t *snapshot, sres_error_t *err)
 {
 	sres_hardware_t *hardware = &snapshot->hardware;
 	sres_names_t nodes = { 0 };
 
-	if (sres_hardware_read(root, hardware, err) ||
+	if (sres_hardware_read(hardware, err) ||
 	    ((hardware->slots || hardware->num_rmids) &&
-	     sres_fs_read_groups(root, hardware, &snapshot->groups, err)))
+	     sres_fs_read_groups(hardware, &snapshot->groups, err)))
 		return -1;
-	snapshot->disabled = sres_file_exists("%s" SRES_DISABLED_FILE, root);
+	snapshot->disabled = sres_file_exists(SRES_DISABLED_FILE);
 
-	sres_ledger_list(root, &sres_node_records, &nodes, NULL);
+	sres_ledger_list(&sres_node_records, &nodes, NULL);
 	sres_vec_for_each (node, &nodes)
-		if (sres_ledger_read(root, &sres_node_records, *node,
+		if (sres_ledger_read(&sres_node_records, *node,
 				     sres_vec_push(&snapshot->nodes), NULL))
 			snapshot->nodes.count--;
 	sres_names_free(&nodes);
 
-	sres_live_steps_read(root, &snapshot->live_steps, NULL);
+	sres_live_steps_read(&snapshot->live_steps);
 	sres_vec_for_each (live, &snapshot->live_steps) {
 		sres_snapshot_step_t *step;
 
@@ -315,7 +311,7 @@ extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
 		step->group = sres_groups_find(&snapshot->groups,
 					       live->record.control);
 		if (live->readable)
-			_read_ledger_details(root, step);
+			_read_ledger_details(step);
 		else
 			_read_affinity(step);
 		step->given = _limits_in_force(snapshot, step);

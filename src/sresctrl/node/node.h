@@ -53,8 +53,7 @@ extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);
 /* This node as the planner would find it if no job were on it. */
 
 /* The state points to the hardware. Free it after a failure too. */
-extern int sres_idle_state_read(const char *root,
-				const sres_hardware_t *hardware,
+extern int sres_idle_state_read(const sres_hardware_t *hardware,
 				const sres_settings_t *settings,
 				sres_state_t *state, sres_error_t *err);
 
@@ -85,8 +84,7 @@ typedef struct {
 } sres_snapshot_t;
 
 /* Takes no lock and reads no counter. Free it after a failure too. */
-extern int sres_snapshot_take(const char *root, sres_snapshot_t *snapshot,
-			      sres_error_t *err);
+extern int sres_snapshot_take(sres_snapshot_t *snapshot, sres_error_t *err);
 extern void sres_snapshot_free(sres_snapshot_t *snapshot);
 
 /* As the first of its nodes has it; 0 if that is unknown. */
@@ -184,7 +182,7 @@ extern void sres_problem_add(json_object *problems, const char *code,
 	SRES_PRINTF(4, 5);
 
 /* Adds a row for each problem. foreign_groups are those that are not ours. */
-extern void sres_problems_find(const char *root, const sres_mount_t *mount,
+extern void sres_problems_find(const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
 			       const sres_names_t *foreign_groups,
 			       json_object *problems);

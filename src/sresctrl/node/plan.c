@@ -199,12 +199,11 @@ typedef struct {
 } dry_run_t;
 
 /* Only slurmd knows which CPUs Slurm can give. */
-static void _read_slurms_cpus(const char *root, sres_settings_t *settings)
+static void _read_slurms_cpus(sres_settings_t *settings)
 {
 	sres_settings_t in_force = { 0 };
 
-	sres_ledger_read(root, &sres_node_records, settings->node, &in_force,
-			 NULL);
+	sres_ledger_read(&sres_node_records, settings->node, &in_force, NULL);
 	sres_bitset_or(&settings->cpus, &in_force.cpus);
 	sres_settings_free(&in_force);
 }
@@ -214,16 +213,16 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 	sres_notices_t warnings = { 0 };
 	int rc = sres_node_config_load(args, sres_flag(args, "config"),
 				       &p->config, &warnings, err) ||
-		 sres_hardware_read(args->root, &p->hardware, err) ||
+		 sres_hardware_read(&p->hardware, err) ||
 		 sres_settings_check(p->config.file, &p->config.settings,
 				     &p->hardware, &warnings, err);
 
 	sres_print_notices(&warnings);
 	if (rc)
 		return -1;
-	_read_slurms_cpus(args->root, &p->config.settings);
-	return sres_idle_state_read(args->root, &p->hardware,
-				    &p->config.settings, &p->state, err);
+	_read_slurms_cpus(&p->config.settings);
+	return sres_idle_state_read(&p->hardware, &p->config.settings,
+				    &p->state, err);
 }
 
 static void _add_step(dry_run_t *p, const sres_request_t *request)
@@ -261,22 +260,21 @@ static int _add_neighbor(dry_run_t *p, const char *class, sres_error_t *err)
 }
 
 /* A real step learns this only when it asks for the counters. */
-static void _check_counters(const char *root, dry_run_t *p,
-			    const sres_request_t *request)
+static void _check_counters(dry_run_t *p, const sres_request_t *request)
 {
 	bool missing = false;
 
 	sres_vec_for_each (domain, &p->hardware.monitored)
 		missing |= p->grant.monitored && p->hardware.assigns_counters &&
 			   sres_bitset_overlap(&domain->cpus, &p->job.cpus) &&
-			   !sres_counters_available(root, domain->id);
+			   !sres_counters_available(domain->id);
 	if (!missing)
 		return;
 	sres_grant_uncounted(&p->grant, request, SRES_CAUSE_NO_FREE_COUNTER);
 	p->grant.monitored = false;
 }
 
-static void _add_job(const char *root, dry_run_t *p)
+static void _add_job(dry_run_t *p)
 {
 	sres_request_t request = {
 		.settings = &p->config.settings,
@@ -299,7 +297,7 @@ static void _add_job(const char *root, dry_run_t *p)
 		sres_notice_error(&p->grant.notices, &err);
 	else
 		_add_step(p, &request);
-	_check_counters(root, p, &request);
+	_check_counters(p, &request);
 }
 
 static char *_class_reason(const dry_run_t *p)
@@ -395,7 +393,7 @@ static int _plan(const sres_args_t *args, dry_run_t *p)
 		fputs(sres_option_help(), stdout);
 		return SRES_EXIT_OK;
 	}
-	_add_job(args->root, p);
+	_add_job(p);
 	answer = _make_answer(args, p);
 	if (args->json)
 		sres_print_json(answer);

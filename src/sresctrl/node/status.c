@@ -308,7 +308,7 @@ static int _show(const sres_args_t *args, const sres_job_ids_t *jobs,
 	sres_error_t err;
 	bool waited;
 
-	if (sres_snapshot_take(args->root, &snapshot, &err)) {
+	if (sres_snapshot_take(&snapshot, &err)) {
 		sres_snapshot_free(&snapshot);
 		return sres_print_error("%s", err.text);
 	}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/world.h"
 
 int main(int argc, char **argv)
@@ -17,14 +18,13 @@ int main(int argc, char **argv)
 		world_fail("usage: replay SEEDS MOVES");
 
 	/* The real kernel, with a ledger that slurmd does not know. */
-	if (!mkdtemp(root) ||
-	    symlink("/sys", link = sres_format("%s/sys", root)))
+	sres_prefix_set(root);
+	if (!mkdtemp(root) || symlink("/sys", link = sres_path("/sys")))
 		world_fail("cannot make %s", root);
 	free(link);
 
 	for (uint64_t seed = 0; seed < seeds; seed++) {
 		world_t world = {
-			.root = root,
 			.real_kernel = true,
 			.random = seed,
 			.mishaps = (seed % 2) ? 8 : 0,

@@ -86,7 +86,7 @@ static void _set_counters(const char *group, int domain, uint64_t bytes)
 static void _set_all_counters(const world_t *world)
 {
 	sres_vec_for_each (group, &world->groups) {
-		char *path = sres_group_path("", group->name, NULL);
+		char *path = sres_group_path(group->name, NULL);
 
 		sres_vec_for_each (domain, &world->hardware.monitored) {
 			uint64_t sum = 0;
@@ -113,7 +113,6 @@ static void _set_all_counters(const world_t *world)
 static sres_meter_t *_start_meter(const world_t *world, step_t *step)
 {
 	sres_meter_setup_t setup = {
-		.root = "",
 		.hardware = &world->hardware,
 		.grant = &step->real.grant,
 		.directory = step->real.monitor,
@@ -121,15 +120,15 @@ static sres_meter_t *_start_meter(const world_t *world, step_t *step)
 		.allocated_cpus = &step->cpus,
 		.watch_limits = true,
 		.port_parts = SRES_IB_ALL,
-		.neighbors = { "", &world->hardware,
+		.neighbors = { &world->hardware,
 			       world->settings.domain_bandwidth,
 			       step->real.name, step->real.id.job },
 	};
 
-	sres_ib_list("", &world->settings.infiniband_include,
+	sres_ib_list(&world->settings.infiniband_include,
 		     &world->settings.infiniband_exclude, &setup.ports);
 	sres_step_read_limits(&step->real, &step->cpus);
-	return sres_meter_start(&setup, NULL);
+	return sres_meter_start(&setup);
 }
 
 static json_object *_make_record(const world_t *world, const step_t *step,
@@ -198,7 +197,7 @@ int main(int argc, char **argv)
 	sres_slurmd_health_t health = { .uses_resctrl = true,
 					.jobs_are_public = true };
 	char *yaml = sres_file_read(NULL, "/etc/slurm/resctrl.yaml");
-	static world_t world = { .root = "" };
+	static world_t world;
 	int lock = -1, status;
 	pid_t child;
 
@@ -208,8 +207,8 @@ int main(int argc, char **argv)
 	world_begin(&world);
 	world_configure(&world, yaml);
 	free(yaml);
-	if (sres_ledger_write("", &sres_health_records, WORLD_NODE, &health,
-			      &lock, NULL))
+	if (sres_ledger_write(&sres_health_records, WORLD_NODE, &health, &lock,
+			      NULL))
 		world_fail("cannot write the node's health");
 	for (size_t i = 0; i < SRES_COUNT(steps); i++)
 		world_start(&world, steps[i].spec);

@@ -68,7 +68,7 @@ static void _begin(const role_t *role, sres_step_t *step)
 	sres_option_t job = { 0 }, own;
 	sres_request_t request = { .confined = true };
 
-	sres_step_prepare(step, "", role->node, role->job_id, name);
+	sres_step_prepare(step, role->node, role->job_id, name);
 	if (!step->published)
 		errx(2, "slurmd on %s has published nothing", role->node);
 	_must(sres_option_parse(role->option, &own, &error));
@@ -76,7 +76,7 @@ static void _begin(const role_t *role, sres_step_t *step)
 	request.class = sres_settings_class(&step->node.settings, role->class);
 	sres_bitset_add(&request.job_cpus, role->cpu);
 	request.step_cpus = request.job_cpus;
-	sres_step_begin(step, &request, &notices);
+	sres_step_begin(step, &request);
 	sres_bitset_free(&request.job_cpus);
 	free(name);
 }
@@ -84,7 +84,7 @@ static void _begin(const role_t *role, sres_step_t *step)
 static void _hold_frequency(const role_t *role, const sres_step_t *step,
 			    sres_frequency_t *frequency)
 {
-	frequency->root = "";
+
 	frequency->step = sres_strdup(step->name);
 	frequency->job_id = step->id.job;
 	sres_bitset_add(&frequency->cpus, role->cpu);
@@ -98,7 +98,7 @@ static void _hold_frequency(const role_t *role, const sres_step_t *step,
 static void _release_frequency(sres_frequency_t *frequency)
 {
 	_must(sres_frequency_lock(frequency, &error));
-	sres_frequency_release(frequency, &notices);
+	sres_frequency_release(frequency);
 	sres_frequency_unlock(frequency);
 	sres_frequency_free(frequency);
 }
@@ -135,7 +135,7 @@ static void _run_task(const role_t *role, const sres_step_t *step,
 		_be_task(role, step, gate[0]);
 	}
 	_enter(cgroup, task);
-	_must(sres_step_attach(step, task, false, &notices, &error));
+	_must(sres_step_attach(step, task, false, &error));
 	if (write(gate[1], "", 1) != 1)
 		err(2, "cannot let the task go");
 	waitpid(task, NULL, 0);
@@ -156,7 +156,7 @@ extern int stand_in(const role_t *role)
 		if (role->cpu_freq)
 			_release_frequency(&frequency);
 	}
-	sres_step_end(&step, &notices);
+	sres_step_end(&step);
 	_remove_cgroups();
 	sres_vec_for_each (notice, &notices)
 		if (notice->level > SRES_NOTICE_DEBUG)

@@ -163,7 +163,6 @@ static void _reset_slurms_request(stepd_step_rec_t *slurm)
 
 static int _set(sres_context_t *context, sres_error_t *err)
 {
-	sres_notices_t log = { 0 };
 	char *cpus;
 	int rc;
 
@@ -176,7 +175,7 @@ static int _set(sres_context_t *context, sres_error_t *err)
 	_reset_slurms_request(context->slurm);
 
 	if ((rc = sres_frequency_hold(&frequency, err))) {
-		sres_frequency_release(&frequency, &log);
+		sres_frequency_release(&frequency);
 	} else if (frequency.policies.count) {
 		recorded = true;
 		cpus = sres_bitset_format(&frequency.cpus);
@@ -188,13 +187,13 @@ static int _set(sres_context_t *context, sres_error_t *err)
 		free(cpus);
 	}
 	sres_frequency_unlock(&frequency);
-	sres_log_notices(&log);
+	sres_log_write();
 	return rc;
 }
 
 static void _describe_step(const sres_step_t *step)
 {
-	frequency.root = "";
+
 	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
 	frequency.step = sres_strdup(step->name);
 	frequency.job_id = step->id.job;
@@ -209,7 +208,7 @@ static void _override_other_jobs(sres_context_t *context)
 	sres_error_t err;
 	char *cpus;
 
-	sres_frequency_held_by_others("", &context->step.id,
+	sres_frequency_held_by_others(&context->step.id,
 				      &context->request.step_cpus,
 				      &frequency.cpus);
 	if (sres_bitset_empty(&frequency.cpus))
@@ -325,7 +324,6 @@ static void _task_ended(sres_context_t *context)
 
 static void _undo(sres_context_t *context)
 {
-	sres_notices_t log = { 0 };
 	sres_error_t err;
 	bool locked = recorded && !sres_frequency_lock(&frequency, &err);
 
@@ -333,29 +331,28 @@ static void _undo(sres_context_t *context)
 	if (context->slurm)
 		_reset_slurms_request(context->slurm);
 	if (locked) {
-		sres_frequency_release(&frequency, &log);
+		sres_frequency_release(&frequency);
 		sres_frequency_unlock(&frequency);
-		sres_debug(&log, "undid the step's CPU frequency");
+		sres_debug("undid the step's CPU frequency");
 	} else if (recorded) {
-		sres_notice(
-			&log, SRES_NOTICE_WARNING,
+		sres_warning(
 			"leaving the step's CPU frequency to slurmd's recovery: %s",
 			err.text);
 	}
-	sres_log_notices(&log);
+	sres_log_write();
 	sres_frequency_free(&frequency);
 	recorded = false;
 }
 
 static void _publish_policies(void)
 {
-	sres_cpufreq_publish("");
+	sres_cpufreq_publish();
 }
 
 /* If the ledger was removed, only backups say which frequencies to undo. */
-static void _undo_ended_steps(bool ledger_is_new, sres_notices_t *log)
+static void _undo_ended_steps(bool ledger_is_new)
 {
-	sres_frequency_sweep("", ledger_is_new, log);
+	sres_frequency_sweep(ledger_is_new);
 }
 
 const sres_feature_t sres_cpufreq_feature = {

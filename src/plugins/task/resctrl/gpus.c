@@ -100,10 +100,10 @@ static void _locate(sres_gpu_map_t *map)
 		list_destroy(devices);
 	}
 	sres_vec_for_each (gpu, &map->gpus)
-		sres_gpu_locate("", gpu);
+		sres_gpu_locate(gpu);
 
 	/* Slurm's cores leave out the E-cores, unless allow_ecores is set. */
-	sres_topology_read("", &hardware);
+	sres_topology_read(&hardware);
 	if (!sres_read_cores(cores, &map->scheduled))
 		sres_bitset_or(&map->scheduled, &hardware.cpus);
 	sres_gpus_mask(&map->gpus, &map->scheduled, &hardware);
@@ -113,7 +113,7 @@ static void _locate(sres_gpu_map_t *map)
 
 static void _check_place(const sres_gpu_t *gpu)
 {
-	char *contradiction = sres_gpu_contradiction("", gpu);
+	char *contradiction = sres_gpu_contradiction(gpu);
 
 	if (contradiction)
 		error(SRES_LOG_PREFIX "%s", contradiction);
@@ -140,9 +140,9 @@ static void _publish_map(void)
 	sres_vec_for_each (gpu, &map.gpus)
 		_check_place(gpu);
 	if (!has_gpus)
-		sres_ledger_remove("", &sres_gpu_map_records, conf->node_name);
-	else if (sres_ledger_write("", &sres_gpu_map_records, conf->node_name,
-				   &map, NULL, &err))
+		sres_ledger_remove(&sres_gpu_map_records, conf->node_name);
+	else if (sres_ledger_write(&sres_gpu_map_records, conf->node_name, &map,
+				   NULL, &err))
 		error(SRES_LOG_PREFIX "%s", err.text);
 	sres_gpu_map_free(&map);
 }
@@ -279,7 +279,7 @@ static void _load_map(sres_gpu_map_t *map)
 {
 	sres_error_t err;
 
-	if (!sres_ledger_read("", &sres_gpu_map_records, conf->node_name, map,
+	if (!sres_ledger_read(&sres_gpu_map_records, conf->node_name, map,
 			      &err))
 		return;
 	info(SRES_LOG_PREFIX "each GPU counts on every socket: %s", err.text);

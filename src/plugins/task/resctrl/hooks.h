@@ -15,7 +15,7 @@ typedef struct {
 	/* With slurmd's own record, and at each audit of the node. */
 	void (*publish)(void);
 	/* After recovery, at each tick. */
-	void (*recover)(bool ledger_is_new, sres_notices_t *log);
+	void (*recover)(bool ledger_is_new);
 	/* Once, after the first tick. */
 	void (*slurmd_started)(void);
 	/* Before the request goes to slurmstepd. */

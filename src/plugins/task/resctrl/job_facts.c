@@ -190,7 +190,7 @@ static bool _take_recorded_facts(sres_context_t *context)
 	if (found)
 		_take_facts(context, step->admission.qos,
 			    step->admission.oversubscribed);
-	else if (!sres_ledger_read("", &sres_job_records, step->job_name, &job,
+	else if (!sres_ledger_read(&sres_job_records, step->job_name, &job,
 				   NULL) &&
 		 (found = job.qos))
 		_take_facts(context, job.qos, job.claims.at->oversubscribed);
@@ -254,7 +254,7 @@ static int _read_rules(sres_context_t *context, sres_error_t *err)
 	if (!step->published)
 		return 0;
 	sres_fields_free(sres_rules_fields, &context->rules);
-	if (!sres_ledger_read("", &sres_rules_records, step->id.node,
+	if (!sres_ledger_read(&sres_rules_records, step->id.node,
 			      &context->rules, NULL) &&
 	    sres_equal(context->rules.config_hash,
 		       step->node.settings.config_hash))

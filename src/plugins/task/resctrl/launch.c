@@ -89,7 +89,7 @@ static void _limit_epilog(const sres_context_t *context)
 	if (!launch.limited || !group || !context->slurm->task_epilog ||
 	    launch.epilog_tasks)
 		return;
-	launch.epilog_tasks = sres_group_path("", group, NULL);
+	launch.epilog_tasks = sres_group_path(group, NULL);
 	sres_append(&launch.epilog_tasks, "/tasks");
 	pthread_atfork(NULL, NULL, _enter_class_group_after_fork);
 }
@@ -114,7 +114,6 @@ static void _note_failure(const sres_context_t *context,
 
 extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 {
-	sres_notices_t log = { 0 };
 	sres_error_t err;
 	int rc;
 
@@ -124,12 +123,12 @@ extern void sres_launch_attach(const sres_context_t *context, uint32_t task)
 	}
 	_limit_epilog(context);
 	rc = sres_step_attach(&context->step, context->slurm->task[task]->pid,
-			      false, &log, &err);
+			      false, &err);
 	if (rc)
-		sres_notice(&log, SRES_NOTICE_WARNING, "%s", err.text);
+		sres_warning("%s", err.text);
 	else
 		debug(SRES_LOG_PREFIX "task %u is in its group", task);
-	sres_log_notices(&log);
+	sres_log_write();
 	if (!launch.page)
 		return;
 	launch.page->attached[task] = !rc;
@@ -165,18 +164,16 @@ extern int sres_launch_check(const stepd_step_rec_t *slurm)
 
 extern int sres_launch_adopt(const sres_context_t *context, pid_t pid)
 {
-	sres_notices_t log = { 0 };
 	sres_error_t err;
-	int rc = sres_step_attach(&context->step, pid, true, &log, &err);
+	int rc = sres_step_attach(&context->step, pid, true, &err);
 
 	if (rc && (err.code == ESRCH))
 		rc = 0;
 	if (rc)
-		sres_notice(&log, SRES_NOTICE_ERROR,
-			    "cannot adopt process %d: %s", (int) pid, err.text);
+		sres_error("cannot adopt process %d: %s", (int) pid, err.text);
 	else
 		debug(SRES_LOG_PREFIX "adopted process %d", (int) pid);
-	sres_log_notices(&log);
+	sres_log_write();
 	return rc;
 }
 

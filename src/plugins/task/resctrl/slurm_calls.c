@@ -12,9 +12,9 @@
 
 /* Lines for slurmd's log, and for the user's stderr. */
 
-extern void sres_log_notices(sres_notices_t *notices)
+extern void sres_log_write(void)
 {
-	sres_vec_for_each (notice, notices) {
+	sres_vec_for_each (notice, sres_log()) {
 		char *text = sres_printable(notice->text, SRES_WHOLE_TEXT);
 
 		if (notice->level == SRES_NOTICE_ERROR)
@@ -25,7 +25,7 @@ extern void sres_log_notices(sres_notices_t *notices)
 			info(SRES_LOG_PREFIX "%s", text);
 		free(text);
 	}
-	sres_notices_free(notices);
+	sres_notices_free(sres_log());
 }
 
 extern char *sres_user_lines(const sres_notices_t *notices, bool strict)

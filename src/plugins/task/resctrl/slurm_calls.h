@@ -15,10 +15,10 @@
 #define SRES_LOG_PREFIX "task/resctrl: "
 
 /*
- * Writes notices to the log, and frees them. While a step runs, Slurm shows its
- * user the errors too.
+ * Moves the lines of sres_log() to Slurm's log. While a step runs, Slurm shows
+ * its user the errors too.
  */
-extern void sres_log_notices(sres_notices_t *notices);
+extern void sres_log_write(void);
 
 /*
  * The lines that a user is to read, or NULL if there are none. The caller frees

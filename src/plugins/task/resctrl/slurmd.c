@@ -45,17 +45,16 @@ static struct {
 } drain;
 
 /* Notes how a recovery ended, and what it logged. */
-static void _health_note_recovery(bool failed, const sres_notices_t *log)
+static void _health_note_recovery(bool failed)
 {
 	health.failures = failed ? (health.failures + 1) : 0;
 	sres_replace(&health.failure, "see slurmd's log");
-	sres_vec_for_each (notice, log)
+	sres_vec_for_each (notice, sres_log())
 		if (notice->level == SRES_NOTICE_ERROR)
 			sres_replace(&health.failure, notice->text);
 }
 
-static void _write_health(const char *node, const sres_slurmd_health_t *record,
-			  sres_notices_t *log)
+static void _write_health(const char *node, const sres_slurmd_health_t *record)
 {
 	json_object *object =
 		sres_fields_encode(sres_health_records.fields, record);
@@ -65,9 +64,9 @@ static void _write_health(const char *node, const sres_slurmd_health_t *record,
 	if (sres_equal(text, health.published) &&
 	    sres_ledger_unchanged(health.record_fd))
 		futimens(health.record_fd, NULL);
-	else if (sres_ledger_write("", &sres_health_records, node, record,
+	else if (sres_ledger_write(&sres_health_records, node, record,
 				   &health.record_fd, &err))
-		sres_notice_error(log, &err);
+		sres_log_error(&err);
 	else
 		sres_replace(&health.published, text);
 	json_object_put(object);
@@ -75,8 +74,7 @@ static void _write_health(const char *node, const sres_slurmd_health_t *record,
 
 /* Writes the health record if it has changed, or else sets its time. */
 static void _health_publish(const sres_config_file_t *file,
-			    const sres_hardware_t *hardware,
-			    sres_notices_t *log)
+			    const sres_hardware_t *hardware)
 {
 	const sres_settings_t *settings = &file->in_force.settings;
 	bool is_on = (settings->mode != SRES_MODE_OFF);
@@ -95,11 +93,11 @@ static void _health_publish(const sres_config_file_t *file,
 	sres_error_t err;
 
 	if (!record.hardware_unfit &&
-	    sres_fitness_check("", settings, hardware, &err)) {
-		sres_notice_error(log, &err);
+	    sres_fitness_check(settings, hardware, &err)) {
+		sres_log_error(&err);
 		record.hardware_unfit = err.text;
 	}
-	_write_health(file->node, &record, log);
+	_write_health(file->node, &record);
 
 	drain.settled = drain.settled || !record.needs_ceilings ||
 			!record.hardware_unfit ||
@@ -184,6 +182,7 @@ static struct {
 
 	/* What each logged the last time */
 	sres_notices_t file_log;
+	sres_notices_t publish_log;
 	sres_notices_t recovery_log;
 	sres_notices_t tick_log;
 
@@ -193,22 +192,21 @@ static struct {
 	pid_t first_session; /* not 0 until slurmd is in the background */
 } slurmd = { .record_fd = -1 };
 
-/* Logs what was not in the log before, so a lasting fault is logged once. */
-static void _log_new(sres_notices_t *log, sres_notices_t *before)
+/*
+ * Writes the lines that were not among those logged before, so that a lasting
+ * fault is logged once. All the lines then replace those.
+ */
+static void _write_new_lines(sres_notices_t *before)
 {
-	sres_notices_t new = { 0 };
+	sres_notices_t lines = *sres_log();
 
-	sres_vec_for_each (notice, log) {
-		bool old = false;
-
-		sres_vec_for_each (logged, before)
-			old |= sres_equal(logged->text, notice->text);
-		if (!old)
-			sres_notice(&new, notice->level, "%s", notice->text);
-	}
-	sres_log_notices(&new);
+	*sres_log() = (sres_notices_t) { 0 };
+	sres_vec_for_each (line, &lines)
+		if (!sres_notices_have(before, line->text))
+			sres_notice(sres_log(), line->level, "%s", line->text);
+	sres_log_write();
 	sres_notices_free(before);
-	*before = *log;
+	*before = lines;
 }
 
 static int _write_published(sres_error_t *err)
@@ -218,38 +216,37 @@ static int _write_published(sres_error_t *err)
 				    .hardware = slurmd.hardware,
 				    .config_copy = file->copy_path };
 
-	return sres_ledger_write("", &sres_rules_records, file->node,
+	return sres_ledger_write(&sres_rules_records, file->node,
 				 &file->in_force.rules, NULL, err) ||
-	       sres_ledger_write("", &sres_published_records, file->node,
-				 &record, &slurmd.record_fd, err);
+	       sres_ledger_write(&sres_published_records, file->node, &record,
+				 &slurmd.record_fd, err);
 }
 
 /* This takes no lock. Steps that find no record read the copy of the file. */
-static void _publish(sres_notices_t *log)
+static void _publish(void)
 {
 	const char *name = slurmd.file.node;
 	sres_error_t err;
-	int refreshed = sres_hardware_refresh("", &slurmd.hardware, &err);
+	int refreshed = sres_hardware_refresh(&slurmd.hardware, &err);
 
 	if (refreshed < 0)
-		sres_notice_error(log, &err);
+		sres_log_error(&err);
 	slurmd.new_hardware |= (refreshed > 0);
 	slurmd.unpublished |=
 		refreshed ||
-		!sres_ledger_is_locked("", &sres_published_records, name) ||
-		!sres_ledger_has("", &sres_rules_records, name);
+		!sres_ledger_is_locked(&sres_published_records, name) ||
+		!sres_ledger_has(&sres_rules_records, name);
 	if (slurmd.hardware.unmounted &&
 	    (slurmd.file.in_force.settings.mode != SRES_MODE_OFF))
-		sres_notice(
-			log, SRES_NOTICE_ERROR,
+		sres_error(
 			"resctrl is not mounted, so no step is limited or measured");
 	if (!slurmd.unpublished)
 		return;
 
 	SRES_CALL_FEATURES(publish);
 	if ((slurmd.unpublished = _write_published(&err))) {
-		sres_notice_error(log, &err);
-		sres_ledger_remove("", &sres_published_records, name);
+		sres_log_error(&err);
+		sres_ledger_remove(&sres_published_records, name);
 	} else {
 		debug(SRES_LOG_PREFIX
 		      "published the settings and the hardware");
@@ -259,41 +256,40 @@ static void _publish(sres_notices_t *log)
 static void _recover(void)
 {
 	const sres_settings_t *settings = &slurmd.file.in_force.settings;
-	sres_notices_t log = { 0 };
-	int rc = sres_recover("", settings, slurmd.new_settings, &log);
+	int rc = sres_recover(settings, slurmd.new_settings);
 
 	slurmd.ticks = 0;
 	slurmd.recover_again = rc;
-	slurmd.new_settings &= !sres_recovery_has_settings("", settings);
-	_health_note_recovery(rc < 0, &log);
-	_log_new(&log, &slurmd.recovery_log);
+	slurmd.new_settings &= !sres_recovery_has_settings(settings);
+	_health_note_recovery(rc < 0);
+	_write_new_lines(&slurmd.recovery_log);
 }
 
 static void _tick(void)
 {
 	sres_live_steps_t steps = { 0 };
-	sres_notices_t log = { 0 };
 	bool audit, ledger_is_new;
 
 	/* After a reset, wait for a step or a change of the file. */
-	if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
+	if (!slurmd.new_settings && sres_recovery_host_is_unused())
 		return;
 
 	ledger_is_new = !sres_ledger_unchanged(slurmd.record_fd);
-	sres_config_file_keep_copy(&slurmd.file, &log);
-	sres_live_steps_read("", &steps, NULL);
-	_publish(&log);
+	sres_config_file_keep_copy(&slurmd.file);
+	sres_live_steps_read(&steps);
+	_publish();
+	_write_new_lines(&slurmd.publish_log);
 	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
 		SRES_CALL_FEATURES(publish);
-	if (sres_recovery_is_due("", &steps, &slurmd.seen) || audit ||
+	if (sres_recovery_is_due(&steps, &slurmd.seen) || audit ||
 	    slurmd.new_settings || slurmd.recover_again ||
-	    !sres_recovery_has_settings("", &slurmd.file.in_force.settings))
+	    !sres_recovery_has_settings(&slurmd.file.in_force.settings))
 		_recover();
-	sres_find_interference("", &slurmd.file.in_force.settings,
-			       &slurmd.hardware, &steps, &log);
-	SRES_CALL_FEATURES(recover, ledger_is_new, &log);
-	_health_publish(&slurmd.file, &slurmd.hardware, &log);
-	_log_new(&log, &slurmd.tick_log);
+	sres_find_interference(&slurmd.file.in_force.settings, &slurmd.hardware,
+			       &steps);
+	SRES_CALL_FEATURES(recover, ledger_is_new);
+	_health_publish(&slurmd.file, &slurmd.hardware);
+	_write_new_lines(&slurmd.tick_log);
 	sres_live_steps_free(&steps);
 }
 
@@ -313,7 +309,6 @@ static void _follow_file(bool closed)
 {
 	bool edited = sres_config_watch_is_new(&slurmd.watch, closed);
 	bool was_rejected = slurmd.file.rejected;
-	sres_notices_t log = { 0 };
 
 	/* A file that is being written is read when it is complete. */
 	if (!edited && (!sres_equal(slurmd.watch.seen, slurmd.watch.read) ||
@@ -321,12 +316,11 @@ static void _follow_file(bool closed)
 		return;
 	if (edited)
 		sres_notices_free(&slurmd.file_log);
-	if (sres_config_file_read(&slurmd.file, &log) &&
-	    (edited || was_rejected))
+	if (sres_config_file_read(&slurmd.file) && (edited || was_rejected))
 		slurmd.unpublished = slurmd.new_settings = true;
 	slurmd.file_read_at = sres_clock_ns();
 	slurmd.new_hardware = false;
-	_log_new(&log, &slurmd.file_log);
+	_write_new_lines(&slurmd.file_log);
 }
 
 static void *_watch(void *unused)
@@ -412,7 +406,7 @@ extern void sres_slurmd_stop(void)
 		slurmd.running = false;
 
 		/* A reset leaves the copy for as long as slurmd needs it. */
-		if (!slurmd.new_settings && sres_recovery_host_is_unused(""))
+		if (!slurmd.new_settings && sres_recovery_host_is_unused())
 			unlink(slurmd.file.copy_path);
 	}
 	_health_stop();
@@ -422,6 +416,7 @@ extern void sres_slurmd_stop(void)
 	sres_hardware_free(&slurmd.hardware);
 	sres_replace(&slurmd.seen, NULL);
 	sres_notices_free(&slurmd.file_log);
+	sres_notices_free(&slurmd.publish_log);
 	sres_notices_free(&slurmd.recovery_log);
 	sres_notices_free(&slurmd.tick_log);
 }

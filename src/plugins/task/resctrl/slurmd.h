@@ -64,12 +64,10 @@ extern void sres_config_file_free(sres_config_file_t *file);
  * the last good one. Returns whether in_force was replaced; it stays all zeros
  * if the file is invalid and there is no copy.
  */
-extern bool sres_config_file_read(sres_config_file_t *file,
-				  sres_notices_t *log);
+extern bool sres_config_file_read(sres_config_file_t *file);
 
 /* Writes the copy, unless it is what is in force already. */
-extern void sres_config_file_keep_copy(sres_config_file_t *file,
-				       sres_notices_t *log);
+extern void sres_config_file_keep_copy(sres_config_file_t *file);
 
 /*
  * In slurmstepd, if slurmd has published nothing: replaces both from the copy,

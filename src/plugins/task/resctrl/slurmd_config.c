@@ -65,32 +65,30 @@ extern void sres_config_file_free(sres_config_file_t *file)
 	*file = (sres_config_file_t) { 0 };
 }
 
-static sres_config_t *_load(const char *path, sres_notices_t *log,
+static sres_config_t *_load(const char *path, sres_notices_t *warnings,
 			    sres_error_t *err)
 {
-	sres_config_t *config = sres_config_load(path, log, err);
+	sres_config_t *config = sres_config_load(path, warnings, err);
 
 	return (!config && (err->code == ENOENT)) ? sres_config_default() :
 						    config;
 }
 
-static int _mount(const sres_settings_t *settings, sres_notices_t *log,
-		  sres_error_t *err)
+static int _mount(const sres_settings_t *settings, sres_error_t *err)
 {
 	sres_mount_t mount;
-	int rc = sres_mount_probe("", &mount, err);
+	int rc = sres_mount_probe(&mount, err);
 
 	if (!mount.supported)
-		sres_notice(
-			log, SRES_NOTICE_INFO,
+		sres_info(
 			"this kernel or hardware has no resctrl, so cache and bandwidth are neither limited nor measured");
 	else if (mount.mounted)
-		sres_mount_compare(&mount, settings->mount_options, log);
+		sres_mount_compare(&mount, settings->mount_options);
 	else if (!rc)
 		rc = sres_mount_make(settings->mount_options, err);
 	sres_mount_free(&mount);
 	/* Another slurmd on this host may have been quicker. */
-	if (rc && (errno == EBUSY) && !sres_mount_probe("", &mount, NULL)) {
+	if (rc && (errno == EBUSY) && !sres_mount_probe(&mount, NULL)) {
 		rc = mount.mounted ? 0 : rc;
 		sres_mount_free(&mount);
 	}
@@ -98,49 +96,48 @@ static int _mount(const sres_settings_t *settings, sres_notices_t *log,
 }
 
 static int _check(const sres_config_t *config, const sres_settings_t *settings,
-		  sres_notices_t *log, sres_error_t *err)
+		  sres_error_t *err)
 {
 	sres_hardware_t hardware;
 	int rc = 0;
 
 	if (settings->mode == SRES_MODE_OFF)
 		return 0;
-	if (_mount(settings, log, err)) {
+	if (_mount(settings, err)) {
 		if (settings->mount_options && (err->code == EINVAL))
 			sres_fail_within(
 				err, "%s:%d", config->path,
 				settings->lines[SRES_SET_MOUNT_OPTIONS]);
 		return -1;
 	}
-	if (sres_hardware_read("", &hardware, err))
+	if (sres_hardware_read(&hardware, err))
 		return -1;
 	if (hardware.slots || hardware.num_rmids)
-		rc = sres_settings_check(config, settings, &hardware, log,
-					 err) ||
-		     sres_fitness_check("", settings, &hardware, err);
+		rc = sres_settings_check(config, settings, &hardware,
+					 sres_log(), err) ||
+		     sres_fitness_check(settings, &hardware, err);
 	sres_hardware_free(&hardware);
 	return rc;
 }
 
-static void _judge(sres_resolved_file_t *resolved, sres_notices_t *log)
+static void _judge(sres_resolved_file_t *resolved)
 {
 	sres_error_t err;
-	int rc = _check(resolved->config, &resolved->settings, log, &err);
+	int rc = _check(resolved->config, &resolved->settings, &err);
 
 	sres_replace(&resolved->unfit, rc ? err.text : NULL);
 }
 
 static int _resolve(const char *path, const char *node,
-		    sres_resolved_file_t *resolved, sres_notices_t *log,
-		    sres_error_t *err)
+		    sres_resolved_file_t *resolved, sres_error_t *err)
 {
-	if (!(resolved->config = _load(path, log, err)))
+	if (!(resolved->config = _load(path, sres_log(), err)))
 		return -1;
 	sres_config_resolve(resolved->config, node, sres_in_hosts,
 			    &resolved->settings, &resolved->rules);
 	sres_schedulable_cpus(&resolved->settings.cpus);
 	SRES_CALL_FEATURES(complete_settings, &resolved->settings);
-	_judge(resolved, log);
+	_judge(resolved);
 	return 0;
 }
 
@@ -153,15 +150,14 @@ static int _harm(const sres_resolved_file_t *resolved)
 }
 
 /* The settings name the administrator's file, with the copy's hash. */
-static bool _fall_back(sres_config_file_t *file, const char *path,
-		       sres_notices_t *log)
+static bool _fall_back(sres_config_file_t *file, const char *path)
 {
 	sres_error_t err;
 
 	if (!sres_file_exists("%s", file->copy_path))
 		return false;
-	if (_resolve(file->copy_path, file->node, &file->in_force, log, &err)) {
-		sres_notice_error(log, &err);
+	if (_resolve(file->copy_path, file->node, &file->in_force, &err)) {
+		sres_log_error(&err);
 		return false;
 	}
 	sres_replace(&file->in_force.settings.config_path, path);
@@ -169,14 +165,13 @@ static bool _fall_back(sres_config_file_t *file, const char *path,
 }
 
 static void _take(sres_config_file_t *file, sres_resolved_file_t *next,
-		  const char *path, sres_notices_t *log)
+		  const char *path)
 {
 	const sres_config_t *former = file->in_force.config;
 
 	if (!next->config->path &&
 	    (former ? !!former->path : sres_file_exists("%s", file->copy_path)))
-		sres_notice(
-			log, SRES_NOTICE_ERROR,
+		sres_error(
 			"%s is gone, so the defaults are in force and new jobs have no class",
 			path);
 	if (!former || !sres_equal(former->hash, next->config->hash))
@@ -187,24 +182,22 @@ static void _take(sres_config_file_t *file, sres_resolved_file_t *next,
 	sres_replace(&file->rejected, NULL);
 }
 
-static void _log_outcome(const sres_config_file_t *file, bool replaced,
-			 sres_notices_t *log)
+static void _log_outcome(const sres_config_file_t *file, bool replaced)
 {
 	const sres_config_t *config = file->in_force.config;
 
 	if (file->rejected) {
-		sres_notice(log, SRES_NOTICE_ERROR, "%s", file->rejected);
-		sres_notice(
-			log, SRES_NOTICE_ERROR,
+		sres_error("%s", file->rejected);
+		sres_error(
 			config ?
 				"the last good configuration stays in force" :
 				"there is no last good configuration to go on with");
 	}
 	if (replaced && config && config->path)
-		sres_notice(log, SRES_NOTICE_INFO, "%s is in force (hash %s)",
-			    config->path, config->hash);
+		sres_info("%s is in force (hash %s)", config->path,
+			  config->hash);
 	if (file->in_force.unfit)
-		sres_notice(log, SRES_NOTICE_ERROR, "%s", file->in_force.unfit);
+		sres_error("%s", file->in_force.unfit);
 }
 
 /* Whether there is a last good file, and it is not this one. */
@@ -221,15 +214,15 @@ static bool _has_other_version(const sres_config_file_t *file,
 	return other;
 }
 
-extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
+extern bool sres_config_file_read(sres_config_file_t *file)
 {
 	sres_resolved_file_t next = { 0 }, *current = &file->in_force;
 	char *path = _config_file_path();
-	bool was_unmounted = sres_mount_is_missing("");
+	bool was_unmounted = sres_mount_is_missing();
 	bool replaced = false, unreadable, options_undone;
 	sres_error_t err;
 
-	unreadable = _resolve(path, file->node, &next, log, &err) &&
+	unreadable = _resolve(path, file->node, &next, &err) &&
 		     (err.code != EINVAL) && (err.code != EFBIG) &&
 		     (err.code != E2BIG);
 
@@ -240,9 +233,9 @@ extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
 	if (options_undone)
 		umount(SRES_MOUNT_POINT);
 	if (!current->config && (!next.config || next.unfit))
-		replaced = _fall_back(file, path, log);
+		replaced = _fall_back(file, path);
 	else if (current->config && (next.unfit || current->unfit))
-		_judge(current, NULL);
+		_judge(current);
 
 	/* Nor must the bad one pass later, for lack of its options. */
 	file->reread = ((next.unfit && !options_undone) || current->unfit) ?
@@ -252,13 +245,13 @@ extern bool sres_config_file_read(sres_config_file_t *file, sres_notices_t *log)
 		file->reread = SRES_REREAD_SOON;
 	if (next.config &&
 	    (!current->config || (_harm(&next) <= _harm(current)))) {
-		_take(file, &next, path, log);
+		_take(file, &next, path);
 		replaced = true;
 	} else {
 		sres_replace(&file->rejected,
 			     next.config ? next.unfit : err.text);
 	}
-	_log_outcome(file, replaced, log);
+	_log_outcome(file, replaced);
 	_free_resolved(&next);
 	free(path);
 	return replaced;
@@ -277,8 +270,7 @@ static int _write_copy(const sres_config_file_t *file, sres_error_t *err)
 	return 0;
 }
 
-extern void sres_config_file_keep_copy(sres_config_file_t *file,
-				       sres_notices_t *log)
+extern void sres_config_file_keep_copy(sres_config_file_t *file)
 {
 	char *stamp = sres_file_stamp(file->copy_path);
 	bool current = sres_equal(stamp, file->copy_stamp);
@@ -288,12 +280,11 @@ extern void sres_config_file_keep_copy(sres_config_file_t *file,
 	if (current)
 		return;
 	if (file->copy_stamp)
-		sres_notice(log, SRES_NOTICE_WARNING,
-			    "writing %s anew: it was missing or changed",
-			    file->copy_path);
+		sres_warning("writing %s anew: it was missing or changed",
+			     file->copy_path);
 	sres_replace(&file->copy_stamp, NULL);
 	if (_write_copy(file, &err))
-		sres_notice_error(log, &err);
+		sres_log_error(&err);
 	else
 		file->copy_stamp = sres_file_stamp(file->copy_path);
 }
@@ -304,8 +295,7 @@ static sres_gres_counts_t _recorded_gres_counts(void)
 	sres_settings_t recorded = { 0 };
 	sres_gres_counts_t counts;
 
-	sres_ledger_read("", &sres_node_records, conf->node_name, &recorded,
-			 NULL);
+	sres_ledger_read(&sres_node_records, conf->node_name, &recorded, NULL);
 	counts = recorded.gres;
 	sres_settings_free(&recorded);
 	return counts;

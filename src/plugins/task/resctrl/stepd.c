@@ -187,7 +187,7 @@ static bool _starts_job_here(const sres_context_t *context)
 		context->slurm->batch ||
 		(!context->slurm->step_id.step_id && step->grant.drain_for &&
 		 !context->request.class_for_step &&
-		 !sres_ledger_has("", &sres_step_records, batch));
+		 !sres_ledger_has(&sres_step_records, batch));
 
 	free(batch);
 	return starts;
@@ -256,8 +256,7 @@ static int _read_node(sres_context_t *context, sres_error_t *err)
 	const slurm_step_id_t *id = &context->slurm->step_id;
 	char *name = _name_of_step(id);
 
-	sres_step_prepare(&context->step, "", conf->node_name, id->job_id,
-			  name);
+	sres_step_prepare(&context->step, conf->node_name, id->job_id, name);
 	free(name);
 	if (context->step.published)
 		return 0;
@@ -285,10 +284,9 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 static void _begin(sres_context_t *context)
 {
 	sres_step_t *step = &context->step;
-	sres_notices_t log = { 0 };
 
-	sres_step_begin(step, &context->request, &log);
-	sres_log_notices(&log);
+	sres_step_begin(step, &context->request);
+	sres_log_write();
 	sres_notices_copy(&context->notices, &step->grant.notices);
 
 	/* A running job keeps the class that it began with. */
@@ -309,7 +307,6 @@ static void _set_variable(stepd_step_rec_t *slurm, const char *name,
 extern void sres_stepd_begin(sres_context_t *context)
 {
 	stepd_step_rec_t *slurm = context->slurm;
-	sres_notices_t log = { 0 };
 	sres_error_t err;
 
 	if (sres_context_may_start(context) &&
@@ -320,9 +317,8 @@ extern void sres_stepd_begin(sres_context_t *context)
 
 	/* The job's other steps try again, and can tell the user. */
 	if (context->request.idle) {
-		sres_step_record_refused(&context->step, &context->request,
-					 &log);
-		sres_log_notices(&log);
+		sres_step_record_refused(&context->step, &context->request);
+		sres_log_write();
 		return;
 	}
 	_fault_handle(context);
@@ -373,10 +369,9 @@ extern int sres_stepd_begin_extern(sres_context_t *context)
 
 extern void sres_stepd_end(sres_context_t *context)
 {
-	sres_notices_t log = { 0 };
 
-	sres_step_end(&context->step, &log);
-	sres_log_notices(&log);
+	sres_step_end(&context->step);
+	sres_log_write();
 
 	_allocation_free(context);
 	sres_facts_free(context);

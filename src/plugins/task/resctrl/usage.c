@@ -190,7 +190,6 @@ static void _start(sres_context_t *context, needs_t needs)
 	const sres_settings_t *settings = &context->step.node.settings;
 	const sres_request_t *request = &context->request;
 	sres_meter_setup_t setup = {
-		.root = "",
 		.hardware = &context->step.node.hardware,
 		.grant = &context->step.grant,
 		.directory = needs.counters ? context->step.monitor : NULL,
@@ -205,12 +204,10 @@ static void _start(sres_context_t *context, needs_t needs)
 		.port_parts = needs.port_parts,
 		.interval = settings->sample_seconds * SRES_NS_PER_SECOND,
 	};
-	sres_notices_t log = { 0 };
 
 	/* Without a group of its own, a step would be its own neighbor. */
 	if (needs.neighbors && context->step.monitor)
 		setup.neighbors = (sres_domain_watcher_t) {
-			.root = setup.root,
 			.hardware = setup.hardware,
 			.bandwidth = settings->domain_bandwidth,
 			.name = context->step.name,
@@ -219,10 +216,10 @@ static void _start(sres_context_t *context, needs_t needs)
 	if (needs.record)
 		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
-		sres_ib_list("", &settings->infiniband_include,
+		sres_ib_list(&settings->infiniband_include,
 			     &settings->infiniband_exclude, &setup.ports);
-	usage.meter = sres_meter_start(&setup, &log);
-	sres_log_notices(&log);
+	usage.meter = sres_meter_start(&setup);
+	sres_log_write();
 
 	/* How many adopted processes Slurm polls, a plugin cannot tell. */
 	if (!sres_context_is_extern(context))
@@ -237,8 +234,8 @@ static void _begin(sres_context_t *context)
 	if (usage.begun || !context->request.settings ||
 	    !sres_context_may_start(context))
 		return;
-	if (!usage.arrived && sres_ib_present(""))
-		sres_neighbors_arrive("", &usage.neighbors,
+	if (!usage.arrived && sres_ib_present())
+		sres_neighbors_arrive(&usage.neighbors,
 				      context->request.job_id);
 	usage.arrived = true;
 	if (context->request.idle)
@@ -256,7 +253,7 @@ static void _stop(void)
 		return;
 	usage.stopped = true;
 	sres_meter_stop(usage.meter);
-	usage.other_job_seen = sres_neighbors_seen("", &usage.neighbors);
+	usage.other_job_seen = sres_neighbors_seen(&usage.neighbors);
 }
 
 static json_object *_record(const sres_context_t *context)
@@ -301,7 +298,7 @@ static char *_read_disturbances(sres_context_t *context)
 	char *lines;
 
 	if (!usage.disturbances_read)
-		sres_disturbances_read("", context->step.name, &found);
+		sres_disturbances_read(context->step.name, &found);
 	usage.disturbances_read = true;
 	sres_vec_for_each (disturbance, &found) {
 		if (_is_known(&context->step.grant, disturbance->text))
