@@ -43,7 +43,6 @@ libsres_a_SOURCES = \
 	plan/admit.c \
 	plan/choose_group.c \
 	plan/claim.c plan/claim.h \
-	plan/decision.c \
 	plan/fair.c \
 	plan/grant.c plan/grant.h \
 	plan/layout.c plan/layout.h \
@@ -53,6 +52,8 @@ libsres_a_SOURCES = \
 	plan/operations.c \
 	plan/plan.h \
 	plan/reserve.c \
+	plan/shortfall.c \
+	plan/snc.c \
 	schedule/demand.c schedule/demand.h \
 	schedule/gres.c schedule/gres.h \
 	schedule/learned.c schedule/learned.h \

@@ -28,7 +28,6 @@ sresctrl_SOURCES = \
 	child.c child.h \
 	command.c command.h \
 	history.c \
-	hosts.c \
 	node/check.c \
 	node/devices.c \
 	node/emergency.c \

@@ -14,19 +14,12 @@
 /* getopt_long() returns this plus the index of a flag. */
 #define FIRST_FLAG 256
 
-static const char *const level_names[] = {
-	[SRES_NOTICE_INFO] = "note",
-	[SRES_NOTICE_WARNING] = "warning",
-	[SRES_NOTICE_SHORTFALL] = "shortfall",
-	[SRES_NOTICE_ERROR] = "error",
-};
-
 static void _print_message(sres_notice_level_t level, const char *text)
 {
 	char *safe = sres_printable(text, SRES_WHOLE_TEXT);
 
 	fflush(stdout);
-	fprintf(stderr, "sresctrl: %s: %s\n", level_names[level], safe);
+	fprintf(stderr, "sresctrl: %s: %s\n", sres_notice_levels[level], safe);
 	free(safe);
 }
 
@@ -65,20 +58,6 @@ extern void sres_print_notices(sres_notices_t *notices)
 		if (notice->level != SRES_NOTICE_DEBUG)
 			_print_message(notice->level, notice->text);
 	sres_notices_free(notices);
-}
-
-extern void sres_put_notices(json_object *parent, const char *key,
-			     const sres_notices_t *notices)
-{
-	json_object *array = sres_json_put_array(parent, key);
-
-	sres_vec_for_each (notice, notices) {
-		json_object *entry = sres_json_put_object(array, NULL);
-
-		sres_json_put_string(entry, "level",
-				     level_names[notice->level]);
-		sres_json_put_string(entry, "text", notice->text);
-	}
 }
 
 static int _flag_count(const sres_command_t *command)

@@ -83,10 +83,6 @@ extern int sres_usage_error(const sres_args_t *args, const char *fmt, ...)
 /* Prints all but the debug notices on stderr, and empties the list. */
 extern void sres_print_notices(sres_notices_t *notices);
 
-/* Adds an array of {level, text}. */
-extern void sres_put_notices(json_object *parent, const char *key,
-			     const sres_notices_t *notices);
-
 /* The options --since and --until. */
 
 /* Returns SRES_EXIT_*. A time whose option is absent stays as it is. */

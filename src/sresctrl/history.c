@@ -184,9 +184,8 @@ static int _history_find_files(const sres_args_t *args,
 	return status;
 }
 
-static int _scan_file(const char *path,
-		      void (*visit)(void *context, json_object *record),
-		      void *context, uint64_t *skipped, sres_notices_t *notices)
+static int _scan_file(const char *path, sres_log_visit_t visit, void *context,
+		      uint64_t *skipped, sres_notices_t *notices)
 {
 	FILE *file = sres_equal(path, "-") ? stdin : fopen(path, "re");
 	sres_log_bad_lines_t bad_lines;
@@ -221,8 +220,7 @@ static int _scan_file(const char *path,
 }
 
 /* As sres_log_scan(). It adds damaged lines to *skipped, and to notices. */
-static int _history_scan(const sres_names_t *files,
-			 void (*visit)(void *context, json_object *record),
+static int _history_scan(const sres_names_t *files, sres_log_visit_t visit,
 			 void *context, uint64_t *skipped,
 			 sres_notices_t *notices)
 {
@@ -235,25 +233,31 @@ static int _history_scan(const sres_names_t *files,
 #define DEFAULT_LIMIT 20
 #define MAX_LIMIT 100000
 
-static const sres_column_t columns[] = {
-	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
-	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE, "where it ran" },
-	{ "user", "USER", SRES_CELL_TEXT, "whose it was" },
-	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE, "its class" },
-	{ "start", "START", SRES_CELL_TEXT | SRES_CELL_WIDE, "when it began" },
-	{ "end", "END", SRES_CELL_TEXT | SRES_CELL_WIDE, "when it ended" },
-	{ "beside_bytes", "BESIDE", SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
-	  "its traffic in the domains and time of --beside" },
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
-	{ "memory_mean_bytes_per_second", "MEAN",
-	  SRES_CELL_RATE | SRES_CELL_WIDE, "its mean bandwidth" },
-	{ "memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
-	  "its peak bandwidth" },
-	{ "cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
-	  "the most L3 that it held" },
-	{ "infiniband", "FABRIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
-	  "what the node's ports received and sent" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN("job", "JOB", SRES_CELL_NUMBER, "the job's id"),
+	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "a number, batch, ..."),
+	SRES_COLUMN("node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "where it ran"),
+	SRES_COLUMN("user", "USER", SRES_CELL_TEXT, "whose it was"),
+	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "its class"),
+	SRES_COLUMN("start", "START", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "when it began"),
+	SRES_COLUMN("end", "END", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "when it ended"),
+	SRES_COLUMN("beside_bytes", "BESIDE",
+		    SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
+		    "its traffic in the domains and time of --beside"),
+	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
+		    "to and from memory"),
+	SRES_COLUMN("memory_mean_bytes_per_second", "MEAN",
+		    SRES_CELL_RATE | SRES_CELL_WIDE, "its mean bandwidth"),
+	SRES_COLUMN("memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
+		    "its peak bandwidth"),
+	SRES_COLUMN("cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
+		    "the most L3 that it held"),
+	SRES_COLUMN("infiniband", "FABRIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
+		    "what the node's ports received and sent"),
 	SRES_OBSERVED_COLUMNS,
 	{ 0 },
 };
@@ -310,12 +314,15 @@ typedef struct {
 	sres_beside_t *beside;
 } beside_search_t;
 
-static void _add_beside(void *context, json_object *record)
+static void _add_beside(void *context, const sres_usage_t *usage,
+			const char *line)
 {
 	beside_search_t *search = context;
 
-	if (sres_record_is_of(record, &search->jobs))
-		sres_beside_add(search->beside, record);
+	(void) line;
+
+	if (sres_usage_is_of(usage, &search->jobs))
+		sres_beside_add(search->beside, usage);
 }
 
 /* A first pass finds where and when the job ran. The second tells its faults.
@@ -344,27 +351,31 @@ static int _find_beside(const sres_args_t *args, const sres_names_t *files,
 	return status;
 }
 
-static void _put_observed(json_object *record)
+static void _put_time(json_object *row, const char *key, time_t when)
 {
-	json_object *limits = sres_json_object(record, "limits");
-
-	if (!sres_json_get_bool(limits, "enforced", NULL))
-		sres_observed_put(
-			record, sres_json_object(limits, "given"),
-			sres_json_array(record, "domains"),
-			sres_figure_get(record,
-					"domain_bandwidth_bytes_per_second"));
-}
-
-static void _format_time(json_object *record, const char *key)
-{
-	time_t when = (time_t) sres_figure_get(record, key);
 	char text[32];
 	struct tm parts;
 
 	if (localtime_r(&when, &parts) &&
 	    strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", &parts))
-		sres_json_put_string(record, key, text);
+		sres_json_put_string(row, key, text);
+}
+
+/* Turns a record into a row of the table. */
+static void _add_columns(json_object *row)
+{
+	sres_usage_t usage = { 0 };
+	sres_observed_t observed = { 0 };
+
+	sres_fields_decode(sres_usage_fields, row, &usage, NULL);
+	if (!usage.limits.enforced)
+		observed = sres_observe(usage.limits.given, &usage);
+	sres_json_put_string(row, "used_more", observed.used_more);
+	sres_row_put_and_free(row, "would_get", observed.would_get);
+	_put_time(row, "start", (time_t) usage.start);
+	_put_time(row, "end", (time_t) usage.end);
+	sres_figure_put(row, "infiniband", sres_usage_fabric_bytes(&usage));
+	sres_fields_free(sres_usage_fields, &usage);
 }
 
 static void _print(const sres_args_t *args, const sres_history_t *history,
@@ -375,20 +386,21 @@ static void _print(const sres_args_t *args, const sres_history_t *history,
 	sres_json_put_u64(answer, "matched", history->matched);
 	sres_json_put_u64(answer, "skipped_lines", skipped);
 	rows = sres_json_put_array(answer, "records");
-	sres_vec_for_each (entry, &history->kept)
-		sres_json_put(rows, NULL, json_object_get(entry->record));
+	sres_vec_for_each (entry, &history->kept) {
+		json_object *row = sres_json_put(
+			rows, NULL, sres_json_parse(entry->line, NULL));
+
+		if (history->beside.count)
+			sres_figure_put(row, "beside_bytes",
+					entry->beside_bytes);
+	}
 	if (args->json) {
 		sres_print_json(answer);
 	} else if (!history->matched) {
 		puts("No record matches.");
 	} else {
-		sres_json_for_each (row, rows) {
-			_put_observed(row);
-			_format_time(row, "start");
-			_format_time(row, "end");
-			sres_figure_put(row, "infiniband",
-					sres_history_fabric_bytes(row));
-		}
+		sres_json_for_each (row, rows)
+			_add_columns(row);
 		sres_table_print(&table, rows);
 		if (history->matched > history->kept.count)
 			printf("These are the heaviest %zu of %" PRIu64

@@ -21,6 +21,29 @@ extern char *sres_terminal_bar(double share, int width)
 			      sres_equal(nl_langinfo(CODESET), "UTF-8"));
 }
 
+/* Cells are UTF-8 whatever the user's locale is, and are measured as such. */
+static locale_t _use_utf8(void)
+{
+	static locale_t utf8;
+
+	if (!utf8)
+		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	return uselocale(utf8);
+}
+
+static size_t _width(const char *text)
+{
+	locale_t before = _use_utf8();
+	mbstate_t state = { 0 };
+	size_t width = 0;
+	wchar_t character;
+
+	while (text && (mbsrtowcs(&character, &text, 1, &state) == 1))
+		width += SRES_MAX(wcwidth(character), 0);
+	uselocale(before);
+	return width;
+}
+
 extern void sres_print_paragraph(const char *fmt, ...)
 {
 	sres_names_t words = { 0 };
@@ -34,11 +57,11 @@ extern void sres_print_paragraph(const char *fmt, ...)
 	safe = sres_printable(text, SRES_WHOLE_TEXT);
 	sres_names_split(&words, safe, " ");
 	sres_vec_for_each (word, &words) {
-		bool fits = (column + 1 + strlen(*word) <= WIDTH);
+		bool fits = (column + 1 + _width(*word) <= WIDTH);
 
 		if (column)
 			putchar(fits ? ' ' : '\n');
-		column = ((column && fits) ? column + 1 : 0) + strlen(*word);
+		column = ((column && fits) ? column + 1 : 0) + _width(*word);
 		fputs(*word, stdout);
 	}
 	putchar('\n');
@@ -73,7 +96,7 @@ extern void sres_progress_end(void)
 #define NARROWEST_WRAP 20
 
 #define for_each_column(column, table) \
-	for (const sres_column_t *(column) = (table)->columns; (column)->key; \
+	for (const sres_field_t *(column) = (table)->columns; (column)->key; \
 	     (column)++)
 
 extern json_object *sres_row_new(const sres_table_t *table)
@@ -88,6 +111,13 @@ extern json_object *sres_row_new(const sres_table_t *table)
 extern json_object *sres_row_add(const sres_table_t *table, json_object *rows)
 {
 	return sres_json_put(rows, NULL, sres_row_new(table));
+}
+
+extern json_object *sres_row_add_struct(const sres_table_t *table,
+					json_object *rows, const void *from)
+{
+	return sres_json_put(rows, NULL,
+			     sres_fields_encode(table->columns, from));
 }
 
 extern void sres_row_put_and_free(json_object *row, const char *key, char *text)
@@ -114,7 +144,7 @@ static void _append_value(char **text, json_object *value, sres_cell_t cell)
 }
 
 /* Returns NULL for a value that is null or empty. */
-static char *_cell_text(json_object *row, const sres_column_t *column)
+static char *_cell_text(json_object *row, const sres_field_t *column)
 {
 	json_object *value = json_object_object_get(row, column->key);
 	char *text = NULL, *safe;
@@ -132,29 +162,6 @@ static char *_cell_text(json_object *row, const sres_column_t *column)
 	safe = (text && *text) ? sres_printable(text, SRES_WHOLE_TEXT) : NULL;
 	free(text);
 	return safe;
-}
-
-/* Cells are UTF-8 whatever the user's locale is, and are measured as such. */
-static locale_t _use_utf8(void)
-{
-	static locale_t utf8;
-
-	if (!utf8)
-		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	return uselocale(utf8);
-}
-
-static size_t _width(const char *text)
-{
-	locale_t before = _use_utf8();
-	mbstate_t state = { 0 };
-	size_t width = 0;
-	wchar_t character;
-
-	while (text && (mbsrtowcs(&character, &text, 1, &state) == 1))
-		width += SRES_MAX(wcwidth(character), 0);
-	uselocale(before);
-	return width;
 }
 
 static struct libscols_table *_new_table(void)
@@ -180,7 +187,7 @@ static void _print_and_free(struct libscols_table *out)
 }
 
 typedef struct {
-	const sres_column_t *column;
+	const sres_field_t *column;
 	size_t width;
 } shown_t;
 
@@ -327,4 +334,28 @@ extern void sres_print_json(json_object *object)
 extern void sres_print_json_line(json_object *object)
 {
 	_print_json(object, false);
+}
+
+extern void sres_put_notices(json_object *parent, const char *key,
+			     const sres_notices_t *notices)
+{
+	json_object *array = sres_json_put_array(parent, key);
+
+	sres_vec_for_each (notice, notices) {
+		json_object *entry = sres_json_put_object(array, NULL);
+
+		sres_json_put_string(entry, "level",
+				     sres_notice_levels[notice->level]);
+		sres_json_put_string(entry, "text", notice->text);
+	}
+}
+
+extern void sres_row_put_given(json_object *row, const sres_given_t *given)
+{
+	char *text = sres_given_text(given);
+
+	sres_json_put_string(row, "limits", text ? text : "none");
+	sres_json_put(row, "given",
+		      sres_fields_encode(sres_given_fields, given));
+	free(text);
 }

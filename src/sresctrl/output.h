@@ -4,15 +4,14 @@
 #ifndef SRES_SRESCTRL_OUTPUT_H
 #define SRES_SRESCTRL_OUTPUT_H
 
-#include "src/resctrl/util/json.h"
-#include "src/resctrl/util/text.h"
+#include "src/resctrl/usage/record.h"
 
 /* Text for a person at a terminal. */
 
 /* A bar for a share between 0 and 1, in the locale's characters. Free it. */
 extern char *sres_terminal_bar(double share, int width);
 
-/* Prints ASCII text in lines that fit 80 columns. */
+/* Prints text in lines that fit 80 columns. */
 extern void sres_print_paragraph(const char *fmt, ...) SRES_PRINTF(1, 2);
 
 /* Replaces the line of progress on stderr, if that is a terminal. */
@@ -41,17 +40,21 @@ enum {
 	SRES_CELL_WRAPS = 16, /* a long text, for the last column */
 };
 
-/* A list of them ends with an empty one. */
-typedef struct {
-	const char *key; /* in JSON */
-	const char *heading; /* in text; NULL leaves the column out there */
-	int cell;
-	const char *help;
-} sres_column_t;
+/* A column of a row that a command fills in as JSON, without a struct. */
+#define SRES_COLUMN(name, title, shown, meaning) \
+	{ .key = (name), \
+	  .heading = (title), \
+	  .cell = (shown), \
+	  .help = (meaning) }
+
+/* A column that is the member of a struct. */
+#define SRES_STRUCT_COLUMN(type, member, kind, title, shown, meaning) \
+	SRES_PUBLIC(type, member, kind, .heading = (title), .cell = (shown), \
+		    .help = (meaning))
 
 typedef struct {
 	const char *title; /* in the help */
-	const sres_column_t *columns;
+	const sres_field_t *columns;
 } sres_table_t;
 
 /* Returns an object with each column null, for sres_json_put_*() to fill. */
@@ -60,9 +63,20 @@ extern json_object *sres_row_new(const sres_table_t *table);
 /* The same, appended to an array. */
 extern json_object *sres_row_add(const sres_table_t *table, json_object *rows);
 
+/* Appends a row for a struct that the table's columns describe. */
+extern json_object *sres_row_add_struct(const sres_table_t *table,
+					json_object *rows, const void *from);
+
 /* As sres_json_put_string(), and then frees the text, which may be NULL. */
 extern void sres_row_put_and_free(json_object *row, const char *key,
 				  char *text);
+
+/* Sets "limits" to the limits in words, and "given" to all of them. */
+extern void sres_row_put_given(json_object *row, const sres_given_t *given);
+
+/* Adds an array of {level, text}. */
+extern void sres_put_notices(json_object *parent, const char *key,
+			     const sres_notices_t *notices);
 
 /* Prints rows under their headings. Control characters are escaped. */
 extern void sres_table_print(const sres_table_t *table, json_object *rows);

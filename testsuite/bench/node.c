@@ -77,7 +77,8 @@ static void _apply(sres_state_t *state, const sres_op_t *op)
 		sres_vec_remove(&state->groups, group - state->groups.at);
 		break;
 	default:
-		for (size_t slot = 0; slot < state->hardware->slots; slot++)
+		for (size_t slot = 0; slot < state->hardware->slots.count;
+		     slot++)
 			if (op->values[slot] != SRES_UNSET)
 				group->values[slot] = op->values[slot];
 	}

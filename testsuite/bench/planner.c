@@ -74,7 +74,7 @@ static void _plan(sres_state_t *state, uint32_t job_id, int kind,
 		.confined = true,
 		.class = (kind <= GPU) ? &settings.classes.at[kind] : NULL,
 	};
-	sres_decision_t decision = { 0 };
+	sres_grant_t grant = { 0 };
 
 	sres_bitset_add(&request.job_cpus, (int) (job_id * 5 % CPUS));
 	request.step_cpus = request.job_cpus;
@@ -84,12 +84,12 @@ static void _plan(sres_state_t *state, uint32_t job_id, int kind,
 	if (kind == PRIVATE)
 		request.step_limits.private_cache =
 			(sres_amount_t) { SRES_UNIT_WAYS, 1 };
-	sres_plan_add_step(state, &request, &decision);
-	sres_vec_for_each (reason, &decision.reasons)
+	sres_plan_add_step(state, &request, &grant);
+	sres_vec_for_each (reason, &grant.messages)
 		if (reason->level == SRES_NOTICE_ERROR)
 			errx(1, "job %u is not admitted", job_id);
 	sres_plan_operations(state, ops);
-	sres_fields_free(sres_decision_fields, &decision);
+	sres_grant_free(&grant);
 	sres_bitset_free(&request.job_cpus);
 }
 

@@ -99,22 +99,22 @@ static bool _reserve(uint32_t job_id)
 		.confined = true,
 		.job_limits.private_cache = { SRES_UNIT_FAIR, 0 },
 	};
-	sres_decision_t decision = { 0 };
+	sres_grant_t grant = { 0 };
 	bool met, for_ways = false;
 
 	for (int core = 0; core < CORES; core++)
 		if (owners[core] == job_id)
 			sres_bitset_add(&request.job_cpus, core);
 	request.step_cpus = request.job_cpus;
-	sres_plan_add_step(&state, &request, &decision);
-	sres_vec_for_each (reason, &decision.reasons)
+	sres_plan_add_step(&state, &request, &grant);
+	sres_vec_for_each (reason, &grant.messages)
 		for_ways |= (reason->cause != SRES_CAUSE_NO_CONTROL_GROUP);
-	if ((met = !decision.reasons.count))
+	if ((met = !grant.messages.count))
 		_apply();
 	counts.asked++;
 	counts.lacked_ways += for_ways;
 	counts.lacked_other += !met && !for_ways;
-	sres_fields_free(sres_decision_fields, &decision);
+	sres_grant_free(&grant);
 	sres_bitset_free(&request.job_cpus);
 	return met;
 }

@@ -47,7 +47,7 @@ extern const sres_hardware_t *fuzz_hardware(void)
 	};
 	static sres_hardware_t hardware;
 
-	if (!hardware.slots) {
+	if (!hardware.slots.count) {
 		_add(&hardware, "L3CODE", cache);
 		_add(&hardware, "L3DATA", cache);
 		_add(&hardware, "MB", bandwidth);

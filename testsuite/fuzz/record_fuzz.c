@@ -35,7 +35,7 @@ static json_object *_rewrite(const sres_record_kind_t *kind,
 	record_t record, copy;
 
 	memset(&record, 0, sizeof(record));
-	if (sres_fields_decode(kind->fields, object, &record) &&
+	if (!sres_fields_decode(kind->fields, object, &record, NULL) &&
 	    (!kind->finish || kind->finish(&record))) {
 		if (kind == &sres_job_records)
 			_check_job(&record.job);

@@ -17,7 +17,8 @@ extern void fuzz_text(const char *text, size_t size)
 	sres_schemata_read(hardware, text, values);
 	written = sres_schemata_format(hardware, values);
 	sres_schemata_read(hardware, written, again);
-	require(!memcmp(values, again, hardware->slots * sizeof(*values)));
+	require(!memcmp(values, again,
+			hardware->slots.count * sizeof(*values)));
 	if (sres_schemata_check_form(text, &err) ||
 	    sres_schemata_check(hardware, text, &lacking, &err))
 		fuzz_check_error(&err);

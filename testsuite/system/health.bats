@@ -59,7 +59,7 @@ log_to() {
 @test "a slurmd that is gone is a fault, which no user can hide" {
 	cluster stop node1
 	: >/tmp/locked
-	as alice lock_file --read "$LEDGER/health/node1" >/tmp/locked 3>&- &
+	as alice lock_file --read "$LEDGER/daemons/node1" >/tmp/locked 3>&- &
 	wait_for test -s /tmp/locked
 	assert_fault not_loaded 'not loaded in a running slurmd' 0
 	pkill -u alice lock_file

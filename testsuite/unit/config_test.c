@@ -268,7 +268,7 @@ START_TEST(groups_form)
 	sres_config_resolve(config, "n", sres_equal, &settings, &rules);
 	ck_assert(!sres_rules_choose(&rules, &settings, &placements[_i].facts,
 				     NULL, &choice, &err));
-	ck_assert_pstr_eq(choice.class ? choice.class->directory : NULL,
+	ck_assert_pstr_eq(choice.class ? choice.class->group_name : NULL,
 			  placements[_i].directory);
 	ck_assert(!choice.class || choice.class->pooled);
 	sres_settings_free(&settings);

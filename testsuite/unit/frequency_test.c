@@ -197,19 +197,20 @@ END_TEST
 START_TEST(the_record_of_a_step)
 {
 	sres_notices_t notices = { 0 };
-	json_object *given;
+	sres_frequency_use_t use = { 0 };
 
 	_ask("1", "low");
-	given = sres_frequency_given(&frequency);
-	ck_assert_str_eq(sres_json_bytes(given),
-			 "[{\"cpus\":\"1\",\"driver\":\"acpi-cpufreq\","
-			 "\"governor\":\"userspace\",\"min_khz\":1200000,"
-			 "\"max_khz\":1200000}]");
+	sres_frequency_list_given(&frequency, &use);
+	assert_takes(sres_fields_format(sres_frequency_use_fields, &use),
+		     "{\"asked\":null,\"asked_by\":null,"
+		     "\"given\":[{\"cpus\":\"1\",\"driver\":\"acpi-cpufreq\","
+		     "\"governor\":\"userspace\",\"min_khz\":1200000,"
+		     "\"max_khz\":1200000}],\"seen\":null}");
 	sres_frequency_recheck(&frequency, &notices);
 	ck_assert_int_eq(notices.count, 1);
 	assert_contains(notices.at[0].text, "under ondemand at the end");
 	sres_notices_free(&notices);
-	json_object_put(given);
+	sres_fields_free(sres_frequency_use_fields, &use);
 	_tidy();
 }
 END_TEST
@@ -260,8 +261,8 @@ START_TEST(records_survive_the_ledger)
 	_ask("4", "low");
 	_join("n.1.0", 1, 4);
 	object = sres_fields_encode(sres_frequency_records.fields, &record);
-	ck_assert(sres_fields_decode(sres_frequency_records.fields, object,
-				     &copy));
+	ck_assert(!sres_fields_decode(sres_frequency_records.fields, object,
+				      &copy, NULL));
 	ck_assert_str_eq(copy.original.preference, "balance_power");
 	ck_assert_str_eq(copy.holders.at[0].step, "n.1.0");
 	again = sres_fields_encode(sres_frequency_records.fields, &copy);
@@ -269,8 +270,8 @@ START_TEST(records_survive_the_ledger)
 	sres_frequency_record_free(&copy);
 
 	json_object_object_del(object, "original");
-	ck_assert(!sres_fields_decode(sres_frequency_records.fields, object,
-				      &copy));
+	ck_assert(sres_fields_decode(sres_frequency_records.fields, object,
+				     &copy, NULL));
 	sres_frequency_record_free(&copy);
 	json_object_put(object);
 	json_object_put(again);

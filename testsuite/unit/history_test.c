@@ -24,24 +24,20 @@ static const char *_path(void)
  * array. */
 static int _append(uint64_t job, uint64_t bytes, sres_error_t *err)
 {
-	json_object *record = json_object_new_object();
-	int rc;
+	sres_usage_t usage = {
+		.job = job,
+		.array_job = (job >= 5) ? 5 : SRES_UNKNOWN,
+		.array_task = (job >= 5) ? (job - 5) : SRES_UNKNOWN,
+		.step = "0",
+		.node = "n1",
+		.user = (job % 2) ? "alice" : "bob",
+		.uid = 1000 + (job % 2),
+		.start = job * 100,
+		.end = (job * 100) + 50,
+		.total.memory_bytes = bytes,
+	};
 
-	sres_json_put_u64(record, "job", job);
-	if (job >= 5) {
-		sres_json_put_u64(record, "array_job", 5);
-		sres_json_put_u64(record, "array_task", job - 5);
-	}
-	sres_json_put_string(record, "step", "0");
-	sres_json_put_string(record, "node", "n1");
-	sres_json_put_string(record, "user", (job % 2) ? "alice" : "bob");
-	sres_json_put_u64(record, "uid", 1000 + (job % 2));
-	sres_json_put_u64(record, "start", job * 100);
-	sres_json_put_u64(record, "end", (job * 100) + 50);
-	sres_figure_put(record, "memory_bytes", bytes);
-	rc = sres_log_append(_path(), record, err);
-	json_object_put(record);
-	return rc;
+	return sres_log_append(_path(), &usage, err);
 }
 
 /* The jobs that a search finds, in its order. */
@@ -56,9 +52,13 @@ static char *_search(sres_history_t *history, sres_log_bad_lines_t *bad_lines)
 	fclose(file);
 	ck_assert_uint_le(history->kept.count, 2 * history->limit);
 	sres_history_finish(history);
-	sres_vec_for_each (entry, &history->kept)
+	sres_vec_for_each (entry, &history->kept) {
+		json_object *record = sres_json_parse(entry->line, NULL);
+
 		sres_append(&jobs, "%s%d", *jobs ? " " : "",
-			    (int) sres_figure_get(entry->record, "job"));
+			    (int) sres_figure_get(record, "job"));
+		json_object_put(record);
+	}
 	sres_history_free(history);
 	return jobs;
 }
@@ -196,15 +196,15 @@ static const struct {
 } damaged[] = {
 	{ GIVEN("\"cache\":[{\"ways\":1}]"), "\"domain\" is missing" },
 	{ GIVEN("\"bandwidth\":[{\"percent\":10}]"), "\"domain\" is missing" },
-	{ GIVEN("\"other\":[{\"resource\":\"L2\",\"domain\":2147483647}]"),
+	{ GIVEN("\"other\":[{\"resource\":\"L2\",\"domain\":2147483648}]"),
 	  "\"domain\"" },
-	{ GIVEN("\"cache\":[null]"), "\"domain\"" },
+	{ GIVEN("\"cache\":[null]"), "\"cache\"" },
 	{ GIVEN("\"cache\":7"), "\"cache\"" },
 	{ RECORD(",\"memory_bytes\":-5"), "\"memory_bytes\"" },
 	{ RECORD(",\"memory_bytes\":99999999999999999999"),
 	  "\"memory_bytes\"" },
 	{ RECORD(",\"memory_bytes\":\"5\""), "\"memory_bytes\"" },
-	{ RECORD(",\"domains\":[3]"), "\"id\"" },
+	{ RECORD(",\"domains\":[3]"), "\"domains\"" },
 	{ RECORD(",\"version\":2"), "\"version\"" },
 	{ RECORD(",\"new\":[NaN]"), "not finite" },
 	{ RECORD("") RECORD(""), "more follows it" },

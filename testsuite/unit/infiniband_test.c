@@ -195,7 +195,8 @@ static void _set(const char *sent, const char *received, const char *waits,
 
 START_TEST(a_step_gets_the_rise)
 {
-	json_object *record = json_object_new_object(), *port;
+	sres_ports_use_t used = { 0 };
+	json_object *port;
 	sres_ib_ports_t ports = { 0 };
 	sres_fabric_t fabric;
 
@@ -206,10 +207,9 @@ START_TEST(a_step_gets_the_rise)
 	sres_fabric_sample(&fabric, SRES_IB_BYTES);
 	_set("1500", "900", "4294967295", "5");
 	sres_fabric_sample(&fabric, SRES_IB_ALL);
-	sres_fabric_put(&fabric, 1, record);
+	sres_fabric_describe(&fabric, 1, &used);
 
-	port = json_object_array_get_idx(sres_json_array(record, "infiniband"),
-					 0);
+	port = sres_fields_encode(sres_port_use_fields, used.at);
 	ck_assert_str_eq(sres_json_get_string(port, "port", NULL), "hca0:1");
 	ck_assert(sres_json_get_bool(port, "shared", NULL));
 	ck_assert_uint_eq(sres_figure_get(port, "tx_bytes"), 4000);
@@ -217,7 +217,9 @@ START_TEST(a_step_gets_the_rise)
 	assert_contains(sres_json_bytes(port), "\"rx_bytes\":null");
 	assert_contains(sres_json_bytes(port),
 			"\"saturated\":[\"tx_wait_ticks\"]");
-	json_object_put(record);
+	json_object_put(port);
+	sres_fields_free(sres_port_use_fields, used.at);
+	sres_vec_free(&used);
 	sres_fabric_free(&fabric);
 }
 END_TEST

@@ -18,16 +18,20 @@ static void _begin_beside(const char *schemata)
 /* Does what slurmd does. With a NULL part, it finds nothing for the step. */
 static void _assert_found(const step_t *step, const char *part)
 {
-	sres_disturbances_t found = { 0 };
+	sres_messages_t found = { 0 };
 	sres_live_steps_t steps = { 0 };
 
 	sres_live_steps_read(&steps);
 	sres_find_interference(&world.settings, &world.hardware, &steps);
 	sres_disturbances_read(step->real.name, &found);
 	ck_assert_uint_eq(found.count, !!part);
-	if (part)
-		assert_contains(found.at->text, part);
-	sres_disturbances_free(&found);
+	if (part) {
+		char *text = sres_message_text(found.at);
+
+		assert_contains(text, part);
+		free(text);
+	}
+	sres_messages_free(&found);
 	sres_live_steps_free(&steps);
 }
 

@@ -17,6 +17,7 @@
 #include "src/resctrl/schedule/learned.h"
 #include "src/resctrl/state/records.h"
 #include "src/resctrl/usage/log.h"
+#include "src/resctrl/usage/meter.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
@@ -155,31 +156,19 @@ static void _assert_json_has(char *output, const char *pointer, name_t name)
 	free(output);
 }
 
-static json_object *_record(name_t name)
+/* It borrows the name. */
+static sres_usage_t _record(name_t name)
 {
-	sres_hardware_t hardware = { 0 };
-	sres_settings_t settings = { .node = name.bytes };
-	sres_request_t request = { &settings, .job_id = 7, .step = "0" };
-	sres_grant_t grant = { 0 };
-	sres_meter_setup_t setup = { &hardware, .grant = &grant };
-	sres_record_facts_t facts = {
-		.request = &request,
-		.grant = &grant,
-		.hardware = &hardware,
-		.notices = &grant.notices,
+	return (sres_usage_t) {
+		.job = 7,
+		.step = "0",
+		.node = name.bytes,
 		.user = name.bytes,
 		.job_name = name.bytes,
 		.account = name.bytes,
 		.partition = name.bytes,
 		.qos = name.bytes,
 	};
-	sres_meter_t *meter = sres_meter_start(&setup);
-	json_object *record;
-
-	sres_meter_stop(meter);
-	record = sres_record_make(&facts, meter);
-	sres_meter_free(meter);
-	return record;
 }
 
 START_TEST(the_ledger_gives_back_every_byte)
@@ -189,7 +178,7 @@ START_TEST(the_ledger_gives_back_every_byte)
 	for (int i = 0; i < LIBRARY_NAMES; i++) {
 		name_t name = _random_name();
 		sres_admission_t read = { 0 }, written = {
-			.decision.control = "",
+			.grant.control = "",
 			.job_option = name.bytes,
 			.qos = name.bytes,
 		};
@@ -206,15 +195,17 @@ START_TEST(the_ledger_gives_back_every_byte)
 }
 END_TEST
 
-static void _assert_logged(void *context, json_object *record)
+static void _assert_logged(void *context, const sres_usage_t *usage,
+			   const char *line)
 {
-	static const char *const keys[] = { "user",	 "job_name", "account",
-					    "partition", "qos",	     "node" };
+	const char *texts[] = { usage->user,	usage->job_name,
+				usage->account, usage->partition,
+				usage->qos,	usage->node };
 	name_t name = _random_name();
 
-	for (size_t i = 0; i < SRES_COUNT(keys); i++)
-		ck_assert_pstr_eq(sres_json_get_string(record, keys[i], NULL),
-				  name.as_text);
+	(void) line;
+	for (size_t i = 0; i < SRES_COUNT(texts); i++)
+		ck_assert_pstr_eq(texts[i], name.as_text);
 	(*(int *) context)++;
 	_free_name(name);
 }
@@ -229,11 +220,11 @@ START_TEST(a_record_is_reported_logged_and_read)
 	_seed(_i);
 	for (int i = 0; i < LIBRARY_NAMES; i++) {
 		name_t name = _random_name();
-		json_object *record = _record(name);
+		sres_usage_t record = _record(name);
 
-		_assert_shows(sres_summary_line(record), name, 1);
-		ck_assert(!sres_log_append(path, record, NULL));
-		json_object_put(record);
+		_assert_shows(sres_summary_line(&record), name, 1);
+		ck_assert(!sres_log_append(path, &record, NULL));
+
 		_free_name(name);
 	}
 	log = sres_file_read(NULL, "/log");
@@ -254,12 +245,11 @@ END_TEST
 START_TEST(a_name_of_any_length_leaves_its_record_small)
 {
 	name_t name = { .bytes = sres_format("%1000000s", "") };
-	json_object *record = _record(name);
+	sres_usage_t record = { 0 };
 
-	ck_assert_uint_eq(
-		strlen(sres_json_get_string(record, "job_name", NULL)),
-		1024 + strlen("..."));
-	json_object_put(record);
+	sres_usage_set_job_name(&record, name.bytes);
+	ck_assert_uint_eq(strlen(record.job_name), 1024 + strlen("..."));
+	free(record.job_name);
 	_free_name(name);
 }
 END_TEST
@@ -407,7 +397,7 @@ END_TEST
 START_TEST(the_commands_of_a_node_show_any_name)
 {
 	char *path, *metrics;
-	json_object *record;
+	sres_usage_t record;
 	name_t name;
 
 	_seed(_i);
@@ -417,7 +407,7 @@ START_TEST(the_commands_of_a_node_show_any_name)
 	_assert_shows(tree_run(1, "$SRESCTRL history \"$NAME\" 2>&1"), name, 1);
 	path = sres_path("/%s", name.bytes);
 	record = _record(name);
-	ck_assert(!sres_log_append(path, record, NULL));
+	ck_assert(!sres_log_append(path, &record, NULL));
 	_assert_shows(tree_run(0, "$SRESCTRL history \"$NAME\" 2>&1"), name, 2);
 	_assert_json_has(tree_run(0, "$SRESCTRL history --json \"$NAME\""),
 			 "/records/0/job_name", name);
@@ -445,7 +435,7 @@ START_TEST(the_commands_of_a_node_show_any_name)
 		"$SRESCTRL metrics --root . | grep -a ^slurm_resctrl_step_info");
 	assert_contains(metrics, "n\",group=\"/\"} 1");
 	_assert_shows(metrics, name, 1);
-	json_object_put(record);
+
 	free(path);
 	_free_name(name);
 }

@@ -162,10 +162,10 @@ START_TEST(resolving)
 
 	sres_config_resolve(config, nodes[_i].node, _in_hosts, &s, NULL);
 	sres_config_free(config);
-	include = sres_names_join(&s.infiniband_include, " ");
-	exclude = sres_names_join(&s.infiniband_exclude, " ");
+	include = sres_names_join(&s.infiniband.include, " ");
+	exclude = sres_names_join(&s.infiniband.exclude, " ");
 	text = sres_format("%s %s %s %d %s %u [%s] [%s]",
-			   sres_mode_name(s.mode),
+			   sres_mode_names[s.mode],
 			   sres_amount_word(s.max_private_cache).text,
 			   sres_amount_word(s.min_shared_cache).text,
 			   (int) (s.domain_bandwidth / 1000000000),

@@ -308,7 +308,7 @@ END_TEST
 
 START_TEST(a_step_has_no_disturbance_of_its_killed_namesake)
 {
-	sres_disturbances_t found = { 0 };
+	sres_messages_t found = { 0 };
 	step_t *step;
 
 	begin_world(ICE_LAKE, CONFIG);

@@ -105,8 +105,9 @@ START_TEST(fair_goes_by_the_cpus_that_slurm_can_give)
 		     .option = shares[_i].class ? NULL : FAIR_PRIVATE);
 	ck_assert(step->running);
 	ck_assert_int_eq(sres_ways_count(ways_of(step)), shares[_i].ways);
-	ck_assert_int_eq(sres_bitset_has(&step->real.grant.whole_domains, 0),
-			 shares[_i].ways == 12);
+	ck_assert_int_eq(
+		sres_domain_ids_have(&step->real.grant.whole_domains, 0),
+		shares[_i].ways == 12);
 	world_finish(&world);
 }
 END_TEST
@@ -120,7 +121,7 @@ START_TEST(a_job_whose_cores_may_be_shared_reserves_its_ways)
 	begin_world(ICE_LAKE, "max_private_cache: fair");
 	step = world_start(&world, spec);
 	ck_assert_uint_eq(ways_of(step), 0x3ff);
-	ck_assert(sres_bitset_empty(&step->real.grant.whole_domains));
+	ck_assert(!step->real.grant.whole_domains.count);
 	spec.job = 2;
 	step = world_start(&world, spec);
 	ck_assert(!step->running);

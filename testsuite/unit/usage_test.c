@@ -2,6 +2,7 @@
 /* Tests of sampling, and of the record and its summary. */
 
 #include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/usage/meter.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/clock.h"
 #include "testsuite/unit/harness.h"
@@ -74,7 +75,7 @@ static const struct {
 
 START_TEST(counters_that_misbehave)
 {
-	json_object *record = json_object_new_object();
+	sres_usage_t usage = { 0 };
 	sres_bitset_t cpus = { 0 };
 	sres_traffic_t traffic;
 
@@ -87,19 +88,15 @@ START_TEST(counters_that_misbehave)
 		sres_traffic_sample(&traffic, SECONDS(1 + (10 * i)));
 		sres_traffic_close_window(&traffic);
 	}
-	sres_traffic_put(&traffic, record);
-	ck_assert_uint_eq(sres_json_length(sres_json_array(record, "domains")),
-			  1);
-	ck_assert_uint_eq(sres_figure_get(record, "memory_bytes"),
-			  series[_i].bytes);
-	ck_assert_uint_eq(
-		sres_figure_get(record, "memory_peak_bytes_per_second"),
-		series[_i].peak);
-	ck_assert(sres_json_get_bool(record, "memory_complete", NULL) ==
-		  series[_i].complete);
-	ck_assert_uint_eq(sres_figure_get(record, "memory_remote_bytes"),
+	sres_traffic_describe(&traffic, &usage);
+	ck_assert_uint_eq(usage.domains.count, 1);
+	ck_assert_uint_eq(usage.total.memory_bytes, series[_i].bytes);
+	ck_assert_uint_eq(usage.total.memory_peak_bytes_per_second,
+			  series[_i].peak);
+	ck_assert(usage.total.memory_complete == series[_i].complete);
+	ck_assert_uint_eq(usage.total.memory_remote_bytes,
 			  series[_i].complete ? series[_i].bytes : U);
-	json_object_put(record);
+	sres_fields_free(sres_usage_fields, &usage);
 	sres_traffic_free(&traffic);
 	sres_bitset_free(&cpus);
 	_teardown();
@@ -141,7 +138,7 @@ START_TEST(domains_add_up_and_sub_numa_counts_once)
 END_TEST
 
 /* A step with two private ways in domain 0, which are lifted as it runs. */
-static json_object *_record(const char *group, char *class)
+static sres_usage_t _record(const char *group, char *class)
 {
 	uint64_t values[] = { 0x03, SRES_UNSET };
 	sres_settings_t settings = { .node = "n1", .domain_bandwidth = 1000 };
@@ -160,13 +157,8 @@ static json_object *_record(const char *group, char *class)
 				     .directory = group,
 				     .watch_limits = true,
 				     .interval = SECONDS(3600) };
-	sres_record_facts_t facts = { .request = &request,
-				      .grant = &grant,
-				      .hardware = &hardware,
-				      .notices = &grant.notices,
-				      .user = "alice" };
+	sres_usage_t usage = { 0 };
 	sres_meter_t *meter;
-	json_object *record;
 
 	sres_bitset_add(&grant.private_slots, 0);
 	_set(0, "0", "0", "0");
@@ -181,10 +173,12 @@ static json_object *_record(const char *group, char *class)
 	_set(0, "9999", "9999", "9999999");
 	ck_assert_uint_eq(sres_meter_totals(meter).memory_bytes,
 			  group ? 4096 : U);
-	record = sres_record_make(&facts, meter);
+	sres_meter_describe(meter, 0, &usage);
+	sres_usage_add_grant(&usage, &request, &grant, &hardware,
+			     &(sres_moves_t) { 0 });
 	sres_meter_free(meter);
 	sres_bitset_free(&grant.private_slots);
-	return record;
+	return usage;
 }
 
 START_TEST(a_timeline_stays_short_and_loses_nothing)
@@ -206,12 +200,12 @@ END_TEST
 
 START_TEST(a_summary_tells_limits_and_use)
 {
-	json_object *record;
+	sres_usage_t usage;
 	char *text;
 
 	_setup();
-	record = _record(directory, "fast");
-	text = sres_summary_block(record, false);
+	usage = _record(directory, "fast");
+	text = sres_summary_block(&usage, false);
 	assert_contains(text, "resctrl: step 7.0 on n1, ");
 	assert_contains(text, "Limits asked:   private_cache=2ways (step)\n");
 	assert_contains(
@@ -223,22 +217,26 @@ START_TEST(a_summary_tells_limits_and_use)
 	assert_contains(text, "Memory traffic: 4KiB, 25% of it remote\n");
 	assert_contains(text, "% of 1kB/s in the busiest domain)\n");
 	free(text);
-	json_object_put(record);
+	sres_fields_free(sres_usage_fields, &usage);
 	_teardown();
 }
 END_TEST
 
 START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 {
-	json_object *record = json_tokener_parse(
-		"{'job':7,'step':'0','node':'n1','cpus':'0-3',"
+	const char *record =
+		"{'job':7,'start':1,'end':2,'step':'0','node':'n1','cpus':'0-3',"
 		"'memory_bytes':2048,'memory_complete':false,"
 		"'cpu_frequency':{'asked':'low','given':[{'cpus':'0-3',"
 		"'governor':'powersave','min_khz':800000,'max_khz':900000}]},"
 		"'gpus':[{'device':'/dev/g0','cpus':'3-7'},{'device':null}],"
 		"'infiniband':[{'port':'hca0:1','rx_bytes':1024,'errors':3,"
-		"'errors_by_kind':{'rx_errors':0,'link_downed':3}}]}");
-	char *text = sres_summary_block(record, false);
+		"'errors_by_kind':{'rx_errors':0,'link_downed':3}}]}";
+	sres_usage_t usage = { 0 };
+	char *text;
+
+	ck_assert(!sres_fields_parse(sres_usage_fields, record, &usage, NULL));
+	text = sres_summary_block(&usage, false);
 
 	assert_contains(text, "traffic: at least 2KiB\n");
 	assert_contains(text,
@@ -248,31 +246,31 @@ START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 	assert_contains(text,
 			"hca0:1 received 1KiB, sent unknown, 3 link_downed\n");
 	free(text);
-	json_object_put(record);
+	sres_fields_free(sres_usage_fields, &usage);
 }
 END_TEST
 
 START_TEST(unknown_is_null_and_names_stay_text)
 {
-	json_object *record, *again;
-	const char *json;
-	char *line;
+	sres_usage_t usage, again = { 0 };
+	char *json, *line;
 
 	_setup();
-	record = _record(NULL, "a\"b\n\033[2J");
-	json = sres_json_bytes(record);
+	usage = _record(NULL, "a\"b\n\033[2J");
+	json = sres_usage_format(&usage);
 	assert_contains(json, "\"memory_bytes\":null");
 	assert_contains(json, "\"cache_peak_bytes\":null");
 	ck_assert_ptr_null(strpbrk(json, "\n\033"));
-	again = sres_json_parse(json, NULL);
-	ck_assert(json_object_equal(record, again));
+	ck_assert(!sres_fields_parse(sres_usage_fields, json, &again, NULL));
+	assert_takes(sres_usage_format(&again), json);
+	free(json);
 
-	line = sres_summary_line(record);
+	line = sres_summary_line(&usage);
 	assert_contains(line, "| cache unknown | traffic unknown\n");
 	ck_assert_ptr_eq(strpbrk(line, "\n\033"), line + strlen(line) - 1);
 	free(line);
-	json_object_put(again);
-	json_object_put(record);
+	sres_fields_free(sres_usage_fields, &again);
+	sres_fields_free(sres_usage_fields, &usage);
 	_teardown();
 }
 END_TEST

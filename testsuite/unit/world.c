@@ -284,7 +284,7 @@ extern void world_finish(world_t *world)
 	    world->groups.at->monitors)
 		world_fail("groups are left");
 	if (memcmp(world->groups.at->values, world->original.at->values,
-		   world->hardware.slots * sizeof(uint64_t)) != 0)
+		   world->hardware.slots.count * sizeof(uint64_t)) != 0)
 		world_fail("the root is not as it was");
 
 	free((void *) world->steps.at);

@@ -262,7 +262,7 @@ static void _check_step(const world_t *world, const step_t *step)
 
 extern void world_check(const world_t *world)
 {
-	size_t size = world->hardware.slots * sizeof(uint64_t);
+	size_t size = world->hardware.slots.count * sizeof(uint64_t);
 
 	sres_vec_for_each (original, &world->original) {
 		const sres_group_t *now =

@@ -87,7 +87,7 @@ static void _check_rest_is_given(const cache_t *cache, sres_state_t *state)
 		.confined = true,
 		.job_limits.private_cache = { SRES_UNIT_WAYS, rest },
 	};
-	sres_decision_t decision = { 0 };
+	sres_grant_t grant = { 0 };
 
 	if (rest <= 0)
 		return;
@@ -95,16 +95,16 @@ static void _check_rest_is_given(const cache_t *cache, sres_state_t *state)
 			sres_bitset_next(&cache->domain->cpus, 0));
 	request.step_cpus = request.job_cpus;
 	state->nodes.at->max_private_cache = request.job_limits.private_cache;
-	sres_plan_add_step(state, &request, &decision);
-	sres_reasons_describe(&decision.reasons);
-	sres_vec_for_each (reason, &decision.reasons)
+	sres_plan_add_step(state, &request, &grant);
+
+	sres_vec_for_each (reason, &grant.messages)
 		if ((reason->cause == SRES_CAUSE_NO_FREE_WAYS) ||
 		    (reason->cause == SRES_CAUSE_MUST_STAY_SHARED))
 			world_fail("with %" PRIx64 " reserved, %s", cache->held,
-				   reason->text);
+				   sres_message_text(reason));
 	sres_state_remove_job(
 		state, sres_state_job(state, WORLD_NODE, request.job_id));
-	sres_fields_free(sres_decision_fields, &decision);
+	sres_grant_free(&grant);
 	sres_bitset_free(&request.job_cpus);
 }
 

@@ -86,12 +86,13 @@ static int _check_bandwidth(checker_t *checker,
 	if (!amount.unit)
 		return 0;
 	if (!mb)
-		_warn_missing(checker, class->max_bandwidth_line,
+		_warn_missing(checker, sres_class_line(class, "max_bandwidth"),
 			      "memory bandwidth control", "limits");
 	else if (sres_limit_bandwidth(amount, mb,
 				      checker->settings->domain_bandwidth,
 				      &value, checker->err))
-		return _fail_at(checker, class->max_bandwidth_line,
+		return _fail_at(checker,
+				sres_class_line(class, "max_bandwidth"),
 				"max_bandwidth");
 	return 0;
 }
@@ -107,12 +108,13 @@ static void _warn_if_100_is_not_percent(checker_t *checker,
 		return;
 	values = sres_schemata_new(checker->hardware);
 	sres_schemata_read(checker->hardware, class->class.schemata, values);
-	for (size_t d = 0; d < mb->domains.count; d++)
-		if (values[mb->first_slot + d] == 100)
+	sres_vec_for_each (slot, &checker->hardware->mb)
+		if (values[slot->number] == 100)
 			sres_notice(
 				checker->warnings, SRES_NOTICE_WARNING,
 				"%s:%d: schemata: MB is no percentage on this node: 100 means %s",
-				checker->config->path, class->schemata_line,
+				checker->config->path,
+				sres_class_line(class, "schemata"),
 				sres_amount_word(sres_bandwidth_amount(mb, 100))
 					.text);
 	free(values);
@@ -128,10 +130,12 @@ static int _check_schemata(checker_t *checker, const sres_config_class_t *class)
 	rc = sres_schemata_check(checker->hardware, class->class.schemata,
 				 &lacking, checker->err);
 	sres_vec_for_each (what, &lacking)
-		_warn_missing(checker, class->schemata_line, *what, "values");
+		_warn_missing(checker, sres_class_line(class, "schemata"),
+			      *what, "values");
 	sres_names_free(&lacking);
 	if (rc)
-		return _fail_at(checker, class->schemata_line, "schemata");
+		return _fail_at(checker, sres_class_line(class, "schemata"),
+				"schemata");
 	_warn_if_100_is_not_percent(checker, class);
 	return 0;
 }
@@ -141,10 +145,11 @@ static int _check_class(checker_t *checker, const sres_config_class_t *class)
 	const sres_limits_t *limits = &class->class.limits;
 
 	if (_check_cache(checker, limits->private_cache,
-			 class->private_cache_line, "private_cache",
-			 SRES_ROUND_UP) ||
-	    _check_cache(checker, limits->max_cache, class->max_cache_line,
-			 "max_cache", SRES_ROUND_DOWN) ||
+			 sres_class_line(class, "private_cache"),
+			 "private_cache", SRES_ROUND_UP) ||
+	    _check_cache(checker, limits->max_cache,
+			 sres_class_line(class, "max_cache"), "max_cache",
+			 SRES_ROUND_DOWN) ||
 	    _check_bandwidth(checker, class))
 		return -1;
 	return _check_schemata(checker, class);
@@ -225,10 +230,10 @@ extern int sres_settings_check(const sres_config_t *config,
 	if (settings->mode == SRES_MODE_OFF)
 		return 0;
 	rc = _check_cache(&checker, settings->max_private_cache,
-			  settings->lines[SRES_SET_MAX_PRIVATE_CACHE],
+			  sres_settings_line(settings, "max_private_cache"),
 			  "max_private_cache", SRES_ROUND_DOWN) ||
 	     _check_cache(&checker, settings->min_shared_cache,
-			  settings->lines[SRES_SET_MIN_SHARED_CACHE],
+			  sres_settings_line(settings, "min_shared_cache"),
 			  "min_shared_cache", SRES_ROUND_UP);
 	sres_vec_for_each (class, &settings->classes)
 		rc = rc || _check_class(&checker,

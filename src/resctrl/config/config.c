@@ -13,9 +13,6 @@
 
 /* The contents of resctrl.yaml, checked without regard to any hardware. */
 
-#define TOP_KEYS \
-	SRES_SETTING_KEYS " learned_bandwidth overrides classes rules groups"
-
 /* FNV-1a. It only tells versions of a file apart, and is not cryptographic. */
 static char *_hash(const char *text, size_t size)
 {
@@ -25,28 +22,6 @@ static char *_hash(const char *text, size_t size)
 		hash = (hash ^ (unsigned char) text[i]) *
 		       UINT64_C(0x100000001b3);
 	return sres_format("%016" PRIx64, hash);
-}
-
-static void _read_sections(sres_reader_t *reader, const sres_yaml_t *root)
-{
-	const sres_yaml_item_t file = { .value = root, .line = root->line };
-	const sres_yaml_item_t *groups = sres_yaml_find(root, "groups");
-	const sres_yaml_item_t *classes = sres_yaml_find(root, "classes");
-	const sres_yaml_item_t *rules = sres_yaml_find(root, "rules");
-
-	if (groups && (classes || rules))
-		sres_read_fail(
-			reader, groups,
-			"this is the form of Slurm 26.11's plugin, and cannot stand beside classes or rules");
-	reader->config->groups_form = groups;
-	sres_read_check_keys(reader, &file, TOP_KEYS);
-	sres_read_settings(reader, root, &reader->config->settings);
-	reader->config->learned_bandwidth = sres_read_path(
-		reader, sres_yaml_find(root, "learned_bandwidth"));
-	sres_read_overrides(reader, sres_yaml_find(root, "overrides"));
-	sres_read_groups(reader, groups);
-	sres_read_classes(reader, classes);
-	sres_read_rules(reader, rules);
 }
 
 extern sres_config_t *sres_config_parse(const char *text, size_t size,
@@ -70,7 +45,7 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 	config->hash = _hash(text, size);
 	if (!sres_yaml_parse(text, size, path, &tree, &reader.first_error)) {
 		if (tree.root)
-			_read_sections(&reader, tree.root);
+			sres_read_file(&reader, tree.root);
 		else
 			sres_notice(
 				warnings, SRES_NOTICE_WARNING,
@@ -156,37 +131,6 @@ extern const sres_config_class_t *sres_config_class(const sres_config_t *config,
 #define DEFAULT_SHARED_WAYS 2
 #define DEFAULT_SAMPLE_SECONDS 30
 
-static void _apply_settings(const sres_settings_t *from, sres_settings_t *to)
-{
-	const int *given = from->lines;
-
-	if (given[SRES_SET_MODE])
-		to->mode = from->mode;
-	if (given[SRES_SET_MAX_PRIVATE_CACHE])
-		to->max_private_cache = from->max_private_cache;
-	if (given[SRES_SET_MIN_SHARED_CACHE])
-		to->min_shared_cache = from->min_shared_cache;
-	if (given[SRES_SET_DOMAIN_BANDWIDTH])
-		to->domain_bandwidth = from->domain_bandwidth;
-	if (given[SRES_SET_MOUNT_OPTIONS])
-		sres_replace(&to->mount_options, from->mount_options);
-	if (given[SRES_SET_USAGE_LOG])
-		sres_replace(&to->usage_log, from->usage_log);
-	if (given[SRES_SET_SAMPLE_INTERVAL])
-		to->sample_seconds = from->sample_seconds;
-	if (given[SRES_SET_INFINIBAND]) {
-		sres_names_free(&to->infiniband_include);
-		sres_names_copy(&to->infiniband_include,
-				&from->infiniband_include);
-		sres_names_free(&to->infiniband_exclude);
-		sres_names_copy(&to->infiniband_exclude,
-				&from->infiniband_exclude);
-	}
-	for (sres_setting_t setting = 0; setting < SRES_SET_COUNT; setting++)
-		if (given[setting])
-			to->lines[setting] = given[setting];
-}
-
 static void _resolve_rules(const sres_config_t *config, const char *node,
 			   sres_in_hosts_t in_hosts, sres_rules_t *rules)
 {
@@ -250,10 +194,10 @@ extern void sres_config_resolve(const sres_config_t *config, const char *node,
 		.config_path = sres_strdup(config->path),
 		.config_hash = sres_strdup(config->hash),
 	};
-	_apply_settings(&config->settings, settings);
+	sres_settings_apply(&config->settings, settings);
 	sres_vec_for_each (override, &config->overrides)
 		if (in_hosts(override->nodes, node))
-			_apply_settings(&override->settings, settings);
+			sres_settings_apply(&override->settings, settings);
 
 	_resolve_rules(config, node, in_hosts, &resolved);
 	_add_available_classes(config, &resolved, settings);

@@ -30,10 +30,7 @@ typedef struct {
 	sres_condition_t allow;
 
 	int line;
-	int private_cache_line;
-	int max_cache_line;
-	int max_bandwidth_line;
-	int schemata_line;
+	int lines[SRES_MAX_KEYS]; /* see sres_class_line() */
 } sres_config_class_t;
 
 typedef struct {
@@ -68,6 +65,10 @@ extern void sres_config_free(sres_config_t *config);
 /* Returns the class with that name, or NULL. */
 extern const sres_config_class_t *sres_config_class(const sres_config_t *config,
 						    const char *name);
+
+/* The line of the file that has a key, or 0 if there is none. */
+extern int sres_settings_line(const sres_settings_t *settings, const char *key);
+extern int sres_class_line(const sres_config_class_t *class, const char *key);
 
 /*
  * Computes one node's settings and, unless rules is NULL, its rules. Both are

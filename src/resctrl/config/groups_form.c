@@ -37,23 +37,21 @@ static void _check_name(sres_reader_t *reader, const sres_yaml_item_t *item,
 
 static void _read_group(sres_reader_t *reader, sres_yaml_item_t entry)
 {
+	sres_config_class_t read = { 0 };
 	const sres_yaml_item_t *item;
-	sres_config_class_t *class;
 	const char *name;
 
-	sres_read_check_keys(reader, &entry, "name schemata");
+	sres_read_group(reader, &entry, &read);
 	item = sres_read_required(reader, &entry, "name");
-	if (!(name = sres_read_text(reader, item)))
-		return;
-	_check_name(reader, item, name);
+	if ((name = sres_read_text(reader, item)))
+		_check_name(reader, item, name);
+	sres_read_required(reader, &entry, "schemata");
 
-	class = sres_vec_push(&reader->config->classes);
-	class->line = entry.line;
-	class->class.name = sres_strdup(name);
-	class->class.directory = sres_strdup(name);
-	class->class.pooled = true;
-	item = sres_read_required(reader, &entry, "schemata");
-	sres_read_schemata(reader, item, class);
+	read.line = entry.line;
+	read.class.name = sres_strdup(name);
+	read.class.group_name = sres_strdup(name);
+	read.class.pooled = true;
+	*sres_vec_push(&reader->config->classes) = read;
 }
 
 extern void sres_read_groups(sres_reader_t *reader,

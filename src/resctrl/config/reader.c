@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "src/resctrl/kernel/schemata.h"
-
 #define MAX_VALUES_IN_LIST 65536
 
 /* Puts "path:line: key: " before the text of reader->problem. */
@@ -71,12 +69,17 @@ static void _report_unknown_key(sres_reader_t *reader,
 		sres_read_reject(reader, &location);
 }
 
-extern void sres_read_check_keys(sres_reader_t *reader,
-				 const sres_yaml_item_t *item, const char *keys)
+extern void sres_read_mapping(sres_reader_t *reader,
+			      const sres_yaml_item_t *item, const char *before,
+			      const sres_key_t *keys, const char *after,
+			      void *to, int *lines)
 {
 	sres_names_t known = { 0 };
 
-	sres_names_split(&known, keys, " ");
+	sres_names_split(&known, before, " ");
+	for (const sres_key_t *key = keys; key->name; key++)
+		sres_names_add(&known, key->name);
+	sres_names_split(&known, after, " ");
 	if (item->value->kind != SRES_YAML_MAP) {
 		char *all = sres_names_join(&known, ", ");
 
@@ -90,6 +93,16 @@ extern void sres_read_check_keys(sres_reader_t *reader,
 		    !sres_names_has(&known, each->key))
 			_report_unknown_key(reader, item, each, &known);
 	sres_names_free(&known);
+
+	for (const sres_key_t *key = keys; key->name; key++) {
+		const sres_yaml_item_t *found =
+			sres_yaml_find(item->value, key->name);
+
+		if (found && lines)
+			lines[key - keys] = found->line;
+		if (found && key->read)
+			key->read(reader, found, (char *) to + key->offset);
+	}
 }
 
 extern const sres_yaml_item_t *sres_read_required(sres_reader_t *reader,
@@ -146,18 +159,6 @@ extern const char *sres_read_text(sres_reader_t *reader,
 	return reader->first_error.code ? NULL : item->value->text;
 }
 
-extern sres_amount_t sres_read_amount(sres_reader_t *reader,
-				      const sres_yaml_item_t *item,
-				      unsigned int forms)
-{
-	const char *text = sres_read_text(reader, item);
-	sres_amount_t amount = { 0 };
-
-	if (text && sres_value_amount(text, forms, &amount, &reader->problem))
-		sres_read_reject(reader, item);
-	return amount;
-}
-
 extern char *sres_read_joined(sres_reader_t *reader,
 			      const sres_yaml_item_t *item,
 			      const char *separator)
@@ -210,25 +211,4 @@ extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 	}
 	if (!names->count)
 		sres_read_fail(reader, item, "the value is missing");
-}
-
-extern char *sres_read_hosts(sres_reader_t *reader,
-			     const sres_yaml_item_t *item)
-{
-	char *hostlist = sres_read_joined(reader, item, ",");
-
-	if (hostlist && sres_value_hosts(hostlist, &reader->problem))
-		sres_read_reject(reader, item);
-	return hostlist;
-}
-
-extern void sres_read_schemata(sres_reader_t *reader,
-			       const sres_yaml_item_t *item,
-			       sres_config_class_t *class)
-{
-	if (!(class->class.schemata = sres_read_joined(reader, item, "\n")))
-		return;
-	class->schemata_line = item->line;
-	if (sres_schemata_check_form(class->class.schemata, &reader->problem))
-		sres_read_reject(reader, item);
 }

@@ -80,13 +80,30 @@ extern void sres_read_reject(sres_reader_t *reader,
 extern void sres_read_fail(sres_reader_t *reader, const sres_yaml_item_t *item,
 			   const char *fmt, ...) SRES_PRINTF(3, 4);
 
-/*
- * Checks that the value is a mapping with only these keys, which are separated
- * by spaces. In the "groups:" form an unknown key is only a warning.
+/* A key of a mapping, and the member of a struct that its value is read into.
  */
-extern void sres_read_check_keys(sres_reader_t *reader,
-				 const sres_yaml_item_t *item,
-				 const char *keys);
+typedef struct {
+	const char *name; /* NULL ends a table */
+	size_t offset;
+	size_t size;
+	/* It is called only for a key that the file has. NULL reads nothing. */
+	void (*read)(sres_reader_t *reader, const sres_yaml_item_t *item,
+		     void *member);
+} sres_key_t;
+
+#define SRES_KEY(name, type, member, read) \
+	{ (name), offsetof(type, member), sizeof(((type *) 0)->member), (read) }
+
+/*
+ * Checks that the value is a mapping with only the table's keys, and reads them
+ * into a struct. Unless lines is NULL, it gets the line of each. The caller
+ * reads the keys in before and after, which have spaces between them. In the
+ * "groups:" form an unknown key is only a warning.
+ */
+extern void sres_read_mapping(sres_reader_t *reader,
+			      const sres_yaml_item_t *item, const char *before,
+			      const sres_key_t *keys, const char *after,
+			      void *to, int *lines);
 
 /* Returns the entry's item with that key. It is an error if there is none. */
 extern const sres_yaml_item_t *sres_read_required(sres_reader_t *reader,
@@ -104,10 +121,6 @@ extern sres_yaml_item_t sres_read_element(const sres_yaml_item_t *list,
 /* Returns one value, which must not be empty. The text belongs to the tree. */
 extern const char *sres_read_text(sres_reader_t *reader,
 				  const sres_yaml_item_t *item);
-extern sres_amount_t sres_read_amount(sres_reader_t *reader,
-				      const sres_yaml_item_t *item,
-				      unsigned int forms);
-
 /* Adds names from a list, or from text with commas as in slurm.conf. */
 extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 			    sres_names_t *names);
@@ -116,30 +129,22 @@ extern void sres_read_names(sres_reader_t *reader, const sres_yaml_item_t *item,
 extern char *sres_read_joined(sres_reader_t *reader,
 			      const sres_yaml_item_t *item,
 			      const char *separator);
-extern char *sres_read_hosts(sres_reader_t *reader,
-			     const sres_yaml_item_t *item);
-extern void sres_read_schemata(sres_reader_t *reader,
-			       const sres_yaml_item_t *item,
-			       sres_config_class_t *class);
 
-/* The sections of the file, in keys.c and groups_form.c */
+/* In keys.c */
 
-#define SRES_SETTING_KEYS \
-	"mode max_private_cache min_shared_cache domain_bandwidth " \
-	"mount_options usage_log sample_interval infiniband"
+/* Reads the whole file into reader->config. */
+extern void sres_read_file(sres_reader_t *reader, const sres_yaml_t *root);
 
-/* Reads the settings from a mapping, and ignores its other keys. */
-extern void sres_read_settings(sres_reader_t *reader, const sres_yaml_t *map,
-			       sres_settings_t *to);
-/* Returns an absolute path, which the caller frees; NULL for "none". */
-extern char *sres_read_path(sres_reader_t *reader,
-			    const sres_yaml_item_t *item);
-extern void sres_read_overrides(sres_reader_t *reader,
-				const sres_yaml_item_t *list);
-extern void sres_read_classes(sres_reader_t *reader,
-			      const sres_yaml_item_t *list);
-extern void sres_read_rules(sres_reader_t *reader,
-			    const sres_yaml_item_t *list);
+/* Replaces the settings for which from has a line. */
+extern void sres_settings_apply(const sres_settings_t *from,
+				sres_settings_t *to);
+
+/* Reads an entry of "groups:", which has only a name and a schemata. */
+extern void sres_read_group(sres_reader_t *reader,
+			    const sres_yaml_item_t *entry,
+			    sres_config_class_t *class);
+
+/* In groups_form.c */
 extern void sres_read_groups(sres_reader_t *reader,
 			     const sres_yaml_item_t *list);
 

@@ -5,7 +5,7 @@
 
 #include "src/resctrl/kernel/schemata.h"
 
-static const char *const modes[] = {
+const char *const sres_mode_names[] = {
 	[SRES_MODE_ENFORCE] = "enforce",
 	[SRES_MODE_OBSERVE] = "observe",
 	[SRES_MODE_OFF] = "off",
@@ -20,7 +20,7 @@ const sres_field_t sres_class_fields[] = {
 	SRES_FIELD(sres_class_t, schemata, TEXT),
 	SRES_VEC_FIELD(sres_class_t, only_on_sockets_with, TEXT),
 	SRES_FIELD(sres_class_t, pooled, BOOL),
-	SRES_FIELD(sres_class_t, directory, NAME),
+	SRES_FIELD_AS("directory", sres_class_t, group_name, NAME),
 	SRES_FIELD(sres_class_t, cpu_freq, TEXT),
 	SRES_FIELD(sres_class_t, gpu_freq, TEXT),
 	{ 0 },
@@ -33,11 +33,19 @@ static const sres_field_t gres_fields[] = {
 	{ 0 },
 };
 
+static const sres_field_t port_fields[] = {
+	SRES_VEC_FIELD_AS("infiniband_include", sres_port_patterns_t, include,
+			  TEXT),
+	SRES_VEC_FIELD_AS("infiniband_exclude", sres_port_patterns_t, exclude,
+			  TEXT),
+	{ 0 },
+};
+
 const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, node, NAME, .required = true),
 	SRES_FIELD(sres_settings_t, cpus, BITSET),
 	SRES_FIELD(sres_settings_t, gres, STRUCT, .fields = gres_fields),
-	SRES_FIELD(sres_settings_t, mode, ENUM, .words = modes,
+	SRES_FIELD(sres_settings_t, mode, ENUM, .words = sres_mode_names,
 		   .required = true),
 	SRES_AMOUNT_FIELD(sres_settings_t, max_private_cache),
 	SRES_AMOUNT_FIELD(sres_settings_t, min_shared_cache),
@@ -46,19 +54,14 @@ const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, mount_options, TEXT),
 	SRES_FIELD(sres_settings_t, usage_log, TEXT),
 	SRES_FIELD(sres_settings_t, sample_seconds, UNSIGNED),
-	SRES_VEC_FIELD(sres_settings_t, infiniband_include, TEXT),
-	SRES_VEC_FIELD(sres_settings_t, infiniband_exclude, TEXT),
+	SRES_FIELD_AS("", sres_settings_t, infiniband, STRUCT,
+		      .fields = port_fields),
 	SRES_VEC_FIELD(sres_settings_t, classes, STRUCT,
 		       .fields = sres_class_fields, .required = true),
 	SRES_FIELD(sres_settings_t, config_path, TEXT),
 	SRES_FIELD(sres_settings_t, config_hash, TEXT),
 	{ 0 },
 };
-
-extern const char *sres_mode_name(sres_mode_t mode)
-{
-	return modes[mode];
-}
 
 extern void sres_class_set(sres_class_t *to, const sres_class_t *from)
 {
@@ -82,7 +85,8 @@ extern bool sres_class_has_ceiling(const sres_class_t *class)
 extern bool sres_settings_need_ceilings(const sres_settings_t *settings)
 {
 	sres_vec_for_each (class, &settings->classes)
-		if (!class->directory && sres_class_has_ceiling(class))
+		if (!sres_class_is_best_effort(class) &&
+		    sres_class_has_ceiling(class))
 			return settings->mode == SRES_MODE_ENFORCE;
 	return false;
 }
@@ -102,7 +106,7 @@ static bool _has_ceiling_here(const sres_class_t *class,
 		return false;
 	raw = sres_schemata_new(hardware);
 	sres_schemata_read(hardware, class->schemata, raw);
-	for (size_t slot = 0; slot < hardware->slots; slot++)
+	for (size_t slot = 0; slot < hardware->slots.count; slot++)
 		found |= (raw[slot] != SRES_UNSET);
 	free(raw);
 	return found;
@@ -150,12 +154,12 @@ extern bool sres_settings_fills_domain(const sres_settings_t *settings,
 }
 
 extern int sres_settings_min_shared(const sres_settings_t *settings,
-				    const sres_resource_t *cache, size_t domain)
+				    const sres_slot_t *slot)
 {
-	int ways = sres_limit_ways(settings->min_shared_cache, cache,
-				   &cache->domains.at[domain], SRES_ROUND_UP);
+	int ways = sres_limit_ways(settings->min_shared_cache, slot->resource,
+				   slot->domain, SRES_ROUND_UP);
 
-	return SRES_MAX(ways, sres_cache_min_ways(cache));
+	return SRES_MAX(ways, sres_cache_min_ways(slot->resource));
 }
 
 extern const sres_class_t *sres_settings_class(const sres_settings_t *settings,

@@ -93,18 +93,8 @@ typedef enum {
 	SRES_MODE_OFF,
 } sres_mode_t;
 
-/* The keys of the file that hold a setting. */
-typedef enum {
-	SRES_SET_MODE,
-	SRES_SET_MAX_PRIVATE_CACHE,
-	SRES_SET_MIN_SHARED_CACHE,
-	SRES_SET_DOMAIN_BANDWIDTH,
-	SRES_SET_MOUNT_OPTIONS,
-	SRES_SET_USAGE_LOG,
-	SRES_SET_SAMPLE_INTERVAL,
-	SRES_SET_INFINIBAND,
-	SRES_SET_COUNT,
-} sres_setting_t;
+/* No mapping in resctrl.yaml knows more keys. */
+#define SRES_MAX_KEYS 16
 
 typedef struct {
 	char *name; /* NULL is no class */
@@ -113,10 +103,16 @@ typedef struct {
 	char *schemata; /* raw lines, or NULL */
 	sres_names_t only_on_sockets_with;
 	bool pooled;
-	char *directory; /* of its standing group, in the "groups:" form */
+	char *group_name; /* of its standing group, if the file names that */
 	char *cpu_freq; /* the default of --cpu-freq, or NULL */
 	char *gpu_freq; /* the default of --gpu-freq, or NULL */
 } sres_class_t;
+
+/* Shell patterns of device:port. No include at all means every port. */
+typedef struct {
+	sres_names_t include;
+	sres_names_t exclude;
+} sres_port_patterns_t;
 
 /* What slurm.conf gives a node of our GRES. All zeros is none. */
 typedef struct {
@@ -140,20 +136,18 @@ typedef struct {
 	char *mount_options; /* NULL for none */
 	char *usage_log; /* an absolute path, or NULL */
 	unsigned int sample_seconds;
-	/* Shell patterns of device:port. No include at all means every port. */
-	sres_names_t infiniband_include;
-	sres_names_t infiniband_exclude;
+	sres_port_patterns_t infiniband;
 	SRES_VEC(sres_class_t) classes; /* those that a job can get here */
 	char *config_path; /* NULL without a file */
 	char *config_hash;
-	int lines[SRES_SET_COUNT]; /* in the file; 0 for a key that it lacks */
+	int lines[SRES_MAX_KEYS]; /* see sres_settings_line() */
 } sres_settings_t;
 
 extern const sres_field_t sres_class_fields[];
 extern const sres_field_t sres_settings_fields[];
 
-/* enforce, observe or off. */
-extern const char *sres_mode_name(sres_mode_t mode);
+/* enforce, observe and off. NULL ends them. */
+extern const char *const sres_mode_names[];
 
 /* Replaces a class, which may be all zeros, with a copy of another. */
 extern void sres_class_set(sres_class_t *to, const sres_class_t *from);
@@ -162,9 +156,15 @@ extern void sres_class_set(sres_class_t *to, const sres_class_t *from);
 extern bool sres_class_has_ceiling(const sres_class_t *class);
 
 /*
- * Whether some steps must not start without a ceiling. Those of the "groups:"
- * form do start, as under Slurm's own plugin.
+ * Whether its steps start even if its ceilings cannot be set. That is so in the
+ * "groups:" form, the only one that names groups, as under Slurm's own plugin.
  */
+static inline bool sres_class_is_best_effort(const sres_class_t *class)
+{
+	return class->group_name;
+}
+
+/* Whether some steps must not start without a ceiling. */
 extern bool sres_settings_need_ceilings(const sres_settings_t *settings);
 
 /* Whether it has a control group for as long as it is configured. */
@@ -189,8 +189,7 @@ extern bool sres_settings_fills_domain(const sres_settings_t *settings,
 
 /* The ways of a domain that are never reserved. */
 extern int sres_settings_min_shared(const sres_settings_t *settings,
-				    const sres_resource_t *cache,
-				    size_t domain);
+				    const sres_slot_t *slot);
 
 /* By name, or NULL. */
 extern const sres_class_t *sres_settings_class(const sres_settings_t *settings,

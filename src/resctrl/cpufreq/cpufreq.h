@@ -153,24 +153,41 @@ extern void sres_frequency_explain(const sres_frequency_t *frequency,
 extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 				   sres_notices_t *notices);
 
-/* Returns a JSON array of the settings given; equal ones share an entry. */
-extern json_object *sres_frequency_given(const sres_frequency_t *frequency);
+/* The CPU frequency of a step, as its usage record has it. */
 
-/* The frequencies at which a step's CPUs were seen to run. */
-
-/* The caller sets root and cpus, and zeroes the rest. */
+/* The settings that some of its CPUs were given. */
 typedef struct {
-	const sres_bitset_t *cpus; /* NULL reads nothing */
-	uint64_t samples; /* one for each CPU and moment */
-	uint64_t sum_khz;
+	sres_bitset_t cpus;
+	char *driver;
+	char *governor;
 	uint32_t min_khz;
 	uint32_t max_khz;
+} sres_frequency_given_t;
+
+/* The frequencies at which its CPUs were seen to run. */
+typedef struct {
+	uint32_t min_khz;
+	uint32_t mean_khz;
+	uint32_t max_khz;
+	uint64_t samples; /* one for each CPU and moment */
+	uint64_t sum_khz; /* not in the record */
 } sres_frequency_seen_t;
 
-extern void sres_frequency_seen_sample(sres_frequency_seen_t *seen);
+typedef struct {
+	char *asked;
+	char *asked_by;
+	SRES_VEC(sres_frequency_given_t) given;
+	sres_frequency_seen_t *seen; /* NULL without a sample */
+} sres_frequency_use_t;
 
-/* Adds "seen" to a record's cpu_frequency, which may be NULL. */
-extern void sres_frequency_seen_put(const sres_frequency_seen_t *seen,
-				    json_object *frequency);
+extern const sres_field_t sres_frequency_use_fields[];
+
+/* Adds the settings that were given; CPUs with equal ones share an entry. */
+extern void sres_frequency_list_given(const sres_frequency_t *frequency,
+				      sres_frequency_use_t *use);
+
+/* Reads each CPU's frequency once more. seen starts as all zeros. */
+extern void sres_frequency_sample(const sres_bitset_t *cpus,
+				  sres_frequency_seen_t *seen);
 
 #endif

@@ -204,9 +204,37 @@ extern void sres_frequency_recheck(const sres_frequency_t *frequency,
 			 SRES_NOTICE_INFO, notices);
 }
 
-extern json_object *sres_frequency_given(const sres_frequency_t *frequency)
+/* The CPU frequency of a step, as its usage record has it. */
+
+static const sres_field_t given_fields[] = {
+	SRES_PUBLIC(sres_frequency_given_t, cpus, BITSET),
+	SRES_PUBLIC(sres_frequency_given_t, driver, TEXT),
+	SRES_PUBLIC(sres_frequency_given_t, governor, TEXT),
+	SRES_PUBLIC(sres_frequency_given_t, min_khz, UNSIGNED),
+	SRES_PUBLIC(sres_frequency_given_t, max_khz, UNSIGNED),
+	{ 0 },
+};
+
+static const sres_field_t seen_fields[] = {
+	SRES_PUBLIC(sres_frequency_seen_t, min_khz, UNSIGNED),
+	SRES_PUBLIC(sres_frequency_seen_t, mean_khz, UNSIGNED),
+	SRES_PUBLIC(sres_frequency_seen_t, max_khz, UNSIGNED),
+	SRES_PUBLIC(sres_frequency_seen_t, samples, UNSIGNED),
+	{ 0 },
+};
+
+const sres_field_t sres_frequency_use_fields[] = {
+	SRES_PUBLIC(sres_frequency_use_t, asked, TEXT),
+	SRES_PUBLIC(sres_frequency_use_t, asked_by, TEXT),
+	SRES_PUBLIC_VEC(sres_frequency_use_t, given, STRUCT,
+			.fields = given_fields),
+	SRES_PUBLIC_POINTER(sres_frequency_use_t, seen, seen_fields),
+	{ 0 },
+};
+
+extern void sres_frequency_list_given(const sres_frequency_t *frequency,
+				      sres_frequency_use_t *use)
 {
-	json_object *array = json_object_new_array();
 	const sres_cpufreq_policies_t *policies = &frequency->policies;
 	sres_bitset_t listed = { 0 }; /* indexes of policies */
 
@@ -214,7 +242,6 @@ extern json_object *sres_frequency_given(const sres_frequency_t *frequency)
 		const sres_cpufreq_settings_t *given =
 			&frequency->outcomes[i].given;
 		sres_bitset_t cpus = { 0 };
-		json_object *entry;
 
 		if (!given->governor[0] || sres_bitset_has(&listed, (int) i))
 			continue;
@@ -226,25 +253,18 @@ extern json_object *sres_frequency_given(const sres_frequency_t *frequency)
 			sres_bitset_or(&cpus, &policies->at[j].cpus);
 		}
 		sres_bitset_and(&cpus, &frequency->cpus);
-		entry = sres_json_put_object(array, NULL);
-		sres_json_put_bitset(entry, "cpus", &cpus);
-		sres_json_put_string(entry, "driver", policies->at[i].driver);
-		sres_json_put_string(entry, "governor", given->governor);
-		sres_json_put_u64(entry, "min_khz", given->min);
-		sres_json_put_u64(entry, "max_khz", given->max);
-		sres_bitset_free(&cpus);
+		*sres_vec_push(&use->given) = (sres_frequency_given_t) {
+			cpus, sres_strdup(policies->at[i].driver),
+			sres_strdup(given->governor), given->min, given->max
+		};
 	}
 	sres_bitset_free(&listed);
-	return array;
 }
 
-/* The frequencies at which a step's CPUs were seen to run. */
-
-extern void sres_frequency_seen_sample(sres_frequency_seen_t *seen)
+extern void sres_frequency_sample(const sres_bitset_t *cpus,
+				  sres_frequency_seen_t *seen)
 {
-	if (!seen->cpus)
-		return;
-	sres_bitset_for_each (cpu, seen->cpus) {
+	sres_bitset_for_each (cpu, cpus) {
 		uint32_t khz = sres_cpufreq_current(cpu);
 
 		if (!khz)
@@ -253,24 +273,6 @@ extern void sres_frequency_seen_sample(sres_frequency_seen_t *seen)
 			seen->samples ? SRES_MIN(seen->min_khz, khz) : khz;
 		seen->max_khz = SRES_MAX(seen->max_khz, khz);
 		seen->sum_khz += khz;
-		seen->samples++;
+		seen->mean_khz = seen->sum_khz / ++seen->samples;
 	}
-}
-
-extern void sres_frequency_seen_put(const sres_frequency_seen_t *seen,
-				    json_object *frequency)
-{
-	json_object *object;
-
-	if (!frequency)
-		return;
-	if (!seen->samples) {
-		sres_json_put(frequency, "seen", NULL);
-		return;
-	}
-	object = sres_json_put_object(frequency, "seen");
-	sres_json_put_u64(object, "min_khz", seen->min_khz);
-	sres_json_put_u64(object, "mean_khz", seen->sum_khz / seen->samples);
-	sres_json_put_u64(object, "max_khz", seen->max_khz);
-	sres_json_put_u64(object, "samples", seen->samples);
 }

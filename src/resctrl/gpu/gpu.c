@@ -288,34 +288,37 @@ extern void sres_gpus_free(sres_gpus_t *gpus)
 
 /* A node's gpu GRES and their places, as its slurmd publishes them. */
 
-static void _put_set(json_object *object, const char *key,
-		     const sres_bitset_t *set)
-{
-	if (sres_bitset_empty(set))
-		sres_json_put(object, key, NULL);
-	else
-		sres_json_put_bitset(object, key, set);
-}
-
-extern json_object *sres_gpu_to_json(json_object *array, const sres_gpu_t *gpu)
-{
-	json_object *object = sres_json_put_object(array, NULL);
-	const char *source = gpu->configured ? "gres" : "sysfs";
-
-	sres_json_put(object, "index",
-		      (gpu->index < 0) ? NULL :
-					 json_object_new_int(gpu->index));
-	sres_json_put_string(object, "device", gpu->device);
-	sres_json_put_string(object, "pci", gpu->pci);
-	sres_json_put_string(object, "name", gpu->name);
-	_put_set(object, "cpus", &gpu->cpus);
-	_put_set(object, "sockets", &gpu->sockets);
-	sres_json_put_string(object, "cpus_from",
-			     sres_bitset_empty(&gpu->cpus) ? NULL : source);
-	return object;
-}
-
 static const char *const sources[] = { "sysfs", "gres", NULL };
+
+const sres_field_t sres_gpu_place_fields[] = {
+	SRES_PUBLIC(sres_gpu_place_t, index, FIGURE),
+	SRES_PUBLIC(sres_gpu_place_t, device, TEXT),
+	SRES_PUBLIC(sres_gpu_place_t, pci, TEXT),
+	SRES_PUBLIC(sres_gpu_place_t, name, TEXT),
+	SRES_PUBLIC(sres_gpu_place_t, cpus, TEXT),
+	SRES_PUBLIC(sres_gpu_place_t, sockets, TEXT),
+	SRES_PUBLIC(sres_gpu_place_t, cpus_from, TEXT),
+	{ 0 },
+};
+
+extern sres_gpu_place_t sres_gpu_place(const sres_gpu_t *gpu)
+{
+	sres_gpu_place_t place = {
+		.index =
+			(gpu->index < 0) ? SRES_UNKNOWN : (uint64_t) gpu->index,
+		.device = sres_strdup(gpu->device),
+		.pci = sres_strdup(gpu->pci),
+		.name = sres_strdup(gpu->name),
+	};
+
+	if (!sres_bitset_empty(&gpu->cpus)) {
+		place.cpus = sres_bitset_format(&gpu->cpus);
+		place.cpus_from = sres_strdup(sources[gpu->configured]);
+	}
+	if (!sres_bitset_empty(&gpu->sockets))
+		place.sockets = sres_bitset_format(&gpu->sockets);
+	return place;
+}
 
 static const sres_field_t gpu_fields[] = {
 	SRES_FIELD(sres_gpu_t, device, TEXT),

@@ -8,7 +8,6 @@
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/state/ledger.h"
 #include "src/resctrl/util/error.h"
-#include "src/resctrl/util/json.h"
 
 /* GPUs of any make, and the CPUs that are near them. */
 
@@ -79,8 +78,21 @@ extern const sres_record_kind_t sres_gpu_map_records;
 
 extern void sres_gpu_map_free(sres_gpu_map_t *map);
 
-/* Appends a GPU to an array, and returns its object. Unknown is null. */
-extern json_object *sres_gpu_to_json(json_object *array, const sres_gpu_t *gpu);
+/* A GPU as records and commands show it. What is unknown is NULL. */
+typedef struct {
+	uint64_t index; /* may be SRES_UNKNOWN */
+	char *device;
+	char *pci;
+	char *name;
+	char *cpus;
+	char *sockets;
+	char *cpus_from;
+} sres_gpu_place_t;
+
+extern const sres_field_t sres_gpu_place_fields[];
+
+/* Free the result with its fields. */
+extern sres_gpu_place_t sres_gpu_place(const sres_gpu_t *gpu);
 
 /* The clocks that NVIDIA GPUs support, from NVML if it is installed. */
 

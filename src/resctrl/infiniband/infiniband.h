@@ -52,6 +52,9 @@ typedef enum {
 	SRES_IB_COUNTERS,
 } sres_ib_counter_t;
 
+/* This counter and all after it count errors. */
+#define SRES_IB_FIRST_ERROR SRES_IB_RX_ERRORS
+
 typedef enum {
 	SRES_IB_STATE, /* 4 is active */
 	SRES_IB_PHYSICAL_STATE, /* 5 is up */
@@ -160,9 +163,24 @@ extern void sres_fabric_sample(sres_fabric_t *fabric, int parts);
 extern uint64_t sres_fabric_sum(const sres_fabric_t *fabric,
 				sres_ib_counter_t counter);
 
-/* Adds "infiniband" to a record. shared is as in sres_record_facts_t. */
-extern void sres_fabric_put(const sres_fabric_t *fabric, int shared,
-			    json_object *record);
+/* What one port did during a step, as its usage record has it. */
+typedef struct {
+	char *port;
+	int shared; /* another job was on the node: 1, 0, or -1 for unknown */
+	uint64_t state;
+	uint64_t rate_megabits_per_second;
+	uint64_t traffic[SRES_IB_FIRST_ERROR]; /* by counter */
+	uint64_t errors;
+	uint64_t errors_by_kind[SRES_IB_COUNTERS - SRES_IB_FIRST_ERROR];
+	sres_names_t saturated; /* counters that are stuck at their maximum */
+} sres_port_use_t;
+
+typedef SRES_VEC(sres_port_use_t) sres_ports_use_t;
+
+extern const sres_field_t sres_port_use_fields[];
+
+extern void sres_fabric_describe(const sres_fabric_t *fabric, int shared,
+				 sres_ports_use_t *ports);
 extern void sres_fabric_free(sres_fabric_t *fabric);
 
 #endif

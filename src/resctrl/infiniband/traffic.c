@@ -131,45 +131,62 @@ extern uint64_t sres_fabric_sum(const sres_fabric_t *fabric,
 	return sum;
 }
 
-static void _put_port(const sres_fabric_port_t *readings, json_object *port)
+static const char *_traffic_name(int index)
 {
-	const uint64_t *attributes = readings->latest.attributes;
-	json_object *by_kind = json_object_new_object();
-	json_object *saturated = json_object_new_array();
-	uint64_t errors = SRES_UNKNOWN;
-
-	sres_figure_put(port, "state", attributes[SRES_IB_STATE]);
-	sres_figure_put(port, "rate_megabits_per_second",
-			attributes[SRES_IB_RATE]);
-	for (int counter = 0; counter < SRES_IB_COUNTERS; counter++) {
-		bool error = sres_ib_counter_part(counter) == SRES_IB_ERRORS;
-		const char *name = sres_ib_counter_name(counter);
-
-		sres_figure_put(error ? by_kind : port, name,
-				_rise(readings, counter));
-		if (error)
-			sres_figure_add(&errors, _rise(readings, counter));
-		if (readings->latest.saturated[counter])
-			sres_json_put_string(saturated, NULL, name);
-	}
-	sres_figure_put(port, "errors", errors);
-	sres_json_put(port, "errors_by_kind", by_kind);
-	sres_json_put(port, "saturated", saturated);
+	return sres_ib_counter_name(index);
 }
 
-extern void sres_fabric_put(const sres_fabric_t *fabric, int shared,
-			    json_object *record)
+static const char *_error_name(int index)
 {
-	json_object *ports = sres_json_put_array(record, "infiniband");
+	return sres_ib_counter_name(SRES_IB_FIRST_ERROR + index);
+}
 
+const sres_field_t sres_port_use_fields[] = {
+	SRES_PUBLIC(sres_port_use_t, port, TEXT),
+	SRES_PUBLIC(sres_port_use_t, shared, MAYBE),
+	SRES_PUBLIC(sres_port_use_t, state, FIGURE),
+	SRES_PUBLIC(sres_port_use_t, rate_megabits_per_second, FIGURE),
+	SRES_FIELD_AS("", sres_port_use_t, traffic, FIGURES,
+		      .key_of = _traffic_name),
+	SRES_PUBLIC(sres_port_use_t, errors, FIGURE),
+	SRES_PUBLIC(sres_port_use_t, errors_by_kind, FIGURES,
+		    .key_of = _error_name),
+	SRES_PUBLIC_VEC(sres_port_use_t, saturated, TEXT),
+	{ 0 },
+};
+
+static void _describe_port(const sres_fabric_port_t *readings,
+			   sres_port_use_t *port)
+{
+	port->state = readings->latest.attributes[SRES_IB_STATE];
+	port->rate_megabits_per_second =
+		readings->latest.attributes[SRES_IB_RATE];
+	port->errors = SRES_UNKNOWN;
+	for (int counter = 0; counter < SRES_IB_COUNTERS; counter++) {
+		uint64_t rise = _rise(readings, counter);
+
+		if (counter < SRES_IB_FIRST_ERROR) {
+			port->traffic[counter] = rise;
+		} else {
+			port->errors_by_kind[counter - SRES_IB_FIRST_ERROR] =
+				rise;
+			sres_figure_add(&port->errors, rise);
+		}
+		if (readings->latest.saturated[counter])
+			sres_names_add(&port->saturated,
+				       sres_ib_counter_name(counter));
+	}
+}
+
+extern void sres_fabric_describe(const sres_fabric_t *fabric, int shared,
+				 sres_ports_use_t *ports)
+{
 	for (size_t i = 0; i < fabric->ports.count; i++) {
-		json_object *port = sres_json_put_object(ports, NULL);
+		sres_port_use_t *port = sres_vec_push(ports);
 
-		sres_json_put_string(port, "port", fabric->ports.at[i].name);
-		sres_json_put(port, "shared",
-			      (shared < 0) ? NULL :
-					     json_object_new_boolean(shared));
-		_put_port(&fabric->readings[i], port);
+		port->port = sres_strdup(fabric->ports.at[i].name);
+		port->shared = shared;
+		_describe_port(&fabric->readings[i], port);
 	}
 }
 

@@ -65,12 +65,9 @@ extern bool sres_group_name_is_ours(const char *name)
 extern bool sres_group_is_unused(const sres_hardware_t *hardware,
 				 const sres_group_t *group)
 {
-	sres_vec_for_each (cache, &hardware->resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (sres_resource_is_l3(cache) &&
-			    (group->values[cache->first_slot + d] !=
-			     cache->full_mask))
-				return false;
+	sres_vec_for_each (slot, &hardware->l3_halves)
+		if (group->values[slot->number] != slot->resource->full_mask)
+			return false;
 	return !group->has_tasks && sres_bitset_empty(&group->cpus);
 }
 
@@ -147,7 +144,7 @@ static int _read_group(const sres_hardware_t *hardware, const char *name,
 	sres_group_t *group;
 	int rc = 0;
 
-	if (hardware->slots &&
+	if (hardware->slots.count &&
 	    !(text = sres_file_read(err, "%s/schemata", path))) {
 		/* Another program may have removed its group just now. */
 		rc = (*name && (errno == ENOENT)) ? 0 : -1;
@@ -191,7 +188,7 @@ extern int sres_fs_read_groups(const sres_hardware_t *hardware,
 	sres_names_t names = { 0 };
 	int rc = _read_group(hardware, "", groups, err);
 
-	if (!rc && hardware->slots)
+	if (!rc && hardware->slots.count)
 		rc = sres_fs_list_controls(&names, err);
 	sres_vec_for_each (name, &names)
 		if (!rc)
@@ -279,12 +276,12 @@ extern int sres_fs_write(const sres_hardware_t *hardware, const char *group,
 	size_t slot = 0;
 	int rc = 0;
 
-	while (!rc && (slot < hardware->slots)) {
+	while (!rc && (slot < hardware->slots.count)) {
 		uint64_t *part = sres_schemata_new(hardware);
 		char *text;
 
-		for (int set_slots = 0;
-		     (slot < hardware->slots) && (set_slots < SLOTS_PER_WRITE);
+		for (int set_slots = 0; (slot < hardware->slots.count) &&
+					(set_slots < SLOTS_PER_WRITE);
 		     slot++) {
 			part[slot] = values[slot];
 			set_slots += (values[slot] != SRES_UNSET);

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "src/resctrl/kernel/hardware.h"
+#include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/util/error.h"
 
 /* Control groups as the kernel shows them, and the names of ours. */
@@ -45,6 +45,15 @@ extern void sres_group_free(sres_group_t *group);
 extern void sres_groups_free(sres_groups_t *groups);
 extern sres_group_t *sres_groups_find(const sres_groups_t *groups,
 				      const char *name);
+
+/* The ways that a group has in a slot of a cache; 0 if that is not known. */
+static inline uint64_t sres_group_ways(const sres_group_t *group,
+				       const sres_slot_t *slot)
+{
+	return (group->values[slot->number] == SRES_UNSET) ?
+		       0 :
+		       group->values[slot->number];
+}
 
 /* How many more monitoring groups a control group may get; can be negative. */
 extern int sres_groups_monitors_left(const sres_hardware_t *hardware,

@@ -53,10 +53,20 @@ static const sres_field_t resource_fields[] = {
 	{ 0 },
 };
 
-/* Without the members that sres_hardware_finish() sets. */
+static const sres_field_t no_fields[] = { { 0 } };
+
+#define SLOTS_FIELD(member) \
+	SRES_VEC_FIELD(sres_hardware_t, member, STRUCT, .fields = no_fields, \
+		       .derived = true)
+
+/* Call sres_hardware_finish() for one that has been read from a record. */
 const sres_field_t sres_hardware_fields[] = {
 	SRES_VEC_FIELD(sres_hardware_t, resources, STRUCT,
 		       .fields = resource_fields),
+	SLOTS_FIELD(slots),
+	SLOTS_FIELD(l3),
+	SLOTS_FIELD(l3_halves),
+	SLOTS_FIELD(mb),
 	SRES_FIELD(sres_hardware_t, unmounted, BOOL),
 	SRES_FIELD(sres_hardware_t, group_is_budget, BOOL),
 	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
@@ -105,17 +115,45 @@ extern const sres_resource_t *sres_hardware_mb(const sres_hardware_t *hardware)
 	return (mb && (mb->kind == SRES_RESOURCE_BANDWIDTH)) ? mb : NULL;
 }
 
+static void _list_slots(sres_hardware_t *hardware)
+{
+	const sres_resource_t *l3 = sres_hardware_l3(hardware);
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+
+	sres_vec_for_each (resource, &hardware->resources) {
+		resource->first_slot = hardware->slots.count;
+		for (size_t d = 0; d < resource->domains.count; d++)
+			*sres_vec_push(&hardware->slots) = (sres_slot_t) {
+				.number = (int) (resource->first_slot + d),
+				.resource = resource,
+				.domain = &resource->domains.at[d],
+				.index = d,
+			};
+	}
+	sres_vec_for_each (slot, &hardware->slots)
+		if (sres_resource_is_l3(slot->resource) &&
+		    (slot->resource != l3) && (slot->index < l3->domains.count))
+			hardware->slots.at[l3->first_slot + slot->index]
+				.next_half = slot;
+	sres_vec_for_each (slot, &hardware->slots) {
+		if (slot->resource == l3)
+			*sres_vec_push(&hardware->l3) = *slot;
+		if (sres_resource_is_l3(slot->resource))
+			*sres_vec_push(&hardware->l3_halves) = *slot;
+		if (slot->resource == mb)
+			*sres_vec_push(&hardware->mb) = *slot;
+	}
+}
+
 extern void sres_hardware_finish(sres_hardware_t *hardware)
 {
 	int closids = 0;
 
-	hardware->slots = 0;
+	_list_slots(hardware);
 	sres_vec_for_each (resource, &hardware->resources) {
 		int usable = resource->num_closids - resource->io_alloc;
 
-		resource->first_slot = hardware->slots;
-		hardware->slots += resource->domains.count;
-		/* A group has one id for all resources, used or not. */
+		/* A group has one CLOSID for all resources, used or not. */
 		if ((usable > 0) && (!closids || (usable < closids)))
 			closids = usable;
 	}
@@ -169,6 +207,43 @@ extern int sres_domains_find(const sres_domains_t *domains, int id)
 		if (domains->at[i].id == id)
 			return (int) i;
 	return -1;
+}
+
+extern bool sres_domain_ids_have(const sres_domain_ids_t *ids, int id)
+{
+	sres_vec_for_each (each, ids)
+		if (*each == id)
+			return true;
+	return false;
+}
+
+extern void sres_domain_ids_add(sres_domain_ids_t *ids, int id)
+{
+	int *place;
+
+	if (sres_domain_ids_have(ids, id))
+		return;
+	for (place = sres_vec_push(ids); (place > ids->at) && (place[-1] > id);
+	     place--)
+		place[0] = place[-1];
+	*place = id;
+}
+
+extern char *sres_domain_ids_format(const sres_domain_ids_t *ids)
+{
+	char *text = sres_strdup("");
+
+	for (size_t i = 0; i < ids->count; i++) {
+		size_t first = i;
+
+		while ((i + 1 < ids->count) &&
+		       (ids->at[i + 1] - 1 == ids->at[i]))
+			i++;
+		sres_append(&text, "%s%d", first ? "," : "", ids->at[first]);
+		if (i > first)
+			sres_append(&text, "-%d", ids->at[i]);
+	}
+	return text;
 }
 
 /* Which CPUs there are, and which share a socket or a cache. */

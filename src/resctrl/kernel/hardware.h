@@ -41,6 +41,10 @@ typedef struct {
 
 typedef SRES_VEC(sres_domain_t) sres_domains_t;
 
+/* The kernel's ids of domains, ascending. They can be too large for a bitset.
+ */
+typedef SRES_VEC(int) sres_domain_ids_t;
+
 /* One line of a schemata file. */
 typedef struct {
 	char name[SRES_RESOURCE_NAME_SIZE];
@@ -64,10 +68,30 @@ typedef struct {
 	uint64_t granularity;
 } sres_resource_t;
 
+/* One resource in one domain: a schemata has a value for each slot. */
+typedef struct sres_slot {
+	int number; /* its place in a schemata */
+	const sres_resource_t *resource;
+	const sres_domain_t *domain;
+	size_t index; /* of the domain, among those of the resource */
+	/* Under CDP, the first half of an L3 leads to the second. Else NULL. */
+	const struct sres_slot *next_half;
+} sres_slot_t;
+
+typedef SRES_VEC(sres_slot_t) sres_slots_t;
+
+/* Declares half as a slot of L3, and under CDP as its other half too. */
+#define sres_for_each_half(half, slot) \
+	for (const sres_slot_t *(half) = (slot); (half); \
+	     (half) = (half)->next_half)
+
 /* All zeros is a node without resctrl. */
 typedef struct {
 	SRES_VEC(sres_resource_t) resources;
-	size_t slots; /* the domains of all resources together */
+	sres_slots_t slots; /* all, by number */
+	sres_slots_t l3; /* of L3; under CDP, of its first half */
+	sres_slots_t l3_halves; /* of L3; under CDP, of both halves */
+	sres_slots_t mb; /* of MB */
 	int control_groups; /* how many fit beside the root */
 	bool unmounted; /* the kernel has resctrl, but it shows nothing here */
 
@@ -103,7 +127,7 @@ extern const sres_resource_t *sres_hardware_l3(const sres_hardware_t *hardware);
 /* MB, or NULL. */
 extern const sres_resource_t *sres_hardware_mb(const sres_hardware_t *hardware);
 
-/* Sets slots, first_slot and control_groups, once the resources are there. */
+/* Sets the slots and control_groups, once the resources are there. */
 extern void sres_hardware_finish(sres_hardware_t *hardware);
 
 extern bool sres_resource_is_l3(const sres_resource_t *resource);
@@ -161,6 +185,12 @@ extern bool sres_domain_separates(const sres_domain_t *domain,
 
 /* The index of the domain with that id, or -1. */
 extern int sres_domains_find(const sres_domains_t *domains, int id);
+
+extern void sres_domain_ids_add(sres_domain_ids_t *ids, int id);
+extern bool sres_domain_ids_have(const sres_domain_ids_t *ids, int id);
+
+/* Returns text like "0-2,4". The caller frees it. */
+extern char *sres_domain_ids_format(const sres_domain_ids_t *ids);
 
 /* Masks of cache ways. */
 

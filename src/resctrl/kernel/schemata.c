@@ -19,15 +19,16 @@ typedef struct {
 
 extern uint64_t *sres_schemata_new(const sres_hardware_t *hardware)
 {
-	uint64_t *values = sres_resize(NULL, hardware->slots, sizeof(*values));
+	uint64_t *values =
+		sres_resize(NULL, hardware->slots.count, sizeof(*values));
 
-	return memset(values, 0xff, hardware->slots * sizeof(*values));
+	return memset(values, 0xff, hardware->slots.count * sizeof(*values));
 }
 
 extern uint64_t *sres_schemata_copy(const sres_hardware_t *hardware,
 				    const uint64_t *values)
 {
-	return sres_duplicate(values, hardware->slots, sizeof(*values));
+	return sres_duplicate(values, hardware->slots.count, sizeof(*values));
 }
 
 static int _fail_malformed(const char *part, const char *expected,
@@ -235,27 +236,26 @@ extern int sres_schemata_check_value(const sres_resource_t *resource,
 extern char *sres_schemata_format(const sres_hardware_t *hardware,
 				  const uint64_t *values)
 {
+	const sres_resource_t *line = NULL;
 	char *text = sres_strdup("");
 
-	sres_vec_for_each (resource, &hardware->resources) {
-		bool mask = (resource->kind == SRES_RESOURCE_CACHE);
-		bool begun = false;
-
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			uint64_t value = values[resource->first_slot + d];
-
-			if (value == SRES_UNSET)
-				continue;
-			sres_append(
-				&text,
-				mask ? "%s%c%d=%" PRIx64 : "%s%c%d=%" PRIu64,
-				begun ? "" : resource->name, begun ? ';' : ':',
-				resource->domains.at[d].id, value);
-			begun = true;
-		}
-		if (begun)
-			sres_append(&text, "\n");
+	sres_vec_for_each (slot, &hardware->slots) {
+		if (values[slot->number] == SRES_UNSET)
+			continue;
+		if (slot->resource == line)
+			sres_append(&text, ";");
+		else
+			sres_append(&text, "%s%s:", line ? "\n" : "",
+				    slot->resource->name);
+		line = slot->resource;
+		sres_append(&text,
+			    (line->kind == SRES_RESOURCE_CACHE) ?
+				    "%d=%" PRIx64 :
+				    "%d=%" PRIu64,
+			    slot->domain->id, values[slot->number]);
 	}
+	if (line)
+		sres_append(&text, "\n");
 	return text;
 }
 

@@ -7,8 +7,8 @@
 #include "src/resctrl/kernel/hardware.h"
 
 /*
- * A schemata is an array with a value for each slot of the hardware: domain d
- * of a resource is at resource->first_slot + d. The text looks like this:
+ * A schemata is an array with a value for each slot of the hardware, by the
+ * slot's number. The text looks like this:
  *
  *	    MB:0=  100;1=   30
  *	    L3:0=0fff;1=0007

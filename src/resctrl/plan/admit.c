@@ -7,8 +7,6 @@
 
 #include "src/resctrl/plan/plan.h"
 
-/* What the files that plan a starting step have in common. */
-
 extern sres_layout_t *sres_planning_layout(sres_planning_t *p)
 {
 	sres_layout_free(&p->layout);
@@ -19,8 +17,8 @@ extern sres_layout_t *sres_planning_layout(sres_planning_t *p)
 }
 
 /* Returns the index of a new, empty claim. */
-static int _planning_add_claim(sres_planning_t *p, sres_scope_t scope,
-			       int parent, const sres_bitset_t *cpus)
+static int _add_claim(sres_planning_t *p, sres_scope_t scope, int parent,
+		      const sres_bitset_t *cpus)
 {
 	sres_claim_t *claim = sres_vec_push(&p->job->claims);
 
@@ -31,7 +29,7 @@ static int _planning_add_claim(sres_planning_t *p, sres_scope_t scope,
 }
 
 /* Gives the claim a control group, unless it has one; false if none is left. */
-static bool _planning_choose_group(sres_planning_t *p, sres_claim_t *claim)
+static bool _choose_group(sres_planning_t *p, sres_claim_t *claim)
 {
 	if (!claim->control && p->observed)
 		claim->control = sres_strdup("");
@@ -40,8 +38,8 @@ static bool _planning_choose_group(sres_planning_t *p, sres_claim_t *claim)
 }
 
 /* Takes back all limits of a claim for which there is no control group. */
-static void _planning_drop_limits(const sres_planning_t *p, sres_claim_t *claim,
-				  const sres_limits_t *asked)
+static void _drop_limits(const sres_planning_t *p, sres_claim_t *claim,
+			 const sres_limits_t *asked)
 {
 	static const sres_result_t results[] = {
 		[SRES_SCOPE_CLASS] = SRES_GOT_NO_PRIVATE_WAYS,
@@ -51,10 +49,10 @@ static void _planning_drop_limits(const sres_planning_t *p, sres_claim_t *claim,
 
 	claim->limits = (sres_limits_t) { 0 };
 	sres_vec_free(&claim->reserved);
-	sres_reasons_free(&claim->reasons);
-	sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
-			results[claim->scope],
-			sres_state_why_no_group(p->state), asked);
+	sres_messages_free(&claim->messages);
+	sres_message_add(&claim->messages, SRES_NOTICE_SHORTFALL,
+			 results[claim->scope],
+			 sres_state_why_no_group(p->state), asked);
 }
 
 /* Finding or making the claims for the --resctrl of a job and of its step. */
@@ -62,14 +60,12 @@ static void _planning_drop_limits(const sres_planning_t *p, sres_claim_t *claim,
 /* Whether "fair" comes to a whole cache wherever the claim can run. */
 static bool _share_is_everything(sres_planning_t *p, const sres_claim_t *claim)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(p->state->hardware);
 	sres_member_t member =
 		sres_layout_member(sres_planning_layout(p), p->job, claim);
 
-	for (size_t d = 0; l3 && (d < l3->domains.count); d++)
-		if (sres_member_runs_in(&member, &l3->domains.at[d]) &&
-		    (sres_member_own_ways(&p->layout, &member, l3, d) <
-		     INT_MAX))
+	sres_vec_for_each (slot, &p->state->hardware->l3)
+		if (sres_member_runs_in(&member, slot->domain) &&
+		    (sres_member_own_ways(&member, slot) < INT_MAX))
 			return false;
 	return true;
 }
@@ -86,14 +82,14 @@ static bool _same_ceilings(const sres_planning_t *p, const sres_claim_t *a,
 static int _new_claim(sres_planning_t *p, sres_scope_t scope, int parent,
 		      const sres_bitset_t *cpus, const sres_limits_t *asked)
 {
-	int index = _planning_add_claim(p, scope, parent, cpus);
+	int index = _add_claim(p, scope, parent, cpus);
 	const sres_limits_t *above = &sres_planning_claim(p, parent)->limits;
 	sres_claim_t *claim = sres_planning_claim(p, index);
 
 	claim->limits = *asked;
 	sres_drop_unsupported(p->state->hardware, p->settings, claim);
 
-	/* Inherited first, since it also bounds a reservation. */
+	/* Inherit max_cache first, since it also bounds a reservation. */
 	if (!claim->limits.max_cache.unit)
 		claim->limits.max_cache = above->max_cache;
 	if (claim->limits.private_cache.unit)
@@ -127,8 +123,8 @@ static int _job_claim(sres_planning_t *p, int parent)
 
 	index = _new_claim(p, SRES_SCOPE_JOB, parent, &p->request->job_cpus,
 			   asked);
-	if (!_planning_choose_group(p, sres_planning_claim(p, index)))
-		_planning_drop_limits(p, sres_planning_claim(p, index), asked);
+	if (!_choose_group(p, sres_planning_claim(p, index)))
+		_drop_limits(p, sres_planning_claim(p, index), asked);
 	return index;
 }
 
@@ -140,7 +136,7 @@ static bool _has_budget(sres_planning_t *p, int index)
 		return false;
 	member = sres_layout_member(sres_planning_layout(p), p->job,
 				    sres_planning_claim(p, index));
-	return sres_member_has_budget(&p->layout, &member);
+	return sres_member_has_budget(&member);
 }
 
 static bool _keeps_snc_nodes(sres_planning_t *p, int index)
@@ -152,7 +148,7 @@ static bool _keeps_snc_nodes(sres_planning_t *p, int index)
 		return false;
 	member = sres_layout_member(sres_planning_layout(p), p->job,
 				    sres_planning_claim(p, index));
-	return sres_member_keeps_any_snc_node(&p->layout, &member);
+	return sres_member_keeps_any_snc_node(&member);
 }
 
 /* On MPAM a control group has few monitors, and another group brings more. */
@@ -177,11 +173,10 @@ static bool _same_domains(const sres_hardware_t *hardware,
 	if ((a->limits.max_cache.unit == SRES_UNIT_FAIR) ||
 	    (l3 && sres_cache_has_snc(l3)))
 		return sres_bitset_equal(&a->cpus, &b->cpus);
-	sres_vec_for_each (resource, &hardware->resources)
-		sres_vec_for_each (domain, &resource->domains)
-			if (sres_bitset_overlap(&a->cpus, &domain->cpus) !=
-			    sres_bitset_overlap(&b->cpus, &domain->cpus))
-				return false;
+	sres_vec_for_each (slot, &hardware->slots)
+		if (sres_bitset_overlap(&a->cpus, &slot->domain->cpus) !=
+		    sres_bitset_overlap(&b->cpus, &slot->domain->cpus))
+			return false;
 	return true;
 }
 
@@ -221,13 +216,12 @@ static int _step_claim(sres_planning_t *p, int parent)
 	differs = for_monitor || claim->reserved.count ||
 		  !_same_ceilings(p, claim, sres_planning_claim(p, parent)) ||
 		  (_keeps_snc_nodes(p, index) && !_keeps_snc_nodes(p, parent));
-	if (differs && !_planning_choose_group(p, claim) &&
-	    sres_limits_any(asked))
-		_planning_drop_limits(p, claim, asked);
+	if (differs && !_choose_group(p, claim) && sres_limits_any(asked))
+		_drop_limits(p, claim, asked);
 
-	/* They concern only this step, so the claim does not keep them. */
-	sres_reasons_copy(&p->decision->reasons, &claim->reasons, false);
-	sres_reasons_free(&claim->reasons);
+	/* The messages concern only this step, so the claim keeps none. */
+	sres_messages_copy(&p->grant->messages, &claim->messages, false);
+	sres_messages_free(&claim->messages);
 
 	/* Steps that get the same share a claim, to keep the record short. */
 	if (claim->control && (equal = _find_equal(p, claim))) {
@@ -271,7 +265,7 @@ static int _budget_claim(sres_planning_t *p, int index)
 	return ((running >= 0) && _has_budget(p, index)) ? running : -1;
 }
 
-/* Adds the reason why a step in a budget's claim lacks what it asked for. */
+/* Adds the message why a step in a budget's claim lacks what it asked for. */
 static int _use_budget_claim(sres_planning_t *p, int index)
 {
 	const sres_request_t *request = p->request;
@@ -286,8 +280,8 @@ static int _use_budget_claim(sres_planning_t *p, int index)
 		asked = &request->job_limits;
 	}
 	if ((scope == SRES_SCOPE_STEP) || sres_limits_any(asked))
-		sres_reason_add(&p->decision->reasons, SRES_NOTICE_SHORTFALL,
-				result, SRES_CAUSE_ONE_BUDGET, asked);
+		sres_message_add(&p->grant->messages, SRES_NOTICE_SHORTFALL,
+				 result, SRES_CAUSE_ONE_BUDGET, asked);
 	return index;
 }
 
@@ -295,17 +289,17 @@ static int _use_budget_claim(sres_planning_t *p, int index)
  * Finds or makes the claims for the --resctrl of the job and of the step, below
  * the class's claim. Returns the one that the step is to run under.
  */
-static int _planning_user_claims(sres_planning_t *p, int class_claim)
+static int _user_claims(sres_planning_t *p, int class_claim)
 {
 	int index, parent;
 
-	if (p->state->why_no_claims) {
-		sres_reason_add_fallback(&p->decision->reasons,
-					 p->request->class ?
-						 SRES_GOT_CLASS_LIMITS :
-						 SRES_GOT_NO_LIMITS,
-					 p->state->why_no_claims,
-					 sres_request_limits(p->request));
+	if (p->state->ledger_error) {
+		sres_message_add_fallback(&p->grant->messages,
+					  p->request->class ?
+						  SRES_GOT_CLASS_LIMITS :
+						  SRES_GOT_NO_LIMITS,
+					  p->state->ledger_error,
+					  sres_request_limits(p->request));
 		return class_claim;
 	}
 	if ((index = _budget_claim(p, class_claim)) >= 0)
@@ -318,7 +312,7 @@ static int _planning_user_claims(sres_planning_t *p, int class_claim)
 	return _step_claim(p, parent);
 }
 
-/* Planning a starting step: its class's claim, its group, and the decision. */
+/* Planning a starting step: its class's claim, its group, and the grant. */
 
 /* Whether a claim that the job has already is this step's class claim. */
 static bool _is_class_claim(const sres_planning_t *p, const sres_claim_t *claim)
@@ -337,7 +331,7 @@ static bool _is_class_claim(const sres_planning_t *p, const sres_claim_t *claim)
 	return !request->class_chosen && !claim->chosen;
 }
 
-/* Prefers the one above the job's default claim. Returns -1 for none. */
+/* Prefers the claim above the job's default claim. Returns -1 for none. */
 static int _find_class_claim(const sres_planning_t *p)
 {
 	const sres_claim_t *current = sres_job_default_claim(p->job);
@@ -352,14 +346,14 @@ static int _find_class_claim(const sres_planning_t *p)
 	return found ? (int) (found - p->job->claims.at) : -1;
 }
 
-static void _explain_no_private_ways(sres_reasons_t *reasons,
+static void _explain_no_private_ways(sres_messages_t *messages,
 				     const sres_class_t *class)
 {
 	sres_limits_t asked = { .private_cache = class->limits.private_cache };
 
-	sres_reason_add(reasons, SRES_NOTICE_SHORTFALL,
-			SRES_GOT_NO_PRIVATE_WAYS, SRES_CAUSE_NOT_MOUNTED,
-			&asked)
+	sres_message_add(messages, SRES_NOTICE_SHORTFALL,
+			 SRES_GOT_NO_PRIVATE_WAYS, SRES_CAUSE_NOT_MOUNTED,
+			 &asked)
 		->asked_by_class = true;
 }
 
@@ -371,11 +365,10 @@ static int _class_claim(sres_planning_t *p)
 	sres_claim_t *claim;
 
 	/* If its claim cannot be saved, the step must not join a saved one. */
-	if ((found >= 0) && !p->state->why_no_claims)
+	if ((found >= 0) && !p->state->ledger_error)
 		return found;
 
-	index = _planning_add_claim(p, SRES_SCOPE_CLASS, -1,
-				    &request->job_cpus);
+	index = _add_claim(p, SRES_SCOPE_CLASS, -1, &request->job_cpus);
 	claim = sres_planning_claim(p, index);
 	if (found >= 0)
 		sres_class_set(&claim->class,
@@ -393,14 +386,14 @@ static int _class_claim(sres_planning_t *p)
 	if (!reservation.private_cache.unit)
 		return index;
 	if (p->state->hardware->unmounted) {
-		_explain_no_private_ways(&claim->reasons, &claim->class);
+		_explain_no_private_ways(&claim->messages, &claim->class);
 		return index;
 	}
-	if (!p->state->why_no_claims)
+	if (!p->state->ledger_error)
 		sres_reserve(p, claim, reservation.private_cache);
-	if (p->state->why_no_claims ||
-	    (claim->reserved.count && !_planning_choose_group(p, claim)))
-		_planning_drop_limits(p, claim, &reservation);
+	if (p->state->ledger_error ||
+	    (claim->reserved.count && !_choose_group(p, claim)))
+		_drop_limits(p, claim, &reservation);
 	return index;
 }
 
@@ -432,8 +425,8 @@ static sres_cause_t _check_class(sres_layout_t *layout, const sres_job_t *job,
 	uint64_t value;
 
 	if (*claim->control &&
-	    !sres_group_fits_limits(
-		    layout, sres_layout_group(layout, claim->control), &member))
+	    !sres_group_fits_limits(sres_layout_group(layout, claim->control),
+				    &member))
 		return SRES_CAUSE_GROUP_REFUSED;
 	if (!member.resolved)
 		return SRES_CAUSE_NONE;
@@ -463,8 +456,8 @@ static bool _ceiling_is_due(const sres_member_t *member)
 				  !sres_bitset_empty(&resolved->active);
 }
 
-/* Whether ids are short only because of what jobs hold, or have held. */
-static bool _ids_come_back(const sres_layout_t *layout)
+/* Whether CLOSIDs are short only because of what jobs hold, or have held. */
+static bool _closids_come_back(const sres_layout_t *layout)
 {
 	sres_vec_for_each (group, &layout->state->groups) {
 		const sres_planned_group_t *planned =
@@ -477,24 +470,25 @@ static bool _ids_come_back(const sres_layout_t *layout)
 	return layout->state->ids_in_limbo;
 }
 
-/* A step of the "groups:" form is told, and runs. */
+/* A step of a best-effort class is only told, and runs. */
 static void _refuse(sres_planning_t *p, const sres_claim_t *top,
 		    sres_cause_t cause)
 {
-	sres_reason_t *reason = sres_reason_add(
-		&p->decision->reasons,
-		top->class.directory ? SRES_NOTICE_WARNING : SRES_NOTICE_ERROR,
+	sres_message_t *message = sres_message_add(
+		&p->grant->messages,
+		sres_class_is_best_effort(&top->class) ? SRES_NOTICE_WARNING :
+							 SRES_NOTICE_ERROR,
 		SRES_GOT_REFUSED, cause, NULL);
 
-	reason->names = sres_strdup(top->class.name);
+	message->names = sres_strdup(top->class.name);
 
-	/* Users can take ids and fill /run, and must not drain a node. */
-	reason->passing = !top->class.name ||
-			  (cause == SRES_CAUSE_IDS_IN_LIMBO) ||
-			  (cause == SRES_CAUSE_JOB_UNREADABLE) ||
-			  (((cause == SRES_CAUSE_NO_CONTROL_GROUP) ||
-			    (cause == SRES_CAUSE_LEDGER_UNWRITABLE)) &&
-			   _ids_come_back(&p->layout));
+	/* Users can take CLOSIDs and fill /run, and must not drain a node. */
+	message->passing = !top->class.name ||
+			   (cause == SRES_CAUSE_IDS_IN_LIMBO) ||
+			   (cause == SRES_CAUSE_JOB_UNREADABLE) ||
+			   (((cause == SRES_CAUSE_NO_CONTROL_GROUP) ||
+			     (cause == SRES_CAUSE_LEDGER_UNWRITABLE)) &&
+			    _closids_come_back(&p->layout));
 }
 
 /*
@@ -512,10 +506,10 @@ static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
 
 	/* What the job got before the unmount is not in force for this step. */
 	if (top->reserved.count)
-		_explain_no_private_ways(&p->decision->reasons, &top->class);
+		_explain_no_private_ways(&p->grant->messages, &top->class);
 	if (claim->control && *claim->control) {
-		sres_reason_add_fallback(
-			&p->decision->reasons, SRES_GOT_NO_LIMITS,
+		sres_message_add_fallback(
+			&p->grant->messages, SRES_GOT_NO_LIMITS,
 			SRES_CAUSE_NOT_MOUNTED, &p->request->job_limits);
 	} else if (member.resolved && !p->observed &&
 		   sres_class_has_ceiling(member.resolved->class)) {
@@ -525,7 +519,7 @@ static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
 	} else {
 		sres_replace(&claim->control, "");
 	}
-	sres_decision_fill(sres_planning_layout(p), p->job, claim, p->decision);
+	sres_grant_fill(sres_planning_layout(p), p->job, claim, p->grant);
 }
 
 static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
@@ -537,11 +531,11 @@ static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
 		return;
 	}
 	_leave_root(p, top, claim);
-	if (!_planning_choose_group(p, claim)) {
+	if (!_choose_group(p, claim)) {
 		refusal = sres_state_why_no_group(p->state);
 		claim->control = sres_strdup("");
 	}
-	sres_decision_fill(sres_planning_layout(p), p->job, claim, p->decision);
+	sres_grant_fill(sres_planning_layout(p), p->job, claim, p->grant);
 	if (refusal || (refusal = _check_class(&p->layout, p->job, claim)))
 		_refuse(p, top, refusal);
 }
@@ -576,11 +570,11 @@ static void _list_step(sres_planning_t *p, sres_claim_t *claim)
 
 extern bool sres_plan_add_step(sres_state_t *state,
 			       const sres_request_t *request,
-			       sres_decision_t *decision)
+			       sres_grant_t *grant)
 {
 	sres_planning_t p = { .state = state,
 			      .request = request,
-			      .decision = decision };
+			      .grant = grant };
 	const char *node = request->settings->node;
 	int earlier_claims, top, index;
 	bool shareable;
@@ -601,13 +595,13 @@ extern bool sres_plan_add_step(sres_state_t *state,
 	earlier_claims = (int) p.job->claims.count;
 
 	top = _class_claim(&p);
-	index = _planning_user_claims(&p, top);
+	index = _user_claims(&p, top);
 	_decide(&p, sres_planning_claim(&p, top),
 		sres_planning_claim(&p, index));
 	for (int i = index; i >= 0; i = sres_planning_claim(&p, i)->parent)
-		sres_reasons_copy(&decision->reasons,
-				  &sres_planning_claim(&p, i)->reasons,
-				  i < earlier_claims);
+		sres_messages_copy(&grant->messages,
+				   &sres_planning_claim(&p, i)->messages,
+				   i < earlier_claims);
 	_list_step(&p, sres_planning_claim(&p, index));
 	shareable = sres_planning_claim(&p, index)->job_default &&
 		    !sres_request_has_own_limits(request);

@@ -7,7 +7,17 @@
 
 /* Whether claims can be in the same control group. */
 
-/* Its steps could otherwise add the shares of many jobs to that of its own. */
+/* From the best to the worst. */
+typedef enum {
+	MATCH_SAME, /* they need the same values, also after later plans */
+	MATCH_SUM, /* the same, but they would share the sum of "fair" */
+	MATCH_NONE,
+} match_t;
+
+/*
+ * Such a step must not share a group by the sum of "fair": a job could then add
+ * the shares of many other jobs to its own.
+ */
 static bool _is_step_of_fair_class(const sres_member_t *member)
 {
 	return (member->claim->scope == SRES_SCOPE_STEP) && member->resolved &&
@@ -15,54 +25,47 @@ static bool _is_step_of_fair_class(const sres_member_t *member)
 		SRES_UNIT_FAIR);
 }
 
-static sres_match_t _match_in_domain(const sres_layout_t *layout,
-				     const sres_member_t *a,
-				     const sres_member_t *b,
-				     const sres_resource_t *l3, size_t d)
+static match_t _match_in_domain(const sres_member_t *a, const sres_member_t *b,
+				const sres_slot_t *slot)
 {
-	const sres_bitset_t *a_cpus = sres_member_fair_cpus(layout, a, l3, d);
-	const sres_bitset_t *b_cpus = sres_member_fair_cpus(layout, b, l3, d);
+	const sres_bitset_t *a_cpus = sres_member_fair_cpus(a, slot);
+	const sres_bitset_t *b_cpus = sres_member_fair_cpus(b, slot);
 
 	if (a_cpus && b_cpus &&
 	    ((a->job != b->job) || !sres_bitset_equal(a_cpus, b_cpus)))
 		return (_is_step_of_fair_class(a) ||
 			_is_step_of_fair_class(b)) ?
-			       SRES_MATCH_NONE :
-			       SRES_MATCH_SUM;
-	if ((sres_member_keeps_snc_nodes(a, &l3->domains.at[d]) ==
-	     sres_member_keeps_snc_nodes(b, &l3->domains.at[d])) &&
-	    (sres_member_own_ways(layout, a, l3, d) ==
-	     sres_member_own_ways(layout, b, l3, d)) &&
-	    (sres_member_class_ways(layout, a, l3, d) ==
-	     sres_member_class_ways(layout, b, l3, d)))
-		return SRES_MATCH_SAME;
-	return SRES_MATCH_NONE;
+			       MATCH_NONE :
+			       MATCH_SUM;
+	if ((sres_member_keeps_snc_nodes(a, slot->domain) ==
+	     sres_member_keeps_snc_nodes(b, slot->domain)) &&
+	    (sres_member_own_ways(a, slot) == sres_member_own_ways(b, slot)) &&
+	    (sres_member_class_ways(a, slot) ==
+	     sres_member_class_ways(b, slot)))
+		return MATCH_SAME;
+	return MATCH_NONE;
 }
 
-/* The same for two of which only the "fair" ceilings may differ. */
-static sres_match_t _match_shares(const sres_layout_t *layout,
-				  const sres_member_t *a,
-				  const sres_member_t *b)
+/* How two members match whose limits are equal, but may go by their CPUs. */
+static match_t _match_shares(const sres_member_t *a, const sres_member_t *b)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
-	sres_match_t worst = SRES_MATCH_SAME;
+	match_t worst = MATCH_SAME;
 
-	if (!l3 || !sres_member_goes_by_cpus(a, l3))
-		return worst;
-	for (size_t d = 0; d < l3->domains.count; d++) {
-		sres_match_t here;
+	sres_vec_for_each (slot, &a->layout->hardware->l3) {
+		match_t here;
 
-		if (!sres_member_runs_in(a, &l3->domains.at[d]) ||
-		    !sres_member_runs_in(b, &l3->domains.at[d]))
+		if (!sres_member_goes_by_cpus(a, slot))
+			break;
+		if (!sres_member_runs_in(a, slot->domain) ||
+		    !sres_member_runs_in(b, slot->domain))
 			continue;
-		here = _match_in_domain(layout, a, b, l3, d);
+		here = _match_in_domain(a, b, slot);
 		worst = SRES_MAX(worst, here);
 	}
 	return worst;
 }
 
-static sres_match_t _match(const sres_layout_t *layout, const sres_member_t *a,
-			   const sres_member_t *b)
+static match_t _match(const sres_member_t *a, const sres_member_t *b)
 {
 	const sres_limits_t *limits = &a->claim->limits;
 
@@ -70,24 +73,23 @@ static sres_match_t _match(const sres_layout_t *layout, const sres_member_t *a,
 	    (sres_member_reserving_claim(a) !=
 	     sres_member_reserving_claim(b)) ||
 	    !sres_limits_same_ceilings(limits, &b->claim->limits,
-				       layout->hardware,
+				       a->layout->hardware,
 				       a->settings->domain_bandwidth))
-		return SRES_MATCH_NONE;
-	if (sres_member_has_budget(layout, a) &&
+		return MATCH_NONE;
+	if (sres_member_has_budget(a) &&
 	    ((a->job != b->job) || limits->max_bandwidth.unit))
-		return SRES_MATCH_NONE;
-	return _match_shares(layout, a, b);
+		return MATCH_NONE;
+	return _match_shares(a, b);
 }
 
 /* Whether its tasks are in the domains of its CPUs, and nowhere else. */
-static bool _member_stays_put(const sres_layout_t *layout,
-			      const sres_member_t *member)
+static bool _member_stays_put(const sres_member_t *member)
 {
 	/* "sresctrl plan --beside" makes a job without CPUs. */
 	return member->confined &&
 	       (sres_bitset_empty(&member->claim->cpus) ||
 		sres_bitset_overlap(&member->claim->cpus,
-				    &layout->hardware->cpus));
+				    &member->layout->hardware->cpus));
 }
 
 /* Whether no plan can change the group's values. */
@@ -98,70 +100,62 @@ static bool _group_is_fixed(const sres_planned_group_t *planned)
 }
 
 /* planned is how many ways the layout gives it. */
-static int _most_ways(const sres_layout_t *layout, const sres_member_t *member,
-		      const sres_resource_t *l3, size_t domain, int planned)
+static int _most_ways(const sres_member_t *member, const sres_slot_t *slot,
+		      int planned)
 {
 	/* The claims, and so the sum of their shares, may be unknown. */
-	if (layout->state->why_no_claims &&
-	    sres_member_fair_cpus(layout, member, l3, domain))
-		return sres_ways_count(l3->full_mask) - 1;
-	return SRES_MAX(planned,
-			sres_member_max_ways(layout, member, l3, domain));
+	if (member->layout->state->ledger_error &&
+	    sres_member_fair_cpus(member, slot))
+		return sres_ways_count(slot->resource->full_mask) - 1;
+	return SRES_MAX(planned, sres_member_max_ways(member, slot));
 }
 
-static bool _value_fits_limits(const sres_layout_t *layout,
-			       const sres_member_t *member,
-			       const sres_resource_t *resource, size_t domain,
+static bool _value_fits_limits(const sres_member_t *member,
+			       const sres_slot_t *slot,
 			       const sres_group_t *group)
 {
-	size_t slot = resource->first_slot + domain;
-	uint64_t value = group->values[slot];
-	uint64_t private = sres_member_private(member, resource, domain);
-	/* A pinned group's ways count as reserved, but for that very group. */
-	uint64_t others =
-		group->pinned ? 0 : (layout->reserved[slot] & ~private);
-	uint64_t most =
-		sres_member_value(layout, member, resource, domain, private);
+	/* The ways that a pinned group may have reserved are its own. */
+	const uint64_t *reserved = group->pinned ? member->layout->claimed :
+						   member->layout->reserved;
+	uint64_t value = group->values[slot->number];
+	uint64_t private = sres_member_private(member, slot);
+	uint64_t most = sres_member_value(member, slot);
 	int max_ways = sres_ways_count(most);
 
-	if (resource->kind != SRES_RESOURCE_CACHE)
+	if (slot->resource->kind != SRES_RESOURCE_CACHE)
 		return value <= most;
-	if (sres_resource_is_l3(resource))
-		max_ways =
-			_most_ways(layout, member, resource, domain, max_ways);
-	return (sres_ways_count(value) <= max_ways) && !(value & others) &&
-	       !(private && (value & ~private));
+	if (sres_resource_is_l3(slot->resource))
+		max_ways = _most_ways(member, slot, max_ways);
+	if (sres_ways_count(value) > max_ways)
+		return false;
+	return private ? !(value & ~private) :
+			 !(value & reserved[slot->number]);
 }
 
-extern bool sres_group_fits_limits(const sres_layout_t *layout,
-				   const sres_planned_group_t *planned,
+extern bool sres_group_fits_limits(const sres_planned_group_t *planned,
 				   const sres_member_t *member)
 {
 	if (!_group_is_fixed(planned))
 		return planned->usable;
-	sres_vec_for_each (resource, &layout->hardware->resources)
-		for (size_t d = 0; d < resource->domains.count; d++)
-			if (sres_member_runs_in(member,
-						&resource->domains.at[d]) &&
-			    !_value_fits_limits(layout, member, resource, d,
-						planned->kernel))
-				return false;
+	sres_vec_for_each (slot, &member->layout->hardware->slots)
+		if (sres_member_runs_in(member, slot->domain) &&
+		    !_value_fits_limits(member, slot, planned->kernel))
+			return false;
 	return true;
 }
 
-static bool _must_leave_group(const sres_layout_t *layout,
-			      const sres_member_t *member)
+static bool _must_leave_group(const sres_member_t *member)
 {
 	const sres_planned_group_t *planned =
-		sres_layout_group(layout, member->claim->control);
+		sres_layout_group(member->layout, member->claim->control);
 
 	if (!planned || planned->standing || !member->confined ||
-	    _member_stays_put(layout, member))
+	    _member_stays_put(member))
 		return false;
 	sres_vec_for_each (other, &planned->members)
 		if ((other->claim != member->claim) &&
 		    (sres_member_names_fair(member) ||
-		     (_match(layout, member, other) == SRES_MATCH_NONE)))
+		     (_match(member, other) == MATCH_NONE)))
 			return true;
 	return false;
 }
@@ -180,7 +174,7 @@ extern char *sres_plan_group_without_cpus(const sres_state_t *state,
 		return NULL;
 	sres_layout_build(&layout, state, SRES_VIEW_ENFORCED);
 	member = sres_layout_member(&layout, job, claim);
-	if (_must_leave_group(&layout, &member)) {
+	if (_must_leave_group(&member)) {
 		const sres_planned_group_t *standing =
 			sres_layout_standing_group(&layout, &member);
 
@@ -213,12 +207,13 @@ static bool _group_is_for_classes(const sres_planned_group_t *planned)
 /* How many jobs of the node's classes can hold ways in a domain at once. */
 static int _class_reservations(const sres_layout_t *layout,
 			       const sres_settings_t *settings,
-			       const sres_resource_t *l3, size_t index)
+			       const sres_slot_t *slot)
 {
-	const sres_domain_t *domain = &l3->domains.at[index];
-	int ways = sres_reservable_count(
-		&layout->reservable[index],
-		sres_settings_min_shared(settings, l3, index));
+	const sres_resource_t *l3 = slot->resource;
+	const sres_domain_t *domain = slot->domain;
+	int ways =
+		sres_reservable_count(&layout->reservable[slot->index],
+				      sres_settings_min_shared(settings, slot));
 	int most = 0;
 
 	/* A pool has its reservation in its standing group. */
@@ -233,35 +228,37 @@ static int _class_reservations(const sres_layout_t *layout,
 	return SRES_MIN(most, sres_bitset_count(&domain->cpus));
 }
 
-/* One for each such job, but at most half of all; less those that they have. */
+/*
+ * How many CLOSIDs to keep free for classes with private_cache: one for each
+ * job that fits, but at most half of all. Those that they use already count.
+ */
 static int _kept_for_classes(const sres_layout_t *layout)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
 	int kept = 0;
 
 	sres_vec_for_each (settings, &layout->state->nodes)
-		for (size_t d = 0; l3 && (d < l3->domains.count); d++)
+		sres_vec_for_each (slot, &layout->hardware->l3)
 			if (settings->mode == SRES_MODE_ENFORCE)
 				kept += _class_reservations(layout, settings,
-							    l3, d);
+							    slot);
 	kept = SRES_MIN(kept, layout->hardware->control_groups / 2);
 	sres_vec_for_each (planned, &layout->groups)
 		kept -= _group_is_for_classes(planned);
 	return SRES_MAX(kept, 0);
 }
 
-/* Whether over half are free of those that are not kept for classes. */
-static bool _ids_are_plenty(const sres_layout_t *layout)
+/* Whether over half of the CLOSIDs are free, those for classes aside. */
+static bool _closids_are_plenty(const sres_layout_t *layout)
 {
 	int kept = _kept_for_classes(layout);
 
-	return 2 * (layout->spare_ids - kept) >
+	return 2 * (layout->spare_closids - kept) >
 	       layout->hardware->control_groups - kept;
 }
 
 /* A job's steps may have two groups, or the job's share of them by CPUs. */
-static bool _job_may_take_id(const sres_layout_t *layout,
-			     const sres_member_t *member)
+static bool _job_may_take_closid(const sres_layout_t *layout,
+				 const sres_member_t *member)
 {
 	const sres_hardware_t *hardware = layout->hardware;
 	const sres_claim_t *top =
@@ -282,13 +279,13 @@ static bool _job_may_take_id(const sres_layout_t *layout,
 		(hardware->control_groups * sres_bitset_count(&top->cpus)));
 }
 
-/* Whether it may have a new group, though they are not plenty. */
-static bool _member_may_take_id(const sres_layout_t *layout,
-				const sres_member_t *member)
+/* Whether the member may have a new group, though CLOSIDs are scarce. */
+static bool _member_may_take_closid(const sres_layout_t *layout,
+				    const sres_member_t *member)
 {
 	return _member_is_for_class(member) ||
-	       ((layout->spare_ids > _kept_for_classes(layout)) &&
-		_job_may_take_id(layout, member));
+	       ((layout->spare_closids > _kept_for_classes(layout)) &&
+		_job_may_take_closid(layout, member));
 }
 
 /* Choosing the control group of a claim. */
@@ -334,7 +331,7 @@ static const sres_planned_group_t *_default_group(const sres_layout_t *layout,
 		return layout->groups.at;
 
 	planned = sres_layout_standing_group(layout, member);
-	if (!planned || !sres_group_fits_limits(layout, planned, member))
+	if (!planned || !sres_group_fits_limits(planned, member))
 		return NULL;
 	return planned;
 }
@@ -344,31 +341,34 @@ static void _consider_default(const sres_layout_t *layout,
 			      const sres_member_t *member, options_t *options)
 {
 	const sres_planned_group_t *planned = options->by_default;
-	sres_match_t worst = SRES_MATCH_SAME;
+	match_t worst = MATCH_SAME;
 
 	if (sres_member_pooled(member))
 		return;
-	if (sres_member_keeps_any_snc_node(layout, member)) {
+	if (sres_member_keeps_any_snc_node(member)) {
 		options->shortfall = SRES_GOT_SHARED_WAYS_ONLY;
 		return;
 	}
-	if (sres_member_has_budget(layout, member)) {
+	if (sres_member_has_budget(member)) {
 		options->shortfall = SRES_GOT_SHARED_BUDGET;
 		return;
 	}
 
 	/* A group that cannot follow its claims has the ways of its class. */
 	sres_vec_for_each (other, &planned->members) {
-		sres_match_t match = _match_shares(layout, member, other);
+		match_t match = _match_shares(member, other);
 
-		if (other->claim || layout->state->why_no_claims ||
+		if (other->claim || layout->state->ledger_error ||
 		    _group_is_fixed(planned))
 			worst = SRES_MAX(worst, match);
 	}
 	options->shortfall = SRES_GOT_LEAST_CACHE;
-	options->default_is_enough = (worst != SRES_MATCH_NONE);
+	options->default_is_enough = (worst != MATCH_NONE);
 
-	/* A step without CPUs goes there, and must not find others' shares. */
+	/*
+	 * Keep fair claims out of the class's group: steps whose CPUs go
+	 * offline are moved there.
+	 */
 	if (options->default_is_enough && !sres_member_names_fair(member))
 		options->same_limits = planned;
 }
@@ -378,10 +378,9 @@ static void _find_domain_cpus(const sres_layout_t *layout,
 			      const sres_member_t *member,
 			      sres_bitset_t *domain_cpus)
 {
-	sres_vec_for_each (resource, &layout->hardware->resources)
-		sres_vec_for_each (domain, &resource->domains)
-			if (sres_member_runs_in(member, domain))
-				sres_bitset_or(domain_cpus, &domain->cpus);
+	sres_vec_for_each (slot, &layout->hardware->slots)
+		if (sres_member_runs_in(member, slot->domain))
+			sres_bitset_or(domain_cpus, &slot->domain->cpus);
 }
 
 static void _consider(const sres_layout_t *layout, const sres_member_t *member,
@@ -391,16 +390,16 @@ static void _consider(const sres_layout_t *layout, const sres_member_t *member,
 	const sres_planned_group_t **option = &options->other_domains;
 
 	sres_vec_for_each (other, &planned->members) {
-		sres_match_t match = _match(layout, member, other);
+		match_t match = _match(member, other);
 
-		if (match == SRES_MATCH_SUM)
+		if (match == MATCH_SUM)
 			option = &options->sum_of_shares;
-		else if (match == SRES_MATCH_SAME)
+		else if (match == MATCH_SAME)
 			option = (option == &options->other_domains) ?
 					 &options->same_limits :
 					 option;
-		else if (!_member_stays_put(layout, member) ||
-			 !_member_stays_put(layout, other) ||
+		else if (!_member_stays_put(member) ||
+			 !_member_stays_put(other) ||
 			 sres_bitset_overlap(domain_cpus, &other->claim->cpus))
 			return;
 	}
@@ -423,7 +422,7 @@ static options_t _options(const sres_layout_t *layout,
 	if (options.by_default)
 		_consider_default(layout, member, &options);
 	/* A temporary group could be removed under a step without a claim. */
-	if (layout->state->why_no_claims)
+	if (layout->state->ledger_error)
 		return options;
 
 	_find_domain_cpus(layout, member, &domain_cpus);
@@ -454,9 +453,9 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 	options_t options = _options(layout, &member);
-	int spare = layout->state->why_no_claims ? 0 : layout->spare_ids;
-	/* Half of the ids are kept for claims that cannot share a group. */
-	bool over_half_free = (spare > 0) && _ids_are_plenty(layout);
+	int spare = layout->state->ledger_error ? 0 : layout->spare_closids;
+	/* Half of the CLOSIDs are kept for claims that cannot share a group. */
+	bool over_half_free = (spare > 0) && _closids_are_plenty(layout);
 	const sres_planned_group_t *planned = NULL;
 
 	if (options.by_default && sres_member_pooled(&member))
@@ -470,15 +469,15 @@ extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
 						  options.sum_of_shares;
 
 	if (!planned && (spare > 0) &&
-	    (over_half_free || _member_may_take_id(layout, &member))) {
+	    (over_half_free || _member_may_take_closid(layout, &member))) {
 		claim->control = _new_name(layout);
 		return true;
 	}
 	if (!planned && (planned = options.by_default) &&
 	    !options.default_is_enough)
-		sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL,
-				options.shortfall,
-				sres_state_why_no_group(layout->state), NULL);
+		sres_message_add(&claim->messages, SRES_NOTICE_SHORTFALL,
+				 options.shortfall,
+				 sres_state_why_no_group(layout->state), NULL);
 	if (planned)
 		claim->control = sres_strdup(planned->name);
 	return planned;

@@ -76,7 +76,7 @@ static const sres_field_t reservation_fields[] = {
 	{ 0 },
 };
 
-static const sres_field_t move_fields[] = {
+const sres_field_t sres_move_fields[] = {
 	SRES_FIELD(sres_move_t, time, UNSIGNED),
 	SRES_FIELD_AS("", sres_move_t, to, STRUCT,
 		      .fields = reservation_fields),
@@ -94,9 +94,9 @@ static const sres_field_t claim_fields[] = {
 	SRES_FIELD(sres_claim_t, control, NAME),
 	SRES_VEC_FIELD(sres_claim_t, reserved, STRUCT,
 		       .fields = reservation_fields),
-	SRES_VEC_FIELD(sres_claim_t, moves, STRUCT, .fields = move_fields),
-	SRES_VEC_FIELD(sres_claim_t, reasons, STRUCT,
-		       .fields = sres_reason_fields),
+	SRES_VEC_FIELD(sres_claim_t, moves, STRUCT, .fields = sres_move_fields),
+	SRES_VEC_FIELD(sres_claim_t, messages, STRUCT,
+		       .fields = sres_message_fields),
 	SRES_FIELD_AS("", sres_claim_t, limits, STRUCT,
 		      .fields = sres_limits_fields),
 	SRES_FIELD(sres_claim_t, class, STRUCT, .fields = sres_class_fields),
@@ -232,10 +232,10 @@ extern void sres_state_set_settings(sres_state_t *state,
 
 	if (place) {
 		sres_vec_for_each (class, &place->classes)
-			if (class->directory &&
+			if (class->group_name &&
 			    (place->mode == SRES_MODE_ENFORCE))
 				sres_names_add(&state->former_groups,
-					       class->directory);
+					       class->group_name);
 		sres_settings_free(place);
 	} else {
 		place = sres_vec_push(&state->nodes);
@@ -281,7 +281,7 @@ extern bool sres_state_uses_group(const sres_state_t *state, const char *name)
 
 extern char *sres_standing_name(const char *node, const sres_class_t *class)
 {
-	if (class->directory)
-		return sres_strdup(class->directory);
+	if (class->group_name)
+		return sres_strdup(class->group_name);
 	return sres_format(SRES_STANDING_PREFIX "%s.%s", node, class->name);
 }

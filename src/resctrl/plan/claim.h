@@ -60,6 +60,8 @@ typedef struct {
 
 typedef SRES_VEC(sres_move_t) sres_moves_t;
 
+extern const sres_field_t sres_move_fields[];
+
 /*
  * A set of limits on some CPUs. A job's claims form a tree with a class at the
  * top, and each of its steps runs under one of them. A claim lasts while a
@@ -76,7 +78,7 @@ typedef struct {
 	char *control; /* its control group, "" for the root; or NULL */
 	SRES_VEC(sres_reservation_t) reserved; /* at most one for a domain */
 	sres_moves_t moves; /* the oldest first */
-	sres_reasons_t reasons; /* why it has less than was asked for */
+	sres_messages_t messages; /* why it has less than was asked for */
 
 	sres_limits_t limits; /* in the job and step scopes */
 
@@ -120,6 +122,13 @@ static inline bool sres_claim_is_for_pool(const sres_claim_t *claim)
 /* The ways of a domain that are reserved for this job alone. */
 extern int sres_job_own_ways(const sres_job_t *job, int domain);
 
+/* The claim above this one, or NULL. */
+static inline const sres_claim_t *
+sres_job_parent_claim(const sres_job_t *job, const sres_claim_t *claim)
+{
+	return (claim->parent < 0) ? NULL : &job->claims.at[claim->parent];
+}
+
 /* The claim at the top of the tree that this one is in. */
 extern const sres_claim_t *sres_job_class_claim(const sres_job_t *job,
 						const sres_claim_t *claim);
@@ -147,7 +156,7 @@ typedef struct {
 	bool mkdir_failed; /* the kernel has refused to make one */
 	bool ids_in_limbo; /* because ended steps' ids are not free yet */
 	/* Unless it is NONE: why no new claim can be kept in the ledger. */
-	sres_cause_t why_no_claims;
+	sres_cause_t ledger_error;
 } sres_state_t;
 
 extern void sres_state_free(sres_state_t *state);
@@ -169,8 +178,8 @@ extern bool sres_state_uses_group(const sres_state_t *state, const char *name);
 
 static inline sres_cause_t sres_state_why_no_group(const sres_state_t *state)
 {
-	if (state->why_no_claims)
-		return state->why_no_claims;
+	if (state->ledger_error)
+		return state->ledger_error;
 	return state->ids_in_limbo ? SRES_CAUSE_IDS_IN_LIMBO :
 				     SRES_CAUSE_NO_CONTROL_GROUP;
 }

@@ -24,9 +24,7 @@ typedef struct slice {
 
 typedef struct {
 	const sres_layout_t *layout;
-	const sres_resource_t *cache;
-	size_t index; /* of the domain */
-	size_t slot;
+	const sres_slot_t *slot;
 	SRES_VEC(slice_t) slices;
 } domain_t;
 
@@ -61,9 +59,9 @@ static int _sum_of_shares(const sres_domain_t *where, const slice_t *slice)
 /* Returns 0 if the group has a member here whose ceiling is another kind. */
 static int _add_shares(const domain_t *domain, slice_t *slice)
 {
-	const sres_domain_t *where = &domain->cache->domains.at[domain->index];
+	const sres_domain_t *where = domain->slot->domain;
 	const sres_layout_t *layout = domain->layout;
-	int most = sres_ways_count(layout->shared[domain->slot]);
+	int most = sres_ways_count(layout->shared[domain->slot->number]);
 
 	sres_vec_for_each (member, &slice->planned->members) {
 		const sres_bitset_t *cpus;
@@ -71,24 +69,20 @@ static int _add_shares(const domain_t *domain, slice_t *slice)
 
 		if (!member->claim || !sres_member_runs_in(member, where))
 			continue;
-		if (!(cpus = sres_member_fair_cpus(
-			      layout, member, domain->cache, domain->index)))
+		if (!(cpus = sres_member_fair_cpus(member, domain->slot)))
 			return 0;
 		if (member->claim->limits.max_cache.unit != SRES_UNIT_FAIR)
-			most = SRES_MIN(most,
-					sres_member_own_ways(layout, member,
-							     domain->cache,
-							     domain->index));
+			most = SRES_MIN(most, sres_member_own_ways(
+						      member, domain->slot));
 		if (!sres_bitset_overlap(cpus, &where->cpus))
 			continue;
 		if (!(share = _find_share(slice, member->job, cpus))) {
 			share = sres_vec_push(&slice->shares);
 			*share = (share_t) { member->job, cpus, 0 };
 		}
-		share->size = SRES_MAX(share->size,
-				       sres_member_shared_ways(layout, member,
-							       domain->cache,
-							       domain->index));
+		share->size =
+			SRES_MAX(share->size,
+				 sres_member_shared_ways(member, domain->slot));
 	}
 	return SRES_MIN(_sum_of_shares(where, slice), most);
 }
@@ -120,10 +114,10 @@ static uint64_t _present_ways(const domain_t *domain, const slice_t *slice,
 		const sres_group_t *group = other->planned->kernel;
 
 		if (((other == slice) || (other->within == slice)) && group &&
-		    !(group->values[domain->slot] & ~free_ways) &&
-		    (sres_ways_count(group->values[domain->slot]) ==
+		    !(group->values[domain->slot->number] & ~free_ways) &&
+		    (sres_ways_count(group->values[domain->slot->number]) ==
 		     slice->size))
-			return group->values[domain->slot];
+			return group->values[domain->slot->number];
 	}
 	return 0;
 }
@@ -132,7 +126,7 @@ static uint64_t _present_ways(const domain_t *domain, const slice_t *slice,
 static uint64_t _find_ways(const domain_t *domain, uint64_t free_ways, int size)
 {
 	for (uint64_t run; free_ways; free_ways &= ~run) {
-		run = sres_cache_allows_gaps(domain->cache) ?
+		run = sres_cache_allows_gaps(domain->slot->resource) ?
 			      free_ways :
 			      sres_ways_high_run(free_ways);
 		if (sres_ways_count(run) >= size)
@@ -141,7 +135,7 @@ static uint64_t _find_ways(const domain_t *domain, uint64_t free_ways, int size)
 	return 0;
 }
 
-/* A job that gets other ways must fill them again, so this moves none. */
+/* Moves no slice, since a job that gets other ways must fill them again. */
 static bool _place_in_gaps(domain_t *domain, uint64_t free_ways)
 {
 	sres_vec_for_each (slice, &domain->slices) {
@@ -176,13 +170,13 @@ static void _place_in_a_row(domain_t *domain, uint64_t area)
 }
 
 /*
- * They begin at the top, since ceilings by size begin at the bottom. They use
- * the I/O ways only if the others are too few.
+ * Slices begin at the highest way, since ceilings by size begin at the lowest.
+ * They use the I/O ways only if the other ways are too few.
  */
 static void _place(domain_t *domain)
 {
-	uint64_t shared = domain->layout->shared[domain->slot];
-	uint64_t area = shared & ~sres_layout_io_ways(domain->cache);
+	uint64_t shared = domain->layout->shared[domain->slot->number];
+	uint64_t area = shared & ~sres_layout_io_ways(domain->slot->resource);
 	int total = 0;
 
 	qsort(domain->slices.at, domain->slices.count, sizeof(slice_t),
@@ -190,7 +184,7 @@ static void _place(domain_t *domain)
 	sres_vec_for_each (slice, &domain->slices)
 		if (!(slice->within = _find_larger(domain, slice)))
 			total += slice->size;
-	if (!sres_cache_allows_gaps(domain->cache))
+	if (!sres_cache_allows_gaps(domain->slot->resource))
 		area = sres_ways_longest_run(area);
 	if (sres_ways_count(area) < total)
 		area = shared;
@@ -198,7 +192,7 @@ static void _place(domain_t *domain)
 		_place_in_a_row(domain, area);
 
 	sres_vec_for_each (slice, &domain->slices)
-		slice->planned->fair_ways[domain->slot] =
+		slice->planned->fair_ways[domain->slot->number] =
 			slice->within ? sres_ways_lowest(slice->within->ways,
 							 slice->size) :
 					slice->ways;
@@ -215,20 +209,17 @@ static size_t _first_snc_node(const sres_domain_t *where, const slice_t *slice)
 	return 0;
 }
 
-static void _lay_out(const sres_layout_t *layout, const sres_resource_t *cache,
-		     size_t index, size_t snc_node)
+static void _lay_out(const sres_layout_t *layout, const sres_slot_t *slot,
+		     size_t snc_node)
 {
-	domain_t domain = {
-		layout, cache, index, cache->first_slot + index, { 0 }
-	};
+	domain_t domain = { layout, slot, { 0 } };
 
 	sres_vec_for_each (planned, &layout->groups) {
 		slice_t slice = { .planned = planned };
 
 		if (planned->fair_ways &&
 		    (slice.size = _add_shares(&domain, &slice)) &&
-		    (_first_snc_node(&cache->domains.at[index], &slice) ==
-		     snc_node))
+		    (_first_snc_node(slot->domain, &slice) == snc_node))
 			*sres_vec_push(&domain.slices) = slice;
 		else
 			sres_vec_free(&slice.shares);
@@ -246,17 +237,11 @@ extern void sres_layout_place_fair(sres_layout_t *layout)
 		sres_vec_for_each (member, &planned->members)
 			if (!planned->fair_ways &&
 			    sres_member_names_fair(member))
-				planned->fair_ways =
-					sres_alloc(layout->hardware->slots,
-						   sizeof(uint64_t));
-	sres_vec_for_each (cache, &layout->hardware->resources) {
-		if (!sres_resource_is_l3(cache))
-			continue;
-		for (size_t d = 0; d < cache->domains.count; d++) {
-			size_t nodes = cache->domains.at[d].snc_nodes.count;
-
-			for (size_t node = 0; node < SRES_MAX(nodes, 1); node++)
-				_lay_out(layout, cache, d, node);
-		}
-	}
+				planned->fair_ways = sres_alloc(
+					layout->hardware->slots.count,
+					sizeof(uint64_t));
+	sres_vec_for_each (slot, &layout->hardware->l3_halves)
+		for (size_t node = 0;
+		     node < SRES_MAX(slot->domain->snc_nodes.count, 1); node++)
+			_lay_out(layout, slot, node);
 }

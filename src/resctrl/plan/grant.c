@@ -7,19 +7,6 @@
 
 #include "src/resctrl/kernel/schemata.h"
 
-/* What a starting step asks for, and what the planner decides. */
-
-const sres_field_t sres_decision_fields[] = {
-	SRES_FIELD(sres_decision_t, class, TEXT),
-	SRES_FIELD(sres_decision_t, control, NAME, .required = true),
-	SRES_FIELD(sres_decision_t, standing, NAME),
-	SRES_FIELD(sres_decision_t, schemata, TEXT),
-	SRES_FIELD(sres_decision_t, private_slots, BITSET),
-	SRES_VEC_FIELD(sres_decision_t, reasons, STRUCT,
-		       .fields = sres_reason_fields),
-	{ 0 },
-};
-
 extern bool sres_request_asks_fair_private(const sres_request_t *request)
 {
 	return (request->step_limits.private_cache.unit == SRES_UNIT_FAIR) ||
@@ -30,7 +17,7 @@ extern bool sres_request_asks_fair_private(const sres_request_t *request)
 
 extern void sres_request_whole_domains(const sres_request_t *request,
 				       const sres_hardware_t *hardware,
-				       sres_bitset_t *ids)
+				       sres_domain_ids_t *ids)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
@@ -41,7 +28,7 @@ extern void sres_request_whole_domains(const sres_request_t *request,
 		    (request->exclusive ||
 		     sres_settings_fills_domain(request->settings, domain,
 						&request->job_cpus)))
-			sres_bitset_add(ids, domain->id);
+			sres_domain_ids_add(ids, domain->id);
 }
 
 extern int sres_request_allocated_ways(const sres_request_t *request,
@@ -74,18 +61,26 @@ extern const char *sres_option_to_request(const sres_option_t *job,
 	return chosen;
 }
 
-/* A decision applied to one step: whether it starts, and its messages. */
+const sres_field_t sres_grant_fields[] = {
+	SRES_FIELD(sres_grant_t, class, TEXT),
+	SRES_FIELD(sres_grant_t, control, NAME, .required = true),
+	SRES_FIELD(sres_grant_t, standing, NAME),
+	SRES_FIELD(sres_grant_t, schemata, TEXT),
+	SRES_FIELD(sres_grant_t, job_private_slots, BITSET),
+	SRES_VEC_FIELD(sres_grant_t, messages, STRUCT,
+		       .fields = sres_message_fields),
+	{ 0 },
+};
 
 static void _tell(sres_grant_t *grant, sres_notice_level_t level,
 		  sres_result_t result, sres_cause_t cause,
 		  const sres_limits_t *asked)
 {
-	sres_reasons_t one = { 0 };
+	sres_message_t message = { .result = result, .cause = cause };
 
-	sres_reason_add(&one, level, result, cause, asked);
-	sres_reasons_describe(&one);
-	sres_notice(&grant->notices, level, "%s", one.at->text);
-	sres_reasons_free(&one);
+	if (asked)
+		message.asked = *asked;
+	sres_message_tell(&message, level, &grant->notices);
 }
 
 static void _tell_not_enforced(sres_grant_t *grant,
@@ -107,20 +102,19 @@ static void _tell_not_enforced(sres_grant_t *grant,
 			    grant->class, sres_cause_text(cause));
 }
 
-/* A reason is not shown if limits are off, or an earlier step has shown it. */
-static void _tell_reasons(sres_grant_t *grant, const sres_reasons_t *reasons,
-			  bool job_was_told)
+/* A message is not shown if limits are off, or an earlier step has shown it. */
+static void _tell_messages(sres_grant_t *grant, bool job_was_told)
 {
-	sres_reasons_describe(reasons);
-	sres_vec_for_each (reason, reasons) {
-		bool no_effect = !grant->enforced &&
-				 (reason->level >= SRES_NOTICE_SHORTFALL);
-		bool seen = reason->repeated && job_was_told;
 
-		sres_notice(&grant->notices,
-			    (no_effect || seen) ? SRES_NOTICE_INFO :
-						  reason->level,
-			    "%s", reason->text);
+	sres_vec_for_each (message, &grant->messages) {
+		bool no_effect = !grant->enforced &&
+				 (message->level >= SRES_NOTICE_SHORTFALL);
+		bool seen = message->repeated && job_was_told;
+
+		sres_message_tell(message,
+				  (no_effect || seen) ? SRES_NOTICE_INFO :
+							message->level,
+				  &grant->notices);
 	}
 }
 
@@ -131,7 +125,7 @@ static void _tell_foreign_cpus(sres_grant_t *grant,
 {
 	bool asked = sres_limits_any(sres_request_limits(request));
 	sres_names_t owners = { 0 };
-	sres_disturbance_t *disturbance;
+	sres_message_t *disturbance;
 
 	if (!sres_equal(grant->control, "") ||
 	    (request->settings->mode == SRES_MODE_OFF) || request->idle)
@@ -141,52 +135,50 @@ static void _tell_foreign_cpus(sres_grant_t *grant,
 			   &owners);
 	if (!owners.count)
 		return;
-	disturbance = sres_vec_push(&grant->disturbances);
-	*disturbance = sres_disturbance_make(SRES_GOT_FOREIGN_CPUS, &owners);
-	sres_notice(&grant->notices,
-		    asked ? SRES_NOTICE_SHORTFALL : SRES_NOTICE_WARNING, "%s",
-		    disturbance->text);
+	disturbance = sres_message_add(
+		&grant->disturbances,
+		asked ? SRES_NOTICE_SHORTFALL : SRES_NOTICE_WARNING,
+		SRES_GOT_FOREIGN_CPUS, SRES_CAUSE_NONE, NULL);
+	disturbance->names = sres_group_list(&owners);
+	sres_message_tell(disturbance, disturbance->level, &grant->notices);
 	sres_names_free(&owners);
 }
 
 static void _find_domains(sres_grant_t *grant, const sres_request_t *request,
 			  const sres_node_status_t *now)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(now->hardware);
-	sres_bitset_t whole = { 0 };
+	sres_domain_ids_t whole = { 0 };
 	bool taken = false;
 
 	sres_request_whole_domains(request, now->hardware, &whole);
-	for (size_t d = 0; l3 && (d < l3->domains.count); d++) {
-		int id = l3->domains.at[d].id;
+	sres_vec_for_each (slot, &now->hardware->l3) {
+		int id = slot->domain->id;
 
-		if (sres_bitset_has(&grant->private_slots,
-				    (int) (l3->first_slot + d)))
-			sres_bitset_add(&grant->reserved_domains, id);
-		else if (sres_bitset_has(&now->reserved_by_others, id))
-			taken |= sres_bitset_has(&whole, id);
-		else if (sres_bitset_has(&whole, id))
-			sres_bitset_add(&grant->whole_domains, id);
+		if (sres_bitset_has(&grant->private_slots, slot->number))
+			sres_domain_ids_add(&grant->reserved_domains, id);
+		else if (sres_domain_ids_have(&now->reserved_by_others, id))
+			taken |= sres_domain_ids_have(&whole, id);
+		else if (sres_domain_ids_have(&whole, id))
+			sres_domain_ids_add(&grant->whole_domains, id);
 	}
 	if (taken && grant->enforced)
 		_tell(grant, SRES_NOTICE_SHORTFALL, SRES_GOT_CACHE_TAKEN,
 		      SRES_CAUSE_NONE, NULL);
-	sres_bitset_free(&whole);
+	sres_vec_free(&whole);
 }
 
 /* The planner refuses a step only for the node; strict can for either. */
-static void _find_fault(sres_grant_t *grant, const sres_reasons_t *reasons,
-			bool strict)
+static void _find_fault(sres_grant_t *grant, bool strict)
 {
-	sres_vec_for_each (reason, reasons) {
-		bool refusal = (reason->level == SRES_NOTICE_ERROR);
+	sres_vec_for_each (message, &grant->messages) {
+		bool refusal = (message->level == SRES_NOTICE_ERROR);
 
-		if (refusal && !reason->passing)
-			grant->drain_for = reason->cause;
+		if (refusal && !message->passing)
+			grant->drain_for = message->cause;
 		grant->node_at_fault |=
 			refusal ||
-			(strict && (reason->level == SRES_NOTICE_SHORTFALL) &&
-			 sres_cause_is_fault(reason->cause));
+			(strict && (message->level == SRES_NOTICE_SHORTFALL) &&
+			 sres_cause_is_fault(message->cause));
 	}
 }
 
@@ -195,24 +187,16 @@ extern void sres_grant_set_values(sres_grant_t *grant,
 				  const char *schemata,
 				  const sres_bitset_t *cpus)
 {
-	sres_bitset_t used = { 0 };
-
 	free(grant->values);
 	grant->values = sres_schemata_new(hardware);
 	sres_schemata_read(hardware, schemata, grant->values);
-	sres_vec_for_each (resource, &hardware->resources) {
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			size_t slot = resource->first_slot + d;
-
-			if (sres_bitset_overlap(cpus,
-						&resource->domains.at[d].cpus))
-				sres_bitset_add(&used, (int) slot);
-			else
-				grant->values[slot] = SRES_UNSET;
-		}
+	sres_vec_for_each (slot, &hardware->slots) {
+		if (!sres_bitset_overlap(cpus, &slot->domain->cpus))
+			grant->values[slot->number] = SRES_UNSET;
+		else if (sres_bitset_has(&grant->job_private_slots,
+					 slot->number))
+			sres_bitset_add(&grant->private_slots, slot->number);
 	}
-	sres_bitset_and(&grant->private_slots, &used);
-	sres_bitset_free(&used);
 }
 
 extern void sres_grant_unmeasured(sres_grant_t *grant,
@@ -232,27 +216,21 @@ extern void sres_grant_uncounted(sres_grant_t *grant,
 	      SRES_GOT_NO_TRAFFIC_COUNT, cause, NULL);
 }
 
-extern void sres_grant_make(sres_grant_t *grant,
-			    const sres_decision_t *decision,
-			    const sres_request_t *request,
-			    const sres_node_status_t *now)
+extern void sres_grant_finish(sres_grant_t *grant,
+			      const sres_request_t *request,
+			      const sres_node_status_t *now)
 {
 	sres_mode_t mode = request->settings->mode;
 
-	sres_grant_free(grant);
-	grant->class = sres_strdup(decision->class);
-	grant->control = sres_strdup(decision->control);
-	grant->standing = sres_strdup(decision->standing);
 	grant->enforced = (mode == SRES_MODE_ENFORCE) && !now->disabled;
 	if (request->confined)
 		sres_bitset_or(&grant->cpus, &request->step_cpus);
-	sres_bitset_or(&grant->private_slots, &decision->private_slots);
-	if (now->hardware->slots && decision->schemata)
-		sres_grant_set_values(grant, now->hardware, decision->schemata,
+
+	if (now->hardware->slots.count && grant->schemata)
+		sres_grant_set_values(grant, now->hardware, grant->schemata,
 				      &request->step_cpus);
 
-	_tell_reasons(grant, &decision->reasons,
-		      now->job_was_told && !request->strict);
+	_tell_messages(grant, now->job_was_told && !request->strict);
 	if (!grant->enforced)
 		_tell_not_enforced(grant, request);
 	_find_domains(grant, request, now);
@@ -260,7 +238,7 @@ extern void sres_grant_make(sres_grant_t *grant,
 	grant->may_start =
 		!sres_notices_fatal(&grant->notices, request->strict);
 	if (grant->enforced && !grant->may_start)
-		_find_fault(grant, &decision->reasons, request->strict);
+		_find_fault(grant, request->strict);
 
 	if (request->idle)
 		return;
@@ -283,15 +261,13 @@ extern void sres_grant_make(sres_grant_t *grant,
 
 extern void sres_grant_free(sres_grant_t *grant)
 {
-	free(grant->class);
-	free(grant->control);
-	free(grant->standing);
+	sres_fields_free(sres_grant_fields, grant);
 	free(grant->values);
 	sres_bitset_free(&grant->private_slots);
-	sres_bitset_free(&grant->reserved_domains);
-	sres_bitset_free(&grant->whole_domains);
+	sres_vec_free(&grant->reserved_domains);
+	sres_vec_free(&grant->whole_domains);
 	sres_bitset_free(&grant->cpus);
-	sres_disturbances_free(&grant->disturbances);
+	sres_messages_free(&grant->disturbances);
 	sres_notices_free(&grant->notices);
 	*grant = (sres_grant_t) { 0 };
 }

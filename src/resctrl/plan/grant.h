@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a starting step asks for, what the planner decides, and the grant. */
+/* What a starting step asks for, and what it is granted. */
 
 #ifndef SRES_PLAN_GRANT_H
 #define SRES_PLAN_GRANT_H
@@ -9,8 +9,6 @@
 #include "src/resctrl/kernel/groups.h"
 #include "src/resctrl/plan/claim.h"
 #include "src/resctrl/plan/message.h"
-
-/* What a starting step asks for, and what the planner decides. */
 
 /* The gres/llc that the scheduler has given a job on one of Slurm's sockets. */
 typedef struct {
@@ -50,19 +48,6 @@ typedef struct {
 	bool report; /* the user will notice if the step is not measured */
 } sres_request_t;
 
-/* Where a step runs. The job's other steps can use the same decision. */
-typedef struct {
-	char *class; /* its name, or NULL */
-	char *control; /* the control group; "" is the root */
-	char *standing; /* the group of its class, or NULL */
-	/* In the domains of the job's CPUs, as if all limits were in force. */
-	char *schemata;
-	sres_bitset_t private_slots; /* those whose ways are reserved */
-	sres_reasons_t reasons;
-} sres_decision_t;
-
-extern const sres_field_t sres_decision_fields[];
-
 /* Whether the step asks for limits, or a class, other than its job's. */
 static inline bool sres_request_has_own_limits(const sres_request_t *request)
 {
@@ -94,7 +79,7 @@ extern int sres_request_allocated_ways(const sres_request_t *request,
 /* Adds the ids of the L3 domains in which no other job can run beside it. */
 extern void sres_request_whole_domains(const sres_request_t *request,
 				       const sres_hardware_t *hardware,
-				       sres_bitset_t *ids);
+				       sres_domain_ids_t *ids);
 
 /* The step's limits if it asks for any, or else the job's. */
 static inline const sres_limits_t *
@@ -112,16 +97,22 @@ extern const char *sres_option_to_request(const sres_option_t *job,
 					  const sres_option_t *step,
 					  sres_request_t *request);
 
-/* A decision applied to one step: whether it starts, and its messages. */
-
+/* Where a step runs, whether it starts, and what its user is told. */
 typedef struct {
+	/* From the planner. The job's other steps can have the same. */
+	char *class; /* its name, or NULL */
+	char *control; /* the control group; "" is the root */
+	char *standing; /* the group of its class, or NULL */
+	/* In the domains of the job's CPUs, as if all limits were in force. */
+	char *schemata;
+	sres_bitset_t job_private_slots; /* those whose ways are reserved */
+	sres_messages_t messages;
+
+	/* For this one step, from sres_grant_finish() */
 	bool may_start; /* otherwise the notices say why not */
 	bool node_at_fault; /* it may not start, but could on a healthy node */
 	/* Unless it is NONE: why its class's ceiling needs an administrator. */
 	sres_cause_t drain_for;
-	char *class; /* its name, or NULL */
-	char *control; /* the control group; "" is the root */
-	char *standing; /* the group of its class, or NULL */
 	bool monitored; /* it gets a monitoring group there */
 	/*
 	 * For each slot of the hardware, or NULL if it has none. Slots that
@@ -130,29 +121,31 @@ typedef struct {
 	 */
 	uint64_t *values;
 	sres_bitset_t private_slots; /* those whose ways are reserved */
-	sres_bitset_t reserved_domains; /* the L3 ids of those slots */
-	sres_bitset_t whole_domains; /* other L3 ids that its job has alone */
+	sres_domain_ids_t reserved_domains; /* the L3 of those slots */
+	sres_domain_ids_t whole_domains; /* other L3 that its job has alone */
 	sres_bitset_t cpus; /* the step's, if it cannot leave them */
 	bool enforced; /* false in observe mode, and while disabled */
-	sres_disturbances_t disturbances;
+	sres_messages_t disturbances;
 	sres_notices_t notices;
 } sres_grant_t;
+
+/* Only the planner's part. */
+extern const sres_field_t sres_grant_fields[];
 
 /* The state of the node that a grant depends on. */
 typedef struct {
 	const sres_hardware_t *hardware;
 	const sres_groups_t *groups; /* with their CPUs and monitors */
 	bool disabled; /* the administrator has lifted every limit */
-	/* L3 ids. Only a step that is due a whole cache needs them. */
-	sres_bitset_t reserved_by_others;
-	bool job_was_told; /* a running step has shown the job's reasons */
+	/* Of L3. Only a step that is due a whole cache needs them. */
+	sres_domain_ids_t reserved_by_others;
+	bool job_was_told; /* a running step has shown the job's messages */
 } sres_node_status_t;
 
-/* Replaces a grant, which may be all zeros. */
-extern void sres_grant_make(sres_grant_t *grant,
-			    const sres_decision_t *decision,
-			    const sres_request_t *request,
-			    const sres_node_status_t *now);
+/* Completes a grant that has only the planner's part. */
+extern void sres_grant_finish(sres_grant_t *grant,
+			      const sres_request_t *request,
+			      const sres_node_status_t *now);
 
 /* Sets the values from a schemata's text, in the domains of these CPUs. */
 extern void sres_grant_set_values(sres_grant_t *grant,

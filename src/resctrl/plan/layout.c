@@ -70,8 +70,8 @@ static sres_reservable_t _best_run(const domain_t *domain, uint64_t ways)
 }
 
 /* The ways of other programs' groups, apart from groups that have them all. */
-static uint64_t _foreign_ways(const sres_layout_t *layout, size_t index,
-			      uint64_t open)
+static uint64_t _foreign_ways(const sres_layout_t *layout,
+			      const sres_slot_t *slot, uint64_t open)
 {
 	uint64_t all = 0;
 
@@ -80,12 +80,8 @@ static uint64_t _foreign_ways(const sres_layout_t *layout, size_t index,
 
 		if (sres_layout_owns(layout, group))
 			continue;
-		sres_vec_for_each (cache, &layout->hardware->resources)
-			if (sres_resource_is_l3(cache) &&
-			    (group->values[cache->first_slot + index] !=
-			     SRES_UNSET))
-				ways |= group->values[cache->first_slot +
-						      index];
+		sres_for_each_half (half, slot)
+			ways |= sres_group_ways(group, half);
 		if (open & ~ways)
 			all |= ways;
 	}
@@ -93,8 +89,9 @@ static uint64_t _foreign_ways(const sres_layout_t *layout, size_t index,
 }
 
 static sres_reservable_t _reservable(const sres_layout_t *layout,
-				     const sres_resource_t *l3, size_t index)
+				     const sres_slot_t *slot)
 {
+	const sres_resource_t *l3 = slot->resource;
 	domain_t domain = { .cache = l3,
 			    .base = l3->full_mask,
 			    .open = l3->io_alloc ? ~l3->io_mask :
@@ -102,21 +99,19 @@ static sres_reservable_t _reservable(const sres_layout_t *layout,
 			    .min_shared = sres_cache_min_ways(l3) };
 	sres_reservable_t around;
 
-	sres_vec_for_each (cache, &layout->hardware->resources) {
-		size_t slot = cache->first_slot + index;
+	sres_for_each_half (half, slot) {
+		int n = half->number;
 
-		if (!sres_resource_is_l3(cache))
-			continue;
-		domain.base &= layout->base[slot];
-		domain.open &= layout->base[slot] & ~layout->foreign[slot];
-		domain.held |= layout->reserved[slot] & ~layout->extra[slot];
+		domain.base &= layout->base[n];
+		domain.open &= layout->base[n] & ~layout->foreign[n];
+		domain.held |= layout->reserved[n] & ~layout->extra[n];
 	}
 	sres_vec_for_each (settings, &layout->state->nodes)
 		domain.min_shared =
 			SRES_MAX(domain.min_shared,
-				 sres_settings_min_shared(settings, l3, index));
+				 sres_settings_min_shared(settings, slot));
 
-	around = _best_run(&domain, domain.open & ~_foreign_ways(layout, index,
+	around = _best_run(&domain, domain.open & ~_foreign_ways(layout, slot,
 								 domain.open));
 	if (sres_reservable_count(&around, domain.min_shared) >=
 	    SRES_MAX(sres_ways_count(domain.held), sres_cache_min_ways(l3)))
@@ -125,41 +120,39 @@ static sres_reservable_t _reservable(const sres_layout_t *layout,
 }
 
 extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
-					   const sres_resource_t *cache,
-					   size_t domain, uint64_t ways)
+					   const sres_slot_t *slot,
+					   uint64_t ways)
 {
-	size_t slot = cache->first_slot + domain;
-	uint64_t rest = layout->base[slot] & ~(layout->reserved[slot] |
-					       layout->foreign[slot] | ways);
+	const sres_resource_t *cache = slot->resource;
+	int n = slot->number;
+	uint64_t rest = layout->base[n] &
+			~(layout->reserved[n] | layout->foreign[n] | ways);
 	uint64_t run;
 
-	if (sres_cache_allows_gaps(cache) || (rest == layout->base[slot]))
+	if (sres_cache_allows_gaps(cache) || (rest == layout->base[n]))
 		return rest;
-	run = layout->reservable[domain].from_low ? sres_ways_high_run(rest) :
-						    sres_ways_low_run(rest);
+	run = layout->reservable[slot->index].from_low ?
+		      sres_ways_high_run(rest) :
+		      sres_ways_low_run(rest);
 	if (sres_ways_count(run) < sres_cache_min_ways(cache))
 		return sres_ways_longest_run(rest);
 	return run;
 }
 
 /* Sets reservable and shared, once the other arrays are there. */
-static void _layout_divide(sres_layout_t *layout)
+static void _divide_ways(sres_layout_t *layout)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
+	const sres_slots_t *l3 = &layout->hardware->l3;
 
-	if (!l3)
-		return;
-	layout->reservable =
-		sres_alloc(l3->domains.count, sizeof(*layout->reservable));
-	for (size_t d = 0; d < l3->domains.count; d++) {
-		layout->reservable[d] = _reservable(layout, l3, d);
-		sres_vec_for_each (cache, &layout->hardware->resources) {
-			uint64_t shared;
+	layout->reservable = sres_alloc(l3->count, sizeof(*layout->reservable));
+	sres_vec_for_each (slot, l3) {
+		layout->reservable[slot->index] = _reservable(layout, slot);
+		sres_for_each_half (half, slot) {
+			uint64_t shared =
+				sres_layout_shared_without(layout, half, 0);
 
-			if (sres_resource_is_l3(cache) &&
-			    (shared = sres_layout_shared_without(layout, cache,
-								 d, 0)))
-				layout->shared[cache->first_slot + d] = shared;
+			if (shared)
+				layout->shared[half->number] = shared;
 		}
 	}
 }
@@ -188,14 +181,13 @@ static void _find_active_cpus(const sres_layout_t *layout,
 	sres_bitset_free(&present);
 }
 
-static bool _raw_bandwidth(const sres_hardware_t *hardware, const uint64_t *raw)
+static bool _limits_bandwidth(const sres_hardware_t *hardware,
+			      const uint64_t *values)
 {
-	sres_vec_for_each (resource, &hardware->resources)
-		for (size_t d = 0; d < resource->domains.count; d++)
-			if ((resource->kind == SRES_RESOURCE_BANDWIDTH) &&
-			    (raw[resource->first_slot + d] <
-			     resource->max_value))
-				return true;
+	sres_vec_for_each (slot, &hardware->slots)
+		if ((slot->resource->kind == SRES_RESOURCE_BANDWIDTH) &&
+		    (values[slot->number] < slot->resource->max_value))
+			return true;
 	return false;
 }
 
@@ -217,15 +209,15 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 	resolved->has_bandwidth = limits.max_bandwidth.unit;
 	if (class->pooled) {
 		resolved->pool_reserved =
-			sres_alloc(hardware->slots, sizeof(uint64_t));
+			sres_alloc(hardware->slots.count, sizeof(uint64_t));
 		resolved->pool_claims = (const sres_claim_t **) sres_alloc(
-			hardware->slots, sizeof(sres_claim_t *));
+			hardware->slots.count, sizeof(sres_claim_t *));
 	}
 	if (class->schemata) {
 		resolved->raw = sres_schemata_new(hardware);
 		sres_schemata_read(hardware, class->schemata, resolved->raw);
 		resolved->has_bandwidth |=
-			_raw_bandwidth(hardware, resolved->raw);
+			_limits_bandwidth(hardware, resolved->raw);
 	}
 	if (class->only_on_sockets_with.count)
 		_find_active_cpus(layout, resolved);
@@ -248,6 +240,7 @@ extern sres_member_t sres_layout_member(sres_layout_t *layout,
 		sres_state_settings(layout->state, job->node);
 	const sres_claim_t *top = sres_job_class_claim(job, claim);
 	sres_member_t member = {
+		.layout = layout,
 		.settings = settings ? settings : &no_settings,
 		.job = job,
 		.claim = claim,
@@ -316,6 +309,7 @@ static void _add_standing_groups(sres_layout_t *layout,
 		planned = _add_group(layout, name);
 		planned->standing = true;
 		*sres_vec_push(&planned->members) = (sres_member_t) {
+			.layout = layout,
 			.settings = settings,
 			.resolved = _resolve_class(layout, class),
 			.lifted = _lifted(layout, settings),
@@ -324,35 +318,23 @@ static void _add_standing_groups(sres_layout_t *layout,
 	}
 }
 
-static void _mark_slot(sres_layout_t *layout, const sres_member_t *member,
-		       int domain, size_t slot)
-{
-	const sres_resolved_class_t *resolved = member->resolved;
-	uint64_t ways = sres_claim_reserved(member->claim, domain);
-	uint64_t extra = sres_claim_extra(member->claim, domain);
-
-	layout->reserved[slot] |= ways | extra;
-	layout->extra[slot] |= extra & ~ways;
-	if (!resolved || !resolved->class->pooled)
-		return;
-	resolved->pool_reserved[slot] |= ways;
-	if (member->claim->class.pooled &&
-	    (!resolved->pool_claims[slot] || extra))
-		resolved->pool_claims[slot] = member->claim;
-}
-
 static void _mark_reserved(sres_layout_t *layout, const sres_member_t *member)
 {
-	sres_vec_for_each (reservation, &member->claim->reserved) {
-		sres_vec_for_each (cache, &layout->hardware->resources) {
-			int d;
+	const sres_resolved_class_t *resolved = member->resolved;
+	const sres_claim_t *claim = member->claim;
 
-			if (sres_resource_is_l3(cache) &&
-			    ((d = sres_domains_find(&cache->domains,
-						    reservation->domain)) >= 0))
-				_mark_slot(layout, member, reservation->domain,
-					   cache->first_slot + d);
-		}
+	sres_vec_for_each (slot, &layout->hardware->l3_halves) {
+		uint64_t ways = sres_claim_reserved(claim, slot->domain->id);
+		uint64_t extra = sres_claim_extra(claim, slot->domain->id);
+		int n = slot->number;
+
+		layout->claimed[n] |= ways | extra;
+		layout->extra[n] |= extra & ~ways;
+		if (!ways || !sres_member_pooled(member))
+			continue;
+		resolved->pool_reserved[n] |= ways;
+		if (claim->class.pooled && (!resolved->pool_claims[n] || extra))
+			resolved->pool_claims[n] = claim;
 	}
 }
 
@@ -366,7 +348,7 @@ static void _add_claims(sres_layout_t *layout, const sres_job_t *job)
 		if (!has_group && !claim->reserved.count)
 			continue;
 		member = sres_layout_member(layout, job, claim);
-		if (!member.lifted)
+		if (!member.lifted && claim->reserved.count)
 			_mark_reserved(layout, &member);
 		if (!has_group)
 			continue;
@@ -392,26 +374,27 @@ extern bool sres_layout_removes(const sres_layout_t *layout,
 }
 
 /* Standing groups come first, since they are the last resort of a class. */
-static void _assign_ids(sres_layout_t *layout)
+static void _assign_closids(sres_layout_t *layout)
 {
-	layout->spare_ids = layout->hardware->control_groups;
+	layout->spare_closids = layout->hardware->control_groups;
 	sres_vec_for_each (group, &layout->state->groups)
 		if (*group->name && !sres_layout_removes(layout, group))
-			layout->spare_ids--;
+			layout->spare_closids--;
 	if (layout->state->mkdir_failed)
-		layout->spare_ids = 0;
+		layout->spare_closids = 0;
 
 	sres_vec_for_each (planned, &layout->groups) {
-		planned->usable = planned->kernel || (layout->spare_ids > 0);
+		planned->usable =
+			planned->kernel || (layout->spare_closids > 0);
 		if (planned->usable && !planned->kernel)
-			layout->spare_ids--;
+			layout->spare_closids--;
 	}
 }
 
-/* Their ids still count as spare: these go as soon as one is needed. */
+/* Their CLOSIDs count as spare: the groups go as soon as one is needed. */
 static void _keep_throttled_groups(sres_layout_t *layout)
 {
-	int room = layout->spare_ids;
+	int room = layout->spare_closids;
 
 	sres_vec_for_each (group, &layout->state->groups)
 		if (group->may_be_throttled &&
@@ -419,28 +402,27 @@ static void _keep_throttled_groups(sres_layout_t *layout)
 			_add_group(layout, group->name)->usable = true;
 }
 
-static void _survey_domain(sres_layout_t *layout, const sres_resource_t *cache,
-			   size_t domain)
+/* Sets base, foreign and reserved for a slot of L3. */
+static void _survey_slot(sres_layout_t *layout, const sres_slot_t *slot)
 {
 	const sres_state_t *state = layout->state;
-	size_t slot = cache->first_slot + domain;
-	uint64_t root_now = layout->base[slot];
+	int n = slot->number;
+	uint64_t root_now = layout->base[n];
 
-	if (state->saved_root && (state->saved_root[slot] != SRES_UNSET))
-		layout->base[slot] = state->saved_root[slot];
-	else if (layout->reserved[slot] & ~root_now) /* it has been lost */
-		layout->base[slot] =
-			sres_ways_span(root_now | layout->reserved[slot]);
+	if (state->saved_root && (state->saved_root[n] != SRES_UNSET))
+		layout->base[n] = state->saved_root[n];
+	else if (layout->claimed[n] & ~root_now) /* the saved root is lost */
+		layout->base[n] = sres_ways_span(root_now | layout->claimed[n]);
+	layout->reserved[n] = layout->claimed[n];
 	sres_vec_for_each (group, &state->groups) {
-		if (group->values[slot] == SRES_UNSET)
-			continue;
+		uint64_t ways = sres_group_ways(group, slot);
+
 		if (group->exclusive && *group->name)
-			layout->foreign[slot] |= group->values[slot];
+			layout->foreign[n] |= ways;
 		/* Ways that it has and the root lacks may be a reservation. */
 		if (group->pinned && !state->disabled)
-			layout->reserved[slot] |= group->values[slot] &
-						  layout->base[slot] &
-						  ~root_now;
+			layout->reserved[n] |=
+				ways & layout->base[n] & ~root_now;
 	}
 }
 
@@ -455,9 +437,10 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 		.hardware = hardware,
 		.view = view,
 		.base = sres_schemata_copy(hardware, root_now),
-		.reserved = sres_alloc(hardware->slots, sizeof(uint64_t)),
-		.extra = sres_alloc(hardware->slots, sizeof(uint64_t)),
-		.foreign = sres_alloc(hardware->slots, sizeof(uint64_t)),
+		.claimed = sres_alloc(hardware->slots.count, sizeof(uint64_t)),
+		.reserved = sres_alloc(hardware->slots.count, sizeof(uint64_t)),
+		.extra = sres_alloc(hardware->slots.count, sizeof(uint64_t)),
+		.foreign = sres_alloc(hardware->slots.count, sizeof(uint64_t)),
 		.shared = sres_schemata_copy(hardware, root_now),
 	};
 	_add_group(layout, "");
@@ -471,14 +454,12 @@ extern void sres_layout_build(sres_layout_t *layout, const sres_state_t *state,
 		if (group->pinned && state->disabled &&
 		    (view == SRES_VIEW_ACTUAL))
 			_add_group(layout, group->name);
-	_assign_ids(layout);
+	_assign_closids(layout);
 	_keep_throttled_groups(layout);
 
-	sres_vec_for_each (cache, &hardware->resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (sres_resource_is_l3(cache))
-				_survey_domain(layout, cache, d);
-	_layout_divide(layout);
+	sres_vec_for_each (slot, &hardware->l3_halves)
+		_survey_slot(layout, slot);
+	_divide_ways(layout);
 	sres_layout_place_fair(layout);
 }
 
@@ -499,6 +480,7 @@ extern void sres_layout_free(sres_layout_t *layout)
 	}
 	free((void *) layout->classes.at);
 	free(layout->base);
+	free(layout->claimed);
 	free(layout->reserved);
 	free(layout->extra);
 	free(layout->foreign);

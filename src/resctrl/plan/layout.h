@@ -23,6 +23,7 @@ typedef struct {
 
 /* What a control group is for: a claim, or a class in its standing group. */
 typedef struct {
+	const struct sres_layout *layout;
 	const sres_settings_t *settings;
 	const sres_job_t *job; /* NULL for a class */
 	const sres_claim_t *claim; /* NULL for a class */
@@ -55,18 +56,20 @@ typedef enum {
 	SRES_VIEW_OBSERVED, /* and as if observed claims held their ways */
 } sres_view_t;
 
-typedef struct {
+typedef struct sres_layout {
 	const sres_state_t *state;
 	const sres_hardware_t *hardware;
 	sres_view_t view;
 	/* The root first, then the standing groups */
 	SRES_VEC(sres_planned_group_t) groups;
 	SRES_VEC(sres_resolved_class_t *) classes;
-	int spare_ids; /* how many more control groups can be made */
+	int spare_closids; /* how many more control groups can be made */
 
 	/* For each slot */
 	uint64_t *base; /* the root's value when nothing is reserved */
-	uint64_t *reserved; /* ways that are private to somebody */
+	uint64_t *claimed; /* ways that a claim has reserved */
+	uint64_t *
+		reserved; /* those, and what a pinned group may have reserved */
 	uint64_t *extra; /* those among them that are held only for a move */
 	uint64_t *foreign; /* ways of others' exclusive groups */
 	uint64_t *shared; /* the value that the root should have */
@@ -107,15 +110,15 @@ extern uint64_t sres_layout_io_ways(const sres_resource_t *cache);
 
 /* The ways that would stay shared if these were reserved too. */
 extern uint64_t sres_layout_shared_without(const sres_layout_t *layout,
-					   const sres_resource_t *cache,
-					   size_t domain, uint64_t ways);
+					   const sres_slot_t *slot,
+					   uint64_t ways);
 
 /* In fair.c */
 
 /* Sets each group's fair_ways, once all else is there. */
 extern void sres_layout_place_fair(sres_layout_t *layout);
 
-/* The ways and the bandwidth that a claim gets in each domain. */
+/* In member.c: the ways and the bandwidth that a member gets in each slot. */
 
 /* Whether its tasks can run in a domain. */
 extern bool sres_member_runs_in(const sres_member_t *member,
@@ -123,8 +126,7 @@ extern bool sres_member_runs_in(const sres_member_t *member,
 
 /* The ways that it, or the nearest claim above it, has reserved; or 0. */
 extern uint64_t sres_member_private(const sres_member_t *member,
-				    const sres_resource_t *resource,
-				    size_t domain);
+				    const sres_slot_t *slot);
 
 /* The nearest claim, from its own upwards, with a reservation; or NULL. */
 extern const sres_claim_t *
@@ -138,41 +140,25 @@ extern bool sres_member_names_fair(const sres_member_t *member);
 
 /* Whether its ways may depend on its CPUs, as a size does under SNC. */
 static inline bool sres_member_goes_by_cpus(const sres_member_t *member,
-					    const sres_resource_t *l3)
+					    const sres_slot_t *slot)
 {
-	return sres_member_names_fair(member) || sres_cache_has_snc(l3);
+	return sres_member_names_fair(member) ||
+	       sres_cache_has_snc(slot->resource);
 }
 
 /* Whether it has a bandwidth ceiling that all of its group must share. */
-extern bool sres_member_has_budget(const sres_layout_t *layout,
-				   const sres_member_t *member);
+extern bool sres_member_has_budget(const sres_member_t *member);
 
 /* How many ways of a domain all reservations together can have. */
-extern int sres_member_reservable(const sres_layout_t *layout,
-				  const sres_member_t *member,
-				  const sres_resource_t *cache, size_t domain);
+extern int sres_member_reservable(const sres_member_t *member,
+				  const sres_slot_t *slot);
 
 /* As sres_limit_ways(), in the part of the cache that these CPUs fill. */
 extern int sres_member_amount_ways(const sres_member_t *member,
-				   const sres_resource_t *cache, size_t domain,
+				   const sres_slot_t *slot,
 				   sres_amount_t amount,
 				   const sres_bitset_t *cpus,
 				   sres_rounding_t rounding);
-
-/*
- * Whether it has private_cache=fair and whole SNC nodes. It reserves nothing,
- * but needs a group to keep the ways that jobs in other nodes reserve.
- */
-extern bool sres_member_keeps_snc_nodes(const sres_member_t *member,
-					const sres_domain_t *domain);
-extern bool sres_member_keeps_any_snc_node(const sres_layout_t *layout,
-					   const sres_member_t *member);
-
-/* The reserved ways, less those that are reserved only in other SNC nodes. */
-extern uint64_t sres_member_reserved_near(const sres_layout_t *layout,
-					  const sres_member_t *member,
-					  const sres_resource_t *cache,
-					  size_t domain);
 
 /* Whether these CPUs are all that jobs can get, in their part of a cache. */
 extern bool sres_member_fills_domain(const sres_member_t *member,
@@ -185,57 +171,64 @@ extern int sres_member_share(const sres_member_t *member,
 			     const sres_bitset_t *cpus, int ways);
 
 /* The most ways that its own max_cache lets it fill; INT_MAX for all. */
-extern int sres_member_own_ways(const sres_layout_t *layout,
-				const sres_member_t *member,
-				const sres_resource_t *cache, size_t domain);
+extern int sres_member_own_ways(const sres_member_t *member,
+				const sres_slot_t *slot);
 
 /* The same for its class's ceiling, ignoring only_on_sockets_with. */
-extern int sres_member_class_ways(const sres_layout_t *layout,
-				  const sres_member_t *member,
-				  const sres_resource_t *cache, size_t domain);
+extern int sres_member_class_ways(const sres_member_t *member,
+				  const sres_slot_t *slot);
 
 /* The lower of those two, with only_on_sockets_with taken into account. */
-extern int sres_member_max_ways(const sres_layout_t *layout,
-				const sres_member_t *member,
-				const sres_resource_t *cache, size_t domain);
+extern int sres_member_max_ways(const sres_member_t *member,
+				const sres_slot_t *slot);
 
 /* What reservations leave of its pool's ceiling; INT_MAX without one. */
-extern int sres_member_pool_ways(const sres_layout_t *layout,
-				 const sres_member_t *member,
-				 const sres_resource_t *cache, size_t domain);
+extern int sres_member_pool_ways(const sres_member_t *member,
+				 const sres_slot_t *slot);
 
 /* The most shared ways that it may fill. */
-extern int sres_member_shared_ways(const sres_layout_t *layout,
-				   const sres_member_t *member,
-				   const sres_resource_t *cache, size_t domain);
+extern int sres_member_shared_ways(const sres_member_t *member,
+				   const sres_slot_t *slot);
 
 /*
  * If only "fair" says where in the shared ways it lies: the CPUs whose share
  * that is. Otherwise NULL.
  */
-extern const sres_bitset_t *sres_member_fair_cpus(const sres_layout_t *layout,
-						  const sres_member_t *member,
-						  const sres_resource_t *cache,
-						  size_t domain);
+extern const sres_bitset_t *sres_member_fair_cpus(const sres_member_t *member,
+						  const sres_slot_t *slot);
 
-/* Its value for a slot. private are its private ways there, or 0. */
-extern uint64_t sres_member_value(const sres_layout_t *layout,
-				  const sres_member_t *member,
-				  const sres_resource_t *resource,
-				  size_t domain, uint64_t private);
+/* The value that it needs in a slot of its group's schemata. */
+extern uint64_t sres_member_value(const sres_member_t *member,
+				  const sres_slot_t *slot);
 
-/* Whether claims can be in the same control group. */
+/*
+ * In snc.c. Under sub-NUMA clustering each node has its own part of every way,
+ * so jobs in different nodes can reserve the same ways.
+ */
 
-/* From the best to the worst. */
-typedef enum {
-	SRES_MATCH_SAME, /* they need the same values, also after later plans */
-	SRES_MATCH_SUM, /* the same, but they would share the sum of "fair" */
-	SRES_MATCH_NONE,
-} sres_match_t;
+/*
+ * Whether it has private_cache=fair and whole SNC nodes. It reserves nothing,
+ * but needs a group to keep the ways that jobs in other nodes reserve.
+ */
+extern bool sres_member_keeps_snc_nodes(const sres_member_t *member,
+					const sres_domain_t *domain);
+extern bool sres_member_keeps_any_snc_node(const sres_member_t *member);
+
+/* The reserved ways, less those that are reserved only in other SNC nodes. */
+extern uint64_t sres_member_reserved_near(const sres_member_t *member,
+					  const sres_slot_t *slot);
+
+/* In choose_group.c */
+
+/*
+ * Sets the claim's control group, or returns false if none can hold it. The
+ * layout is stale afterwards.
+ */
+extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
+			      sres_claim_t *claim);
 
 /* Whether a group has, or can be given, values within a member's limits. */
-extern bool sres_group_fits_limits(const sres_layout_t *layout,
-				   const sres_planned_group_t *planned,
+extern bool sres_group_fits_limits(const sres_planned_group_t *planned,
 				   const sres_member_t *member);
 
 /* What the files that plan a starting step have in common. */
@@ -246,7 +239,7 @@ typedef struct {
 	const sres_request_t *request;
 	const sres_settings_t *settings;
 	sres_job_t *job;
-	sres_decision_t *decision;
+	sres_grant_t *grant;
 	bool observed; /* limits are only worked out, not applied */
 	sres_layout_t layout;
 } sres_planning_t;
@@ -264,35 +257,25 @@ extern sres_layout_t *sres_planning_layout(sres_planning_t *p);
 
 /*
  * Reserves what it can of an amount in each L3 domain of the claim's CPUs,
- * and adds a reason for what fell short. The layout is stale afterwards.
+ * and adds a message for what fell short. The layout is stale afterwards.
  */
 extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
 			 sres_amount_t amount);
 
-/* In choose_group.c */
-
-/*
- * Sets the claim's control group, or returns false if none can hold it. The
- * layout is stale afterwards.
- */
-extern bool sres_choose_group(sres_layout_t *layout, const sres_job_t *job,
-			      sres_claim_t *claim);
-
-/* In decision.c */
+/* In shortfall.c: what a claim gets, against what it asked for. */
 
 /* Takes out of a claim's limits what this node cannot do at all. */
 extern void sres_drop_unsupported(const sres_hardware_t *hardware,
 				  const sres_settings_t *settings,
 				  sres_claim_t *claim);
 
-/* Adds a reason to a claim for each ceiling that is lower than it asked. */
+/* Adds a message to a claim for each ceiling that is lower than it asked. */
 extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
 				sres_claim_t *claim);
 
-/* Fills in the decision for a step that is to run under this claim. */
-extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
-			       const sres_claim_t *claim,
-			       sres_decision_t *decision);
+/* Fills in the grant for a step that is to run under this claim. */
+extern void sres_grant_fill(sres_layout_t *layout, const sres_job_t *job,
+			    const sres_claim_t *claim, sres_grant_t *grant);
 
 /* The order of moves that closes the gaps between reservations. */
 

@@ -3,10 +3,6 @@
 
 #include "src/resctrl/plan/message.h"
 
-#include "src/resctrl/kernel/groups.h"
-
-/* Why a step gets less than it asked for: codes, and their sentences. */
-
 static const char *const results[] = {
 	[SRES_GOT_NO_SUCH_LIMIT] = "given no such limit",
 	[SRES_GOT_NO_LIMITS] = "given no limits",
@@ -104,21 +100,22 @@ static const char *const causes[] = {
 		"the job began under another release of task/resctrl, or its record is damaged",
 };
 
-static const char *const levels[] = {
-	[SRES_NOTICE_DEBUG] = "debug",
-	[SRES_NOTICE_INFO] = "info",
-	[SRES_NOTICE_WARNING] = "warning",
-	[SRES_NOTICE_SHORTFALL] = "shortfall",
-	[SRES_NOTICE_ERROR] = "error",
-	NULL,
-};
-
-const sres_field_t sres_reason_fields[] = {
-	SRES_FIELD(sres_reason_t, level, ENUM, .words = levels,
+const sres_field_t sres_message_fields[] = {
+	SRES_FIELD(sres_message_t, level, ENUM, .words = sres_notice_levels,
 		   .required = true),
-	SRES_FIELD(sres_reason_t, domains, BITSET),
-	SRES_FIELD(sres_reason_t, names, TEXT),
-	SRES_FIELD(sres_reason_t, text, TEXT, .required = true),
+	SRES_FIELD(sres_message_t, result, UNSIGNED,
+		   .max = SRES_COUNT(results) - 1),
+	SRES_FIELD(sres_message_t, cause, UNSIGNED,
+		   .max = SRES_COUNT(causes) - 1),
+	SRES_FIELD(sres_message_t, asked, STRUCT, .fields = sres_limits_fields),
+	SRES_FIELD(sres_message_t, asked_by_class, BOOL),
+	SRES_FIELD(sres_message_t, given, UNSIGNED),
+	SRES_FIELD(sres_message_t, wanted, UNSIGNED),
+	SRES_FIELD(sres_message_t, total, UNSIGNED),
+	SRES_VEC_FIELD(sres_message_t, domains, INT),
+	SRES_AMOUNT_FIELD(sres_message_t, bandwidth),
+	SRES_FIELD(sres_message_t, names, TEXT),
+	SRES_FIELD(sres_message_t, group, NAME),
 	{ 0 },
 };
 
@@ -177,139 +174,103 @@ extern sres_cause_t sres_cause_of_no_monitor(const sres_hardware_t *hardware)
 		       SRES_CAUSE_NO_MONITOR;
 }
 
-extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,
-				      sres_notice_level_t level,
+extern sres_message_t *sres_message_add(sres_messages_t *messages,
+					sres_notice_level_t level,
+					sres_result_t result,
+					sres_cause_t cause,
+					const sres_limits_t *asked)
+{
+	sres_message_t *message = sres_vec_push(messages);
+
+	message->level = level;
+	message->result = result;
+	message->cause = cause;
+	if (asked)
+		message->asked = *asked;
+	return message;
+}
+
+extern void sres_message_add_fallback(sres_messages_t *messages,
 				      sres_result_t result, sres_cause_t cause,
 				      const sres_limits_t *asked)
 {
-	sres_reason_t *reason = sres_vec_push(reasons);
-
-	reason->level = level;
-	reason->result = result;
-	reason->cause = cause;
-	if (asked)
-		reason->asked = *asked;
-	return reason;
-}
-
-extern void sres_reason_add_fallback(sres_reasons_t *reasons,
-				     sres_result_t result, sres_cause_t cause,
-				     const sres_limits_t *asked)
-{
 	if (sres_limits_any(asked))
-		sres_reason_add(reasons, SRES_NOTICE_SHORTFALL, result, cause,
-				asked);
+		sres_message_add(messages, SRES_NOTICE_SHORTFALL, result, cause,
+				 asked);
 	else if (result != SRES_GOT_NO_LIMITS)
-		sres_reason_add(reasons, SRES_NOTICE_WARNING, result, cause,
-				NULL);
+		sres_message_add(messages, SRES_NOTICE_WARNING, result, cause,
+				 NULL);
 }
 
-extern void sres_reasons_copy(sres_reasons_t *to, const sres_reasons_t *from,
-			      bool repeated)
+extern void sres_messages_copy(sres_messages_t *to, const sres_messages_t *from,
+			       bool repeated)
 {
-	sres_vec_for_each (reason, from) {
-		sres_reason_t *copy = sres_vec_push(to);
+	sres_vec_for_each (message, from) {
+		sres_message_t *copy = sres_vec_push(to);
 
-		*copy = *reason;
+		*copy = *message;
 		copy->repeated = repeated;
-		sres_fields_duplicate(sres_reason_fields, copy);
+		sres_fields_duplicate(sres_message_fields, copy);
 	}
 }
 
-static void _append_details(char **text, const sres_reason_t *reason)
+static void _append_details(char **text, const sres_message_t *message)
 {
-	char *domains = sres_bitset_format(&reason->domains);
+	char *domains = sres_domain_ids_format(&message->domains);
 
-	if (reason->result == SRES_GOT_FEWER_PRIVATE_WAYS)
-		sres_append(text, "%d of %s", reason->given,
-			    sres_ways_word(reason->wanted).text);
-	else if (reason->result == SRES_GOT_FEWER_WAYS)
-		sres_append(text, "%s", sres_ways_word(reason->given).text);
-	else if (reason->result == SRES_GOT_LESS_BANDWIDTH)
+	if (message->result == SRES_GOT_FEWER_PRIVATE_WAYS)
+		sres_append(text, "%d of %s", message->given,
+			    sres_ways_word(message->wanted).text);
+	else if (message->result == SRES_GOT_FEWER_WAYS)
+		sres_append(text, "%s", sres_ways_word(message->given).text);
+	else if (message->result == SRES_GOT_LESS_BANDWIDTH)
 		sres_append(text, "%s",
-			    sres_amount_word(reason->bandwidth).text);
-	else if (reason->result == SRES_GOT_REFUSED)
-		sres_append(text, reason->names ? "class " : "its job");
-	if (reason->names)
-		sres_append(text, "%s", reason->names);
+			    sres_amount_word(message->bandwidth).text);
+	else if (message->result == SRES_GOT_REFUSED)
+		sres_append(text, message->names ? "class " : "its job");
+	if (message->names)
+		sres_append(text, "%s", message->names);
 
 	if (*domains)
 		sres_append(text, " in L3 domain%s %s",
-			    (sres_bitset_count(&reason->domains) > 1) ? "s" :
-									"",
-			    domains);
-	if (*domains && reason->asked.private_cache.unit)
+			    (message->domains.count > 1) ? "s" : "", domains);
+	if (*domains && message->asked.private_cache.unit)
 		sres_append(text, " (%s in all)",
-			    sres_ways_word(reason->total).text);
+			    sres_ways_word(message->total).text);
 	free(domains);
 }
 
-/* "asked for LIMITS, RESULT: CAUSE" */
-static char *_sentence(const sres_reason_t *reason)
+extern char *sres_message_text(const sres_message_t *message)
 {
-	char *asked = sres_limits_format(&reason->asked), *text = NULL;
+	char *asked = sres_limits_format(&message->asked), *text = NULL;
 
 	if (asked)
 		sres_append(&text, "%sasked for %s, ",
-			    reason->asked_by_class ? "the class " : "", asked);
-	sres_append(&text, "%s", results[reason->result]);
-	_append_details(&text, reason);
-	if (reason->cause)
-		sres_append(&text, ": %s", causes[reason->cause]);
-	if ((reason->cause >= SRES_CAUSE_COUNTS_IN_PERCENT) &&
-	    (reason->cause <= SRES_CAUSE_COUNTS_IN_MIBPS))
+			    message->asked_by_class ? "the class " : "", asked);
+	sres_append(&text, "%s", results[message->result]);
+	_append_details(&text, message);
+	if (message->cause)
+		sres_append(&text, ": %s", causes[message->cause]);
+	if ((message->cause >= SRES_CAUSE_COUNTS_IN_PERCENT) &&
+	    (message->cause <= SRES_CAUSE_COUNTS_IN_MIBPS))
 		sres_append(&text, " its max_bandwidth");
 	free(asked);
 	return text;
 }
 
-extern void sres_reasons_describe(const sres_reasons_t *reasons)
+extern void sres_message_tell(const sres_message_t *message,
+			      sres_notice_level_t level,
+			      sres_notices_t *notices)
 {
-	sres_vec_for_each (reason, reasons)
-		if (!reason->text)
-			reason->text = _sentence(reason);
+	char *text = sres_message_text(message);
+
+	sres_notice(notices, level, "%s", text);
+	free(text);
 }
 
-extern void sres_reasons_free(sres_reasons_t *reasons)
+extern void sres_messages_free(sres_messages_t *messages)
 {
-	sres_vec_for_each (reason, reasons)
-		sres_fields_free(sres_reason_fields, reason);
-	sres_vec_free(reasons);
-}
-
-/* An outside cause for which a step's limits or figures did not hold. */
-
-const sres_field_t sres_disturbance_fields[] = {
-	SRES_FIELD(sres_disturbance_t, text, TEXT, .required = true),
-	SRES_FIELD(sres_disturbance_t, limits, BOOL),
-	SRES_FIELD(sres_disturbance_t, counters, BOOL),
-	SRES_FIELD(sres_disturbance_t, group, NAME),
-	{ 0 },
-};
-
-extern sres_disturbance_t sres_disturbance_make(sres_result_t result,
-						const sres_names_t *groups)
-{
-	sres_disturbance_t disturbance = {
-		.limits = (result != SRES_GOT_COUNTERS_TAKEN),
-		.counters = (result != SRES_GOT_FOREIGN_OVERLAP) &&
-			    (result != SRES_GOT_FOREIGN_CPUS) &&
-			    (result != SRES_GOT_CACHE_TAKEN),
-	};
-	sres_reasons_t one = { 0 };
-
-	sres_reason_add(&one, SRES_NOTICE_WARNING, result, SRES_CAUSE_NONE,
-			NULL)
-		->names = groups ? sres_group_list(groups) : NULL;
-	sres_reasons_describe(&one);
-	disturbance.text = sres_strdup(one.at->text);
-	sres_reasons_free(&one);
-	return disturbance;
-}
-
-extern void sres_disturbances_free(sres_disturbances_t *disturbances)
-{
-	sres_vec_for_each (disturbance, disturbances)
-		sres_fields_free(sres_disturbance_fields, disturbance);
-	sres_vec_free(disturbances);
+	sres_vec_for_each (message, messages)
+		sres_fields_free(sres_message_fields, message);
+	sres_vec_free(messages);
 }

@@ -7,7 +7,7 @@
 #include "src/resctrl/config/settings.h"
 #include "src/resctrl/util/error.h"
 
-/* Why a step gets less than it asked for: codes, and their sentences. */
+/* The ledger stores these codes: raise its version if one changes. */
 
 /* What happened. */
 typedef enum {
@@ -30,7 +30,7 @@ typedef enum {
 	SRES_GOT_COUNTERS_TAKEN, /* the same */
 	SRES_GOT_CACHE_TAKEN,
 	SRES_GOT_GROUP_LOST,
-	SRES_GOT_CPUS_OFFLINE,
+	SRES_GOT_CPUS_OFFLINE, /* group */
 	SRES_GOT_WAYS_NOT_PRIVATE,
 	SRES_GOT_UNMEASURED,
 	SRES_GOT_NO_TRAFFIC_COUNT,
@@ -96,17 +96,15 @@ typedef struct {
 	int given; /* ways in each of the domains */
 	int wanted;
 	int total; /* in all domains */
-	sres_bitset_t domains; /* their ids */
+	sres_domain_ids_t domains;
 	sres_amount_t bandwidth;
 	char *names;
+	char *group; /* the control group that we moved the step to */
+} sres_message_t;
 
-	/* The sentence, once it is made. The ledger keeps it, not the codes. */
-	char *text;
-} sres_reason_t;
+typedef SRES_VEC(sres_message_t) sres_messages_t;
 
-typedef SRES_VEC(sres_reason_t) sres_reasons_t;
-
-extern const sres_field_t sres_reason_fields[];
+extern const sres_field_t sres_message_fields[];
 
 extern const char *sres_cause_text(sres_cause_t cause);
 
@@ -122,46 +120,49 @@ extern sres_cause_t sres_cause_of_unit(sres_bandwidth_unit_t unit);
 /* Why a step gets no monitoring group once they are used up. */
 extern sres_cause_t sres_cause_of_no_monitor(const sres_hardware_t *hardware);
 
-/* Adds a reason, and returns it for its details. asked may be NULL. */
-extern sres_reason_t *sres_reason_add(sres_reasons_t *reasons,
-				      sres_notice_level_t level,
-				      sres_result_t result, sres_cause_t cause,
-				      const sres_limits_t *asked);
+/* Adds a message, and returns it for its details. asked may be NULL. */
+extern sres_message_t *sres_message_add(sres_messages_t *messages,
+					sres_notice_level_t level,
+					sres_result_t result,
+					sres_cause_t cause,
+					const sres_limits_t *asked);
 
 /*
  * Adds why a step runs in a group that was not chosen for it. That is a
  * shortfall if it asked for limits, and of no interest if it has none at all.
  */
-extern void sres_reason_add_fallback(sres_reasons_t *reasons,
-				     sres_result_t result, sres_cause_t cause,
-				     const sres_limits_t *asked);
+extern void sres_message_add_fallback(sres_messages_t *messages,
+				      sres_result_t result, sres_cause_t cause,
+				      const sres_limits_t *asked);
 
-/* Adds copies of the reasons. */
-extern void sres_reasons_copy(sres_reasons_t *to, const sres_reasons_t *from,
-			      bool repeated);
+/* Adds copies of the messages. */
+extern void sres_messages_copy(sres_messages_t *to, const sres_messages_t *from,
+			       bool repeated);
 
-/* Makes the sentence of each reason that has none yet. */
-extern void sres_reasons_describe(const sres_reasons_t *reasons);
+extern void sres_messages_free(sres_messages_t *messages);
 
-extern void sres_reasons_free(sres_reasons_t *reasons);
+/* "asked for LIMITS, RESULT: CAUSE". The caller frees it. */
+extern char *sres_message_text(const sres_message_t *message);
 
-/* An outside cause for which a step's limits or figures did not hold. */
+/* Adds that text to the notices, at this level. */
+extern void sres_message_tell(const sres_message_t *message,
+			      sres_notice_level_t level,
+			      sres_notices_t *notices);
 
-typedef struct {
-	char *text; /* for the user */
-	bool limits; /* they did not hold */
-	bool counters; /* they have missed something */
-	char *group; /* the control group that we moved the step to, or NULL */
-} sres_disturbance_t;
+/*
+ * A disturbance is a message about something outside that has interfered with a
+ * running step. These say whether its limits failed, and its counters.
+ */
+static inline bool sres_disturbs_limits(sres_result_t result)
+{
+	return result != SRES_GOT_COUNTERS_TAKEN;
+}
 
-typedef SRES_VEC(sres_disturbance_t) sres_disturbances_t;
-
-extern const sres_field_t sres_disturbance_fields[];
-
-/* groups are those to blame, or NULL. Free it with its fields. */
-extern sres_disturbance_t sres_disturbance_make(sres_result_t result,
-						const sres_names_t *groups);
-
-extern void sres_disturbances_free(sres_disturbances_t *disturbances);
+static inline bool sres_disturbs_counters(sres_result_t result)
+{
+	return (result != SRES_GOT_FOREIGN_OVERLAP) &&
+	       (result != SRES_GOT_FOREIGN_CPUS) &&
+	       (result != SRES_GOT_CACHE_TAKEN);
+}
 
 #endif

@@ -160,8 +160,7 @@ typedef struct {
 
 typedef struct {
 	sres_layout_t *layout;
-	const sres_resource_t *l3;
-	size_t index;
+	const sres_slot_t *slot; /* of L3 */
 	int id;
 	SRES_VEC(holder_t) holders;
 } domain_t;
@@ -194,11 +193,10 @@ static void _find_holders(domain_t *domain)
 
 static bool _leaves_root_a_mask(const domain_t *domain, uint64_t ways)
 {
-	sres_vec_for_each (cache, &domain->layout->hardware->resources)
-		if (sres_resource_is_l3(cache) &&
-		    (sres_ways_count(sres_layout_shared_without(
-			     domain->layout, cache, domain->index, ways)) <
-		     sres_cache_min_ways(cache)))
+	sres_for_each_half (half, domain->slot)
+		if (sres_ways_count(sres_layout_shared_without(domain->layout,
+							       half, ways)) <
+		    sres_cache_min_ways(half->resource))
 			return false;
 	return true;
 }
@@ -214,8 +212,9 @@ static sres_packing_move_t _next_move(const domain_t *domain)
 			*sres_vec_push(&masks) = holder->ways;
 		seen |= holder->ways;
 	}
-	move = sres_packing_next(&domain->layout->reservable[domain->index],
-				 masks.at, masks.count);
+	move = sres_packing_next(
+		&domain->layout->reservable[domain->slot->index], masks.at,
+		masks.count);
 	sres_vec_free(&masks);
 	if (move.from && !_leaves_root_a_mask(domain, move.to))
 		return (sres_packing_move_t) { 0 };
@@ -227,17 +226,11 @@ static bool _in_a_group(const domain_t *domain, uint64_t ways)
 {
 	const sres_layout_t *layout = domain->layout;
 
-	sres_vec_for_each (group, &layout->state->groups) {
-		sres_vec_for_each (cache, &layout->hardware->resources) {
-			size_t slot = cache->first_slot + domain->index;
-
-			if (sres_resource_is_l3(cache) &&
-			    (group->values[slot] != SRES_UNSET) &&
-			    (group->values[slot] & ways) &&
+	sres_vec_for_each (group, &layout->state->groups)
+		sres_for_each_half (half, domain->slot)
+			if ((sres_group_ways(group, half) & ways) &&
 			    sres_layout_owns(layout, group))
 				return true;
-		}
-	}
 	return false;
 }
 
@@ -350,10 +343,8 @@ static bool _slide(const sres_state_t *state, uint64_t time,
 	    !_all_groups_can_change(state) || !_choose_view(state, &view))
 		return false;
 	sres_layout_build(&layout, state, view);
-	for (size_t d = 0; d < l3->domains.count; d++) {
-		domain_t domain = {
-			&layout, l3, d, l3->domains.at[d].id, { 0 }
-		};
+	sres_vec_for_each (slot, &state->hardware->l3) {
+		domain_t domain = { &layout, slot, slot->domain->id, { 0 } };
 		stage_t stage;
 
 		_find_holders(&domain);

@@ -121,17 +121,20 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 	return a < b;
 }
 
-/* Such a standing group has the least ways only while it has no job. */
+/*
+ * A class whose ways go by a job's CPUs has the fewest ways in its standing
+ * group. That value counts only in a domain where the group has no job.
+ */
 static bool _gives_way_to_jobs(const sres_planned_group_t *planned,
 			       const sres_member_t *member,
-			       const sres_resource_t *resource, size_t domain)
+			       const sres_slot_t *slot)
 {
-	if (member->claim || !sres_resource_is_l3(resource) ||
-	    !sres_member_goes_by_cpus(member, resource))
+	if (member->claim || !sres_resource_is_l3(slot->resource) ||
+	    !sres_member_goes_by_cpus(member, slot))
 		return false;
 	sres_vec_for_each (other, &planned->members)
 		if (other->claim && (other->resolved == member->resolved) &&
-		    sres_member_runs_in(other, &resource->domains.at[domain]))
+		    sres_member_runs_in(other, slot->domain))
 			return true;
 	return false;
 }
@@ -143,35 +146,32 @@ static bool _gives_way_to_jobs(const sres_planned_group_t *planned,
  */
 static uint64_t _group_value(const sres_layout_t *layout,
 			     const sres_planned_group_t *planned,
-			     const sres_resource_t *resource, size_t domain,
-			     bool *is_private)
+			     const sres_slot_t *slot, bool *is_private)
 {
 	uint64_t value = SRES_UNSET;
 
 	sres_vec_for_each (member, &planned->members) {
 		uint64_t private, own;
 
-		if (!sres_member_runs_in(member,
-					 &resource->domains.at[domain]) ||
-		    _gives_way_to_jobs(planned, member, resource, domain))
+		if (!sres_member_runs_in(member, slot->domain) ||
+		    _gives_way_to_jobs(planned, member, slot))
 			continue;
-		private = sres_member_private(member, resource, domain);
-		own = sres_member_value(layout, member, resource, domain,
-					private);
+		private = sres_member_private(member, slot);
+		own = sres_member_value(member, slot);
 		if (private) {
 			*is_private = true;
 			return own;
 		}
-		if ((value == SRES_UNSET) || _tighter(resource, own, value))
+		if ((value == SRES_UNSET) ||
+		    _tighter(slot->resource, own, value))
 			value = own;
 	}
 	if (value != SRES_UNSET)
 		return value;
 	/* No task of the group runs here. */
 	if (planned->members.count)
-		return sres_member_value(layout, planned->members.at, resource,
-					 domain, 0);
-	return layout->shared[resource->first_slot + domain];
+		return sres_member_value(planned->members.at, slot);
+	return layout->shared[slot->number];
 }
 
 static change_t _change(const sres_layout_t *layout,
@@ -183,27 +183,25 @@ static change_t _change(const sres_layout_t *layout,
 	if (!planned->usable || (group && group->read_only) ||
 	    (group && group->pinned && !layout->state->disabled))
 		return change;
-	sres_vec_for_each (resource, &layout->hardware->resources) {
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			size_t slot = resource->first_slot + d;
-			bool is_private = false;
-			uint64_t value = _group_value(layout, planned, resource,
-						      d, &is_private);
-			uint64_t **values =
-				is_private ? &change.private : &change.first;
+	sres_vec_for_each (slot, &layout->hardware->slots) {
+		bool is_private = false;
+		uint64_t value =
+			_group_value(layout, planned, slot, &is_private);
+		uint64_t **values =
+			is_private ? &change.private : &change.first;
 
-			/* A new group does not start as a copy of the root. */
-			if (group && (group->values[slot] == value))
-				continue;
-			if (!*values)
-				*values = sres_schemata_new(layout->hardware);
-			(*values)[slot] = value;
-		}
+		/* A new group does not start as a copy of the root. */
+		if (group && (group->values[slot->number] == value))
+			continue;
+		if (!*values)
+			*values = sres_schemata_new(layout->hardware);
+		(*values)[slot->number] = value;
 	}
 
 	/* A new group has no tasks, so one write will do. */
 	if (!group && change.first && change.private) {
-		for (size_t slot = 0; slot < layout->hardware->slots; slot++)
+		for (size_t slot = 0; slot < layout->hardware->slots.count;
+		     slot++)
 			if (change.first[slot] != SRES_UNSET)
 				change.private[slot] = change.first[slot];
 		free(change.first);
@@ -214,7 +212,7 @@ static change_t _change(const sres_layout_t *layout,
 
 static bool _anything_reserved(const sres_layout_t *layout)
 {
-	for (size_t slot = 0; slot < layout->hardware->slots; slot++)
+	for (size_t slot = 0; slot < layout->hardware->slots.count; slot++)
 		if (layout->reserved[slot])
 			return true;
 	return false;
@@ -227,15 +225,9 @@ static void _save_root(const sres_layout_t *layout, sres_ops_t *ops)
 	uint64_t *values = sres_schemata_new(layout->hardware);
 	bool missing = false;
 
-	sres_vec_for_each (cache, &layout->hardware->resources) {
-		if (!sres_resource_is_l3(cache))
-			continue;
-		for (size_t d = 0; d < cache->domains.count; d++) {
-			size_t slot = cache->first_slot + d;
-
-			values[slot] = layout->base[slot];
-			missing |= !saved || (saved[slot] == SRES_UNSET);
-		}
+	sres_vec_for_each (slot, &layout->hardware->l3_halves) {
+		values[slot->number] = layout->base[slot->number];
+		missing |= !saved || (saved[slot->number] == SRES_UNSET);
 	}
 	if (missing)
 		_add_operation(ops, SRES_OP_SAVE_ROOT, "", values);

@@ -30,14 +30,14 @@ typedef struct {
 typedef SRES_VEC(sres_op_t) sres_ops_t;
 
 /*
- * Puts a step under a claim, making claims as needed, and fills in a zeroed
- * decision. Returns whether that is the job's default claim, so that
- * other steps can use the decision too. If the step is then refused, throw the
- * state away.
+ * Puts a step under a claim, making claims as needed, and fills in the
+ * planner's part of a zeroed grant. Returns whether that is the job's default
+ * claim, so that other steps can have the same grant. If the step is then
+ * refused, throw the state away.
  */
 extern bool sres_plan_add_step(sres_state_t *state,
 			       const sres_request_t *request,
-			       sres_decision_t *decision);
+			       sres_grant_t *grant);
 
 /*
  * Makes a job's claims list just these steps, and drops the claims that are no

@@ -10,26 +10,23 @@ typedef struct {
 	const sres_layout_t *layout;
 	const sres_request_t *request;
 	const sres_member_t *member;
-	const sres_resource_t *cache;
-	size_t index;
+	const sres_slot_t *slot; /* of L3 */
 	const sres_domain_t *domain;
 } target_t;
 
 static int _min_ways(const target_t *target)
 {
-	return sres_cache_min_ways(target->cache);
+	return sres_cache_min_ways(target->slot->resource);
 }
 
 static int _class_ways(const target_t *target)
 {
-	return sres_member_class_ways(target->layout, target->member,
-				      target->cache, target->index);
+	return sres_member_class_ways(target->member, target->slot);
 }
 
 static int _reservable(const target_t *target)
 {
-	return sres_member_reservable(target->layout, target->member,
-				      target->cache, target->index);
+	return sres_member_reservable(target->member, target->slot);
 }
 
 /* -1 if the amount is a size and that of the cache is unknown. */
@@ -43,7 +40,7 @@ static int _ways(const target_t *target, sres_amount_t amount,
 		return 0;
 	/* A pool's reservation is for its jobs in every SNC node. */
 	return sres_member_amount_ways(
-		target->member, target->cache, target->index, amount,
+		target->member, target->slot, amount,
 		sres_claim_is_for_pool(target->member->claim) ? NULL : cpus,
 		SRES_ROUND_UP);
 }
@@ -104,19 +101,13 @@ static void _cap_by_scheduler(const target_t *target, int *ways,
 static uint64_t _free_ways(const target_t *target)
 {
 	const sres_layout_t *layout = target->layout;
-	uint64_t ways = layout->reservable[target->index].ways;
+	uint64_t ways = layout->reservable[target->slot->index].ways;
 
-	sres_vec_for_each (cache, &layout->hardware->resources) {
-		size_t slot = cache->first_slot + target->index;
-
-		if (!sres_resource_is_l3(cache))
-			continue;
-		ways &= ~sres_member_reserved_near(layout, target->member,
-						   cache, target->index);
+	sres_for_each_half (half, target->slot) {
+		ways &= ~sres_member_reserved_near(target->member, half);
 		sres_vec_for_each (group, &layout->state->groups)
-			if ((group->pinned || group->read_only) &&
-			    (group->values[slot] != SRES_UNSET))
-				ways &= ~group->values[slot];
+			if (group->pinned || group->read_only)
+				ways &= ~sres_group_ways(group, half);
 	}
 	return ways;
 }
@@ -124,17 +115,13 @@ static uint64_t _free_ways(const target_t *target)
 static bool _leaves_enough(const target_t *target, uint64_t ways)
 {
 	int least = sres_settings_min_shared(target->member->settings,
-					     target->cache, target->index);
+					     target->slot);
 
-	sres_vec_for_each (cache, &target->layout->hardware->resources) {
-		uint64_t before, after;
+	sres_for_each_half (half, target->slot) {
+		uint64_t before = target->layout->shared[half->number];
+		uint64_t after =
+			sres_layout_shared_without(target->layout, half, ways);
 
-		if (!sres_resource_is_l3(cache))
-			continue;
-		before = target->layout
-				 ->shared[cache->first_slot + target->index];
-		after = sres_layout_shared_without(target->layout, cache,
-						   target->index, ways);
 		if ((after != before) && (sres_ways_count(after) < least))
 			return false;
 	}
@@ -144,8 +131,8 @@ static bool _leaves_enough(const target_t *target, uint64_t ways)
 /* Returns that many free ways, far from the shared end; or 0. */
 static uint64_t _find_ways(const target_t *target, int count)
 {
-	bool low = target->layout->reservable[target->index].from_low;
-	bool gaps = sres_cache_allows_gaps(target->cache);
+	bool low = target->layout->reservable[target->slot->index].from_low;
+	bool gaps = sres_cache_allows_gaps(target->slot->resource);
 
 	for (uint64_t rest = _free_ways(target), run; rest; rest &= ~run) {
 		uint64_t ways;
@@ -167,15 +154,13 @@ static const sres_claim_t *_pool_claim(const target_t *target)
 {
 	if (!sres_member_pooled(target->member))
 		return NULL;
-	return target->member->resolved
-		->pool_claims[target->cache->first_slot + target->index];
+	return target->member->resolved->pool_claims[target->slot->number];
 }
 
 /* The pool's other jobs need some ways, unless the class has reserved those. */
 static void _cap_by_pool(const target_t *target, int *ways, sres_cause_t *cause)
 {
-	int left = sres_member_pool_ways(target->layout, target->member,
-					 target->cache, target->index);
+	int left = sres_member_pool_ways(target->member, target->slot);
 
 	if ((target->member->claim->scope != SRES_SCOPE_CLASS) &&
 	    !_pool_claim(target))
@@ -190,8 +175,7 @@ static void _cap_by_pool(const target_t *target, int *ways, sres_cause_t *cause)
 static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 {
 	const sres_member_t *member = target->member;
-	uint64_t others = sres_member_reserved_near(
-		target->layout, member, target->cache, target->index);
+	uint64_t others = sres_member_reserved_near(member, target->slot);
 
 	sres_vec_for_each (claim, &member->job->claims)
 		others &= ~sres_claim_reserved(claim, target->domain->id);
@@ -199,13 +183,13 @@ static bool _has_whole_domain(const target_t *target, const sres_bitset_t *cpus)
 	       !sres_job_class_claim(member->job, member->claim)
 			->oversubscribed &&
 	       sres_member_fills_domain(member, target->domain, cpus) &&
-	       !sres_member_private(member, target->cache, target->index) &&
+	       !sres_member_private(member, target->slot) &&
 	       (_class_ways(target) >=
-		sres_ways_count(target->cache->full_mask));
+		sres_ways_count(target->slot->resource->full_mask));
 }
 
 static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
-			sres_amount_t amount, sres_reason_t *shortfall)
+			sres_amount_t amount, sres_message_t *shortfall)
 {
 	const sres_claim_t *claim = target->member->claim;
 	int count = _ways(target, amount, cpus), own_ceiling;
@@ -229,8 +213,7 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	}
 
 	/* Ways beyond its own max_cache would be used by nobody. */
-	own_ceiling = sres_member_own_ways(target->layout, target->member,
-					   target->cache, target->index);
+	own_ceiling = sres_member_own_ways(target->member, target->slot);
 	if ((claim->scope == SRES_SCOPE_CLASS) &&
 	    sres_member_pooled(target->member))
 		own_ceiling = _class_ways(target);
@@ -252,22 +235,22 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	return ways;
 }
 
-/* Domains that fell short in the same way share one reason. */
-static void _add_shortfall(sres_reasons_t *reasons,
-			   const sres_reason_t *shortfall, int domain)
+/* Domains that fell short in the same way share one message. */
+static void _add_shortfall(sres_messages_t *messages,
+			   const sres_message_t *shortfall, int domain)
 {
-	sres_reason_t *same = NULL;
+	sres_message_t *same = NULL;
 
-	sres_vec_for_each (known, reasons)
+	sres_vec_for_each (known, messages)
 		if ((known->wanted == shortfall->wanted) &&
 		    (known->given == shortfall->given) &&
 		    (known->cause == shortfall->cause))
 			same = known;
 	if (!same) {
-		same = sres_vec_push(reasons);
+		same = sres_vec_push(messages);
 		*same = *shortfall;
 	}
-	sres_bitset_add(&same->domains, domain);
+	sres_domain_ids_add(&same->domains, domain);
 }
 
 extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
@@ -279,18 +262,19 @@ extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
 		.layout = layout,
 		.request = p->request,
 		.member = &member,
-		.cache = sres_hardware_l3(layout->hardware),
+
 	};
-	sres_reasons_t reasons = { 0 };
+	sres_messages_t messages = { 0 };
 	int total = 0;
 
-	for (; target.cache && (target.index < target.cache->domains.count);
-	     target.index++) {
-		sres_reason_t shortfall = { .level = SRES_NOTICE_SHORTFALL };
-		const sres_claim_t *pool = _pool_claim(&target);
+	sres_vec_for_each (slot, &layout->hardware->l3) {
+		sres_message_t shortfall = { .level = SRES_NOTICE_SHORTFALL };
+		const sres_claim_t *pool;
 		uint64_t ways, extra = 0;
 
-		target.domain = &target.cache->domains.at[target.index];
+		target.slot = slot;
+		target.domain = slot->domain;
+		pool = _pool_claim(&target);
 		if (!sres_bitset_overlap(&claim->cpus, &target.domain->cpus))
 			continue;
 		if (pool && (claim->scope == SRES_SCOPE_CLASS)) {
@@ -304,17 +288,18 @@ extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
 			sres_claim_reserve(claim, target.domain->id, ways,
 					   extra);
 		if (shortfall.cause)
-			_add_shortfall(&reasons, &shortfall, target.domain->id);
+			_add_shortfall(&messages, &shortfall,
+				       target.domain->id);
 		total += sres_ways_count(ways);
 	}
 
-	sres_vec_for_each (reason, &reasons) {
-		reason->result = reason->given ? SRES_GOT_FEWER_PRIVATE_WAYS :
-						 SRES_GOT_NO_PRIVATE_WAYS;
-		reason->asked.private_cache = amount;
-		reason->asked_by_class = (claim->scope == SRES_SCOPE_CLASS);
-		reason->total = total;
+	sres_vec_for_each (message, &messages) {
+		message->result = message->given ? SRES_GOT_FEWER_PRIVATE_WAYS :
+						   SRES_GOT_NO_PRIVATE_WAYS;
+		message->asked.private_cache = amount;
+		message->asked_by_class = (claim->scope == SRES_SCOPE_CLASS);
+		message->total = total;
 	}
-	sres_reasons_copy(&claim->reasons, &reasons, false);
-	sres_reasons_free(&reasons);
+	sres_messages_copy(&claim->messages, &messages, false);
+	sres_messages_free(&messages);
 }

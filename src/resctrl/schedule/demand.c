@@ -56,18 +56,18 @@ static void _make_state(const sres_node_kind_t *kind, const sres_class_t *class,
 	sres_state_set_settings(state, &settings);
 }
 
-static char *_why_short(const sres_reasons_t *reasons)
+static char *_why_short(const sres_messages_t *messages)
 {
-	sres_vec_for_each (reason, reasons) {
-		if ((reason->result != SRES_GOT_NO_PRIVATE_WAYS) &&
-		    (reason->result != SRES_GOT_FEWER_PRIVATE_WAYS))
+	sres_vec_for_each (message, messages) {
+		if ((message->result != SRES_GOT_NO_PRIVATE_WAYS) &&
+		    (message->result != SRES_GOT_FEWER_PRIVATE_WAYS))
 			continue;
 		return sres_format(
 			"%s private_cache=%s, but can get %s in a cache domain: %s",
-			reason->asked_by_class ? "its class has" : "asked for",
-			sres_amount_word(reason->asked.private_cache).text,
-			sres_ways_word(reason->given).text,
-			sres_cause_text(reason->cause));
+			message->asked_by_class ? "its class has" : "asked for",
+			sres_amount_word(message->asked.private_cache).text,
+			sres_ways_word(message->given).text,
+			sres_cause_text(message->cause));
 	}
 	return NULL;
 }
@@ -89,7 +89,7 @@ static int _demand_ways(const sres_node_kind_t *kind, int cores,
 	sres_hardware_t hardware = { 0 };
 	sres_state_t state = { .hardware = &hardware };
 	sres_allocated_ways_t all = { .ways = kind->units.llc };
-	sres_decision_t decision = { 0 };
+	sres_grant_t grant = { 0 };
 	sres_request_t request = {
 		.job_id = JOB_ID,
 		.step = "0",
@@ -117,12 +117,12 @@ static int _demand_ways(const sres_node_kind_t *kind, int cores,
 		sres_bitset_add(&all.cpus, i);
 	request.job_cpus = request.step_cpus = all.cpus;
 	request.settings = state.nodes.at;
-	sres_plan_add_step(&state, &request, &decision);
+	sres_plan_add_step(&state, &request, &grant);
 	job = sres_state_job(&state, request.settings->node, JOB_ID);
 	ways = job ? sres_job_own_ways(job, 0) : 0;
-	*why = _why_short(&decision.reasons);
+	*why = _why_short(&grant.messages);
 
-	sres_fields_free(sres_decision_fields, &decision);
+	sres_grant_free(&grant);
 	sres_bitset_free(&all.cpus);
 	sres_state_free(&state);
 	sres_hardware_free(&hardware);
@@ -253,7 +253,7 @@ static const char *_shape_problem(const sres_shape_t *shape,
 	return NULL;
 }
 
-/* Keeps the worst fit, with its reason. */
+/* Keeps the worst fit, with its message. */
 static void _lower(sres_demand_t *demand, sres_fit_t fit, char *why)
 {
 	if (why && (fit > demand->fit)) {

@@ -44,8 +44,8 @@ static const char *_read_line(const sres_json_lines_t *lines, uint64_t *names,
 	if (!lines->utf8)
 		return "not UTF-8";
 	if (*names != NO_HEADER) {
-		ok = sres_fields_decode(fields, lines->object,
-					sres_vec_push(table));
+		ok = !sres_fields_decode(fields, lines->object,
+					 sres_vec_push(table), NULL);
 		return ok ? NULL : "a member is missing or wrong";
 	}
 	*names = sres_json_get_u64(lines->object, "names", &ok);
@@ -115,12 +115,12 @@ extern int sres_learned_write(const char *path, const sres_learned_t *table,
 	fprintf(stream, "{\"version\":%d,\"names\":%zu}\n", VERSION,
 		table->count);
 	sres_vec_for_each (need, table) {
-		json_object *line = sres_fields_encode(fields, need);
-		char *json = sres_json_text(line, false);
+		char *line = sres_fields_format(fields, need);
+		char *json = sres_printable_json(line);
 
 		fprintf(stream, "%s\n", json);
 		free(json);
-		json_object_put(line);
+		free(line);
 	}
 	fclose(stream);
 	rc = sres_file_replace_private(path, text, size, owner, err);

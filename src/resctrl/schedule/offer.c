@@ -78,10 +78,10 @@ extern sres_gres_counts_t sres_offer_counts(const sres_state_t *idle,
 	if (!l3)
 		return counts;
 	sres_layout_build(&layout, idle, SRES_VIEW_ENFORCED);
-	for (size_t d = 0; d < domains; d++) {
+	sres_vec_for_each (slot, &idle->hardware->l3) {
 		int ways = sres_reservable_count(
-			&layout.reservable[d],
-			sres_settings_min_shared(settings, l3, d));
+			&layout.reservable[slot->index],
+			sres_settings_min_shared(settings, slot));
 
 		least = SRES_MIN(least, ways);
 	}

@@ -36,7 +36,7 @@ static bool _admission_fits(const sres_step_t *step,
 	       sres_equal(admission->job_option, request->job_option) &&
 	       (request->class_for_step ||
 		((admission->class_chosen == request->class_chosen) &&
-		 sres_equal(admission->decision.class,
+		 sres_equal(admission->grant.class,
 			    request->class ? request->class->name : NULL)));
 }
 
@@ -88,19 +88,19 @@ static bool _make_monitor_without_lock(sres_step_t *step,
 }
 
 static bool _enter(sres_step_t *step, const sres_request_t *request,
-		   const sres_decision_t *decision, int admission_fd)
+		   int admission_fd)
 {
 	const sres_hardware_t *hardware = &step->node.hardware;
 	sres_groups_t groups = { 0 };
 	int left = FEW_MONITORS;
 
-	if ((hardware->slots || hardware->num_rmids) && !request->idle)
+	if ((hardware->slots.count || hardware->num_rmids) && !request->idle)
 		sres_fs_outline_groups(&groups);
 	if (hardware->num_rmids && !request->idle)
 		left = sres_groups_monitors_left(hardware, &groups,
-						 decision->control);
-	sres_step_set_grant(step, request, decision, &groups,
-			    sres_file_exists(SRES_DISABLED_FILE));
+						 step->grant.control);
+	sres_step_finish_grant(step, request, &groups,
+			       sres_file_exists(SRES_DISABLED_FILE));
 	sres_groups_free(&groups);
 	if (!step->grant.may_start)
 		return true;
@@ -124,8 +124,7 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 		      sres_cause_t cause)
 {
-	sres_decision_t *decision = &step->admission.decision;
-	const sres_decision_t in_root = { .control = "", .schemata = "" };
+	sres_grant_t *grant = &step->grant;
 
 	if (!step->published ||
 	    (sres_request_has_own_limits(request) != !!cause))
@@ -135,30 +134,35 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 	if (!step->resumed && sres_ledger_has(&sres_step_records, step->name))
 		return false;
 
+	sres_grant_free(grant);
 	if (_admission_fits(step, request)) {
-		sres_vec_for_each (reason, &decision->reasons)
-			reason->repeated = true;
+		*grant = step->admission.grant;
+		sres_fields_duplicate(sres_grant_fields, grant);
+		sres_vec_for_each (message, &grant->messages)
+			message->repeated = true;
 		if (cause)
-			sres_reason_add(&decision->reasons,
-					SRES_NOTICE_SHORTFALL,
-					SRES_GOT_JOB_LIMITS, cause,
-					&request->step_limits);
-		return _enter(step, request, decision, step->admission_fd);
+			sres_message_add(&grant->messages,
+					 SRES_NOTICE_SHORTFALL,
+					 SRES_GOT_JOB_LIMITS, cause,
+					 &request->step_limits);
+		return _enter(step, request, step->admission_fd);
 	}
 
-	if (cause || !_job_has_no_limits(step, request) ||
-	    !_enter(step, request, &in_root, -1))
+	if (cause || !_job_has_no_limits(step, request))
 		return false;
-	if (step->grant.may_start)
-		sres_step_write_admission(step, request, &in_root);
+	grant->control = sres_strdup("");
+	grant->schemata = sres_strdup("");
+	if (!_enter(step, request, -1))
+		return false;
+	if (grant->may_start)
+		sres_step_write_admission(step, request);
 	return true;
 }
 
 /* Starting a step with a plan: a job's first, or one with limits of its own. */
 
-/* Returns whether the job's other steps may use the decision too. */
-static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
-		  sres_decision_t *decision)
+/* Returns whether the job's other steps may have the same grant. */
+static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request)
 {
 	sres_job_t *job =
 		sres_state_job(&host->state, step->id.node, step->id.job);
@@ -167,15 +171,16 @@ static bool _plan(sres_host_t *host, sres_step_t *step, sres_request_t *request,
 	if (job)
 		sres_host_sync_job(host, job, NULL,
 				   step->resumed ? NULL : step->id.step);
-	shareable = sres_plan_add_step(&host->state, request, decision);
+	sres_grant_free(&step->grant);
+	shareable = sres_plan_add_step(&host->state, request, &step->grant);
 	request->settings = sres_state_settings(&host->state, step->id.node);
 
-	sres_step_set_grant(step, request, decision, &host->state.groups,
-			    host->state.disabled);
+	sres_step_finish_grant(step, request, &host->state.groups,
+			       host->state.disabled);
 
 	/* While limits are lifted, a step starts even after an error. */
-	sres_vec_for_each (reason, &decision->reasons)
-		shareable &= (reason->level != SRES_NOTICE_ERROR);
+	sres_vec_for_each (message, &step->grant.messages)
+		shareable &= (message->level != SRES_NOTICE_ERROR);
 	return shareable && step->published;
 }
 
@@ -201,7 +206,7 @@ static int _start_with_claim(sres_host_t *host, sres_step_t *step,
 {
 	if (sres_step_write_record(step, request) ||
 	    sres_host_save_job(host, step->job_name)) {
-		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->ledger_error = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
 	}
 	if (!sres_host_apply(host)) {
@@ -224,26 +229,25 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 	const sres_job_t *job =
 		sres_state_job(&host->state, step->id.node, step->id.job);
 	sres_job_t former = job ? *job : (sres_job_t) { 0 };
-	sres_decision_t decision = { 0 };
+
 	bool shareable;
 	int rc = 0;
 
 	sres_fields_duplicate(sres_job_fields, &former);
 	if (sres_names_has(&host->unreadable_jobs, step->job_name))
-		host->state.why_no_claims = SRES_CAUSE_JOB_UNREADABLE;
+		host->state.ledger_error = SRES_CAUSE_JOB_UNREADABLE;
 	if (!sres_state_settings(&host->state, step->id.node) &&
 	    !sres_names_has(&host->unreadable_nodes, step->id.node))
 		sres_host_set_settings(host, request.settings);
 
-	shareable = _plan(host, step, &request, &decision);
-	if (step->grant.may_start && host->state.why_no_claims)
+	shareable = _plan(host, step, &request);
+	if (step->grant.may_start && host->state.ledger_error)
 		rc = _start_without_claim(host, step, &request);
 	else if (step->grant.may_start &&
 		 !(rc = _start_with_claim(host, step, &request, &former)) &&
 		 shareable)
-		sres_step_write_admission(step, &request, &decision);
+		sres_step_write_admission(step, &request);
 
-	sres_fields_free(sres_decision_fields, &decision);
 	sres_fields_free(sres_job_fields, &former);
 	return rc;
 }
@@ -328,7 +332,7 @@ extern void sres_admit(sres_step_t *step, const sres_request_t *request)
 	sres_host_t host;
 
 	sres_host_open(&host, &step->node.hardware);
-	if ((host.lock >= 0) || !sres_join(step, request, host.why_no_claims))
+	if ((host.lock >= 0) || !sres_join(step, request, host.ledger_error))
 		_admit(&host, step, request);
 
 	/* The plan may also have ended claims of the job's earlier steps. */

@@ -156,12 +156,12 @@ extern int sres_monitor_set_up(const sres_hardware_t *hardware,
 	return rc;
 }
 
-static bool _has_budget(const sres_resource_t *mb, const sres_groups_t *groups,
-			const sres_group_t *group)
+static bool _has_budget(const sres_hardware_t *hardware,
+			const sres_groups_t *groups, const sres_group_t *group)
 {
-	for (size_t d = 0; group && (d < mb->domains.count); d++)
-		if (group->values[mb->first_slot + d] <
-		    groups->at[0].values[mb->first_slot + d])
+	sres_vec_for_each (slot, &hardware->mb)
+		if (group && (group->values[slot->number] <
+			      groups->at[0].values[slot->number]))
 			return true;
 	return false;
 }
@@ -178,7 +178,8 @@ extern void sres_throttle_note_change(const sres_hardware_t *hardware,
 	};
 	char *path;
 
-	if (!mb || !_has_budget(mb, groups, sres_groups_find(groups, name)))
+	if (!mb ||
+	    !_has_budget(hardware, groups, sres_groups_find(groups, name)))
 		return;
 	path = sres_path(SRES_MOUNT_POINT "/%s", name);
 	utimensat(AT_FDCWD, path, times, 0);
@@ -203,7 +204,7 @@ extern void sres_throttle_mark_groups(const sres_hardware_t *hardware,
 	sres_vec_for_each (group, groups)
 		group->may_be_throttled =
 			mb && sres_group_name_is_ours(group->name) &&
-			(_has_budget(mb, groups, group) ||
+			(_has_budget(hardware, groups, group) ||
 			 _is_opening(group->name));
 }
 
@@ -225,7 +226,7 @@ extern int sres_fitness_check(const sres_settings_t *settings,
 	int left = hardware->control_groups, needed = 0;
 	sres_names_t controls = { 0 };
 
-	if (!hardware->slots || (settings->mode != SRES_MODE_ENFORCE))
+	if (!hardware->slots.count || (settings->mode != SRES_MODE_ENFORCE))
 		return 0;
 	if (_is_read_only())
 		return sres_fail(err, EROFS, "%s; %s",
@@ -237,7 +238,7 @@ extern int sres_fitness_check(const sres_settings_t *settings,
 		left -= !sres_group_name_is_ours(*control);
 	sres_vec_for_each (class, &settings->classes) {
 		needed += sres_class_has_standing_group(class, hardware);
-		left += sres_names_has(&controls, class->directory);
+		left += sres_names_has(&controls, class->group_name);
 	}
 	sres_names_free(&controls);
 	if (needed <= SRES_MAX(left, 0))

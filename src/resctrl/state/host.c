@@ -68,13 +68,13 @@ static int _load_jobs(sres_host_t *host, sres_error_t *err)
 }
 
 /* A pinned group may have private ways, which the root had before. */
-static uint64_t _with_pinned_ways(const sres_state_t *state, size_t slot,
-				  uint64_t ways)
+static uint64_t _with_pinned_ways(const sres_state_t *state,
+				  const sres_slot_t *slot, uint64_t ways)
 {
 	sres_vec_for_each (group, &state->groups)
-		if (group->pinned && (group->values[slot] != SRES_UNSET) &&
-		    (group->values[slot] & ~ways))
-			ways = sres_ways_span(ways | group->values[slot]);
+		if (group->pinned && (sres_group_ways(group, slot) & ~ways))
+			ways = sres_ways_span(ways |
+					      sres_group_ways(group, slot));
 	return ways;
 }
 
@@ -87,15 +87,9 @@ static void _infer_saved_root(sres_state_t *state)
 	sres_layout_t layout;
 
 	sres_layout_build(&layout, state, SRES_VIEW_ACTUAL);
-	sres_vec_for_each (cache, &state->hardware->resources) {
-		size_t end = cache->first_slot + cache->domains.count;
-
-		if (!sres_resource_is_l3(cache))
-			continue;
-		for (size_t slot = cache->first_slot; slot < end; slot++)
-			state->saved_root[slot] = _with_pinned_ways(
-				state, slot, layout.base[slot]);
-	}
+	sres_vec_for_each (slot, &state->hardware->l3_halves)
+		state->saved_root[slot->number] = _with_pinned_ways(
+			state, slot, layout.base[slot->number]);
 	sres_layout_free(&layout);
 }
 
@@ -195,7 +189,7 @@ extern int sres_host_load(sres_host_t *host)
 		.disabled = sres_file_exists(SRES_DISABLED_FILE),
 		.mkdir_failed = host->mkdir_failed,
 		.ids_in_limbo = host->ids_in_limbo,
-		.why_no_claims = host->why_no_claims,
+		.ledger_error = host->ledger_error,
 	};
 	if ((sres_hardware_refresh(host->hardware, &err) < 0) ||
 	    sres_fs_read_groups(host->hardware, &state->groups, &err) ||
@@ -251,9 +245,9 @@ extern void sres_host_open(sres_host_t *host, sres_hardware_t *hardware)
 		return;
 	sres_warning("%s", err.text);
 	host->mkdir_failed = true;
-	host->why_no_claims = (err.code == ETIMEDOUT) ?
-				      SRES_CAUSE_LEDGER_LOCKED :
-				      SRES_CAUSE_LEDGER_UNWRITABLE;
+	host->ledger_error = (err.code == ETIMEDOUT) ?
+				     SRES_CAUSE_LEDGER_LOCKED :
+				     SRES_CAUSE_LEDGER_UNWRITABLE;
 }
 
 extern void sres_host_close(sres_host_t *host)
@@ -300,9 +294,9 @@ static int _perform(sres_host_t *host, const sres_op_t *op, const char *path,
 		sres_debug("saving the root group's masks");
 		/* After one failure, go on: running steps need their limits. */
 		if (!_host_save_root(host, op->values, err) ||
-		    host->why_no_claims)
+		    host->ledger_error)
 			return 0;
-		host->why_no_claims = SRES_CAUSE_LEDGER_UNWRITABLE;
+		host->ledger_error = SRES_CAUSE_LEDGER_UNWRITABLE;
 		return -1;
 	case SRES_OP_FORGET_ROOT:
 		sres_debug("the root group has its masks back");
@@ -464,11 +458,9 @@ extern int sres_host_save_job(sres_host_t *host, const char *name)
 		bool found = sres_equal(its_name, name);
 
 		free(its_name);
-		if (!found)
-			continue;
-		sres_vec_for_each (claim, &job->claims)
-			sres_reasons_describe(&claim->reasons);
-		return _write_record(host, &sres_job_records, name, job);
+		if (found)
+			return _write_record(host, &sres_job_records, name,
+					     job);
 	}
 	sres_ledger_remove(&sres_job_records, name);
 	return 0;

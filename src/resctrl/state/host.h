@@ -31,7 +31,7 @@ typedef struct {
 	sres_names_t created;
 	bool mkdir_failed;
 	bool ids_in_limbo;
-	sres_cause_t why_no_claims;
+	sres_cause_t ledger_error;
 } sres_host_t;
 
 /* Changes host->state, which has just been loaded. */

@@ -88,7 +88,7 @@ static bool _must_leave(sres_host_t *host, check_t *check)
 /* Looks for the group that it went to while its CPUs were offline. */
 static void _find_return(check_t *check)
 {
-	sres_disturbances_t disturbances = { 0 };
+	sres_messages_t disturbances = { 0 };
 
 	sres_disturbances_read(check->step->name, &disturbances);
 	sres_vec_for_each (disturbance, &disturbances) {
@@ -97,7 +97,7 @@ static void _find_return(check_t *check)
 		check->for_cpus = true;
 		check->source = sres_group_path(disturbance->group, NULL);
 	}
-	sres_disturbances_free(&disturbances);
+	sres_messages_free(&disturbances);
 }
 
 /* Returns false if there is nothing to check for the step. */
@@ -217,7 +217,8 @@ extern void sres_move_back(sres_host_t *host, sres_live_steps_t *steps)
 	check_t found;
 
 	sres_vec_for_each (step, steps)
-		if ((host->hardware->slots || host->hardware->num_rmids) &&
+		if ((host->hardware->slots.count ||
+		     host->hardware->num_rmids) &&
 		    _prepare(host, step, &found))
 			*sres_vec_push(&checks) = found;
 
@@ -261,7 +262,7 @@ typedef struct {
 static bool _is_ours(const search_t *search, const char *control)
 {
 	sres_vec_for_each (class, &search->settings->classes)
-		if (sres_equal(class->directory, control))
+		if (sres_equal(class->group_name, control))
 			return true;
 	sres_vec_for_each (step, search->steps)
 		if (sres_equal(step->record.control, control))
@@ -346,22 +347,17 @@ static void _check_threads(const search_t *search, const sres_live_step_t *step)
 static bool _has_private_ways_of(const search_t *search,
 				 const sres_group_t *group,
 				 const sres_group_t *own,
-				 const sres_bitset_t *domains)
+				 const sres_domain_ids_t *domains)
 {
 	const uint64_t *in_root = search->groups.at[0].values;
 
-	sres_vec_for_each (cache, &search->hardware->resources) {
-		for (size_t d = 0; d < cache->domains.count; d++) {
-			size_t slot = cache->first_slot + d;
+	sres_vec_for_each (slot, &search->hardware->l3_halves) {
+		uint64_t ways = own->values[slot->number];
 
-			if (sres_resource_is_l3(cache) &&
-			    sres_bitset_has(domains, cache->domains.at[d].id) &&
-			    sres_ways_look_private(own->values[slot],
-						   in_root[slot]) &&
-			    (group->values[slot] != SRES_UNSET) &&
-			    (group->values[slot] & own->values[slot]))
-				return true;
-		}
+		if (sres_domain_ids_have(domains, slot->domain->id) &&
+		    sres_ways_look_private(ways, in_root[slot->number]) &&
+		    (sres_group_ways(group, slot) & ways))
+			return true;
 	}
 	return false;
 }
@@ -392,16 +388,17 @@ static void _check_whole_domains(const search_t *search,
 				 const sres_live_step_t *step)
 {
 	const sres_step_record_t *record = &step->record;
-	sres_bitset_t reserved = { 0 };
+	sres_domain_ids_t reserved = { 0 };
 
-	if (record->fair_private && !sres_bitset_empty(&record->whole_domains))
+	if (record->fair_private && record->whole_domains.count)
 		sres_live_steps_reserved_by_others(
 			search->steps, search->hardware, record->id.job,
 			&record->cpus, &reserved);
-	if (sres_bitset_overlap(&reserved, &record->whole_domains))
-		sres_disturbance_note(step->name, SRES_GOT_CACHE_TAKEN, NULL,
-				      NULL);
-	sres_bitset_free(&reserved);
+	sres_vec_for_each (id, &reserved)
+		if (sres_domain_ids_have(&record->whole_domains, *id))
+			sres_disturbance_note(step->name, SRES_GOT_CACHE_TAKEN,
+					      NULL, NULL);
+	sres_vec_free(&reserved);
 }
 
 extern void sres_find_interference(const sres_settings_t *settings,

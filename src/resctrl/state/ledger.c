@@ -127,7 +127,7 @@ static int _decode(const sres_record_kind_t *kind, const char *text,
 			       ", and this release reads version %d",
 			       version, _version(kind));
 	} else if (!version ||
-		   !sres_fields_decode(kind->fields, object, record) ||
+		   sres_fields_decode(kind->fields, object, record, NULL) ||
 		   (kind->finish && !kind->finish(record))) {
 		sres_fields_free(kind->fields, record);
 		rc = sres_fail(err, EINVAL, "a member is missing or wrong");

@@ -17,23 +17,17 @@ static const sres_field_t published_fields[] = {
 	SRES_FIELD(sres_published_t, hardware, STRUCT,
 		   .fields = sres_hardware_fields),
 	SRES_FIELD(sres_published_t, config_copy, TEXT),
-	{ 0 },
-};
+	SRES_FIELD(sres_published_t, jobs_are_public, BOOL),
 
-static const sres_field_t health_fields[] = {
-	SRES_FIELD(sres_slurmd_health_t, uses_resctrl, BOOL),
-	SRES_FIELD(sres_slurmd_health_t, needs_ceilings, BOOL),
-	SRES_FIELD(sres_slurmd_health_t, jobs_are_public, BOOL),
-	SRES_FIELD(sres_slurmd_health_t, usage_log, TEXT),
-	SRES_FIELD(sres_slurmd_health_t, file_rejected, TEXT),
-	SRES_FIELD(sres_slurmd_health_t, hardware_unfit, TEXT),
-	SRES_FIELD(sres_slurmd_health_t, recovery_failing, TEXT),
+	SRES_FIELD(sres_published_t, file_rejected, TEXT),
+	SRES_FIELD(sres_published_t, hardware_unfit, TEXT),
+	SRES_FIELD(sres_published_t, recovery_failing, TEXT),
 	{ 0 },
 };
 
 static const sres_field_t admission_fields[] = {
-	SRES_FIELD_AS("", sres_admission_t, decision, STRUCT,
-		      .fields = sres_decision_fields),
+	SRES_FIELD_AS("", sres_admission_t, grant, STRUCT,
+		      .fields = sres_grant_fields),
 	SRES_FIELD(sres_admission_t, config_hash, TEXT),
 	SRES_FIELD(sres_admission_t, hardware_stamp, TEXT),
 	SRES_FIELD(sres_admission_t, cpus, BITSET),
@@ -51,8 +45,8 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD(sres_step_record_t, start, UNSIGNED),
 	SRES_FIELD(sres_step_record_t, cpus, BITSET),
 	SRES_FIELD(sres_step_record_t, confined, BOOL),
-	SRES_FIELD(sres_step_record_t, reserved_domains, BITSET),
-	SRES_FIELD(sres_step_record_t, whole_domains, BITSET),
+	SRES_VEC_FIELD(sres_step_record_t, reserved_domains, INT),
+	SRES_VEC_FIELD(sres_step_record_t, whole_domains, INT),
 	SRES_FIELD(sres_step_record_t, fair_private, BOOL),
 	SRES_FIELD(sres_step_record_t, cgroup, TEXT),
 	SRES_FIELD(sres_step_record_t, class, TEXT),
@@ -81,11 +75,11 @@ static bool _finish_published(void *record)
 	return true;
 }
 
-/* A class's directory must not be the root group. */
+/* A class's group must not be the root group. */
 static bool _finish_node(void *record)
 {
 	sres_vec_for_each (class, &((sres_settings_t *) record)->classes)
-		if (sres_equal(class->directory, ""))
+		if (sres_equal(class->group_name, ""))
 			return false;
 	return true;
 }
@@ -105,9 +99,10 @@ static bool _finish_job(void *record)
 	return job->claims.count;
 }
 
+/* Monitoring reads it, and need not run as root. */
 const sres_record_kind_t sres_published_records = {
 	.directory = "daemons",
-	.mode = 0600,
+	.mode = 0644,
 	.fields = published_fields,
 	.finish = _finish_published,
 };
@@ -115,13 +110,6 @@ const sres_record_kind_t sres_rules_records = {
 	.directory = "rules",
 	.mode = 0600,
 	.fields = sres_rules_fields,
-};
-
-/* Monitoring reads it, and need not run as root. */
-const sres_record_kind_t sres_health_records = {
-	.directory = "health",
-	.mode = 0644,
-	.fields = health_fields,
 };
 
 /* It says no more than resctrl.yaml, which everybody can read. */
@@ -163,7 +151,7 @@ const sres_record_kind_t sres_saved_root_records = {
 static const sres_record_kind_t disturbance_records = {
 	.directory = "disturbances",
 	.mode = 0600,
-	.fields = sres_disturbance_fields,
+	.fields = sres_message_fields,
 };
 
 extern void sres_disturbance_note(const char *step, sres_result_t result,
@@ -173,29 +161,34 @@ extern void sres_disturbance_note(const char *step, sres_result_t result,
 	char *name = sres_format("%s:%d", step, (int) result);
 
 	if (!sres_ledger_has(&disturbance_records, name)) {
-		sres_disturbance_t disturbance =
-			sres_disturbance_make(result, groups);
+		sres_message_t disturbance = {
+			.level = SRES_NOTICE_WARNING,
+			.result = result,
+			.names = groups ? sres_group_list(groups) : NULL,
+			.group = sres_strdup(moved_to),
+		};
+		char *text = sres_message_text(&disturbance);
 		sres_error_t err;
 
-		disturbance.group = sres_strdup(moved_to);
-		sres_warning("step %s: %s", step, disturbance.text);
+		sres_warning("step %s: %s", step, text);
 		if (sres_ledger_write(&disturbance_records, name, &disturbance,
 				      NULL, &err))
 			sres_log_error(&err);
-		sres_fields_free(sres_disturbance_fields, &disturbance);
+		sres_fields_free(sres_message_fields, &disturbance);
+		free(text);
 	}
 	free(name);
 }
 
 extern void sres_disturbances_read(const char *step,
-				   sres_disturbances_t *disturbances)
+				   sres_messages_t *disturbances)
 {
 	char *prefix = sres_format("%s:", step);
 	sres_names_t names = { 0 };
 
 	sres_ledger_list(&disturbance_records, &names, NULL);
 	sres_vec_for_each (name, &names) {
-		sres_disturbance_t found = { 0 };
+		sres_message_t found = { 0 };
 
 		if (sres_starts_with(*name, prefix) &&
 		    !sres_ledger_read(&disturbance_records, *name, &found,
@@ -339,7 +332,7 @@ extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
 					       const sres_hardware_t *hardware,
 					       uint32_t job,
 					       const sres_bitset_t *cpus,
-					       sres_bitset_t *domains)
+					       sres_domain_ids_t *domains)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
@@ -350,12 +343,12 @@ extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
 		    !*other->control)
 			continue;
 		sres_vec_for_each (domain, &l3->domains)
-			if (sres_bitset_has(&other->reserved_domains,
-					    domain->id) &&
+			if (sres_domain_ids_have(&other->reserved_domains,
+						 domain->id) &&
 			    !(other->confined &&
 			      sres_domain_separates(domain, cpus,
 						    &other->cpus)))
-				sres_bitset_add(domains, domain->id);
+				sres_domain_ids_add(domains, domain->id);
 	}
 }
 

@@ -13,36 +13,28 @@
 
 /*
  * What a slurmd has worked out for its steps, so that they need read neither
- * resctrl.yaml nor the hardware. It locks the record while it runs.
+ * resctrl.yaml nor the hardware, and what it knows of its node's health. It
+ * locks the record while it runs, and sets its time whenever it has looked for
+ * work.
  */
 typedef struct {
 	sres_settings_t settings;
 	sres_hardware_t hardware;
 	char *config_copy; /* the path of its copy of resctrl.yaml */
-} sres_published_t;
-
-/*
- * What a slurmd knows of its node's health. It locks the record while it runs,
- * and sets its time whenever it has looked for work.
- */
-typedef struct {
-	bool uses_resctrl; /* the mode is not off */
-	bool needs_ceilings; /* see sres_settings_need_ceilings() */
 	bool jobs_are_public; /* PrivateData lacks "jobs" */
-	char *usage_log;
 
 	/* What is wrong, or NULL */
 	char *file_rejected;
 	char *hardware_unfit; /* for the configuration that is in force */
 	char *recovery_failing;
-} sres_slurmd_health_t;
+} sres_published_t;
 
 /*
- * The decision that a job's steps can use without a plan. While this record
+ * The grant that a job's steps can use without a plan. While this record
  * exists, so does its control group; its schemata may be out of date.
  */
 typedef struct {
-	sres_decision_t decision;
+	sres_grant_t grant; /* only the planner's part */
 
 	/* What it was made for */
 	char *config_hash;
@@ -63,8 +55,8 @@ typedef struct {
 	uint64_t start; /* a time_t */
 	sres_bitset_t cpus;
 	bool confined;
-	sres_bitset_t reserved_domains; /* these two as in its grant */
-	sres_bitset_t whole_domains;
+	sres_domain_ids_t reserved_domains; /* these two as in its grant */
+	sres_domain_ids_t whole_domains;
 	bool fair_private; /* it was promised those whole domains */
 	char *cgroup; /* that has its processes, or NULL */
 	char *class;
@@ -90,7 +82,7 @@ typedef struct {
 
 /* Named <node> */
 extern const sres_record_kind_t sres_published_records;
-extern const sres_record_kind_t sres_health_records;
+
 extern const sres_record_kind_t sres_rules_records; /* sres_rules_t */
 extern const sres_record_kind_t sres_node_records; /* sres_settings_t */
 
@@ -115,7 +107,7 @@ extern void sres_disturbance_note(const char *step, sres_result_t result,
 
 /* Adds those of a step. */
 extern void sres_disturbances_read(const char *step,
-				   sres_disturbances_t *disturbances);
+				   sres_messages_t *disturbances);
 
 extern void sres_disturbances_remove_ended(void);
 
@@ -149,7 +141,7 @@ extern void sres_live_steps_reserved_by_others(const sres_live_steps_t *steps,
 					       const sres_hardware_t *hardware,
 					       uint32_t job,
 					       const sres_bitset_t *cpus,
-					       sres_bitset_t *domains);
+					       sres_domain_ids_t *domains);
 
 /* Adds the threads in a step's cgroup, if it has one. */
 extern void sres_live_step_threads(const sres_live_step_t *step,

@@ -258,7 +258,7 @@ extern int sres_recover(const sres_settings_t *settings, bool are_new)
 		if (are_new || _settings_were_lost(settings))
 			recovery.settings = settings;
 		rc = _recover(&host, &recovery);
-	} else if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED) {
+	} else if (host.ledger_error == SRES_CAUSE_LEDGER_LOCKED) {
 		sres_lock_report_holder(SRES_HOST_LOCK);
 	}
 	sres_host_close(&host);

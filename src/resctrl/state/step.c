@@ -30,39 +30,39 @@ static bool _job_was_told(const sres_step_t *step)
 /* While a job with a whole cache is suspended, others can reserve there. */
 static void _find_reserved_by_others(const sres_step_t *step,
 				     const sres_request_t *request,
-				     sres_bitset_t *domains)
+				     sres_domain_ids_t *domains)
 {
 	sres_live_steps_t steps = { 0 };
-	sres_bitset_t whole = { 0 };
+	sres_domain_ids_t whole = { 0 };
 
 	if (sres_request_asks_fair_private(request))
 		sres_request_whole_domains(request, &step->node.hardware,
 					   &whole);
-	if (!sres_bitset_empty(&whole) &&
+	if (whole.count &&
 	    sres_ledger_has(&sres_saved_root_records, SRES_SAVED_ROOT))
 		sres_live_steps_read(&steps);
 	sres_live_steps_reserved_by_others(&steps, &step->node.hardware,
 					   step->id.job, &request->step_cpus,
 					   domains);
 	sres_live_steps_free(&steps);
-	sres_bitset_free(&whole);
+	sres_vec_free(&whole);
 }
 
-extern void sres_step_set_grant(sres_step_t *step,
-				const sres_request_t *request,
-				const sres_decision_t *decision,
-				const sres_groups_t *groups, bool disabled)
+extern void sres_step_finish_grant(sres_step_t *step,
+				   const sres_request_t *request,
+				   const sres_groups_t *groups, bool disabled)
 {
 	sres_node_status_t now = {
 		.hardware = &step->node.hardware,
 		.disabled = disabled,
 		.groups = groups,
-		.job_was_told = decision->reasons.count && _job_was_told(step),
+		.job_was_told =
+			step->grant.messages.count && _job_was_told(step),
 	};
 
 	_find_reserved_by_others(step, request, &now.reserved_by_others);
-	sres_grant_make(&step->grant, decision, request, &now);
-	sres_bitset_free(&now.reserved_by_others);
+	sres_grant_finish(&step->grant, request, &now);
+	sres_vec_free(&now.reserved_by_others);
 }
 
 extern int sres_step_write_record(sres_step_t *step,
@@ -152,11 +152,10 @@ extern void sres_step_drop_monitor(sres_step_t *step,
 }
 
 extern void sres_step_write_admission(const sres_step_t *step,
-				      const sres_request_t *request,
-				      const sres_decision_t *decision)
+				      const sres_request_t *request)
 {
 	sres_admission_t admission = {
-		.decision = *decision,
+		.grant = step->grant,
 		.config_hash = request->settings->config_hash,
 		.hardware_stamp = step->node.hardware.stamp,
 		.cpus = request->job_cpus,
@@ -353,7 +352,7 @@ extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
 		return;
 
 	/* Limits that are not enforced are not in the kernel. */
-	for (size_t slot = 0; slot < step->node.hardware.slots; slot++)
+	for (size_t slot = 0; slot < step->node.hardware.slots.count; slot++)
 		if (!grant->enforced && (grant->values[slot] != SRES_UNSET))
 			return;
 
@@ -367,22 +366,23 @@ extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
 extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves)
 {
 	const sres_claim_t *claim;
-	sres_bitset_t below = { 0 }; /* domains where a lower claim has ways */
+	sres_domain_ids_t below = {
+		0
+	}; /* domains where a lower claim has ways */
 	sres_job_t job = { 0 };
 
 	if (!step->grant.control || !*step->grant.control)
 		return;
 	sres_ledger_read(&sres_job_records, step->job_name, &job, NULL);
 	for (claim = sres_job_claim_of_step(&job, step->id.step); claim;
-	     claim = (claim->parent < 0) ? NULL :
-					   &job.claims.at[claim->parent]) {
+	     claim = sres_job_parent_claim(&job, claim)) {
 		sres_vec_for_each (move, &claim->moves)
-			if (!sres_bitset_has(&below, move->to.domain))
+			if (!sres_domain_ids_have(&below, move->to.domain))
 				*sres_vec_push(moves) = *move;
 		sres_vec_for_each (reservation, &claim->reserved)
-			sres_bitset_add(&below, reservation->domain);
+			sres_domain_ids_add(&below, reservation->domain);
 	}
-	sres_bitset_free(&below);
+	sres_vec_free(&below);
 	sres_fields_free(sres_job_fields, &job);
 }
 
@@ -406,7 +406,7 @@ extern int sres_step_attach(const sres_step_t *step, pid_t pid,
 	int rc = 0;
 
 	/* Also to the root: slurmd, or sshd, may be in somebody's group. */
-	if (name && step->node.hardware.slots &&
+	if (name && step->node.hardware.slots.count &&
 	    _move(control, NULL, pid, all_threads, &reason)) {
 		if (*name)
 			rc = sres_fail(err, reason.code, "%s", reason.text);

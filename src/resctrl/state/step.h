@@ -86,10 +86,9 @@ extern bool sres_join(sres_step_t *step, const sres_request_t *request,
 extern void sres_admit(sres_step_t *step, const sres_request_t *request);
 
 /* Sets the step's grant. groups are the kernel's, at least in outline. */
-extern void sres_step_set_grant(sres_step_t *step,
-				const sres_request_t *request,
-				const sres_decision_t *decision,
-				const sres_groups_t *groups, bool disabled);
+extern void sres_step_finish_grant(sres_step_t *step,
+				   const sres_request_t *request,
+				   const sres_groups_t *groups, bool disabled);
 
 /* Writes and locks the step's record. */
 extern int sres_step_write_record(sres_step_t *step,
@@ -109,7 +108,6 @@ extern void sres_step_drop_monitor(sres_step_t *step,
 
 /* Lets the job's later steps use this decision. */
 extern void sres_step_write_admission(const sres_step_t *step,
-				      const sres_request_t *request,
-				      const sres_decision_t *decision);
+				      const sres_request_t *request);
 
 #endif

@@ -84,37 +84,27 @@ extern bool sres_job_ids_match(const sres_job_ids_t *ids, uint64_t job,
 /* How much of another step's traffic fell into a job's domains and time. */
 
 /* Times are whole seconds, so a step counts as running for at least one. */
-static uint64_t _end(json_object *record)
+static uint64_t _end(const sres_usage_t *usage)
 {
-	return SRES_MAX(sres_json_get_u64(record, "end", NULL),
-			sres_json_get_u64(record, "start", NULL) + 1);
+	return SRES_MAX(usage->end, usage->start + 1);
 }
 
-static void _add_domain(sres_bitset_t *domains, uint64_t id)
+extern void sres_beside_add(sres_beside_t *beside, const sres_usage_t *usage)
 {
-	if (id < SRES_BITSET_LIMIT)
-		sres_bitset_add(domains, (int) id);
-}
-
-extern void sres_beside_add(sres_beside_t *beside, json_object *record)
-{
-	json_object *allocated = sres_json_array(
-		sres_json_object(record, "neighbors"), "domains");
 	sres_presence_t added = {
-		.job = sres_figure_get(record, "job"),
-		.node = sres_strdup(sres_json_get_string(record, "node", NULL)),
-		.start = sres_json_get_u64(record, "start", NULL),
-		.end = _end(record),
+		.job = usage->job,
+		.node = sres_strdup(usage->node),
+		.start = usage->start,
+		.end = _end(usage),
 	};
 	sres_presence_t *place;
 
 	/* A step that is not confined is measured in every domain. */
-	sres_json_for_each (id, allocated)
-		_add_domain(&added.domains, json_object_get_int64(id));
-	if (!sres_json_length(allocated))
-		sres_json_for_each (domain, sres_json_array(record, "domains"))
-			_add_domain(&added.domains,
-				    sres_figure_get(domain, "id"));
+	sres_vec_for_each (id, &usage->neighbors.domains)
+		sres_domain_ids_add(&added.domains, *id);
+	sres_vec_for_each (domain, &usage->domains)
+		if (!usage->neighbors.domains.count)
+			sres_domain_ids_add(&added.domains, domain->id);
 	place = sres_vec_push(beside);
 	for (; (place > beside->at) && (place[-1].start > added.start); place--)
 		place[0] = place[-1];
@@ -122,12 +112,12 @@ extern void sres_beside_add(sres_beside_t *beside, json_object *record)
 }
 
 static uint64_t _shared_seconds(const sres_beside_t *beside,
-				json_object *record, uint64_t domain)
+				const sres_usage_t *usage, int domain)
 {
-	const char *node = sres_json_get_string(record, "node", NULL);
-	uint64_t from = sres_json_get_u64(record, "start", NULL);
-	uint64_t job = sres_figure_get(record, "job");
-	uint64_t end = _end(record), seconds = 0;
+	const char *node = usage->node;
+	uint64_t from = usage->start;
+	uint64_t job = usage->job;
+	uint64_t end = _end(usage), seconds = 0;
 
 	sres_vec_for_each (presence, beside) {
 		uint64_t until = SRES_MIN(presence->end, end);
@@ -135,7 +125,7 @@ static uint64_t _shared_seconds(const sres_beside_t *beside,
 		if ((until <= SRES_MAX(from, presence->start)) ||
 		    (presence->job == job) ||
 		    !sres_equal(presence->node, node) ||
-		    !sres_bitset_has(&presence->domains, (int) domain))
+		    !sres_domain_ids_have(&presence->domains, domain))
 			continue;
 		seconds += until - SRES_MAX(from, presence->start);
 		from = until;
@@ -147,19 +137,17 @@ static uint64_t _shared_seconds(const sres_beside_t *beside,
  * A record's traffic in those domains, times the part of its time that it
  * shared with them. SRES_UNKNOWN if it is of the same job, or shared nothing.
  */
-static uint64_t _beside_bytes(const sres_beside_t *beside, json_object *record)
+static uint64_t _beside_bytes(const sres_beside_t *beside,
+			      const sres_usage_t *usage)
 {
-	uint64_t seconds =
-		_end(record) - sres_json_get_u64(record, "start", NULL);
+	uint64_t seconds = _end(usage) - usage->start;
 	uint64_t sum = SRES_UNKNOWN;
 
-	sres_json_for_each (domain, sres_json_array(record, "domains")) {
-		uint64_t bytes =
-			sres_json_get_u64(domain, "memory_bytes", NULL);
-		uint64_t shared = _shared_seconds(
-			beside, record, sres_figure_get(domain, "id"));
+	sres_vec_for_each (domain, &usage->domains) {
+		uint64_t bytes = domain->memory_bytes;
+		uint64_t shared = _shared_seconds(beside, usage, domain->id);
 
-		if (shared && bytes)
+		if (shared && bytes && (bytes != SRES_UNKNOWN))
 			sres_figure_add(&sum, (uint64_t) ((double) bytes *
 							  (double) shared /
 							  (double) seconds));
@@ -171,70 +159,56 @@ extern void sres_beside_free(sres_beside_t *beside)
 {
 	sres_vec_for_each (presence, beside) {
 		free(presence->node);
-		sres_bitset_free(&presence->domains);
+		sres_vec_free(&presence->domains);
 	}
 	sres_vec_free(beside);
 }
 
 /* Finding the records with the most usage, in a log of any length. */
 
-extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs)
+extern bool sres_usage_is_of(const sres_usage_t *usage,
+			     const sres_job_ids_t *jobs)
 {
-	return sres_job_ids_match(jobs, sres_figure_get(record, "job"),
-				  sres_figure_get(record, "array_job"),
-				  sres_figure_get(record, "array_task"),
-				  sres_json_get_string(record, "step", NULL));
+	return sres_job_ids_match(jobs, usage->job, usage->array_job,
+				  usage->array_task, usage->step);
 }
 
-static bool _is_users(json_object *record, const sres_names_t *users)
+static bool _is_users(const sres_usage_t *usage, const sres_names_t *users)
 {
-	const char *name = sres_json_get_string(record, "user", NULL);
+	const char *name = usage->user;
 	uint64_t uid;
 
 	sres_vec_for_each (user, users)
 		if (sres_equal(*user, name) ||
-		    (sres_parse_u64(*user, 10, &uid) &&
-		     (uid == sres_figure_get(record, "uid"))))
+		    (sres_parse_u64(*user, 10, &uid) && (uid == usage->uid)))
 			return true;
 	return false;
 }
 
-static bool _matches(const sres_history_t *history, json_object *record)
+static bool _matches(const sres_history_t *history, const sres_usage_t *usage)
 {
-	const char *node = sres_json_get_string(record, "node", NULL);
-
-	return (sres_figure_get(record, "end") >= (uint64_t) history->since) &&
-	       (!history->until || (sres_figure_get(record, "start") <=
-				    (uint64_t) history->until)) &&
+	return (usage->end >= (uint64_t) history->since) &&
+	       (!history->until ||
+		(usage->start <= (uint64_t) history->until)) &&
 	       (!history->jobs.count ||
-		sres_record_is_of(record, &history->jobs)) &&
+		sres_usage_is_of(usage, &history->jobs)) &&
 	       (!history->nodes.count ||
-		(node && sres_names_search(&history->nodes, node))) &&
-	       (!history->users.count || _is_users(record, &history->users));
+		sres_names_search(&history->nodes, usage->node)) &&
+	       (!history->users.count || _is_users(usage, &history->users));
 }
 
-extern uint64_t sres_history_fabric_bytes(json_object *record)
-{
-	json_object *ports = sres_json_array(record, "infiniband");
-	uint64_t bytes = sres_figure_sum(ports, "rx_bytes");
-
-	sres_figure_add(&bytes, sres_figure_sum(ports, "tx_bytes"));
-	return bytes;
-}
-
-static uint64_t _sort_figure(sres_sort_key_t sort_by, json_object *record)
+static uint64_t _sort_figure(sres_sort_key_t sort_by, const sres_usage_t *usage)
 {
 	switch (sort_by) {
 	case SRES_SORT_BANDWIDTH:
-		return sres_figure_get(record, "memory_peak_bytes_per_second");
+		return usage->total.memory_peak_bytes_per_second;
 	case SRES_SORT_CACHE:
-		return sres_figure_get(record, "cache_peak_bytes");
+		return usage->total.cache_peak_bytes;
 	case SRES_SORT_FABRIC:
-		return sres_history_fabric_bytes(record);
-	case SRES_SORT_BESIDE:
-		return sres_figure_get(record, "beside_bytes");
+		return sres_usage_fabric_bytes(usage);
+
 	default:
-		return sres_figure_get(record, "memory_bytes");
+		return usage->total.memory_bytes;
 	}
 }
 
@@ -254,29 +228,29 @@ extern void sres_history_finish(sres_history_t *history)
 	qsort(history->kept.at, history->kept.count, sizeof(*history->kept.at),
 	      _largest_first);
 	while (history->kept.count > history->limit)
-		json_object_put(history->kept.at[--history->kept.count].record);
+		free(history->kept.at[--history->kept.count].line);
 }
 
-extern void sres_history_add(void *context, json_object *record)
+extern void sres_history_add(void *context, const sres_usage_t *usage,
+			     const char *line)
 {
 	sres_history_t *history = context;
-	uint64_t sort_value;
+	uint64_t figure, beside = SRES_UNKNOWN;
 
-	if (!_matches(history, record))
+	if (!_matches(history, usage))
 		return;
-	if (history->beside.count) {
-		uint64_t bytes = _beside_bytes(&history->beside, record);
-
-		if (bytes == SRES_UNKNOWN)
-			return;
-		sres_figure_put(record, "beside_bytes", bytes);
-	}
-	history->matched++;
-	sort_value = _sort_figure(history->sort_by, record);
-	sort_value = (sort_value == SRES_UNKNOWN) ? 0 : (sort_value + 1);
-	*sres_vec_push(&history->kept) =
-		(sres_history_entry_t) { sort_value, history->matched,
-					 json_object_get(record) };
+	if (history->beside.count &&
+	    ((beside = _beside_bytes(&history->beside, usage)) == SRES_UNKNOWN))
+		return;
+	figure = (history->sort_by == SRES_SORT_BESIDE) ?
+			 beside :
+			 _sort_figure(history->sort_by, usage);
+	*sres_vec_push(&history->kept) = (sres_history_entry_t) {
+		.sort_value = (figure == SRES_UNKNOWN) ? 0 : (figure + 1),
+		.order = ++history->matched,
+		.beside_bytes = beside,
+		.line = sres_strdup(line),
+	};
 	if (history->kept.count >= 2 * history->limit)
 		sres_history_finish(history);
 }
@@ -284,6 +258,6 @@ extern void sres_history_add(void *context, json_object *record)
 extern void sres_history_free(sres_history_t *history)
 {
 	sres_vec_for_each (entry, &history->kept)
-		json_object_put(entry->record);
+		free(entry->line);
 	sres_vec_free(&history->kept);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A step's limits in force, their changes, and how long each ceiling held. */
 
-#include "src/resctrl/usage/record.h"
+#include "src/resctrl/usage/meter.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,263 +9,244 @@
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
 
-/* A step's limits in force ("given"), as JSON and as text. */
-
-extern void sres_given_put_asked(json_object *parent, const char *key,
-				 const sres_limits_t *limits)
+extern void sres_asked_set_class(sres_asked_t *asked, const sres_class_t *class)
 {
-	char *text = sres_limits_format(limits);
-
-	sres_json_put_string(parent, key, text);
-	free(text);
+	free(asked->class);
+	asked->class = sres_limits_format(class ? &class->limits : NULL);
+	sres_replace(&asked->schemata, class ? class->schemata : NULL);
 }
 
-extern void sres_given_put_class(json_object *asked, const sres_class_t *class)
+static void _append_asked(char **text, const char *limits, const char *scope)
 {
-	sres_given_put_asked(asked, "class", class ? &class->limits : NULL);
-	sres_json_put_string(asked, "schemata", class ? class->schemata : NULL);
+	if (limits)
+		sres_append(text, "%s%s (%s)", *text ? "; " : "", limits,
+			    scope);
 }
 
-static void _put_cache(json_object *given, const sres_resource_t *l3,
-		       const uint64_t *values, const sres_bitset_t *cpus,
-		       const sres_bitset_t *private_slots,
-		       const sres_bitset_t *whole_domains)
+extern char *sres_asked_text(const sres_asked_t *asked)
 {
-	json_object *domains = sres_json_put_array(given, "cache");
+	sres_names_t lines = { 0 };
+	char *text = NULL, *schemata;
 
-	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
-		size_t slot = l3->first_slot + i;
-		int ways = sres_ways_count(values[slot]);
-		sres_domain_t part =
-			sres_domain_for_cpus(&l3->domains.at[i], cpus);
-		json_object *domain;
-		uint64_t bytes;
+	sres_names_split(&lines, asked->schemata, "\n");
+	schemata = sres_names_join(&lines, " ");
+	_append_asked(&text, asked->schemata ? schemata : NULL, "class");
+	_append_asked(&text, asked->class, "class");
+	_append_asked(&text, asked->job, "job");
+	_append_asked(&text, asked->step, "step");
+	sres_names_free(&lines);
+	free(schemata);
+	return text;
+}
 
-		if (values[slot] == SRES_UNSET)
-			continue;
-		domain = sres_json_put_object(domains, NULL);
-		bytes = sres_ways_bytes(l3, &part, ways);
-		sres_json_put_u64(domain, "domain", l3->domains.at[i].id);
-		sres_json_put_mask(domain, "mask", values[slot]);
-		sres_json_put_u64(domain, "ways", ways);
-		sres_figure_put(domain, "bytes",
-				(bytes || !ways) ? bytes : SRES_UNKNOWN);
-		sres_json_put_bool(domain, "private",
-				   sres_bitset_has(private_slots, (int) slot));
-		sres_json_put_bool(domain, "whole",
-				   values[slot] == l3->full_mask);
-		sres_json_put_bool(
-			domain, "alone",
-			sres_bitset_has(whole_domains, l3->domains.at[i].id));
+/* The limits in force, as a record has them and in words. */
+
+static sres_slot_limit_t *_add_limit(sres_slot_limits_t *limits,
+				     const sres_slot_t *slot, uint64_t value)
+{
+	sres_slot_limit_t *limit = sres_vec_push(limits);
+
+	limit->domain = slot->domain->id;
+	limit->ways = limit->bytes = limit->value = SRES_UNKNOWN;
+	limit->percent = limit->bytes_per_second = SRES_UNKNOWN;
+	if (slot->resource->kind == SRES_RESOURCE_CACHE) {
+		limit->mask = value;
+		limit->ways = sres_ways_count(value);
+	} else {
+		limit->value = value;
 	}
-	sres_figure_put(given, "cache_bytes",
-			sres_figure_sum(domains, "bytes"));
+	return limit;
 }
 
-static void _put_bandwidth(json_object *given, const sres_resource_t *mb,
-			   const uint64_t *values)
+static sres_slot_limit_t *_add_cache(sres_given_t *given,
+				     const sres_slot_t *slot, uint64_t mask,
+				     const sres_bitset_t *cpus)
 {
-	json_object *domains = sres_json_put_array(given, "bandwidth");
+	sres_slot_limit_t *limit = _add_limit(&given->cache, slot, mask);
+	sres_domain_t part = sres_domain_for_cpus(slot->domain, cpus);
 
-	for (size_t i = 0; mb && (i < mb->domains.count); i++) {
-		uint64_t value = values[mb->first_slot + i];
-		sres_amount_t amount;
-		json_object *domain;
+	if (part.bytes || !mask)
+		limit->bytes = sres_ways_bytes(slot->resource, &part,
+					       sres_ways_count(mask));
+	limit->whole = (mask == slot->resource->full_mask);
+	sres_figure_add(&given->cache_bytes, limit->bytes);
+	return limit;
+}
 
-		if (value == SRES_UNSET)
-			continue;
-		amount = sres_bandwidth_amount(mb, value);
-		if (amount.unit == SRES_UNIT_NONE)
-			continue;
-		domain = sres_json_put_object(domains, NULL);
-		sres_json_put_u64(domain, "domain", mb->domains.at[i].id);
-		if (amount.unit == SRES_UNIT_PERCENT)
-			sres_json_put_u64(domain, "percent",
-					  amount.value * 100 /
-						  SRES_PERCENT_WHOLE);
-		else
-			sres_json_put_u64(domain, "bytes_per_second",
-					  amount.value);
-	}
+static void _add_bandwidth(sres_given_t *given, const sres_slot_t *slot,
+			   uint64_t value)
+{
+	sres_amount_t amount = sres_bandwidth_amount(slot->resource, value);
+
+	if (amount.unit == SRES_UNIT_PERCENT)
+		_add_limit(&given->bandwidth, slot, value)->percent = value;
+	else if (amount.unit)
+		_add_limit(&given->bandwidth, slot, value)->bytes_per_second =
+			amount.value;
 }
 
 /* Whether a slot has a limit that "cache" and "bandwidth" do not show. */
 static bool _is_other_limit(const sres_hardware_t *hardware,
-			    const sres_resource_t *resource, size_t domain,
-			    const uint64_t *values)
+			    const sres_slot_t *slot, const uint64_t *values)
 {
-	uint64_t value = values[resource->first_slot + domain];
+	const sres_resource_t *resource = slot->resource;
+	uint64_t value = values[slot->number];
 
-	if ((value == SRES_UNSET) || (resource == sres_hardware_mb(hardware)))
-		return false;
 	if (sres_resource_is_l3(resource))
-		return value !=
-		       values[sres_hardware_l3(hardware)->first_slot + domain];
+		return value != values[hardware->l3.at[slot->index].number];
 	if (resource->kind == SRES_RESOURCE_CACHE)
 		return value != resource->full_mask;
 	return (resource->kind == SRES_RESOURCE_BANDWIDTH) &&
 	       (value < resource->max_value);
 }
 
-static void _put_other(json_object *given, const sres_hardware_t *hardware,
-		       const uint64_t *values)
+extern sres_given_t *sres_given_make(const sres_hardware_t *hardware,
+				     const uint64_t *values,
+				     const sres_bitset_t *cpus,
+				     const sres_bitset_t *private_slots,
+				     const sres_domain_ids_t *whole_domains)
 {
-	json_object *limits = sres_json_put_array(given, "other");
-
-	sres_vec_for_each (resource, &hardware->resources) {
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			uint64_t value = values[resource->first_slot + d];
-			json_object *limit;
-
-			if (!_is_other_limit(hardware, resource, d, values))
-				continue;
-			limit = sres_json_put_object(limits, NULL);
-			sres_json_put_string(limit, "resource", resource->name);
-			sres_json_put_u64(limit, "domain",
-					  resource->domains.at[d].id);
-			if (resource->kind == SRES_RESOURCE_CACHE) {
-				sres_json_put_mask(limit, "mask", value);
-				sres_json_put_u64(limit, "ways",
-						  sres_ways_count(value));
-			} else {
-				sres_json_put_u64(limit, "value", value);
-			}
-		}
-	}
-}
-
-extern json_object *sres_given_json(const sres_hardware_t *hardware,
-				    const uint64_t *values,
-				    const sres_bitset_t *cpus,
-				    const sres_bitset_t *private_slots,
-				    const sres_bitset_t *whole_domains)
-{
-	json_object *given;
-	char *schemata;
+	sres_given_t *given;
 
 	if (!values)
 		return NULL;
-	given = json_object_new_object();
-	_put_cache(given, sres_hardware_l3(hardware), values, cpus,
-		   private_slots, whole_domains);
-	_put_bandwidth(given, sres_hardware_mb(hardware), values);
-	_put_other(given, hardware, values);
-	schemata = sres_schemata_format(hardware, values);
-	sres_json_put_string(given, "schemata", sres_trim(schemata));
-	free(schemata);
+	given = sres_alloc(1, sizeof(*given));
+	given->cache_bytes = SRES_UNKNOWN;
+	sres_vec_for_each (slot, &hardware->slots) {
+		uint64_t value = values[slot->number];
+
+		if (value == SRES_UNSET)
+			continue;
+		if (slot->resource == sres_hardware_l3(hardware)) {
+			sres_slot_limit_t *limit =
+				_add_cache(given, slot, value, cpus);
+
+			limit->private =
+				sres_bitset_has(private_slots, slot->number);
+			limit->alone = sres_domain_ids_have(whole_domains,
+							    limit->domain);
+		} else if (slot->resource == sres_hardware_mb(hardware)) {
+			_add_bandwidth(given, slot, value);
+		} else if (_is_other_limit(hardware, slot, values)) {
+			_add_limit(&given->other, slot, value)->resource =
+				sres_strdup(slot->resource->name);
+		}
+	}
+	given->schemata = sres_schemata_format(hardware, values);
+	sres_trim(given->schemata);
 	return given;
 }
 
-static char *_cache_words(json_object *domain)
+extern void sres_given_free(sres_given_t *given)
 {
-	uint64_t ways = sres_figure_get(domain, "ways");
-	uint64_t bytes = sres_figure_get(domain, "bytes");
+	sres_fields_free(sres_given_fields, given);
+	free(given);
+}
+
+/* These three describe one limit, or return NULL if it is none. */
+
+static char *_cache_words(const sres_slot_limit_t *limit)
+{
 	char *text;
 
-	if (!sres_json_get_bool(domain, "whole", NULL))
-		text = sres_format("%" PRIu64 " %s way%s", ways,
-				   sres_json_get_bool(domain, "private", NULL) ?
-					   "private" :
-					   "shared",
-				   (ways == 1) ? "" : "s");
-	else if (sres_json_get_bool(domain, "alone", NULL))
+	if (!limit->whole)
+		text = sres_format("%" PRIu64 " %s way%s", limit->ways,
+				   limit->private ? "private" : "shared",
+				   (limit->ways == 1) ? "" : "s");
+	else if (limit->alone)
 		text = sres_strdup("the whole cache to itself");
 	else
 		return NULL;
-	if (bytes != SRES_UNKNOWN)
-		sres_append(&text, " (%s)", sres_bytes_word(bytes).text);
+	if (limit->bytes != SRES_UNKNOWN)
+		sres_append(&text, " (%s)", sres_bytes_word(limit->bytes).text);
 	return text;
 }
 
-static char *_bandwidth_words(json_object *domain)
+static char *_bandwidth_words(const sres_slot_limit_t *limit)
 {
-	uint64_t percent = sres_figure_get(domain, "percent");
-	uint64_t rate = sres_figure_get(domain, "bytes_per_second");
-
-	if (percent != SRES_UNKNOWN)
-		return sres_format("bandwidth %" PRIu64 "%%", percent);
-	return sres_format("bandwidth %s", sres_figure_rate_word(rate).text);
+	if (limit->percent != SRES_UNKNOWN)
+		return sres_format("bandwidth %" PRIu64 "%%", limit->percent);
+	return sres_format("bandwidth %s",
+			   sres_figure_rate_word(limit->bytes_per_second).text);
 }
 
-static char *_other_words(json_object *limit)
+static char *_other_words(const sres_slot_limit_t *limit)
 {
-	const char *name = sres_json_get_string(limit, "resource", NULL);
-	uint64_t ways = sres_figure_get(limit, "ways");
-
-	if (!name)
+	if (!limit->resource ||
+	    ((limit->ways == SRES_UNKNOWN) && (limit->value == SRES_UNKNOWN)))
 		return NULL;
-	if (ways == SRES_UNKNOWN)
-		return sres_format("%s %" PRIu64, name,
-				   sres_figure_get(limit, "value"));
-	return sres_format("%" PRIu64 " %s way%s", ways, name,
-			   (ways == 1) ? "" : "s");
+	if (limit->ways == SRES_UNKNOWN)
+		return sres_format("%s %" PRIu64, limit->resource,
+				   limit->value);
+	return sres_format("%" PRIu64 " %s way%s", limit->ways, limit->resource,
+			   (limit->ways == 1) ? "" : "s");
 }
 
 typedef struct {
 	char *words;
-	sres_bitset_t domains;
-} limit_t;
+	sres_domain_ids_t domains;
+} phrase_t;
 
 /*
  * Appends each distinct limit once, with the domains that have it. Returns how
  * many domains have a limit.
  */
-static size_t _append_limits(char **text, json_object *domains,
-			     char *(*describe)(json_object *domain))
+static size_t _append_limits(char **text, const sres_slot_limits_t *limits,
+			     char *(*describe)(const sres_slot_limit_t *limit))
 {
-	SRES_VEC(limit_t) limits = { 0 };
+	SRES_VEC(phrase_t) phrases = { 0 };
 	size_t limited = 0;
 
-	sres_json_for_each (domain, domains) {
-		char *words = describe(domain);
+	sres_vec_for_each (limit, limits) {
+		char *words = describe(limit);
 		size_t i = 0;
 
 		if (!words)
 			continue;
 		limited++;
-		while ((i < limits.count) &&
-		       !sres_equal(limits.at[i].words, words))
+		while ((i < phrases.count) &&
+		       !sres_equal(phrases.at[i].words, words))
 			i++;
-		if (i == limits.count)
-			sres_vec_push(&limits)->words = words;
+		if (i == phrases.count)
+			sres_vec_push(&phrases)->words = words;
 		else
 			free(words);
-		sres_bitset_add(&limits.at[i].domains,
-				(int) sres_figure_get(domain, "domain"));
+		sres_domain_ids_add(&phrases.at[i].domains, limit->domain);
 	}
-	sres_vec_for_each (limit, &limits) {
-		char *list = sres_bitset_format(&limit->domains);
+	sres_vec_for_each (phrase, &phrases) {
+		char *list = sres_domain_ids_format(&phrase->domains);
 
 		sres_append(text, "%s%s in %s %s", *text ? "; " : "",
-			    limit->words,
-			    (sres_bitset_count(&limit->domains) > 1) ?
-				    "each of domains" :
-				    "domain",
+			    phrase->words,
+			    (phrase->domains.count > 1) ? "each of domains" :
+							  "domain",
 			    list);
-		sres_bitset_free(&limit->domains);
-		free(limit->words);
+		sres_vec_free(&phrase->domains);
+		free(phrase->words);
 		free(list);
 	}
-	sres_vec_free(&limits);
+	sres_vec_free(&phrases);
 	return limited;
 }
 
-extern char *sres_given_text(json_object *given)
+extern char *sres_given_text(const sres_given_t *given)
 {
-	json_object *cache = sres_json_array(given, "cache");
-	json_object *bandwidth = sres_json_array(given, "bandwidth");
-	uint64_t bytes = sres_figure_get(given, "cache_bytes");
-	uint64_t rate = sres_figure_sum(bandwidth, "bytes_per_second");
+	uint64_t rate = SRES_UNKNOWN;
 	char *text = NULL;
 
-	if (_append_limits(&text, cache, _cache_words) &&
-	    (sres_json_length(cache) > 1) && (bytes != SRES_UNKNOWN))
-		sres_append(&text, ", %s in all", sres_bytes_word(bytes).text);
-	if ((_append_limits(&text, bandwidth, _bandwidth_words) > 1) &&
+	if (!given)
+		return NULL;
+	if (_append_limits(&text, &given->cache, _cache_words) &&
+	    (given->cache.count > 1) && (given->cache_bytes != SRES_UNKNOWN))
+		sres_append(&text, ", %s in all",
+			    sres_bytes_word(given->cache_bytes).text);
+	sres_vec_for_each (limit, &given->bandwidth)
+		sres_figure_add(&rate, limit->bytes_per_second);
+	if ((_append_limits(&text, &given->bandwidth, _bandwidth_words) > 1) &&
 	    (rate != SRES_UNKNOWN))
 		sres_append(&text, ", %s in all", sres_rate_word(rate).text);
-	_append_limits(&text, sres_json_array(given, "other"), _other_words);
-	return text ? text : sres_strdup("none");
+	_append_limits(&text, &given->other, _other_words);
+	return text;
 }
 
 /* How a step's limits changed, and how long it ran under each ceiling. */
@@ -284,7 +265,7 @@ static uint64_t *_read_limits(const sres_limit_watch_t *watch,
 		return NULL;
 	values = sres_schemata_new(watch->hardware);
 	sres_schemata_read(watch->hardware, text, values);
-	for (size_t slot = 0; slot < watch->hardware->slots; slot++)
+	for (size_t slot = 0; slot < watch->hardware->slots.count; slot++)
 		if (watch->grant->values[slot] == SRES_UNSET)
 			values[slot] = SRES_UNSET;
 	free(text);
@@ -294,25 +275,23 @@ static uint64_t *_read_limits(const sres_limit_watch_t *watch,
 static bool _same(const sres_limit_watch_t *watch, const uint64_t *a,
 		  const uint64_t *b)
 {
-	return !memcmp(a, b, watch->hardware->slots * sizeof(*a));
+	return !memcmp(a, b, watch->hardware->slots.count * sizeof(*a));
 }
 
 static void _record_change(sres_limit_watch_t *watch, const uint64_t *values,
 			   const sres_bitset_t *private_slots)
 {
-	json_object *change = json_object_new_object();
+	sres_limits_use_t *seen = &watch->seen;
 
-	sres_json_put_u64(change, "time", time(NULL));
-	sres_json_put(change, "given",
-		      sres_given_json(watch->hardware, values,
-				      &watch->grant->cpus, private_slots,
-				      &watch->grant->whole_domains));
-
-	/* When the array is full, the newest change replaces its last one. */
-	json_object_array_put_idx(
-		watch->changes, SRES_MIN(watch->change_count, MAX_CHANGES - 1),
-		change);
-	watch->change_count++;
+	/* When the list is full, the newest change replaces its last one. */
+	if (seen->changes.count == MAX_CHANGES)
+		sres_given_free(seen->changes.at[--seen->changes.count].given);
+	*sres_vec_push(&seen->changes) = (sres_limit_change_t) {
+		time(NULL),
+		sres_given_make(watch->hardware, values, &watch->grant->cpus,
+				private_slots, &watch->grant->whole_domains)
+	};
+	seen->change_count++;
 }
 
 /* Records new values, unless private ways have only moved. */
@@ -331,7 +310,8 @@ static void _compare(sres_limit_watch_t *watch, uint64_t *values,
 	}
 	if (!_same(watch, values, watch->values))
 		_record_change(watch, values, &private_slots);
-	memcpy(watch->values, values, watch->hardware->slots * sizeof(*values));
+	memcpy(watch->values, values,
+	       watch->hardware->slots.count * sizeof(*values));
 	sres_bitset_free(&private_slots);
 }
 
@@ -346,65 +326,64 @@ static bool _caps_cache(const sres_limit_watch_t *watch, size_t slot,
 		 sres_ways_look_private(mask, in_root[slot]));
 }
 
-/* The ceilings on cache, or all the others, in words. */
+/* The ceilings on cache, or all the others, in words; NULL if there is none. */
 static char *_ceiling_text(const sres_limit_watch_t *watch, bool cache,
 			   const uint64_t *in_root)
 {
 	uint64_t *values = sres_schemata_new(watch->hardware);
-	const sres_bitset_t none = { 0 };
-	json_object *given;
+	sres_given_t *given;
 	char *text;
 
-	sres_vec_for_each (resource, &watch->hardware->resources) {
-		if (cache != (resource->kind == SRES_RESOURCE_CACHE))
-			continue;
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			size_t slot = resource->first_slot + d;
-
-			if (!cache || _caps_cache(watch, slot, in_root))
-				values[slot] = watch->values[slot];
-		}
-	}
-	given = sres_given_json(watch->hardware, values, &watch->grant->cpus,
-				&none, &none);
+	sres_vec_for_each (slot, &watch->hardware->slots)
+		if ((cache == (slot->resource->kind == SRES_RESOURCE_CACHE)) &&
+		    (!cache || _caps_cache(watch, slot->number, in_root)))
+			values[slot->number] = watch->values[slot->number];
+	given = sres_given_make(watch->hardware, values, &watch->grant->cpus,
+				&(sres_bitset_t) { 0 },
+				&(sres_domain_ids_t) { 0 });
 	text = sres_given_text(given);
-	json_object_put(given);
+	sres_given_free(given);
 	free(values);
 	return text;
 }
 
-static void _note_ceiling(sres_limit_watch_t *watch, bool cache,
-			  const uint64_t *in_root)
+/* Returns the index of the ceiling that is in force now, or -1. */
+static int _find_ceiling(sres_limit_watch_t *watch, bool cache,
+			 const uint64_t *in_root)
 {
 	char *text = _ceiling_text(watch, cache, in_root);
-	bool known = sres_equal(text, "none");
+	const char *on = cache ? "cache" : "bandwidth";
+	sres_limits_use_t *seen = &watch->seen;
 
-	sres_vec_for_each (ceiling, &watch->ceilings) {
-		if (ceiling->cache != cache)
-			continue;
-		ceiling->in_force = sres_equal(ceiling->text, text);
-		known |= ceiling->in_force;
+	if (!text)
+		return -1;
+	sres_vec_for_each (ceiling, &seen->ceilings) {
+		if (sres_equal(ceiling->on, on) &&
+		    sres_equal(ceiling->limit, text)) {
+			free(text);
+			return (int) (ceiling - seen->ceilings.at);
+		}
 	}
-	if (known)
-		free(text);
-	else
-		*sres_vec_push(&watch->ceilings) =
-			(sres_ceiling_time_t) { cache, text, 0, true };
+	*sres_vec_push(&seen->ceilings) =
+		(sres_ceiling_time_t) { .on = sres_strdup(on), .limit = text };
+	return (int) seen->ceilings.count - 1;
 }
 
 /* A change counts from the sample that finds it. */
 static void _add_time(sres_limit_watch_t *watch)
 {
-	uint64_t now = sres_clock_ns(), span = 0;
+	uint64_t now = sres_clock_ns() / SRES_NS_PER_MS;
+	uint64_t span = now - watch->latest_ms;
 
-	sres_vec_for_each (ceiling, &watch->ceilings) {
-		if (!ceiling->in_force)
-			continue;
-		span = now - watch->latest;
-		ceiling->nanoseconds += span;
-	}
-	watch->limited_ns += span;
-	watch->latest = now;
+	if (watch->cache_ceiling >= 0)
+		watch->seen.ceilings.at[watch->cache_ceiling].milliseconds +=
+			span;
+	if (watch->bandwidth_ceiling >= 0)
+		watch->seen.ceilings.at[watch->bandwidth_ceiling]
+			.milliseconds += span;
+	if ((watch->cache_ceiling >= 0) || (watch->bandwidth_ceiling >= 0))
+		watch->seen.limited_milliseconds += span;
+	watch->latest_ms = now;
 }
 
 extern void sres_limit_watch_sample(sres_limit_watch_t *watch)
@@ -418,7 +397,7 @@ extern void sres_limit_watch_sample(sres_limit_watch_t *watch)
 	/* The root's masks must be of the same moment as the group's. */
 	if (values &&
 	    (!watch->values || !_same(watch, values, watch->values)) &&
-	    (in_root = _read_limits(watch, watch->root_group)) &&
+	    (in_root = _read_limits(watch, SRES_MOUNT_POINT)) &&
 	    (again = _read_limits(watch, watch->group)) &&
 	    _same(watch, values, again)) {
 		if (watch->values) {
@@ -427,8 +406,8 @@ extern void sres_limit_watch_sample(sres_limit_watch_t *watch)
 			watch->values = values;
 			values = NULL;
 		}
-		_note_ceiling(watch, true, in_root);
-		_note_ceiling(watch, false, in_root);
+		watch->cache_ceiling = _find_ceiling(watch, true, in_root);
+		watch->bandwidth_ceiling = _find_ceiling(watch, false, in_root);
 	}
 	free(values);
 	free(in_root);
@@ -442,46 +421,27 @@ extern void sres_limit_watch_start(sres_limit_watch_t *watch, bool reads,
 	*watch = (sres_limit_watch_t) {
 		.hardware = hardware,
 		.grant = grant,
-		.changes = json_object_new_array(),
+		.cache_ceiling = -1,
+		.bandwidth_ceiling = -1,
 	};
 	if (!reads || !grant->values || !grant->control)
 		return;
 	watch->group = sres_group_path(grant->control, NULL);
-	watch->root_group = sres_group_path("", NULL);
+
 	sres_limit_watch_sample(watch);
 }
 
-extern void sres_limit_watch_put(const sres_limit_watch_t *watch,
-				 json_object *limits)
+extern void sres_limit_watch_describe(const sres_limit_watch_t *watch,
+				      sres_limits_use_t *limits)
 {
-	json_object *ceilings;
-
-	sres_json_put(limits, "changes", json_object_get(watch->changes));
-	sres_json_put_u64(limits, "change_count", watch->change_count);
-	sres_json_put_u64(limits, "limited_milliseconds",
-			  watch->limited_ns / SRES_NS_PER_MS);
-	ceilings = sres_json_put_array(limits, "ceilings");
-	sres_vec_for_each (ceiling, &watch->ceilings) {
-		json_object *entry;
-
-		if (sres_json_length(ceilings) == MAX_CHANGES)
-			break;
-		entry = sres_json_put_object(ceilings, NULL);
-		sres_json_put_string(entry, "on",
-				     ceiling->cache ? "cache" : "bandwidth");
-		sres_json_put_string(entry, "limit", ceiling->text);
-		sres_json_put_u64(entry, "milliseconds",
-				  ceiling->nanoseconds / SRES_NS_PER_MS);
-	}
+	*limits = watch->seen;
+	limits->ceilings.count = SRES_MIN(limits->ceilings.count, MAX_CHANGES);
+	sres_fields_duplicate(sres_limits_use_fields, limits);
 }
 
 extern void sres_limit_watch_free(sres_limit_watch_t *watch)
 {
-	sres_vec_for_each (ceiling, &watch->ceilings)
-		free(ceiling->text);
-	sres_vec_free(&watch->ceilings);
-	json_object_put(watch->changes);
+	sres_fields_free(sres_limits_use_fields, &watch->seen);
 	free(watch->values);
 	free(watch->group);
-	free(watch->root_group);
 }

@@ -13,7 +13,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
 
@@ -113,7 +112,7 @@ static void *_write(void *argument)
 	return NULL;
 }
 
-extern int sres_log_append(const char *path, json_object *record,
+extern int sres_log_append(const char *path, const sres_usage_t *usage,
 			   sres_error_t *err)
 {
 	writer_t *writer = sres_alloc(1, sizeof(*writer));
@@ -121,7 +120,7 @@ extern int sres_log_append(const char *path, json_object *record,
 	int rc = 0;
 
 	writer->path = sres_strdup(path);
-	writer->text = sres_json_text(record, false);
+	writer->text = sres_usage_format(usage);
 	if ((errno = sres_thread_start(&thread, _write, writer)))
 		sres_fail_errno(&writer->err,
 				"cannot start a thread to write %s", path);
@@ -171,114 +170,6 @@ extern int sres_log_probe(const char *path, sres_error_t *err)
 	return rc;
 }
 
-/* A member that readers of the log go by. A list of them ends with { 0 }. */
-typedef struct member {
-	const char *key;
-	json_type type;
-	bool required; /* otherwise it may be null or absent */
-	int64_t max; /* of a number; 0 for any */
-	const struct member *members; /* of an object, or of each in an array */
-} member_t;
-
-#define NUMBER(name) { .key = (name), .type = json_type_int }
-#define STRING(name) { .key = (name), .type = json_type_string }
-#define REQUIRED(name, of) { .key = (name), .type = (of), .required = true }
-#define NESTED(name, of, list) \
-	{ .key = (name), .type = (of), .members = (list) }
-#define L3_ID(name) \
-	{ .key = (name), \
-	  .type = json_type_int, \
-	  .required = true, \
-	  .max = SRES_BITSET_LIMIT - 1 }
-
-static const member_t cache_members[] = {
-	L3_ID("domain"), REQUIRED("ways", json_type_int), NUMBER("bytes"), { 0 }
-};
-static const member_t limit_members[] = {
-	L3_ID("domain"), NUMBER("percent"), NUMBER("bytes_per_second"),
-	NUMBER("ways"),	 NUMBER("value"),   { 0 }
-};
-static const member_t given_members[] = {
-	NESTED("cache", json_type_array, cache_members),
-	NESTED("bandwidth", json_type_array, limit_members),
-	NESTED("other", json_type_array, limit_members),
-	{ 0 },
-};
-static const member_t limits_members[] = {
-	NESTED("given", json_type_object, given_members),
-	{ .key = "enforced", .type = json_type_boolean },
-	{ 0 },
-};
-static const member_t domain_members[] = {
-	REQUIRED("id", json_type_int),
-	NUMBER("memory_bytes"),
-	NUMBER("memory_peak_bytes_per_second"),
-	NUMBER("cache_peak_bytes"),
-	{ 0 }
-};
-static const member_t port_members[] = { NUMBER("rx_bytes"),
-					 NUMBER("tx_bytes"),
-					 { 0 } };
-static const member_t record_members[] = {
-	{ .key = "version", .type = json_type_int, .max = SRES_USAGE_VERSION },
-	REQUIRED("job", json_type_int),
-	REQUIRED("step", json_type_string),
-	REQUIRED("node", json_type_string),
-	REQUIRED("start", json_type_int),
-	REQUIRED("end", json_type_int),
-	STRING("user"),
-	STRING("class"),
-	NUMBER("uid"),
-	NUMBER("array_job"),
-	NUMBER("array_task"),
-	NUMBER("memory_bytes"),
-	NUMBER("memory_mean_bytes_per_second"),
-	NUMBER("memory_peak_bytes_per_second"),
-	NUMBER("cache_peak_bytes"),
-	NESTED("limits", json_type_object, limits_members),
-	NESTED("domains", json_type_array, domain_members),
-	NESTED("infiniband", json_type_array, port_members),
-	{ 0 },
-};
-
-/* json-c reads every larger number as INT64_MAX. */
-static bool _is_sound(const member_t *member, json_object *value)
-{
-	int64_t max = member->max ? member->max : (INT64_MAX - 1);
-
-	if (!json_object_is_type(value, member->type))
-		return false;
-	if (member->type != json_type_int)
-		return true;
-	return (json_object_get_int64(value) >= 0) &&
-	       (json_object_get_int64(value) <= max);
-}
-
-/* Returns the key of the first member that is missing or wrong, or NULL. */
-static const char *_wrong_member(json_object *object, const member_t *member)
-{
-	const char *wrong = NULL;
-
-	for (; !wrong && member->key; member++) {
-		json_object *value = NULL;
-
-		json_object_object_get_ex(object, member->key, &value);
-		if (!value && !member->required)
-			continue;
-		if (!_is_sound(member, value))
-			return member->key;
-		if (member->type == json_type_object)
-			wrong = _wrong_member(value, member->members);
-		if (member->type != json_type_array)
-			continue;
-		for (size_t i = 0; !wrong && (i < sres_json_length(value)); i++)
-			wrong = _wrong_member(
-				json_object_array_get_idx(value, i),
-				member->members);
-	}
-	return wrong;
-}
-
 /* json-c reads NaN and Infinity, and would print them, but they are no JSON. */
 static int _stop_at_non_number(json_object *value, int flags,
 			       json_object *parent, const char *key,
@@ -295,37 +186,36 @@ static int _stop_at_non_number(json_object *value, int flags,
 	return JSON_C_VISIT_RETURN_STOP;
 }
 
-static int _check_record(json_object *record, sres_error_t *err)
+static int _decode(json_object *record, sres_usage_t *usage, sres_error_t *err)
 {
-	const char *wrong = _wrong_member(record, record_members);
 	bool non_number = false;
 
-	if (wrong)
-		return sres_fail(err, EINVAL, "\"%s\" is missing or wrong",
-				 wrong);
+	if (sres_fields_decode(sres_usage_fields, record, usage, err))
+		return -1;
 	json_c_visit(record, 0, _stop_at_non_number, &non_number);
 	return non_number ? sres_fail(err, EINVAL, "a number is not finite") :
 			    0;
 }
 
-extern int sres_log_scan(FILE *file,
-			 void (*visit)(void *context, json_object *record),
-			 void *context, sres_log_bad_lines_t *bad_lines,
-			 sres_error_t *err)
+extern int sres_log_scan(FILE *file, sres_log_visit_t visit, void *context,
+			 sres_log_bad_lines_t *bad_lines, sres_error_t *err)
 {
 	sres_json_lines_t lines = { .file = file };
 
 	*bad_lines = (sres_log_bad_lines_t) { 0 };
 	while (sres_json_lines_next(&lines)) {
+		sres_usage_t usage = { 0 };
+
 		if (lines.object &&
-		    !_check_record(lines.object, &lines.damage)) {
+		    !_decode(lines.object, &usage, &lines.damage)) {
 			if (!lines.utf8 && !bad_lines->first_not_utf8)
 				bad_lines->first_not_utf8 = lines.number;
-			visit(context, lines.object);
+			visit(context, &usage, lines.text);
 		} else if (!bad_lines->count++) {
 			bad_lines->first = lines.number;
 			bad_lines->damage = lines.damage;
 		}
+		sres_fields_free(sres_usage_fields, &usage);
 	}
 	return sres_json_lines_end(&lines, err);
 }

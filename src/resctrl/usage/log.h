@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "src/resctrl/util/json.h"
+#include "src/resctrl/usage/record.h"
 
 /* The usage log: one record a line, from many writers. */
 
@@ -20,7 +20,7 @@
  * If the filesystem hangs, this fails after SRES_LOG_TIMEOUT_SECONDS, and
  * leaves a thread that waits for it.
  */
-extern int sres_log_append(const char *path, json_object *record,
+extern int sres_log_append(const char *path, const sres_usage_t *usage,
 			   sres_error_t *err);
 
 /*
@@ -36,11 +36,13 @@ typedef struct {
 	uint64_t first_not_utf8; /* a line that was read all the same, or 0 */
 } sres_log_bad_lines_t;
 
-/* Calls visit for each record. To keep one, visit must json_object_get() it. */
-extern int sres_log_scan(FILE *file,
-			 void (*visit)(void *context, json_object *record),
-			 void *context, sres_log_bad_lines_t *bad_lines,
-			 sres_error_t *err);
+/* line is the record's text, which may have members that we do not know. */
+typedef void (*sres_log_visit_t)(void *context, const sres_usage_t *usage,
+				 const char *line);
+
+/* Calls visit for each record. */
+extern int sres_log_scan(FILE *file, sres_log_visit_t visit, void *context,
+			 sres_log_bad_lines_t *bad_lines, sres_error_t *err);
 
 /* A job or step, as people name it to Slurm's commands. */
 
@@ -72,12 +74,12 @@ typedef struct {
 	char *node;
 	uint64_t start;
 	uint64_t end;
-	sres_bitset_t domains;
+	sres_domain_ids_t domains;
 } sres_presence_t;
 
 typedef SRES_VEC(sres_presence_t) sres_beside_t; /* sorted by start */
 
-extern void sres_beside_add(sres_beside_t *beside, json_object *record);
+extern void sres_beside_add(sres_beside_t *beside, const sres_usage_t *usage);
 
 extern void sres_beside_free(sres_beside_t *beside);
 
@@ -94,7 +96,8 @@ typedef enum {
 typedef struct {
 	uint64_t sort_value; /* 0 for unknown, else the figure plus 1 */
 	uint64_t order; /* in the log */
-	json_object *record;
+	uint64_t beside_bytes;
+	char *line;
 } sres_history_entry_t;
 
 /* Zeros and NULLs select everything. The lists are the caller's. */
@@ -113,16 +116,15 @@ typedef struct {
 	SRES_VEC(sres_history_entry_t) kept; /* at most 2 * limit */
 } sres_history_t;
 
-extern bool sres_record_is_of(json_object *record, const sres_job_ids_t *jobs);
+extern bool sres_usage_is_of(const sres_usage_t *usage,
+			     const sres_job_ids_t *jobs);
 
 /* A visitor for sres_log_scan(), whose context is the history. */
-extern void sres_history_add(void *context, json_object *record);
+extern void sres_history_add(void *context, const sres_usage_t *usage,
+			     const char *line);
 
 /* Sorts kept, largest first, and cuts it down to the limit. */
 extern void sres_history_finish(sres_history_t *history);
 extern void sres_history_free(sres_history_t *history);
-
-/* The bytes that a record's ports received and sent. */
-extern uint64_t sres_history_fabric_bytes(json_object *record);
 
 #endif

@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "src/resctrl/cpufreq/cpufreq.h"
-#include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/clock.h"
 
 /* A step's bandwidth and cache over time, in a bounded number of points. */
@@ -39,24 +37,6 @@ extern void sres_timeline_add(sres_timeline_t *timeline, sres_point_t point)
 			points[i] = _join(points[2 * i], points[(2 * i) + 1]);
 	}
 	points[timeline->count++] = point;
-}
-
-/* Adds "timeline" to a record. */
-static void _timeline_put(const sres_timeline_t *timeline, json_object *record)
-{
-	json_object *points = sres_json_put_array(record, "timeline");
-	uint64_t end = 0;
-
-	for (size_t i = 0; i < timeline->count; i++) {
-		const sres_point_t *point = &timeline->points[i];
-		json_object *object = sres_json_put_object(points, NULL);
-
-		end += point->span;
-		sres_json_put_u64(object, "milliseconds", end / SRES_NS_PER_MS);
-		sres_figure_put(object, "bytes_per_second",
-				sres_figure_rate(point->bytes, point->span));
-		sres_figure_put(object, "cache_bytes", point->cache_bytes);
-	}
 }
 
 /* A group's memory traffic and cache occupancy over time. */
@@ -210,41 +190,60 @@ extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic)
 	return sums;
 }
 
-static void _put_figures(const sres_traffic_t *traffic, json_object *object,
-			 const sres_traffic_sums_t *sums, uint64_t peak_rate)
+static void _describe_timeline(const sres_timeline_t *timeline,
+			       sres_usage_t *usage)
 {
-	uint64_t mean =
-		sres_figure_rate(sums->bytes, traffic->latest - traffic->start);
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < timeline->count; i++) {
+		const sres_point_t *point = &timeline->points[i];
+
+		end += point->span;
+		*sres_vec_push(&usage->timeline) =
+			(sres_timeline_point_t) { end / SRES_NS_PER_MS,
+						  sres_figure_rate(point->bytes,
+								   point->span),
+						  point->cache_bytes };
+	}
+}
+
+static void _set_rates(const sres_traffic_t *traffic, sres_counted_t *counted,
+		       uint64_t peak_rate)
+{
+	uint64_t mean = sres_figure_rate(counted->memory_bytes,
+					 traffic->latest - traffic->start);
 
 	/* A step may be shorter than a window, or end with a short burst. */
 	sres_figure_raise(&peak_rate, mean);
-	sres_figure_put(object, "memory_bytes", sums->bytes);
-	sres_json_put_bool(object, "memory_complete", sums->complete);
-	sres_figure_put(object, "memory_remote_bytes", sums->remote_bytes);
-	sres_figure_put(object, "memory_mean_bytes_per_second", mean);
-	sres_figure_put(object, "memory_peak_bytes_per_second", peak_rate);
-	sres_figure_put(object, "cache_peak_bytes", sums->occupancy);
+	counted->memory_mean_bytes_per_second = mean;
+	counted->memory_peak_bytes_per_second = peak_rate;
 }
 
-extern void sres_traffic_put(const sres_traffic_t *traffic, json_object *record)
+extern void sres_traffic_describe(const sres_traffic_t *traffic,
+				  sres_usage_t *usage)
 {
 	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
-	json_object *domains;
 
-	sums.occupancy = traffic->peak_occupancy;
-	_put_figures(traffic, record, &sums, traffic->peak_rate);
-	domains = sres_json_put_array(record, "domains");
+	usage->total = (sres_counted_t) {
+		.memory_bytes = sums.bytes,
+		.memory_complete = sums.complete,
+		.memory_remote_bytes = sums.remote_bytes,
+		.cache_peak_bytes = traffic->peak_occupancy,
+	};
+	_set_rates(traffic, &usage->total, traffic->peak_rate);
 	sres_vec_for_each (domain, &traffic->domains) {
-		json_object *object = sres_json_put_object(domains, NULL);
+		sres_counted_t *counted = sres_vec_push(&usage->domains);
 
-		sums = (sres_traffic_sums_t) { domain->total.sum,
-					       _remote_bytes(domain),
-					       domain->peak_occupancy,
-					       !domain->total.gap };
-		sres_json_put_u64(object, "id", domain->id);
-		_put_figures(traffic, object, &sums, domain->peak_rate);
+		*counted = (sres_counted_t) {
+			.id = domain->id,
+			.memory_bytes = domain->total.sum,
+			.memory_complete = !domain->total.gap,
+			.memory_remote_bytes = _remote_bytes(domain),
+			.cache_peak_bytes = domain->peak_occupancy,
+		};
+		_set_rates(traffic, counted, domain->peak_rate);
 	}
-	_timeline_put(&traffic->timeline, record);
+	_describe_timeline(&traffic->timeline, usage);
 }
 
 extern void sres_traffic_free(sres_traffic_t *traffic)
@@ -275,6 +274,7 @@ struct sres_meter {
 	sres_fabric_t fabric;
 	sres_neighbor_use_t neighbors;
 	sres_limit_watch_t limits;
+	const sres_bitset_t *frequency_cpus; /* NULL reads no frequency */
 	sres_frequency_seen_t frequency;
 	uint64_t totals_time; /* when the totals were last read for a caller */
 };
@@ -320,16 +320,18 @@ static void *_sampling_thread(void *argument)
 
 	pthread_mutex_lock(&meter->lock);
 	/* No frequency can be read afterwards, so take one sample early. */
-	if (meter->frequency.cpus && (meter->interval > SRES_NS_PER_SECOND) &&
+	if (meter->frequency_cpus && (meter->interval > SRES_NS_PER_SECOND) &&
 	    _wait(meter, SRES_NS_PER_SECOND))
-		sres_frequency_seen_sample(&meter->frequency);
+		sres_frequency_sample(meter->frequency_cpus, &meter->frequency);
 	while (_wait(meter, meter->tick)) {
 		if (++ticks % (meter->interval / meter->tick)) {
 			sres_limit_watch_sample(&meter->limits);
 			continue;
 		}
 		_sample(meter, _neighbors_max_age(meter));
-		sres_frequency_seen_sample(&meter->frequency);
+		if (meter->frequency_cpus)
+			sres_frequency_sample(meter->frequency_cpus,
+					      &meter->frequency);
 	}
 	pthread_mutex_unlock(&meter->lock);
 	return NULL;
@@ -367,7 +369,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup)
 	if (setup->watch_limits && setup->ceilings_vary)
 		meter->tick = SRES_MIN(meter->interval, SRES_NS_PER_SECOND);
 
-	meter->frequency.cpus = setup->frequency_cpus;
+	meter->frequency_cpus = setup->frequency_cpus;
 	meter->start = time(NULL);
 	pthread_mutex_init(&meter->lock, NULL);
 	pthread_condattr_init(&monotonic);
@@ -384,7 +386,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup)
 	sres_traffic_start(&meter->traffic, setup->hardware, setup->directory,
 			   setup->cpus, sres_clock_ns());
 	if (meter->interval && (meter->traffic.domains.count ||
-				meter->limits.group || meter->frequency.cpus))
+				meter->limits.group || meter->frequency_cpus))
 		_start_thread(meter);
 	return meter;
 }
@@ -444,21 +446,22 @@ extern void sres_meter_stop(sres_meter_t *meter)
 		pthread_join(meter->thread, NULL);
 }
 
-extern void sres_meter_put(const sres_meter_t *meter, int shared,
-			   json_object *record, json_object *limits)
+extern void sres_meter_describe(const sres_meter_t *meter, int shared,
+				sres_usage_t *usage)
 {
 	const sres_traffic_t *traffic = &meter->traffic;
 
-	sres_limit_watch_put(&meter->limits, limits);
-	sres_frequency_seen_put(&meter->frequency,
-				sres_json_object(record, "cpu_frequency"));
-	sres_json_put_u64(record, "start", meter->start);
-	sres_json_put_u64(record, "end", meter->end);
-	sres_json_put_u64(record, "elapsed_milliseconds",
-			  (traffic->latest - traffic->start) / SRES_NS_PER_MS);
-	sres_traffic_put(traffic, record);
-	sres_neighbor_use_put(&meter->neighbors, record);
-	sres_fabric_put(&meter->fabric, shared, record);
+	usage->start = meter->start;
+	usage->end = meter->end;
+	usage->elapsed_milliseconds =
+		(traffic->latest - traffic->start) / SRES_NS_PER_MS;
+	if (usage->cpu_frequency && meter->frequency.samples)
+		usage->cpu_frequency->seen = sres_duplicate(
+			&meter->frequency, 1, sizeof(meter->frequency));
+	sres_limit_watch_describe(&meter->limits, &usage->limits);
+	sres_traffic_describe(traffic, usage);
+	sres_neighbor_use_describe(&meter->neighbors, usage);
+	sres_fabric_describe(&meter->fabric, shared, &usage->infiniband);
 }
 
 extern void sres_meter_free(sres_meter_t *meter)

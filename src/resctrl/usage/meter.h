@@ -6,10 +6,8 @@
 
 #include <pthread.h>
 
-#include "src/resctrl/infiniband/infiniband.h"
-#include "src/resctrl/plan/grant.h"
 #include "src/resctrl/state/domain_totals.h"
-#include "src/resctrl/util/json.h"
+#include "src/resctrl/usage/record.h"
 
 /* A step's bandwidth and cache over time, in a bounded number of points. */
 
@@ -92,9 +90,9 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic);
 
 extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);
 
-/* Adds memory_*, cache_peak_bytes, domains and timeline to a record. */
-extern void sres_traffic_put(const sres_traffic_t *traffic,
-			     json_object *record);
+/* Sets the total, the domains and the timeline of a record. */
+extern void sres_traffic_describe(const sres_traffic_t *traffic,
+				  sres_usage_t *usage);
 extern void sres_traffic_free(sres_traffic_t *traffic);
 
 /* What everything but a step's own job used in the step's domains. */
@@ -135,10 +133,34 @@ extern void sres_neighbor_use_sample(sres_neighbor_use_t *use,
 extern sres_neighbor_sums_t
 sres_neighbor_use_sums(const sres_neighbor_use_t *use);
 
-/* Adds neighbors and saturated_milliseconds to a record. */
-extern void sres_neighbor_use_put(const sres_neighbor_use_t *use,
-				  json_object *record);
+/* Sets the neighbors and the saturated time of a record. */
+extern void sres_neighbor_use_describe(const sres_neighbor_use_t *use,
+				       sres_usage_t *usage);
 extern void sres_neighbor_use_free(sres_neighbor_use_t *use);
+
+/* How a step's limits changed, and how long it ran under each ceiling. */
+
+typedef struct {
+	const sres_hardware_t *hardware;
+	const sres_grant_t *grant;
+	char *group; /* the directory of the control group, if it is watched */
+	uint64_t *values; /* as last seen there */
+	uint64_t latest_ms;
+	sres_limits_use_t seen;
+	int cache_ceiling; /* which of seen.ceilings is in force, or -1 */
+	int bandwidth_ceiling;
+} sres_limit_watch_t;
+
+/* The hardware and the grant must outlast the watch. */
+extern void sres_limit_watch_start(sres_limit_watch_t *watch, bool reads,
+				   const sres_hardware_t *hardware,
+				   const sres_grant_t *grant);
+extern void sres_limit_watch_sample(sres_limit_watch_t *watch);
+
+/* Fills zeroed limits with the changes and the ceilings. */
+extern void sres_limit_watch_describe(const sres_limit_watch_t *watch,
+				      sres_limits_use_t *limits);
+extern void sres_limit_watch_free(sres_limit_watch_t *watch);
 
 /* What to measure. The hardware, grant and CPUs must outlast the meter. */
 typedef struct {
@@ -182,11 +204,11 @@ extern sres_totals_t sres_meter_totals(sres_meter_t *meter);
 extern void sres_meter_stop(sres_meter_t *meter);
 
 /*
- * Adds the times and figures of a stopped meter to a record, and the changes
- * of the step's limits to its limits. shared is as for sres_fabric_put().
+ * Puts the times and figures of a stopped meter into a record that has no more
+ * than its features' parts. shared is as in sres_port_use_t.
  */
-extern void sres_meter_put(const sres_meter_t *meter, int shared,
-			   json_object *record, json_object *limits);
+extern void sres_meter_describe(const sres_meter_t *meter, int shared,
+				sres_usage_t *usage);
 extern void sres_meter_free(sres_meter_t *meter);
 
 #endif

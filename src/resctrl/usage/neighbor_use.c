@@ -92,21 +92,17 @@ sres_neighbor_use_sums(const sres_neighbor_use_t *use)
 	return sums;
 }
 
-extern void sres_neighbor_use_put(const sres_neighbor_use_t *use,
-				  json_object *record)
+extern void sres_neighbor_use_describe(const sres_neighbor_use_t *use,
+				       sres_usage_t *usage)
 {
 	sres_neighbor_sums_t sums = sres_neighbor_use_sums(use);
-	json_object *neighbors = sres_json_put_object(record, "neighbors");
-	json_object *domains;
 
-	sres_figure_put(neighbors, "memory_bytes", sums.bytes);
-	sres_figure_put(neighbors, "cache_mean_bytes", sums.cache_mean_bytes);
-	sres_json_put_bool(neighbors, "complete", sums.complete);
-	domains = sres_json_put_array(neighbors, "domains");
+	usage->neighbors.memory_bytes = sums.bytes;
+	usage->neighbors.cache_mean_bytes = sums.cache_mean_bytes;
+	usage->neighbors.complete = sums.complete;
 	sres_vec_for_each (domain, &use->domains)
-		sres_json_put_u64(domains, NULL, domain->id);
-	sres_figure_put(record, "saturated_milliseconds",
-			sums.saturated_milliseconds);
+		sres_domain_ids_add(&usage->neighbors.domains, domain->id);
+	usage->saturated_milliseconds = sums.saturated_milliseconds;
 }
 
 extern void sres_neighbor_use_free(sres_neighbor_use_t *use)

@@ -3,8 +3,160 @@
 
 #include "src/resctrl/usage/record.h"
 
+#include <limits.h>
+
 /* Slurm's own. Ours comes from a variable, which a user can make far longer. */
 #define JOB_NAME_LIMIT 1024
+
+#define DOMAIN_ID(type, member) \
+	SRES_FIELD(type, member, UNSIGNED, .required = true, .max = INT_MAX)
+
+static const sres_field_t asked_fields[] = {
+	SRES_PUBLIC(sres_asked_t, class, TEXT),
+	SRES_PUBLIC(sres_asked_t, schemata, TEXT),
+	SRES_PUBLIC(sres_asked_t, job, TEXT),
+	SRES_PUBLIC(sres_asked_t, step, TEXT),
+	{ 0 },
+};
+
+static const sres_field_t cache_fields[] = {
+	DOMAIN_ID(sres_slot_limit_t, domain),
+	SRES_PUBLIC(sres_slot_limit_t, mask, MASK),
+	SRES_FIELD(sres_slot_limit_t, ways, FIGURE, .required = true),
+	SRES_PUBLIC(sres_slot_limit_t, bytes, FIGURE),
+	SRES_PUBLIC(sres_slot_limit_t, private, BOOL),
+	SRES_PUBLIC(sres_slot_limit_t, whole, BOOL),
+	SRES_PUBLIC(sres_slot_limit_t, alone, BOOL),
+	{ 0 },
+};
+
+static const sres_field_t bandwidth_fields[] = {
+	DOMAIN_ID(sres_slot_limit_t, domain),
+	SRES_FIELD(sres_slot_limit_t, percent, FIGURE),
+	SRES_FIELD(sres_slot_limit_t, bytes_per_second, FIGURE),
+	{ 0 },
+};
+
+static const sres_field_t other_fields[] = {
+	SRES_PUBLIC(sres_slot_limit_t, resource, TEXT),
+	DOMAIN_ID(sres_slot_limit_t, domain),
+	SRES_FIELD(sres_slot_limit_t, mask, MASK),
+	SRES_FIELD(sres_slot_limit_t, ways, FIGURE),
+	SRES_FIELD(sres_slot_limit_t, value, FIGURE),
+	{ 0 },
+};
+
+const sres_field_t sres_given_fields[] = {
+	SRES_PUBLIC_VEC(sres_given_t, cache, STRUCT, .fields = cache_fields),
+	SRES_PUBLIC(sres_given_t, cache_bytes, FIGURE),
+	SRES_PUBLIC_VEC(sres_given_t, bandwidth, STRUCT,
+			.fields = bandwidth_fields),
+	SRES_PUBLIC_VEC(sres_given_t, other, STRUCT, .fields = other_fields),
+	SRES_PUBLIC(sres_given_t, schemata, TEXT),
+	{ 0 },
+};
+
+static const sres_field_t change_fields[] = {
+	SRES_PUBLIC(sres_limit_change_t, time, FIGURE),
+	SRES_PUBLIC_POINTER(sres_limit_change_t, given, sres_given_fields),
+	{ 0 },
+};
+
+static const sres_field_t ceiling_fields[] = {
+	SRES_PUBLIC(sres_ceiling_time_t, on, TEXT),
+	SRES_PUBLIC(sres_ceiling_time_t, limit, TEXT),
+	SRES_PUBLIC(sres_ceiling_time_t, milliseconds, FIGURE),
+	SRES_PUBLIC(sres_ceiling_time_t, cause, TEXT),
+	{ 0 },
+};
+
+const sres_field_t sres_limits_use_fields[] = {
+	SRES_PUBLIC(sres_limits_use_t, asked, STRUCT, .fields = asked_fields),
+	SRES_PUBLIC_POINTER(sres_limits_use_t, given, sres_given_fields),
+	SRES_PUBLIC(sres_limits_use_t, enforced, BOOL),
+	SRES_PUBLIC_VEC(sres_limits_use_t, changes, STRUCT,
+			.fields = change_fields),
+	SRES_PUBLIC(sres_limits_use_t, change_count, UNSIGNED),
+	SRES_PUBLIC(sres_limits_use_t, limited_milliseconds, FIGURE),
+	SRES_PUBLIC_VEC(sres_limits_use_t, ceilings, STRUCT,
+			.fields = ceiling_fields),
+	SRES_PUBLIC_VEC(sres_limits_use_t, moves, STRUCT,
+			.fields = sres_move_fields),
+	SRES_PUBLIC_VEC(sres_limits_use_t, disturbances, TEXT),
+	{ 0 },
+};
+
+/* Without its first field, this table is for the total. */
+static const sres_field_t counted_fields[] = {
+	DOMAIN_ID(sres_counted_t, id),
+	SRES_PUBLIC(sres_counted_t, memory_bytes, FIGURE),
+	SRES_PUBLIC(sres_counted_t, memory_complete, BOOL),
+	SRES_PUBLIC(sres_counted_t, memory_remote_bytes, FIGURE),
+	SRES_PUBLIC(sres_counted_t, memory_mean_bytes_per_second, FIGURE),
+	SRES_PUBLIC(sres_counted_t, memory_peak_bytes_per_second, FIGURE),
+	SRES_PUBLIC(sres_counted_t, cache_peak_bytes, FIGURE),
+	{ 0 },
+};
+
+static const sres_field_t point_fields[] = {
+	SRES_PUBLIC(sres_timeline_point_t, milliseconds, FIGURE),
+	SRES_PUBLIC(sres_timeline_point_t, bytes_per_second, FIGURE),
+	SRES_PUBLIC(sres_timeline_point_t, cache_bytes, FIGURE),
+	{ 0 },
+};
+
+static const sres_field_t neighbors_fields[] = {
+	SRES_PUBLIC(sres_neighbors_use_t, memory_bytes, FIGURE),
+	SRES_PUBLIC(sres_neighbors_use_t, cache_mean_bytes, FIGURE),
+	SRES_PUBLIC(sres_neighbors_use_t, complete, BOOL),
+	SRES_PUBLIC_VEC(sres_neighbors_use_t, domains, INT),
+	{ 0 },
+};
+
+static const sres_field_t gpu_fields[] = {
+	SRES_FIELD_AS("", sres_gpu_use_t, place, STRUCT,
+		      .fields = sres_gpu_place_fields, .always = true),
+	SRES_PUBLIC(sres_gpu_use_t, far, MAYBE),
+	{ 0 },
+};
+
+const sres_field_t sres_usage_fields[] = {
+	SRES_PUBLIC(sres_usage_t, version, UNSIGNED, .max = SRES_USAGE_VERSION),
+	SRES_FIELD(sres_usage_t, job, FIGURE, .required = true),
+	SRES_FIELD(sres_usage_t, step, TEXT, .required = true),
+	SRES_FIELD(sres_usage_t, node, TEXT, .required = true),
+	SRES_PUBLIC(sres_usage_t, user, TEXT),
+	SRES_PUBLIC(sres_usage_t, uid, FIGURE),
+	SRES_PUBLIC(sres_usage_t, job_name, TEXT),
+	SRES_PUBLIC(sres_usage_t, account, TEXT),
+	SRES_PUBLIC(sres_usage_t, partition, TEXT),
+	SRES_PUBLIC(sres_usage_t, qos, TEXT),
+	SRES_PUBLIC(sres_usage_t, array_job, FIGURE),
+	SRES_PUBLIC(sres_usage_t, array_task, FIGURE),
+	SRES_PUBLIC(sres_usage_t, class, TEXT),
+	SRES_PUBLIC(sres_usage_t, cpus, BITSET),
+	SRES_PUBLIC(sres_usage_t, limits, STRUCT,
+		    .fields = sres_limits_use_fields),
+	SRES_PUBLIC_VEC(sres_usage_t, notices, TEXT),
+	SRES_PUBLIC_POINTER(sres_usage_t, cpu_frequency,
+			    sres_frequency_use_fields),
+	SRES_FIELD(sres_usage_t, start, FIGURE, .required = true),
+	SRES_FIELD(sres_usage_t, end, FIGURE, .required = true),
+	SRES_PUBLIC(sres_usage_t, elapsed_milliseconds, FIGURE),
+	SRES_FIELD_AS("", sres_usage_t, total, STRUCT,
+		      .fields = counted_fields + 1, .always = true),
+	SRES_PUBLIC_VEC(sres_usage_t, domains, STRUCT,
+			.fields = counted_fields),
+	SRES_PUBLIC_VEC(sres_usage_t, timeline, STRUCT, .fields = point_fields),
+	SRES_PUBLIC(sres_usage_t, neighbors, STRUCT,
+		    .fields = neighbors_fields),
+	SRES_PUBLIC(sres_usage_t, saturated_milliseconds, FIGURE),
+	SRES_PUBLIC_VEC(sres_usage_t, infiniband, STRUCT,
+			.fields = sres_port_use_fields),
+	SRES_PUBLIC(sres_usage_t, domain_bandwidth_bytes_per_second, FIGURE),
+	SRES_PUBLIC_VEC(sres_usage_t, gpus, STRUCT, .fields = gpu_fields),
+	{ 0 },
+};
 
 /* Whether a move came before the step, which began with the grant's ways. */
 static bool _moved_before(const sres_moves_t *moves, const sres_move_t *move,
@@ -18,73 +170,37 @@ static bool _moved_before(const sres_moves_t *moves, const sres_move_t *move,
 	return move->time < start;
 }
 
-static void _put_moves(json_object *limits, const sres_record_facts_t *facts,
-		       uint64_t start)
+static void _add_moves(sres_usage_t *usage, const sres_moves_t *moves)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(facts->hardware);
-	json_object *moves = sres_json_put_array(limits, "moves");
-	const uint64_t *values = facts->grant->values;
-
-	sres_vec_for_each (move, &facts->moves) {
-		int d = (l3 && values) ? sres_domains_find(&l3->domains,
-							   move->to.domain) :
-					 -1;
-		json_object *entry;
-
-		if ((d < 0) || (values[l3->first_slot + d] == SRES_UNSET) ||
-		    _moved_before(&facts->moves, move, start,
-				  values[l3->first_slot + d]))
-			continue;
-		entry = sres_json_put_object(moves, NULL);
-		sres_json_put_u64(entry, "time", move->time);
-		sres_json_put_u64(entry, "domain", move->to.domain);
-		sres_json_put_mask(entry, "mask", move->to.mask);
-	}
+	if (!usage->limits.given)
+		return;
+	sres_vec_for_each (move, moves)
+		sres_vec_for_each (limit, &usage->limits.given->cache)
+			if ((limit->domain == move->to.domain) &&
+			    !_moved_before(moves, move, usage->start,
+					   limit->mask))
+				*sres_vec_push(&usage->limits.moves) = *move;
 }
 
-/* This corrects members that the record has already. */
-static void _put_disturbances(json_object *record, json_object *limits,
-			      const sres_disturbances_t *disturbances)
+static void _mark_incomplete(sres_counted_t *counted)
 {
-	json_object *texts = sres_json_put_array(limits, "disturbances");
-
-	sres_vec_for_each (disturbance, disturbances) {
-		sres_json_put_string(texts, NULL, disturbance->text);
-		if (disturbance->limits)
-			sres_json_put_bool(limits, "enforced", false);
-		if (!disturbance->counters)
-			continue;
-		sres_json_put_bool(record, "memory_complete", false);
-		sres_json_put_bool(sres_json_object(record, "neighbors"),
-				   "complete", false);
-		sres_figure_put(record, "memory_remote_bytes", SRES_UNKNOWN);
-		sres_json_for_each (domain,
-				    sres_json_array(record, "domains")) {
-			sres_json_put_bool(domain, "memory_complete", false);
-			sres_figure_put(domain, "memory_remote_bytes",
-					SRES_UNKNOWN);
-		}
-	}
+	counted->memory_complete = false;
+	counted->memory_remote_bytes = SRES_UNKNOWN;
 }
 
-static json_object *_put_limits(json_object *record,
-				const sres_record_facts_t *facts)
+static void _add_disturbance(sres_usage_t *usage,
+			     const sres_message_t *disturbance)
 {
-	const sres_request_t *request = facts->request;
-	const sres_grant_t *grant = facts->grant;
-	json_object *limits = sres_json_put_object(record, "limits");
-	json_object *asked = sres_json_put_object(limits, "asked");
-
-	sres_given_put_class(asked, request->class);
-	sres_given_put_asked(asked, "job", sres_request_shown_for_job(request));
-	sres_given_put_asked(asked, "step",
-			     sres_request_shown_for_step(request));
-	sres_json_put(limits, "given",
-		      sres_given_json(facts->hardware, grant->values,
-				      &grant->cpus, &grant->private_slots,
-				      &grant->whole_domains));
-	sres_json_put_bool(limits, "enforced", grant->enforced);
-	return limits;
+	*sres_vec_push(&usage->limits.disturbances) =
+		sres_message_text(disturbance);
+	if (sres_disturbs_limits(disturbance->result))
+		usage->limits.enforced = false;
+	if (!sres_disturbs_counters(disturbance->result))
+		return;
+	usage->neighbors.complete = false;
+	_mark_incomplete(&usage->total);
+	sres_vec_for_each (domain, &usage->domains)
+		_mark_incomplete(domain);
 }
 
 static bool _asks_for(const sres_limits_t *limits, bool cache)
@@ -115,61 +231,67 @@ static char *_cause(const sres_request_t *request, bool cache)
 	return text;
 }
 
-static void _put_causes(json_object *limits, const sres_request_t *request)
+extern void sres_usage_add_grant(sres_usage_t *usage,
+				 const sres_request_t *request,
+				 const sres_grant_t *grant,
+				 const sres_hardware_t *hardware,
+				 const sres_moves_t *moves)
 {
-	sres_json_for_each (ceiling, sres_json_array(limits, "ceilings")) {
-		const char *on = sres_json_get_string(ceiling, "on", NULL);
-		char *cause = _cause(request, sres_equal(on, "cache"));
-
-		sres_json_put_string(ceiling, "cause", cause);
-		free(cause);
-	}
-}
-
-static void _put_job(json_object *record, const sres_record_facts_t *facts)
-{
-	char *name = sres_as_utf8(facts->job_name, JOB_NAME_LIMIT);
-	bool array = facts->request->array_job;
-
-	sres_json_put_string(record, "job_name", name);
-	free(name);
-	sres_json_put_string(record, "account", facts->account);
-	sres_json_put_string(record, "partition", facts->partition);
-	sres_json_put_string(record, "qos", facts->qos);
-	sres_figure_put(record, "array_job",
-			array ? facts->request->array_job : SRES_UNKNOWN);
-	sres_figure_put(record, "array_task",
-			array ? facts->request->array_task : SRES_UNKNOWN);
-}
-
-extern json_object *sres_record_make(const sres_record_facts_t *facts,
-				     const sres_meter_t *meter)
-{
-	const sres_request_t *request = facts->request;
 	uint64_t bandwidth = request->settings->domain_bandwidth;
-	json_object *record = json_object_new_object(), *limits, *notices;
+	sres_limits_use_t *limits = &usage->limits;
 
-	sres_json_put_u64(record, "version", SRES_USAGE_VERSION);
-	sres_json_put_u64(record, "job", request->job_id);
-	sres_json_put_string(record, "step", request->step);
-	sres_json_put_string(record, "node", request->settings->node);
-	sres_json_put_string(record, "user", facts->user);
-	sres_json_put_u64(record, "uid", facts->uid);
-	_put_job(record, facts);
-	sres_json_put_string(record, "class", facts->grant->class);
-	sres_json_put_bitset(record, "cpus", &request->step_cpus);
-	limits = _put_limits(record, facts);
-	notices = sres_json_put_array(record, "notices");
-	sres_vec_for_each (notice, facts->notices)
-		sres_json_put_string(notices, NULL, notice->text);
-	sres_json_put(record, "cpu_frequency",
-		      json_object_get(facts->cpu_frequency));
-	sres_meter_put(meter, facts->shared, record, limits);
-	_put_causes(limits, request);
-	_put_moves(limits, facts, sres_figure_get(record, "start"));
-	_put_disturbances(record, limits, &facts->grant->disturbances);
-	sres_figure_put(record, "domain_bandwidth_bytes_per_second",
-			bandwidth ? bandwidth : SRES_UNKNOWN);
-	sres_json_put(record, "gpus", json_object_get(facts->gpus));
-	return record;
+	usage->version = SRES_USAGE_VERSION;
+	usage->job = request->job_id;
+	usage->step = sres_strdup(request->step);
+	usage->node = sres_strdup(request->settings->node);
+	usage->uid = request->uid;
+	usage->array_job =
+		request->array_job ? request->array_job : SRES_UNKNOWN;
+	usage->array_task =
+		request->array_job ? request->array_task : SRES_UNKNOWN;
+	usage->class = sres_strdup(grant->class);
+	sres_bitset_or(&usage->cpus, &request->step_cpus);
+	usage->domain_bandwidth_bytes_per_second =
+		bandwidth ? bandwidth : SRES_UNKNOWN;
+
+	sres_asked_set_class(&limits->asked, request->class);
+	limits->asked.job =
+		sres_limits_format(sres_request_shown_for_job(request));
+	limits->asked.step =
+		sres_limits_format(sres_request_shown_for_step(request));
+	limits->given =
+		sres_given_make(hardware, grant->values, &grant->cpus,
+				&grant->private_slots, &grant->whole_domains);
+	limits->enforced = grant->enforced;
+	sres_vec_for_each (ceiling, &limits->ceilings)
+		ceiling->cause =
+			_cause(request, sres_equal(ceiling->on, "cache"));
+	_add_moves(usage, moves);
+	sres_vec_for_each (disturbance, &grant->disturbances)
+		_add_disturbance(usage, disturbance);
+}
+
+extern void sres_usage_set_job_name(sres_usage_t *usage, const char *name)
+{
+	usage->job_name = sres_as_utf8(name, JOB_NAME_LIMIT);
+}
+
+extern char *sres_usage_format(const sres_usage_t *usage)
+{
+	char *bytes = sres_fields_format(sres_usage_fields, usage);
+	char *text = sres_printable_json(bytes);
+
+	free(bytes);
+	return text;
+}
+
+extern uint64_t sres_usage_fabric_bytes(const sres_usage_t *usage)
+{
+	uint64_t bytes = SRES_UNKNOWN;
+
+	sres_vec_for_each (port, &usage->infiniband) {
+		sres_figure_add(&bytes, port->traffic[SRES_IB_RX_BYTES]);
+		sres_figure_add(&bytes, port->traffic[SRES_IB_TX_BYTES]);
+	}
+	return bytes;
 }

@@ -63,6 +63,15 @@ extern int sres_fail_within(sres_error_t *err, const char *fmt, ...)
 
 /* Things to tell somebody: libraries collect them, callers print them. */
 
+const char *const sres_notice_levels[] = {
+	[SRES_NOTICE_DEBUG] = "debug",
+	[SRES_NOTICE_INFO] = "note",
+	[SRES_NOTICE_WARNING] = "warning",
+	[SRES_NOTICE_SHORTFALL] = "shortfall",
+	[SRES_NOTICE_ERROR] = "error",
+	NULL,
+};
+
 extern bool sres_notices_have(const sres_notices_t *notices, const char *text)
 {
 	sres_vec_for_each (notice, notices)

@@ -42,6 +42,9 @@ typedef struct {
 
 typedef SRES_VEC(sres_notice_t) sres_notices_t;
 
+/* "debug", "note" and so on, by level. NULL ends them. */
+extern const char *const sres_notice_levels[];
+
 /* A text that is there already is not added again. notices may be NULL. */
 extern void sres_notice(sres_notices_t *notices, sres_notice_level_t level,
 			const char *fmt, ...) SRES_PRINTF(3, 4);

@@ -1,23 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tables that describe a struct, to store it as JSON, copy it and free it. */
+/* Tables that describe a struct: to store, read, print, copy and free it. */
 
 #include "src/resctrl/util/fields.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#define UNSIGNED_LIMIT (UINT64_C(1) << 50)
+#define UNSIGNED_MAX ((UINT64_C(1) << 50) - 1)
 
 typedef SRES_VEC(char) vec_t;
 
-/* The values of a member: the elements of a vector, or else just itself. */
+/* The values of a member: a vector's elements, a pointer's target, or itself.
+ */
 static vec_t _values(const sres_field_t *field, const void *owner)
 {
 	vec_t values = { (char *) owner + field->offset, 1 };
 
-	if (field->is_vec)
-		memcpy(&values, (char *) owner + field->offset, sizeof(values));
+	if (field->is_vec) {
+		memcpy(&values, values.at, sizeof(values));
+	} else if (field->is_pointer) {
+		values.at = *(char **) values.at;
+		values.count = values.at ? 1 : 0;
+	}
 	return values;
+}
+
+/* Makes a member zero, without freeing anything. */
+static void _zero(const sres_field_t *field, void *owner)
+{
+	size_t size = field->is_pointer ? sizeof(void *) : field->size;
+
+	memset((char *) owner + field->offset, 0,
+	       field->is_vec ? sizeof(vec_t) : size);
 }
 
 static uint64_t _get_number(const sres_field_t *field, const void *value)
@@ -45,7 +60,7 @@ static bool _is_empty(const sres_field_t *field, const void *owner)
 {
 	vec_t values = _values(field, owner);
 
-	if (field->is_vec)
+	if (field->is_vec || field->is_pointer)
 		return !values.count;
 	switch (field->kind) {
 	case SRES_FIELD_TEXT:
@@ -54,7 +69,12 @@ static bool _is_empty(const sres_field_t *field, const void *owner)
 	case SRES_FIELD_CHARS:
 		return !*values.at;
 	case SRES_FIELD_INT:
+	case SRES_FIELD_FIGURES:
 		return false;
+	case SRES_FIELD_MAYBE:
+		return *(int *) values.at < 0;
+	case SRES_FIELD_FIGURE:
+		return *(uint64_t *) values.at == SRES_UNKNOWN;
 	case SRES_FIELD_BITSET:
 		return sres_bitset_empty((sres_bitset_t *) values.at);
 	case SRES_FIELD_WORDS:
@@ -95,6 +115,23 @@ static void _encode_value(const sres_field_t *field, const void *value,
 	case SRES_FIELD_UNSIGNED:
 		sres_json_put_u64(parent, key, _get_number(field, value));
 		break;
+	case SRES_FIELD_MAYBE:
+		sres_json_put(
+			parent, key,
+			(*(const int *) value < 0) ?
+				NULL :
+				json_object_new_boolean(*(const int *) value));
+		break;
+	case SRES_FIELD_FIGURE:
+		sres_figure_put(parent, key, *(const uint64_t *) value);
+		break;
+	case SRES_FIELD_FIGURES:
+		if (*field->key)
+			parent = sres_json_put_object(parent, key);
+		for (size_t i = 0; i < field->size / sizeof(uint64_t); i++)
+			sres_figure_put(parent, field->key_of((int) i),
+					((const uint64_t *) value)[i]);
+		break;
 	case SRES_FIELD_MASK:
 		sres_json_put_mask(parent, key, _get_number(field, value));
 		break;
@@ -125,10 +162,13 @@ static void _encode_members(const sres_field_t *field, const void *from,
 		vec_t values = _values(field, from);
 		json_object *parent = object;
 
-		if (!field->required && _is_empty(field, from))
+		if (field->derived || (!field->required && !field->always &&
+				       _is_empty(field, from)))
 			continue;
 		if (field->is_vec)
 			parent = sres_json_put_array(object, field->key);
+		else if (!values.count)
+			sres_json_put(object, field->key, NULL);
 		for (size_t i = 0; i < values.count; i++)
 			_encode_value(field, values.at + (i * field->size),
 				      parent,
@@ -139,10 +179,20 @@ static void _encode_members(const sres_field_t *field, const void *from,
 extern json_object *sres_fields_encode(const sres_field_t *fields,
 				       const void *from)
 {
-	json_object *object = json_object_new_object();
+	json_object *object = from ? json_object_new_object() : NULL;
 
-	_encode_members(fields, from, object);
+	if (from)
+		_encode_members(fields, from, object);
 	return object;
+}
+
+extern char *sres_fields_format(const sres_field_t *fields, const void *from)
+{
+	json_object *object = sres_fields_encode(fields, from);
+	char *text = sres_strdup(sres_json_bytes(object));
+
+	json_object_put(object);
+	return text;
 }
 
 static bool _decode_text(const sres_field_t *field, const char *text,
@@ -175,66 +225,153 @@ static bool _decode_text(const sres_field_t *field, const char *text,
 	}
 }
 
-static bool _decode_value(const sres_field_t *field, json_object *json,
+/* json-c reads every larger number as INT64_MAX. */
+static bool _decode_number(const sres_field_t *field, int64_t number,
+			   void *value)
+{
+	uint64_t max = (field->kind == SRES_FIELD_FIGURE) ? (INT64_MAX - 1) :
+							    UNSIGNED_MAX;
+
+	if (field->kind == SRES_FIELD_INT)
+		return (number >= -1) &&
+		       ((*(int *) value = (int) number) == number);
+	if ((field->kind != SRES_FIELD_UNSIGNED) &&
+	    (field->kind != SRES_FIELD_FIGURE))
+		return false;
+	return ((uint64_t) number <= (field->max ? field->max : max)) &&
+	       _set_number(field, value, number);
+}
+
+static bool _decode_plain(const sres_field_t *field, json_object *json,
 			  void *value)
 {
-	int64_t number;
-
 	switch (json_object_get_type(json)) {
 	case json_type_string:
 		return _decode_text(field, json_object_get_string(json), value);
 	case json_type_boolean:
-		return (field->kind == SRES_FIELD_BOOL) &&
+		return ((field->kind == SRES_FIELD_BOOL) ||
+			(field->kind == SRES_FIELD_MAYBE)) &&
 		       _set_number(field, value, json_object_get_boolean(json));
 	case json_type_int:
-		number = json_object_get_int64(json);
-		if (field->kind == SRES_FIELD_INT)
-			return (number >= -1) &&
-			       ((*(int *) value = (int) number) == number);
-		return (field->kind == SRES_FIELD_UNSIGNED) &&
-		       ((uint64_t) number < UNSIGNED_LIMIT) &&
-		       _set_number(field, value, number);
-	case json_type_object:
-		return (field->kind == SRES_FIELD_STRUCT) &&
-		       sres_fields_decode(field->fields, json, value);
+		return _decode_number(field, json_object_get_int64(json),
+				      value);
 	default:
 		return false;
 	}
 }
 
-/* Appends a zeroed element to a vector member, and returns it. */
+static const char *_decode_members(const sres_field_t *fields,
+				   json_object *object, void *to);
+
+/*
+ * This and the next two return the key that is missing or wrong, or NULL. json
+ * is NULL for a member that is absent or null.
+ */
+static const char *_decode_value(const sres_field_t *field, json_object *json,
+				 void *value)
+{
+	static const sres_field_t figure = { .kind = SRES_FIELD_FIGURE,
+					     .size = sizeof(uint64_t) };
+	bool nests = (field->kind == SRES_FIELD_STRUCT) ||
+		     (field->kind == SRES_FIELD_FIGURES);
+
+	if (!json && (field->kind == SRES_FIELD_FIGURE))
+		*(uint64_t *) value = SRES_UNKNOWN;
+	else if (!json && (field->kind == SRES_FIELD_MAYBE))
+		*(int *) value = -1;
+	if (!nests)
+		return (json && !_decode_plain(field, json, value)) ?
+			       field->key :
+			       NULL;
+	if (json && !json_object_is_type(json, json_type_object))
+		return field->key;
+	if (field->kind == SRES_FIELD_STRUCT)
+		return _decode_members(field->fields, json, value);
+
+	for (size_t i = 0; i < field->size / sizeof(uint64_t); i++) {
+		const char *key = field->key_of((int) i);
+		json_object *number = json_object_object_get(json, key);
+
+		((uint64_t *) value)[i] = SRES_UNKNOWN;
+		if (number &&
+		    !_decode_plain(&figure, number, (uint64_t *) value + i))
+			return key;
+	}
+	return NULL;
+}
+
+/* Gives a vector or a pointer a new, zeroed value, and returns that. */
 static void *_push(const sres_field_t *field, void *owner)
 {
 	vec_t values = _values(field, owner);
 
 	values.at = sres_vec_grow(values.at, values.count++, field->size);
-	memcpy((char *) owner + field->offset, &values, sizeof(values));
+	memcpy((char *) owner + field->offset, &values,
+	       field->is_vec ? sizeof(values) : sizeof(values.at));
 	return values.at + ((values.count - 1) * field->size);
 }
 
-extern bool sres_fields_decode(const sres_field_t *fields, json_object *object,
-			       void *to)
+static const char *_decode_member(const sres_field_t *field, json_object *json,
+				  void *to)
 {
-	bool ok = true;
+	const char *wrong = NULL;
 
-	for (const sres_field_t *field = fields; ok && field->key; field++) {
-		json_object *json = object;
+	if (!field->is_vec && !field->is_pointer)
+		return _decode_value(field, json, _values(field, to).at);
+	if (!json)
+		return NULL;
+	if (field->is_pointer)
+		return _decode_value(field, json, _push(field, to));
+	if (!json_object_is_type(json, json_type_array))
+		return field->key;
+	for (size_t i = 0; !wrong && (i < sres_json_length(json)); i++) {
+		json_object *element = json_object_array_get_idx(json, i);
 
-		if (*field->key)
-			json = json_object_object_get(object, field->key);
-		if (!json)
-			ok = !field->required;
-		else if (!field->is_vec)
-			ok = _decode_value(field, json, _values(field, to).at);
-		else if ((ok = json_object_is_type(json, json_type_array)))
-			for (size_t i = 0; ok && (i < sres_json_length(json));
-			     i++)
-				ok = _decode_value(
-					field,
-					json_object_array_get_idx(json, i),
-					_push(field, to));
+		wrong = element ? _decode_value(field, element,
+						_push(field, to)) :
+				  field->key;
 	}
-	return ok;
+	return wrong;
+}
+
+/* Without an object, nothing is required, and all figures become unknown. */
+static const char *_decode_members(const sres_field_t *field,
+				   json_object *object, void *to)
+{
+	const char *wrong = NULL;
+
+	for (; !wrong && field->key; field++) {
+		json_object *json =
+			*field->key ?
+				json_object_object_get(object, field->key) :
+				object;
+
+		if (object && !json && field->required)
+			wrong = field->key;
+		else if (!field->derived)
+			wrong = _decode_member(field, json, to);
+	}
+	return wrong;
+}
+
+extern int sres_fields_decode(const sres_field_t *fields, json_object *object,
+			      void *to, sres_error_t *err)
+{
+	const char *wrong = _decode_members(fields, object, to);
+
+	return wrong ? sres_fail(err, EINVAL, "\"%s\" is missing or wrong",
+				 wrong) :
+		       0;
+}
+
+extern int sres_fields_parse(const sres_field_t *fields, const char *text,
+			     void *to, sres_error_t *err)
+{
+	json_object *object = sres_json_parse(text, err);
+	int rc = object ? sres_fields_decode(fields, object, to, err) : -1;
+
+	json_object_put(object);
+	return rc;
 }
 
 /* The copy starts with the same bytes as the original. */
@@ -259,14 +396,15 @@ static void _duplicate_value(const sres_field_t *field, void *copy)
 extern void sres_fields_duplicate(const sres_field_t *fields, void *copy)
 {
 	for (const sres_field_t *field = fields; field->key; field++) {
+		bool apart = field->is_vec || field->is_pointer;
 		vec_t values = _values(field, copy);
 
-		if (field->is_vec)
-			memset((char *) copy + field->offset, 0, sizeof(vec_t));
+		if (apart)
+			_zero(field, copy);
 		for (size_t i = 0; i < values.count; i++) {
 			void *value = values.at + (i * field->size);
 
-			if (field->is_vec)
+			if (apart)
 				value = memcpy(_push(field, copy), value,
 					       field->size);
 			_duplicate_value(field, value);
@@ -276,7 +414,7 @@ extern void sres_fields_duplicate(const sres_field_t *fields, void *copy)
 
 extern void sres_fields_free(const sres_field_t *fields, void *owner)
 {
-	for (const sres_field_t *field = fields; field->key; field++) {
+	for (const sres_field_t *field = fields; owner && field->key; field++) {
 		vec_t values = _values(field, owner);
 
 		for (size_t i = 0; i < values.count; i++) {
@@ -291,9 +429,8 @@ extern void sres_fields_free(const sres_field_t *fields, void *owner)
 			else if (field->kind == SRES_FIELD_STRUCT)
 				sres_fields_free(field->fields, value);
 		}
-		if (field->is_vec)
+		if (field->is_vec || field->is_pointer)
 			free(values.at);
-		memset((char *) owner + field->offset, 0,
-		       field->is_vec ? sizeof(vec_t) : field->size);
+		_zero(field, owner);
 	}
 }

@@ -289,6 +289,7 @@ static bool _parse_line(sres_json_lines_t *lines, size_t length)
 		text += strlen(BYTE_ORDER_MARK);
 	if (!text[strspn(text, " \t")])
 		return false;
+	lines->text = text;
 	lines->utf8 = sres_is_utf8(text);
 	if ((length > SRES_LINE_MAX_VALUES) &&
 	    (_count_values(text) > SRES_LINE_MAX_VALUES))

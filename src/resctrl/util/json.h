@@ -131,6 +131,7 @@ typedef struct {
 
 	/* Of the line that was read last */
 	uint64_t number;
+	const char *text; /* without a byte order mark */
 	json_object *object; /* NULL if the line is damaged */
 	sres_error_t damage; /* then, how */
 	bool utf8;

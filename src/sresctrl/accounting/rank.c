@@ -25,15 +25,19 @@ typedef enum {
 static const char *const by_names[BY_COUNT] = { "user", "account", "name",
 						"partition", "node" };
 
-static const sres_column_t columns[] = {
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "to and from memory" },
-	{ "jobs", "JOBS", SRES_CELL_NUMBER, "that ended in the period" },
-	{ "core_hours", "CORE-HOURS", SRES_CELL_NUMBER, "of those jobs" },
-	{ "core_bytes_per_second", "PER CORE", SRES_CELL_RATE,
-	  "the mean bandwidth" },
-	{ "crowded_core_hours", "CROWDED", SRES_CELL_NUMBER,
-	  "core-hours that others crowded" },
-	{ "name", "NAME", SRES_CELL_TEXT, "the user, or what --by names" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
+		    "to and from memory"),
+	SRES_COLUMN("jobs", "JOBS", SRES_CELL_NUMBER,
+		    "that ended in the period"),
+	SRES_COLUMN("core_hours", "CORE-HOURS", SRES_CELL_NUMBER,
+		    "of those jobs"),
+	SRES_COLUMN("core_bytes_per_second", "PER CORE", SRES_CELL_RATE,
+		    "the mean bandwidth"),
+	SRES_COLUMN("crowded_core_hours", "CROWDED", SRES_CELL_NUMBER,
+		    "core-hours that others crowded"),
+	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT,
+		    "the user, or what --by names"),
 	{ 0 },
 };
 

@@ -33,17 +33,19 @@ typedef struct {
 	bool running;
 } report_t;
 
-static const sres_column_t columns[] = {
-	{ "step", "STEP", SRES_CELL_TEXT, "JOB.STEP" },
-	{ "nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on" },
-	{ "seconds", NULL, SRES_CELL_NUMBER, "how long it ran" },
-	{ "figure", "FIGURE", SRES_CELL_TEXT, "what the row tells" },
-	{ "total", "TOTAL", SRES_CELL_NUMBER, "of all nodes" },
-	{ "least", "LEAST", SRES_CELL_NUMBER, "on one node" },
-	{ "mean", "MEAN", SRES_CELL_NUMBER, "the total over the nodes" },
-	{ "most", "MOST", SRES_CELL_NUMBER, "on one node" },
-	{ "least_node", "LEAST ON", SRES_CELL_TEXT, "the lightest node" },
-	{ "most_node", "MOST ON", SRES_CELL_TEXT, "the worst node" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "JOB.STEP"),
+	SRES_COLUMN("nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on"),
+	SRES_COLUMN("seconds", NULL, SRES_CELL_NUMBER, "how long it ran"),
+	SRES_COLUMN("figure", "FIGURE", SRES_CELL_TEXT, "what the row tells"),
+	SRES_COLUMN("total", "TOTAL", SRES_CELL_NUMBER, "of all nodes"),
+	SRES_COLUMN("least", "LEAST", SRES_CELL_NUMBER, "on one node"),
+	SRES_COLUMN("mean", "MEAN", SRES_CELL_NUMBER,
+		    "the total over the nodes"),
+	SRES_COLUMN("most", "MOST", SRES_CELL_NUMBER, "on one node"),
+	SRES_COLUMN("least_node", "LEAST ON", SRES_CELL_TEXT,
+		    "the lightest node"),
+	SRES_COLUMN("most_node", "MOST ON", SRES_CELL_TEXT, "the worst node"),
 	{ 0 },
 };
 

@@ -45,23 +45,26 @@ typedef struct {
 	double results[CASES][SRES_TRIAL_RESULTS][SRES_BENCH_MAX_ROUNDS];
 } bench_t;
 
-static const sres_column_t columns[] = {
-	{ "case", "VICTIM", SRES_CELL_TEXT,
-	  "alone, or beside the aggressors: sharing, private or throttled" },
-	{ "limits", "LIMITS", SRES_CELL_TEXT,
-	  "on the victim's cache, or on the aggressors' bandwidth" },
-	{ "ns_per_load", "NS/LOAD", SRES_CELL_NUMBER,
-	  "of the victim; like all that follow, the median of the rounds" },
-	{ "slowdown", "SLOWDOWN", SRES_CELL_NUMBER,
-	  "that time over the time alone, in the same round" },
-	{ "slowdown_min", "MIN", SRES_CELL_NUMBER, "the lowest slowdown" },
-	{ "slowdown_max", "MAX", SRES_CELL_NUMBER, "and the highest" },
-	{ "misses_per_load", "MISSES/LOAD", SRES_CELL_NUMBER,
-	  "lines of memory traffic for each load of the victim" },
-	{ "cache_bytes", "CACHE", SRES_CELL_BYTES,
-	  "that the victim filled in this case, and still held" },
-	{ "aggressor_bytes_per_second", "AGGRESSORS", SRES_CELL_RATE,
-	  "what they read, together" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN(
+		"case", "VICTIM", SRES_CELL_TEXT,
+		"alone, or beside the aggressors: sharing, private or throttled"),
+	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT,
+		    "on the victim's cache, or on the aggressors' bandwidth"),
+	SRES_COLUMN(
+		"ns_per_load", "NS/LOAD", SRES_CELL_NUMBER,
+		"of the victim; like all that follow, the median of the rounds"),
+	SRES_COLUMN("slowdown", "SLOWDOWN", SRES_CELL_NUMBER,
+		    "that time over the time alone, in the same round"),
+	SRES_COLUMN("slowdown_min", "MIN", SRES_CELL_NUMBER,
+		    "the lowest slowdown"),
+	SRES_COLUMN("slowdown_max", "MAX", SRES_CELL_NUMBER, "and the highest"),
+	SRES_COLUMN("misses_per_load", "MISSES/LOAD", SRES_CELL_NUMBER,
+		    "lines of memory traffic for each load of the victim"),
+	SRES_COLUMN("cache_bytes", "CACHE", SRES_CELL_BYTES,
+		    "that the victim filled in this case, and still held"),
+	SRES_COLUMN("aggressor_bytes_per_second", "AGGRESSORS", SRES_CELL_RATE,
+		    "what they read, together"),
 	{ 0 },
 };
 
@@ -187,7 +190,7 @@ static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 		limits.private_cache = bench->private_cache;
 	if (which == THROTTLED)
 		limits.max_bandwidth = bench->max_bandwidth;
-	sres_given_put_asked(row, "limits", &limits);
+	sres_row_put_and_free(row, "limits", sres_limits_format(&limits));
 	sres_json_put_decimal(row, "ns_per_load",
 			      _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
 	sres_bench_put_ratios(row, "slowdown",

@@ -34,15 +34,17 @@ typedef struct {
 	double usecs[GROUPINGS][SRES_BENCH_MAX_ROUNDS];
 } bench_t;
 
-static const sres_column_t columns[] = {
-	{ "placement", "PLACEMENT", SRES_CELL_TEXT,
-	  "both sides in the root group, both in another, or each in its own" },
-	{ "usecs_per_op", "USECS/OP", SRES_CELL_NUMBER,
-	  "the median of the rounds" },
-	{ "ratio", "RATIO", SRES_CELL_NUMBER,
-	  "to no group in the same round: the median" },
-	{ "ratio_min", "MIN", SRES_CELL_NUMBER, "the lowest of those ratios" },
-	{ "ratio_max", "MAX", SRES_CELL_NUMBER, "and the highest" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN(
+		"placement", "PLACEMENT", SRES_CELL_TEXT,
+		"both sides in the root group, both in another, or each in its own"),
+	SRES_COLUMN("usecs_per_op", "USECS/OP", SRES_CELL_NUMBER,
+		    "the median of the rounds"),
+	SRES_COLUMN("ratio", "RATIO", SRES_CELL_NUMBER,
+		    "to no group in the same round: the median"),
+	SRES_COLUMN("ratio_min", "MIN", SRES_CELL_NUMBER,
+		    "the lowest of those ratios"),
+	SRES_COLUMN("ratio_max", "MAX", SRES_CELL_NUMBER, "and the highest"),
 	{ 0 },
 };
 

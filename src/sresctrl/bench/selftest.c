@@ -556,14 +556,17 @@ static const char *const result_names[] = {
 	[SRES_CHECK_FAIL] = "fail",
 };
 
-static const sres_column_t columns[] = {
-	{ "check", "CHECK", SRES_CELL_TEXT,
-	  "traffic, remote, occupancy, reservation, throttle, frequency or many_groups" },
-	{ "result", "RESULT", SRES_CELL_TEXT, "pass, fail or not applicable" },
-	{ "value", NULL, SRES_CELL_NUMBER, "the figure that decides" },
-	{ "meaning", NULL, SRES_CELL_TEXT, "of a failure, for the site" },
-	{ "figures", "FIGURES", SRES_CELL_TEXT | SRES_CELL_WRAPS,
-	  "what was measured, or why nothing was" },
+static const sres_field_t columns[] = {
+	SRES_COLUMN(
+		"check", "CHECK", SRES_CELL_TEXT,
+		"traffic, remote, occupancy, reservation, throttle, frequency or many_groups"),
+	SRES_COLUMN("result", "RESULT", SRES_CELL_TEXT,
+		    "pass, fail or not applicable"),
+	SRES_COLUMN("value", NULL, SRES_CELL_NUMBER, "the figure that decides"),
+	SRES_COLUMN("meaning", NULL, SRES_CELL_TEXT,
+		    "of a failure, for the site"),
+	SRES_COLUMN("figures", "FIGURES", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+		    "what was measured, or why nothing was"),
 	{ 0 },
 };
 

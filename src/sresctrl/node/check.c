@@ -14,46 +14,52 @@
 #include "src/sresctrl/command.h"
 #include "src/sresctrl/node/node.h"
 
-static const sres_column_t file_columns[] = {
-	{ "valid", "Valid", SRES_CELL_TEXT,
-	  "whether slurmd would take it here" },
-	{ "error", NULL, SRES_CELL_TEXT, "why not" },
-	{ "notices", NULL, SRES_CELL_TEXT, "the warnings" },
-	{ "file", "File", SRES_CELL_TEXT, "null if there is none" },
-	{ "hash", "Hash", SRES_CELL_TEXT, "of its text" },
-	{ "node", "Node", SRES_CELL_TEXT, "whose overrides are applied" },
-	{ "mode", "mode", SRES_CELL_TEXT,
-	  "this and the next are its settings" },
-	{ "max_private_cache", "max_private_cache", SRES_CELL_TEXT,
-	  "the most that a job may reserve" },
-	{ "min_shared_cache", "min_shared_cache", SRES_CELL_TEXT,
-	  "what is never reserved" },
-	{ "domain_bandwidth", "domain_bandwidth", SRES_CELL_RATE,
-	  "100%, in bytes per second" },
-	{ "mount_options", "mount_options", SRES_CELL_TEXT, "for resctrl" },
-	{ "usage_log", "usage_log", SRES_CELL_TEXT,
-	  "where steps are recorded" },
-	{ "sample_seconds", "sample_interval (s)", SRES_CELL_TEXT,
-	  "between readings of the counters" },
-	{ "rules", "Rules", SRES_CELL_TEXT, "how many the file has" },
+static const sres_field_t file_columns[] = {
+	SRES_COLUMN("valid", "Valid", SRES_CELL_TEXT,
+		    "whether slurmd would take it here"),
+	SRES_COLUMN("error", NULL, SRES_CELL_TEXT, "why not"),
+	SRES_COLUMN("notices", NULL, SRES_CELL_TEXT, "the warnings"),
+	SRES_COLUMN("file", "File", SRES_CELL_TEXT, "null if there is none"),
+	SRES_COLUMN("hash", "Hash", SRES_CELL_TEXT, "of its text"),
+	SRES_COLUMN("node", "Node", SRES_CELL_TEXT,
+		    "whose overrides are applied"),
+	SRES_COLUMN("mode", "mode", SRES_CELL_TEXT,
+		    "this and the next are its settings"),
+	SRES_COLUMN("max_private_cache", "max_private_cache", SRES_CELL_TEXT,
+		    "the most that a job may reserve"),
+	SRES_COLUMN("min_shared_cache", "min_shared_cache", SRES_CELL_TEXT,
+		    "what is never reserved"),
+	SRES_COLUMN("domain_bandwidth", "domain_bandwidth", SRES_CELL_RATE,
+		    "100%, in bytes per second"),
+	SRES_COLUMN("mount_options", "mount_options", SRES_CELL_TEXT,
+		    "for resctrl"),
+	SRES_COLUMN("usage_log", "usage_log", SRES_CELL_TEXT,
+		    "where steps are recorded"),
+	SRES_COLUMN("sample_seconds", "sample_interval (s)", SRES_CELL_TEXT,
+		    "between readings of the counters"),
+	SRES_COLUMN("rules", "Rules", SRES_CELL_TEXT, "how many the file has"),
 	{ 0 },
 };
 
-static const sres_column_t class_columns[] = {
-	{ "name", "CLASS", SRES_CELL_TEXT, "its name" },
-	{ "available", "HERE", SRES_CELL_TEXT,
-	  "a job on this node can get it" },
-	{ "selectable", "ALLOW", SRES_CELL_TEXT,
-	  "some may pick it with class=" },
-	{ "pooled", "POOLED", SRES_CELL_TEXT, "its jobs share one group" },
-	{ "standing", "STANDS", SRES_CELL_TEXT,
-	  "it always takes a control group here" },
-	{ "limits", "LIMITS", SRES_CELL_TEXT, "as --resctrl spells them" },
-	{ "schemata", NULL, SRES_CELL_TEXT, "its raw lines" },
-	{ "only_on_sockets_with", "ONLY WITH", SRES_CELL_TEXT,
-	  "the classes that turn its ceilings on" },
-	{ "cpu_freq", NULL, SRES_CELL_TEXT, "its default for --cpu-freq" },
-	{ "gpu_freq", NULL, SRES_CELL_TEXT, "its default for --gpu-freq" },
+static const sres_field_t class_columns[] = {
+	SRES_COLUMN("name", "CLASS", SRES_CELL_TEXT, "its name"),
+	SRES_COLUMN("available", "HERE", SRES_CELL_TEXT,
+		    "a job on this node can get it"),
+	SRES_COLUMN("selectable", "ALLOW", SRES_CELL_TEXT,
+		    "some may pick it with class="),
+	SRES_COLUMN("pooled", "POOLED", SRES_CELL_TEXT,
+		    "its jobs share one group"),
+	SRES_COLUMN("standing", "STANDS", SRES_CELL_TEXT,
+		    "it always takes a control group here"),
+	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT,
+		    "as --resctrl spells them"),
+	SRES_COLUMN("schemata", NULL, SRES_CELL_TEXT, "its raw lines"),
+	SRES_COLUMN("only_on_sockets_with", "ONLY WITH", SRES_CELL_TEXT,
+		    "the classes that turn its ceilings on"),
+	SRES_COLUMN("cpu_freq", NULL, SRES_CELL_TEXT,
+		    "its default for --cpu-freq"),
+	SRES_COLUMN("gpu_freq", NULL, SRES_CELL_TEXT,
+		    "its default for --gpu-freq"),
 	{ 0 },
 };
 
@@ -99,7 +105,7 @@ static void _put_settings(json_object *answer, const sres_node_config_t *config,
 	sres_json_put_string(answer, "file", settings->config_path);
 	sres_json_put_string(answer, "hash", settings->config_hash);
 	sres_json_put_string(answer, "node", settings->node);
-	sres_json_put_string(answer, "mode", sres_mode_name(settings->mode));
+	sres_json_put_string(answer, "mode", sres_mode_names[settings->mode]);
 	sres_json_put_string(
 		answer, "max_private_cache",
 		sres_amount_word(settings->max_private_cache).text);
@@ -151,7 +157,7 @@ static void _check_usage_log(const sres_node_config_t *config,
 			notices, SRES_NOTICE_WARNING,
 			"%s:%d: usage_log: the directory %s is missing, so no step can be logged",
 			settings->config_path,
-			settings->lines[SRES_SET_USAGE_LOG], directory);
+			sres_settings_line(settings, "usage_log"), directory);
 	free(path);
 }
 

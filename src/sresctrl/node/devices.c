@@ -7,29 +7,36 @@
 #include "src/resctrl/gpu/gpu.h"
 #include "src/resctrl/util/file.h"
 
-static const sres_column_t gpu_columns[] = {
-	{ "index", "GPU", SRES_CELL_NUMBER, "among the node's gpu GRES" },
-	{ "device", "DEVICE", SRES_CELL_TEXT, "its file" },
-	{ "pci", NULL, SRES_CELL_TEXT, "its address" },
-	{ "name", "NAME", SRES_CELL_TEXT, "as Slurm spells a GRES type" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT, "near it; null if unknown" },
-	{ "cpus_from", "FROM", SRES_CELL_TEXT,
-	  "gres for Cores= or AutoDetect, else sysfs" },
-	{ "sockets", "SOCKETS", SRES_CELL_TEXT, "of those CPUs" },
-	{ "domains", "DOMAINS", SRES_CELL_TEXT, "their last-level caches" },
-	{ "graphics_mhz", "GRAPHICS MHZ", SRES_CELL_TEXT,
-	  "its clocks at the highest memory clock, from NVML" },
-	{ "memory_mhz", "MEMORY MHZ", SRES_CELL_TEXT, "its memory clocks" },
-	{ "clocks_error", NULL, SRES_CELL_TEXT, "why NVML does not give them" },
+static const sres_field_t gpu_columns[] = {
+	SRES_COLUMN("index", "GPU", SRES_CELL_NUMBER,
+		    "among the node's gpu GRES"),
+	SRES_COLUMN("device", "DEVICE", SRES_CELL_TEXT, "its file"),
+	SRES_COLUMN("pci", NULL, SRES_CELL_TEXT, "its address"),
+	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT,
+		    "as Slurm spells a GRES type"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT, "near it; null if unknown"),
+	SRES_COLUMN("cpus_from", "FROM", SRES_CELL_TEXT,
+		    "gres for Cores= or AutoDetect, else sysfs"),
+	SRES_COLUMN("sockets", "SOCKETS", SRES_CELL_TEXT, "of those CPUs"),
+	SRES_COLUMN("domains", "DOMAINS", SRES_CELL_TEXT,
+		    "their last-level caches"),
+	SRES_COLUMN("graphics_mhz", "GRAPHICS MHZ", SRES_CELL_TEXT,
+		    "its clocks at the highest memory clock, from NVML"),
+	SRES_COLUMN("memory_mhz", "MEMORY MHZ", SRES_CELL_TEXT,
+		    "its memory clocks"),
+	SRES_COLUMN("clocks_error", NULL, SRES_CELL_TEXT,
+		    "why NVML does not give them"),
 	{ 0 },
 };
 
-static const sres_column_t cpufreq_columns[] = {
-	{ "driver", "CPUFREQ", SRES_CELL_TEXT, "the kernel's driver" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT, "that are alike in all of this" },
-	{ "min_khz", "MIN KHZ", SRES_CELL_NUMBER, "of the hardware" },
-	{ "max_khz", "MAX KHZ", SRES_CELL_NUMBER, "of the hardware" },
-	{ "governors", "GOVERNORS", SRES_CELL_TEXT, "those that are loaded" },
+static const sres_field_t cpufreq_columns[] = {
+	SRES_COLUMN("driver", "CPUFREQ", SRES_CELL_TEXT, "the kernel's driver"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT,
+		    "that are alike in all of this"),
+	SRES_COLUMN("min_khz", "MIN KHZ", SRES_CELL_NUMBER, "of the hardware"),
+	SRES_COLUMN("max_khz", "MAX KHZ", SRES_CELL_NUMBER, "of the hardware"),
+	SRES_COLUMN("governors", "GOVERNORS", SRES_CELL_TEXT,
+		    "those that are loaded"),
 	{ 0 },
 };
 
@@ -100,17 +107,17 @@ static void _put_gpu(json_object *rows, const gpus_t *gpus, size_t index,
 {
 	const sres_gpu_t *gpu = &gpus->map.gpus.at[index];
 	const sres_gpu_clocks_t *clocks = &gpus->clocks[index];
-	json_object *row = sres_gpu_to_json(rows, gpu);
+	sres_gpu_place_t place = sres_gpu_place(gpu);
+	json_object *row = sres_json_put(
+		rows, NULL, sres_fields_encode(sres_gpu_place_fields, &place));
 	size_t count = clocks->memory.count;
-	sres_bitset_t ids = { 0 };
+	sres_domain_ids_t ids = { 0 };
 
 	sres_vec_for_each (domain, sres_l3_domains(hardware))
-		if (sres_bitset_overlap(&domain->cpus, &gpu->cpus) &&
-		    (domain->id < SRES_BITSET_LIMIT))
-			sres_bitset_add(&ids, domain->id);
-	sres_row_put_and_free(
-		row, "domains",
-		sres_bitset_empty(&ids) ? NULL : sres_bitset_format(&ids));
+		if (sres_bitset_overlap(&domain->cpus, &gpu->cpus))
+			sres_domain_ids_add(&ids, domain->id);
+	sres_row_put_and_free(row, "domains",
+			      ids.count ? sres_domain_ids_format(&ids) : NULL);
 	sres_row_put_and_free(
 		row, "graphics_mhz",
 		count ? sres_clocks_format(&clocks->graphics[count - 1]) :
@@ -119,7 +126,8 @@ static void _put_gpu(json_object *rows, const gpus_t *gpus, size_t index,
 			      count ? sres_clocks_format(&clocks->memory) :
 				      NULL);
 	sres_json_put_string(row, "clocks_error", gpus->errors[index]);
-	sres_bitset_free(&ids);
+	sres_fields_free(sres_gpu_place_fields, &place);
+	sres_vec_free(&ids);
 }
 
 static bool _same_driver_and_range(const sres_cpufreq_policy_t *a,

@@ -75,7 +75,7 @@ static int _update(bool forced, sres_change_t change, int *result)
 	int rc = -1;
 
 	sres_host_open(&host, &hardware);
-	if (host.why_no_claims == SRES_CAUSE_LEDGER_LOCKED)
+	if (host.ledger_error == SRES_CAUSE_LEDGER_LOCKED)
 		sres_lock_report_holder(SRES_HOST_LOCK);
 	host.forced = forced;
 	if ((host.lock >= 0) || forced)

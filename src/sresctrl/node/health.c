@@ -95,20 +95,24 @@ static int _probe_log(const char *path, sres_error_t *err)
 static bool _examine_slurmd(const char *node, bool unmounted,
 			    sres_faults_t *faults)
 {
-	int64_t silence = sres_ledger_age(&sres_health_records, node);
-	sres_slurmd_health_t record = { 0 };
+	int64_t silence = sres_ledger_age(&sres_published_records, node);
+	sres_published_t record = { 0 };
+	const sres_settings_t *settings = &record.settings;
 	sres_error_t err;
+	bool is_on;
 
-	if (sres_ledger_read(&sres_health_records, node, &record, &err))
+	if (sres_ledger_read(&sres_published_records, node, &record, &err))
 		_add(faults, SRES_FAULT_NOT_LOADED, "%s", err.text);
+	is_on = settings->node && (settings->mode != SRES_MODE_OFF);
 	if (record.hardware_unfit)
 		_add(faults, SRES_FAULT_HARDWARE_UNFIT, "%s",
 		     record.hardware_unfit);
 	if (record.file_rejected)
 		_add(faults, SRES_FAULT_FILE_REJECTED,
 		     "the file was rejected: %s", record.file_rejected);
-	if (record.usage_log && !faults->texts[SRES_FAULT_USAGE_LOG] &&
-	    _probe_log(record.usage_log, &err))
+	if (is_on && settings->usage_log &&
+	    !faults->texts[SRES_FAULT_USAGE_LOG] &&
+	    _probe_log(settings->usage_log, &err))
 		_add(faults, SRES_FAULT_USAGE_LOG, "usage_log: %s", err.text);
 	if (record.recovery_failing)
 		_add(faults, SRES_FAULT_RECOVERY_FAILING,
@@ -117,11 +121,11 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 		_add(faults, SRES_FAULT_RECOVERY_FAILING,
 		     "recovery has not run for %" PRId64 " s", silence);
 
-	faults->ceilings_lost |=
-		record.needs_ceilings && (unmounted || record.hardware_unfit);
-	unmounted &= record.uses_resctrl;
-	sres_fields_free(sres_health_records.fields, &record);
-	return unmounted;
+	faults->ceilings_lost |= sres_settings_need_ceilings(settings) &&
+				 (unmounted || record.hardware_unfit);
+
+	sres_fields_free(sres_published_records.fields, &record);
+	return unmounted && is_on;
 }
 
 /* A site may leave out either GRES. */
@@ -160,12 +164,13 @@ static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
 	char *own = sres_node_name(args);
 
 	if (sres_flag(args, "node") ||
-	    sres_ledger_has(&sres_health_records, own))
+	    sres_ledger_has(&sres_published_records, own))
 		sres_names_add(nodes, own);
 	else
-		sres_ledger_list(&sres_health_records, nodes, NULL);
+		sres_ledger_list(&sres_published_records, nodes, NULL);
 	for (size_t i = nodes->count; i--;)
-		if (!sres_ledger_is_locked(&sres_health_records, nodes->at[i]))
+		if (!sres_ledger_is_locked(&sres_published_records,
+					   nodes->at[i]))
 			sres_names_remove(nodes, i);
 	free(own);
 }
@@ -232,18 +237,18 @@ extern void sres_faults_free(sres_faults_t *faults)
 
 #define TEXT_LIMIT 1024
 
-static const sres_column_t health_columns[] = {
-	{ "healthy", NULL, SRES_CELL_TEXT, "there is no fault" },
-	{ "ceilings_lost", NULL, SRES_CELL_TEXT,
-	  "steps that are due a class's ceiling cannot start" },
-	{ "unknown", NULL, SRES_CELL_TEXT,
-	  "the codes of faults that could not be looked for" },
+static const sres_field_t health_columns[] = {
+	SRES_COLUMN("healthy", NULL, SRES_CELL_TEXT, "there is no fault"),
+	SRES_COLUMN("ceilings_lost", NULL, SRES_CELL_TEXT,
+		    "steps that are due a class's ceiling cannot start"),
+	SRES_COLUMN("unknown", NULL, SRES_CELL_TEXT,
+		    "the codes of faults that could not be looked for"),
 	{ 0 },
 };
 
-static const sres_column_t fault_columns[] = {
-	{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
-	{ "text", NULL, SRES_CELL_TEXT, "what is wrong" },
+static const sres_field_t fault_columns[] = {
+	SRES_COLUMN("code", NULL, SRES_CELL_TEXT, "a fixed word for its kind"),
+	SRES_COLUMN("text", NULL, SRES_CELL_TEXT, "what is wrong"),
 	{ 0 },
 };
 

@@ -95,66 +95,82 @@ static int _print_slurm_conf(const sres_args_t *args)
 
 /* sresctrl info: what this node offers, and how it is laid out. */
 
-static const sres_column_t node_columns[] = {
-	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
-	{ "cpus", "CPUs", SRES_CELL_TEXT, "those that are online" },
-	{ "sockets", "Sockets", SRES_CELL_TEXT, "how many" },
-	{ "supported", NULL, SRES_CELL_TEXT, "the kernel has resctrl" },
-	{ "mounted", "resctrl mounted", SRES_CELL_TEXT,
-	  "at " SRES_MOUNT_POINT },
-	{ "mount_options", "Mount options", SRES_CELL_TEXT, "in force now" },
-	{ "control_groups", "Control groups", SRES_CELL_TEXT,
-	  "how many fit beside the root" },
-	{ "control_groups_free", "  free", SRES_CELL_TEXT, "of those, unused" },
-	{ "bandwidth_scope", "Bandwidth limits", SRES_CELL_TEXT,
-	  "per core, or per group" },
-	{ "monitoring_ids", "Monitoring ids", SRES_CELL_TEXT,
-	  "each group takes one" },
-	{ "events", "Counters", SRES_CELL_TEXT, "what the hardware measures" },
-	{ "counter_mode", "  kept", SRES_CELL_TEXT,
-	  "per id, in a pool (AMD), or assigned to groups (mbm_event)" },
-	{ "remote_traffic", "  remote traffic", SRES_CELL_TEXT,
-	  "whether they tell it from the rest" },
-	{ "measured_steps", "Steps measured", SRES_CELL_TEXT,
-	  "how many more can be at once, as far as ids go" },
+static const sres_field_t node_columns[] = {
+	SRES_COLUMN("node", "Node", SRES_CELL_TEXT, "its name in Slurm"),
+	SRES_COLUMN("cpus", "CPUs", SRES_CELL_TEXT, "those that are online"),
+	SRES_COLUMN("sockets", "Sockets", SRES_CELL_TEXT, "how many"),
+	SRES_COLUMN("supported", NULL, SRES_CELL_TEXT,
+		    "the kernel has resctrl"),
+	SRES_COLUMN("mounted", "resctrl mounted", SRES_CELL_TEXT,
+		    "at " SRES_MOUNT_POINT),
+	SRES_COLUMN("mount_options", "Mount options", SRES_CELL_TEXT,
+		    "in force now"),
+	SRES_COLUMN("control_groups", "Control groups", SRES_CELL_TEXT,
+		    "how many fit beside the root"),
+	SRES_COLUMN("control_groups_free", "  free", SRES_CELL_TEXT,
+		    "of those, unused"),
+	SRES_COLUMN("bandwidth_scope", "Bandwidth limits", SRES_CELL_TEXT,
+		    "per core, or per group"),
+	SRES_COLUMN("monitoring_ids", "Monitoring ids", SRES_CELL_TEXT,
+		    "each group takes one"),
+	SRES_COLUMN("events", "Counters", SRES_CELL_TEXT,
+		    "what the hardware measures"),
+	SRES_COLUMN(
+		"counter_mode", "  kept", SRES_CELL_TEXT,
+		"per id, in a pool (AMD), or assigned to groups (mbm_event)"),
+	SRES_COLUMN("remote_traffic", "  remote traffic", SRES_CELL_TEXT,
+		    "whether they tell it from the rest"),
+	SRES_COLUMN("measured_steps", "Steps measured", SRES_CELL_TEXT,
+		    "how many more can be at once, as far as ids go"),
 	{ 0 },
 };
 
-static const sres_column_t resource_columns[] = {
-	{ "name", "RESOURCE", SRES_CELL_TEXT, "as in a schemata" },
-	{ "domains", "DOMAINS", SRES_CELL_NUMBER, "how many there are" },
-	{ "domain_ids", NULL, SRES_CELL_TEXT, "their ids" },
-	{ "ids", "IDS", SRES_CELL_NUMBER,
-	  "the fewest of these caps the groups" },
-	{ "unit", "UNIT", SRES_CELL_TEXT, "of the next three" },
-	{ "min", "MIN", SRES_CELL_NUMBER, "the least that a group can have" },
-	{ "max", "MAX", SRES_CELL_NUMBER, "the most, which is no limit" },
-	{ "step", "STEP", SRES_CELL_NUMBER, "between one value and the next" },
-	{ "way_bytes", "WAY", SRES_CELL_BYTES, "one way of the first domain" },
-	{ "mask", "MASK", SRES_CELL_TEXT, "of all ways" },
-	{ "io_mask", "I/O", SRES_CELL_TEXT, "the ways that devices fill too" },
-	{ "sparse", "GAPS", SRES_CELL_TEXT, "whether a mask may have them" },
+static const sres_field_t resource_columns[] = {
+	SRES_COLUMN("name", "RESOURCE", SRES_CELL_TEXT, "as in a schemata"),
+	SRES_COLUMN("domains", "DOMAINS", SRES_CELL_NUMBER,
+		    "how many there are"),
+	SRES_COLUMN("domain_ids", NULL, SRES_CELL_TEXT, "their ids"),
+	SRES_COLUMN("ids", "IDS", SRES_CELL_NUMBER,
+		    "the fewest of these caps the groups"),
+	SRES_COLUMN("unit", "UNIT", SRES_CELL_TEXT, "of the next three"),
+	SRES_COLUMN("min", "MIN", SRES_CELL_NUMBER,
+		    "the least that a group can have"),
+	SRES_COLUMN("max", "MAX", SRES_CELL_NUMBER,
+		    "the most, which is no limit"),
+	SRES_COLUMN("step", "STEP", SRES_CELL_NUMBER,
+		    "between one value and the next"),
+	SRES_COLUMN("way_bytes", "WAY", SRES_CELL_BYTES,
+		    "one way of the first domain"),
+	SRES_COLUMN("mask", "MASK", SRES_CELL_TEXT, "of all ways"),
+	SRES_COLUMN("io_mask", "I/O", SRES_CELL_TEXT,
+		    "the ways that devices fill too"),
+	SRES_COLUMN("sparse", "GAPS", SRES_CELL_TEXT,
+		    "whether a mask may have them"),
 	{ 0 },
 };
 
-static const sres_column_t domain_columns[] = {
-	{ "id", "DOMAIN", SRES_CELL_NUMBER, "the id of a last-level cache" },
-	{ "socket", "SOCKET", SRES_CELL_NUMBER, "counted from 0" },
-	{ "bytes", "CACHE", SRES_CELL_BYTES, "its size" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT, "that share it" },
-	{ "snc_nodes", "SNC NODES", SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
-	  "NUMA nodes that each have an equal part of it" },
-	{ "counters_free", "FREE COUNTERS",
-	  SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
-	  "assignable ones; a step takes two" },
+static const sres_field_t domain_columns[] = {
+	SRES_COLUMN("id", "DOMAIN", SRES_CELL_NUMBER,
+		    "the id of a last-level cache"),
+	SRES_COLUMN("socket", "SOCKET", SRES_CELL_NUMBER, "counted from 0"),
+	SRES_COLUMN("bytes", "CACHE", SRES_CELL_BYTES, "its size"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT, "that share it"),
+	SRES_COLUMN("snc_nodes", "SNC NODES",
+		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+		    "NUMA nodes that each have an equal part of it"),
+	SRES_COLUMN("counters_free", "FREE COUNTERS",
+		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+		    "assignable ones; a step takes two"),
 	{ 0 },
 };
 
-static const sres_column_t group_columns[] = {
-	{ "name", "GROUP", SRES_CELL_TEXT, "a control group; / is the root" },
-	{ "owner", "OWNER", SRES_CELL_TEXT, "kernel, slurm or other" },
-	{ "monitors", "MONITORS", SRES_CELL_NUMBER, "monitoring groups in it" },
-	{ "schemata", NULL, SRES_CELL_TEXT, "its values" },
+static const sres_field_t group_columns[] = {
+	SRES_COLUMN("name", "GROUP", SRES_CELL_TEXT,
+		    "a control group; / is the root"),
+	SRES_COLUMN("owner", "OWNER", SRES_CELL_TEXT, "kernel, slurm or other"),
+	SRES_COLUMN("monitors", "MONITORS", SRES_CELL_NUMBER,
+		    "monitoring groups in it"),
+	SRES_COLUMN("schemata", NULL, SRES_CELL_TEXT, "its values"),
 	{ 0 },
 };
 
@@ -310,7 +326,8 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 	_put_counters(answer, info);
 }
 
-static void _add_gpu_problems(const sres_args_t *args, json_object *problems)
+static void _add_gpu_problems(const sres_args_t *args,
+			      sres_problems_t *problems)
 {
 	sres_notices_t warnings = { 0 };
 
@@ -343,6 +360,7 @@ static void _print_text(json_object *answer)
 static void _show(const sres_args_t *args, node_info_t *info)
 {
 	json_object *answer = sres_row_new(&node_table), *rows;
+	sres_problems_t problems = { 0 };
 	sres_error_t mount_error;
 	int rc = sres_mount_probe(&info->mount, &mount_error);
 
@@ -353,15 +371,21 @@ static void _show(const sres_args_t *args, node_info_t *info)
 	_put_domains(sres_json_put_array(answer, "domains"), &info->hardware);
 	_put_groups(sres_json_put_array(answer, "groups"), info);
 	sres_devices_put(args, &info->hardware, answer);
-	rows = sres_json_put_array(answer, "problems");
+
 	if (rc)
-		sres_problem_add(rows, "mounted_elsewhere",
+		sres_problem_add(&problems, "mounted_elsewhere",
 				 "mount it at " SRES_MOUNT_POINT, "%s",
 				 mount_error.text);
 	else
 		sres_problems_find(&info->mount, &info->hardware,
-				   &info->foreign_groups, rows);
-	_add_gpu_problems(args, rows);
+				   &info->foreign_groups, &problems);
+	_add_gpu_problems(args, &problems);
+	rows = sres_json_put_array(answer, "problems");
+	sres_vec_for_each (problem, &problems) {
+		sres_row_add_struct(&sres_problem_table, rows, problem);
+		sres_fields_free(sres_problem_table.columns, problem);
+	}
+	sres_vec_free(&problems);
 	if (args->json)
 		sres_print_json(answer);
 	else
@@ -383,7 +407,7 @@ static int _run(const sres_args_t *args)
 	/* Only to tell which groups are ours; "check" reports its errors. */
 	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
 	if (sres_hardware_read(&info.hardware, &err) ||
-	    (info.hardware.slots &&
+	    (info.hardware.slots.count &&
 	     sres_fs_read_groups(&info.hardware, &info.groups, &err)))
 		status = sres_print_error("%s", err.text);
 	else

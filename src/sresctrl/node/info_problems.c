@@ -9,10 +9,13 @@
 
 #define KERNEL_OPTION "CONFIG_X86_CPU_RESCTRL"
 
-static const sres_column_t problem_columns[] = {
-	{ "code", NULL, SRES_CELL_TEXT, "a fixed word for its kind" },
-	{ "text", "Problem", SRES_CELL_TEXT, "what is wrong" },
-	{ "remedy", "Remedy", SRES_CELL_TEXT, "how to mend it" },
+static const sres_field_t problem_columns[] = {
+	SRES_STRUCT_COLUMN(sres_problem_t, code, TEXT, NULL, SRES_CELL_TEXT,
+			   "a fixed word for its kind"),
+	SRES_STRUCT_COLUMN(sres_problem_t, text, TEXT, "Problem",
+			   SRES_CELL_TEXT, "what is wrong"),
+	SRES_STRUCT_COLUMN(sres_problem_t, remedy, TEXT, "Remedy",
+			   SRES_CELL_TEXT, "how to mend it"),
 	{ 0 },
 };
 
@@ -43,19 +46,18 @@ typedef struct {
 	char *missing; /* features that the processor has and resctrl lacks */
 	char *boot_words; /* that turn them on */
 	bool turned_off; /* rdt= turns one of them off */
-	json_object *problems;
+	sres_problems_t *problems;
 } diagnosis_t;
 
-extern void sres_problem_add(json_object *problems, const char *code,
+extern void sres_problem_add(sres_problems_t *problems, const char *code,
 			     const char *remedy, const char *fmt, ...)
 {
-	json_object *row = sres_row_add(&sres_problem_table, problems);
 	va_list args;
 
-	sres_json_put_string(row, "code", code);
-	sres_json_put_string(row, "remedy", remedy);
 	va_start(args, fmt);
-	sres_row_put_and_free(row, "text", sres_vformat(fmt, args));
+	*sres_vec_push(problems) =
+		(sres_problem_t) { sres_strdup(code), sres_vformat(fmt, args),
+				   sres_strdup(remedy) };
 	va_end(args);
 }
 
@@ -152,7 +154,7 @@ static bool _built_with_resctrl(void)
 
 static void _add_no_resctrl(const diagnosis_t *diagnosis)
 {
-	json_object *problems = diagnosis->problems;
+	sres_problems_t *problems = diagnosis->problems;
 
 	if (diagnosis->missing &&
 	    (diagnosis->turned_off || _built_with_resctrl()))
@@ -208,9 +210,9 @@ static void _add_ids_taken(const diagnosis_t *diagnosis,
 }
 
 static void _add_counter_problems(const sres_hardware_t *hardware,
-				  json_object *problems)
+				  sres_problems_t *problems)
 {
-	sres_bitset_t without = { 0 };
+	sres_domain_ids_t without = { 0 };
 	char *ids;
 
 	if (hardware->counters_wrong)
@@ -220,24 +222,24 @@ static void _add_counter_problems(const sres_hardware_t *hardware,
 			"this kernel cannot count under sub-NUMA clustering, so no step is measured");
 	sres_vec_for_each (domain, &hardware->monitored)
 		if (hardware->assigns_counters &&
-		    (domain->id < SRES_BITSET_LIMIT) &&
+
 		    !sres_counters_available(domain->id))
-			sres_bitset_add(&without, domain->id);
-	ids = sres_bitset_format(&without);
-	if (!sres_bitset_empty(&without))
+			sres_domain_ids_add(&without, domain->id);
+	ids = sres_domain_ids_format(&without);
+	if (without.count)
 		sres_problem_add(
 			problems, "no_free_counter",
 			"they return as steps end; the mbm_L3_assignments of each group shows who has them",
 			"no counter is free in domain %s, so a new step's traffic there is unknown",
 			ids);
-	sres_bitset_free(&without);
+	sres_vec_free(&without);
 	free(ids);
 }
 
 extern void sres_problems_find(const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
 			       const sres_names_t *foreign_groups,
-			       json_object *problems)
+			       sres_problems_t *problems)
 {
 	diagnosis_t diagnosis = { .problems = problems };
 

@@ -214,13 +214,13 @@ static void _read_steps(sres_metrics_t *metrics)
 static void _find_public_nodes(sres_metrics_t *metrics)
 {
 	sres_vec_for_each (node, &metrics->snapshot.nodes) {
-		sres_slurmd_health_t slurmd = { 0 };
+		sres_published_t slurmd = { 0 };
 
-		if (!sres_ledger_read(&sres_health_records, node->node, &slurmd,
-				      NULL) &&
+		if (!sres_ledger_read(&sres_published_records, node->node,
+				      &slurmd, NULL) &&
 		    slurmd.jobs_are_public)
 			sres_names_add(&metrics->public_nodes, node->node);
-		sres_fields_free(sres_health_records.fields, &slurmd);
+		sres_fields_free(sres_published_records.fields, &slurmd);
 	}
 }
 
@@ -264,8 +264,8 @@ static int _read_ports(const sres_args_t *args, sres_metrics_t *metrics)
 	if ((rc = sres_node_config_load(args, path, &config, NULL, &err)))
 		sres_print_error("%s%s", err.text,
 				 path ? "" : "; reading every port");
-	sres_ib_list(&config.settings.infiniband_include,
-		     &config.settings.infiniband_exclude, &metrics->ports);
+	sres_ib_list(&config.settings.infiniband.include,
+		     &config.settings.infiniband.exclude, &metrics->ports);
 	sres_node_config_free(&config);
 	metrics->port_readings = sres_alloc(metrics->ports.count,
 					    sizeof(*metrics->port_readings));

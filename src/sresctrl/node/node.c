@@ -108,7 +108,7 @@ extern bool sres_node_owns_group(const sres_settings_t *settings,
 				 const char *group)
 {
 	sres_vec_for_each (class, &settings->classes)
-		if (sres_equal(class->directory, group))
+		if (sres_equal(class->group_name, group))
 			return true;
 	return sres_group_name_is_ours(group);
 }
@@ -141,11 +141,10 @@ static void _remove_our_groups(sres_state_t *state, bool reserved)
 		sres_group_free(group);
 		sres_vec_remove(groups, i);
 	}
-	sres_vec_for_each (cache, &state->hardware->resources)
-		for (size_t d = 0; d < cache->domains.count; d++)
-			if (reserved && sres_resource_is_l3(cache))
-				groups->at->values[cache->first_slot + d] =
-					cache->full_mask;
+	sres_vec_for_each (slot, &state->hardware->l3_halves)
+		if (reserved)
+			groups->at->values[slot->number] =
+				slot->resource->full_mask;
 }
 
 static bool _root_is_saved(void)
@@ -161,7 +160,7 @@ extern int sres_idle_state_read(const sres_hardware_t *hardware,
 
 	*state = (sres_state_t) { .hardware = hardware };
 	sres_state_set_settings(state, settings);
-	if (!hardware->slots) {
+	if (!hardware->slots.count) {
 		sres_group_t *group = sres_vec_push(&state->groups);
 
 		group->name = sres_strdup("");
@@ -186,7 +185,8 @@ static void _read_ledger_details(sres_snapshot_step_t *step)
 	const sres_step_record_t *record = step->record;
 	char *name = sres_job_name(record->id.node, record->id.job);
 	const struct passwd *user = getpwuid(record->uid);
-	json_object *asked = json_object_new_object();
+	sres_asked_t asked = { .job = record->job_asked,
+			       .step = record->step_asked };
 	sres_job_t job = { 0 };
 
 	step->user = user ? sres_strdup(user->pw_name) :
@@ -199,16 +199,14 @@ static void _read_ledger_details(sres_snapshot_step_t *step)
 		    !sres_equal(claim->class.name, record->class))
 			continue;
 		step->confined |= claim->confined;
-		sres_given_put_class(asked, &claim->class);
+		sres_asked_set_class(&asked, &claim->class);
 	}
-	sres_json_put_string(asked, "job", record->job_asked);
-	sres_json_put_string(asked, "step", record->step_asked);
-	step->asked = sres_summary_asked(asked);
+	step->asked = sres_asked_text(&asked);
 	if (step->confined)
 		sres_bitset_or(&step->cpus, &record->cpus);
 
 	sres_fields_free(sres_job_fields, &job);
-	json_object_put(asked);
+	sres_asked_set_class(&asked, NULL);
 	free(name);
 }
 
@@ -233,48 +231,42 @@ static void _read_affinity(sres_snapshot_step_t *step)
 	free(all);
 }
 
-static json_object *_limits_in_force(const sres_snapshot_t *snapshot,
-				     const sres_snapshot_step_t *step)
+static sres_given_t *_limits_in_force(const sres_snapshot_t *snapshot,
+				      const sres_snapshot_step_t *step)
 {
 	const sres_hardware_t *hardware = &snapshot->hardware;
 	sres_bitset_t private_slots = { 0 };
-	json_object *given;
+	sres_given_t *given;
 	uint64_t *values;
 
-	if (!step->group || !hardware->slots)
+	if (!step->group || !hardware->slots.count)
 		return NULL;
 	values = sres_schemata_copy(hardware, step->group->values);
-	sres_vec_for_each (resource, &hardware->resources) {
-		for (size_t i = 0; i < resource->domains.count; i++) {
-			size_t slot = resource->first_slot + i;
-
-			if (!sres_snapshot_step_uses(step,
-						     &resource->domains.at[i]))
-				values[slot] = SRES_UNSET;
-			else if (sres_resource_is_l3(resource) &&
-				 sres_snapshot_ways_private(snapshot,
-							    step->group, slot))
-				sres_bitset_add(&private_slots, (int) slot);
-		}
+	sres_vec_for_each (slot, &hardware->slots) {
+		if (!sres_snapshot_step_uses(step, slot->domain))
+			values[slot->number] = SRES_UNSET;
+		else if (sres_snapshot_ways_private(snapshot, step->group,
+						    slot))
+			sres_bitset_add(&private_slots, slot->number);
 	}
-	given = sres_given_json(hardware, values, &step->cpus, &private_slots,
+	given = sres_given_make(hardware, values, &step->cpus, &private_slots,
 				&step->record->whole_domains);
 	sres_bitset_free(&private_slots);
 	free(values);
 	return given;
 }
 
-static json_object *_limits_observed(const sres_hardware_t *hardware,
-				     const sres_step_record_t *record)
+static sres_given_t *_limits_observed(const sres_hardware_t *hardware,
+				      const sres_step_record_t *record)
 {
-	json_object *given;
+	sres_given_t *given;
 	uint64_t *values;
 
-	if (!record->would_get || !hardware->slots)
+	if (!record->would_get || !hardware->slots.count)
 		return NULL;
 	values = sres_schemata_new(hardware);
 	sres_schemata_read(hardware, record->would_get, values);
-	given = sres_given_json(hardware, values, &record->cpus,
+	given = sres_given_make(hardware, values, &record->cpus,
 				&record->would_be_private,
 				&record->whole_domains);
 	free(values);
@@ -287,7 +279,7 @@ extern int sres_snapshot_take(sres_snapshot_t *snapshot, sres_error_t *err)
 	sres_names_t nodes = { 0 };
 
 	if (sres_hardware_read(hardware, err) ||
-	    ((hardware->slots || hardware->num_rmids) &&
+	    ((hardware->slots.count || hardware->num_rmids) &&
 	     sres_fs_read_groups(hardware, &snapshot->groups, err)))
 		return -1;
 	snapshot->disabled = sres_file_exists(SRES_DISABLED_FILE);
@@ -326,8 +318,8 @@ extern void sres_snapshot_free(sres_snapshot_t *snapshot)
 		free(step->user);
 		free(step->asked);
 		sres_bitset_free(&step->cpus);
-		json_object_put(step->given);
-		json_object_put(step->would_get);
+		sres_given_free(step->given);
+		sres_given_free(step->would_get);
 	}
 	sres_vec_for_each (node, &snapshot->nodes)
 		sres_settings_free(node);
@@ -351,21 +343,23 @@ extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,
 }
 
 extern bool sres_snapshot_ways_private(const sres_snapshot_t *snapshot,
-				       const sres_group_t *group, size_t slot)
+				       const sres_group_t *group,
+				       const sres_slot_t *slot)
 {
-	return sres_ways_look_private(group->values[slot],
-				      snapshot->groups.at[0].values[slot]);
+	return sres_ways_look_private(
+		group->values[slot->number],
+		snapshot->groups.at[0].values[slot->number]);
 }
 
 /* What a step would have got in observe mode, and whether it used more. */
 
-static uint64_t _used(json_object *domains, json_object *limit, const char *key)
+static sres_counted_t _used(const sres_usage_t *usage, int domain)
 {
-	sres_json_for_each (domain, domains)
-		if (sres_figure_get(domain, "id") ==
-		    sres_figure_get(limit, "domain"))
-			return sres_figure_get(domain, key);
-	return SRES_UNKNOWN;
+	sres_vec_for_each (counted, &usage->domains)
+		if (counted->id == domain)
+			return *counted;
+	return (sres_counted_t) { .memory_peak_bytes_per_second = SRES_UNKNOWN,
+				  .cache_peak_bytes = SRES_UNKNOWN };
 }
 
 static bool _exceeds(uint64_t used, uint64_t most, bool *unknown)
@@ -376,26 +370,25 @@ static bool _exceeds(uint64_t used, uint64_t most, bool *unknown)
 	return false;
 }
 
-static const char *_used_more(json_object *given, json_object *domains,
-			      uint64_t domain_bandwidth)
+static const char *_used_more(const sres_given_t *given,
+			      const sres_usage_t *usage)
 {
+	uint64_t whole = usage->domain_bandwidth_bytes_per_second;
 	bool cache = false, bandwidth = false, unknown = false;
 
-	sres_json_for_each (limit, sres_json_array(given, "cache"))
-		if (!sres_json_get_bool(limit, "whole", NULL))
+	sres_vec_for_each (limit, &given->cache)
+		if (!limit->whole)
 			cache |= _exceeds(
-				_used(domains, limit, "cache_peak_bytes"),
-				sres_figure_get(limit, "bytes"), &unknown);
-	sres_json_for_each (limit, sres_json_array(given, "bandwidth")) {
-		uint64_t most = sres_figure_get(limit, "bytes_per_second");
+				_used(usage, limit->domain).cache_peak_bytes,
+				limit->bytes, &unknown);
+	sres_vec_for_each (limit, &given->bandwidth) {
+		uint64_t most = limit->bytes_per_second;
 
-		if ((most == SRES_UNKNOWN) && domain_bandwidth &&
-		    (domain_bandwidth != SRES_UNKNOWN))
-			most = domain_bandwidth *
-			       sres_figure_get(limit, "percent") / 100;
-		bandwidth |= _exceeds(
-			_used(domains, limit, "memory_peak_bytes_per_second"),
-			most, &unknown);
+		if ((most == SRES_UNKNOWN) && whole && (whole != SRES_UNKNOWN))
+			most = whole * limit->percent / 100;
+		bandwidth |= _exceeds(_used(usage, limit->domain)
+					      .memory_peak_bytes_per_second,
+				      most, &unknown);
 	}
 	if (cache)
 		return bandwidth ? "both" : "cache";
@@ -404,16 +397,11 @@ static const char *_used_more(json_object *given, json_object *domains,
 	return unknown ? "unknown" : "no";
 }
 
-extern void sres_observed_put(json_object *row, json_object *given,
-			      json_object *domains, uint64_t domain_bandwidth)
+extern sres_observed_t sres_observe(const sres_given_t *given,
+				    const sres_usage_t *usage)
 {
 	char *text = sres_given_text(given);
 
-	if (!sres_equal(text, "none")) {
-		sres_json_put_string(row, "would_get", text);
-		sres_json_put_string(
-			row, "used_more",
-			_used_more(given, domains, domain_bandwidth));
-	}
-	free(text);
+	return (sres_observed_t) { text ? _used_more(given, usage) : NULL,
+				   text };
 }

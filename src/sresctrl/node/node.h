@@ -64,13 +64,13 @@ typedef struct {
 	const sres_step_record_t *record;
 	const char *monitor; /* its monitoring group's directory, or NULL */
 	const sres_group_t *group; /* its control group; NULL without resctrl */
-	json_object *given; /* the limits in force; see sres_given_json() */
+	sres_given_t *given; /* the limits in force, or NULL */
 	sres_bitset_t cpus; /* where it can run; empty for any or unknown */
 
 	/* Only root can read these from the ledger; else NULL or false. */
 	char *user;
 	char *asked; /* its limits, in words */
-	json_object *would_get; /* in observe mode; like given */
+	sres_given_t *would_get; /* in observe mode */
 	bool confined; /* its tasks cannot leave its CPUs */
 } sres_snapshot_step_t;
 
@@ -96,23 +96,29 @@ extern bool sres_snapshot_step_uses(const sres_snapshot_step_t *step,
 
 /* Whether a group has ways in a slot of L3, and shares none with the root. */
 extern bool sres_snapshot_ways_private(const sres_snapshot_t *snapshot,
-				       const sres_group_t *group, size_t slot);
+				       const sres_group_t *group,
+				       const sres_slot_t *slot);
 
 /* What a step would have got in observe mode, and whether it used more. */
 
 #define SRES_OBSERVED_COLUMNS \
-	{ "used_more", "USED MORE", SRES_CELL_TEXT | SRES_CELL_OPTIONAL, \
-	  "cache, bandwidth, both, no or unknown" }, \
-		{ "would_get", "WOULD GET", \
-		  SRES_CELL_TEXT | SRES_CELL_OPTIONAL | SRES_CELL_WRAPS, \
-		  "its limits, if they are not enforced" }
+	SRES_COLUMN("used_more", "USED MORE", \
+		    SRES_CELL_TEXT | SRES_CELL_OPTIONAL, \
+		    "cache, bandwidth, both, no or unknown"), \
+		SRES_COLUMN("would_get", "WOULD GET", \
+			    SRES_CELL_TEXT | SRES_CELL_OPTIONAL | \
+				    SRES_CELL_WRAPS, \
+			    "its limits, if they are not enforced")
 
-/*
- * Fills those columns, unless there is no limit. given and domains are as in a
- * usage record. domain_bandwidth is 0 or SRES_UNKNOWN if it is not known.
- */
-extern void sres_observed_put(json_object *row, json_object *given,
-			      json_object *domains, uint64_t domain_bandwidth);
+/* Both are NULL if there is no limit. The caller frees would_get. */
+typedef struct {
+	const char *used_more;
+	char *would_get;
+} sres_observed_t;
+
+/* Of the usage, this needs only the domains and their bandwidth. */
+extern sres_observed_t sres_observe(const sres_given_t *given,
+				    const sres_usage_t *usage);
 
 /* What info, check and plan show about GPUs and CPU frequency. */
 
@@ -174,18 +180,24 @@ extern void sres_faults_free(sres_faults_t *faults);
 
 /* Why a node lacks resctrl or some of its features, and how to fix that. */
 
-extern const sres_table_t sres_problem_table;
+typedef struct {
+	char *code;
+	char *text;
+	char *remedy;
+} sres_problem_t;
 
-/* Adds a row of sres_problem_table. */
-extern void sres_problem_add(json_object *problems, const char *code,
+typedef SRES_VEC(sres_problem_t) sres_problems_t;
+
+extern const sres_table_t sres_problem_table;
+extern void sres_problem_add(sres_problems_t *problems, const char *code,
 			     const char *remedy, const char *fmt, ...)
 	SRES_PRINTF(4, 5);
 
-/* Adds a row for each problem. foreign_groups are those that are not ours. */
+/* Adds each problem. foreign_groups are those that are not ours. */
 extern void sres_problems_find(const sres_mount_t *mount,
 			       const sres_hardware_t *hardware,
 			       const sres_names_t *foreign_groups,
-			       json_object *problems);
+			       sres_problems_t *problems);
 
 /* sresctrl info --save: a copy of the node's files, for --root. */
 

@@ -159,30 +159,36 @@ enum {
 	PLANNED_JOB,
 };
 
-static const sres_column_t plan_columns[] = {
-	{ "node", "Node", SRES_CELL_TEXT, "its name in Slurm" },
-	{ "mode", "Mode", SRES_CELL_TEXT, "limits hold only under enforce" },
-	{ "cpus", "CPUs", SRES_CELL_TEXT, "of the job and of its step" },
-	{ "class", "Class", SRES_CELL_TEXT, "null if it gets none" },
-	{ "reason", "Reason", SRES_CELL_TEXT, "why that class, or none" },
-	{ "rule", NULL, SRES_CELL_TEXT,
-	  "the rule that matched, counted from 1" },
-	{ "line", NULL, SRES_CELL_TEXT, "of that rule in the file" },
-	{ "cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT, "from the class" },
-	{ "cpu_freq_given", "  here", SRES_CELL_TEXT,
-	  "what that comes to on its CPUs" },
-	{ "gpu_freq", "Default --gpu-freq", SRES_CELL_TEXT, "from the class" },
-	{ "gpu_freq_given", "  here", SRES_CELL_TEXT,
-	  "the nearest clocks that the GPUs support; needs NVML" },
-	{ "admitted", "Step starts", SRES_CELL_TEXT,
-	  "if not, the status is 1" },
-	{ "group", "Control group", SRES_CELL_TEXT, "/ is the root" },
-	{ "measured", "Measured", SRES_CELL_TEXT,
-	  "it gets a monitoring group, with counters" },
-	{ "limits", "Limits", SRES_CELL_TEXT, "what it is given, in words" },
-	{ "given", NULL, SRES_CELL_TEXT,
-	  "the same by domain, and the schemata" },
-	{ "notices", NULL, SRES_CELL_TEXT, "what its user is told" },
+static const sres_field_t plan_columns[] = {
+	SRES_COLUMN("node", "Node", SRES_CELL_TEXT, "its name in Slurm"),
+	SRES_COLUMN("mode", "Mode", SRES_CELL_TEXT,
+		    "limits hold only under enforce"),
+	SRES_COLUMN("cpus", "CPUs", SRES_CELL_TEXT,
+		    "of the job and of its step"),
+	SRES_COLUMN("class", "Class", SRES_CELL_TEXT, "null if it gets none"),
+	SRES_COLUMN("reason", "Reason", SRES_CELL_TEXT,
+		    "why that class, or none"),
+	SRES_COLUMN("rule", NULL, SRES_CELL_TEXT,
+		    "the rule that matched, counted from 1"),
+	SRES_COLUMN("line", NULL, SRES_CELL_TEXT, "of that rule in the file"),
+	SRES_COLUMN("cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT,
+		    "from the class"),
+	SRES_COLUMN("cpu_freq_given", "  here", SRES_CELL_TEXT,
+		    "what that comes to on its CPUs"),
+	SRES_COLUMN("gpu_freq", "Default --gpu-freq", SRES_CELL_TEXT,
+		    "from the class"),
+	SRES_COLUMN("gpu_freq_given", "  here", SRES_CELL_TEXT,
+		    "the nearest clocks that the GPUs support; needs NVML"),
+	SRES_COLUMN("admitted", "Step starts", SRES_CELL_TEXT,
+		    "if not, the status is 1"),
+	SRES_COLUMN("group", "Control group", SRES_CELL_TEXT, "/ is the root"),
+	SRES_COLUMN("measured", "Measured", SRES_CELL_TEXT,
+		    "it gets a monitoring group, with counters"),
+	SRES_COLUMN("limits", "Limits", SRES_CELL_TEXT,
+		    "what it is given, in words"),
+	SRES_COLUMN("given", NULL, SRES_CELL_TEXT,
+		    "the same by domain, and the schemata"),
+	SRES_COLUMN("notices", NULL, SRES_CELL_TEXT, "what its user is told"),
 	{ 0 },
 };
 
@@ -229,11 +235,9 @@ static void _add_step(dry_run_t *p, const sres_request_t *request)
 {
 	sres_node_status_t now = { .hardware = &p->hardware,
 				   .groups = &p->state.groups };
-	sres_decision_t decision = { 0 };
 
-	sres_plan_add_step(&p->state, request, &decision);
-	sres_grant_make(&p->grant, &decision, request, &now);
-	sres_fields_free(sres_decision_fields, &decision);
+	sres_plan_add_step(&p->state, request, &p->grant);
+	sres_grant_finish(&p->grant, request, &now);
 }
 
 /* For --beside: a job without CPUs, whose GPUs are on the same sockets. */
@@ -318,16 +322,16 @@ static char *_class_reason(const dry_run_t *p)
 static void _put_grant(json_object *answer, const dry_run_t *p)
 {
 	const sres_grant_t *grant = &p->grant;
-	json_object *given =
-		sres_given_json(&p->hardware, grant->values, &grant->cpus,
+	sres_given_t *given =
+		sres_given_make(&p->hardware, grant->values, &grant->cpus,
 				&grant->private_slots, &grant->whole_domains);
 
-	if (p->hardware.slots)
+	if (p->hardware.slots.count)
 		sres_json_put_string(answer, "group",
 				     sres_group_label(grant->control));
 	sres_json_put_bool(answer, "measured", grant->monitored);
-	sres_row_put_and_free(answer, "limits", sres_given_text(given));
-	sres_json_put(answer, "given", given);
+	sres_row_put_given(answer, given);
+	sres_given_free(given);
 }
 
 static json_object *_make_answer(const sres_args_t *args, const dry_run_t *p)
@@ -337,7 +341,7 @@ static json_object *_make_answer(const sres_args_t *args, const dry_run_t *p)
 	json_object *answer = sres_row_new(&plan_table);
 
 	sres_json_put_string(answer, "node", settings->node);
-	sres_json_put_string(answer, "mode", sres_mode_name(settings->mode));
+	sres_json_put_string(answer, "mode", sres_mode_names[settings->mode]);
 	sres_json_put_bitset(answer, "cpus", &p->job.cpus);
 	if (class) {
 		sres_json_put_string(answer, "class", class->name);

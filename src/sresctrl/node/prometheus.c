@@ -32,23 +32,25 @@ static const metric_t events[SRES_EVENTS] = {
 			       "Memory traffic of a step." },
 };
 
-static const struct {
-	const char *name;
-	const char *help;
-	const char *array; /* in the step's given limits */
-	const char *key;
-} limits[] = {
-	{ "step_cache_limit_ways", "L3 ways that a step may fill.", "cache",
-	  "ways" },
-	{ "step_cache_limit_bytes", "L3 that a step may fill.", "cache",
-	  "bytes" },
-	{ "step_cache_private", "Whether a step's ways are private.", "cache",
-	  "private" },
-	{ "step_bandwidth_limit_ratio", "A step's ceiling on memory bandwidth.",
-	  "bandwidth", "percent" },
-	{ "step_bandwidth_limit_bytes_per_second",
-	  "A step's ceiling on memory bandwidth.", "bandwidth",
-	  "bytes_per_second" },
+enum {
+	LIMIT_WAYS,
+	LIMIT_BYTES,
+	LIMIT_PRIVATE,
+	LIMIT_PERCENT,
+	LIMIT_RATE
+};
+
+static const metric_t limits[] = {
+	[LIMIT_WAYS] = { "step_cache_limit_ways",
+			 "L3 ways that a step may fill." },
+	[LIMIT_BYTES] = { "step_cache_limit_bytes",
+			  "L3 that a step may fill." },
+	[LIMIT_PRIVATE] = { "step_cache_private",
+			    "Whether a step's ways are private." },
+	[LIMIT_PERCENT] = { "step_bandwidth_limit_ratio",
+			    "A step's ceiling on memory bandwidth." },
+	[LIMIT_RATE] = { "step_bandwidth_limit_bytes_per_second",
+			 "A step's ceiling on memory bandwidth." },
 };
 
 static const metric_t attributes[SRES_IB_ATTRIBUTES] = {
@@ -142,7 +144,7 @@ static void _write_host(writer_t *writer, const sres_snapshot_t *snapshot)
 		      "The configuration that a slurmd has in force.");
 	sres_vec_for_each (node, &snapshot->nodes) {
 		_add_label(writer, "node", node->node);
-		_add_label(writer, "mode", sres_mode_name(node->mode));
+		_add_label(writer, "mode", sres_mode_names[node->mode]);
 		_add_label(writer, "path", node->config_path);
 		_add_label(writer, "hash", node->config_hash);
 		_write_sample(writer, 1);
@@ -254,26 +256,28 @@ static void _write_domains(writer_t *writer, const sres_metrics_t *metrics)
 }
 
 static void _write_limit(writer_t *writer, const sres_snapshot_step_t *step,
-			 const char *array, const char *key)
+			 size_t kind)
 {
-	sres_json_for_each (domain, sres_json_array(step->given, array)) {
-		json_object *value = json_object_object_get(domain, key);
+	const sres_given_t *given = step->given;
 
-		if (!value)
-			continue;
-		_add_step_labels(writer, step,
-				 sres_figure_get(domain, "domain"));
-		_write_sample(writer, json_object_get_int64(value));
+	sres_vec_for_each (limit, (kind < LIMIT_PERCENT) ? &given->cache :
+							   &given->bandwidth) {
+		const uint64_t values[] = { limit->ways, limit->bytes,
+					    limit->private, limit->percent,
+					    limit->bytes_per_second };
+
+		_add_step_labels(writer, step, limit->domain);
+		_write_sample(writer, values[kind]);
 	}
 }
 
 static void _write_limits(writer_t *writer, const sres_snapshot_t *snapshot)
 {
-	for (size_t i = 0; i < SRES_COUNT(limits); i++) {
-		_begin_metric(writer, limits[i].name, limits[i].help);
+	for (size_t kind = 0; kind < SRES_COUNT(limits); kind++) {
+		writer->metric = limits[kind];
 		sres_vec_for_each (step, &snapshot->steps)
-			_write_limit(writer, step, limits[i].array,
-				     limits[i].key);
+			if (step->given)
+				_write_limit(writer, step, kind);
 	}
 }
 

@@ -19,27 +19,28 @@
 
 /* The picture of each cache's ways in sresctrl status. */
 
-static const sres_column_t ways_columns[] = {
-	{ "domain", "L3", SRES_CELL_NUMBER, "the id of the cache" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT, "that share the cache" },
-	{ "picture", "WAYS", SRES_CELL_TEXT,
-	  "highest first: # private, = shared, i filled by devices" },
-	{ "mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal" },
-	{ "bytes", "SIZE", SRES_CELL_BYTES, "of those ways" },
-	{ "kind", "KIND", SRES_CELL_TEXT,
-	  "shared, ceiling, private, other (not Slurm's) or devices" },
-	{ "group", "GROUP", SRES_CELL_TEXT,
-	  "the control group; / is the root" },
-	{ "steps", "STEPS", SRES_CELL_TEXT, "that run in it" },
+static const sres_field_t ways_columns[] = {
+	SRES_COLUMN("domain", "L3", SRES_CELL_NUMBER, "the id of the cache"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT, "that share the cache"),
+	SRES_COLUMN("picture", "WAYS", SRES_CELL_TEXT,
+		    "highest first: # private, = shared, i filled by devices"),
+	SRES_COLUMN("mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal"),
+	SRES_COLUMN("bytes", "SIZE", SRES_CELL_BYTES, "of those ways"),
+	SRES_COLUMN("kind", "KIND", SRES_CELL_TEXT,
+		    "shared, ceiling, private, other (not Slurm's) or devices"),
+	SRES_COLUMN("group", "GROUP", SRES_CELL_TEXT,
+		    "the control group; / is the root"),
+	SRES_COLUMN("steps", "STEPS", SRES_CELL_TEXT, "that run in it"),
 	{ 0 },
 };
 
 static const sres_table_t ways_table = { "Ways", ways_columns };
 
-static json_object *_add_row(json_object *rows, const sres_resource_t *l3,
-			     const sres_domain_t *domain, uint64_t mask,
-			     const char *kind)
+static json_object *_add_row(json_object *rows, const sres_slot_t *slot,
+			     uint64_t mask, const char *kind)
 {
+	const sres_resource_t *l3 = slot->resource;
+	const sres_domain_t *domain = slot->domain;
 	json_object *row = sres_row_add(&ways_table, rows);
 	uint64_t bytes = sres_ways_bytes(l3, domain, sres_ways_count(mask));
 	char *picture = NULL;
@@ -85,8 +86,9 @@ static bool _find_steps(const sres_snapshot_t *snapshot,
 
 /* Returns NULL for a group that does not use this domain. */
 static const char *_group_kind(const sres_snapshot_t *snapshot,
-			       const sres_group_t *group, size_t slot,
-			       bool has_steps, bool steps_here)
+			       const sres_group_t *group,
+			       const sres_slot_t *slot, bool has_steps,
+			       bool steps_here)
 {
 	if (!*group->name)
 		return "shared";
@@ -96,26 +98,24 @@ static const char *_group_kind(const sres_snapshot_t *snapshot,
 		return "private";
 	if (!steps_here)
 		return NULL;
-	return (group->values[slot] == snapshot->groups.at[0].values[slot]) ?
+	return (group->values[slot->number] ==
+		snapshot->groups.at[0].values[slot->number]) ?
 		       "shared" :
 		       "ceiling";
 }
 
 static void _add_group(const sres_snapshot_t *snapshot,
-		       const sres_group_t *group, size_t index,
+		       const sres_group_t *group, const sres_slot_t *slot,
 		       json_object *rows)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(&snapshot->hardware);
-	const sres_domain_t *domain = &l3->domains.at[index];
-	size_t slot = l3->first_slot + index;
 	sres_names_t steps = { 0 };
-	bool has_steps = _find_steps(snapshot, group, domain, &steps);
+	bool has_steps = _find_steps(snapshot, group, slot->domain, &steps);
 	const char *kind =
 		_group_kind(snapshot, group, slot, has_steps, steps.count);
 
-	if (kind && (group->values[slot] != SRES_UNSET)) {
+	if (kind && (group->values[slot->number] != SRES_UNSET)) {
 		json_object *row =
-			_add_row(rows, l3, domain, group->values[slot], kind);
+			_add_row(rows, slot, group->values[slot->number], kind);
 
 		sres_json_put_string(row, "group",
 				     sres_group_label(group->name));
@@ -129,12 +129,11 @@ static void _status_ways(const sres_snapshot_t *snapshot, json_object *rows)
 {
 	const sres_resource_t *l3 = sres_hardware_l3(&snapshot->hardware);
 
-	for (size_t i = 0; l3 && (i < l3->domains.count); i++) {
+	sres_vec_for_each (slot, &snapshot->hardware.l3) {
 		if (l3->io_mask && (l3->io_mask != l3->full_mask))
-			_add_row(rows, l3, &l3->domains.at[i], l3->io_mask,
-				 "devices");
+			_add_row(rows, slot, l3->io_mask, "devices");
 		sres_vec_for_each (group, &snapshot->groups)
-			_add_group(snapshot, group, i, rows);
+			_add_group(snapshot, group, slot, rows);
 	}
 }
 
@@ -142,38 +141,43 @@ static void _status_ways(const sres_snapshot_t *snapshot, json_object *rows)
 #define MAX_SECONDS 3600
 #define CLEAR_SCREEN "\033[H\033[2J"
 
-static const sres_column_t nodes_columns[] = {
-	{ "node", "NODE", SRES_CELL_TEXT, "a slurmd on this host" },
-	{ "mode", "MODE", SRES_CELL_TEXT, "enforce, observe or off" },
-	{ "config_path", "CONFIGURATION", SRES_CELL_TEXT,
-	  "the file that is in force" },
-	{ "config_hash", "HASH", SRES_CELL_TEXT, "of its text" },
+static const sres_field_t nodes_columns[] = {
+	SRES_STRUCT_COLUMN(sres_settings_t, node, TEXT, "NODE", SRES_CELL_TEXT,
+			   "a slurmd on this host"),
+	SRES_PUBLIC(sres_settings_t, mode, ENUM, .words = sres_mode_names,
+		    .heading = "MODE", .help = "enforce, observe or off"),
+	SRES_STRUCT_COLUMN(sres_settings_t, config_path, TEXT, "CONFIGURATION",
+			   SRES_CELL_TEXT, "the file that is in force"),
+	SRES_STRUCT_COLUMN(sres_settings_t, config_hash, TEXT, "HASH",
+			   SRES_CELL_TEXT, "of its text"),
 	{ 0 },
 };
 
 static const sres_table_t nodes_table = { "Nodes", nodes_columns };
 
-static const sres_column_t steps_columns[] = {
-	{ "job", "JOB", SRES_CELL_NUMBER, "the job's id" },
-	{ "step", "STEP", SRES_CELL_TEXT, "a number, batch, ..." },
-	{ "node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
-	  "the slurmd that runs it" },
-	{ "user", "USER", SRES_CELL_TEXT, "whose it is (for root)" },
-	{ "class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
-	  "its class (for root)" },
-	{ "cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE,
-	  "where it runs (for root)" },
-	{ "group", NULL, SRES_CELL_TEXT, "its control group; / is the root" },
-	{ "cache_bytes", "CACHE", SRES_CELL_BYTES, "L3 that it holds now" },
-	{ "memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
-	  "over the interval" },
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
-	  "since it began" },
-	{ "asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WIDE,
-	  "its limits as they were set (for root)" },
-	{ "limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
-	  "those in force" },
-	{ "given", NULL, SRES_CELL_TEXT, "the same, by domain" },
+static const sres_field_t steps_columns[] = {
+	SRES_COLUMN("job", "JOB", SRES_CELL_NUMBER, "the job's id"),
+	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "a number, batch, ..."),
+	SRES_COLUMN("node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "the slurmd that runs it"),
+	SRES_COLUMN("user", "USER", SRES_CELL_TEXT, "whose it is (for root)"),
+	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "its class (for root)"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "where it runs (for root)"),
+	SRES_COLUMN("group", NULL, SRES_CELL_TEXT,
+		    "its control group; / is the root"),
+	SRES_COLUMN("cache_bytes", "CACHE", SRES_CELL_BYTES,
+		    "L3 that it holds now"),
+	SRES_COLUMN("memory_bytes_per_second", "BANDWIDTH", SRES_CELL_RATE,
+		    "over the interval"),
+	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
+		    "since it began"),
+	SRES_COLUMN("asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "its limits as they were set (for root)"),
+	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+		    "those in force"),
+	SRES_COLUMN("given", NULL, SRES_CELL_TEXT, "the same, by domain"),
 	SRES_OBSERVED_COLUMNS,
 	{ 0 },
 };
@@ -184,13 +188,16 @@ static void _put_observed(json_object *row, const sres_snapshot_t *snapshot,
 			  const sres_snapshot_step_t *step,
 			  const sres_traffic_t *traffic)
 {
-	json_object *used = json_object_new_object();
+	sres_usage_t usage = { .domain_bandwidth_bytes_per_second =
+				       sres_snapshot_domain_bandwidth(
+					       snapshot) };
+	sres_observed_t observed;
 
-	sres_traffic_put(traffic, used);
-	sres_observed_put(row, step->would_get,
-			  sres_json_array(used, "domains"),
-			  sres_snapshot_domain_bandwidth(snapshot));
-	json_object_put(used);
+	sres_traffic_describe(traffic, &usage);
+	observed = sres_observe(step->would_get, &usage);
+	sres_json_put_string(row, "used_more", observed.used_more);
+	sres_row_put_and_free(row, "would_get", observed.would_get);
+	sres_fields_free(sres_usage_fields, &usage);
 }
 
 static void _add_step(const sres_snapshot_t *snapshot,
@@ -221,8 +228,7 @@ static void _add_step(const sres_snapshot_t *snapshot,
 		sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
 	sres_figure_put(row, "memory_bytes", bytes);
 	sres_json_put_string(row, "asked", step->asked);
-	sres_row_put_and_free(row, "limits", sres_given_text(step->given));
-	sres_json_put(row, "given", json_object_get(step->given));
+	sres_row_put_given(row, step->given);
 	_put_observed(row, snapshot, step, traffic);
 }
 
@@ -269,14 +275,8 @@ static bool _add_steps(const sres_snapshot_t *snapshot,
 
 static void _add_nodes(const sres_snapshot_t *snapshot, json_object *rows)
 {
-	sres_vec_for_each (node, &snapshot->nodes) {
-		json_object *row = sres_row_add(&nodes_table, rows);
-
-		sres_json_put_string(row, "node", node->node);
-		sres_json_put_string(row, "mode", sres_mode_name(node->mode));
-		sres_json_put_string(row, "config_path", node->config_path);
-		sres_json_put_string(row, "config_hash", node->config_hash);
-	}
+	sres_vec_for_each (node, &snapshot->nodes)
+		sres_row_add_struct(&nodes_table, rows, node);
 }
 
 static void _print_text(json_object *answer)

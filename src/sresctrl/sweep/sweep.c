@@ -236,17 +236,19 @@ static void _runner_close(sres_runner_t *runner)
 
 #define BAR_WIDTH 14
 
-static const sres_column_t finding_columns[] = {
-	{ "limit", "LIMIT", SRES_CELL_TEXT, "what the node gave" },
-	{ "ways", NULL, SRES_CELL_NUMBER, "of L3, in each domain" },
-	{ "cache_bytes", NULL, SRES_CELL_BYTES, "the same in bytes" },
-	{ "bandwidth_percent", NULL, SRES_CELL_NUMBER, "the ceiling" },
-	{ "seconds", "SECONDS", SRES_CELL_NUMBER, "the median of the rounds" },
-	{ "slowdown_percent", "TIME", SRES_CELL_NUMBER,
-	  "compared with no limit" },
-	{ "time_bar", "", SRES_CELL_TEXT, "(in text only)" },
-	{ "memory_bytes", "TRAFFIC", SRES_CELL_BYTES, "the median too" },
-	{ "traffic_bar", "", SRES_CELL_TEXT, "(in text only)" },
+static const sres_field_t finding_columns[] = {
+	SRES_COLUMN("limit", "LIMIT", SRES_CELL_TEXT, "what the node gave"),
+	SRES_COLUMN("ways", NULL, SRES_CELL_NUMBER, "of L3, in each domain"),
+	SRES_COLUMN("cache_bytes", NULL, SRES_CELL_BYTES, "the same in bytes"),
+	SRES_COLUMN("bandwidth_percent", NULL, SRES_CELL_NUMBER, "the ceiling"),
+	SRES_COLUMN("seconds", "SECONDS", SRES_CELL_NUMBER,
+		    "the median of the rounds"),
+	SRES_COLUMN("slowdown_percent", "TIME", SRES_CELL_NUMBER,
+		    "compared with no limit"),
+	SRES_COLUMN("time_bar", "", SRES_CELL_TEXT, "(in text only)"),
+	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
+		    "the median too"),
+	SRES_COLUMN("traffic_bar", "", SRES_CELL_TEXT, "(in text only)"),
 	{ 0 },
 };
 

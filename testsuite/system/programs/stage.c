@@ -15,6 +15,7 @@
 
 #include "src/resctrl/config/option.h"
 #include "src/resctrl/usage/log.h"
+#include "src/resctrl/usage/meter.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
@@ -125,39 +126,40 @@ static sres_meter_t *_start_meter(const world_t *world, step_t *step)
 			       step->real.name, step->real.id.job },
 	};
 
-	sres_ib_list(&world->settings.infiniband_include,
-		     &world->settings.infiniband_exclude, &setup.ports);
+	sres_ib_list(&world->settings.infiniband.include,
+		     &world->settings.infiniband.exclude, &setup.ports);
 	sres_step_read_limits(&step->real, &step->cpus);
 	return sres_meter_start(&setup);
 }
 
-static json_object *_make_record(const world_t *world, const step_t *step,
+static sres_usage_t _make_record(const world_t *world, const step_t *step,
 				 const spec_t *spec, const sres_meter_t *meter)
 {
 	sres_request_t request = {
 		.settings = &world->settings,
 		.job_id = spec->job,
 		.step = spec->name,
+		.uid = 2001,
 		.step_cpus = step->cpus,
 		.class = sres_settings_class(&world->settings, spec->class),
 	};
-	sres_record_facts_t facts = {
-		.request = &request,
-		.grant = &step->real.grant,
-		.hardware = &world->hardware,
-		.notices = &step->real.grant.notices,
-		.user = "alice",
-		.uid = 2001,
-		.job_name = "mod\xc3\xa8le \"2\"",
-		.account = "physics",
-		.partition = "main",
+	sres_usage_t usage = {
+		.user = sres_strdup("alice"),
+		.job_name = sres_strdup("mod\xc3\xa8le \"2\""),
+		.account = sres_strdup("physics"),
+		.partition = sres_strdup("main"),
 	};
 	sres_option_t job, own;
 
 	sres_option_parse(spec->job_option, &job, NULL);
 	sres_option_parse(spec->option, &own, NULL);
 	sres_option_to_request(&job, &own, &request);
-	return sres_record_make(&facts, meter);
+	sres_meter_describe(meter, 0, &usage);
+	sres_usage_add_grant(&usage, &request, &step->real.grant,
+			     &world->hardware, &(sres_moves_t) { 0 });
+	sres_vec_for_each (notice, &step->real.grant.notices)
+		sres_names_add(&usage.notices, notice->text);
+	return usage;
 }
 
 static void _measure(world_t *world)
@@ -172,20 +174,20 @@ static void _measure(world_t *world)
 	elapsed = SECONDS;
 	_set_all_counters(world);
 	for (size_t i = 0; i < SRES_COUNT(steps); i++) {
-		json_object *record;
+		sres_usage_t record;
 		char *block, *line;
 
 		sres_meter_stop(meters[i]);
 		record = _make_record(world, world->steps.at[i], &steps[i].spec,
 				      meters[i]);
-		if (sres_log_append("usage.jsonl", record, &err))
+		if (sres_log_append("usage.jsonl", &record, &err))
 			world_fail("%s", err.text);
 		sres_append(&blocks, "%s",
-			    block = sres_summary_block(record, true));
-		sres_append(&lines, "%s", line = sres_summary_line(record));
+			    block = sres_summary_block(&record, true));
+		sres_append(&lines, "%s", line = sres_summary_line(&record));
 		free(block);
 		free(line);
-		json_object_put(record);
+		sres_fields_free(sres_usage_fields, &record);
 		sres_meter_free(meters[i]);
 	}
 	_write(".", "reports", blocks);
@@ -194,8 +196,7 @@ static void _measure(world_t *world)
 
 int main(int argc, char **argv)
 {
-	sres_slurmd_health_t health = { .uses_resctrl = true,
-					.jobs_are_public = true };
+	sres_published_t slurmd = { .jobs_are_public = true };
 	char *yaml = sres_file_read(NULL, "/etc/slurm/resctrl.yaml");
 	static world_t world;
 	int lock = -1, status;
@@ -207,9 +208,11 @@ int main(int argc, char **argv)
 	world_begin(&world);
 	world_configure(&world, yaml);
 	free(yaml);
-	if (sres_ledger_write(&sres_health_records, WORLD_NODE, &health, &lock,
-			      NULL))
-		world_fail("cannot write the node's health");
+	slurmd.settings = world.settings;
+	slurmd.hardware = world.hardware;
+	if (sres_ledger_write(&sres_published_records, WORLD_NODE, &slurmd,
+			      &lock, NULL))
+		world_fail("cannot write slurmd's record");
 	for (size_t i = 0; i < SRES_COUNT(steps); i++)
 		world_start(&world, steps[i].spec);
 	_measure(&world);

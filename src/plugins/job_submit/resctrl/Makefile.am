@@ -12,7 +12,6 @@ slurmplugin_LTLIBRARIES = job_submit_resctrl.la
 job_submit_resctrl_la_SOURCES = \
 	compat.h \
 	convert.c convert.h \
-	hosts.c \
 	job_submit_resctrl.c \
 	nodes.c \
 	site.c site.h

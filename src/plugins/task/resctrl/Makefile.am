@@ -15,7 +15,7 @@ task_resctrl_la_SOURCES = \
 	cpufreq.c \
 	gpus.c \
 	hooks.h \
-	hosts.c hosts.h \
+	hosts.h \
 	job_facts.c \
 	launch.c \
 	live.h \

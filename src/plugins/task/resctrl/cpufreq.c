@@ -5,6 +5,7 @@
 
 #include "src/plugins/task/resctrl/slurm_calls.h"
 #include "src/resctrl/cpufreq/cpufreq.h"
+#include "src/resctrl/usage/record.h"
 
 typedef enum {
 	FROM_USER,
@@ -45,6 +46,7 @@ static const struct {
 };
 
 static sres_frequency_t frequency;
+static sres_frequency_use_t use;
 static bool recorded, confirmed;
 
 /* Codes come from the client unchecked; one that means nothing is none. */
@@ -280,15 +282,20 @@ static void _begin(sres_context_t *context)
 	subject = sres_format("%s%s", sources[source].prefix, asked);
 	_apply(context, subject, sources[source].level, source == FROM_USER);
 
-	context->cpu_frequency = json_object_new_object();
-	sres_json_put_string(context->cpu_frequency, "asked", asked);
-	sres_json_put_string(context->cpu_frequency, "asked_by",
-			     sources[source].name);
-	sres_json_put(context->cpu_frequency, "given",
-		      recorded ? sres_frequency_given(&frequency) :
-				 json_object_new_array());
+	context->asks_frequency = true;
+	use.asked = asked;
+	use.asked_by = sres_strdup(sources[source].name);
+	if (recorded)
+		sres_frequency_list_given(&frequency, &use);
 	free(subject);
-	free(asked);
+}
+
+static void _describe(sres_usage_t *usage)
+{
+	if (!use.asked)
+		return;
+	usage->cpu_frequency = sres_duplicate(&use, 1, sizeof(use));
+	sres_fields_duplicate(sres_frequency_use_fields, usage->cpu_frequency);
 }
 
 /* Other task plugins may have set the frequency again. */
@@ -341,12 +348,8 @@ static void _undo(sres_context_t *context)
 	}
 	sres_log_write();
 	sres_frequency_free(&frequency);
+	sres_fields_free(sres_frequency_use_fields, &use);
 	recorded = false;
-}
-
-static void _publish_policies(void)
-{
-	sres_cpufreq_publish();
 }
 
 /* If the ledger was removed, only backups say which frequencies to undo. */
@@ -356,10 +359,11 @@ static void _undo_ended_steps(bool ledger_is_new)
 }
 
 const sres_feature_t sres_cpufreq_feature = {
-	.publish = _publish_policies,
+	.publish = sres_cpufreq_publish,
 	.recover = _undo_ended_steps,
 	.begin = _begin,
 	.before_task = _confirm,
 	.task_ended = _task_ended,
+	.describe = _describe,
 	.undo = _undo,
 };

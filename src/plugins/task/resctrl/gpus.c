@@ -7,6 +7,7 @@
 #include "src/resctrl/config/clocks.h"
 #include "src/resctrl/gpu/gpu.h"
 #include "src/resctrl/schedule/gres.h"
+#include "src/resctrl/usage/record.h"
 
 /* In slurmd: where the node's GPUs are, and how many of our GRES it has. */
 
@@ -249,19 +250,22 @@ static void _pick(const sres_gpu_map_t *map, const allocation_t *allocation,
 		sres_vec_push(gpus)->index = -1;
 }
 
+/* It has only the step's GPUs. */
+static sres_usage_t gpus_used;
+
 static void _record(sres_context_t *context, const sres_gpus_t *gpus)
 {
 	const sres_bitset_t *cpus = &context->request.step_cpus;
 
 	sres_vec_for_each (gpu, gpus) {
-		json_object *entry = sres_gpu_to_json(context->gpus, gpu);
+
 		bool far = sres_gpu_far(gpu, cpus);
 		char *near, *own;
 
-		sres_json_put(entry, "far",
-			      sres_bitset_empty(&gpu->cpus) ?
-				      NULL :
-				      json_object_new_boolean(far));
+		*sres_vec_push(&gpus_used.gpus) = (sres_gpu_use_t) {
+			sres_gpu_place(gpu),
+			sres_bitset_empty(&gpu->cpus) ? -1 : far
+		};
 		if (!far)
 			continue;
 		near = sres_bitset_format(&gpu->cpus);
@@ -303,7 +307,6 @@ static void _gather_facts(sres_context_t *context)
 	sres_gpu_facts_t facts;
 	sres_gpus_t gpus = { 0 };
 
-	context->gpus = json_object_new_array();
 	_read_list(slurm->job_gres_list, &job);
 	if (sres_bitset_empty(&job.indexes) && !job.unnamed)
 		return;
@@ -342,8 +345,7 @@ static void _default_clocks(sres_context_t *context)
 
 	/* Slurm sets clocks for srun steps alone. */
 	if (!clocks || slurm->tres_freq || _has_whole_job(slurm) ||
-	    !sres_json_length(context->gpus) ||
-	    !sres_context_may_start(context))
+	    !gpus_used.gpus.count || !sres_context_may_start(context))
 		return;
 	if (!context->step.grant.enforced) {
 		sres_notice(
@@ -359,10 +361,27 @@ static void _default_clocks(sres_context_t *context)
 	free(whole);
 }
 
+static void _describe(sres_usage_t *usage)
+{
+	sres_vec_for_each (gpu, &gpus_used.gpus) {
+		sres_gpu_use_t *copy = sres_vec_push(&usage->gpus);
+
+		*copy = *gpu;
+		sres_fields_duplicate(sres_gpu_place_fields, &copy->place);
+	}
+}
+
+static void _forget(void)
+{
+	sres_fields_free(sres_usage_fields, &gpus_used);
+}
+
 const sres_feature_t sres_gpu_feature = {
 	.complete_settings = _count_our_gres,
 	.slurmd_started = _publish_map,
 	.launch_request = _prepare_request,
 	.gather_facts = _gather_facts,
 	.begin = _default_clocks,
+	.describe = _describe,
+	.after_end = _forget,
 };

@@ -6,13 +6,15 @@
 
 #include "src/plugins/task/resctrl/stepd.h"
 
+struct sres_usage;
+
 /* The hooks are in the order of their calls, and any may be NULL. */
 typedef struct {
 	/* In slurmd */
 
 	/* Adds what Slurm knows of the node to the settings of a new file. */
 	void (*complete_settings)(sres_settings_t *settings);
-	/* With slurmd's own record, and at each audit of the node. */
+	/* When the ledger or the hardware is new, and at each audit. */
 	void (*publish)(void);
 	/* After recovery, at each tick. */
 	void (*recover)(bool ledger_is_new);
@@ -33,6 +35,8 @@ typedef struct {
 	void (*before_adoption)(sres_context_t *context);
 	/* For each task, while the user's stderr is open. */
 	void (*task_ended)(sres_context_t *context);
+	/* Adds its part to a usage record that has nothing yet. */
+	void (*describe)(struct sres_usage *usage);
 	/* The last look at the step, before anything is undone. */
 	void (*stop)(sres_context_t *context);
 	/* While the step has its groups and its record. Even without begin. */

@@ -1,14 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Slurm host lists, for the plugin and the command. */
+/* Slurm host lists, for the plugins and the command. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 #define SRES_PLUGINS_TASK_RESCTRL_HOSTS_H
 
+#include <slurm/slurm.h>
+
 #include "src/resctrl/util/text.h"
 
 /* An sres_in_hosts_t. A list that Slurm cannot read has no node. */
-extern bool sres_in_hosts(const char *hostlist, const char *node);
+static inline bool sres_in_hosts(const char *hostlist, const char *node)
+{
+	/* hostlist_t is a pointer up to 23.02, and then the struct. */
+	struct hostlist *hosts = slurm_hostlist_create(hostlist);
+	bool found;
 
-extern void sres_hosts_expand(const char *hostlist, sres_names_t *nodes);
+	if (!hosts)
+		return false;
+	found = (slurm_hostlist_find(hosts, node) >= 0);
+	slurm_hostlist_destroy(hosts);
+	return found;
+}
+
+static inline void sres_hosts_expand(const char *hostlist, sres_names_t *nodes)
+{
+	struct hostlist *hosts = slurm_hostlist_create(hostlist);
+	char *node;
+
+	if (!hosts)
+		return;
+	while ((node = slurm_hostlist_shift(hosts)))
+		*sres_vec_push(nodes) = node;
+	slurm_hostlist_destroy(hosts);
+}
 
 #endif

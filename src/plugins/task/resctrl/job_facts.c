@@ -16,41 +16,39 @@
 /* The nodes of a step ask slurmctld in turn, 500 of them a second. */
 #define PAUSE_PER_NODE_US 2000
 
-static void _read_credential(slurm_cred_t *credential, sres_trusted_t *trusted)
+static const sres_field_t credential_fields[] = {
+	SRES_FIELD(sres_credential_t, partition, TEXT),
+	SRES_FIELD(sres_credential_t, account, TEXT),
+	SRES_FIELD(sres_credential_t, qos, TEXT),
+	SRES_FIELD(sres_credential_t, oversubscribed, BOOL, .required = true),
+	SRES_FIELD(sres_credential_t, core_spec, BOOL),
+	{ 0 },
+};
+
+static void _read_credential(slurm_cred_t *from, sres_credential_t *credential)
 {
-	const slurm_cred_arg_t *args = slurm_cred_get_args(credential);
+	const slurm_cred_arg_t *args = slurm_cred_get_args(from);
 
 	if (args) {
-		trusted->partition = sres_strdup(args->job_partition);
-		trusted->account = sres_strdup(args->job_account);
-		trusted->qos = sres_strdup(sres_cred_qos(args));
-		trusted->oversubscribed = sres_cred_oversubscribed(args);
-		trusted->core_spec = args->job_core_spec &&
-				     (args->job_core_spec != NO_VAL16);
+		credential->partition = sres_strdup(args->job_partition);
+		credential->account = sres_strdup(args->job_account);
+		credential->qos = sres_strdup(sres_cred_qos(args));
+		credential->oversubscribed = sres_cred_oversubscribed(args);
+		credential->core_spec = args->job_core_spec &&
+					(args->job_core_spec != NO_VAL16);
 	}
-	slurm_cred_unlock_args(credential);
-}
-
-static void _free_trusted(sres_trusted_t *trusted)
-{
-	free(trusted->partition);
-	free(trusted->account);
-	free(trusted->qos);
-	*trusted = (sres_trusted_t) { 0 };
+	slurm_cred_unlock_args(from);
 }
 
 extern void sres_facts_send(batch_job_launch_msg_t *request)
 {
-	json_object *facts = json_object_new_object();
-	sres_trusted_t trusted = { 0 };
+	sres_credential_t credential = { 0 };
 	uint32_t kept = 0;
+	char *facts;
 
-	_read_credential(request->cred, &trusted);
-	sres_json_put_string(facts, "partition", trusted.partition);
-	sres_json_put_string(facts, "account", trusted.account);
-	sres_json_put_string(facts, "qos", sres_batch_qos(request));
-	sres_json_put_bool(facts, "oversubscribed", trusted.oversubscribed);
-	sres_json_put_bool(facts, "core_spec", trusted.core_spec);
+	_read_credential(request->cred, &credential);
+	sres_replace(&credential.qos, sres_batch_qos(request));
+	facts = sres_fields_format(credential_fields, &credential);
 
 	for (uint32_t i = 0; i < request->envc; i++) {
 		char *entry = request->environment[i];
@@ -61,38 +59,26 @@ extern void sres_facts_send(batch_job_launch_msg_t *request)
 			request->environment[kept++] = entry;
 	}
 	xrecalloc(request->environment, kept + 2, sizeof(char *));
-	request->environment[kept++] =
-		xstrdup_printf(FACTS_ENV "=%s", sres_json_bytes(facts));
+	request->environment[kept++] = xstrdup_printf(FACTS_ENV "=%s", facts);
 	request->environment[kept] = NULL;
 	request->envc = kept;
 
-	json_object_put(facts);
-	_free_trusted(&trusted);
+	free(facts);
+	sres_fields_free(credential_fields, &credential);
 }
 
 static int _receive(sres_context_t *context, sres_error_t *err)
 {
 	const char *text = getenvp(context->slurm->env, FACTS_ENV);
-	json_object *facts = text ? sres_json_parse(text, NULL) : NULL;
-	sres_trusted_t *trusted = &context->trusted;
+	bool received = text && !sres_fields_parse(credential_fields, text,
+						   &context->credential, NULL);
 
 	unsetenvp(context->slurm->env, FACTS_ENV);
-	if (!facts && !context->step.node.settings.classes.count)
+	if (received || !context->step.node.settings.classes.count)
 		return 0;
-	if (!facts)
-		return sres_fail(
-			err, EINVAL,
-			"slurmd has not loaded task/resctrl, so the job's class is unknown; restart slurmd");
-	trusted->partition =
-		sres_strdup(sres_json_get_string(facts, "partition", NULL));
-	trusted->account =
-		sres_strdup(sres_json_get_string(facts, "account", NULL));
-	trusted->qos = sres_strdup(sres_json_get_string(facts, "qos", NULL));
-	trusted->oversubscribed =
-		sres_json_get_bool(facts, "oversubscribed", NULL);
-	trusted->core_spec = sres_json_get_bool(facts, "core_spec", NULL);
-	json_object_put(facts);
-	return 0;
+	return sres_fail(
+		err, EINVAL,
+		"slurmd has not loaded task/resctrl, so the job's class is unknown; restart slurmd");
 }
 
 static void _read_cpus(sres_context_t *context)
@@ -120,14 +106,14 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 		context->request.array_job = slurm->array_job_id;
 		context->request.array_task = slurm->array_task_id;
 	}
-	context->trusted.oversubscribed = true;
+	context->credential.oversubscribed = true;
 	if (slurm->batch && _receive(context, err))
 		return -1;
 	if (!slurm->batch && slurm->msg && slurm->msg->cred)
-		_read_credential(slurm->msg->cred, &context->trusted);
+		_read_credential(slurm->msg->cred, &context->credential);
 
-	context->facts.partition = context->trusted.partition;
-	context->facts.account = context->trusted.account;
+	context->facts.partition = context->credential.partition;
+	context->facts.account = context->credential.account;
 	context->facts.user = slurm->user_name;
 	return 0;
 }
@@ -135,10 +121,10 @@ extern int sres_facts_gather(sres_context_t *context, sres_error_t *err)
 static void _take_facts(sres_context_t *context, const char *qos,
 			bool oversubscribed)
 {
-	if (!context->trusted.qos)
-		context->trusted.qos = sres_strdup(qos);
+	if (!context->credential.qos)
+		context->credential.qos = sres_strdup(qos);
 	if (!SRES_CRED_HAS_OVERSUBSCRIBE)
-		context->trusted.oversubscribed = oversubscribed;
+		context->credential.oversubscribed = oversubscribed;
 }
 
 /*
@@ -208,14 +194,14 @@ static bool _holds_node(const sres_context_t *context)
 {
 	const sres_bitset_t *all = &context->step.node.settings.cpus;
 
-	return context->trusted.core_spec ||
+	return context->credential.core_spec ||
 	       (!sres_bitset_empty(all) &&
 		sres_bitset_within(all, &context->request.job_cpus));
 }
 
 static bool _is_alone(const sres_context_t *context)
 {
-	return _holds_node(context) && !context->trusted.oversubscribed;
+	return _holds_node(context) && !context->credential.oversubscribed;
 }
 
 static bool _holds_domain(const sres_context_t *context)
@@ -234,14 +220,14 @@ static bool _holds_domain(const sres_context_t *context)
 /* An answer from slurmctld always has a QOS. */
 static bool _lacks_oversubscription(const sres_context_t *context)
 {
-	return !SRES_CRED_HAS_OVERSUBSCRIBE && !context->trusted.qos &&
+	return !SRES_CRED_HAS_OVERSUBSCRIBE && !context->credential.qos &&
 	       (_holds_node(context) || _holds_domain(context));
 }
 
 static bool _lacks_facts(const sres_context_t *context)
 {
 	return _lacks_oversubscription(context) ||
-	       (!context->trusted.qos &&
+	       (!context->credential.qos &&
 		sres_rules_need(&context->rules, &context->facts,
 				context->chosen_class, SRES_FACT_QOS));
 }
@@ -268,13 +254,13 @@ static int _apply_rules(sres_context_t *context, sres_error_t *err)
 {
 	sres_choice_t choice;
 
-	context->facts.qos = context->trusted.qos;
+	context->facts.qos = context->credential.qos;
 	context->facts.exclusive = _is_alone(context);
 	if (_read_rules(context, err) ||
 	    (_lacks_facts(context) && _fetch_facts(context, err)))
 		return -1;
 
-	context->facts.qos = context->trusted.qos;
+	context->facts.qos = context->credential.qos;
 	context->facts.exclusive = _is_alone(context);
 	if (sres_rules_choose(&context->rules, &context->step.node.settings,
 			      &context->facts, context->chosen_class, &choice,
@@ -291,7 +277,7 @@ static int _apply_rules(sres_context_t *context, sres_error_t *err)
 static bool _take_admitted_class(sres_context_t *context)
 {
 	const sres_admission_t *admission = &context->step.admission;
-	const char *name = admission->decision.class;
+	const char *name = admission->grant.class;
 	sres_request_t *request = &context->request;
 
 	if (!sres_bitset_equal(&admission->cpus, &request->job_cpus) ||
@@ -317,15 +303,15 @@ extern int sres_facts_choose_class(sres_context_t *context, sres_error_t *err)
 	if (sres_request_asks_fair_private(request) &&
 	    _lacks_oversubscription(context) && _fetch_facts(context, err))
 		return -1;
-	request->qos = context->trusted.qos;
-	request->oversubscribed = context->trusted.oversubscribed;
+	request->qos = context->credential.qos;
+	request->oversubscribed = context->credential.oversubscribed;
 	request->exclusive = _is_alone(context);
 	return 0;
 }
 
 extern void sres_facts_free(sres_context_t *context)
 {
-	_free_trusted(&context->trusted);
+	sres_fields_free(credential_fields, &context->credential);
 	sres_bitset_free(&context->request.job_cpus);
 	sres_bitset_free(&context->request.step_cpus);
 	sres_bitset_free(&context->request.gpu_cpus);

@@ -17,19 +17,9 @@
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
 
-/* In slurmd: publishing the node's health, and draining it at the start. */
-
-/* So many failures in a row are no longer chance. */
-#define LASTING_FAILURES 3
+/* Draining a node that is unfit when slurmd starts. */
 
 #define DRAIN_RETRY_NS (10 * SRES_NS_PER_SECOND)
-
-static struct {
-	int failures; /* of recovery, in a row */
-	char *failure; /* the last one's text */
-	char *published; /* the record, as text */
-	int record_fd;
-} health = { .record_fd = -1 };
 
 /* slurmctld may be slow or down, so the request has a thread of its own. */
 static struct {
@@ -43,67 +33,6 @@ static struct {
 	char *sent_reason;
 	bool failed;
 } drain;
-
-/* Notes how a recovery ended, and what it logged. */
-static void _health_note_recovery(bool failed)
-{
-	health.failures = failed ? (health.failures + 1) : 0;
-	sres_replace(&health.failure, "see slurmd's log");
-	sres_vec_for_each (notice, sres_log())
-		if (notice->level == SRES_NOTICE_ERROR)
-			sres_replace(&health.failure, notice->text);
-}
-
-static void _write_health(const char *node, const sres_slurmd_health_t *record)
-{
-	json_object *object =
-		sres_fields_encode(sres_health_records.fields, record);
-	const char *text = sres_json_bytes(object);
-	sres_error_t err;
-
-	if (sres_equal(text, health.published) &&
-	    sres_ledger_unchanged(health.record_fd))
-		futimens(health.record_fd, NULL);
-	else if (sres_ledger_write(&sres_health_records, node, record,
-				   &health.record_fd, &err))
-		sres_log_error(&err);
-	else
-		sres_replace(&health.published, text);
-	json_object_put(object);
-}
-
-/* Writes the health record if it has changed, or else sets its time. */
-static void _health_publish(const sres_config_file_t *file,
-			    const sres_hardware_t *hardware)
-{
-	const sres_settings_t *settings = &file->in_force.settings;
-	bool is_on = (settings->mode != SRES_MODE_OFF);
-	sres_slurmd_health_t record = {
-		.uses_resctrl = is_on,
-		.needs_ceilings = sres_settings_need_ceilings(settings),
-		.jobs_are_public =
-			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
-		.usage_log = is_on ? settings->usage_log : NULL,
-		.file_rejected = file->rejected,
-		.hardware_unfit = file->in_force.unfit,
-		.recovery_failing = (health.failures >= LASTING_FAILURES) ?
-					    health.failure :
-					    NULL,
-	};
-	sres_error_t err;
-
-	if (!record.hardware_unfit &&
-	    sres_fitness_check(settings, hardware, &err)) {
-		sres_log_error(&err);
-		record.hardware_unfit = err.text;
-	}
-	_write_health(file->node, &record);
-
-	drain.settled = drain.settled || !record.needs_ceilings ||
-			!record.hardware_unfit ||
-			sres_file_exists(SRES_DISABLED_FILE);
-	sres_replace(&drain.reason, record.hardware_unfit);
-}
 
 static void *_send_drain(void *unused)
 {
@@ -121,7 +50,7 @@ static void *_send_drain(void *unused)
  * started. This does not wait for slurmctld, so call it again and again. A
  * fault that comes later is left to the first step that it stops.
  */
-static void _health_drain(const char *node)
+static void _drain_if_unfit(const char *node)
 {
 	if (drain.running) {
 		if (pthread_tryjoin_np(drain.thread, NULL))
@@ -138,18 +67,13 @@ static void _health_drain(const char *node)
 }
 
 /* Slurm's own timeouts end the request. */
-static void _health_stop(void)
+static void _stop_draining(void)
 {
 	if (drain.running)
 		pthread_join(drain.thread, NULL);
 	free(drain.reason);
 	free(drain.sent_reason);
 	drain = (__typeof__(drain)) { 0 };
-
-	sres_close(&health.record_fd);
-	sres_replace(&health.failure, NULL);
-	sres_replace(&health.published, NULL);
-	health.failures = 0;
 }
 
 /* The plugin in slurmd: its start, and the thread that runs recovery. */
@@ -162,6 +86,9 @@ static void _health_stop(void)
 /* For a file that the hardware could not hold. */
 #define REREAD_MS 10000
 
+/* So many failures of recovery in a row are no longer chance. */
+#define LASTING_FAILURES 3
+
 /* Longer than a tick can wait for locks. */
 #define STOP_SECONDS 20
 
@@ -173,12 +100,15 @@ static struct {
 
 	sres_hardware_t hardware;
 	bool new_hardware; /* since the file was last read */
-	bool unpublished; /* the steps have not got all of this yet */
-	int record_fd; /* locks the published record */
+	char *published; /* the text of its record */
+
+	int record_fd; /* locks that record */
 
 	bool recover_again;
 	char *seen; /* for sres_recovery_is_due() */
 	int ticks; /* since the last recovery */
+	int failures; /* of recovery, in a row */
+	char *failure; /* the last one's text */
 
 	/* What each logged the last time */
 	sres_notices_t file_log;
@@ -209,48 +139,78 @@ static void _write_new_lines(sres_notices_t *before)
 	*before = lines;
 }
 
-static int _write_published(sres_error_t *err)
+/* Returns whether the hardware has changed. */
+static bool _refresh_hardware(void)
 {
-	const sres_config_file_t *file = &slurmd.file;
-	sres_published_t record = { .settings = file->in_force.settings,
-				    .hardware = slurmd.hardware,
-				    .config_copy = file->copy_path };
-
-	return sres_ledger_write(&sres_rules_records, file->node,
-				 &file->in_force.rules, NULL, err) ||
-	       sres_ledger_write(&sres_published_records, file->node, &record,
-				 &slurmd.record_fd, err);
-}
-
-/* This takes no lock. Steps that find no record read the copy of the file. */
-static void _publish(void)
-{
-	const char *name = slurmd.file.node;
 	sres_error_t err;
 	int refreshed = sres_hardware_refresh(&slurmd.hardware, &err);
 
 	if (refreshed < 0)
 		sres_log_error(&err);
-	slurmd.new_hardware |= (refreshed > 0);
-	slurmd.unpublished |=
-		refreshed ||
-		!sres_ledger_is_locked(&sres_published_records, name) ||
-		!sres_ledger_has(&sres_rules_records, name);
 	if (slurmd.hardware.unmounted &&
 	    (slurmd.file.in_force.settings.mode != SRES_MODE_OFF))
 		sres_error(
 			"resctrl is not mounted, so no step is limited or measured");
-	if (!slurmd.unpublished)
-		return;
+	slurmd.new_hardware |= (refreshed > 0);
+	return refreshed;
+}
 
-	SRES_CALL_FEATURES(publish);
-	if ((slurmd.unpublished = _write_published(&err))) {
+/* Without both records, steps read the copy of the file. */
+static void _write_records(const sres_published_t *record)
+{
+	const sres_config_file_t *file = &slurmd.file;
+	sres_error_t err;
+
+	if (sres_ledger_write(&sres_rules_records, file->node,
+			      &file->in_force.rules, NULL, &err) ||
+	    sres_ledger_write(&sres_published_records, file->node, record,
+			      &slurmd.record_fd, &err)) {
 		sres_log_error(&err);
-		sres_ledger_remove(&sres_published_records, name);
+		sres_ledger_remove(&sres_published_records, file->node);
 	} else {
 		debug(SRES_LOG_PREFIX
 		      "published the settings and the hardware");
 	}
+}
+
+/* Writes slurmd's record if it has changed, or else sets its time. No lock. */
+static void _publish(void)
+{
+	const sres_config_file_t *file = &slurmd.file;
+	sres_published_t record = {
+		.settings = file->in_force.settings,
+		.hardware = slurmd.hardware,
+		.config_copy = file->copy_path,
+		.jobs_are_public =
+			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
+		.file_rejected = file->rejected,
+		.hardware_unfit = file->in_force.unfit,
+		.recovery_failing = (slurmd.failures >= LASTING_FAILURES) ?
+					    slurmd.failure :
+					    NULL,
+	};
+	sres_error_t err;
+	char *text;
+
+	if (!record.hardware_unfit &&
+	    sres_fitness_check(&record.settings, &record.hardware, &err)) {
+		sres_log_error(&err);
+		record.hardware_unfit = err.text;
+	}
+	text = sres_fields_format(sres_published_records.fields, &record);
+	if (sres_equal(text, slurmd.published) &&
+	    sres_ledger_unchanged(slurmd.record_fd) &&
+	    sres_ledger_has(&sres_rules_records, file->node))
+		futimens(slurmd.record_fd, NULL);
+	else
+		_write_records(&record);
+	free(slurmd.published);
+	slurmd.published = text;
+
+	drain.settled |= !record.hardware_unfit ||
+			 !sres_settings_need_ceilings(&record.settings) ||
+			 sres_file_exists(SRES_DISABLED_FILE);
+	sres_replace(&drain.reason, record.hardware_unfit);
 }
 
 static void _recover(void)
@@ -261,7 +221,11 @@ static void _recover(void)
 	slurmd.ticks = 0;
 	slurmd.recover_again = rc;
 	slurmd.new_settings &= !sres_recovery_has_settings(settings);
-	_health_note_recovery(rc < 0);
+	slurmd.failures = (rc < 0) ? (slurmd.failures + 1) : 0;
+	sres_replace(&slurmd.failure, "see slurmd's log");
+	sres_vec_for_each (line, sres_log())
+		if (line->level == SRES_NOTICE_ERROR)
+			sres_replace(&slurmd.failure, line->text);
 	_write_new_lines(&slurmd.recovery_log);
 }
 
@@ -277,10 +241,11 @@ static void _tick(void)
 	ledger_is_new = !sres_ledger_unchanged(slurmd.record_fd);
 	sres_config_file_keep_copy(&slurmd.file);
 	sres_live_steps_read(&steps);
+	audit = (++slurmd.ticks >= TICKS_PER_AUDIT);
+	if (_refresh_hardware() || ledger_is_new || audit)
+		SRES_CALL_FEATURES(publish);
 	_publish();
 	_write_new_lines(&slurmd.publish_log);
-	if ((audit = (++slurmd.ticks >= TICKS_PER_AUDIT)))
-		SRES_CALL_FEATURES(publish);
 	if (sres_recovery_is_due(&steps, &slurmd.seen) || audit ||
 	    slurmd.new_settings || slurmd.recover_again ||
 	    !sres_recovery_has_settings(&slurmd.file.in_force.settings))
@@ -288,7 +253,7 @@ static void _tick(void)
 	sres_find_interference(&slurmd.file.in_force.settings, &slurmd.hardware,
 			       &steps);
 	SRES_CALL_FEATURES(recover, ledger_is_new);
-	_health_publish(&slurmd.file, &slurmd.hardware);
+
 	_write_new_lines(&slurmd.tick_log);
 	sres_live_steps_free(&steps);
 }
@@ -317,7 +282,7 @@ static void _follow_file(bool closed)
 	if (edited)
 		sres_notices_free(&slurmd.file_log);
 	if (sres_config_file_read(&slurmd.file) && (edited || was_rejected))
-		slurmd.unpublished = slurmd.new_settings = true;
+		slurmd.new_settings = true;
 	slurmd.file_read_at = sres_clock_ns();
 	slurmd.new_hardware = false;
 	_write_new_lines(&slurmd.file_log);
@@ -345,7 +310,7 @@ static void *_watch(void *unused)
 			continue;
 		_follow_file(closed);
 		_tick();
-		_health_drain(slurmd.file.node);
+		_drain_if_unfit(slurmd.file.node);
 		last = sres_clock_ns();
 	}
 	if (waits[1].fd >= 0)
@@ -409,12 +374,15 @@ extern void sres_slurmd_stop(void)
 		if (!slurmd.new_settings && sres_recovery_host_is_unused())
 			unlink(slurmd.file.copy_path);
 	}
-	_health_stop();
+	_stop_draining();
 	sres_close(&slurmd.record_fd);
 	sres_config_file_free(&slurmd.file);
 	sres_config_watch_free(&slurmd.watch);
 	sres_hardware_free(&slurmd.hardware);
 	sres_replace(&slurmd.seen, NULL);
+	sres_replace(&slurmd.published, NULL);
+	sres_replace(&slurmd.failure, NULL);
+	slurmd.failures = 0;
 	sres_notices_free(&slurmd.file_log);
 	sres_notices_free(&slurmd.publish_log);
 	sres_notices_free(&slurmd.recovery_log);

@@ -107,12 +107,12 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 		if (settings->mount_options && (err->code == EINVAL))
 			sres_fail_within(
 				err, "%s:%d", config->path,
-				settings->lines[SRES_SET_MOUNT_OPTIONS]);
+				sres_settings_line(settings, "mount_options"));
 		return -1;
 	}
 	if (sres_hardware_read(&hardware, err))
 		return -1;
-	if (hardware.slots || hardware.num_rmids)
+	if (hardware.slots.count || hardware.num_rmids)
 		rc = sres_settings_check(config, settings, &hardware,
 					 sres_log(), err) ||
 		     sres_fitness_check(settings, &hardware, err);
@@ -141,12 +141,19 @@ static int _resolve(const char *path, const char *node,
 	return 0;
 }
 
-/* 0: the hardware holds it. 1: it does not, but jobs run. 2: some cannot. */
-static int _harm(const sres_resolved_file_t *resolved)
+/* How badly the hardware suits a file. */
+typedef enum {
+	FITS,
+	DEGRADED, /* it does not, but all jobs run */
+	BLOCKS_JOBS,
+} harm_t;
+
+static harm_t _harm(const sres_resolved_file_t *resolved)
 {
 	if (!resolved->unfit)
-		return 0;
-	return sres_settings_need_ceilings(&resolved->settings) ? 2 : 1;
+		return FITS;
+	return sres_settings_need_ceilings(&resolved->settings) ? BLOCKS_JOBS :
+								  DEGRADED;
 }
 
 /* The settings name the administrator's file, with the copy's hash. */
@@ -237,7 +244,10 @@ extern bool sres_config_file_read(sres_config_file_t *file)
 	else if (current->config && (next.unfit || current->unfit))
 		_judge(current);
 
-	/* Nor must the bad one pass later, for lack of its options. */
+	/*
+	 * Do not retry a file whose mount options we undid: it would pass on
+	 * the plain mount.
+	 */
 	file->reread = ((next.unfit && !options_undone) || current->unfit) ?
 			       SRES_REREAD_LATER :
 			       SRES_REREAD_NEVER;

@@ -377,8 +377,7 @@ extern void sres_stepd_end(sres_context_t *context)
 	sres_facts_free(context);
 	sres_notices_free(&context->notices);
 	sres_fields_free(sres_rules_fields, &context->rules);
-	json_object_put(context->cpu_frequency);
-	json_object_put(context->gpus);
+
 	free(context->job_option);
 	free(context->chosen_class);
 	*context = (sres_context_t) { 0 };

@@ -18,7 +18,7 @@ typedef struct {
 	char *qos;
 	bool oversubscribed; /* others may get its CPUs; true if unknown */
 	bool core_spec; /* it has the node, less cores that it chose to leave */
-} sres_trusted_t;
+} sres_credential_t;
 
 typedef struct {
 	stepd_step_rec_t *slurm; /* NULL until the step is prepared */
@@ -28,7 +28,7 @@ typedef struct {
 	char *chosen_class; /* with class=; "" or NULL for none */
 	sres_report_t report;
 
-	sres_trusted_t trusted;
+	sres_credential_t credential;
 	sres_facts_t facts;
 	sres_rules_t rules; /* empty until they are needed */
 	/* Its sets belong to the context. Its class is the one in force. */
@@ -38,9 +38,7 @@ typedef struct {
 	sres_notices_t notices;
 	bool node_at_fault; /* for an error among them; see also the grant */
 
-	/* Members of the usage record, or NULL. */
-	json_object *cpu_frequency;
-	json_object *gpus;
+	bool asks_frequency; /* so its record has the frequency seen */
 } sres_context_t;
 
 /* Whether nothing so far keeps the step from starting. */

@@ -76,7 +76,7 @@ static struct {
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
 	char *log_path; /* these two wait for _write_log() */
-	json_object *record;
+	sres_usage_t record;
 } usage;
 
 /* What Slurm's polling threads see of it. */
@@ -195,7 +195,7 @@ static void _start(sres_context_t *context, needs_t needs)
 		.directory = needs.counters ? context->step.monitor : NULL,
 		.cpus = request->confined ? &request->step_cpus : NULL,
 		.allocated_cpus = &request->step_cpus,
-		.frequency_cpus = (needs.record && context->cpu_frequency) ?
+		.frequency_cpus = (needs.record && context->asks_frequency) ?
 					  &request->step_cpus :
 					  NULL,
 		.watch_limits = needs.record,
@@ -216,8 +216,8 @@ static void _start(sres_context_t *context, needs_t needs)
 	if (needs.record)
 		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
-		sres_ib_list(&settings->infiniband_include,
-			     &settings->infiniband_exclude, &setup.ports);
+		sres_ib_list(&settings->infiniband.include,
+			     &settings->infiniband.exclude, &setup.ports);
 	usage.meter = sres_meter_start(&setup);
 	sres_log_write();
 
@@ -256,36 +256,33 @@ static void _stop(void)
 	usage.other_job_seen = sres_neighbors_seen(&usage.neighbors);
 }
 
-static json_object *_record(const sres_context_t *context)
+/* Fills a zeroed record. */
+static void _describe(const sres_context_t *context, sres_usage_t *record)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
-	sres_record_facts_t facts = {
-		.request = &context->request,
-		.grant = &context->step.grant,
-		.hardware = &context->step.node.hardware,
-		.notices = &context->notices,
-		.user = slurm->user_name,
-		.uid = slurm->uid,
-		.job_name = getenvp(slurm->env, "SLURM_JOB_NAME"),
-		.account = context->trusted.account,
-		.partition = context->trusted.partition,
-		.qos = context->trusted.qos,
-		.shared = usage.other_job_seen,
-		.cpu_frequency = context->cpu_frequency,
-		.gpus = context->gpus,
-	};
-	json_object *record;
+	sres_moves_t moves = { 0 };
 
-	sres_step_read_moves(&context->step, &facts.moves);
-	record = sres_record_make(&facts, usage.meter);
-	sres_vec_free(&facts.moves);
-	return record;
+	SRES_CALL_FEATURES(describe, record);
+	sres_meter_describe(usage.meter, usage.other_job_seen, record);
+	sres_step_read_moves(&context->step, &moves);
+	sres_usage_add_grant(record, &context->request, &context->step.grant,
+			     &context->step.node.hardware, &moves);
+	sres_vec_free(&moves);
+
+	record->user = sres_strdup(slurm->user_name);
+	sres_usage_set_job_name(record, getenvp(slurm->env, "SLURM_JOB_NAME"));
+	record->account = sres_strdup(context->credential.account);
+	record->partition = sres_strdup(context->credential.partition);
+	record->qos = sres_strdup(context->credential.qos);
+	sres_vec_for_each (notice, &context->notices)
+		sres_names_add(&record->notices, notice->text);
 }
 
-static bool _is_known(const sres_grant_t *grant, const char *text)
+static bool _is_known(const sres_grant_t *grant, const sres_message_t *found)
 {
-	sres_vec_for_each (disturbance, &grant->disturbances)
-		if (sres_equal(disturbance->text, text))
+	sres_vec_for_each (known, &grant->disturbances)
+		if ((known->result == found->result) &&
+		    sres_equal(known->names, found->names))
 			return true;
 	return false;
 }
@@ -293,7 +290,7 @@ static bool _is_known(const sres_grant_t *grant, const char *text)
 /* Takes over what slurmd has found. Returns lines for the user, or NULL. */
 static char *_read_disturbances(sres_context_t *context)
 {
-	sres_disturbances_t found = { 0 };
+	sres_messages_t found = { 0 };
 	sres_notices_t notices = { 0 };
 	char *lines;
 
@@ -301,18 +298,17 @@ static char *_read_disturbances(sres_context_t *context)
 		sres_disturbances_read(context->step.name, &found);
 	usage.disturbances_read = true;
 	sres_vec_for_each (disturbance, &found) {
-		if (_is_known(&context->step.grant, disturbance->text))
+		if (_is_known(&context->step.grant, disturbance))
 			continue;
-		sres_notice(&notices, SRES_NOTICE_WARNING, "%s",
-			    disturbance->text);
+		sres_message_tell(disturbance, SRES_NOTICE_WARNING, &notices);
 		*sres_vec_push(&context->step.grant.disturbances) =
 			*disturbance;
-		*disturbance = (sres_disturbance_t) { 0 };
+		*disturbance = (sres_message_t) { 0 };
 	}
 	lines = sres_user_lines(&notices, false);
 	sres_notices_copy(&context->notices, &notices);
 	sres_notices_free(&notices);
-	sres_disturbances_free(&found);
+	sres_messages_free(&found);
 	return lines;
 }
 
@@ -334,22 +330,22 @@ static bool _reads_utf8(const stepd_step_rec_t *slurm)
 static void _append_report(const sres_context_t *context, char **text)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
-	json_object *record;
+	sres_usage_t record = { 0 };
 	char *report;
 
 	_stop();
-	record = _record(context);
+	_describe(context, &record);
 	if (context->report == SRES_REPORT_JSON) {
-		report = sres_json_text(record, false);
+		report = sres_usage_format(&record);
 		sres_append(&report, "\n");
 	} else if (!slurm->batch && (slurm->nnodes > 1)) {
-		report = sres_summary_line(record);
+		report = sres_summary_line(&record);
 	} else {
-		report = sres_summary_block(record, _reads_utf8(slurm));
+		report = sres_summary_block(&record, _reads_utf8(slurm));
 	}
 	sres_append(text, "%s", report);
 	free(report);
-	json_object_put(record);
+	sres_fields_free(sres_usage_fields, &record);
 }
 
 /* After the last task, prints what has disturbed the step, and its report. */
@@ -380,7 +376,7 @@ static void _account_and_record(sres_context_t *context)
 	totals = sres_meter_totals(usage.meter);
 	_accounting_set_totals(context->slurm, &totals);
 	if ((usage.log_path = sres_strdup(_log_path(context))))
-		usage.record = _record(context);
+		_describe(context, &usage.record);
 	sres_meter_free(usage.meter);
 }
 
@@ -388,10 +384,11 @@ static void _write_log(void)
 {
 	sres_error_t err;
 
-	if (usage.record && sres_log_append(usage.log_path, usage.record, &err))
+	if (usage.log_path &&
+	    sres_log_append(usage.log_path, &usage.record, &err))
 		error(SRES_LOG_PREFIX "the step's usage is not logged: %s",
 		      err.text);
-	json_object_put(usage.record);
+	sres_fields_free(sres_usage_fields, &usage.record);
 	free(usage.log_path);
 	memset(&usage, 0, sizeof(usage));
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Filling in a step's decision, and the reasons why it gets less than asked. */
+/* What a claim gets, against what it asked for: the grant, and its messages. */
 
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/plan/layout.h"
 
-static sres_reason_t *_shortfall(sres_claim_t *claim, sres_result_t result,
-				 sres_cause_t cause)
+static sres_message_t *_shortfall(sres_claim_t *claim, sres_result_t result,
+				  sres_cause_t cause)
 {
-	return sres_reason_add(&claim->reasons, SRES_NOTICE_SHORTFALL, result,
-			       cause, NULL);
+	return sres_message_add(&claim->messages, SRES_NOTICE_SHORTFALL, result,
+				cause, NULL);
 }
 
-/* Moves one of a claim's limits, if it is set, into a new reason. */
+/* Moves one of a claim's limits, if it is set, into a new message. */
 #define DROP(claim, limit, cause) \
 	do { \
 		if ((claim)->limits.limit.unit) \
@@ -48,34 +48,30 @@ extern void sres_drop_unsupported(const sres_hardware_t *hardware,
 		DROP(claim, max_bandwidth, sres_cause_of_unit(mb->unit));
 }
 
-static void _check_cache(const sres_layout_t *layout,
-			 const sres_member_t *member, sres_claim_t *claim)
+static void _check_cache(const sres_member_t *member, sres_claim_t *claim)
 {
-	const sres_resource_t *l3 = sres_hardware_l3(layout->hardware);
-
-	for (size_t d = 0; d < l3->domains.count; d++) {
-		uint64_t private = sres_member_private(member, l3, d);
-		int asked = sres_member_own_ways(layout, member, l3, d);
-		int given = sres_ways_count(
-			sres_member_value(layout, member, l3, d, private));
+	sres_vec_for_each (slot, &member->layout->hardware->l3) {
+		int asked =
+			SRES_MIN(sres_member_own_ways(member, slot),
+				 sres_ways_count(slot->resource->full_mask));
+		int given = sres_ways_count(sres_member_value(member, slot));
 		sres_cause_t cause = SRES_CAUSE_NO_SHARED_WAYS;
-		sres_reason_t *reason;
+		sres_message_t *message;
 
-		if (!sres_bitset_overlap(&claim->cpus,
-					 &l3->domains.at[d].cpus) ||
-		    sres_claim_reserved(claim, l3->domains.at[d].id) ||
-		    (given >= SRES_MIN(asked, sres_ways_count(l3->full_mask))))
+		if (!sres_bitset_overlap(&claim->cpus, &slot->domain->cpus) ||
+		    sres_claim_reserved(claim, slot->domain->id) ||
+		    (given >= asked))
 			continue;
-		if (given == sres_member_class_ways(layout, member, l3, d))
+		if (given == sres_member_class_ways(member, slot))
 			cause = SRES_CAUSE_CLASS_CEILING;
-		else if (private)
+		else if (sres_member_private(member, slot))
 			cause = SRES_CAUSE_PRIVATE_CACHE_SMALLER;
-		else if (given >= sres_member_pool_ways(layout, member, l3, d))
+		else if (given >= sres_member_pool_ways(member, slot))
 			cause = SRES_CAUSE_POOL_CEILING;
-		reason = _shortfall(claim, SRES_GOT_FEWER_WAYS, cause);
-		reason->asked.max_cache = claim->limits.max_cache;
-		reason->given = given;
-		sres_bitset_add(&reason->domains, l3->domains.at[d].id);
+		message = _shortfall(claim, SRES_GOT_FEWER_WAYS, cause);
+		message->asked.max_cache = claim->limits.max_cache;
+		message->given = given;
+		sres_domain_ids_add(&message->domains, slot->domain->id);
 		return;
 	}
 }
@@ -88,20 +84,19 @@ static void _check_bandwidth(const sres_layout_t *layout,
 
 	sres_limit_bandwidth(claim->limits.max_bandwidth, mb,
 			     member->settings->domain_bandwidth, &asked, NULL);
-	for (size_t d = 0; d < mb->domains.count; d++) {
-		uint64_t given = sres_member_value(layout, member, mb, d, 0);
-		bool by_root = (given == layout->shared[mb->first_slot + d]);
-		sres_reason_t *reason;
+	sres_vec_for_each (slot, &layout->hardware->mb) {
+		uint64_t given = sres_member_value(member, slot);
+		bool by_root = (given == layout->shared[slot->number]);
+		sres_message_t *message;
 
-		if (!sres_bitset_overlap(&claim->cpus,
-					 &mb->domains.at[d].cpus) ||
+		if (!sres_bitset_overlap(&claim->cpus, &slot->domain->cpus) ||
 		    (given >= asked))
 			continue;
-		reason = _shortfall(claim, SRES_GOT_LESS_BANDWIDTH,
-				    by_root ? SRES_CAUSE_ROOT_CEILING :
-					      SRES_CAUSE_CLASS_CEILING);
-		reason->asked.max_bandwidth = claim->limits.max_bandwidth;
-		reason->bandwidth = sres_bandwidth_amount(mb, given);
+		message = _shortfall(claim, SRES_GOT_LESS_BANDWIDTH,
+				     by_root ? SRES_CAUSE_ROOT_CEILING :
+					       SRES_CAUSE_CLASS_CEILING);
+		message->asked.max_bandwidth = claim->limits.max_bandwidth;
+		message->bandwidth = sres_bandwidth_amount(mb, given);
 		return;
 	}
 }
@@ -111,9 +106,8 @@ extern void sres_check_ceilings(sres_layout_t *layout, const sres_job_t *job,
 {
 	sres_member_t member = sres_layout_member(layout, job, claim);
 
-	/* Its job may have got a max_cache before resctrl was unmounted. */
-	if (claim->limits.max_cache.unit && sres_hardware_l3(layout->hardware))
-		_check_cache(layout, &member, claim);
+	if (claim->limits.max_cache.unit)
+		_check_cache(&member, claim);
 	if (claim->limits.max_bandwidth.unit)
 		_check_bandwidth(layout, &member, claim);
 }
@@ -138,19 +132,20 @@ static bool _find_overlap(const sres_group_t *group, const uint64_t *values,
 	return found;
 }
 
-static void _name_groups(sres_decision_t *decision, sres_notice_level_t level,
+static void _name_groups(sres_grant_t *grant, sres_notice_level_t level,
 			 sres_names_t *names)
 {
 	if (names->count)
-		sres_reason_add(&decision->reasons, level,
-				SRES_GOT_FOREIGN_OVERLAP, SRES_CAUSE_NONE, NULL)
+		sres_message_add(&grant->messages, level,
+				 SRES_GOT_FOREIGN_OVERLAP, SRES_CAUSE_NONE,
+				 NULL)
 			->names = sres_group_list(names);
 	sres_names_free(names);
 }
 
 /* Looks for groups that have the private ways, and that we cannot change. */
 static void _check_privacy(const sres_layout_t *layout, const uint64_t *values,
-			   sres_decision_t *decision)
+			   sres_grant_t *grant)
 {
 	sres_bitset_t lost = { 0 }, at_risk = { 0 }, kept = { 0 };
 	sres_names_t used = { 0 }, unused = { 0 };
@@ -162,33 +157,32 @@ static void _check_privacy(const sres_layout_t *layout, const uint64_t *values,
 			!ours && sres_group_is_unused(layout->hardware, group);
 
 		if ((ours && !group->read_only) ||
-		    sres_equal(group->name, decision->control) ||
-		    !_find_overlap(group, values, &decision->private_slots,
+		    sres_equal(group->name, grant->control) ||
+		    !_find_overlap(group, values, &grant->job_private_slots,
 				   harmless ? &at_risk : &lost))
 			continue;
 		refused |= ours;
 		if (!ours)
 			sres_names_add(harmless ? &unused : &used, group->name);
 	}
-	_name_groups(decision, SRES_NOTICE_SHORTFALL, &used);
-	_name_groups(decision, SRES_NOTICE_WARNING, &unused);
+	_name_groups(grant, SRES_NOTICE_SHORTFALL, &used);
+	_name_groups(grant, SRES_NOTICE_WARNING, &unused);
 	if (refused)
-		sres_reason_add(&decision->reasons, SRES_NOTICE_SHORTFALL,
-				SRES_GOT_WAYS_NOT_PRIVATE,
-				SRES_CAUSE_OTHER_GROUP_REFUSED, NULL);
+		sres_message_add(&grant->messages, SRES_NOTICE_SHORTFALL,
+				 SRES_GOT_WAYS_NOT_PRIVATE,
+				 SRES_CAUSE_OTHER_GROUP_REFUSED, NULL);
 
-	sres_bitset_for_each (slot, &decision->private_slots)
+	sres_bitset_for_each (slot, &grant->job_private_slots)
 		if (!refused && !sres_bitset_has(&lost, slot))
 			sres_bitset_add(&kept, slot);
-	sres_bitset_free(&decision->private_slots);
-	decision->private_slots = kept;
+	sres_bitset_free(&grant->job_private_slots);
+	grant->job_private_slots = kept;
 	sres_bitset_free(&lost);
 	sres_bitset_free(&at_risk);
 }
 
-extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
-			       const sres_claim_t *claim,
-			       sres_decision_t *decision)
+extern void sres_grant_fill(sres_layout_t *layout, const sres_job_t *job,
+			    const sres_claim_t *claim, sres_grant_t *grant)
 {
 	const sres_claim_t *top = sres_job_class_claim(job, claim);
 	sres_member_t member = sres_layout_member(layout, job, claim);
@@ -196,27 +190,19 @@ extern void sres_decision_fill(sres_layout_t *layout, const sres_job_t *job,
 		sres_layout_standing_group(layout, &member);
 	uint64_t *values = sres_schemata_new(layout->hardware);
 
-	decision->class = sres_strdup(top->class.name);
-	decision->control = sres_strdup(claim->control);
-	decision->standing = sres_strdup(standing ? standing->name : NULL);
+	grant->class = sres_strdup(top->class.name);
+	grant->control = sres_strdup(claim->control);
+	grant->standing = sres_strdup(standing ? standing->name : NULL);
 
-	sres_vec_for_each (resource, &layout->hardware->resources) {
-		for (size_t d = 0; d < resource->domains.count; d++) {
-			uint64_t private =
-				sres_member_private(&member, resource, d);
-			size_t slot = resource->first_slot + d;
-
-			if (!sres_bitset_overlap(&top->cpus,
-						 &resource->domains.at[d].cpus))
-				continue;
-			values[slot] = sres_member_value(layout, &member,
-							 resource, d, private);
-			if (private)
-				sres_bitset_add(&decision->private_slots,
-						(int) slot);
-		}
+	sres_vec_for_each (slot, &layout->hardware->slots) {
+		if (!sres_bitset_overlap(&top->cpus, &slot->domain->cpus))
+			continue;
+		values[slot->number] = sres_member_value(&member, slot);
+		if (sres_member_private(&member, slot))
+			sres_bitset_add(&grant->job_private_slots,
+					slot->number);
 	}
-	decision->schemata = sres_schemata_format(layout->hardware, values);
-	_check_privacy(layout, values, decision);
+	grant->schemata = sres_schemata_format(layout->hardware, values);
+	_check_privacy(layout, values, grant);
 	free(values);
 }
