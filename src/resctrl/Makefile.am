@@ -40,6 +40,7 @@ libsres_a_SOURCES = \
 	kernel/mount.c kernel/mount.h \
 	kernel/schemata.c kernel/schemata.h \
 	kernel/tasks.c \
+	kernel/topology.c \
 	plan/admit.c \
 	plan/choose_group.c \
 	plan/claim.c plan/claim.h \

@@ -91,7 +91,7 @@ extern void sres_progress_end(void)
 
 /* Output: one list of columns feeds the text, the JSON and the help. */
 
-#define KIND(column) ((sres_cell_t) ((column)->cell % SRES_CELL_OPTIONAL))
+#define KIND(column) ((sres_shown_t) ((column)->cell % SRES_CELL_OPTIONAL))
 #define SEPARATOR "  "
 #define NARROWEST_WRAP 20
 
@@ -126,7 +126,7 @@ extern void sres_row_put_and_free(json_object *row, const char *key, char *text)
 	free(text);
 }
 
-static void _append_value(char **text, json_object *value, sres_cell_t cell)
+static void _append_value(char **text, json_object *value, sres_shown_t cell)
 {
 	bool number = json_object_is_type(value, json_type_int) ||
 		      json_object_is_type(value, json_type_double);

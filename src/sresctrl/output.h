@@ -31,7 +31,7 @@ typedef enum {
 	SRES_CELL_NUMBER, /* the same, aligned to the right */
 	SRES_CELL_BYTES, /* 7.5MiB */
 	SRES_CELL_RATE, /* of bytes per second: 12.5GB/s */
-} sres_cell_t;
+} sres_shown_t;
 
 /* These may be added to it. In a pipe, nothing is left out or cut to fit. */
 enum {

@@ -51,6 +51,7 @@ const sres_field_t sres_settings_fields[] = {
 	SRES_AMOUNT_FIELD(sres_settings_t, min_shared_cache),
 	SRES_FIELD(sres_settings_t, domain_bandwidth, UNSIGNED,
 		   .required = true),
+	SRES_FIELD(sres_settings_t, memory_bandwidth, UNSIGNED),
 	SRES_FIELD(sres_settings_t, mount_options, TEXT),
 	SRES_FIELD(sres_settings_t, usage_log, TEXT),
 	SRES_FIELD(sres_settings_t, sample_seconds, UNSIGNED),
@@ -117,6 +118,22 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
 {
 	return hardware->control_groups &&
 	       (class->pooled || _has_ceiling_here(class, hardware));
+}
+
+extern void sres_settings_derive_bandwidth(sres_settings_t *settings,
+					   const sres_hardware_t *hardware)
+{
+	size_t caches = sres_l3_domains(hardware)->count;
+	size_t memories = hardware->memory_domains.count;
+
+	if (!caches || (caches > memories))
+		return;
+	if (!settings->memory_bandwidth)
+		settings->memory_bandwidth =
+			settings->domain_bandwidth * caches / memories;
+	if (!settings->domain_bandwidth)
+		settings->domain_bandwidth =
+			settings->memory_bandwidth * memories / caches;
 }
 
 extern void sres_settings_free(sres_settings_t *settings)

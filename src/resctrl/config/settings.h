@@ -132,7 +132,10 @@ typedef struct {
 	sres_mode_t mode;
 	sres_amount_t max_private_cache; /* none is 0 */
 	sres_amount_t min_shared_cache;
-	uint64_t domain_bandwidth; /* bytes per second; 0 if unknown */
+	/* What an L3, and a memory domain, can move in a second; 0 if unknown
+	 */
+	uint64_t domain_bandwidth;
+	uint64_t memory_bandwidth;
 	char *mount_options; /* NULL for none */
 	char *usage_log; /* an absolute path, or NULL */
 	unsigned int sample_seconds;
@@ -170,6 +173,13 @@ extern bool sres_settings_need_ceilings(const sres_settings_t *settings);
 /* Whether it has a control group for as long as it is configured. */
 extern bool sres_class_has_standing_group(const sres_class_t *class,
 					  const sres_hardware_t *hardware);
+
+/*
+ * Works out the one bandwidth from the other, where an L3 is no limit of its
+ * own and moves just what its memory domains do.
+ */
+extern void sres_settings_derive_bandwidth(sres_settings_t *settings,
+					   const sres_hardware_t *hardware);
 
 extern void sres_settings_free(sres_settings_t *settings);
 

@@ -3,6 +3,7 @@
 
 #include "src/resctrl/kernel/counters.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "src/resctrl/util/clock.h"
@@ -24,16 +25,15 @@ static const char *const files[SRES_EVENTS] = {
 	[SRES_EVENT_TOTAL] = "mbm_total_bytes",
 };
 
-/*
- * A file holds a number of bytes, or one of "Unavailable", "Unassigned" and
- * "Error". With sub-NUMA clustering it is the sum of the mon_sub_L3_*
- * directories beside it, so those are not read.
- */
-static uint64_t _read(const char *directory, const char *resource, int id,
-		      sres_event_t event, bool *unavailable)
+/* A file holds a number of bytes, or "Unavailable", "Unassigned" or "Error". */
+extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
+				       const char *group, const char *directory,
+				       sres_event_t event, bool *unavailable)
 {
-	char *text = sres_file_read(NULL, "%s/mon_data/mon_%s_%02d/%s",
-				    directory, resource, id, files[event]);
+	char *text = sres_counts(hardware, event) ?
+			     sres_file_read(NULL, "%s/mon_data/%s/%s", group,
+					    directory, files[event]) :
+			     NULL;
 	uint64_t bytes;
 
 	if (!text || !sres_parse_u64(text, 10, &bytes) || (bytes > INT64_MAX))
@@ -43,19 +43,20 @@ static uint64_t _read(const char *directory, const char *resource, int id,
 	return bytes;
 }
 
-static uint64_t _read_controllers(const sres_domains_t *domains,
-				  const char *directory, int domain,
+static uint64_t _read_controllers(const sres_hardware_t *hardware,
+				  const char *group, int domain,
 				  sres_event_t event)
 {
-	int index = sres_domains_find(domains, domain);
 	uint64_t sum = 0;
 	bool unavailable;
 
-	if (index < 0)
-		return SRES_UNKNOWN;
-	sres_bitset_for_each (id, &domains->at[index].controllers) {
+	sres_vec_for_each (cell, &hardware->cells) {
 		uint64_t bytes =
-			_read(directory, "MB", id, event, &unavailable);
+			(cell->l3 == domain) ?
+				sres_counter_read_file(hardware, group,
+						       cell->directory, event,
+						       &unavailable) :
+				0;
 
 		if ((bytes == SRES_UNKNOWN) || ((sum += bytes) > INT64_MAX))
 			return SRES_UNKNOWN;
@@ -63,22 +64,22 @@ static uint64_t _read_controllers(const sres_domains_t *domains,
 	return sum;
 }
 
+/* Under SNC, the file of the domain is the sum of those of its nodes. */
 extern void sres_counter_read(const sres_hardware_t *hardware,
 			      const char *directory, int domain,
 			      sres_event_t event, sres_counters_t *counters)
 {
-	uint64_t *bytes = &counters->bytes[event];
+	char name[32];
 
+	snprintf(name, sizeof(name), "mon_L3_%02d", domain);
 	counters->unavailable[event] = false;
-	if (!sres_counts(hardware, event))
-		*bytes = SRES_UNKNOWN;
-	else if (hardware->counts_at_controllers &&
-		 (event != SRES_EVENT_OCCUPANCY))
-		*bytes = _read_controllers(&hardware->monitored, directory,
-					   domain, event);
+	if (hardware->counts_at_controllers && (event != SRES_EVENT_OCCUPANCY))
+		counters->bytes[event] =
+			_read_controllers(hardware, directory, domain, event);
 	else
-		*bytes = _read(directory, "L3", domain, event,
-			       &counters->unavailable[event]);
+		counters->bytes[event] =
+			sres_counter_read_file(hardware, directory, name, event,
+					       &counters->unavailable[event]);
 }
 
 extern void sres_counters_read(const sres_hardware_t *hardware,

@@ -35,6 +35,11 @@ extern void sres_counter_read(const sres_hardware_t *hardware,
 			      const char *directory, int domain,
 			      sres_event_t event, sres_counters_t *counters);
 
+/* One event in a directory below a group's mon_data, such as a cell's. */
+extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
+				       const char *group, const char *directory,
+				       sres_event_t event, bool *unavailable);
+
 /* Some hardware counts only the cache that a group holds. */
 extern bool sres_counts(const sres_hardware_t *hardware, sres_event_t event);
 

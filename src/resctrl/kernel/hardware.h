@@ -36,7 +36,7 @@ typedef struct {
 	 * part of every way, and its memory is cached only there.
 	 */
 	SRES_VEC(sres_bitset_t) snc_nodes;
-	sres_bitset_t controllers; /* the mon_MB_* that count its traffic */
+
 } sres_domain_t;
 
 typedef SRES_VEC(sres_domain_t) sres_domains_t;
@@ -67,6 +67,18 @@ typedef struct {
 	uint64_t max_value;
 	uint64_t granularity;
 } sres_resource_t;
+
+/*
+ * Where traffic is counted: the CPUs that one L3 and one memory domain have in
+ * common, or on some Arm processors a memory controller.
+ */
+typedef struct {
+	int l3; /* the id of its domain among the monitored */
+	int memory; /* the id of its memory domain; -1 for memory without CPUs
+		     */
+	sres_bitset_t cpus; /* whose traffic can be counted here */
+	char directory[48]; /* with its counters, below mon_data */
+} sres_cell_t;
 
 /* One resource in one domain: a schemata has a value for each slot. */
 typedef struct sres_slot {
@@ -102,6 +114,7 @@ typedef struct {
 	int monitors_per_group; /* MPAM; -1 where RMIDs are one pool */
 	sres_names_t events; /* llc_occupancy, mbm_total_bytes, ... */
 	sres_domains_t monitored; /* the L3 domains in mon_data */
+	SRES_VEC(sres_cell_t) cells;
 	int counter_pool; /* the most groups that are counted truly, or 0 */
 	bool assigns_counters; /* traffic is counted only where a group asks */
 	bool counts_at_controllers; /* where the memory is, not the CPU */
@@ -110,6 +123,9 @@ typedef struct {
 
 	sres_bitset_t cpus; /* online */
 	SRES_VEC(sres_bitset_t) sockets; /* the CPUs of each */
+	/* The CPUs that share memory controllers; the id is a NUMA node's. */
+	sres_domains_t memory_domains;
+	bool links_saturate; /* each L3 has a link to memory, as on AMD */
 	char *stamp; /* text that changes with a remount, or the online CPUs */
 } sres_hardware_t;
 
@@ -126,6 +142,9 @@ extern const sres_resource_t *sres_hardware_l3(const sres_hardware_t *hardware);
 
 /* MB, or NULL. */
 extern const sres_resource_t *sres_hardware_mb(const sres_hardware_t *hardware);
+
+/* The last-level caches, from whichever resource or counter shows them. */
+extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);
 
 /* Sets the slots and control_groups, once the resources are there. */
 extern void sres_hardware_finish(sres_hardware_t *hardware);
@@ -275,6 +294,9 @@ extern void sres_topology_map(const sres_bitset_t *cpus, int level,
 /* Gives each L3 domain the NUMA nodes that divide it, if there are several. */
 extern void sres_topology_find_snc(sres_hardware_t *hardware);
 
+/* Sets the memory domains, once the L3 domains are known. */
+extern void sres_topology_find_memory(sres_hardware_t *hardware);
+
 /* Reading which counters resctrl has, and what they count truly. */
 
 /* How many assignable counters a domain has free, or -1 if that is unknown. */
@@ -284,7 +306,7 @@ extern int sres_counters_available(int domain);
 
 /*
  * Fills the hardware from info/, the root's schemata and the CPU topology.
- * If resctrl is not mounted, only its CPUs and sockets are set.
+ * If resctrl is not mounted, only its CPUs, sockets and memory are set.
  */
 extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err);
 

@@ -56,13 +56,14 @@ static void _add_events(const char *resource, sres_hardware_t *hardware)
 	free(text);
 }
 
-/* mon_data has a directory mon_L3_00, ... for each domain. */
-static void _list_domains(const char *prefix, sres_domains_t *domains)
+/* Adds a domain for each directory like mon_L3_00 in one of the root group. */
+static void _list_domains(const char *directory, const char *prefix,
+			  sres_domains_t *domains)
 {
 	sres_names_t names = { 0 };
 
-	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL,
-		      SRES_MOUNT_POINT "/mon_data");
+	sres_dir_list(&names, SRES_DIR_SUBDIRS, NULL, SRES_MOUNT_POINT "/%s",
+		      directory);
 	sres_vec_for_each (name, &names) {
 		uint64_t id;
 
@@ -80,7 +81,7 @@ static void _counter_info_list(sres_hardware_t *hardware)
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
 	_add_events("L3_MON", hardware);
-	_list_domains("mon_L3_", &hardware->monitored);
+	_list_domains("mon_data", "mon_L3_", &hardware->monitored);
 	if (sres_names_has(&hardware->events, "mbm_total_bytes"))
 		return;
 	_add_events("MB_MON", hardware);
@@ -92,20 +93,65 @@ static void _counter_info_list(sres_hardware_t *hardware)
 		sres_vec_push(&hardware->monitored)->id = l3->domains.at[d].id;
 }
 
-/* A controller has the id of its NUMA node. One without CPUs goes first. */
-static void _map_controller(int id, sres_domains_t *domains)
+/* A controller has the id of its NUMA node, and counts for all CPUs. */
+static void _add_controller_cell(sres_hardware_t *hardware, int id)
 {
-	int index = SRES_MAX(sres_domains_find(domains, id), 0);
-	sres_bitset_t cpus = { 0 };
+	const sres_domains_t *domains = &hardware->monitored;
+	int memory = sres_domains_find(&hardware->memory_domains, id);
+	sres_cell_t *cell = sres_vec_push(&hardware->cells);
 
-	sres_file_read_bitset(&cpus, NULL,
-			      "/sys/devices/system/node/node%d/cpulist", id);
-	for (size_t d = 0; d < domains->count; d++)
-		if (sres_bitset_overlap(&cpus, &domains->at[d].cpus))
-			index = (int) d;
-	if (domains->count && (id < SRES_BITSET_LIMIT))
-		sres_bitset_add(&domains->at[index].controllers, id);
-	sres_bitset_free(&cpus);
+	cell->l3 = domains->at[SRES_MAX(sres_domains_find(domains, id), 0)].id;
+	cell->memory = (memory < 0) ? -1 : id;
+	sres_bitset_or(&cell->cpus, &hardware->cpus);
+	snprintf(cell->directory, sizeof(cell->directory), "mon_MB_%02d", id);
+	sres_vec_for_each (l3, domains)
+		if ((memory >= 0) &&
+		    sres_bitset_overlap(
+			    &hardware->memory_domains.at[memory].cpus,
+			    &l3->cpus))
+			cell->l3 = l3->id;
+}
+
+static sres_cell_t *_add_cell(sres_hardware_t *hardware,
+			      const sres_domain_t *l3,
+			      const sres_bitset_t *cpus)
+{
+	sres_cell_t *cell = sres_vec_push(&hardware->cells);
+
+	*cell = (sres_cell_t) { .l3 = l3->id, .memory = -1 };
+	sres_bitset_or(&cell->cpus, cpus);
+	snprintf(cell->directory, sizeof(cell->directory), "mon_L3_%02d",
+		 l3->id);
+	sres_vec_for_each (memory, &hardware->memory_domains)
+		if (sres_bitset_overlap(cpus, &memory->cpus))
+			cell->memory = memory->id;
+	return cell;
+}
+
+/* Under SNC the kernel has a directory for each node in the domain's. */
+static void _add_l3_cells(sres_hardware_t *hardware, const sres_domain_t *l3)
+{
+	sres_domains_t nodes = { 0 };
+	char *directory = sres_format("mon_data/mon_L3_%02d", l3->id);
+
+	if (l3->snc_nodes.count)
+		_list_domains(directory, "mon_sub_L3_", &nodes);
+	else
+		_add_cell(hardware, l3, &l3->cpus);
+	hardware->counters_wrong |= l3->snc_nodes.count && !nodes.count;
+	sres_vec_for_each (node, &nodes) {
+		sres_cell_t *cell;
+
+		sres_file_read_bitset(&node->cpus, NULL,
+				      "/sys/devices/system/node/node%d/cpulist",
+				      node->id);
+		cell = _add_cell(hardware, l3, &node->cpus);
+		snprintf(cell->directory, sizeof(cell->directory),
+			 "mon_L3_%02d/mon_sub_L3_%02d", l3->id, node->id);
+		sres_bitset_free(&node->cpus);
+	}
+	sres_vec_free(&nodes);
+	free(directory);
 }
 
 /* Returns the kinds that an event counts, or 0 if the kernel does not say. */
@@ -136,19 +182,6 @@ static bool _difference_is_remote(void)
 	return (difference & REMOTE_READS) && !(difference & ~REMOTE_KINDS);
 }
 
-/* A kernel that knows of SNC has a directory for each node in the domain's. */
-static bool _kernel_counts_snc(const sres_domain_t *domain)
-{
-	sres_names_t nodes = { 0 };
-	bool found;
-
-	sres_dir_list(&nodes, SRES_DIR_SUBDIRS, NULL,
-		      SRES_MOUNT_POINT "/mon_data/mon_L3_%02d", domain->id);
-	found = nodes.count;
-	sres_names_free(&nodes);
-	return found;
-}
-
 /* Whether mbm_assign_mode is mbm_event. */
 static bool _counters_are_assigned(void)
 {
@@ -162,23 +195,28 @@ static bool _counters_are_assigned(void)
 /* Sets the rest, once the domains have their CPUs and SNC nodes. */
 static void _counter_info_read(bool amd, sres_hardware_t *hardware)
 {
-	const sres_domain_t *first = hardware->monitored.at;
-	sres_domains_t controllers = { 0 };
-
-	if (!first)
+	if (!hardware->monitored.count)
 		return;
 	hardware->assigns_counters = _counters_are_assigned();
 	if (amd && !hardware->assigns_counters &&
 	    sres_names_has(&hardware->events, "mbm_total_bytes"))
 		hardware->counter_pool = AMD_COUNTER_POOL;
 	hardware->remote_unknown = amd && !_difference_is_remote();
-	hardware->counters_wrong =
-		first->snc_nodes.count && !_kernel_counts_snc(first);
-	if (hardware->counts_at_controllers)
-		_list_domains("mon_MB_", &controllers);
+}
+
+static void _find_memory_and_cells(sres_hardware_t *hardware)
+{
+	sres_domains_t controllers = { 0 };
+
+	if (hardware->counts_at_controllers && hardware->monitored.count)
+		_list_domains("mon_data", "mon_MB_", &controllers);
 	hardware->counts_at_controllers = controllers.count;
+	sres_topology_find_memory(hardware);
 	sres_vec_for_each (controller, &controllers)
-		_map_controller(controller->id, &hardware->monitored);
+		_add_controller_cell(hardware, controller->id);
+	sres_vec_for_each (l3, &hardware->monitored)
+		if (!controllers.count)
+			_add_l3_cells(hardware, l3);
 	sres_vec_free(&controllers);
 }
 
@@ -538,6 +576,7 @@ extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err)
 	sres_topology_read(hardware);
 	if (!sres_file_exists(SRES_MOUNT_POINT "/info")) {
 		hardware->unmounted = sres_mount_is_missing();
+		sres_topology_find_memory(hardware);
 		return 0;
 	}
 	if (_read_resources(hardware, err)) {
@@ -552,6 +591,8 @@ extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err)
 	if (!mpam && !_is_amd(hardware))
 		sres_topology_find_snc(hardware);
 	_counter_info_read(_is_amd(hardware), hardware);
+	hardware->links_saturate = _is_amd(hardware);
+	_find_memory_and_cells(hardware);
 	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
 	/* On MPAM, num_rmids is the control ids times the monitors of each. */

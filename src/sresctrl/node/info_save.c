@@ -22,7 +22,7 @@ static const char *const patterns[] = {
 	"/sys/bus/pci/devices/*/local_cpulist",
 	"/sys/class/drm/renderD*/device/{uevent,product_name,../uevent}",
 	"/sys/devices/cpu_core/cpus",
-	"/sys/devices/system/node/{has_cpu,node*/cpulist}",
+	"/sys/devices/system/node/{online,has_*,node*/{cpulist,distance}}",
 	CPU "{online,cpu0/regs/identification/*}",
 	CPU "cpu*/topology/{package_cpus,core_siblings,thread_siblings}_list",
 	CPU "cpu*/cache/index*/{id,level,size,shared_cpu_list}",

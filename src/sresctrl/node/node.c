@@ -113,17 +113,6 @@ extern bool sres_node_owns_group(const sres_settings_t *settings,
 	return sres_group_name_is_ours(group);
 }
 
-extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware)
-{
-	const sres_resource_t *l3 = sres_hardware_l3(hardware);
-	const sres_resource_t *mb = sres_hardware_mb(hardware);
-
-	if (l3)
-		return &l3->domains;
-	return (mb && !hardware->monitored.count) ? &mb->domains :
-						    &hardware->monitored;
-}
-
 /* This node as the planner would find it if no job were on it. */
 
 /* Drops our groups from the state, and returns reserved ways to the root. */

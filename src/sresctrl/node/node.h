@@ -47,9 +47,6 @@ extern void sres_node_config_free(sres_node_config_t *config);
 extern bool sres_node_owns_group(const sres_settings_t *settings,
 				 const char *group);
 
-/* The last-level caches, from whichever resource or counter shows them. */
-extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);
-
 /* This node as the planner would find it if no job were on it. */
 
 /* The state points to the hardware. Free it after a failure too. */

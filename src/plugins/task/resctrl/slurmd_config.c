@@ -95,7 +95,7 @@ static int _mount(const sres_settings_t *settings, sres_error_t *err)
 	return rc;
 }
 
-static int _check(const sres_config_t *config, const sres_settings_t *settings,
+static int _check(const sres_config_t *config, sres_settings_t *settings,
 		  sres_error_t *err)
 {
 	sres_hardware_t hardware;
@@ -112,6 +112,7 @@ static int _check(const sres_config_t *config, const sres_settings_t *settings,
 	}
 	if (sres_hardware_read(&hardware, err))
 		return -1;
+	sres_settings_derive_bandwidth(settings, &hardware);
 	if (hardware.slots.count || hardware.num_rmids)
 		rc = sres_settings_check(config, settings, &hardware,
 					 sres_log(), err) ||
