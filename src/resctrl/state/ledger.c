@@ -201,7 +201,9 @@ static bool _overwrite(const sres_record_kind_t *kind, const char *name,
 extern int sres_ledger_write(const sres_record_kind_t *kind, const char *name,
 			     const void *record, int *lock, sres_error_t *err)
 {
-	json_object *object = sres_fields_encode(kind->fields, record);
+	json_object *object = record ?
+				      sres_fields_encode(kind->fields, record) :
+				      json_object_new_object();
 	char *path = sres_path(RECORD, kind->directory, name), *text;
 	backup_t backup;
 	int rc;
