@@ -61,7 +61,6 @@ libsres_a_SOURCES = \
 	schedule/offer.c \
 	schedule/variants.c \
 	state/begin.c \
-	state/domain_totals.c state/domain_totals.h \
 	state/group_setup.c \
 	state/host.c state/host.h \
 	state/interference.c \
@@ -71,12 +70,15 @@ libsres_a_SOURCES = \
 	state/recovery.c state/recovery.h \
 	state/step.c state/step.h \
 	usage/history.c \
+	usage/host_counters.c usage/host_counters.h \
+	usage/judge.c usage/judge.h \
 	usage/limits_seen.c \
 	usage/log.c usage/log.h \
 	usage/meter.c usage/meter.h \
-	usage/neighbor_use.c \
 	usage/record.c usage/record.h \
 	usage/report.c \
+	usage/traffic.c \
+	usage/unlogged.c \
 	util/bitset.c util/bitset.h \
 	util/clock.c util/clock.h \
 	util/error.c util/error.h \

@@ -65,7 +65,7 @@ sstat_has() {
 		[[ \$SLURMD_NODENAME == node1 ]] || { $WORK; }
 		echo \$SLURM_JOB_ID"
 	job=${lines[0]}
-	assert_equal "$(grep -cE '^resctrl: step .* \| traffic [1-9]' <<<"$stderr")" 2
+	assert_equal "$(grep -cE '^resctrl: [0-9]+.0 node[12]: [1-9].*B/s, cache ' <<<"$stderr")" 2
 	wait_for has_records "$job" 2
 	assert_sacct_is_exact "$job"
 

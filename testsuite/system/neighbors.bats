@@ -18,7 +18,7 @@ setup_file() {
 		SchedulerType=sched/backfill SchedulerParameters=bf_interval=1,batch_sched_delay=0
 	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 1MB/s'
 	# "sresctrl metrics" of an earlier file would go on watching.
-	rm -f "$LEDGER"/domains/*
+	rm -f "$LEDGER/host/counters"
 	move_system_to 4-7
 }
 
@@ -109,14 +109,14 @@ assert_total_is_logged() {
 	wait_for has_records "$far" 1
 	run -0 sresctrl history --beside="$step" --node=node1 --json
 	assert_json "$output" "[.records[].job] == [$heavy, $short]"
-	wait_for not compgen -G "$LEDGER/domains/*"
+	wait_for test ! -e "$LEDGER/host/counters"
 }
 
 @test "a group that goes uncounted marks the neighbors incomplete" {
 	mkdir "$R/mon_groups/theirs"
 	start_job watcher -w node1
 	rmdir "$R/mon_groups/theirs"
-	wait_for grep -q '"gaps": *[1-9]' "$LEDGER/domains/0"
+	wait_for grep -q '"gaps": *[1-9]' "$LEDGER/host/counters"
 	release_job watcher
 	wait_for has_records "${JOB[watcher]}" 1
 	assert_json "$(records "${JOB[watcher]}")" '.neighbors |

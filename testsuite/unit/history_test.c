@@ -36,8 +36,11 @@ static int _append(uint64_t job, uint64_t bytes, sres_error_t *err)
 		.end = (job * 100) + 50,
 		.total.memory_bytes = bytes,
 	};
+	char *line = sres_usage_format(&usage);
+	int rc = sres_log_append(_path(), line, NULL, err);
 
-	return sres_log_append(_path(), &usage, err);
+	free(line);
+	return rc;
 }
 
 /* The jobs that a search finds, in its order. */

@@ -171,6 +171,14 @@ static sres_usage_t _record(name_t name)
 	};
 }
 
+static void _append(const char *path, const sres_usage_t *record)
+{
+	char *line = sres_usage_format(record);
+
+	ck_assert(!sres_log_append(path, line, NULL, NULL));
+	free(line);
+}
+
 START_TEST(the_ledger_gives_back_every_byte)
 {
 	_seed(_i);
@@ -222,8 +230,12 @@ START_TEST(a_record_is_reported_logged_and_read)
 		name_t name = _random_name();
 		sres_usage_t record = _record(name);
 
-		_assert_shows(sres_summary_line(&record), name, 1);
-		ck_assert(!sres_log_append(path, &record, NULL));
+		char *line = sres_summary_line(&record);
+
+		ck_assert_int_eq(_assert_text(line), 1);
+		free(line);
+		_assert_shows(sres_summary_block(&record, false), name, 7);
+		_append(path, &record);
 
 		_free_name(name);
 	}
@@ -407,7 +419,7 @@ START_TEST(the_commands_of_a_node_show_any_name)
 	_assert_shows(tree_run(1, "$SRESCTRL history \"$NAME\" 2>&1"), name, 1);
 	path = sres_path("/%s", name.bytes);
 	record = _record(name);
-	ck_assert(!sres_log_append(path, &record, NULL));
+	_append(path, &record);
 	_assert_shows(tree_run(0, "$SRESCTRL history \"$NAME\" 2>&1"), name, 2);
 	_assert_json_has(tree_run(0, "$SRESCTRL history --json \"$NAME\""),
 			 "/records/0/job_name", name);

@@ -18,15 +18,22 @@ static char *directory;
 static void _setup(void)
 {
 	sres_resource_t *l3 = sres_vec_push(&hardware.resources);
+	sres_domain_t *memory = sres_vec_push(&hardware.memory_domains);
 
 	*l3 = (sres_resource_t) { .name = "L3", .level = 3, .full_mask = 0xff };
 	for (int cpu = 0; cpu < 2; cpu++) {
 		sres_domain_t *cache = sres_vec_push(&l3->domains);
 		sres_domain_t *monitored = sres_vec_push(&hardware.monitored);
+		sres_cell_t *cell = sres_vec_push(&hardware.cells);
 
 		cache->id = monitored->id = cpu * 16;
 		cache->bytes = 8 << 20;
 		sres_bitset_add(&monitored->cpus, cpu);
+		sres_bitset_add(&memory->cpus, cpu);
+		*cell = (sres_cell_t) { .l3 = monitored->id };
+		sres_bitset_add(&cell->cpus, cpu);
+		snprintf(cell->directory, sizeof(cell->directory),
+			 "mon_L3_%02d", cell->l3);
 	}
 	sres_hardware_finish(&hardware);
 	sres_names_add(&hardware.events, "llc_occupancy");
@@ -125,7 +132,7 @@ START_TEST(domains_add_up_and_sub_numa_counts_once)
 	sres_traffic_sample(&traffic, SECONDS(3));
 	sres_traffic_close_window(&traffic);
 
-	sums = sres_traffic_sums(&traffic);
+	sums = sres_traffic_sums(&traffic, NULL);
 	ck_assert_uint_eq(sums.bytes, 1800);
 	ck_assert_uint_eq(sums.remote_bytes, 400);
 	ck_assert_uint_eq(sums.occupancy, 60);
@@ -141,7 +148,7 @@ END_TEST
 static sres_usage_t _record(const char *group, char *class)
 {
 	uint64_t values[] = { 0x03, SRES_UNSET };
-	sres_settings_t settings = { .node = "n1", .domain_bandwidth = 1000 };
+	sres_settings_t settings = { .node = "n1", .memory_bandwidth = 1000 };
 	sres_request_t request = {
 		.settings = &settings,
 		.job_id = 7,
@@ -215,7 +222,7 @@ START_TEST(a_summary_tells_limits_and_use)
 	/* More than the ways hold: lines from before a mask are not evicted. */
 	assert_contains(text, "Cache held:     3MiB at the peak\n");
 	assert_contains(text, "Memory traffic: 4KiB, 25% of it remote\n");
-	assert_contains(text, "% of 1kB/s in the busiest domain)\n");
+	assert_contains(text, "% of 1kB/s in the busiest memory domain)\n");
 	free(text);
 	sres_fields_free(sres_usage_fields, &usage);
 	_teardown();
@@ -266,7 +273,7 @@ START_TEST(unknown_is_null_and_names_stay_text)
 	free(json);
 
 	line = sres_summary_line(&usage);
-	assert_contains(line, "| cache unknown | traffic unknown\n");
+	assert_contains(line, "n1: unknown, cache unknown, not judged\n");
 	ck_assert_ptr_eq(strpbrk(line, "\n\033"), line + strlen(line) - 1);
 	free(line);
 	sres_fields_free(sres_usage_fields, &again);

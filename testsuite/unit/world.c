@@ -118,6 +118,7 @@ extern void world_configure(world_t *world, const char *yaml)
 	sres_config_resolve(config, WORLD_NODE, sres_equal, &world->settings,
 			    NULL);
 	sres_config_free(config);
+	sres_settings_derive_bandwidth(&world->settings, &world->hardware);
 	sres_bitset_or(&world->settings.cpus, &world->cpus);
 
 	published.settings = world->settings;

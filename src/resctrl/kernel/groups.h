@@ -163,4 +163,7 @@ extern char *sres_cgroup_of_step(const char *step);
  */
 extern void sres_cgroup_threads(const char *directory, sres_names_t *threads);
 
+/* Whether Slurm has suspended the step with that cgroup. */
+extern bool sres_cgroup_is_frozen(const char *directory);
+
 #endif

@@ -171,3 +171,14 @@ extern void sres_cgroup_threads(const char *directory, sres_names_t *threads)
 {
 	_add_threads(directory, 1, threads);
 }
+
+extern bool sres_cgroup_is_frozen(const char *directory)
+{
+	bool v1 = sres_starts_with(directory, MOUNT_POINT "/freezer/");
+	char *state = sres_file_read(NULL, "%s/%s", directory,
+				     v1 ? "freezer.state" : "cgroup.freeze");
+	bool frozen = sres_equal(state, v1 ? "FROZEN" : "1");
+
+	free(state);
+	return frozen;
+}

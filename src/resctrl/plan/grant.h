@@ -24,6 +24,7 @@ typedef struct {
 	uint32_t array_task;
 	const char *step; /* as in sres_step_id_t */
 	uint32_t uid;
+	const char *user; /* its name; may be NULL */
 	const char *qos; /* kept for the job's later steps; may be NULL */
 	/* The extern step before its first adoption: it has no process. */
 	bool idle;

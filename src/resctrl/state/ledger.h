@@ -63,7 +63,7 @@ extern bool sres_ledger_unchanged(int fd);
 
 /*
  * Writes a record in one step. One that has not grown can be written even if
- * the filesystem is full.
+ * the filesystem is full. A record without members is NULL.
  *
  * Unless lock is NULL, the record is locked until the descriptor that replaces
  * *lock is closed, as it is when the process dies. *lock starts as -1.
@@ -96,7 +96,7 @@ extern void sres_ledger_tidy(void);
 /* For cpufreq and its records. */
 #define SRES_FREQUENCY_LOCK "cpufreq.lock"
 
-/* For the totals of the domains. Its holder takes no other lock. */
+/* For the host's totals. Its holder takes no other lock. */
 #define SRES_DOMAINS_LOCK "domains.lock"
 
 /* How long a wait lasts: for one holder, and for all that are ahead. */

@@ -42,6 +42,8 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD_AS("", sres_step_record_t, id, STRUCT,
 		      .fields = sres_step_id_fields),
 	SRES_FIELD(sres_step_record_t, uid, UNSIGNED, .required = true),
+	SRES_FIELD(sres_step_record_t, user, TEXT),
+	SRES_FIELD(sres_step_record_t, logged, BOOL),
 	SRES_FIELD(sres_step_record_t, start, UNSIGNED),
 	SRES_FIELD(sres_step_record_t, cpus, BITSET),
 	SRES_FIELD(sres_step_record_t, confined, BOOL),
@@ -53,6 +55,7 @@ static const sres_field_t step_fields[] = {
 	SRES_FIELD(sres_step_record_t, control, NAME),
 	SRES_FIELD(sres_step_record_t, monitored, BOOL),
 	SRES_FIELD(sres_step_record_t, idle, BOOL),
+	SRES_FIELD(sres_step_record_t, ended, BOOL),
 	SRES_FIELD(sres_step_record_t, superseded, BOOL),
 	SRES_FIELD(sres_step_record_t, job_option, TEXT),
 	SRES_FIELD(sres_step_record_t, job_asked, TEXT),
@@ -197,6 +200,23 @@ extern void sres_disturbances_read(const char *step,
 	}
 	sres_names_free(&names);
 	free(prefix);
+}
+
+extern void sres_disturbed_counters(sres_names_t *steps)
+{
+	sres_names_t names = { 0 };
+
+	sres_ledger_list(&disturbance_records, &names, NULL);
+	sres_vec_for_each (name, &names) {
+		char *number = *name;
+		const char *step = strsep(&number, ":");
+		uint64_t result;
+
+		if (number && sres_parse_u64(number, 10, &result) &&
+		    sres_disturbs_counters(result))
+			sres_names_add(steps, step);
+	}
+	sres_names_free(&names);
 }
 
 extern void sres_disturbances_remove_ended(void)

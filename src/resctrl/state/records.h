@@ -52,6 +52,8 @@ typedef struct {
 typedef struct {
 	sres_step_id_t id;
 	uint32_t uid;
+	char *user; /* its name, or NULL */
+	bool logged; /* it is due a line in the usage log */
 	uint64_t start; /* a time_t */
 	sres_bitset_t cpus;
 	bool confined;
@@ -63,6 +65,7 @@ typedef struct {
 	char *control; /* NULL if it was refused */
 	bool monitored; /* it should have a monitoring group */
 	bool idle; /* the extern step, before its first adoption */
+	bool ended; /* as steps do, but without giving back its claims */
 	bool superseded; /* its cgroup now belongs to a later step */
 	char *job_option; /* the text of the job's --resctrl */
 	char *job_asked; /* the limits, as --resctrl spells them */
@@ -108,6 +111,9 @@ extern void sres_disturbance_note(const char *step, sres_result_t result,
 /* Adds those of a step. */
 extern void sres_disturbances_read(const char *step,
 				   sres_messages_t *disturbances);
+
+/* Adds the names of the steps whose counters have missed something. */
+extern void sres_disturbed_counters(sres_names_t *steps);
 
 extern void sres_disturbances_remove_ended(void);
 

@@ -9,7 +9,7 @@
 #include <time.h>
 
 #include "src/resctrl/kernel/counters.h"
-#include "src/resctrl/state/domain_totals.h"
+
 #include "src/resctrl/util/file.h"
 
 /* Cheap checks, which take no lock, for whether recovery has work. */
@@ -112,12 +112,17 @@ extern bool sres_recovery_is_due(const sres_live_steps_t *steps, char **seen)
 	return due;
 }
 
+void (*sres_on_killed_step)(const sres_hardware_t *hardware,
+			    const sres_live_step_t *step);
+
 static void _remove_dead_step(sres_host_t *host, const sres_live_step_t *step)
 {
 	sres_error_t err;
 
-	if (sres_domain_totals_leave(host->hardware, step->name, step->monitor,
-				     &err))
+	if (sres_on_killed_step && step->readable && step->record.control &&
+	    !step->record.idle && !step->record.ended)
+		sres_on_killed_step(host->hardware, step);
+	if (step->monitor && sres_fs_remove(step->monitor, &err))
 		sres_log_error(&err);
 
 	/* Without a record, it has left by itself since the table was read. */
@@ -131,6 +136,7 @@ static void _remove_dead_steps(sres_host_t *host)
 	sres_live_steps_t steps = { 0 };
 
 	sres_live_steps_read(&steps);
+	sres_hardware_refresh(host->hardware, NULL);
 	sres_vec_for_each (step, &steps) {
 		if (step->damage)
 			sres_error("%s; the step keeps its limits",
@@ -271,9 +277,9 @@ extern int sres_recover(const sres_settings_t *settings, bool are_new)
  * The processes of a killed step keep their claim under another name, such as
  * batch~1. Slurm puts the new step in their cgroup, so they end when it does.
  */
-static void _rename_step(sres_host_t *host, sres_live_step_t *step)
+static void _rename_step(sres_host_t *host, sres_step_record_t record)
 {
-	sres_step_id_t *id = &step->record.id;
+	sres_step_id_t *id = &record.id;
 	sres_job_t *job = sres_state_job(&host->state, id->node, id->job);
 	char *former = id->step, *name = NULL;
 	sres_error_t err;
@@ -287,10 +293,9 @@ static void _rename_step(sres_host_t *host, sres_live_step_t *step)
 		name = sres_step_name(id);
 	} while (sres_ledger_has(&sres_step_records, name));
 
-	step->record.superseded = true;
-	step->record.monitored = false;
-	if (sres_ledger_write(&sres_step_records, name, &step->record, NULL,
-			      &err)) {
+	record.superseded = record.ended = true;
+	record.monitored = false;
+	if (sres_ledger_write(&sres_step_records, name, &record, NULL, &err)) {
 		sres_log_error(&err);
 	} else if (job) {
 		sres_vec_for_each (claim, &job->claims)
@@ -299,7 +304,7 @@ static void _rename_step(sres_host_t *host, sres_live_step_t *step)
 		*strrchr(name, '.') = '\0';
 		sres_host_save_job(host, name);
 	}
-	free(former);
+	free(id->step);
 	free(name);
 }
 
@@ -319,7 +324,7 @@ extern int sres_recovery_free_name(sres_host_t *host, const char *name)
 		if (!sres_equal(step->name, name))
 			continue;
 		if (sres_live_step_has_processes(step))
-			_rename_step(host, step);
+			_rename_step(host, step->record);
 		_remove_dead_step(host, step);
 	}
 	sres_disturbances_remove_ended();

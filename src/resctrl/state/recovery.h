@@ -32,6 +32,13 @@ extern bool sres_recovery_has_settings(const sres_settings_t *settings);
 extern int sres_recover(const sres_settings_t *settings, bool are_new);
 
 /*
+ * Unless it is NULL, recovery calls this for a step whose slurmstepd was
+ * killed, while the step still has its monitoring group.
+ */
+extern void (*sres_on_killed_step)(const sres_hardware_t *hardware,
+				   const sres_live_step_t *step);
+
+/*
  * Makes a step's name free if a killed step has it, as in a requeued job. It
  * fails if that step's slurmstepd is alive, or the host is not locked.
  */

@@ -8,7 +8,7 @@
 #include <time.h>
 
 #include "src/resctrl/kernel/schemata.h"
-#include "src/resctrl/state/domain_totals.h"
+
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/util/file.h"
 
@@ -71,6 +71,9 @@ extern int sres_step_write_record(sres_step_t *step,
 	sres_step_record_t record = {
 		.id = step->id,
 		.uid = request->uid,
+		.user = (char *) request->user,
+		.logged = request->settings->usage_log &&
+			  (request->settings->mode != SRES_MODE_OFF),
 		.start = time(NULL),
 		.cpus = request->step_cpus,
 		.confined = request->confined,
@@ -224,18 +227,31 @@ static bool _job_has_steps(const sres_step_t *step)
 	return found;
 }
 
+/* Recovery must not take the step for one that was killed. */
+static void _note_ended(sres_step_t *step)
+{
+	sres_step_record_t record = { 0 };
+
+	if (sres_ledger_read(&sres_step_records, step->name, &record, NULL))
+		return;
+	record.ended = true;
+	sres_ledger_write(&sres_step_records, step->name, &record,
+			  &step->record_fd, NULL);
+	sres_fields_free(sres_step_records.fields, &record);
+}
+
 /* What it cannot give back, recovery does later. */
 static void _leave(sres_step_t *step)
 {
 	sres_error_t err;
 	int rc = 0;
 
-	if (sres_domain_totals_leave(&step->node.hardware, step->name,
-				     step->monitor, &err))
+	if (step->monitor && sres_fs_remove(step->monitor, &err))
 		sres_log_error(&err);
 
 	/* An unlocked record tells recovery that there is work. */
 	if (step->planned && ((rc = _release_claims(step)) < 0)) {
+		_note_ended(step);
 		sres_close(&step->record_fd);
 		return;
 	}

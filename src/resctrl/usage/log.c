@@ -96,31 +96,44 @@ static int _open(const char *path, sres_error_t *err)
 typedef struct {
 	char *path;
 	char *text;
+	char *waiting;
 	sres_error_t err; /* its code is 0 after success */
 } writer_t;
+
+extern int sres_log_append_now(const char *path, const char *line,
+			       const char *waiting, sres_error_t *err)
+{
+	int rc, fd = _open(path, err);
+
+	if (fd < 0)
+		return -1;
+	rc = _append(fd, path, line, err);
+	if (close(fd) && !rc)
+		rc = sres_fail_errno(err, "cannot write %s", path);
+	if (!rc && waiting)
+		sres_ledger_remove(&sres_unlogged_records, waiting);
+	return rc;
+}
 
 static void *_write(void *argument)
 {
 	writer_t *writer = argument;
-	int rc, fd = _open(writer->path, &writer->err);
 
-	if (fd < 0)
-		return NULL;
-	rc = _append(fd, writer->path, writer->text, &writer->err);
-	if (close(fd) && !rc)
-		sres_fail_errno(&writer->err, "cannot write %s", writer->path);
+	sres_log_append_now(writer->path, writer->text, writer->waiting,
+			    &writer->err);
 	return NULL;
 }
 
-extern int sres_log_append(const char *path, const sres_usage_t *usage,
-			   sres_error_t *err)
+extern int sres_log_append(const char *path, const char *line,
+			   const char *waiting, sres_error_t *err)
 {
 	writer_t *writer = sres_alloc(1, sizeof(*writer));
 	pthread_t thread;
 	int rc = 0;
 
 	writer->path = sres_strdup(path);
-	writer->text = sres_usage_format(usage);
+	writer->text = sres_strdup(line);
+	writer->waiting = sres_strdup(waiting);
 	if ((errno = sres_thread_start(&thread, _write, writer)))
 		sres_fail_errno(&writer->err,
 				"cannot start a thread to write %s", path);
@@ -133,6 +146,7 @@ extern int sres_log_append(const char *path, const sres_usage_t *usage,
 		rc = sres_fail(err, writer->err.code, "%s", writer->err.text);
 	free(writer->path);
 	free(writer->text);
+	free(writer->waiting);
 	free(writer);
 	return rc;
 }

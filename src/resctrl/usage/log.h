@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "src/resctrl/state/records.h"
 #include "src/resctrl/usage/record.h"
 
 /* The usage log: one record a line, from many writers. */
@@ -16,12 +17,18 @@
 /*
  * Adds a line, whole or not at all. The file is opened for each record, so
  * rotating it needs no signal. It must be a regular file of the caller's.
+ * Then it removes the unlogged record that is named waiting, unless that is
+ * NULL.
  *
  * If the filesystem hangs, this fails after SRES_LOG_TIMEOUT_SECONDS, and
  * leaves a thread that waits for it.
  */
-extern int sres_log_append(const char *path, const sres_usage_t *usage,
-			   sres_error_t *err);
+extern int sres_log_append(const char *path, const char *line,
+			   const char *waiting, sres_error_t *err);
+
+/* The same in the caller's thread, without a deadline. */
+extern int sres_log_append_now(const char *path, const char *line,
+			       const char *waiting, sres_error_t *err);
 
 /*
  * Fails if root could not add a line. Root opens the file for that, and so may
@@ -43,6 +50,29 @@ typedef void (*sres_log_visit_t)(void *context, const sres_usage_t *usage,
 /* Calls visit for each record. */
 extern int sres_log_scan(FILE *file, sres_log_visit_t visit, void *context,
 			 sres_log_bad_lines_t *bad_lines, sres_error_t *err);
+
+/* In unlogged.c: records that wait in the ledger until the log has them. */
+
+/* When so many wait on a host, further ones are lost, and that is logged. */
+#define SRES_UNLOGGED_LIMIT 2000
+
+/* Named <node>.<job>.<step>@<start>. A slurmstepd that writes one locks it. */
+extern const sres_record_kind_t sres_unlogged_records;
+
+/* Returns the name of the new record, or NULL. lock is as for the ledger. */
+extern char *sres_unlogged_keep(const sres_usage_t *usage, const char *line,
+				int *lock);
+
+/* Keeps a record for a killed step, from its last counts. */
+extern void sres_unlogged_keep_killed(const sres_hardware_t *hardware,
+				      const sres_live_step_t *step);
+
+/* Adds the names of a node's records that no slurmstepd is writing. */
+extern void sres_unlogged_list(const char *node, sres_names_t *names);
+
+/* Appends them to the log, without a deadline. A NULL path drops them. */
+extern int sres_unlogged_append(const sres_names_t *names, const char *path,
+				sres_error_t *err);
 
 /* A job or step, as people name it to Slurm's commands. */
 

@@ -1,262 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sampling one step while it runs: its traffic and its cache over time. */
+/* Sampling one step while it runs: its counters, neighbors and limits. */
 
 #include "src/resctrl/usage/meter.h"
 
 #include <errno.h>
 #include <string.h>
 
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/util/clock.h"
-
-/* A step's bandwidth and cache over time, in a bounded number of points. */
-
-static sres_point_t _join(sres_point_t first, sres_point_t second)
-{
-	first.span += second.span;
-	if ((first.bytes == SRES_UNKNOWN) || (second.bytes == SRES_UNKNOWN))
-		first.bytes = SRES_UNKNOWN;
-	else
-		first.bytes += second.bytes;
-	sres_figure_raise(&first.cache_bytes, second.cache_bytes);
-	return first;
-}
-
-extern void sres_timeline_add(sres_timeline_t *timeline, sres_point_t point)
-{
-	sres_point_t *points = timeline->points;
-
-	if (timeline->added++ % (UINT64_C(1) << timeline->halvings)) {
-		points[timeline->count - 1] =
-			_join(points[timeline->count - 1], point);
-		return;
-	}
-	if (timeline->count == SRES_TIMELINE_POINTS) {
-		timeline->count /= 2;
-		timeline->halvings++;
-		for (size_t i = 0; i < timeline->count; i++)
-			points[i] = _join(points[2 * i], points[(2 * i) + 1]);
-	}
-	points[timeline->count++] = point;
-}
-
-/* A group's memory traffic and cache occupancy over time. */
-
-/* A rate over a shorter time than this is too inaccurate for a peak. */
-#define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
-
-static void _start_sum(sres_counter_sum_t *counter,
-		       const sres_counters_t *counters, sres_event_t event,
-		       uint64_t now)
-{
-	/* AMD starts to count, from 0, only when a new group first runs. */
-	counter->last =
-		counters->unavailable[event] ? 0 : counters->bytes[event];
-	counter->last_time = now;
-	counter->sum = SRES_UNKNOWN;
-}
-
-/* Returns the rise since the last known value. */
-static uint64_t _add_reading(const sres_traffic_t *traffic,
-			     sres_counter_sum_t *counter, uint64_t value,
-			     uint64_t now)
-{
-	uint64_t rise = sres_counter_rise(traffic->hardware, counter->last,
-					  value, now - counter->last_time);
-
-	if (value != SRES_UNKNOWN) {
-		counter->last = value;
-		counter->last_time = now;
-	}
-	sres_figure_add(&counter->sum, rise);
-	counter->gap |= (rise == SRES_UNKNOWN);
-	return rise;
-}
-
-extern void sres_traffic_start(sres_traffic_t *traffic,
-			       const sres_hardware_t *hardware,
-			       const char *directory, const sres_bitset_t *cpus,
-			       uint64_t now)
-{
-	*traffic = (sres_traffic_t) {
-		.hardware = hardware,
-		.directory = sres_strdup(directory),
-		.start = now,
-		.latest = now,
-		.window_start = now,
-		.peak_rate = SRES_UNKNOWN,
-		.peak_occupancy = SRES_UNKNOWN,
-	};
-	sres_vec_for_each (monitored, &hardware->monitored) {
-		sres_traffic_domain_t *domain;
-		sres_counters_t counters;
-
-		if (!directory ||
-		    !sres_domain_counts(hardware, monitored, cpus))
-			continue;
-		sres_counters_read(hardware, directory, monitored->id,
-				   &counters);
-		domain = sres_vec_push(&traffic->domains);
-		domain->id = monitored->id;
-		_start_sum(&domain->total, &counters, SRES_EVENT_TOTAL, now);
-		_start_sum(&domain->local, &counters, SRES_EVENT_LOCAL, now);
-		domain->remote_unknown = hardware->remote_unknown;
-
-		/* The occupancy now is left from the RMID's previous group. */
-		domain->occupancy = SRES_UNKNOWN;
-		domain->peak_occupancy = SRES_UNKNOWN;
-		domain->peak_rate = SRES_UNKNOWN;
-	}
-}
-
-extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now)
-{
-	sres_vec_for_each (domain, &traffic->domains) {
-		/* A rise that spans a missed reading would be a false peak. */
-		bool missed_reading =
-			domain->total.last_time < traffic->window_start;
-		sres_counters_t counters;
-		uint64_t rise;
-
-		sres_counters_read(traffic->hardware, traffic->directory,
-				   domain->id, &counters);
-		_add_reading(traffic, &domain->local,
-			     counters.bytes[SRES_EVENT_LOCAL], now);
-		rise = _add_reading(traffic, &domain->total,
-				    counters.bytes[SRES_EVENT_TOTAL], now);
-		if (missed_reading || (rise == SRES_UNKNOWN))
-			domain->window_has_gap = true;
-		else
-			domain->window_bytes += rise;
-		domain->occupancy = counters.bytes[SRES_EVENT_OCCUPANCY];
-		sres_figure_raise(&domain->peak_occupancy, domain->occupancy);
-	}
-	traffic->latest = now;
-	sres_figure_raise(&traffic->peak_occupancy,
-			  sres_traffic_sums(traffic).occupancy);
-}
-
-extern void sres_traffic_close_window(sres_traffic_t *traffic)
-{
-	uint64_t span = traffic->latest - traffic->window_start;
-	uint64_t bytes = SRES_UNKNOWN;
-
-	if ((span < SHORTEST_WINDOW) || !traffic->domains.count)
-		return;
-	sres_vec_for_each (domain, &traffic->domains) {
-		if (!domain->window_has_gap) {
-			sres_figure_raise(
-				&domain->peak_rate,
-				sres_figure_rate(domain->window_bytes, span));
-			sres_figure_add(&bytes, domain->window_bytes);
-		}
-		domain->window_bytes = 0;
-		domain->window_has_gap = false;
-	}
-	sres_figure_raise(&traffic->peak_rate, sres_figure_rate(bytes, span));
-	sres_timeline_add(
-		&traffic->timeline,
-		(sres_point_t) { span, bytes,
-				 sres_traffic_sums(traffic).occupancy });
-	traffic->window_start = traffic->latest;
-}
-
-static uint64_t _remote_bytes(const sres_traffic_domain_t *domain)
-{
-	/* With a gap, a sum is a lower bound, so the difference is unknown. */
-	if (domain->remote_unknown || domain->total.gap || domain->local.gap ||
-	    (domain->total.sum == SRES_UNKNOWN))
-		return SRES_UNKNOWN;
-	return domain->total.sum -
-	       SRES_MIN(domain->local.sum, domain->total.sum);
-}
-
-extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic)
-{
-	sres_traffic_sums_t sums = { SRES_UNKNOWN, SRES_UNKNOWN, SRES_UNKNOWN,
-				     true };
-	bool remote_known = true;
-
-	sres_vec_for_each (domain, &traffic->domains) {
-		sres_figure_add(&sums.bytes, domain->total.sum);
-		sres_figure_add(&sums.remote_bytes, _remote_bytes(domain));
-		sres_figure_add(&sums.occupancy, domain->occupancy);
-		sums.complete &= !domain->total.gap;
-		if (domain->total.sum != SRES_UNKNOWN)
-			remote_known &= (_remote_bytes(domain) != SRES_UNKNOWN);
-	}
-	sums.complete &= (sums.bytes != SRES_UNKNOWN);
-	if (!remote_known)
-		sums.remote_bytes = SRES_UNKNOWN;
-	return sums;
-}
-
-static void _describe_timeline(const sres_timeline_t *timeline,
-			       sres_usage_t *usage)
-{
-	uint64_t end = 0;
-
-	for (size_t i = 0; i < timeline->count; i++) {
-		const sres_point_t *point = &timeline->points[i];
-
-		end += point->span;
-		*sres_vec_push(&usage->timeline) =
-			(sres_timeline_point_t) { end / SRES_NS_PER_MS,
-						  sres_figure_rate(point->bytes,
-								   point->span),
-						  point->cache_bytes };
-	}
-}
-
-static void _set_rates(const sres_traffic_t *traffic, sres_counted_t *counted,
-		       uint64_t peak_rate)
-{
-	uint64_t mean = sres_figure_rate(counted->memory_bytes,
-					 traffic->latest - traffic->start);
-
-	/* A step may be shorter than a window, or end with a short burst. */
-	sres_figure_raise(&peak_rate, mean);
-	counted->memory_mean_bytes_per_second = mean;
-	counted->memory_peak_bytes_per_second = peak_rate;
-}
-
-extern void sres_traffic_describe(const sres_traffic_t *traffic,
-				  sres_usage_t *usage)
-{
-	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
-
-	usage->total = (sres_counted_t) {
-		.memory_bytes = sums.bytes,
-		.memory_complete = sums.complete,
-		.memory_remote_bytes = sums.remote_bytes,
-		.cache_peak_bytes = traffic->peak_occupancy,
-	};
-	_set_rates(traffic, &usage->total, traffic->peak_rate);
-	sres_vec_for_each (domain, &traffic->domains) {
-		sres_counted_t *counted = sres_vec_push(&usage->domains);
-
-		*counted = (sres_counted_t) {
-			.id = domain->id,
-			.memory_bytes = domain->total.sum,
-			.memory_complete = !domain->total.gap,
-			.memory_remote_bytes = _remote_bytes(domain),
-			.cache_peak_bytes = domain->peak_occupancy,
-		};
-		_set_rates(traffic, counted, domain->peak_rate);
-	}
-	_describe_timeline(&traffic->timeline, usage);
-}
-
-extern void sres_traffic_free(sres_traffic_t *traffic)
-{
-	free(traffic->directory);
-	traffic->directory = NULL;
-	sres_vec_free(&traffic->domains);
-}
-
-/* Sampling one step while it runs. */
 
 /* How long a reading is reused: Slurm asks for each task, and at each exit. */
 #define READING_LIFETIME (SRES_NS_PER_SECOND / 2)
+
+/* What everything but the step's own job has used in the step's domains. */
+typedef struct {
+	sres_watcher_t watcher;
+	sres_domain_ids_t l3_domains;
+	sres_domain_ids_t memory_domains;
+	sres_host_counters_t latest; /* all zeros before the first reading */
+	bool missed_latest;
+	bool missed_some; /* time that no later reading makes up for */
+
+	/* From the first reading to the latest */
+	uint64_t span_ms;
+	uint64_t bytes;
+	uint64_t job_bytes;
+	uint64_t held; /* KiB of cache times milliseconds; or SRES_UNKNOWN */
+	uint64_t saturated_ms; /* in any of the domains; or SRES_UNKNOWN */
+	sres_judged_t judged; /* its job's time */
+	bool maybe_taken; /* another program may have had some of its tasks */
+} neighbors_t;
 
 struct sres_meter {
 	uint64_t interval;
@@ -272,20 +45,157 @@ struct sres_meter {
 
 	sres_traffic_t traffic;
 	sres_fabric_t fabric;
-	sres_neighbor_use_t neighbors;
+	neighbors_t neighbors;
 	sres_limit_watch_t limits;
 	const sres_bitset_t *frequency_cpus; /* NULL reads no frequency */
 	sres_frequency_seen_t frequency;
 	uint64_t totals_time; /* when the totals were last read for a caller */
 };
 
-/* Steps share a domain's readings, so they add up to two in an interval. */
+/* Returns for how long the place was saturated, if that can slow the step. */
+static uint64_t _add_place(neighbors_t *neighbors,
+			   const sres_host_counters_t *now, size_t index)
+{
+	const sres_host_counters_t *before = &neighbors->latest;
+	const sres_place_t *place = &now->places.at[index],
+			   *old = &before->places.at[index];
+	const char *step = neighbors->watcher.step;
+	sres_job_part_t own =
+		sres_job_part(sres_host_counters_job(now, step), index);
+	sres_job_part_t old_own =
+		sres_job_part(sres_host_counters_job(before, step), index);
+	uint64_t held = place->held - old->held;
+
+	if (!sres_domain_ids_have(place->is_l3 ? &neighbors->l3_domains :
+						 &neighbors->memory_domains,
+				  place->id))
+		return SRES_UNKNOWN;
+	if (!place->is_l3) {
+		neighbors->bytes +=
+			place->bytes - old->bytes - (own.bytes - old_own.bytes);
+		neighbors->job_bytes += place->job_bytes - old->job_bytes -
+					(own.bytes - old_own.bytes);
+		neighbors->missed_some |= (place->gaps != old->gaps);
+	} else if (place->cache_bytes != SRES_UNKNOWN) {
+		sres_figure_add(&neighbors->held,
+				held - SRES_MIN(own.held - old_own.held, held));
+	}
+	neighbors->maybe_taken |=
+		place->is_l3 && (place->takings != old->takings);
+	if (!place->capacity ||
+	    (place->is_l3 && !neighbors->watcher.hardware->links_saturate))
+		return SRES_UNKNOWN;
+	return place->saturated_ms - old->saturated_ms;
+}
+
+static void _add_rise(neighbors_t *neighbors, const sres_host_counters_t *now)
+{
+	const sres_host_counters_t *before = &neighbors->latest;
+	const char *step = neighbors->watcher.step;
+	const sres_job_counters_t *job = sres_host_counters_job(now, step);
+	const sres_job_counters_t *old_job =
+		sres_host_counters_job(before, step);
+	uint64_t longest = SRES_UNKNOWN;
+	sres_judged_t gained;
+
+	if (!job || !old_job || (now->since != before->since) ||
+	    (now->places.count != before->places.count)) {
+		neighbors->missed_some = true;
+		return;
+	}
+	for (size_t i = 0; i < now->places.count; i++)
+		sres_figure_raise(&longest, _add_place(neighbors, now, i));
+	sres_figure_add(&neighbors->saturated_ms, longest);
+	neighbors->span_ms += now->time - before->time;
+	gained = sres_judged_since(&job->totals, &old_job->totals);
+	neighbors->judged.judged_ms += gained.judged_ms;
+	neighbors->judged.saturated_ms += gained.saturated_ms;
+	neighbors->judged.crowded_ms += gained.crowded_ms;
+}
+
+static void _sample_neighbors(neighbors_t *neighbors, uint64_t max_age_ms)
+{
+	sres_host_counters_t now = { 0 };
+
+	if (!neighbors->watcher.step)
+		return;
+	neighbors->missed_latest = sres_host_counters_read(
+		&neighbors->watcher, max_age_ms, &now, NULL);
+	if (neighbors->missed_latest) {
+		sres_host_counters_free(&now);
+		return;
+	}
+	if (neighbors->latest.time)
+		_add_rise(neighbors, &now);
+	sres_host_counters_free(&neighbors->latest);
+	neighbors->latest = now;
+}
+
+static void _start_neighbors(neighbors_t *neighbors,
+			     const sres_meter_setup_t *setup)
+{
+	neighbors->watcher = setup->watcher;
+	neighbors->held = neighbors->saturated_ms = SRES_UNKNOWN;
+	if (!setup->watcher.step)
+		return;
+	sres_vec_for_each (domain, &setup->hardware->monitored)
+		if (sres_bitset_overlap(setup->allocated_cpus, &domain->cpus))
+			sres_domain_ids_add(&neighbors->l3_domains, domain->id);
+	sres_vec_for_each (domain, &setup->hardware->memory_domains)
+		if (sres_bitset_overlap(setup->allocated_cpus, &domain->cpus))
+			sres_domain_ids_add(&neighbors->memory_domains,
+					    domain->id);
+	_sample_neighbors(neighbors, 0);
+	neighbors->missed_some = neighbors->missed_latest;
+}
+
+/* Returns a figure of the neighbors' traffic, if that is known. */
+static uint64_t _if_counted(const neighbors_t *neighbors, uint64_t figure)
+{
+	if (!neighbors->span_ms ||
+	    !sres_counts(neighbors->watcher.hardware, SRES_EVENT_TOTAL))
+		return SRES_UNKNOWN;
+	return figure;
+}
+
+static void _describe_neighbors(const neighbors_t *neighbors,
+				sres_usage_t *usage)
+{
+	sres_neighbors_use_t *use = &usage->neighbors;
+	bool judged = neighbors->judged.judged_ms;
+
+	use->memory_bytes = _if_counted(neighbors, neighbors->bytes);
+	use->job_bytes = _if_counted(neighbors, neighbors->job_bytes);
+	use->cache_mean_bytes = SRES_UNKNOWN;
+	if (neighbors->span_ms && (neighbors->held != SRES_UNKNOWN))
+		use->cache_mean_bytes = (neighbors->held / neighbors->span_ms)
+					<< 10;
+	use->complete = neighbors->span_ms && !neighbors->missed_latest &&
+			!neighbors->missed_some;
+	sres_vec_for_each (id, &neighbors->l3_domains)
+		sres_domain_ids_add(&use->domains, *id);
+	sres_vec_for_each (id, &neighbors->memory_domains)
+		sres_domain_ids_add(&use->memory_domains, *id);
+
+	usage->saturated_milliseconds =
+		_if_counted(neighbors, neighbors->saturated_ms);
+	usage->judged_milliseconds = neighbors->judged.judged_ms;
+	usage->at_limit_milliseconds =
+		judged ? neighbors->judged.saturated_ms : SRES_UNKNOWN;
+	usage->crowded_milliseconds =
+		judged ? neighbors->judged.crowded_ms : SRES_UNKNOWN;
+	if (neighbors->maybe_taken)
+		sres_usage_mark_incomplete(usage);
+}
+
+/* Steps share the host's readings, which add up to two in an interval. */
 static uint64_t _neighbors_max_age(const sres_meter_t *meter)
 {
-	uint64_t elapsed = sres_clock_ns() - meter->traffic.start;
+	uint64_t age = (sres_clock_ns() - meter->traffic.start) / 4;
 
-	return meter->interval ? SRES_MIN(meter->interval / 2, elapsed / 4) :
-				 (elapsed / 4);
+	if (meter->interval)
+		age = SRES_MIN(age, meter->interval / 2);
+	return age / SRES_NS_PER_MS;
 }
 
 static void _sample(sres_meter_t *meter, uint64_t neighbors_max_age)
@@ -293,7 +203,7 @@ static void _sample(sres_meter_t *meter, uint64_t neighbors_max_age)
 	sres_traffic_sample(&meter->traffic, sres_clock_ns());
 	sres_traffic_close_window(&meter->traffic);
 	sres_limit_watch_sample(&meter->limits);
-	sres_neighbor_use_sample(&meter->neighbors, neighbors_max_age);
+	_sample_neighbors(&meter->neighbors, neighbors_max_age);
 }
 
 /* Under the lock. Returns false if the meter has been stopped. */
@@ -377,9 +287,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup)
 	pthread_cond_init(&meter->wake, &monotonic);
 	pthread_condattr_destroy(&monotonic);
 
-	if (setup->neighbors.name)
-		sres_neighbor_use_start(&meter->neighbors, &setup->neighbors,
-					setup->allocated_cpus);
+	_start_neighbors(&meter->neighbors, setup);
 	sres_limit_watch_start(&meter->limits, setup->watch_limits,
 			       setup->hardware, setup->grant);
 	sres_fabric_start(&meter->fabric, &setup->ports, setup->port_parts);
@@ -393,7 +301,7 @@ extern sres_meter_t *sres_meter_start(sres_meter_setup_t *setup)
 
 extern sres_totals_t sres_meter_totals(sres_meter_t *meter)
 {
-	sres_neighbor_sums_t neighbors;
+	const neighbors_t *neighbors = &meter->neighbors;
 	sres_traffic_sums_t sums;
 	sres_totals_t totals;
 
@@ -403,19 +311,21 @@ extern sres_totals_t sres_meter_totals(sres_meter_t *meter)
 		sres_traffic_sample(&meter->traffic, sres_clock_ns());
 		sres_fabric_sample(&meter->fabric,
 				   SRES_IB_BYTES | SRES_IB_PACKETS);
-		sres_neighbor_use_sample(&meter->neighbors,
-					 _neighbors_max_age(meter));
+		_sample_neighbors(&meter->neighbors, _neighbors_max_age(meter));
 		meter->totals_time = sres_clock_ns();
 	}
-	neighbors = sres_neighbor_use_sums(&meter->neighbors);
-	sums = sres_traffic_sums(&meter->traffic);
+
+	sums = sres_traffic_sums(&meter->traffic, NULL);
 	totals = (sres_totals_t) {
 		.memory_bytes = sums.bytes,
 		.memory_remote_bytes = sums.remote_bytes,
 		.cache_bytes = sums.occupancy,
 		.cache_peak_bytes = meter->traffic.peak_occupancy,
-		.neighbor_bytes = neighbors.bytes,
-		.saturated_milliseconds = neighbors.saturated_milliseconds,
+		.neighbor_bytes = _if_counted(neighbors, neighbors->bytes),
+		.saturated_milliseconds =
+			_if_counted(neighbors, neighbors->saturated_ms),
+		.judged = sres_host_counters_pending(&neighbors->latest,
+						     neighbors->watcher.step),
 		.rx_bytes = sres_fabric_sum(&meter->fabric, SRES_IB_RX_BYTES),
 		.tx_bytes = sres_fabric_sum(&meter->fabric, SRES_IB_TX_BYTES),
 		.rx_packets =
@@ -460,7 +370,7 @@ extern void sres_meter_describe(const sres_meter_t *meter, int shared,
 			&meter->frequency, 1, sizeof(meter->frequency));
 	sres_limit_watch_describe(&meter->limits, &usage->limits);
 	sres_traffic_describe(traffic, usage);
-	sres_neighbor_use_describe(&meter->neighbors, usage);
+	_describe_neighbors(&meter->neighbors, usage);
 	sres_fabric_describe(&meter->fabric, shared, &usage->infiniband);
 }
 
@@ -471,7 +381,9 @@ extern void sres_meter_free(sres_meter_t *meter)
 	sres_meter_stop(meter);
 	sres_traffic_free(&meter->traffic);
 	sres_fabric_free(&meter->fabric);
-	sres_neighbor_use_free(&meter->neighbors);
+	sres_vec_free(&meter->neighbors.l3_domains);
+	sres_vec_free(&meter->neighbors.memory_domains);
+	sres_host_counters_free(&meter->neighbors.latest);
 	sres_limit_watch_free(&meter->limits);
 	pthread_cond_destroy(&meter->wake);
 	pthread_mutex_destroy(&meter->lock);

@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "src/resctrl/state/domain_totals.h"
+#include "src/resctrl/usage/host_counters.h"
 #include "src/resctrl/usage/record.h"
 
 /* A step's bandwidth and cache over time, in a bounded number of points. */
@@ -40,14 +40,19 @@ typedef struct {
 } sres_counter_sum_t;
 
 typedef struct {
-	int id;
+	const sres_cell_t *cell;
 	sres_counter_sum_t total;
 	sres_counter_sum_t local;
-	bool remote_unknown; /* as in the hardware */
+} sres_traffic_cell_t;
+
+/* An L3 domain, or a memory domain. */
+typedef struct {
+	bool is_l3;
+	int id;
 	uint64_t window_bytes; /* since the window opened */
 	bool window_has_gap;
 	uint64_t peak_rate;
-	uint64_t occupancy;
+	uint64_t occupancy; /* of an L3 */
 	uint64_t peak_occupancy;
 } sres_traffic_domain_t;
 
@@ -58,6 +63,7 @@ typedef struct {
 typedef struct {
 	const sres_hardware_t *hardware; /* the caller's */
 	char *directory;
+	SRES_VEC(sres_traffic_cell_t) cells;
 	SRES_VEC(sres_traffic_domain_t) domains;
 	uint64_t start;
 	uint64_t latest;
@@ -88,55 +94,18 @@ extern void sres_traffic_sample(sres_traffic_t *traffic, uint64_t now);
 /* Ends the window at the latest sample, and updates the peak rates. */
 extern void sres_traffic_close_window(sres_traffic_t *traffic);
 
-extern sres_traffic_sums_t sres_traffic_sums(const sres_traffic_t *traffic);
+/* In one of its domains, or with NULL in all. */
+extern sres_traffic_sums_t
+sres_traffic_sums(const sres_traffic_t *traffic,
+		  const sres_traffic_domain_t *domain);
 
-/* Sets the total, the domains and the timeline of a record. */
+/* Makes the sums count from the making of the group, as its counters do. */
+extern void sres_traffic_since_mkdir(sres_traffic_t *traffic);
+
+/* Sets the total, both kinds of domain, and the timeline of a record. */
 extern void sres_traffic_describe(const sres_traffic_t *traffic,
 				  sres_usage_t *usage);
 extern void sres_traffic_free(sres_traffic_t *traffic);
-
-/* What everything but a step's own job used in the step's domains. */
-
-typedef struct {
-	int id;
-	sres_domain_totals_t totals; /* all zeros before the first reading */
-	bool missed_latest;
-	bool missed_some; /* time that no later reading makes up for */
-} sres_neighbor_domain_t;
-
-/* All zeros reads nothing, and knows nothing. */
-typedef struct {
-	sres_domain_watcher_t watcher;
-	SRES_VEC(sres_neighbor_domain_t) domains;
-	uint64_t start;
-	uint64_t latest;
-	uint64_t saturated_ns; /* in any of the domains */
-} sres_neighbor_use_t;
-
-/* Each of the figures can be SRES_UNKNOWN. */
-typedef struct {
-	uint64_t bytes;
-	uint64_t cache_mean_bytes;
-	uint64_t saturated_milliseconds;
-	bool complete;
-} sres_neighbor_sums_t;
-
-/* Starts to watch the domains of these CPUs. */
-extern void sres_neighbor_use_start(sres_neighbor_use_t *use,
-				    const sres_domain_watcher_t *watcher,
-				    const sres_bitset_t *cpus);
-
-/* max_age is as for sres_domain_totals_read(). */
-extern void sres_neighbor_use_sample(sres_neighbor_use_t *use,
-				     uint64_t max_age);
-
-extern sres_neighbor_sums_t
-sres_neighbor_use_sums(const sres_neighbor_use_t *use);
-
-/* Sets the neighbors and the saturated time of a record. */
-extern void sres_neighbor_use_describe(const sres_neighbor_use_t *use,
-				       sres_usage_t *usage);
-extern void sres_neighbor_use_free(sres_neighbor_use_t *use);
 
 /* How a step's limits changed, and how long it ran under each ceiling. */
 
@@ -168,7 +137,7 @@ typedef struct {
 	const sres_grant_t *grant;
 	const char *directory; /* with the mon_data; NULL reads no counter */
 	const sres_bitset_t *cpus; /* NULL unless tasks are confined to them */
-	sres_domain_watcher_t neighbors; /* without a name, none are counted */
+	sres_watcher_t watcher; /* without a step, no neighbors are counted */
 	const sres_bitset_t *allocated_cpus; /* whose domains have neighbors */
 	const sres_bitset_t *frequency_cpus; /* NULL reads no frequency */
 	bool watch_limits;
@@ -186,6 +155,7 @@ typedef struct {
 	uint64_t cache_peak_bytes;
 	uint64_t neighbor_bytes;
 	uint64_t saturated_milliseconds;
+	sres_judged_t judged; /* of its job, and not handed over yet */
 	uint64_t rx_bytes;
 	uint64_t tx_bytes;
 	uint64_t rx_packets;

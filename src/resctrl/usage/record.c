@@ -110,6 +110,8 @@ static const sres_field_t neighbors_fields[] = {
 	SRES_PUBLIC(sres_neighbors_use_t, cache_mean_bytes, FIGURE),
 	SRES_PUBLIC(sres_neighbors_use_t, complete, BOOL),
 	SRES_PUBLIC_VEC(sres_neighbors_use_t, domains, INT),
+	SRES_PUBLIC(sres_neighbors_use_t, job_bytes, FIGURE),
+	SRES_PUBLIC_VEC(sres_neighbors_use_t, memory_domains, INT),
 	{ 0 },
 };
 
@@ -155,6 +157,13 @@ const sres_field_t sres_usage_fields[] = {
 			.fields = sres_port_use_fields),
 	SRES_PUBLIC(sres_usage_t, domain_bandwidth_bytes_per_second, FIGURE),
 	SRES_PUBLIC_VEC(sres_usage_t, gpus, STRUCT, .fields = gpu_fields),
+	SRES_PUBLIC_VEC(sres_usage_t, memory_domains, STRUCT,
+			.fields = counted_fields),
+	SRES_PUBLIC(sres_usage_t, memory_bandwidth_bytes_per_second, FIGURE),
+	SRES_PUBLIC(sres_usage_t, judged_milliseconds, FIGURE),
+	SRES_PUBLIC(sres_usage_t, at_limit_milliseconds, FIGURE),
+	SRES_PUBLIC(sres_usage_t, crowded_milliseconds, FIGURE),
+	SRES_PUBLIC(sres_usage_t, recovered, BOOL),
 	{ 0 },
 };
 
@@ -188,6 +197,16 @@ static void _mark_incomplete(sres_counted_t *counted)
 	counted->memory_remote_bytes = SRES_UNKNOWN;
 }
 
+extern void sres_usage_mark_incomplete(sres_usage_t *usage)
+{
+	usage->neighbors.complete = false;
+	_mark_incomplete(&usage->total);
+	sres_vec_for_each (domain, &usage->domains)
+		_mark_incomplete(domain);
+	sres_vec_for_each (domain, &usage->memory_domains)
+		_mark_incomplete(domain);
+}
+
 static void _add_disturbance(sres_usage_t *usage,
 			     const sres_message_t *disturbance)
 {
@@ -195,12 +214,8 @@ static void _add_disturbance(sres_usage_t *usage,
 		sres_message_text(disturbance);
 	if (sres_disturbs_limits(disturbance->result))
 		usage->limits.enforced = false;
-	if (!sres_disturbs_counters(disturbance->result))
-		return;
-	usage->neighbors.complete = false;
-	_mark_incomplete(&usage->total);
-	sres_vec_for_each (domain, &usage->domains)
-		_mark_incomplete(domain);
+	if (sres_disturbs_counters(disturbance->result))
+		sres_usage_mark_incomplete(usage);
 }
 
 static bool _asks_for(const sres_limits_t *limits, bool cache)
@@ -237,7 +252,7 @@ extern void sres_usage_add_grant(sres_usage_t *usage,
 				 const sres_hardware_t *hardware,
 				 const sres_moves_t *moves)
 {
-	uint64_t bandwidth = request->settings->domain_bandwidth;
+	const sres_settings_t *settings = request->settings;
 	sres_limits_use_t *limits = &usage->limits;
 
 	usage->version = SRES_USAGE_VERSION;
@@ -252,7 +267,11 @@ extern void sres_usage_add_grant(sres_usage_t *usage,
 	usage->class = sres_strdup(grant->class);
 	sres_bitset_or(&usage->cpus, &request->step_cpus);
 	usage->domain_bandwidth_bytes_per_second =
-		bandwidth ? bandwidth : SRES_UNKNOWN;
+		settings->domain_bandwidth ? settings->domain_bandwidth :
+					     SRES_UNKNOWN;
+	usage->memory_bandwidth_bytes_per_second =
+		settings->memory_bandwidth ? settings->memory_bandwidth :
+					     SRES_UNKNOWN;
 
 	sres_asked_set_class(&limits->asked, request->class);
 	limits->asked.job =

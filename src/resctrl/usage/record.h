@@ -76,7 +76,7 @@ typedef struct {
 	sres_names_t disturbances;
 } sres_limits_use_t;
 
-/* What the counters of the step's group show, in one L3 domain or in all. */
+/* What the counters of the step's group show, in one domain or in all. */
 typedef struct {
 	int id; /* of that domain */
 	uint64_t memory_bytes;
@@ -100,6 +100,8 @@ typedef struct {
 	uint64_t cache_mean_bytes;
 	bool complete;
 	sres_domain_ids_t domains;
+	uint64_t job_bytes;
+	sres_domain_ids_t memory_domains;
 } sres_neighbors_use_t;
 
 typedef struct {
@@ -136,6 +138,12 @@ typedef struct sres_usage {
 	sres_ports_use_t infiniband;
 	uint64_t domain_bandwidth_bytes_per_second;
 	SRES_VEC(sres_gpu_use_t) gpus;
+	sres_counted_domains_t memory_domains;
+	uint64_t memory_bandwidth_bytes_per_second;
+	uint64_t judged_milliseconds;
+	uint64_t at_limit_milliseconds;
+	uint64_t crowded_milliseconds;
+	bool recovered;
 } sres_usage_t;
 
 extern const sres_field_t sres_given_fields[];
@@ -151,6 +159,9 @@ extern void sres_usage_add_grant(sres_usage_t *usage,
 				 const sres_grant_t *grant,
 				 const sres_hardware_t *hardware,
 				 const sres_moves_t *moves);
+
+/* Marks the figures of traffic as lower bounds. */
+extern void sres_usage_mark_incomplete(sres_usage_t *usage);
 
 /* The name may be NULL. A very long one is cut. */
 extern void sres_usage_set_job_name(sres_usage_t *usage, const char *name);
@@ -191,7 +202,8 @@ extern char *sres_given_text(const sres_given_t *given);
 
 /*
  * Both end in a newline, and hold only printable ASCII besides. The caller
- * frees them. The single line is for a step of several nodes.
+ * frees them. The single line, of at most 80 columns, is for a step of several
+ * nodes.
  */
 extern char *sres_summary_block(const sres_usage_t *usage, bool utf8);
 extern char *sres_summary_line(const sres_usage_t *usage);

@@ -4,8 +4,10 @@
 #include "src/resctrl/usage/meter.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define TEXT_LIMIT 4096
+#define LINE_WIDTH 80
 
 /* The separator before the next item; none before the first. */
 #define SEPARATOR(text) ((text) ? "; " : "")
@@ -127,7 +129,7 @@ static char *_describe_bandwidth(const sres_usage_t *usage)
 {
 	uint64_t mean = usage->total.memory_mean_bytes_per_second;
 	uint64_t peak = usage->total.memory_peak_bytes_per_second;
-	uint64_t whole = usage->domain_bandwidth_bytes_per_second;
+	uint64_t whole = usage->memory_bandwidth_bytes_per_second;
 	uint64_t busiest = SRES_UNKNOWN;
 	char *text;
 
@@ -135,13 +137,13 @@ static char *_describe_bandwidth(const sres_usage_t *usage)
 		return NULL;
 	text = sres_format("%s mean, %s peak", sres_rate_word(mean).text,
 			   sres_figure_rate_word(peak).text);
-	sres_vec_for_each (domain, &usage->domains)
+	sres_vec_for_each (domain, &usage->memory_domains)
 		sres_figure_raise(&busiest,
 				  domain->memory_peak_bytes_per_second);
 	if (whole && (whole != SRES_UNKNOWN) && (busiest != SRES_UNKNOWN))
-		sres_append(&text, " (%.0f%% of %s in the busiest domain)",
-			    _percent(busiest, whole),
-			    sres_rate_word(whole).text);
+		sres_append(
+			&text, " (%.0f%% of %s in the busiest memory domain)",
+			_percent(busiest, whole), sres_rate_word(whole).text);
 	return text;
 }
 
@@ -155,6 +157,10 @@ static char *_describe_neighbors(const sres_usage_t *usage)
 			"%smoved %s",
 			neighbors->complete ? "" : "not all counted; ",
 			sres_bytes_word(neighbors->memory_bytes).text);
+	if (neighbors->memory_bytes && (neighbors->job_bytes != SRES_UNKNOWN))
+		sres_append(&text, " (%.0f%% by other jobs)",
+			    _percent(neighbors->job_bytes,
+				     neighbors->memory_bytes));
 	if (neighbors->cache_mean_bytes != SRES_UNKNOWN)
 		sres_append(&text, "%sheld %s of cache on average",
 			    text ? ", " : "",
@@ -256,25 +262,67 @@ static char *_describe_fabric(const sres_usage_t *usage)
 	return text;
 }
 
+/*
+ * The time that was not judged may have been crowded, or not. So the judged
+ * part must prove the verdict either way.
+ */
+static char *_verdict(const sres_usage_t *usage, bool in_full)
+{
+	double whole = SRES_MAX(_elapsed(usage), 0.001);
+	double judged =
+		100 * _seconds(usage, usage->judged_milliseconds) / whole;
+	double crowded =
+		100 * _seconds(usage, usage->crowded_milliseconds) / whole;
+	double at_limit =
+		100 * _seconds(usage, usage->at_limit_milliseconds) / whole;
+
+	if (crowded >= SRES_VERDICT_PERCENT)
+		return sres_format(
+			in_full ?
+				"crowded by other jobs for %.0f%% of the time" :
+				"crowded %.0f%%",
+			crowded);
+	if (crowded + 100 - judged >= SRES_VERDICT_PERCENT)
+		return in_full ?
+			       sres_format(
+				       "none; %.0f%% of the time could be judged",
+				       judged) :
+			       sres_strdup("not judged");
+	if (at_limit >= SRES_VERDICT_PERCENT)
+		return sres_format(
+			in_full ?
+				"at the memory limit for %.0f%% of the time, but not for other jobs" :
+				"at the limit %.0f%%",
+			at_limit);
+	return sres_strdup(in_full ? "not crowded by other jobs" :
+				     "not crowded");
+}
+
+static char *_describe_verdict(const sres_usage_t *usage)
+{
+	return _verdict(usage, true);
+}
+
 static const struct {
 	const char *title;
-	const char *word; /* in the single line */
+
 	char *(*describe)(const sres_usage_t *usage);
 } topics[] = {
-	{ "Limits asked:", "asked", _describe_asked },
-	{ "Limits given:", "limits", _describe_given },
-	{ "Limits changed:", "changed", _describe_changes },
-	{ "Ceilings:", "ceilings", _describe_ceilings },
-	{ "Ways moved:", "moved", _describe_moves },
-	{ "Disturbed:", "disturbed", _describe_disturbances },
-	{ "Cache held:", "cache", _describe_cache },
-	{ "Memory traffic:", "traffic", _describe_traffic },
-	{ "Bandwidth:", "bandwidth", _describe_bandwidth },
-	{ "Neighbors:", "neighbors", _describe_neighbors },
-	{ "Saturated:", "saturated", _describe_saturation },
-	{ "CPU frequency:", "frequency", _describe_frequency },
-	{ "GPUs:", "GPUs", _describe_gpus },
-	{ "Fabric:", "fabric", _describe_fabric },
+	{ "Limits asked:", _describe_asked },
+	{ "Limits given:", _describe_given },
+	{ "Limits changed:", _describe_changes },
+	{ "Ceilings:", _describe_ceilings },
+	{ "Ways moved:", _describe_moves },
+	{ "Disturbed:", _describe_disturbances },
+	{ "Cache held:", _describe_cache },
+	{ "Memory traffic:", _describe_traffic },
+	{ "Bandwidth:", _describe_bandwidth },
+	{ "Neighbors:", _describe_neighbors },
+	{ "Saturated:", _describe_saturation },
+	{ "CPU frequency:", _describe_frequency },
+	{ "GPUs:", _describe_gpus },
+	{ "Fabric:", _describe_fabric },
+	{ "Verdict:", _describe_verdict },
 };
 
 /* Appends the words with unprintable bytes escaped, and frees them. */
@@ -303,7 +351,7 @@ static void _append_timeline(char **text, const sres_usage_t *usage, bool utf8)
 	free(line);
 }
 
-static char *_summary(const sres_usage_t *usage, bool block, bool utf8)
+extern char *sres_summary_block(const sres_usage_t *usage, bool utf8)
 {
 	const char *class = usage->class;
 	char *text = NULL;
@@ -319,24 +367,39 @@ static char *_summary(const sres_usage_t *usage, bool block, bool utf8)
 
 		if (!words)
 			continue;
-		if (block)
-			sres_append(&text, "\n  %-16s", topics[i].title);
-		else
-			sres_append(&text, " | %s ", topics[i].word);
+		sres_append(&text, "\n  %-16s", topics[i].title);
 		_append_escaped(&text, words);
-		if (block && (topics[i].describe == _describe_bandwidth))
+		if (topics[i].describe == _describe_bandwidth)
 			_append_timeline(&text, usage, utf8);
 	}
 	sres_append(&text, "\n");
 	return text;
 }
 
-extern char *sres_summary_block(const sres_usage_t *usage, bool utf8)
-{
-	return _summary(usage, true, utf8);
-}
-
 extern char *sres_summary_line(const sres_usage_t *usage)
 {
-	return _summary(usage, false, false);
+	const sres_counted_t *total = &usage->total;
+	bool exact =
+		total->memory_complete || (total->memory_bytes == SRES_UNKNOWN);
+	char *verdict = _verdict(usage, false), *node, *text;
+	char *figures = sres_format(
+		": %s%s, cache %s, %s", exact ? "" : ">=",
+		sres_figure_rate_word(total->memory_mean_bytes_per_second).text,
+		sres_figure_bytes_word(total->cache_peak_bytes).text, verdict);
+	int room;
+
+	text = sres_format("resctrl: %" PRIu64 ".%.8s ", usage->job,
+			   usage->step);
+	room = LINE_WIDTH - (int) (strlen(text) + strlen(figures));
+	node = sres_printable(usage->node, SRES_WHOLE_TEXT);
+
+	/* The end of a long name tells the nodes apart. */
+	sres_append(&text, "%s%s\n",
+		    node + SRES_MAX((int) strlen(node) - SRES_MAX(room, 0), 0),
+		    figures);
+	sres_overwrite_invalid(text, '?');
+	free(figures);
+	free(verdict);
+	free(node);
+	return text;
 }

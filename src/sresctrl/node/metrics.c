@@ -228,25 +228,17 @@ static void _find_public_nodes(sres_metrics_t *metrics)
 static void _read_domains(sres_metrics_t *metrics)
 {
 	const sres_snapshot_t *snapshot = &metrics->snapshot;
-	const sres_domain_watcher_t watcher = {
-		.hardware = &snapshot->hardware,
-		.bandwidth = sres_snapshot_domain_bandwidth(snapshot),
-		.name = "metrics",
-	};
+	sres_watcher_t watcher = { .hardware = &snapshot->hardware };
+	sres_error_t err;
 
-	if (*sres_prefix() || geteuid() || !snapshot->nodes.count)
+	if (*sres_prefix() || geteuid() || !snapshot->nodes.count ||
+	    !snapshot->hardware.monitored.count)
 		return;
-	sres_vec_for_each (domain, &snapshot->hardware.monitored) {
-		sres_domain_reading_t reading = { .id = domain->id };
-		sres_error_t err;
-
-		if (sres_domain_totals_read(&watcher, domain->id, 0,
-					    &reading.totals, &err)) {
-			sres_print_error("%s; leaving out the domains' totals",
-					 err.text);
-			return;
-		}
-		*sres_vec_push(&metrics->domains) = reading;
+	watcher.node = snapshot->nodes.at->node;
+	if (sres_host_counters_read(&watcher, 0, &metrics->totals, &err)) {
+		sres_print_error("%s; leaving out the domains' totals",
+				 err.text);
+		sres_host_counters_free(&metrics->totals);
 	}
 }
 
@@ -334,7 +326,7 @@ static int _run(const sres_args_t *args)
 	free(metrics.port_readings);
 	sres_ib_ports_free(&metrics.ports);
 	sres_vec_free(&metrics.readings);
-	sres_vec_free(&metrics.domains);
+	sres_host_counters_free(&metrics.totals);
 	sres_names_free(&metrics.public_nodes);
 	sres_faults_free(&metrics.faults);
 	sres_snapshot_free(&metrics.snapshot);

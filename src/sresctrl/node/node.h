@@ -9,12 +9,13 @@
 #include "src/resctrl/config/config.h"
 #include "src/resctrl/config/rules.h"
 #include "src/resctrl/infiniband/infiniband.h"
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/kernel/groups.h"
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/kernel/mount.h"
 #include "src/resctrl/plan/claim.h"
-#include "src/resctrl/state/domain_totals.h"
 #include "src/resctrl/state/records.h"
+#include "src/resctrl/usage/host_counters.h"
 #include "src/sresctrl/command.h"
 #include "src/sresctrl/output.h"
 
@@ -211,17 +212,12 @@ typedef struct {
 } sres_step_reading_t;
 
 typedef struct {
-	int id;
-	sres_domain_totals_t totals;
-} sres_domain_reading_t;
-
-typedef struct {
 	sres_snapshot_t snapshot;
 	sres_faults_t faults;
 	sres_names_t
 		public_nodes; /* whose steps' users and classes are named */
 	SRES_VEC(sres_step_reading_t) readings;
-	SRES_VEC(sres_domain_reading_t) domains;
+	sres_host_counters_t totals; /* all zeros unless root has read them */
 	sres_ib_ports_t ports;
 	sres_ib_reading_t *port_readings; /* one for each port */
 } sres_metrics_t;

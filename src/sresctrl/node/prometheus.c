@@ -215,42 +215,97 @@ static void _write_steps(writer_t *writer, const sres_metrics_t *metrics)
 	}
 }
 
-static void _write_domains(writer_t *writer, const sres_metrics_t *metrics)
+enum {
+	BYTES,
+	CACHE,
+	CAPACITY,
+	SATURATED,
+	UNCOUNTED,
+	JOB_BYTES,
+	PLACE_METRICS
+};
+
+static const metric_t l3_metrics[PLACE_METRICS] = {
+	[BYTES] = { "domain_memory_bytes_total",
+		    "Memory traffic of everything in an L3 domain." },
+	[CACHE] = { "domain_cache_occupancy_bytes",
+		    "L3 that everything in a domain holds." },
+	[CAPACITY] = { "domain_bandwidth_bytes_per_second",
+		       "What a domain can move: domain_bandwidth." },
+	[SATURATED] = { "domain_saturated_seconds_total",
+			"Time in which a domain moved 80% of that or more." },
+	[UNCOUNTED] = { "domain_uncounted_total",
+			"How often a group's traffic could not be counted." },
+};
+
+static const metric_t memory_metrics[PLACE_METRICS] = {
+	[BYTES] = { "memory_domain_memory_bytes_total",
+		    "Memory traffic of everything in a memory domain." },
+	[CAPACITY] = { "memory_domain_bandwidth_bytes_per_second",
+		       "What a memory domain can move." },
+	[SATURATED] = { "memory_domain_saturated_seconds_total",
+			"Time in which a memory domain moved 80% of that or more." },
+	[UNCOUNTED] = { "memory_domain_uncounted_total",
+			"How often a group's traffic could not be counted." },
+	[JOB_BYTES] = { "memory_domain_job_bytes_total",
+			"The part of its traffic that jobs made." },
+};
+
+static uint64_t _place_value(const sres_hardware_t *hardware,
+			     const sres_place_t *place, int metric)
 {
-	static const metric_t kinds[] = {
-		{ "domain_memory_bytes_total",
-		  "Memory traffic of everything in an L3 domain." },
-		{ "domain_cache_occupancy_bytes",
-		  "L3 that everything in a domain holds." },
-		{ "domain_bandwidth_bytes_per_second",
-		  "What a domain can move: domain_bandwidth." },
-		{ "domain_saturated_seconds_total",
-		  "Time in which a domain moved 80% of that or more." },
-		{ "domain_uncounted_total",
-		  "How often a group's traffic could not be counted." },
+	const uint64_t values[PLACE_METRICS] = {
+		[BYTES] = place->bytes,
+		[CACHE] = place->cache_bytes,
+		[CAPACITY] = place->capacity,
+		[SATURATED] = place->saturated_ms / 1000,
+		[UNCOUNTED] = place->gaps,
+		[JOB_BYTES] = place->job_bytes,
 	};
-	const sres_snapshot_t *snapshot = &metrics->snapshot;
-	uint64_t bandwidth = sres_snapshot_domain_bandwidth(snapshot);
-	bool traffic = sres_counts(&snapshot->hardware, SRES_EVENT_TOTAL);
+	bool needs_traffic = (metric != CACHE) && (metric != CAPACITY);
+	bool needs_capacity = (metric == CAPACITY) || (metric == SATURATED);
 
-	for (size_t i = 0; i < SRES_COUNT(kinds); i++) {
-		writer->metric = kinds[i];
-		sres_vec_for_each (domain, &metrics->domains) {
-			const sres_domain_totals_t *totals = &domain->totals;
-			const uint64_t values[SRES_COUNT(kinds)] = {
-				traffic ? totals->bytes : SRES_UNKNOWN,
-				totals->cache_bytes,
-				bandwidth ? bandwidth : SRES_UNKNOWN,
-				(traffic && bandwidth) ?
-					totals->saturated_ns /
-						SRES_NS_PER_SECOND :
-					SRES_UNKNOWN,
-				traffic ? totals->gaps : SRES_UNKNOWN,
-			};
+	if ((needs_traffic && !sres_counts(hardware, SRES_EVENT_TOTAL)) ||
+	    (needs_capacity && !place->capacity))
+		return SRES_UNKNOWN;
+	return values[metric];
+}
 
-			sres_append(&writer->labels, "domain=\"%d\"",
-				    domain->id);
-			_write_sample(writer, values[i]);
+static void _write_places(writer_t *writer, const sres_metrics_t *metrics,
+			  bool l3)
+{
+	for (int metric = 0; metric < PLACE_METRICS; metric++) {
+		writer->metric = (l3 ? l3_metrics : memory_metrics)[metric];
+		sres_vec_for_each (place, &metrics->totals.places) {
+			if (!writer->metric.name || (place->is_l3 != l3))
+				continue;
+			sres_append(&writer->labels, "%sdomain=\"%d\"",
+				    l3 ? "" : "memory_", place->id);
+			_write_sample(writer,
+				      _place_value(&metrics->snapshot.hardware,
+						   place, metric));
+		}
+	}
+}
+
+static void _write_crowding(writer_t *writer, const sres_metrics_t *metrics)
+{
+	_begin_metric(
+		writer, "step_crowded_seconds_total",
+		"Time since a step began in which other jobs crowded its job.");
+	sres_vec_for_each (step, &metrics->snapshot.steps) {
+		sres_vec_for_each (group, &metrics->totals.groups) {
+			const sres_job_counters_t *job;
+
+			if (!sres_equal(group->directory, step->monitor) ||
+			    !(job = sres_host_counters_job(&metrics->totals,
+							   group->step)) ||
+			    !job->totals.judged_ms)
+				continue;
+			_add_step_labels(writer, step, SRES_UNKNOWN);
+			_write_sample(writer, (job->totals.crowded_ms -
+					       group->crowded_before_ms) /
+						      1000);
 		}
 	}
 }
@@ -339,8 +394,10 @@ extern void sres_metrics_prometheus(const sres_metrics_t *metrics, FILE *out)
 
 	_write_host(&writer, &metrics->snapshot);
 	_write_health(&writer, &metrics->faults);
-	_write_domains(&writer, metrics);
+	_write_places(&writer, metrics, true);
+	_write_places(&writer, metrics, false);
 	_write_steps(&writer, metrics);
+	_write_crowding(&writer, metrics);
 	_write_limits(&writer, &metrics->snapshot);
 	_write_port_attributes(&writer, metrics);
 	_write_port_counters(&writer, metrics);

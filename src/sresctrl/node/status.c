@@ -184,6 +184,53 @@ static const sres_field_t steps_columns[] = {
 
 static const sres_table_t steps_table = { "Steps", steps_columns };
 
+static const sres_field_t memory_columns[] = {
+	SRES_COLUMN("id", "MEMORY", SRES_CELL_NUMBER,
+		    "the id of a memory domain"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT,
+		    "that share its controllers"),
+	SRES_COLUMN("step_bytes_per_second", "STEPS", SRES_CELL_RATE,
+		    "what the steps shown moved there, over the interval"),
+	SRES_COLUMN("bytes_per_second", "CAPACITY", SRES_CELL_RATE,
+		    "what it can move"),
+	{ 0 },
+};
+
+static const sres_table_t memory_table = { "Memory domains", memory_columns };
+
+/* traffic has an element for each step; those not shown are all zeros. */
+static void _add_memory_domains(const sres_snapshot_t *snapshot,
+				const sres_traffic_t *traffic,
+				json_object *rows)
+{
+	sres_vec_for_each (memory, &snapshot->hardware.memory_domains) {
+		json_object *row = sres_row_add(&memory_table, rows);
+		uint64_t rate = SRES_UNKNOWN;
+
+		for (size_t i = 0; i < snapshot->steps.count; i++)
+			sres_vec_for_each (domain, &traffic[i].domains)
+				if (!domain->is_l3 &&
+				    (domain->id == memory->id))
+					sres_figure_add(
+						&rate,
+						sres_figure_rate(
+							sres_traffic_sums(
+								&traffic[i],
+								domain)
+								.bytes,
+							traffic[i].latest -
+								traffic[i]
+									.start));
+		sres_json_put_u64(row, "id", memory->id);
+		sres_json_put_bitset(row, "cpus", &memory->cpus);
+		sres_figure_put(row, "step_bytes_per_second", rate);
+		if (snapshot->nodes.count &&
+		    snapshot->nodes.at->memory_bandwidth)
+			sres_json_put_u64(row, "bytes_per_second",
+					  snapshot->nodes.at->memory_bandwidth);
+	}
+}
+
 static void _put_observed(json_object *row, const sres_snapshot_t *snapshot,
 			  const sres_snapshot_step_t *step,
 			  const sres_traffic_t *traffic)
@@ -201,17 +248,12 @@ static void _put_observed(json_object *row, const sres_snapshot_t *snapshot,
 }
 
 static void _add_step(const sres_snapshot_t *snapshot,
-		      const sres_snapshot_step_t *step,
-		      const sres_traffic_t *traffic, json_object *rows)
+		      const sres_snapshot_step_t *step, sres_traffic_t *traffic,
+		      json_object *rows)
 {
 	json_object *row = sres_row_add(&steps_table, rows);
-	sres_traffic_sums_t sums = sres_traffic_sums(traffic);
-	uint64_t bytes = SRES_UNKNOWN;
+	sres_traffic_sums_t sums = sres_traffic_sums(traffic, NULL);
 
-	/* A counter starts at 0 with its group, so it is the total. */
-	sres_vec_for_each (domain, &traffic->domains)
-		if (domain->total.sum != SRES_UNKNOWN)
-			sres_figure_add(&bytes, domain->total.last);
 	sres_json_put_u64(row, "job", step->record->id.job);
 	sres_json_put_string(row, "step", step->record->id.step);
 	sres_json_put_string(row, "node", step->record->id.node);
@@ -226,10 +268,13 @@ static void _add_step(const sres_snapshot_t *snapshot,
 	sres_figure_put(
 		row, "memory_bytes_per_second",
 		sres_figure_rate(sums.bytes, traffic->latest - traffic->start));
-	sres_figure_put(row, "memory_bytes", bytes);
+
 	sres_json_put_string(row, "asked", step->asked);
 	sres_row_put_given(row, step->given);
 	_put_observed(row, snapshot, step, traffic);
+	sres_traffic_since_mkdir(traffic);
+	sres_figure_put(row, "memory_bytes",
+			sres_traffic_sums(traffic, NULL).bytes);
 }
 
 static bool _is_wanted(const sres_job_ids_t *jobs,
@@ -243,8 +288,9 @@ static bool _is_wanted(const sres_job_ids_t *jobs,
 /* Reads the counters twice, seconds apart. Returns whether it waited. */
 static bool _add_steps(const sres_snapshot_t *snapshot,
 		       const sres_job_ids_t *jobs, unsigned seconds,
-		       json_object *rows)
+		       json_object *answer)
 {
+	json_object *rows = sres_json_put_array(answer, "steps");
 	sres_traffic_t *traffic =
 		sres_alloc(snapshot->steps.count, sizeof(*traffic));
 	bool measured = false;
@@ -262,10 +308,13 @@ static bool _add_steps(const sres_snapshot_t *snapshot,
 	}
 	if (measured)
 		sleep(seconds);
+	for (size_t i = 0; i < snapshot->steps.count; i++)
+		sres_traffic_sample(&traffic[i], sres_clock_ns());
+	_add_memory_domains(snapshot, traffic,
+			    sres_json_put_array(answer, "memory_domains"));
 	for (size_t i = 0; i < snapshot->steps.count; i++) {
 		if (!_is_wanted(jobs, snapshot->steps.at[i].record))
 			continue;
-		sres_traffic_sample(&traffic[i], sres_clock_ns());
 		_add_step(snapshot, &snapshot->steps.at[i], &traffic[i], rows);
 		sres_traffic_free(&traffic[i]);
 	}
@@ -297,6 +346,10 @@ static void _print_text(json_object *answer)
 		sres_table_print(&steps_table, steps);
 	else
 		puts("No steps.");
+	if (sres_json_length(steps))
+		sres_table_print_section(
+			&memory_table,
+			sres_json_array(answer, "memory_domains"));
 	sres_table_print_section(&ways_table, sres_json_array(answer, "ways"));
 }
 
@@ -316,8 +369,7 @@ static int _show(const sres_args_t *args, const sres_job_ids_t *jobs,
 	sres_json_put_bool(answer, "resctrl", snapshot.groups.count);
 	sres_json_put_bool(answer, "disabled", snapshot.disabled);
 	_add_nodes(&snapshot, sres_json_put_array(answer, "nodes"));
-	waited = _add_steps(&snapshot, jobs, seconds,
-			    sres_json_put_array(answer, "steps"));
+	waited = _add_steps(&snapshot, jobs, seconds, answer);
 	_status_ways(&snapshot, sres_json_put_array(answer, "ways"));
 	sres_snapshot_free(&snapshot);
 
@@ -367,6 +419,6 @@ const sres_command_t sres_status_command = {
 		  "to measure bandwidth over (default: 1, or 2 with --watch)" },
 		SRES_FLAG_JSON,
 	},
-	.tables = { &nodes_table, &steps_table, &ways_table },
+	.tables = { &nodes_table, &steps_table, &memory_table, &ways_table },
 	.run = _run,
 };

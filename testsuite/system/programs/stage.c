@@ -121,9 +121,7 @@ static sres_meter_t *_start_meter(const world_t *world, step_t *step)
 		.allocated_cpus = &step->cpus,
 		.watch_limits = true,
 		.port_parts = SRES_IB_ALL,
-		.neighbors = { &world->hardware,
-			       world->settings.domain_bandwidth,
-			       step->real.name, step->real.id.job },
+		.watcher = { &world->hardware, WORLD_NODE, step->real.name },
 	};
 
 	sres_ib_list(&world->settings.infiniband.include,
@@ -180,8 +178,10 @@ static void _measure(world_t *world)
 		sres_meter_stop(meters[i]);
 		record = _make_record(world, world->steps.at[i], &steps[i].spec,
 				      meters[i]);
-		if (sres_log_append("usage.jsonl", &record, &err))
+		line = sres_usage_format(&record);
+		if (sres_log_append("usage.jsonl", line, NULL, &err))
 			world_fail("%s", err.text);
+		free(line);
 		sres_append(&blocks, "%s",
 			    block = sres_summary_block(&record, true));
 		sres_append(&lines, "%s", line = sres_summary_line(&record));

@@ -5,7 +5,7 @@
 : "${guest:?}" "${gpus:?}"
 
 accounting_settings() {
-	local tres=ic/membw,ic/llc,ic/ib,ic/neighbors
+	local tres=ic/membw,ic/llc,ic/ib,ic/neighbors,ic/crowded,ic/saturated
 
 	! $gpus || tres+=,gres/gpu
 	printf '%s\n' \

@@ -353,8 +353,10 @@ static void _undo(sres_context_t *context)
 }
 
 /* If the ledger was removed, only backups say which frequencies to undo. */
-static void _undo_ended_steps(bool ledger_is_new)
+static void _undo_ended_steps(const sres_settings_t *settings,
+			      bool ledger_is_new)
 {
+	(void) settings;
 	sres_frequency_sweep(ledger_is_new);
 }
 

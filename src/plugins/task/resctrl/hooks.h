@@ -10,6 +10,9 @@ struct sres_usage;
 
 /* The hooks are in the order of their calls, and any may be NULL. */
 typedef struct {
+	/* Once, in slurmd and in slurmstepd. */
+	void (*init)(void);
+
 	/* In slurmd */
 
 	/* Adds what Slurm knows of the node to the settings of a new file. */
@@ -17,7 +20,7 @@ typedef struct {
 	/* When the ledger or the hardware is new, and at each audit. */
 	void (*publish)(void);
 	/* After recovery, at each tick. */
-	void (*recover)(bool ledger_is_new);
+	void (*recover)(const sres_settings_t *settings, bool ledger_is_new);
 	/* Once, after the first tick. */
 	void (*slurmd_started)(void);
 	/* Before the request goes to slurmstepd. */

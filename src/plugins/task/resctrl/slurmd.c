@@ -252,7 +252,8 @@ static void _tick(void)
 		_recover();
 	sres_find_interference(&slurmd.file.in_force.settings, &slurmd.hardware,
 			       &steps);
-	SRES_CALL_FEATURES(recover, ledger_is_new);
+	SRES_CALL_FEATURES(recover, &slurmd.file.in_force.settings,
+			   ledger_is_new);
 
 	_write_new_lines(&slurmd.tick_log);
 	sres_live_steps_free(&steps);

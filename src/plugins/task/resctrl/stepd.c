@@ -270,6 +270,7 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 
 	context->slurm = slurm;
 	context->request.uid = slurm->uid;
+	context->request.user = slurm->user_name;
 	context->request.idle = sres_context_is_extern(context);
 	if (_read_node(context, &err))
 		sres_notice_error(&context->notices, &err);

@@ -26,6 +26,7 @@ static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
 
 SRES_EXPORT int init(void)
 {
+	SRES_CALL_FEATURES(init);
 	if (running_in_slurmd() && sres_slurmd_start())
 		return SLURM_ERROR;
 	return SLURM_SUCCESS;

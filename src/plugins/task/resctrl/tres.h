@@ -12,6 +12,9 @@ typedef enum {
 	SRES_TRES_LLC,
 	SRES_TRES_IB,
 	SRES_TRES_NEIGHBORS,
+	/* These two are of the job, and hold what its steps hand over. */
+	SRES_TRES_CROWDED,
+	SRES_TRES_SATURATED,
 	SRES_TRES_COUNT,
 } sres_tres_t;
 
@@ -30,6 +33,8 @@ static inline int sres_tres_position(sres_tres_t tres)
 		[SRES_TRES_LLC] = "llc",
 		[SRES_TRES_IB] = "ib",
 		[SRES_TRES_NEIGHBORS] = "neighbors",
+		[SRES_TRES_CROWDED] = "crowded",
+		[SRES_TRES_SATURATED] = "saturated",
 	};
 	slurmdb_tres_rec_t wanted = { .type = "ic", .name = names[tres] };
 
@@ -49,6 +54,12 @@ static inline sres_tres_value_t sres_tres_value(sres_tres_t tres,
 	case SRES_TRES_NEIGHBORS:
 		return (sres_tres_value_t) { totals->neighbor_bytes,
 					     totals->saturated_milliseconds };
+	case SRES_TRES_CROWDED:
+		return (sres_tres_value_t) { totals->judged.crowded_ms,
+					     totals->judged.judged_ms };
+	case SRES_TRES_SATURATED:
+		return (sres_tres_value_t) { totals->judged.saturated_ms,
+					     totals->judged.other_job_bytes };
 	default:
 		return (sres_tres_value_t) { totals->rx_bytes,
 					     totals->tx_bytes };

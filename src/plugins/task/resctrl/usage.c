@@ -10,6 +10,7 @@
 #include "src/plugins/task/resctrl/slurm_calls.h"
 #include "src/plugins/task/resctrl/tres.h"
 #include "src/resctrl/infiniband/infiniband.h"
+#include "src/resctrl/state/recovery.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/clock.h"
@@ -34,15 +35,17 @@
 
 /*
  * Replaces what Slurm has added up over the step's tasks with the node's exact
- * figures. The least and the most of a step are then those of its nodes.
+ * figures. The least and the most of a step are then those of its nodes. The
+ * TRES before the first stay as they are.
  */
 static void _accounting_set_totals(stepd_step_rec_t *slurm,
-				   const sres_totals_t *totals)
+				   const sres_totals_t *totals,
+				   sres_tres_t first)
 {
 	uint32_t task = slurm->node_tasks ? slurm->task[0]->gtid : 0;
 	jobacctinfo_t *account = slurm->jobacct;
 
-	for (int tres = 0; account && (tres < SRES_TRES_COUNT); tres++) {
+	for (int tres = first; account && (tres < SRES_TRES_COUNT); tres++) {
 		sres_tres_value_t value = sres_tres_value(tres, totals);
 		int position = sres_tres_position(tres);
 
@@ -75,8 +78,11 @@ static struct {
 	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
-	char *log_path; /* these two wait for _write_log() */
-	sres_usage_t record;
+	/* For _write_log() */
+	char *log_path;
+	char *line;
+	char *unlogged; /* the name of its copy in the ledger, or NULL */
+	int unlogged_fd; /* locks that */
 } usage;
 
 /* What Slurm's polling threads see of it. */
@@ -151,6 +157,18 @@ static bool _accounted(const stepd_step_rec_t *slurm, sres_tres_t tres)
 	return slurm->jobacct && (sres_tres_position(tres) >= 0);
 }
 
+static bool _hands_over(const stepd_step_rec_t *slurm)
+{
+	return _accounted(slurm, SRES_TRES_CROWDED) ||
+	       _accounted(slurm, SRES_TRES_SATURATED);
+}
+
+static sres_watcher_t _watcher(const sres_step_t *step)
+{
+	return (sres_watcher_t) { &step->node.hardware, step->id.node,
+				  step->name };
+}
+
 static const char *_log_path(const sres_context_t *context)
 {
 	return (context->step.node.settings.mode == SRES_MODE_OFF) ?
@@ -174,7 +192,7 @@ static needs_t _needs(const sres_context_t *context)
 	if (_accounted(slurm, SRES_TRES_MEMBW) ||
 	    _accounted(slurm, SRES_TRES_LLC))
 		needs.counters = true;
-	if (_accounted(slurm, SRES_TRES_NEIGHBORS))
+	if (_accounted(slurm, SRES_TRES_NEIGHBORS) || _hands_over(slurm))
 		needs.counters = needs.neighbors = true;
 	if (_accounted(slurm, SRES_TRES_IB))
 		needs.port_parts |= SRES_IB_BYTES;
@@ -207,12 +225,7 @@ static void _start(sres_context_t *context, needs_t needs)
 
 	/* Without a group of its own, a step would be its own neighbor. */
 	if (needs.neighbors && context->step.monitor)
-		setup.neighbors = (sres_domain_watcher_t) {
-			.hardware = setup.hardware,
-			.bandwidth = settings->domain_bandwidth,
-			.name = context->step.name,
-			.job = request->job_id,
-		};
+		setup.watcher = _watcher(&context->step);
 	if (needs.record)
 		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
@@ -364,6 +377,20 @@ static void _task_ended(sres_context_t *context)
 	free(text);
 }
 
+/* The record waits in the ledger, so that a kill from here on cannot lose it.
+ */
+static void _keep_record(const sres_context_t *context)
+{
+	sres_usage_t record = { 0 };
+
+	_describe(context, &record);
+	usage.line = sres_usage_format(&record);
+	usage.unlogged_fd = -1;
+	usage.unlogged =
+		sres_unlogged_keep(&record, usage.line, &usage.unlogged_fd);
+	sres_fields_free(sres_usage_fields, &record);
+}
+
 static void _account_and_record(sres_context_t *context)
 {
 	sres_totals_t totals;
@@ -374,29 +401,92 @@ static void _account_and_record(sres_context_t *context)
 	_stop();
 	free(_read_disturbances(context));
 	totals = sres_meter_totals(usage.meter);
-	_accounting_set_totals(context->slurm, &totals);
+	totals.judged = (sres_judged_t) { 0 };
+	_accounting_set_totals(context->slurm, &totals, 0);
 	if ((usage.log_path = sres_strdup(_log_path(context))))
-		_describe(context, &usage.record);
+		_keep_record(context);
 	sres_meter_free(usage.meter);
+}
+
+/* Every step does this, measured or not, since others may be counting. */
+static void _leave_host_counters(sres_context_t *context)
+{
+	sres_watcher_t watcher = _watcher(&context->step);
+	sres_totals_t totals = { 0 };
+	bool hands_over;
+
+	if (!context->step.name || (context->step.record_fd < 0))
+		return;
+	hands_over = _hands_over(context->slurm);
+	if (sres_host_counters_leave(&watcher, context->step.monitor,
+				     hands_over ? &totals.judged : NULL) &&
+	    hands_over)
+		_accounting_set_totals(context->slurm, &totals,
+				       SRES_TRES_CROWDED);
 }
 
 static void _write_log(void)
 {
 	sres_error_t err;
 
-	if (usage.log_path &&
-	    sres_log_append(usage.log_path, &usage.record, &err))
-		error(SRES_LOG_PREFIX "the step's usage is not logged: %s",
-		      err.text);
-	sres_fields_free(sres_usage_fields, &usage.record);
+	if (usage.line &&
+	    sres_log_append(usage.log_path, usage.line, usage.unlogged, &err))
+		error(SRES_LOG_PREFIX "the step's usage is not logged%s: %s",
+		      usage.unlogged ? " yet" : "", err.text);
+	/* A writer that hangs may still succeed, so its lock stays. */
+	else if (usage.unlogged)
+		close(usage.unlogged_fd);
 	free(usage.log_path);
+	free(usage.line);
+	free(usage.unlogged);
 	memset(&usage, 0, sizeof(usage));
 }
 
+/* In slurmd: appending the records that wait. The log may hang a thread. */
+
+static struct {
+	pthread_t thread;
+	bool running; /* then the rest is the thread's */
+	sres_names_t names;
+	char *path;
+	sres_error_t err; /* its code is 0 after success */
+} late;
+
+static void *_append_late(void *unused)
+{
+	(void) unused;
+	late.err.code = 0;
+	sres_unlogged_append(&late.names, late.path, &late.err);
+	return NULL;
+}
+
+static void _recover(const sres_settings_t *settings, bool ledger_is_new)
+{
+	(void) ledger_is_new;
+	sres_host_counters_tidy();
+	if (late.running && pthread_tryjoin_np(late.thread, NULL))
+		return;
+	if (late.running && late.err.code)
+		sres_error("records wait for the usage log: %s", late.err.text);
+	sres_names_free(&late.names);
+	sres_unlogged_list(settings->node, &late.names);
+	sres_replace(&late.path, settings->usage_log);
+	late.running = late.names.count &&
+		       !sres_thread_start(&late.thread, _append_late, NULL);
+}
+
+static void _init(void)
+{
+	sres_on_killed_step = sres_unlogged_keep_killed;
+}
+
 const sres_feature_t sres_usage_feature = {
+	.init = _init,
+	.recover = _recover,
 	.begin = _begin,
 	.before_adoption = _begin,
 	.task_ended = _task_ended,
 	.stop = _account_and_record,
+	.undo = _leave_host_counters,
 	.after_end = _write_log,
 };
