@@ -22,11 +22,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has no control group left, so new limits are met only in part."
       - alert: ResctrlDomainSaturated
-        expr: rate(slurm_resctrl_domain_saturated_seconds_total[10m]) > 0.9
+        expr: >-
+          rate(slurm_resctrl_memory_domain_saturated_seconds_total[10m]) > 0.9
+          or on (instance) rate(slurm_resctrl_domain_saturated_seconds_total[10m]) > 0.9
         for: 1h
         labels: {severity: info}
         annotations:
-          summary: "Memory in domain {{ $labels.domain }} of {{ $labels.instance }} is saturated; sresctrl status shows by whom."
+          summary: "{{ if $labels.domain }}L3 domain {{ $labels.domain }}{{ else }}Memory domain {{ $labels.memory_domain }}{{ end }} of {{ $labels.instance }} is saturated; sresctrl status shows by whom."
       - alert: ResctrlMetricsStale
         expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?slurm_resctrl.prom"} > 300
         for: 5m

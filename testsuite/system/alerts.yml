@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# For "promtool test rules": one node that has the cause of every alert.
+# For "promtool test rules": one node that has the cause of every alert, and two
+# whose memory is saturated. Each is alerted once.
 rule_files: [../../etc/slurm-resctrl.alerts.yml]
 tests:
   - interval: 1m
@@ -10,6 +11,9 @@ tests:
       - {series: 'slurm_resctrl_control_groups_limit', values: 14x120}
       - {series: 'slurm_resctrl_domain_saturated_seconds_total{domain="0"}', values: 0+58x120}
       - {series: 'slurm_resctrl_domain_saturated_seconds_total{domain="1"}', values: 0+30x120}
+      - {series: 'slurm_resctrl_memory_domain_saturated_seconds_total{instance="b",memory_domain="0"}', values: 0+58x120}
+      - {series: 'slurm_resctrl_domain_saturated_seconds_total{instance="b",domain="0"}', values: 0+58x120}
+      - {series: 'slurm_resctrl_memory_domain_saturated_seconds_total{instance="c",memory_domain="0"}', values: 0+58x120}
       - {series: 'node_textfile_mtime_seconds{file="/some/slurm_resctrl.prom"}', values: 0x120}
     promql_expr_test:
       - expr: ALERTS{alertstate="firing"}
@@ -20,6 +24,6 @@ tests:
         exp_samples:
           - {labels: '{alertname="ResctrlCeilingsLost"}', value: 1}
           - {labels: '{alertname="ResctrlControlGroupsUsedUp"}', value: 1}
-          - {labels: '{alertname="ResctrlDomainSaturated"}', value: 1}
+          - {labels: '{alertname="ResctrlDomainSaturated"}', value: 3}
           - {labels: '{alertname="ResctrlFault"}', value: 1}
           - {labels: '{alertname="ResctrlMetricsStale"}', value: 1}

@@ -48,7 +48,7 @@ use_rule_on_qos() {
 	kill -USR1 "${TASK[private]}"
 	await_cleanup "$BEFORE"
 	PATIENCE=30 wait_for queue_is_empty
-	assert_contains "$(slurmd_log)" 'usage is not logged: cannot write /mnt/frozen/usage.jsonl: its filesystem has not answered'
+	assert_contains "$(slurmd_log)" 'usage is not logged yet: cannot write /mnt/frozen/usage.jsonl: its filesystem has not answered'
 	cluster restart node1
 	assert_not_drained
 }

@@ -190,16 +190,36 @@ counters_read() {
 	assert_matches "$(sresctrl history)" 'bandwidth +bandwidth 10% in domain 0'
 }
 
-@test "a full disk does not fail a step, and is logged" {
+@test "a full disk does not fail a step, and its record comes later" {
 	mkdir -p /run/full
 	mount -t tmpfs -o size=4k full /run/full
 	head -c 4096 /dev/zero >/run/full/ballast
 	USAGE_LOG=/run/full/log use_usage_log
 
-	run -0 as alice srun true
+	run -0 as alice srun printenv SLURM_JOB_ID
 	wait_for slurmd_logged 'cannot write /run/full/log: No space left on device'
 	assert_equal "$(stat -c %s /run/full/log)" 0
 	assert_not_drained
+
+	mount -o remount,size=1m /run/full
+	USAGE_LOG=/run/full/log wait_for has_records "$output" 1
+	wait_for not compgen -G "$LEDGER/unlogged/*"
+	USAGE_LOG=/run/full/log has_records "$output" 1
+}
+
+@test "a step whose slurmstepd is killed gets one record, with its last counts" {
+	local job
+
+	use_usage_log
+	start_job killed
+	job=${JOB[killed]}
+	kill -KILL "$(stepd_of "$job.0")" "${TASK[killed]}" "${SRUN[killed]}"
+	wait_for has_records "$job" 1
+	assert_json "$(records "$job")" '.recovered and .step == "0" and .user == "alice" and
+		.memory_bytes > 0 and .memory_complete == false and .crowded_milliseconds == null'
+	cancel_all_jobs
+	wait_for not compgen -G "$LEDGER/unlogged/*"
+	has_records "$job" 1
 }
 
 @test "a step reads only its own domain, and nothing if nobody asks" {

@@ -23,6 +23,7 @@ libharness_a_SOURCES = \
 	world_promises.c world_scenario.c world_settled.c
 
 interference_test_LDFLAGS = $(WORLD_WRAPS)
+
 plan_test_LDFLAGS = $(WORLD_WRAPS)
 plan_property_test_LDFLAGS = $(WORLD_WRAPS)
 runtime_test_LDFLAGS = $(WORLD_WRAPS)
@@ -59,6 +60,7 @@ check_PROGRAMS = \
 	snc_test \
 	counters_test \
 	interference_test \
+	memory_test \
 	resctrl_test \
 	history_test \
 	names_test \

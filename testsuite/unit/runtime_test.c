@@ -57,6 +57,25 @@ START_TEST(a_job_keeps_its_ways_between_steps)
 }
 END_TEST
 
+/* On Arm, the firmware gives the ids. */
+START_TEST(a_large_cache_id_is_kept_in_the_records)
+{
+	step_t *step;
+
+	prepare_world(ARM, NULL);
+	free(tree_run(
+		0,
+		"echo 70000 >sys/devices/system/cpu/cpu4/cache/index3/id && cd sys/fs/resctrl && "
+		"sed -i 's/;2=/;70000=/' schemata && mv mon_data/mon_L3_02 mon_data/mon_L3_70000"));
+	world_begin(&world);
+	world_configure(&world, CONFIG);
+	step = START(1, .cpus = "4-5", .job_option = RESERVE);
+	world_recover(&world);
+	assert_group(step->real.grant.control, ";70000=e000\n");
+	world_finish(&world);
+}
+END_TEST
+
 START_TEST(without_an_extern_step_the_last_step_ends_the_job)
 {
 	step_t *steps[2];
@@ -326,6 +345,7 @@ END_TEST
 extern void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_job_keeps_its_ways_between_steps);
+	tcase_add_test(tests, a_large_cache_id_is_kept_in_the_records);
 	tcase_add_loop_test(
 		tests, without_an_extern_step_the_last_step_ends_the_job, 0, 2);
 	tcase_add_test(tests, joining_and_leaving_need_no_lock);
