@@ -25,7 +25,6 @@
 #define ADMITTED_JOB 10000000 /* above any process id */
 #define JOB_WAYS 5
 
-static sres_notices_t problems;
 static sres_step_t own;
 
 static void _check(const sres_notices_t *notices)
@@ -129,6 +128,6 @@ int main(int argc, char **argv)
 		errx(2,
 		     "usage: step publish | bare|WAYS|join|jobs COUNT|steps COUNT COMMAND...");
 	}
-	_check(&problems);
+	_check(sres_log());
 	return status ? 1 : 0;
 }

@@ -121,8 +121,12 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 	return false;
 }
 
-extern bool sres_join(sres_step_t *step, const sres_request_t *request,
-		      sres_cause_t cause)
+/*
+ * Returns false if the step needs a plan. With a cause, a step that has limits
+ * of its own joins too, and is told why it does not get them.
+ */
+static bool _join(sres_step_t *step, const sres_request_t *request,
+		  sres_cause_t cause)
 {
 	sres_grant_t *grant = &step->grant;
 
@@ -327,16 +331,54 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	}
 }
 
-extern void sres_admit(sres_step_t *step, const sres_request_t *request)
+static void _lock_and_admit(sres_step_t *step, const sres_request_t *request)
 {
 	sres_host_t host;
 
 	sres_host_open(&host, &step->node.hardware);
-	if ((host.lock >= 0) || !sres_join(step, request, host.ledger_error))
+	if ((host.lock >= 0) || !_join(step, request, host.ledger_error))
 		_admit(&host, step, request);
 
 	/* The plan may also have ended claims of the job's earlier steps. */
 	if (step->planned)
 		sres_host_slide(&host);
 	sres_host_close(&host);
+}
+
+/* This waits if none is free, so it is done without the host's lock. */
+static void _take_counters(sres_step_t *step, const sres_request_t *request)
+{
+	sres_error_t err;
+
+	if (sres_monitor_set_up(&step->node.hardware, step->monitor,
+				request->confined ? &request->step_cpus : NULL,
+				&err))
+		sres_grant_uncounted(&step->grant, request,
+				     (err.code == ENOSPC) ?
+					     SRES_CAUSE_NO_FREE_COUNTER :
+					     SRES_CAUSE_SETUP_FAILED);
+}
+
+extern void sres_step_begin(sres_step_t *step, sres_request_t *request)
+{
+	const sres_grant_t *grant = &step->grant;
+	bool joined;
+
+	request->settings = &step->node.settings;
+	request->job_id = step->id.job;
+	request->step = step->id.step;
+	if (!(joined = _join(step, request, SRES_CAUSE_NONE)))
+		_lock_and_admit(step, request);
+	sres_close(&step->admission_fd);
+	if (step->monitor)
+		_take_counters(step, request);
+
+	if (grant->may_start)
+		sres_debug("step %s %s: class %s, group %s, %s", step->name,
+			   joined ? "joins its job" : "has been planned",
+			   grant->class ? grant->class : "none",
+			   sres_group_label(grant->control),
+			   grant->monitored ? "measured" : "not measured");
+	else
+		sres_debug("step %s is refused", step->name);
 }

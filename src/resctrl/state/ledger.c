@@ -49,13 +49,17 @@ static bool _find_backup(const sres_record_kind_t *kind, const char *name,
 static char *_read_backup(const sres_record_kind_t *kind, const char *name)
 {
 	backup_t backup;
+	ssize_t size;
 	char *text;
 
 	if (!_find_backup(kind, name, &backup))
 		return NULL;
-	text = sres_alloc(XATTR_SIZE_MAX + 1, 1);
-	if (getxattr(backup.directory, backup.attribute, text,
-		     XATTR_SIZE_MAX) <= 0)
+	text = sres_resize(NULL, XATTR_SIZE_MAX + 1, 1);
+	size = getxattr(backup.directory, backup.attribute, text,
+			XATTR_SIZE_MAX);
+	if (size > 0)
+		text[size] = '\0';
+	else
 		sres_replace(&text, NULL);
 	return text;
 }

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>

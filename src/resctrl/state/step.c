@@ -8,7 +8,6 @@
 #include <time.h>
 
 #include "src/resctrl/kernel/schemata.h"
-
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/util/file.h"
 
@@ -281,7 +280,6 @@ extern void sres_step_prepare(sres_step_t *step, const char *node,
 		_forget_what_was_read(step);
 		step->resumed = (step->record_fd >= 0);
 	} else {
-
 		step->id = (sres_step_id_t) { sres_strdup(node), job_id,
 					      sres_strdup(name) };
 		step->name = sres_step_name(&step->id);
@@ -311,44 +309,6 @@ extern char *sres_step_job_option(const sres_step_t *step, const char *from_env)
 	sres_fields_free(sres_step_records.fields, &record);
 	free(name);
 	return option;
-}
-
-/* This waits if none is free, so it is done without the host's lock. */
-static void _take_counters(sres_step_t *step, const sres_request_t *request)
-{
-	sres_error_t err;
-
-	if (sres_monitor_set_up(&step->node.hardware, step->monitor,
-				request->confined ? &request->step_cpus : NULL,
-				&err))
-		sres_grant_uncounted(&step->grant, request,
-				     (err.code == ENOSPC) ?
-					     SRES_CAUSE_NO_FREE_COUNTER :
-					     SRES_CAUSE_SETUP_FAILED);
-}
-
-extern void sres_step_begin(sres_step_t *step, sres_request_t *request)
-{
-	const sres_grant_t *grant = &step->grant;
-	bool joined;
-
-	request->settings = &step->node.settings;
-	request->job_id = step->id.job;
-	request->step = step->id.step;
-	if (!(joined = sres_join(step, request, SRES_CAUSE_NONE)))
-		sres_admit(step, request);
-	sres_close(&step->admission_fd);
-	if (step->monitor)
-		_take_counters(step, request);
-
-	if (grant->may_start)
-		sres_debug("step %s %s: class %s, group %s, %s", step->name,
-			   joined ? "joins its job" : "has been planned",
-			   grant->class ? grant->class : "none",
-			   sres_group_label(grant->control),
-			   grant->monitored ? "measured" : "not measured");
-	else
-		sres_debug("step %s is refused", step->name);
 }
 
 extern void sres_step_record_refused(sres_step_t *step,
@@ -382,9 +342,8 @@ extern void sres_step_read_limits(sres_step_t *step, const sres_bitset_t *cpus)
 extern void sres_step_read_moves(const sres_step_t *step, sres_moves_t *moves)
 {
 	const sres_claim_t *claim;
-	sres_domain_ids_t below = {
-		0
-	}; /* domains where a lower claim has ways */
+	/* The domains where a lower claim has ways */
+	sres_domain_ids_t below = { 0 };
 	sres_job_t job = { 0 };
 
 	if (!step->grant.control || !*step->grant.control)

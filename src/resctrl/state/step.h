@@ -74,17 +74,6 @@ extern void sres_step_end(sres_step_t *step);
 
 /* The rest is only for step.c and begin.c. */
 
-/*
- * Starts a step under its job's admission, without the host's lock
- * or a plan. Returns false if that is not possible. With a cause, a step that
- * has limits of its own joins too, and is told why it does not get them.
- */
-extern bool sres_join(sres_step_t *step, const sres_request_t *request,
-		      sres_cause_t cause);
-
-/* Starts any step, under the host's lock and with a plan. */
-extern void sres_admit(sres_step_t *step, const sres_request_t *request);
-
 /* Sets the step's grant. groups are the kernel's, at least in outline. */
 extern void sres_step_finish_grant(sres_step_t *step,
 				   const sres_request_t *request,
@@ -106,7 +95,7 @@ extern void sres_step_drop_monitor(sres_step_t *step,
 				   const sres_request_t *request,
 				   sres_cause_t cause);
 
-/* Lets the job's later steps use this decision. */
+/* Lets the job's later steps use this grant. */
 extern void sres_step_write_admission(const sres_step_t *step,
 				      const sres_request_t *request);
 

@@ -4,7 +4,6 @@
 #include "src/resctrl/usage/log.h"
 
 #include <inttypes.h>
-
 #include <string.h>
 
 #include "src/resctrl/usage/meter.h"

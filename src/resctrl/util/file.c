@@ -17,6 +17,12 @@
 
 #define SAME_OWNER ((uid_t) - 1)
 
+/*
+ * The kernel's files come in pieces of about a page. So a first read that does
+ * not fill this has had the whole file.
+ */
+#define FIRST_READ 2048
+
 static const char *prefix = "";
 
 extern void sres_prefix_set(const char *directory)
@@ -59,7 +65,7 @@ extern char *sres_path(const char *fmt, ...)
 
 extern char *sres_read_all(int fd, bool regular)
 {
-	size_t used = 0, size = 2048;
+	size_t used = 0, size = FIRST_READ;
 	char *text = sres_resize(NULL, size, 1);
 	ssize_t got;
 
@@ -72,7 +78,7 @@ extern char *sres_read_all(int fd, bool regular)
 		}
 		if (used == size - 1)
 			text = sres_resize(text, size *= 4, 1);
-		else if (regular)
+		else if (regular && (size == FIRST_READ))
 			break;
 	}
 	if (got < 0) {
@@ -88,7 +94,7 @@ extern char *sres_read_all(int fd, bool regular)
 static char *_read_file(const char *path, sres_error_t *err)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char *text = (fd < 0) ? NULL : sres_read_all(fd, false);
+	char *text = (fd < 0) ? NULL : sres_read_all(fd, true);
 
 	if (!text)
 		sres_fail_errno(err, "cannot read %s", path);

@@ -63,7 +63,7 @@ extern int sres_file_replace_private(const char *path, const void *data,
 
 /*
  * Like sres_file_read(), but reads an open file, and sets errno. If regular is
- * set, a short read counts as the end of the file, which saves a system call.
+ * set, a short first read counts as the end, which saves a system call.
  */
 extern char *sres_read_all(int fd, bool regular);
 

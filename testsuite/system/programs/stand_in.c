@@ -84,7 +84,6 @@ static void _begin(const role_t *role, sres_step_t *step)
 static void _hold_frequency(const role_t *role, const sres_step_t *step,
 			    sres_frequency_t *frequency)
 {
-
 	frequency->step = sres_strdup(step->name);
 	frequency->job_id = step->id.job;
 	sres_bitset_add(&frequency->cpus, role->cpu);

@@ -195,7 +195,6 @@ static int _set(sres_context_t *context, sres_error_t *err)
 
 static void _describe_step(const sres_step_t *step)
 {
-
 	frequency.flush_first = !SRES_TASK_PLUGINS_SORTED;
 	frequency.step = sres_strdup(step->name);
 	frequency.job_id = step->id.job;
