@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # $ is for jq; bats sets stderr
 
 load lib/cluster
+load lib/promises
 load lib/usage
 
 setup_file() {
