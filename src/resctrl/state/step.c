@@ -71,8 +71,8 @@ extern int sres_step_write_record(sres_step_t *step,
 		.id = step->id,
 		.uid = request->uid,
 		.user = (char *) request->user,
-		.logged = request->settings->usage_log &&
-			  (request->settings->mode != SRES_MODE_OFF),
+		.logged = step->node.settings.usage_log &&
+			  (step->node.settings.mode != SRES_MODE_OFF),
 		.start = time(NULL),
 		.cpus = request->step_cpus,
 		.confined = request->confined,
