@@ -5,8 +5,6 @@ ACLOCAL_AMFLAGS = -I auxdir
 SUBDIRS = \
 	src/resctrl \
 	src/plugins/acct_gather_interconnect/resctrl \
-	src/plugins/gres/llc \
-	src/plugins/gres/membw \
 	src/plugins/job_submit/resctrl \
 	src/plugins/spank/resctrl \
 	src/plugins/task/resctrl \

@@ -19,8 +19,6 @@ X_AC_RESCTRL([$PACKAGE_VERSION], [$with_slurm_source])
 AC_CONFIG_FILES([
 	Makefile
 	src/plugins/acct_gather_interconnect/resctrl/Makefile
-	src/plugins/gres/llc/Makefile
-	src/plugins/gres/membw/Makefile
 	src/plugins/job_submit/resctrl/Makefile
 	src/plugins/spank/resctrl/Makefile
 	src/plugins/task/resctrl/Makefile

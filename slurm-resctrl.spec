@@ -58,8 +58,6 @@ install -D -m 644 etc/slurm-resctrl.logrotate \
 %config(noreplace) %{_sysconfdir}/logrotate.d/%{name}
 %{_bindir}/sresctrl
 %{_libdir}/slurm/*_resctrl.so
-%{_libdir}/slurm/gres_llc.so
-%{_libdir}/slurm/gres_membw.so
 %{_prefix}/lib/systemd/system/sresctrl-*
 %{_datadir}/bash-completion/completions/sresctrl.bash
 %{_mandir}/man*/*

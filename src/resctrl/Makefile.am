@@ -55,11 +55,8 @@ libsres_a_SOURCES = \
 	plan/reserve.c \
 	plan/shortfall.c \
 	plan/snc.c \
-	schedule/demand.c schedule/demand.h \
 	schedule/gres.c schedule/gres.h \
 	schedule/learned.c schedule/learned.h \
-	schedule/offer.c \
-	schedule/variants.c \
 	state/begin.c \
 	state/group_setup.c \
 	state/host.c state/host.h \

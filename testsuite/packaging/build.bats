@@ -69,7 +69,7 @@ snapshot() {
 	make -s -C "$GRAFTED" install-data-am DESTDIR="$root"
 
 	check-exports "$GRAFTED" \
-		"$root$SLURM_PLUGINS"/{{task,spank,job_submit,acct_gather_interconnect}_resctrl,gres_{llc,membw}}.so
+		"$root$SLURM_PLUGINS"/{task,spank,job_submit,acct_gather_interconnect}_resctrl.so
 	assert_equal "$("$root/usr/bin/sresctrl" --version)" "$(sresctrl --version)"
 	for file in doc/man/*.[158]; do
 		cmp "$file" "$root/usr/share/man/man${file##*.}/${file##*/}"

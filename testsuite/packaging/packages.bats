@@ -28,7 +28,7 @@ assert_complete() {
 	local file
 
 	for file in {task,spank,job_submit,acct_gather_interconnect}_resctrl.so \
-		gres_{llc,membw}.so bin/sresctrl sresctrl-{learn,metrics}.timer \
+		bin/sresctrl sresctrl-{learn,metrics}.timer \
 		examples/resctrl.{yaml.example,plugstack.conf} \
 		etc/logrotate.d/slurm-resctrl completions/sresctrl \
 		man1/sresctrl.1 man5/resctrl.yaml.5; do

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading GRES, features and the learned table; see also submit.bats. */
+/* Counts of GRES, and the learned table; see also submit.bats. */
 
 #include <unistd.h>
 
-#include "src/resctrl/schedule/demand.h"
 #include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/schedule/learned.h"
 #include "src/resctrl/util/file.h"
@@ -17,7 +16,7 @@ static const struct {
 	{ NULL, 0, 0 },
 	{ "cpu=4", 0, 0 },
 	{ "gres/gpu", 1, 1 },
-	{ "gres:gpu:a100:2,gres:llc:3", 2, 5 },
+	{ "gres:gpu:a100:2,gres:mem_bw:3", 2, 5 },
 	{ "cpu:2,gres/gpu:1g.5gb=3,gres/gpu:a100", 4, 4 },
 	{ "gres/gpus:2", 0, 2 },
 };
@@ -31,24 +30,33 @@ START_TEST(gres_are_counted_in_every_spelling)
 END_TEST
 
 static const struct {
-	const char *features;
-	int ways;
-	uint64_t kib;
-} features[] = {
-	{ NULL, 0, 0 },
-	{ "ib,llc_12ways_24576k,rack1", 12, 24576 },
-	{ "llc_12ways", 0, 0 },
-	{ "llc_large,llc_99ways_1k,llc_12ways_-1k", 0, 0 },
+	uint64_t megabytes_per_second;
+	uint64_t count;
+} nodes[] = {
+	{ 0, 0 },
+	{ 50, 40 },
+	{ 200000, 160000 },
+	{ 194000, 160000 },
+	{ 206000, 160000 },
+	{ 720000, 560000 },
+	{ 1240000, 1000000 },
+	{ 1260000, 1000000 },
+	{ 1400000, 1120000 },
 };
 
-START_TEST(only_a_whole_feature_gives_the_cache)
+START_TEST(like_nodes_offer_the_same_count)
 {
-	uint64_t bytes = 0;
-	int ways = 0;
+	ck_assert_uint_eq(
+		sres_gres_of_node(nodes[_i].megabytes_per_second * 1000000),
+		nodes[_i].count);
+}
+END_TEST
 
-	sres_offer_read_feature(features[_i].features, &ways, &bytes);
-	ck_assert_int_eq(ways, features[_i].ways);
-	ck_assert_uint_eq(bytes >> 10, features[_i].kib);
+START_TEST(a_type_of_gres_is_a_whole_name)
+{
+	ck_assert(sres_gres_types_have("gpu,mem_bw", "mem_bw"));
+	ck_assert(!sres_gres_types_have("gpu,mem_bw2", "mem_bw"));
+	ck_assert(!sres_gres_types_have(NULL, "mem_bw"));
 }
 END_TEST
 
@@ -122,7 +130,8 @@ END_TEST
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, gres_are_counted_in_every_spelling, lists);
-	add_table_test(tests, only_a_whole_feature_gives_the_cache, features);
+	add_table_test(tests, like_nodes_offer_the_same_count, nodes);
+	tcase_add_test(tests, a_type_of_gres_is_a_whole_name);
 	tcase_add_test(tests, a_learned_table_keeps_any_name);
 	add_table_test(tests, a_damaged_table_has_no_needs, damaged);
 	add_table_test(tests, a_table_reads_the_same_however_it_was_saved,

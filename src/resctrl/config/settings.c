@@ -26,13 +26,6 @@ const sres_field_t sres_class_fields[] = {
 	{ 0 },
 };
 
-static const sres_field_t gres_fields[] = {
-	SRES_FIELD(sres_gres_counts_t, llc, UNSIGNED),
-	SRES_FIELD(sres_gres_counts_t, membw, UNSIGNED),
-	SRES_FIELD(sres_gres_counts_t, sockets, UNSIGNED),
-	{ 0 },
-};
-
 static const sres_field_t port_fields[] = {
 	SRES_VEC_FIELD_AS("infiniband_include", sres_port_patterns_t, include,
 			  TEXT),
@@ -44,7 +37,6 @@ static const sres_field_t port_fields[] = {
 const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, node, NAME, .required = true),
 	SRES_FIELD(sres_settings_t, cpus, BITSET),
-	SRES_FIELD(sres_settings_t, gres, STRUCT, .fields = gres_fields),
 	SRES_FIELD(sres_settings_t, mode, ENUM, .words = sres_mode_names,
 		   .required = true),
 	SRES_AMOUNT_FIELD(sres_settings_t, max_private_cache),

@@ -114,13 +114,6 @@ typedef struct {
 	sres_names_t exclude;
 } sres_port_patterns_t;
 
-/* What slurm.conf gives a node of our GRES. All zeros is none. */
-typedef struct {
-	unsigned int llc;
-	unsigned int membw;
-	unsigned int sockets; /* Slurm's, among which both are divided */
-} sres_gres_counts_t;
-
 typedef struct {
 	char *node;
 	/*
@@ -128,7 +121,6 @@ typedef struct {
 	 * and hidden threads. They come from slurmd; empty stands for all.
 	 */
 	sres_bitset_t cpus;
-	sres_gres_counts_t gres; /* from slurmd too */
 	sres_mode_t mode;
 	sres_amount_t max_private_cache; /* none is 0 */
 	sres_amount_t min_shared_cache;

@@ -3,8 +3,6 @@
 
 #include "src/resctrl/plan/grant.h"
 
-#include <limits.h>
-
 #include "src/resctrl/kernel/schemata.h"
 
 extern bool sres_request_asks_fair_private(const sres_request_t *request)
@@ -29,21 +27,6 @@ extern void sres_request_whole_domains(const sres_request_t *request,
 		     sres_settings_fills_domain(request->settings, domain,
 						&request->job_cpus)))
 			sres_domain_ids_add(ids, domain->id);
-}
-
-extern int sres_request_allocated_ways(const sres_request_t *request,
-				       const sres_domain_t *domain)
-{
-	int ways = 0;
-
-	/* Where limits are only observed, no job asks the scheduler for any. */
-	if (!request->settings->gres.llc || request->exclusive ||
-	    (request->settings->mode != SRES_MODE_ENFORCE))
-		return INT_MAX;
-	sres_vec_for_each (socket, &request->allocated_ways)
-		if (sres_bitset_overlap(&socket->cpus, &domain->cpus))
-			ways += socket->ways;
-	return ways;
 }
 
 extern const char *sres_option_to_request(const sres_option_t *job,

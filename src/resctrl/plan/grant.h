@@ -10,12 +10,6 @@
 #include "src/resctrl/plan/claim.h"
 #include "src/resctrl/plan/message.h"
 
-/* The gres/llc that the scheduler has given a job on one of Slurm's sockets. */
-typedef struct {
-	sres_bitset_t cpus;
-	int ways;
-} sres_allocated_ways_t;
-
 /* It owns nothing: all pointers and sets are the caller's. */
 typedef struct {
 	const sres_settings_t *settings; /* of the node that runs the step */
@@ -35,7 +29,6 @@ typedef struct {
 	bool confined; /* tasks cannot leave their CPUs */
 	bool exclusive; /* the job has the node to itself */
 	bool oversubscribed; /* Slurm may give its CPUs to other jobs too */
-	SRES_VEC(sres_allocated_ways_t) allocated_ways;
 
 	const sres_class_t *class; /* NULL for none */
 	bool class_chosen; /* with class=, not by a rule */
@@ -72,10 +65,6 @@ sres_request_shown_for_step(const sres_request_t *request)
 
 /* Whether the step, its job or its class has private_cache=fair. */
 extern bool sres_request_asks_fair_private(const sres_request_t *request);
-
-/* How many ways the scheduler lets the job reserve there; INT_MAX for any. */
-extern int sres_request_allocated_ways(const sres_request_t *request,
-				       const sres_domain_t *domain);
 
 /* Adds the ids of the L3 domains in which no other job can run beside it. */
 extern void sres_request_whole_domains(const sres_request_t *request,

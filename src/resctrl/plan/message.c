@@ -87,8 +87,6 @@ static const char *const causes[] = {
 	[SRES_CAUSE_MUST_STAY_SHARED] = "the other ways must stay shared",
 	[SRES_CAUSE_SHARE_TOO_SMALL] =
 		"the share of so few cores is less than can be reserved",
-	[SRES_CAUSE_NOT_ALLOCATED] =
-		"the scheduler has allocated no more to the job (gres/llc)",
 	[SRES_CAUSE_NO_FREE_WAYS] = "no more ways are free",
 	[SRES_CAUSE_NO_SHARED_WAYS] = "no more ways are shared",
 	[SRES_CAUSE_PRIVATE_CACHE_SMALLER] =

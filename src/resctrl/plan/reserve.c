@@ -8,7 +8,6 @@
 /* One claim in one domain. */
 typedef struct {
 	const sres_layout_t *layout;
-	const sres_request_t *request;
 	const sres_member_t *member;
 	const sres_slot_t *slot; /* of L3 */
 	const sres_domain_t *domain;
@@ -83,18 +82,6 @@ static void _cap_by_allowance(const target_t *target, int *ways,
 		      SRES_CAUSE_ABOVE_ALLOWANCE);
 	_cap(ways, _class_ways(target) - before, cause,
 	     SRES_CAUSE_CLASS_CEILING);
-}
-
-static void _cap_by_scheduler(const target_t *target, int *ways,
-			      sres_cause_t *cause)
-{
-	int left = sres_request_allocated_ways(target->request, target->domain);
-
-	if (!sres_claim_is_for_pool(target->member->claim))
-		_cap(ways,
-		     left - sres_job_own_ways(target->member->job,
-					      target->domain->id),
-		     cause, SRES_CAUSE_NOT_ALLOCATED);
 }
 
 /* Ways that nobody holds, and that every group of ours can be made to leave. */
@@ -201,12 +188,6 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 		shortfall->cause = SRES_CAUSE_CACHE_SIZE_UNKNOWN;
 		return 0;
 	}
-	/* The scheduler has worked "fair" out for the whole cache. */
-	if ((amount.unit == SRES_UNIT_FAIR) && target->domain->snc_nodes.count)
-		count = SRES_MIN(count, SRES_MAX(sres_request_allocated_ways(
-							 target->request,
-							 target->domain),
-						 1));
 	if ((amount.unit == SRES_UNIT_FAIR) && (count < _min_ways(target))) {
 		shortfall->cause = SRES_CAUSE_SHARE_TOO_SMALL;
 		return 0;
@@ -225,7 +206,6 @@ static uint64_t _choose(const target_t *target, const sres_bitset_t *cpus,
 	if (claim->scope != SRES_SCOPE_CLASS)
 		_cap_by_allowance(target, &count, &shortfall->cause);
 	_cap_by_pool(target, &count, &shortfall->cause);
-	_cap_by_scheduler(target, &count, &shortfall->cause);
 	for (; count >= _min_ways(target); count--) {
 		if ((ways = _find_ways(target, count)))
 			break;
@@ -260,9 +240,7 @@ extern void sres_reserve(sres_planning_t *p, sres_claim_t *claim,
 	sres_member_t member = sres_layout_member(layout, p->job, claim);
 	target_t target = {
 		.layout = layout,
-		.request = p->request,
 		.member = &member,
-
 	};
 	sres_messages_t messages = { 0 };
 	int total = 0;

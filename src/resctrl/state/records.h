@@ -27,6 +27,7 @@ typedef struct {
 	char *file_rejected;
 	char *hardware_unfit; /* for the configuration that is in force */
 	char *recovery_failing;
+	bool old_gres; /* GresTypes has llc or membw, and no mem_bw */
 } sres_published_t;
 
 /*

@@ -38,9 +38,6 @@ extern bool sres_recovery_has_settings(const sres_settings_t *settings)
 	bool same = !sres_ledger_read(&sres_node_records, settings->node,
 				      &found, NULL) &&
 		    sres_bitset_equal(&found.cpus, &settings->cpus) &&
-		    (found.gres.llc == settings->gres.llc) &&
-		    (found.gres.membw == settings->gres.membw) &&
-		    (found.gres.sockets == settings->gres.sockets) &&
 		    sres_equal(found.config_path, settings->config_path) &&
 		    sres_equal(found.config_hash, settings->config_hash);
 

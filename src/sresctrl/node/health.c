@@ -12,7 +12,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/schedule/demand.h"
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/util/file.h"
 
@@ -117,6 +116,9 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 	if (record.recovery_failing)
 		_add(faults, SRES_FAULT_RECOVERY_FAILING,
 		     "recovery keeps failing: %s", record.recovery_failing);
+	if (record.old_gres)
+		_add(faults, SRES_FAULT_GRES_COUNTS,
+		     "the GRES llc and membw in slurm.conf no longer have any effect; put GresTypes=mem_bw and the Gres=mem_bw of \"sresctrl info --slurm-conf\" in their place");
 	if (silence > SILENCE_SECONDS)
 		_add(faults, SRES_FAULT_RECOVERY_FAILING,
 		     "recovery has not run for %" PRId64 " s", silence);
@@ -126,36 +128,6 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 
 	sres_fields_free(sres_published_records.fields, &record);
 	return unmounted && is_on;
-}
-
-/* A site may leave out either GRES. */
-static void _compare_gres(const sres_gres_counts_t *set,
-			  sres_gres_counts_t right, sres_faults_t *faults)
-{
-	if ((set->sockets != right.sockets) ||
-	    (set->llc && (set->llc != right.llc)) ||
-	    (set->membw && (set->membw != right.membw)))
-		_add(faults, SRES_FAULT_GRES_COUNTS,
-		     "Slurm has llc:%u,membw:%u on %u sockets, but the node has llc:%u,membw:%u in %u cache domains; see sresctrl info --slurm-conf",
-		     set->llc, set->membw, set->sockets, right.llc, right.membw,
-		     right.sockets);
-}
-
-static void _examine_gres(const char *node, sres_faults_t *faults)
-{
-	sres_settings_t settings = { 0 };
-	sres_hardware_t hardware = { 0 };
-	sres_state_t idle = { 0 };
-
-	if (!sres_ledger_read(&sres_node_records, node, &settings, NULL) &&
-	    settings.gres.sockets && !sres_hardware_read(&hardware, NULL) &&
-	    !hardware.unmounted &&
-	    !sres_idle_state_read(&hardware, &settings, &idle, NULL))
-		_compare_gres(&settings.gres,
-			      sres_offer_counts(&idle, &settings), faults);
-	sres_state_free(&idle);
-	sres_hardware_free(&hardware);
-	sres_settings_free(&settings);
 }
 
 /* A node need not be named as its host is. Then every slurmd here counts. */
@@ -210,10 +182,8 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 	faults->unknown[SRES_FAULT_GRES_COUNTS] = !nodes.count;
 
 	mount_missed = unmounted && !nodes.count;
-	sres_vec_for_each (node, &nodes) {
+	sres_vec_for_each (node, &nodes)
 		mount_missed |= _examine_slurmd(*node, unmounted, faults);
-		_examine_gres(*node, faults);
-	}
 	if (mount_missed)
 		_add(faults, SRES_FAULT_UNMOUNTED, "%s; %s",
 		     sres_cause_text(SRES_CAUSE_NOT_MOUNTED),

@@ -2,6 +2,7 @@
 /* sresctrl info: what this node offers, and its lines for slurm.conf. */
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,65 +10,30 @@
 #include "src/resctrl/kernel/groups.h"
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/kernel/schemata.h"
-#include "src/resctrl/schedule/demand.h"
 #include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/util/file.h"
 #include "src/sresctrl/command.h"
 #include "src/sresctrl/node/node.h"
 
-/* sresctrl info --slurm-conf: a node's lines for scheduling by cache and
- * bandwidth. */
+/* sresctrl info --slurm-conf: a node's lines for scheduling by bandwidth. */
 
-/* Slurm can place a job only by sockets, which must all be alike. */
-static int _check_domains(const sres_domains_t *domains, sres_error_t *err)
+static int _print_node_lines(const sres_settings_t *settings,
+			     const sres_hardware_t *hardware, sres_error_t *err)
 {
-	if (!domains->count)
+	uint64_t count = sres_gres_of_node(settings->memory_bandwidth *
+					   hardware->memory_domains.count);
+
+	if (!hardware->memory_domains.count)
 		return sres_fail(
 			err, ENODEV,
-			"resctrl shows no cache domain here; \"sresctrl info\" says why");
-	sres_vec_for_each (domain, domains)
-		if (sres_bitset_count(&domain->cpus) !=
-		    sres_bitset_count(&domains->at->cpus))
-			return sres_fail(
-				err, EINVAL,
-				"the cache domains have different numbers of CPUs online, which Slurm cannot express");
-	return 0;
-}
-
-static int _print_node_lines(const sres_state_t *idle, sres_error_t *err)
-{
-	const sres_hardware_t *hardware = idle->hardware;
-	const sres_domains_t *domains = sres_l3_domains(hardware);
-	sres_gres_counts_t counts = sres_offer_counts(idle, idle->nodes.at);
-	sres_bitset_t core = { 0 };
-	int threads;
-
-	if (_check_domains(domains, err) ||
-	    sres_file_read_bitset(
-		    &core, err,
-		    "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
-		    sres_bitset_next(&hardware->cpus, 0)))
-		return -1;
-	threads = SRES_MAX(sres_bitset_count(&core), 1);
-	sres_bitset_free(&core);
-
-	puts("GresTypes=" SRES_GRES_LLC "," SRES_GRES_MEMBW
-	     "\nJobSubmitPlugins=resctrl");
-	if (domains->count != hardware->sockets.count)
-		puts("SlurmdParameters=l3cache_as_socket");
-	printf("NodeName=%s Sockets=%u CoresPerSocket=%d ThreadsPerCore=%d Gres=",
-	       idle->nodes.at->node, counts.sockets,
-	       sres_bitset_count(&domains->at->cpus) / threads, threads);
-	if (counts.llc)
-		printf(SRES_GRES_LLC ":%u,", counts.llc);
-	printf(SRES_GRES_MEMBW ":%u", counts.membw);
-	if (counts.llc) {
-		char *feature = sres_offer_feature(sres_hardware_l3(hardware));
-
-		printf(" Features=%s", feature);
-		free(feature);
-	}
-	putchar('\n');
+			"the memory domains of this node are unknown; \"sresctrl info\" says why");
+	if (!count)
+		return sres_fail(
+			err, ENODATA,
+			"the memory bandwidth of this node is unknown: it has not measured it, and resctrl.yaml has no memory_bandwidth");
+	printf("GresTypes=" SRES_GRES "\nJobSubmitPlugins=resctrl\n"
+	       "NodeName=%s Gres=" SRES_GRES ":%" PRIu64 "\n",
+	       settings->node, count);
 	return 0;
 }
 
@@ -76,7 +42,6 @@ static int _print_slurm_conf(const sres_args_t *args)
 {
 	sres_node_config_t config = { 0 };
 	sres_hardware_t hardware = { 0 };
-	sres_state_t idle = { 0 };
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 
@@ -84,10 +49,8 @@ static int _print_slurm_conf(const sres_args_t *args)
 		return sres_usage_error(args, "--slurm-conf has no JSON form");
 	if (sres_node_config_load(args, NULL, &config, NULL, &err) ||
 	    sres_hardware_read(&hardware, &err) ||
-	    sres_idle_state_read(&hardware, &config.settings, &idle, &err) ||
-	    _print_node_lines(&idle, &err))
+	    _print_node_lines(&config.settings, &hardware, &err))
 		status = sres_print_error("%s", err.text);
-	sres_state_free(&idle);
 	sres_hardware_free(&hardware);
 	sres_node_config_free(&config);
 	return status;
@@ -424,7 +387,7 @@ const sres_command_t sres_info_command = {
 	.name = "info",
 	.summary = "show what this node offers, or why it offers nothing",
 	.flags = {
-		{ "slurm-conf", NULL, "print its lines for gres/llc and gres/membw" },
+		{ "slurm-conf", NULL, "print its lines for scheduling by bandwidth" },
 		{ "save", "DIR", "copy the files that it reads, for --root and bug reports" },
 		SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE,
 	},

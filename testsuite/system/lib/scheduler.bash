@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # For tools/testbed --scheduler-only: clusters of any shape, and asking slurmctld.
 
-# Two sockets of eight cores, each with two GPUs and 8 of 12 ways to reserve.
-# shellcheck disable=SC2034 # the tests read them
-{
-	TWO_SOCKETS='Sockets=2 CoresPerSocket=8 Gres=gpu:4,llc:16,membw:40 Features=two,llc_12ways_24576k'
-	EIGHT_DOMAINS='Sockets=8 CoresPerSocket=4 ThreadsPerCore=2 Gres=llc:112,membw:160 Features=eight,llc_16ways_16384k'
-}
+# Two sockets of eight cores, each with two GPUs.
+# shellcheck disable=SC2034 # the tests read it
+TWO_SOCKETS='Sockets=2 CoresPerSocket=8 Gres=gpu:4,mem_bw:160000'
 
-# [JOB_SUBMIT=false] define_nodes DESCRIPTION...: starts a new cluster, with one node for each.
+# [JOB_SUBMIT=false] [SLURMD=false] define_nodes DESCRIPTION...: starts a new cluster, with
+# one node for each.
 define_nodes() {
 	local node=0 description gpu
 
@@ -27,9 +25,10 @@ define_nodes() {
 			"NodeName=node$node Name=gpu File=/dev/gpu[0-1] Cores=0-7" \
 			"NodeName=node$node Name=gpu File=/dev/gpu[2-3] Cores=8-15" >>/etc/slurm/gres.conf
 	done
-	set-slurm-conf GresTypes=gpu,llc,membw,fs JobSubmitPlugins=resctrl
+	set-slurm-conf GresTypes=gpu,mem_bw,fs JobSubmitPlugins=resctrl
 	${JOB_SUBMIT-true} || sed -i '/^JobSubmitPlugins=/d' /etc/slurm/slurm.conf
-	cluster start
+	cluster start slurmctld
+	! ${SLURMD-true} || cluster start slurmd
 }
 
 # controller_logged TEXT: a condition for wait_for.

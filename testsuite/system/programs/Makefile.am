@@ -11,7 +11,7 @@ AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
 LDADD = $(SRES_ARCHIVES) $(SRES_LIBS)
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST = chaos placements
+EXTRA_DIST = chaos differential
 
 # Each is built from the source of its name.
 EXTRA_PROGRAMS = \

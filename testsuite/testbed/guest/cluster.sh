@@ -64,27 +64,32 @@ gres_settings() {
 	echo "Name=shard Count=$((2 * sockets * SHARDS_PER_GPU))"
 }
 
+# A node that knows no bandwidth counts as having 100 GB/s in each memory domain.
+scheduling_lines() {
+	sresctrl info --slurm-conf --node="$1" 2>/dev/null && return
+	mkdir -p /run/assumed
+	echo 'memory_bandwidth: 100GB/s' >/run/assumed/resctrl.yaml
+	SLURM_CONF=/run/assumed/slurm.conf sresctrl info --slurm-conf --node="$1"
+}
+
 # Takes the lines of "sresctrl info --slurm-conf" into those that are there.
 add_scheduling() {
-	local node line address lines=()
+	local node line
 
 	# slurmd is left to mount it, with the options of resctrl.yaml.
 	mount -t resctrl resctrl /sys/fs/resctrl
 	for ((node = 1; node <= nodes; node++)); do
-		address="NodeHostname=node1 Port=$((7000 + node)) RealMemory=3000"
-		sresctrl info --slurm-conf --node="node$node" >/run/lines
-		while read -r line; do
-			[[ $line != NodeName=* ]] || line+=" $address"
-			if $gpus; then
-				line=${line/GresTypes=/&gpu,shard,}
-				line=${line/ Gres=/&$(gpu_gres),}
-			fi
-			lines+=("$line")
-		done </run/lines
+		scheduling_lines "node$node" >/run/lines
+		line=$(grep ^NodeName= /run/lines)
+		sed -Ei "/^NodeName=node$node /{s/ Gres=/&${line#*Gres=},/; t; s/\$/ ${line#* }/}" \
+			/etc/slurm/slurm.conf
 	done
 	umount /sys/fs/resctrl
-	set-slurm-conf "${lines[@]}"
-	! $accounting || sed -i '/^AccountingStorageTRES=/s|$|,gres/llc,gres/membw|' /etc/slurm/slurm.conf
+	while read -r line; do
+		! $gpus || line=${line/GresTypes=/&gpu,shard,}
+		[[ $line == NodeName=* ]] || set-slurm-conf "$line"
+	done </run/lines
+	! $accounting || sed -i '/^AccountingStorageTRES=/s|$|,gres/mem_bw|' /etc/slurm/slurm.conf
 }
 
 # Nodes may have any shape, and jobs are held to nothing.

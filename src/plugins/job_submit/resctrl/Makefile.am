@@ -10,10 +10,11 @@ AM_CFLAGS = $(SRES_CFLAGS)
 slurmplugin_LTLIBRARIES = job_submit_resctrl.la
 
 job_submit_resctrl_la_SOURCES = \
+	charge.c charge.h \
 	compat.h \
-	convert.c convert.h \
 	job_submit_resctrl.c \
-	nodes.c \
+	need.c need.h \
+	partitions.c partitions.h \
 	site.c site.h
 # It is never unloaded, since its thread may still wait for a filesystem.
 job_submit_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete

@@ -8,13 +8,13 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
 
 #define TICK_MS 1000
 #define TICKS_PER_USER_LOOKUP 10
 #define WAIT_SECONDS 5
+#define COPY_NAME SRES_CONFIG_NAME ".last_good"
 
 typedef struct {
 	char *path;
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
 	watched_t config;
 	watched_t table;
+	char *copy_path; /* of the last good file, which outlives slurmctld */
 	sres_config_t *in_force; /* or NULL */
 	sres_names_t unknown_users; /* that it names */
 	int stop; /* an eventfd */
@@ -65,7 +66,7 @@ static void _replace_site(sres_site_t next)
 	site = next;
 	site.generation = old.generation + 1;
 	pthread_mutex_unlock(&lock);
-	sres_variants_free(&old.variants);
+	sres_config_free(old.config);
 	sres_vec_for_each (user, &old.users)
 		free(user->name);
 	sres_vec_free(&old.users);
@@ -121,14 +122,16 @@ static void _use_config(reader_t *reader)
 	sres_site_t next = { 0 };
 	uid_t uid;
 
-	sres_variants_make(&next.variants, config, sres_hosts_expand,
-			   sres_in_hosts);
+	/* The site has its own copy, since this thread may outlive it. */
+	next.config = config->path ?
+			      sres_config_parse(config->text, config->size,
+						config->path, NULL, NULL) :
+			      sres_config_default();
 	sres_vec_for_each (rule, &config->rules)
 		_add_names(&users, &rule->when);
 	sres_vec_for_each (entry, &config->classes) {
 		_add_names(&users, &entry->allow);
-		next.classes_ask |= entry->class.limits.private_cache.unit ||
-				    entry->class.need_bandwidth.value;
+		next.classes_have_needs |= !!entry->class.need_bandwidth.unit;
 	}
 	sres_names_free(&reader->unknown_users);
 	sres_vec_for_each (name, &users) {
@@ -155,23 +158,45 @@ static bool _knows_more_users(const reader_t *reader)
 	return false;
 }
 
-static void _read_config(reader_t *reader)
+static void _keep_copy(const reader_t *reader, const sres_config_t *config)
+{
+	sres_error_t err;
+
+	if (!config->path)
+		unlink(reader->copy_path);
+	else if (sres_file_replace(config->text, config->size, 0600, &err, "%s",
+				   reader->copy_path))
+		error(SRES_LOG_PREFIX "%s", err.text);
+}
+
+/* Returns the file that is to come into force, or NULL for no change. */
+static sres_config_t *_load(const reader_t *reader)
 {
 	const char *path = reader->config.path;
 	sres_error_t err;
 	sres_config_t *config = sres_config_load(path, NULL, &err);
 
-	if (config) {
-		info(SRES_LOG_PREFIX "%s is in force", path);
-	} else if (err.code == ENOENT) {
-		info(SRES_LOG_PREFIX
-		     "there is no %s, so no job may reserve cache",
-		     path);
-		config = sres_config_default();
-	} else {
-		error(SRES_LOG_PREFIX "%s; going on as before", err.text);
-		return;
+	if (config || (err.code == ENOENT)) {
+		config = config ? config : sres_config_default();
+		_keep_copy(reader, config);
+		return config;
 	}
+	if (!reader->in_force &&
+	    (config = sres_config_load(reader->copy_path, NULL, NULL)))
+		sres_replace(&config->path, path);
+	error(SRES_LOG_PREFIX "%s; %s", err.text,
+	      (config || reader->in_force) ?
+		      "the last good file stays in force" :
+		      "no job gets a class's need or a learned one");
+	return config;
+}
+
+static void _read_config(reader_t *reader)
+{
+	sres_config_t *config = _load(reader);
+
+	if (!config)
+		return;
 	sres_config_free(reader->in_force);
 	reader->in_force = config;
 	_use_config(reader);
@@ -179,6 +204,9 @@ static void _read_config(reader_t *reader)
 		_watch(&reader->table, config->learned_bandwidth);
 		_replace_learned((sres_learned_t) { 0 });
 	}
+	if (config->path)
+		info(SRES_LOG_PREFIX "%s is in force (hash %s)", config->path,
+		     config->hash);
 }
 
 static void _read_table(const char *path)
@@ -215,6 +243,7 @@ static void *_follow_files(void *argument)
 	_watch(&reader->table, NULL);
 	sres_config_free(reader->in_force);
 	sres_names_free(&reader->unknown_users);
+	free(reader->copy_path);
 	close(reader->stop);
 	free(reader);
 	return NULL;
@@ -228,6 +257,8 @@ extern int sres_site_start(void)
 
 	_watch(&reader->config, path);
 	xfree(path);
+	reader->copy_path =
+		sres_format("%s/" COPY_NAME, slurm_conf.state_save_location);
 	ready.fd = ready_fd = eventfd(0, EFD_CLOEXEC);
 	reader->stop = stop_fd = eventfd(0, EFD_CLOEXEC);
 	if ((ready_fd < 0) || (stop_fd < 0) ||
@@ -236,6 +267,7 @@ extern int sres_site_start(void)
 		sres_close(&stop_fd);
 		sres_close(&ready_fd);
 		_watch(&reader->config, NULL);
+		free(reader->copy_path);
 		free(reader);
 		return -1;
 	}

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <slurm/slurm.h>
-#include <slurm/slurm_version.h>
 
 #pragma GCC visibility push(default)
 #include <slurm/spank.h>
@@ -16,115 +15,12 @@
 SPANK_PLUGIN(resctrl, 1)
 #pragma GCC visibility pop
 
+#include "src/plugins/spank/resctrl/step_gres.h"
 #include "src/plugins/task/resctrl/live_symbol.h"
 #include "src/resctrl/config/option.h"
-#include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/util/error.h"
 #include "src/resctrl/util/file.h"
 #include "src/resctrl/util/text.h"
-
-/* In srun: keeping a step from taking the job's gres/llc and gres/membw. */
-
-/*
- * A step that names no GRES takes all of its job's, and other steps then wait
- * for them. Ours belong to the job as a whole, so srun's default becomes the
- * job's other GRES, or none. A job with GPUs keeps Slurm's default: its steps
- * wait for each other anyway.
- */
-
-#define GRES_ENV "SLURM_GRES"
-
-/* srun has read slurm.conf into it. */
-extern slurm_conf_t slurm_conf;
-
-static bool is_set;
-
-static bool _cluster_has_our_gres(void)
-{
-	const char *types = slurm_conf.gres_plugins;
-
-	return types &&
-	       (strstr(types, SRES_GRES_LLC) || strstr(types, SRES_GRES_MEMBW));
-}
-
-/*
- * Returns what --gres must say for the job's GRES without ours, or NULL if it
- * has none of ours. That is NULL too with GPUs, which srun has other options
- * for.
- */
-static char *_other_gres(const slurm_job_info_t *job)
-{
-	const char *lists[] = { job->tres_per_job, job->tres_per_socket,
-				job->tres_per_task };
-	uint64_t ours = sres_gres_count_ours(job->tres_per_node);
-	sres_names_t items = { 0 };
-	char *others = NULL;
-
-	for (size_t i = 0; i < SRES_COUNT(lists); i++) {
-		if (sres_gres_count(lists[i], NULL) !=
-		    sres_gres_count_ours(lists[i]))
-			return NULL;
-		ours += sres_gres_count_ours(lists[i]);
-	}
-	if (!ours || sres_gres_count(job->tres_per_node, "gpu"))
-		return NULL;
-	sres_names_split(&items, job->tres_per_node ? job->tres_per_node : "",
-			 ",");
-	sres_vec_for_each (item, &items)
-		if (sres_starts_with(*item, "gres") &&
-		    !sres_gres_count_ours(*item))
-			sres_append(&others, "%s%s", others ? "," : "",
-				    *item + strlen("gres/"));
-	sres_names_free(&items);
-	return others ? others : sres_strdup("none");
-}
-
-/* The answer may also hold the other tasks of an array, or other components. */
-static char *_find_default(uint32_t id)
-{
-	job_info_msg_t *answer = NULL;
-	char *gres = NULL;
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-	slurm_step_id_t job = SLURM_STEP_ID_INITIALIZER;
-
-	job.job_id = id;
-#else
-	uint32_t job = id;
-#endif
-
-	if (slurm_load_job(&answer, job, SHOW_ALL))
-		return NULL;
-	for (uint32_t i = 0; i < answer->record_count; i++) {
-		char *each = _other_gres(&answer->job_array[i]);
-
-		if (!i || !sres_equal(each, gres))
-			sres_replace(&gres, i ? NULL : each);
-		free(each);
-	}
-	slurm_free_job_info_msg(answer);
-	return gres;
-}
-
-/* Before srun reads its options. job is the job's id as text, or NULL. */
-static void _step_gres_set_default(const char *job)
-{
-	char *gres = NULL;
-	uint64_t id;
-
-	if (job && !getenv(GRES_ENV) && !getenv("SLURM_STEP_GRES") &&
-	    _cluster_has_our_gres() && sres_parse_u64(job, 10, &id) &&
-	    (gres = _find_default(id)))
-		is_set = !setenv(GRES_ENV, gres, 1);
-	free(gres);
-}
-
-/* Afterwards, so that the step's tasks do not inherit it. */
-static void _step_gres_forget_default(void)
-{
-	if (is_set)
-		unsetenv(GRES_ENV);
-	is_set = false;
-}
 
 /* Telling the user of a --resctrl that reaches a node without task/resctrl. */
 
@@ -325,34 +221,31 @@ static const char *_job_from_environment(void)
 
 /*
  * The job that this srun starts a step in, or NULL if it makes one of its own.
- * The caller frees it. --jobid can be shortened.
+ * Call it first when srun has just read its options: optind is then where they
+ * end, and where the program and its own arguments begin.
  */
-static char *_existing_job(void)
+static const char *_existing_job(void)
 {
+	static bool known;
+	static char *job;
 	sres_names_t words = { 0 };
-	char *job = sres_strdup(_job_from_environment());
 
+	if (known)
+		return job;
+	known = true;
+	job = sres_strdup(_job_from_environment());
 	_read_arguments(&words);
-	for (size_t i = words.count; i--;) {
-		const char *equals = strchr(words.at[i], '=');
+	for (size_t i = 1; i < SRES_MIN(words.count, (size_t) optind); i++) {
+		char *value = words.at[i], *name = strsep(&value, "=");
 
-		if (sres_starts_with(words.at[i], "--jobi"))
-			sres_replace(&job, equals ? (equals + 1) :
-					   (i + 1 < words.count) ?
-						    words.at[i + 1] :
-						    "");
+		if (!sres_equal(name, "--jobid") && !sres_equal(name, "--jobi"))
+			continue;
+		if (!value && (i + 1 < words.count))
+			value = words.at[++i];
+		sres_replace(&job, value);
 	}
 	sres_names_free(&words);
 	return job;
-}
-
-static bool _allocates(void)
-{
-	char *job = _existing_job();
-	bool allocates = !job;
-
-	free(job);
-	return allocates;
 }
 
 extern int slurm_spank_init(spank_t spank, int argc, char **argv)
@@ -382,12 +275,6 @@ extern int slurm_spank_init(spank_t spank, int argc, char **argv)
 			unsetenv(SRES_JOB_OPTION_ENV);
 	} else if (context != S_CTX_REMOTE) {
 		return ESPANK_SUCCESS;
-	}
-	if (context == S_CTX_LOCAL) {
-		char *job = _existing_job();
-
-		_step_gres_set_default(job);
-		free(job);
 	}
 	if (spank_option_register(spank, &option) != ESPANK_SUCCESS)
 		slurm_error("spank_resctrl: cannot add the option --resctrl");
@@ -450,16 +337,19 @@ static int _use_sites_default(spank_t spank, const char *words)
 
 extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 {
-	_step_gres_forget_default();
+	if (spank_context() == S_CTX_LOCAL)
+		sres_step_gres_decline(_existing_job());
 	if (spank_context() == S_CTX_REMOTE) {
 		_set_step_variables(spank);
 		_unserved_prepare(spank);
+		sres_step_gres_prepare(spank, _task_plugin_is_loaded());
 	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
 		return setenv(SRES_JOB_OPTION_ENV, given, 1);
-	} else if ((spank_context() == S_CTX_LOCAL) && *given && _allocates()) {
+	} else if ((spank_context() == S_CTX_LOCAL) && *given &&
+		   !_existing_job()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
 	} else if (argc && !chosen && _default_variable() &&
-		   ((spank_context() == S_CTX_ALLOCATOR) || _allocates())) {
+		   ((spank_context() == S_CTX_ALLOCATOR) || !_existing_job())) {
 		return _use_sites_default(spank, _sites_default(argc, argv));
 	}
 	return ESPANK_SUCCESS;

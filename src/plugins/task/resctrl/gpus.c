@@ -6,10 +6,9 @@
 #include "src/plugins/task/resctrl/slurm_calls.h"
 #include "src/resctrl/config/clocks.h"
 #include "src/resctrl/gpu/gpu.h"
-#include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/usage/record.h"
 
-/* In slurmd: where the node's GPUs are, and how many of our GRES it has. */
+/* In slurmd: where the node's GPUs are. */
 
 #define BUFFER_SIZE 1024
 #define MOST_GPUS 1024 /* as in Slurm */
@@ -26,8 +25,7 @@ enum {
 	STRINGS
 };
 
-static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus,
-			  sres_gres_counts_t *ours)
+static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus)
 {
 	char *strings[STRINGS] = { 0 };
 	uint64_t count = 0;
@@ -40,10 +38,6 @@ static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus,
 	for (int i = 0; !rc && (i < STRINGS); i++)
 		rc = unpackstr_xmalloc_chooser(&strings[i], &unused, buffer);
 
-	if (sres_equal(strings[NAME], SRES_GRES_LLC))
-		ours->llc += count;
-	if (sres_equal(strings[NAME], SRES_GRES_MEMBW))
-		ours->membw += count;
 	while (!rc && sres_equal(strings[NAME], "gpu") && count-- &&
 	       (gpus->count < MOST_GPUS)) {
 		sres_gpu_t *gpu = sres_vec_push(gpus);
@@ -61,7 +55,7 @@ static int _unpack_record(buf_t *buffer, sres_gpus_t *gpus,
  * Slurm keeps the merged gres.conf and AutoDetect records to itself, but packs
  * them for slurmctld in a form that is the same from 22.05 to 26.05.
  */
-static int _read_records(sres_gpus_t *gpus, sres_gres_counts_t *ours)
+static int _read_records(sres_gpus_t *gpus)
 {
 	buf_t *buffer = init_buf(BUFFER_SIZE);
 	uint16_t version, count = 0;
@@ -71,7 +65,7 @@ static int _read_records(sres_gpus_t *gpus, sres_gres_counts_t *ours)
 	set_buf_offset(buffer, 0);
 	rc = rc || unpack16(&version, buffer) || unpack16(&count, buffer);
 	while (!rc && count--)
-		rc = _unpack_record(buffer, gpus, ours);
+		rc = _unpack_record(buffer, gpus);
 	rc = rc || (get_buf_offset(buffer) != end);
 	free_buf(buffer);
 	return rc;
@@ -128,10 +122,9 @@ static void _check_place(const sres_gpu_t *gpu)
 static void _publish_map(void)
 {
 	sres_gpu_map_t map = { 0 };
-	sres_gres_counts_t ours = { 0 };
 	sres_error_t err;
 
-	if (_read_records(&map.gpus, &ours)) {
+	if (_read_records(&map.gpus)) {
 		error(SRES_LOG_PREFIX
 		      "cannot read this release's GRES records, so each GPU counts on every socket");
 		sres_gpu_map_free(&map);
@@ -146,17 +139,6 @@ static void _publish_map(void)
 				   NULL, &err))
 		error(SRES_LOG_PREFIX "%s", err.text);
 	sres_gpu_map_free(&map);
-}
-
-static void _count_our_gres(sres_settings_t *settings)
-{
-	sres_gres_counts_t ours = { 0 };
-	sres_gpu_map_t map = { 0 };
-
-	if (!_read_records(&map.gpus, &ours) && (ours.llc || ours.membw))
-		ours.sockets = conf->sockets;
-	sres_gpu_map_free(&map);
-	settings->gres = ours;
 }
 
 /* Has slurmd send a step what it needs for a default --gpu-freq. */
@@ -377,7 +359,6 @@ static void _forget(void)
 }
 
 const sres_feature_t sres_gpu_feature = {
-	.complete_settings = _count_our_gres,
 	.slurmd_started = _publish_map,
 	.launch_request = _prepare_request,
 	.gather_facts = _gather_facts,

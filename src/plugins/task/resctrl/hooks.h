@@ -15,8 +15,6 @@ typedef struct {
 
 	/* In slurmd */
 
-	/* Adds what Slurm knows of the node to the settings of a new file. */
-	void (*complete_settings)(sres_settings_t *settings);
 	/* When the ledger or the hardware is new, and at each audit. */
 	void (*publish)(void);
 	/* After recovery, at each tick. */

@@ -11,6 +11,7 @@
 
 #include "src/plugins/task/resctrl/hooks.h"
 #include "src/plugins/task/resctrl/slurm_calls.h"
+#include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/state/records.h"
 #include "src/resctrl/state/recovery.h"
@@ -173,6 +174,16 @@ static void _write_records(const sres_published_t *record)
 	}
 }
 
+/* Release 0.1.0 scheduled by the GRES llc and membw. */
+static bool _has_only_old_gres(void)
+{
+	const char *types = slurm_conf.gres_plugins;
+
+	return (sres_gres_types_have(types, "llc") ||
+		sres_gres_types_have(types, "membw")) &&
+	       !sres_gres_types_have(types, SRES_GRES);
+}
+
 /* Writes slurmd's record if it has changed, or else sets its time. No lock. */
 static void _publish(void)
 {
@@ -183,6 +194,7 @@ static void _publish(void)
 		.config_copy = file->copy_path,
 		.jobs_are_public =
 			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
+		.old_gres = _has_only_old_gres(),
 		.file_rejected = file->rejected,
 		.hardware_unfit = file->in_force.unfit,
 		.recovery_failing = (slurmd.failures >= LASTING_FAILURES) ?

@@ -137,7 +137,6 @@ static int _resolve(const char *path, const char *node,
 	sres_config_resolve(resolved->config, node, sres_in_hosts,
 			    &resolved->settings, &resolved->rules);
 	sres_schedulable_cpus(&resolved->settings.cpus);
-	SRES_CALL_FEATURES(complete_settings, &resolved->settings);
 	_judge(resolved);
 	return 0;
 }
@@ -300,18 +299,6 @@ extern void sres_config_file_keep_copy(sres_config_file_t *file)
 		file->copy_stamp = sres_file_stamp(file->copy_path);
 }
 
-/* slurmstepd is not told the node's GRES, but the planner's record has them. */
-static sres_gres_counts_t _recorded_gres_counts(void)
-{
-	sres_settings_t recorded = { 0 };
-	sres_gres_counts_t counts;
-
-	sres_ledger_read(&sres_node_records, conf->node_name, &recorded, NULL);
-	counts = recorded.gres;
-	sres_settings_free(&recorded);
-	return counts;
-}
-
 extern int sres_config_file_read_copy(sres_settings_t *settings,
 				      sres_rules_t *rules, sres_error_t *err)
 {
@@ -329,7 +316,6 @@ extern int sres_config_file_read_copy(sres_settings_t *settings,
 	sres_config_resolve(config, conf->node_name, sres_in_hosts, settings,
 			    rules);
 	sres_schedulable_cpus(&settings->cpus);
-	settings->gres = _recorded_gres_counts();
 	sres_config_free(config);
 	return 0;
 }

@@ -64,10 +64,10 @@ static void _warn_of_unused_need(sres_context_t *context,
 			&context->notices, SRES_NOTICE_WARNING,
 			"need_bandwidth has no effect on a step; give it to the job");
 	else if (job->need_bandwidth.value && first &&
-		 !context->step.node.settings.gres.membw)
+		 !sres_gres_types_have(slurm_conf.gres_plugins, SRES_GRES))
 		sres_notice(
 			&context->notices, SRES_NOTICE_WARNING,
-			"need_bandwidth has no effect, since the scheduler counts no bandwidth on this node");
+			"need_bandwidth has no effect, since the scheduler of this cluster counts no bandwidth");
 }
 
 /* Sets what the context and its request have from them. */
@@ -94,51 +94,6 @@ static int _options_read(sres_context_t *context, sres_error_t *err)
 		context->report = sres_option_report(&job, &step);
 	context->request.report = context->report;
 	return 0;
-}
-
-/* The ways that the scheduler has allocated to the job on this node. */
-
-/*
- * gres/llc numbers its units socket by socket, and gives the last socket any
- * remainder. They are no numbers of ways.
- */
-static void _add_socket(sres_request_t *request, bitstr_t *units, int socket)
-{
-	int each = (int) bit_size(units) / conf->sockets;
-	int end = (socket == conf->sockets - 1) ? (int) bit_size(units) :
-						  ((socket + 1) * each);
-	int ways = bit_set_count_range(units, socket * each, end);
-	sres_allocated_ways_t *added;
-	char *cores;
-
-	if (!ways)
-		return;
-	cores = sres_format("%d-%d", socket * conf->cores,
-			    ((socket + 1) * conf->cores) - 1);
-	added = sres_vec_push(&request->allocated_ways);
-	added->ways = ways;
-	sres_read_cores(cores, &added->cpus);
-	free(cores);
-}
-
-/* Sets the request's allocated_ways from the job's gres/llc. */
-static void _allocation_read(sres_context_t *context)
-{
-	/* Slurm has cut the list down to this node. */
-	const gres_job_state_t *llc =
-		sres_gres_find(context->slurm->job_gres_list, SRES_GRES_LLC);
-
-	if (!llc || !llc->gres_bit_alloc || !llc->gres_bit_alloc[0])
-		return;
-	for (int socket = 0; socket < conf->sockets; socket++)
-		_add_socket(&context->request, llc->gres_bit_alloc[0], socket);
-}
-
-static void _allocation_free(sres_context_t *context)
-{
-	sres_vec_for_each (socket, &context->request.allocated_ways)
-		sres_bitset_free(&socket->cpus);
-	sres_vec_free(&context->request.allocated_ways);
 }
 
 /* In slurmstepd: what follows when the node keeps a step from starting. */
@@ -277,7 +232,6 @@ extern void sres_stepd_prepare(sres_context_t *context, stepd_step_rec_t *slurm)
 	if (sres_facts_gather(context, &err))
 		sres_notice_error(&context->notices, &err);
 	context->node_at_fault = !sres_context_may_start(context);
-	_allocation_read(context);
 	if (_options_read(context, &err))
 		sres_notice_error(&context->notices, &err);
 }
@@ -305,6 +259,19 @@ static void _set_variable(stepd_step_rec_t *slurm, const char *name,
 		unsetenvp(slurm->env, name);
 }
 
+/* With this, an srun inside the step need not ask slurmctld for the job. */
+static void _tell_of_gres(stepd_step_rec_t *slurm)
+{
+	bool is_component = slurm->het_job_id && (slurm->het_job_id != NO_VAL);
+	bool only = !is_component &&
+		    sres_gres_find(slurm->job_gres_list, SRES_GRES) &&
+		    (list_count(slurm->job_gres_list) == 1);
+
+	if (sres_gres_types_have(slurm_conf.gres_plugins, SRES_GRES))
+		env_array_overwrite_fmt(&slurm->env, SRES_ONLY_GRES_ENV,
+					"%u:%d", slurm->step_id.job_id, only);
+}
+
 extern void sres_stepd_begin(sres_context_t *context)
 {
 	stepd_step_rec_t *slurm = context->slurm;
@@ -328,6 +295,7 @@ extern void sres_stepd_begin(sres_context_t *context)
 	_set_variable(slurm, SRES_JOB_OPTION_ENV, context->job_option);
 	_set_variable(slurm, SRES_STEP_OPTION_ENV, NULL);
 	_set_variable(slurm, SRES_ALLOCATES_ENV, NULL);
+	_tell_of_gres(slurm);
 }
 
 /* An ssh session gets what it can of the job's option, and is never strict. */
@@ -374,7 +342,6 @@ extern void sres_stepd_end(sres_context_t *context)
 	sres_step_end(&context->step);
 	sres_log_write();
 
-	_allocation_free(context);
 	sres_facts_free(context);
 	sres_notices_free(&context->notices);
 	sres_fields_free(sres_rules_fields, &context->rules);

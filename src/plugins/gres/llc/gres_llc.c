@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* gres/llc: the reservable ways of each cache domain. */
-
-#include "src/plugins/task/resctrl/compat.h"
-#include "src/resctrl/schedule/gres.h"
-
-SRES_EXPORT const char plugin_name[] = "Gres llc plugin";
-SRES_EXPORT const char plugin_type[] = "gres/" SRES_GRES_LLC;
-SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;

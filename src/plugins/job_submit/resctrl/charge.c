@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which jobs can be given mem_bw without harm, and giving it to them. */
+
+#include "src/plugins/job_submit/resctrl/charge.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "src/resctrl/schedule/gres.h"
+
+/*
+ * Any GRES sends a job down another path through select/cons_tres. The shapes
+ * that are left out here are those for which the paths end differently.
+ * testsuite/system/programs/differential looks for others.
+ */
+
+/* Slurm refuses a list of more than 1,024 bytes. */
+#define LONGEST_LIST 980
+
+extern const char *sres_cluster_obstacle(void)
+{
+	if (!SRES_GRES_IS_HARMLESS)
+		return "before Slurm 24.11, a GRES can change the CPUs that a job gets";
+	if (!xstrstr(slurm_conf.select_type, "cons_tres"))
+		return "SelectType is not select/cons_tres";
+	if (!sres_gres_types_have(slurm_conf.gres_plugins, SRES_GRES))
+		return "GresTypes in slurm.conf has no " SRES_GRES;
+	if (slurm_conf.select_type_param & SRES_WHOLE_SOCKETS)
+		return "this cluster gives out whole sockets";
+	return NULL;
+}
+
+static bool _gives_whole_nodes(const part_record_t *record)
+{
+	return !record->max_share ||
+	       (record->flags & SRES_PARTITION_WHOLE_BLOCKS);
+}
+
+extern bool sres_job_is_exclusive(const job_desc_msg_t *job,
+				  const sres_partitions_t *partitions)
+{
+	if ((job->shared == JOB_SHARED_NONE) ||
+	    (job->shared == SRES_JOB_WHOLE_BLOCKS) || sres_given16(job->reboot))
+		return true;
+	if ((job->core_spec != NO_VAL16) &&
+	    (slurm_conf.conf_flags & SRES_CORE_SPEC_ALLOWED))
+		return true;
+	sres_vec_for_each (partition, &partitions->each)
+		if (!_gives_whole_nodes((*partition)->record))
+			return false;
+	return !partitions->uncertain;
+}
+
+extern bool sres_job_names_gres(const job_desc_msg_t *job, const char *name)
+{
+	return sres_gres_count(job->tres_per_job, name) ||
+	       sres_gres_count(job->tres_per_node, name) ||
+	       sres_gres_count(job->tres_per_socket, name) ||
+	       sres_gres_count(job->tres_per_task, name);
+}
+
+static const char *_place_obstacle(const sres_partitions_t *partitions)
+{
+	if (fed_mgr_fed_rec)
+		return "it may run on another cluster of the federation";
+	if (partitions->uncertain)
+		return "it has a reservation, or goes to an alternate partition";
+	if (!partitions->count)
+		return "a node of its partitions has no " SRES_GRES;
+	sres_vec_for_each (entry, &partitions->each) {
+		const sres_partition_t *partition = *entry;
+
+		/* A suspended job keeps its GRES. */
+		if (partition->suspends)
+			return "jobs may be suspended on its nodes";
+		if (partition->record->cr_type & SRES_WHOLE_SOCKETS)
+			return "one of its partitions gives out whole sockets";
+		if (_gives_whole_nodes(partition->record))
+			return "one of its partitions gives out whole nodes";
+	}
+	return NULL;
+}
+
+static const char *_shape_obstacle(const job_desc_msg_t *job)
+{
+	uint64_t tasks = sres_given32(job->num_tasks);
+	uint64_t each = sres_given16(job->ntasks_per_node);
+	uint64_t nodes = sres_given32(job->min_nodes);
+	uint64_t task_cpus = SRES_MAX(sres_given16(job->cpus_per_task), 1);
+
+	if (sres_given16(job->ntasks_per_socket) ||
+	    sres_given16(job->sockets_per_node) ||
+	    sres_given16(job->cores_per_socket))
+		return "it has --ntasks-per-socket, --sockets-per-node or --cores-per-socket";
+	/* Slurm's commands set it to what the tasks of a node have. */
+	if (sres_given16(job->pn_min_cpus) > task_cpus * SRES_MAX(each, 1))
+		return "it has --mincpus";
+	if (tasks && each &&
+	    ((tasks != nodes * each) || (sres_given32(job->max_nodes) > nodes)))
+		return "its --ntasks is not its --nodes times its --ntasks-per-node";
+	if (sres_given16(job->ntasks_per_tres))
+		return "it has --ntasks-per-gpu";
+	return NULL;
+}
+
+/* The steps of these would wait for each other; see step_gres.h. */
+static const char *_step_obstacle(const job_desc_msg_t *job)
+{
+	if (job->het_job_offset != NO_VAL)
+		return "it is a heterogeneous job";
+	sres_vec_for_each (name, sres_unconsumed_gres())
+		if (sres_job_names_gres(job, *name))
+			return "it has a GRES that steps do not use up";
+	return NULL;
+}
+
+extern const char *sres_job_obstacle(const job_desc_msg_t *job,
+				     const sres_partitions_t *partitions)
+{
+	const char *why = sres_cluster_obstacle();
+
+	if (!why)
+		why = _place_obstacle(partitions);
+	if (!why)
+		why = _shape_obstacle(job);
+	if (!why)
+		why = _step_obstacle(job);
+	if (!why && job->tres_per_node &&
+	    (strlen(job->tres_per_node) > LONGEST_LIST))
+		why = "its --gres is too long to add to";
+	return why;
+}
+
+extern char *sres_tres_with_charge(const char *list, uint64_t count)
+{
+	sres_names_t entries = { 0 };
+	char *result = NULL;
+
+	sres_names_split(&entries, list ? list : "", ",");
+	sres_vec_for_each (entry, &entries)
+		if (!sres_gres_count(*entry, SRES_GRES))
+			xstrfmtcat(result, "%s,", *entry);
+	sres_names_free(&entries);
+	xstrfmtcat(result, "gres/" SRES_GRES ":%" PRIu64, count);
+	return result;
+}
