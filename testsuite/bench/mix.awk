@@ -1,61 +1,98 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Replays a mix of count jobs on four nodes of two domains. slurmctld places them;
-# time and contention are modelled. Prints the mean slowdown and the throughput.
+# Replays count jobs of the mix "small" or "wide", on nodes of two sockets that offer so many
+# GB/s (0 for no limit). slurmctld places the jobs; time and contention are modelled. Prints
+# the mean slowdown and the throughput. With list=1 it only prints the jobs.
 
-function invent(job,    sizes, draw) {
-	split("1 2 4 4 8 8 16", sizes)
-	cores[job] = sizes[1 + int(rand() * 7)]
+function one_of(words,    all) {
+	return all[1 + int(rand() * split(words, all))]
+}
+
+# In the wide mix, each of the three shapes has about a third of the core-hours.
+function invent(job,    draw) {
+	nodes[job] = 1
+	draw = mix == "small" ? 1 : rand()
+	if (draw < 0.11) {
+		nodes[job] = one_of("2 3 4")
+		shape[job] = "-N" nodes[job] " --ntasks-per-node=" (cores[job] = one_of("16 32 48"))
+	} else if (draw < 0.5) {
+		shape[job] = "-n" (cores[job] = one_of("8 16 32 48"))
+	} else {
+		shape[job] = "-c" (cores[job] = one_of(mix == "small" ? "1 2 4 4 8 8 16" : "4 8 16 16 32 48"))
+	}
 	draw = rand()
 	rate[job] = draw < 0.45 ? 0.2 : draw < 0.75 ? 2 : 10
 	if (rate[job] * cores[job] > BANDWIDTH)
 		rate[job] = BANDWIDTH / cores[job]
 	left[job] = work[job] = 1 + 9 * rand()
+	# Only jobs that contention slows declare their need.
+	need[job] = rate[job] > 1 ? rate[job] * cores[job] : 0
+	shape[job] = shape[job] " --resctrl=need_bandwidth=" (need[job] ? need[job] "GB/s" : 0)
 }
 
-function last_line(command,    line, last) {
-	while ((command | getline line) > 0)
-		last = line
-	close(command)
-	return last
+function account(job, sign,    socket, node) {
+	for (socket = 0; socket < 2 * NODES; socket++) {
+		demand[socket] += sign * rate[job] * held[job, socket]
+		busy[int(socket / 2)] += sign * held[job, socket]
+	}
+	for (node = 0; node < NODES; node++)
+		if (held[job, 2 * node] + held[job, 2 * node + 1])
+			charged[node] += sign * need[job]
 }
 
-function account(job, sign,    domain) {
-	for (domain = 0; domain < DOMAINS; domain++) {
-		demand[domain] += sign * rate[job] * held[job, domain]
-		busy[int(domain / 2)] += sign * held[job, domain]
+# It spares slurmctld the jobs that cannot fit.
+function has_room(job,    node, free, all_free, fitting) {
+	for (node = 0; node < NODES; node++) {
+		if (offered && charged[node] + need[job] > offered + 0.01)
+			continue
+		all_free += free = 2 * CORES - busy[node]
+		fitting += free >= cores[job]
+	}
+	return shape[job] ~ /^-n/ ? all_free >= cores[job] : fitting >= nodes[job]
+}
+
+# expand("1-3,7", numbers)
+function expand(text, numbers,    ranges, ends, last, i, number) {
+	split("", numbers)
+	for (i = split(text, ranges, ","); i; i--) {
+		last = split(ranges[i], ends, "-")
+		for (number = ends[1] + 0; number <= ends[last] + 0; number++)
+			numbers[number]
 	}
 }
 
-function has_room(job,    node) {
-	for (node = 0; node < DOMAINS / 2; node++)
-		if (busy[node] + cores[job] <= 2 * CORES)
-			return 1
-	return 0
+function read_placement(job,    command, line, words, on, cpus, node, cpu) {
+	command = "exec scontrol -d show job " id[job]
+	while ((command | getline line) > 0) {
+		if (line !~ /CPU_IDs/)
+			continue
+		split(line, words, /[ =]+/)
+		gsub(/[^-0-9,]/, "", words[3])
+		expand(words[3], on)
+		expand(words[5], cpus)
+		for (node in on)
+			for (cpu in cpus)
+				held[job, 2 * (node - 1) + int(cpu / CORES)]++
+	}
+	close(command)
 }
 
-# Only jobs that contention slows declare their need.
-function try(job,    words, ranges, ends, last, node, i, cpu) {
+function try(job,    command, line, words) {
 	if (!has_room(job))
 		return 0
-	split(last_line("salloc --no-shell --immediate -c" cores[job] \
-		(rate[job] > 1 ? " --resctrl=need_bandwidth=" rate[job] * cores[job] "GB/s" : "") \
-		" 2>&1 | grep Granted"), words, " ")
-	if (!words[5])
+	command = "exec salloc --no-shell --immediate " shape[job] " 2>&1"
+	while ((command | getline line) > 0)
+		if (line ~ /Granted/ && split(line, words, " "))
+			id[job] = words[5]
+	close(command)
+	if (!id[job])
 		return 0
-	id[job] = words[5]
-	split(last_line("scontrol -d show job " id[job] " | grep CPU_IDs"), words, /[ =]+/)
-	node = substr(words[3], 5) - 1
-	for (i = split(words[5], ranges, ","); i; i--) {
-		last = split(ranges[i], ends, "-")
-		for (cpu = ends[1] + 0; cpu <= ends[last] + 0; cpu++)
-			held[job, 2 * node + int(cpu / CORES)]++
-	}
+	read_placement(job)
 	account(job, 1)
 	started[job] = now
 	return 1
 }
 
-# The first of the queue that fit, among the next twenty.
+# The first of the queue that fit, among the next WINDOW.
 function start_jobs(    i, j) {
 	for (i = 1; i <= WINDOW; i++) {
 		if (!(i in queue))
@@ -68,11 +105,12 @@ function start_jobs(    i, j) {
 	}
 }
 
-function slowdown(job,    domain, worst) {
+# A job goes at the pace of its busiest socket.
+function slowdown(job,    socket, worst) {
 	worst = 1
-	for (domain = 0; rate[job] > 1 && domain < DOMAINS; domain++)
-		if (held[job, domain] && demand[domain] / BANDWIDTH > worst)
-			worst = demand[domain] / BANDWIDTH
+	for (socket = 0; need[job] && socket < 2 * NODES; socket++)
+		if (held[job, socket] && demand[socket] / BANDWIDTH > worst)
+			worst = demand[socket] / BANDWIDTH
 	return worst
 }
 
@@ -82,21 +120,31 @@ function end_next_job(    job, first, span) {
 			span = left[first = job] * slowdown(job)
 	for (job in started) {
 		left[job] -= span / slowdown(job)
-		done += cores[job] * span / slowdown(job)
+		done += nodes[job] * cores[job] * span / slowdown(job)
 	}
 	now += span
 	slowdowns += (now - started[first]) / work[first]
-	system("scancel " id[first] "; while squeue -h -t completing -j " id[first] " | grep -q .; do :; done")
+	system("scancel " id[first] "; while [ \"$(squeue -h -t completing -j " id[first] ")\" ]; do :; done")
 	account(first, -1)
 	delete started[first]
 }
 
 BEGIN {
-	DOMAINS = 8; CORES = 32; BANDWIDTH = 100; WINDOW = 20
+	if (mix == "small") {
+		NODES = 4; CORES = 32; BANDWIDTH = 100; WINDOW = 20
+	} else {
+		NODES = 6; CORES = 96; BANDWIDTH = 360; WINDOW = 4
+	}
 	srand(seed)
 	for (ended = 0; ended < count; ended++) {
+		if (list) {
+			invent(ended)
+			print int(work[ended] + 0.5), (rate[ended] > 2 ? "heavy" : "light"), shape[ended]
+			continue
+		}
 		start_jobs()
 		end_next_job()
 	}
-	print slowdowns / count, done / now
+	if (!list)
+		print slowdowns / count, done / now
 }

@@ -17,7 +17,7 @@ sql() {
 setup_file() {
 	[[ $TESTBED_ACCOUNTING == true && $TESTBED_EMULATED == false ]] ||
 		skip "it needs tools/testbed --scheduler-only --accounting"
-	printf '%s\n' 'domain_bandwidth: 100GB/s' "learned_bandwidth: $TABLE" | write_config
+	write_config <<<"learned_bandwidth: $TABLE"
 	set-slurm-conf SchedulerType=sched/backfill SchedulerParameters=bf_interval=1,batch_sched_delay=0
 	define_nodes "$TWO_SOCKETS" "$TWO_SOCKETS" "$TWO_SOCKETS"
 }
@@ -120,6 +120,7 @@ assert_ranks() {
 }
 
 @test "a job of any name gets its learned need" {
+	[[ $TESTBED_SLURM != 22.05 ]] || skip "no job is charged on 22.05"
 	local name names=(modèle 模型 $'a"b\'c\\d\ne' $'mod\xe8le\xe6\xa8')
 
 	for name in "${names[@]}"; do
@@ -132,7 +133,7 @@ assert_ranks() {
 	await_reading 'has the needs of 4 names' sresctrl learn --since=2h
 	for name in "${names[@]}"; do
 		job=$(as alice sbatch --parsable --hold --job-name="$name" --wrap true)
-		assert_equal "$(job_field "$job" TresPerSocket)" membw:2
+		assert_equal "$(job_field "$job" TresPerNode)" mem_bw:10000
 	done
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # job_submit/resctrl in a real slurmctld, on nodes that are only described.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # $ is for the job's shell; bats sets stderr
 
 load lib/cluster
 load lib/scheduler
@@ -10,26 +10,28 @@ TABLE=/var/spool/learned.jsonl
 setup_file() {
 	[[ $TESTBED_EMULATED == false ]] || skip "it needs tools/testbed --scheduler-only"
 	write_config <<-END
-		max_private_cache: 100%
-		domain_bandwidth: 100GB/s
 		learned_bandwidth: $TABLE
-		overrides:
-		  - {nodes: "node[3-4]", domain_bandwidth: 50GB/s}
 		classes:
-		  - {name: quiet, private_cache: 2ways, need_bandwidth: 10%, allow: {user: [alice, carol]}}
+		  - {name: quiet, need_bandwidth: 10%, allow: {user: [alice, carol]}}
 		  - {name: capped, max_cache: 3ways, allow: {}}
-		  - {name: pool, pooled: true, private_cache: 2ways, allow: {nodes: node5}}
-		  - {name: given, private_cache: 3ways}
+		  - {name: local, need_bandwidth: 5GB/s, allow: {nodes: node3}}
+		  - {name: alone, need_bandwidth: 6GB/s, allow: {exclusive: true}}
+		  - {name: given, need_bandwidth: 30GB/s}
 		rules:
 		  - {when: {partition: ruled}, class: given}
 	END
 	set-slurm-conf 'PartitionName=main Nodes=node[1-2] Default=YES' \
-		'PartitionName=ruled Nodes=node[1-2]' 'PartitionName=mixed Nodes=node[1-4]' \
-		'PartitionName=eight Nodes=node[3-4]' 'PartitionName=plain Nodes=node5' \
-		'PartitionName=whole Nodes=node[1-2] OverSubscribe=EXCLUSIVE' 'PartitionName=membw Nodes=node6'
-	define_nodes "$TWO_SOCKETS" "$TWO_SOCKETS" "$EIGHT_DOMAINS RealMemory=2000" \
-		"$EIGHT_DOMAINS RealMemory=2000" 'Sockets=2 CoresPerSocket=8' \
-		'Sockets=2 CoresPerSocket=8 Gres=membw:40,fs:no_consume:1'
+		'PartitionName=ruled Nodes=node[1-2]' 'PartitionName=small Nodes=node3' \
+		'PartitionName=plain Nodes=node4' 'PartitionName=whole Nodes=node[1-2] OverSubscribe=EXCLUSIVE' \
+		'PartitionName=closed Nodes=node1 State=INACTIVE Alternate=plain' \
+		'PartitionName=lean Nodes=node1 MaxMemPerCPU=100 DefCpuPerGPU=2'
+	define_nodes "$TWO_SOCKETS" "$TWO_SOCKETS" \
+		'Sockets=2 CoresPerSocket=8 Gres=mem_bw:50000,fs:no_consume:1' 'Sockets=2 CoresPerSocket=8'
+}
+
+setup() {
+	[[ $TESTBED_SLURM != 22.05 || $BATS_TEST_DESCRIPTION == *22.05* ]] ||
+		skip "no job is charged on 22.05"
 }
 
 teardown_file() {
@@ -42,16 +44,23 @@ submit() {
 	job=$output
 }
 
-# assert_gets 'GRES FOR EACH SOCKET' OPTION...
+# assert_gets 'GRES FOR EACH NODE' OPTION...
 assert_gets() {
 	submit "${@:2}"
-	assert_equal "$(job_field "$job" TresPerSocket)" "$1"
+	assert_equal "$(job_field "$job" TresPerNode)" "$1"
 }
 
 # assert_refused TEXT OPTION...
 assert_refused() {
 	run -1 as "${AS-alice}" sbatch --hold "${@:2}" --wrap true
 	assert_contains "$output" "$1"
+}
+
+# assert_told_why TEXT OPTION...: it runs without a charge, even if it is strict.
+assert_told_why() {
+	submit --resctrl=need_bandwidth=20%,strict "${@:2}"
+	assert_lacks "$(scontrol show job "$job")" mem_bw
+	assert_matches "$stderr" "resctrl: need_bandwidth has no effect on this job, since .*$1"
 }
 
 # learn NAME GIGABYTES_PER_SECOND: a table with one name of alice's.
@@ -61,150 +70,114 @@ learn() {
 	await_reading 'has the needs of 1 names' mv "$TABLE.new" "$TABLE"
 }
 
-@test "every unit, a class and a need become GRES" {
-	assert_gets llc:3 --resctrl=private_cache=3ways
-	assert_equal "$stderr" ''
-	assert_gets llc:4 --resctrl=private_cache=30%
-	assert_gets llc:5 --resctrl=private_cache=9MiB
-	assert_gets llc:3 --resctrl=private_cache=fair -n3
-	assert_gets llc:8 --resctrl=private_cache=fair -c8
-	assert_gets llc:2 --resctrl=private_cache=5ways,max_cache=2ways
-	assert_gets membw:14 --resctrl=need_bandwidth=70%
-	assert_gets membw:3 --resctrl=need_bandwidth=11GB/s
-	assert_gets llc:3 --partition=ruled
-	assert_gets llc:2,membw:2 --resctrl=class=quiet
-	assert_gets llc:5,membw:4 --resctrl=class=quiet,private_cache=3ways,need_bandwidth=20%
-	assert_gets llc:2 --resctrl=private_cache=2ways -n12
-	assert_equal "$(job_field "$job" TresPerJob)" llc:4
+# What scontrol shows of a job's request, apart from its GRES for each node.
+request_of() {
+	scontrol show job "$1" | grep -E 'Num|Min|Socks|Tres|OverSub|NodeList|Flags' | grep -v TresPerNode
 }
 
-@test "other jobs, and exclusive ones, pass untouched" {
+@test "a need, in any unit or from a class, becomes mem_bw for each node" {
+	assert_gets mem_bw:112000 --resctrl=need_bandwidth=70%
+	assert_equal "$stderr" ''
+	assert_gets mem_bw:11000 --resctrl=need_bandwidth=11GB/s -N2 -n24
+	assert_gets gpu:2,mem_bw:11000 --resctrl=need_bandwidth=11GB/s --gres=gpu:2
+	assert_gets mem_bw:30000 --partition=ruled
+	assert_gets mem_bw:30000 --partition=main,ruled,main
+	assert_gets mem_bw:16000 --resctrl=class=quiet,need_bandwidth=5%
+	assert_gets mem_bw:32000 --resctrl=class=quiet,need_bandwidth=20%
+	assert_gets mem_bw:32000 --resctrl=need_bandwidth=20% --core-spec=1
+}
+
+@test "nothing else of a job changes" {
+	local options before
+
+	for options in -n20 '-N1-2 -c3' '-n4 --spread-job' '-n2 --gpus-per-task=1' --overcommit; do
+		# shellcheck disable=SC2086 # several options
+		submit $options
+		before=$(request_of "$job")
+		# shellcheck disable=SC2086
+		assert_gets mem_bw:32000 $options --resctrl=need_bandwidth=20%
+		assert_equal "$(request_of "$job")" "$before"
+	done
+}
+
+@test "a need is cut to the least count in the job's partitions" {
+	assert_gets mem_bw:25000 --partition=main,small --resctrl=need_bandwidth=50%
+	assert_gets mem_bw:50000 --partition=main,small --resctrl=need_bandwidth=51GB/s,strict
+	assert_contains "$stderr" 'need_bandwidth is cut to 50GB/s'
+
+	scontrol create PartitionName=new Nodes=node1
+	assert_gets mem_bw:160000 --partition=new --resctrl=need_bandwidth=100%
+	scontrol update PartitionName=new 'Nodes=node[1,3]'
+	assert_gets mem_bw:50000 --partition=new --resctrl=need_bandwidth=100%
+}
+
+@test "other jobs, and exclusive ones, pass untouched and are told nothing" {
 	local options
 
-	for options in -N1-2 --resctrl=report,max_cache=2ways --resctrl=class=capped \
-		'--exclusive --resctrl=private_cache=2ways,strict' \
-		'--partition=whole --resctrl=need_bandwidth=50%' \
-		'--partition=plain --resctrl=private_cache=2ways,strict' \
-		'--partition=plain --resctrl=class=pool' \
-		'--gres=llc:3 --resctrl=private_cache=2ways'; do
+	for options in -N1-2 --resctrl=private_cache=2ways,strict --resctrl=class=capped \
+		'--exclusive --resctrl=need_bandwidth=50%' '--partition=whole --resctrl=need_bandwidth=50%' \
+		'--partition=ruled --mincpus=4'; do
 		# shellcheck disable=SC2086 # several options
 		assert_gets '' $options
 		assert_equal "$stderr" ''
 	done
+	assert_gets mem_bw:7 --gres=mem_bw:7 --resctrl=need_bandwidth=50%
 }
 
-@test "what cannot be had is refused with the reason, or cut and told" {
+@test "a job that has declared a need and cannot be charged is told why" {
+	scontrol create reservation ReservationName=course StartTime=now+1day Duration=5 Users=alice Nodes=node1
+	assert_told_why 'has no mem_bw' --partition=main,plain
+	assert_told_why 'a reservation' --reservation=course
+	assert_told_why 'alternate partition' --partition=closed
+	assert_told_why 'whole nodes' --partition=whole,main -n4 --spread-job
+	assert_told_why --ntasks-per-socket -n2 --ntasks-per-socket=1
+	assert_told_why --mincpus --mincpus=4
+	assert_told_why --ntasks-per-node -N2 -n3 --ntasks-per-node=2
+	assert_told_why 'from its GPUs' --gpus=1 --cpus-per-gpu=2
+	assert_told_why 'from its GPUs' --partition=lean --gpus=1
+	assert_told_why MaxMemPerCPU --partition=lean --mem-per-cpu=250
+	assert_told_why 'do not use up' --partition=small --gres=fs
+	assert_told_why heterogeneous -n1 : -n1
+}
+
+@test "only a class that is unknown, or forbidden on all of a job's nodes, is refused" {
 	assert_refused "'qiet' is not a known class" --resctrl=class=qiet
 	assert_refused 'only the site' --resctrl=class=given
 	AS=bob assert_refused 'not allowed for this job' --resctrl=class=quiet
-	assert_refused 'can get 8 ways in a cache domain: the other ways must stay shared' \
-		--resctrl=private_cache=9ways,strict
-	assert_refused 'can get 8 ways' --exclusive --resctrl=private_cache=9ways,strict
-	assert_refused "class allows it no more" --resctrl=class=capped,private_cache=4ways,strict
-	assert_refused 'more than a cache domain has' --resctrl=need_bandwidth=101GB/s,strict
-	assert_gets llc:8 --resctrl=private_cache=9ways
-	assert_contains "$stderr" 'resctrl: asked for private_cache=9ways, but can get 8 ways'
+	assert_refused 'not allowed for this job' --resctrl=class=local
+	assert_gets mem_bw:5000 --resctrl=class=local --partition=main,small
+	assert_gets mem_bw:6000 --resctrl=class=alone -c16
 }
 
-@test "a shape that Slurm cannot express is refused if strict, and else told" {
-	local options
-
-	for options in -N1-2 '-N2 -n24' -n20 --overcommit '--gres=gpu:1 --cpus-per-gpu=2' \
-		'-N2 --gpus=3' '--gres=gpu:3 -c4' '--gres=gpu:1 -n12' '-n8 --spread-job' --mincpus=6 \
-		'--partition=mixed -N4' '--partition=mixed -N3 --nodelist=node1'; do
-		# shellcheck disable=SC2086 # several options
-		assert_refused 'cannot set aside' --resctrl=private_cache=12MiB,strict $options
-		# shellcheck disable=SC2086
-		assert_gets '' --resctrl=private_cache=12MiB $options
-		assert_contains "$stderr" 'it runs in the shared ways'
-	done
-}
-
-@test "an exclusive partition beside a shared one hides no such shape" {
-	local partitions options
-
-	for partitions in whole,main main,whole; do
-		for options in '-n4 --spread-job' -N1-2 --overcommit; do
-			# shellcheck disable=SC2086 # several options
-			assert_gets '' --partition=$partitions --resctrl=need_bandwidth=20% $options
-			assert_contains "$stderr" 'cannot set aside'
-			scontrol release "$job"
-			wait_for prints COMPLETED job_field "$job" JobState
-		done
-	done
-}
-
-@test "an exclusive partition beside a shared one does not enlarge the job" {
-	local tasks
-
-	for tasks in 1 4; do
-		assert_gets llc:2 --partition=whole,main --resctrl=private_cache=2ways -n$tasks
-		assert_equal "$(job_field "$job" TresPerJob)" llc:2
-		scontrol release "$job"
-		wait_for prints COMPLETED job_field "$job" JobState
-	done
-}
-
-@test "a --spread-job that names our GRES for the job or its tasks is refused" {
-	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 has no --tres-per-task"
-	assert_refused 'with --spread-job' --spread-job -n4 --tres-per-task=gres/membw:1
+@test "a --spread-job that names mem_bw for the job or its tasks is refused" {
+	assert_refused 'with --spread-job' --spread-job -n4 --tres-per-task=gres/mem_bw:1
 	assert_gets '' --spread-job -n4
-	run -1 scontrol update "JobId=$job" TresPerJob=gres/llc:1
-	controller_logged "job $job is not updated: with --spread-job"
+	run -1 scontrol update "JobId=$job" TresPerJob=gres/mem_bw:1
 	scontrol release "$job"
 	wait_for prints COMPLETED job_field "$job" JobState
 }
 
-@test "a partition of mixed nodes gets the request that suits most of them" {
-	assert_gets llc:4 --partition=mixed --resctrl=private_cache=4MiB
-	assert_silent job_field "$job" ExcNodeList
-	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --constraint=two
-	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --nodelist=node2
-	assert_gets membw:8 --partition=mixed --resctrl=need_bandwidth=20GB/s
-	assert_gets llc:2 --partition=mixed --resctrl=private_cache=4MiB --mem=2500
+@test "an update cuts or drops the charge where the job could not start with it" {
+	assert_gets mem_bw:80000 --resctrl=need_bandwidth=50%
+	as alice scontrol update "JobId=$job" TimeLimit=5 NumTasks=2 Partition=ruled
+	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:80000
+	as alice scontrol update "JobId=$job" Partition=small
+	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:50000
 
-	# The small ways of the others would not add up to it.
-	assert_gets llc:8 --partition=main,eight --resctrl=private_cache=16MiB,strict
-	assert_equal "$(job_field "$job" ExcNodeList)" 'node[3-4]'
+	job=$(as alice sbatch --parsable --hold --array=1-2 --resctrl=need_bandwidth=50% --wrap 'srun true')
+	as alice scontrol update "JobId=$job" Partition=plain
+	scontrol release "$job"
+	wait_for prints COMPLETED job_field "${job}_1" JobState
+	wait_for prints COMPLETED job_field "${job}_2" JobState
 }
 
-@test "an update that would leave a job with the wrong GRES is refused" {
-	local change
+@test "jobs wait for each other's bandwidth" {
+	local name
 
-	assert_gets llc:2 --resctrl=private_cache=4MiB
-	for change in NumTasks=12 NumNodes=2 Gres=gpu:1 Partition=eight Partition=ruled; do
-		run -1 scontrol update "JobId=$job" "$change"
-	done
-	controller_logged "job $job is not updated: the job would then need other gres/llc"
-	scontrol update "JobId=$job" TimeLimit=5 Name=other Partition=main,plain
-
-	assert_gets ''
-	scontrol update "JobId=$job" NumTasks=2
-	scontrol update "JobId=$job" Partition=eight
-	run -1 scontrol update "JobId=$job" Partition=ruled
-
-	assert_gets '' --partition=ruled --overcommit
-	scontrol update "JobId=$job" ExcNodeList=node2
-}
-
-@test "a list of nodes to choose from does not enlarge the job" {
-	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 takes all nodes of the list"
-	assert_gets llc:2 --resctrl=private_cache=2ways -N1 '--nodelist=node[1-2]'
-	assert_matches "$(job_field "$job" NumNodes)" '^1(-1)?$'
-}
-
-@test "a job that MaxCPUsPerSocket spreads is told, and runs" {
-	[[ $TESTBED_SLURM != 22.05 ]] || skip "22.05 has no MaxCPUsPerSocket"
-	scontrol create PartitionName=narrow Nodes=node1 MaxCPUsPerSocket=4
-	assert_gets membw:2 --partition=narrow --resctrl=need_bandwidth=10% -n4
-	assert_gets '' --partition=narrow --resctrl=need_bandwidth=10% -n6
-	assert_contains "$stderr" MaxCPUsPerSocket
-	assert_lacks "$stderr" 'shared ways'
-}
-
-@test "a node without gres/llc still counts the need for bandwidth" {
-	assert_gets membw:14 --partition=membw --resctrl=private_cache=2ways,need_bandwidth=70%
-	assert_contains "$stderr" 'no gres/llc'
+	for name in first second; do as alice salloc --no-shell --resctrl=need_bandwidth=60% -J $name; done
+	assert_equal "$(squeue --noheader --format=%N | sort | xargs)" 'node1 node2'
+	run -1 as alice salloc --no-shell --immediate --resctrl=need_bandwidth=60%
+	as alice salloc --no-shell --immediate --resctrl=need_bandwidth=40%
 }
 
 @test "a user who appears after the file was read gets her class" {
@@ -213,47 +186,69 @@ learn() {
 	wait_for sbatch --uid=carol --chdir=/tmp --hold --resctrl=class=quiet --wrap true
 }
 
-@test "parallel steps do not wait for each other's GRES" {
-	local options
+@test "parallel steps do not wait for each other, and keep the job's GPUs" {
+	local submitter
 
-	for options in -n2 '-n2 --exclusive' '-c2 --gres=gpu:2' \
-		'-n2 --partition=membw --gres=fs'; do
+	for submitter in salloc 'sbatch --wait'; do
 		rm -f /tmp/arrived.*
-		# shellcheck disable=SC2016,SC2086 # for the job's shell; several options
-		run -0 --separate-stderr as alice salloc --resctrl=private_cache=2ways,need_bandwidth=5% $options bash -c '
-			for step in 1 2; do
-				srun --quiet --exact --immediate=20 -n1 -c1 ${0:+--gres=gpu:1} bash -c "
-					touch /tmp/arrived.$step; echo \$SLURM_STEP_GPUS\$SLURM_GRES
-					for i in {1..200}; do [[ -e /tmp/arrived.$((3 - step)) ]] && exit; sleep 0.1; done
-					echo alone" &
-			done; wait' "$([[ $options != *gpu* ]] || echo gpus)"
-		assert_matches "$(sort <<<"$output" | xargs)" '^(0 1|2 3|)$'
+		# shellcheck disable=SC2086 # several words
+		as alice $submitter -n2 --resctrl=need_bandwidth=5% "$(side_by_side)"
+		rm -f /tmp/arrived.*
+		# shellcheck disable=SC2086
+		as alice $submitter -n2 --gres=gpu:2 --resctrl=need_bandwidth=5% "$(side_by_side)" --gres=gpu:1
 	done
-	run -0 --separate-stderr as alice salloc --resctrl=private_cache=2ways --gres=gpu:2 \
-		srun printenv SLURM_STEP_GPUS
-	assert_matches "$output" '^(0,1|2,3)$'
-	run -0 --separate-stderr as alice salloc --resctrl=private_cache=2ways -c4 srun -n4 -c1 echo task
+	as alice sbatch --wait --output=/tmp/gpus --resctrl=need_bandwidth=5% --gres=gpu:2 \
+		--wrap 'srun printenv SLURM_STEP_GPUS'
+	assert_matches "$(</tmp/gpus)" '^[0-3],[0-3]$'
+	run -0 --separate-stderr as alice salloc --resctrl=need_bandwidth=5% -c4 srun -n4 -c1 echo task
 	assert_equal "${#lines[@]}" 4
 }
 
-@test "a learned need is told, can be declined, and never gets a job refused" {
+@test "a step of another job, or a job that a step submits, keeps its GPUs" {
+	as alice salloc --no-shell --gres=gpu:1 --job-name=other
+	as alice sbatch --wait --output=/tmp/outer --resctrl=need_bandwidth=5% --wrap "
+		srun --jobid $(squeue --noheader --name=other --format=%i) printenv SLURM_STEP_GPUS
+		srun sbatch --quiet --wait --output=/tmp/inner --gres=gpu:1 --wrap 'srun printenv SLURM_STEP_GPUS'"
+	assert_matches "$(cat /tmp/outer /tmp/inner | xargs)" '^[0-3] [0-3]$'
+}
+
+@test "an srun inside a batch job does not ask slurmctld for the job" {
+	local need
+
+	for need in 0 5%; do
+		sbatch --wait --output=/tmp/requests --resctrl=need_bandwidth=$need \
+			--wrap 'sdiag --reset; srun true; srun true; sdiag'
+		assert_contains "$(</tmp/requests)" REQUEST_JOB_STEP_CREATE
+		assert_lacks "$(grep -v 'count:0 ' /tmp/requests)" REQUEST_JOB_INFO
+	done
+}
+
+@test "a program's --jobid is not taken for srun's" {
+	echo 'optional spank_resctrl.so default=need_bandwidth=20%' >/etc/slurm/plugstack.conf
+	run -0 as alice srun sh -c 'scontrol show job $SLURM_JOB_ID' sh --jobid=5
+	cp /etc/testbed/slurm/plugstack.conf /etc/slurm
+	assert_contains "$output" mem_bw:32000
+}
+
+@test "a learned need follows the CPUs on a node, is silent, and can be declined" {
 	local options
 
 	learn $'sol`ver\n1' 10
 	set -- --job-name=$'sol"ver\n1'
-	assert_gets membw:8 "$@" -n4
-	assert_contains "$stderr" 'need_bandwidth=40%; --resctrl=need_bandwidth=0 declines that'
-	assert_gets membw:20 "$@" -c8 --partition=eight --resctrl=strict
-	assert_gets membw:1 "$@" -n4 --resctrl=need_bandwidth=5%
-	for options in --resctrl=need_bandwidth=0 --gres=gpu:1 -N1-2 -n20 --exclusive \
-		'-n16 --mem-per-cpu=300' --partition=main,plain --job-name=other '-N2 -n3' \
-		--mincpus=12 '-n8 --spread-job'; do
-		# shellcheck disable=SC2086 # several options
-		assert_gets '' "$@" --resctrl=strict $options
+	assert_gets mem_bw:40000 "$@" -n4
+	assert_equal "$stderr" ''
+	assert_gets mem_bw:40000 "$@" -N2 -n3 -c2
+	assert_gets mem_bw:30000 "$@" -N2 --ntasks-per-node=3
+	assert_gets mem_bw:160000 "$@" -n20
+	assert_equal "$stderr" ''
+	assert_gets mem_bw:8000 "$@" -n4 --resctrl=need_bandwidth=5%
+	assert_gets mem_bw:0 "$@" -n4 --gres=mem_bw:0
+	for options in --resctrl=need_bandwidth=0 --exclusive --partition=main,plain --job-name=other --mincpus=12; do
+		assert_gets '' "$@" --resctrl=strict "$options"
 		assert_equal "$stderr" ''
 	done
 	run -0 as bob sbatch --parsable --hold "$@" -n4 --wrap true
-	assert_silent job_field "$output" TresPerSocket
+	assert_silent job_field "$output" TresPerNode
 }
 
 @test "a table that is damaged, missing or hung means no need, and one line" {
@@ -267,23 +262,51 @@ learn() {
 
 	mkfifo -m 666 "$TABLE"
 	cluster restart slurmctld
-	assert_gets llc:2 --job-name=solver --resctrl=private_cache=2ways
+	assert_gets mem_bw:30000 --job-name=solver --partition=ruled
 	rm "$TABLE"
 	cluster restart slurmctld
 }
 
-@test "a wrong edit of resctrl.yaml leaves the last good one in force" {
+@test "a wrong edit of resctrl.yaml leaves the last good one in force, also after a reconfigure" {
 	cp /etc/slurm/resctrl.yaml /tmp/good.yaml
-	await_reading 'going on as before' write_config <<<'clases: []'
-	assert_gets llc:3 --partition=ruled
+	await_reading 'last good file stays' write_config <<<'clases: []'
+	assert_gets mem_bw:30000 --partition=ruled
+	await_reading 'last good file stays' scontrol reconfigure
+	assert_gets mem_bw:30000 --partition=ruled
 	use_controller_config </tmp/good.yaml
 }
 
-@test "no learned need applies where jobs are suspended" {
-	learn solver 10
-	use_slurm_conf PreemptType=preempt/partition_prio PreemptMode=suspend,gang \
-		'PartitionName=eight Nodes=node[3-4] PreemptMode=off'
-	assert_gets '' --job-name=solver -n4
-	assert_gets membw:16 --job-name=solver -n4 --partition=eight
-	use_slurm_conf PreemptType=preempt/none PreemptMode=off
+@test "--core-spec makes a job exclusive where Slurm heeds it" {
+	set-slurm-conf AllowSpecResourcesUsage=yes
+	cluster restart slurmctld
+	assert_gets '' --resctrl=need_bandwidth=20% --core-spec=1
+}
+
+@test "no job is charged on nodes where jobs are suspended" {
+	set-slurm-conf PreemptType=preempt/partition_prio PreemptMode=suspend,gang \
+		'PartitionName=shared Nodes=node1' 'PartitionName=small Nodes=node3 PreemptMode=off' \
+		'PartitionName=ruled Nodes=node2 PreemptMode=off'
+	cluster restart slurmctld
+	assert_told_why suspended
+	assert_told_why suspended --partition=ruled
+	assert_gets mem_bw:10000 --resctrl=need_bandwidth=20% --partition=small
+	set-slurm-conf PreemptType=preempt/none PreemptMode=off
+}
+
+@test "on 22.05 no job is charged, and the log says so once" {
+	[[ $TESTBED_SLURM == 22.05 ]] || skip "this is a later release"
+	cluster restart slurmctld
+	assert_told_why 'before Slurm 24.11'
+	assert_gets '' --partition=ruled
+	assert_refused "'qiet' is not a known class" --resctrl=class=qiet
+	assert_equal "$(slurmctld_log | grep -c 'no job is charged')" 1
+}
+
+@test "a slurm.conf with llc and membw starts, and its jobs run untouched" {
+	cluster stop
+	sed -i 's/mem_bw:[0-9]*/llc:16,membw:40/; s/,mem_bw,/,llc,membw,/' /etc/slurm/slurm.conf
+	cluster start
+	assert_told_why 'GresTypes in slurm.conf has no mem_bw'
+	as alice srun -n4 --resctrl=need_bandwidth=20%,private_cache=2ways true
+	controller_logged 'no job is charged for bandwidth'
 }

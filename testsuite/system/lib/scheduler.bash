@@ -62,3 +62,18 @@ job_field() {
 	[[ " $job" =~ \ $2=([^ ]*) ]] || return 0
 	sed 's|gres[/:]||g; s|(null)||' <<<"${BASH_REMATCH[1]}"
 }
+
+# Prints the path of a job script whose two steps succeed only if they run at the same
+# time. Its arguments go to each srun. Remove /tmp/arrived.* before each job.
+side_by_side() {
+	install -m 755 /dev/stdin /tmp/side-by-side <<-'END'
+		#!/bin/bash
+		step() {
+			srun --exact --immediate=60 -n1 -c1 "${@:2}" timeout 60 sh -c \
+				"touch /tmp/arrived.$1; until [ -e /tmp/arrived.$((3 - $1)) ]; do sleep 0.1; done" --jobid=1
+		}
+		step 1 "$@" &
+		step 2 "$@" && wait $!
+	END
+	echo /tmp/side-by-side
+}

@@ -59,7 +59,54 @@ extern bool sres_job_names_gres(const job_desc_msg_t *job, const char *name)
 	       sres_gres_count(job->tres_per_task, name);
 }
 
-static const char *_place_obstacle(const sres_partitions_t *partitions)
+static int _is_cpus_per_gpu(void *item, void *unused)
+{
+	(void) unused;
+	return ((job_defaults_t *) item)->type == JOB_DEF_CPU_PER_GPU;
+}
+
+static bool _has_cpus_per_gpu(struct xlist *defaults)
+{
+	return defaults && list_find_first(defaults, _is_cpus_per_gpu, NULL);
+}
+
+static bool _gpus_decide_cpus(const job_desc_msg_t *job,
+			      const part_record_t *partition)
+{
+	if (job->cpus_per_tres || sres_given16(job->ntasks_per_tres))
+		return true;
+	return sres_job_names_gres(job, "gpu") &&
+	       (_has_cpus_per_gpu(partition->job_defaults_list) ||
+		_has_cpus_per_gpu(slurm_conf.job_defaults_list));
+}
+
+/* What one task asks for, or all tasks of a node if their number is given. */
+static uint64_t _least_cpus_on_node(const job_desc_msg_t *job)
+{
+	return SRES_MAX(sres_given16(job->cpus_per_task), 1) *
+	       SRES_MAX(sres_given16(job->ntasks_per_node), 1);
+}
+
+/* Above MaxMemPerCPU, Slurm gives a job more CPUs than it has asked for. */
+static bool _memory_decides_cpus(const job_desc_msg_t *job,
+				 const part_record_t *partition)
+{
+	uint64_t most = partition->max_mem_per_cpu ?
+				partition->max_mem_per_cpu :
+				slurm_conf.max_mem_per_cpu;
+	uint64_t memory = job->pn_min_memory;
+
+	if (!(most & MEM_PER_CPU) || (most == MEM_PER_CPU) ||
+	    (memory == NO_VAL64))
+		return false;
+	if (memory & MEM_PER_CPU)
+		return memory > most;
+	return !memory ||
+	       (memory > (most & ~MEM_PER_CPU) * _least_cpus_on_node(job));
+}
+
+static const char *_place_obstacle(const job_desc_msg_t *job,
+				   const sres_partitions_t *partitions)
 {
 	if (fed_mgr_fed_rec)
 		return "it may run on another cluster of the federation";
@@ -77,6 +124,10 @@ static const char *_place_obstacle(const sres_partitions_t *partitions)
 			return "one of its partitions gives out whole sockets";
 		if (_gives_whole_nodes(partition->record))
 			return "one of its partitions gives out whole nodes";
+		if (_gpus_decide_cpus(job, partition->record))
+			return "its CPUs or tasks follow from its GPUs";
+		if (_memory_decides_cpus(job, partition->record))
+			return "its memory may be above MaxMemPerCPU";
 	}
 	return NULL;
 }
@@ -86,20 +137,17 @@ static const char *_shape_obstacle(const job_desc_msg_t *job)
 	uint64_t tasks = sres_given32(job->num_tasks);
 	uint64_t each = sres_given16(job->ntasks_per_node);
 	uint64_t nodes = sres_given32(job->min_nodes);
-	uint64_t task_cpus = SRES_MAX(sres_given16(job->cpus_per_task), 1);
 
 	if (sres_given16(job->ntasks_per_socket) ||
 	    sres_given16(job->sockets_per_node) ||
 	    sres_given16(job->cores_per_socket))
 		return "it has --ntasks-per-socket, --sockets-per-node or --cores-per-socket";
 	/* Slurm's commands set it to what the tasks of a node have. */
-	if (sres_given16(job->pn_min_cpus) > task_cpus * SRES_MAX(each, 1))
+	if (sres_given16(job->pn_min_cpus) > _least_cpus_on_node(job))
 		return "it has --mincpus";
 	if (tasks && each &&
 	    ((tasks != nodes * each) || (sres_given32(job->max_nodes) > nodes)))
 		return "its --ntasks is not its --nodes times its --ntasks-per-node";
-	if (sres_given16(job->ntasks_per_tres))
-		return "it has --ntasks-per-gpu";
 	return NULL;
 }
 
@@ -120,7 +168,7 @@ extern const char *sres_job_obstacle(const job_desc_msg_t *job,
 	const char *why = sres_cluster_obstacle();
 
 	if (!why)
-		why = _place_obstacle(partitions);
+		why = _place_obstacle(job, partitions);
 	if (!why)
 		why = _shape_obstacle(job);
 	if (!why)

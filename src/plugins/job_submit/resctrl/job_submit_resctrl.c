@@ -149,6 +149,14 @@ static job_desc_msg_t _after_change(const job_desc_msg_t *change,
 		after.partition = job->partition;
 	if (!after.tres_per_node)
 		after.tres_per_node = job->tres_per_node;
+	if (!after.tres_per_job)
+		after.tres_per_job = job->tres_per_job;
+	if (!after.tres_per_task)
+		after.tres_per_task = job->tres_per_task;
+	if (after.pn_min_memory == NO_VAL64)
+		after.pn_min_memory = job->details->orig_pn_min_memory ?
+					      job->details->orig_pn_min_memory :
+					      NO_VAL64;
 	if (!sres_given32(after.num_tasks))
 		after.num_tasks = job->details->num_tasks;
 	if (!sres_given32(after.min_nodes))
@@ -166,6 +174,7 @@ static bool _changes_place_or_shape(const job_desc_msg_t *change)
 {
 	return change->partition || change->reservation ||
 	       change->tres_per_job || change->tres_per_task ||
+	       change->cpus_per_tres || (change->pn_min_memory != NO_VAL64) ||
 	       sres_given32(change->num_tasks) ||
 	       sres_given32(change->min_nodes) ||
 	       sres_given32(change->max_nodes) ||
