@@ -20,7 +20,7 @@ setup_file() {
 		rules:
 		  - {when: {partition: ruled}, class: given}
 	END
-	set-slurm-conf 'PartitionName=main Nodes=node[1-2] Default=YES' \
+	set-slurm-conf SchedulerType=sched/backfill 'PartitionName=main Nodes=node[1-2] Default=YES' \
 		'PartitionName=ruled Nodes=node[1-2]' 'PartitionName=small Nodes=node3' \
 		'PartitionName=plain Nodes=node4' 'PartitionName=whole Nodes=node[1-2] OverSubscribe=EXCLUSIVE' \
 		'PartitionName=closed Nodes=node1 State=INACTIVE Alternate=plain' \
@@ -128,6 +128,8 @@ request_of() {
 	scontrol create reservation ReservationName=course StartTime=now+1day Duration=5 Users=alice Nodes=node1
 	assert_told_why 'has no mem_bw' --partition=main,plain
 	assert_told_why 'a reservation' --reservation=course
+	cancel_all_jobs
+	scontrol delete ReservationName=course
 	assert_told_why 'alternate partition' --partition=closed
 	assert_told_why 'whole nodes' --partition=whole,main -n4 --spread-job
 	assert_told_why --ntasks-per-socket -n2 --ntasks-per-socket=1
@@ -162,6 +164,8 @@ request_of() {
 	as alice scontrol update "JobId=$job" TimeLimit=5 NumTasks=2 Partition=ruled
 	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:80000
 	as alice scontrol update "JobId=$job" Partition=small
+	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:50000
+	run -1 as bob scontrol update "JobId=$job" Partition=plain
 	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:50000
 
 	job=$(as alice sbatch --parsable --hold --array=1-2 --resctrl=need_bandwidth=50% --wrap 'srun true')
@@ -199,7 +203,7 @@ request_of() {
 	done
 	as alice sbatch --wait --output=/tmp/gpus --resctrl=need_bandwidth=5% --gres=gpu:2 \
 		--wrap 'srun printenv SLURM_STEP_GPUS'
-	assert_matches "$(</tmp/gpus)" '^[0-3],[0-3]$'
+	assert_matches "$(grep -v ^resctrl: /tmp/gpus)" '^[0-3],[0-3]$'
 	run -0 --separate-stderr as alice salloc --resctrl=need_bandwidth=5% -c4 srun -n4 -c1 echo task
 	assert_equal "${#lines[@]}" 4
 }
@@ -209,7 +213,7 @@ request_of() {
 	as alice sbatch --wait --output=/tmp/outer --resctrl=need_bandwidth=5% --wrap "
 		srun --jobid $(squeue --noheader --name=other --format=%i) printenv SLURM_STEP_GPUS
 		srun sbatch --quiet --wait --output=/tmp/inner --gres=gpu:1 --wrap 'srun printenv SLURM_STEP_GPUS'"
-	assert_matches "$(cat /tmp/outer /tmp/inner | xargs)" '^[0-3] [0-3]$'
+	assert_matches "$(grep -hv ^resctrl: /tmp/outer /tmp/inner | xargs)" '^[0-3] [0-3]$'
 }
 
 @test "an srun inside a batch job does not ask slurmctld for the job" {

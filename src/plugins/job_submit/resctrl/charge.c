@@ -187,8 +187,10 @@ extern char *sres_tres_with_charge(const char *list, uint64_t count)
 	sres_names_split(&entries, list ? list : "", ",");
 	sres_vec_for_each (entry, &entries)
 		if (!sres_gres_count(*entry, SRES_GRES))
-			xstrfmtcat(result, "%s,", *entry);
+			xstrfmtcat(result, "%s%s", result ? "," : "", *entry);
 	sres_names_free(&entries);
-	xstrfmtcat(result, "gres/" SRES_GRES ":%" PRIu64, count);
+	if (count)
+		xstrfmtcat(result, "%sgres/" SRES_GRES ":%" PRIu64,
+			   result ? "," : "", count);
 	return result;
 }

@@ -22,7 +22,7 @@ extern bool sres_job_names_gres(const job_desc_msg_t *job, const char *name);
 
 /*
  * Returns a list of TRES, which may be NULL, with that count of mem_bw in place
- * of any other. Release it with xfree().
+ * of any other, or with none for 0. Release it with xfree().
  */
 extern char *sres_tres_with_charge(const char *list, uint64_t count);
 

@@ -185,24 +185,48 @@ static bool _changes_place_or_shape(const job_desc_msg_t *change)
 	       sres_given16(change->cores_per_socket);
 }
 
-/* Cuts or drops the charge of a pending job, where it would now do harm. */
-static void _adjust(job_desc_msg_t *change, const job_record_t *job)
+/*
+ * No change can ask for this: Slurm keeps a job's GRES if the new list is
+ * empty. Should the rest of the change fail, the job has only lost its charge.
+ */
+static void _drop_charge(job_record_t *job)
 {
-	uint64_t charged = sres_gres_count(job->tres_per_node, SRES_GRES), most;
+	uint32_t id = gres_build_id(SRES_GRES);
+	char *list = sres_tres_with_charge(job->tres_per_node, 0);
+
+	xfree(job->tres_per_node);
+	job->tres_per_node = list;
+	list_delete_all(job->gres_list_req, gres_find_id, &id);
+	if (!list_count(job->gres_list_req))
+		FREE_NULL_LIST(job->gres_list_req);
+}
+
+/* Cuts or drops the charge of a pending job, where it would now do harm. */
+static void _adjust(job_desc_msg_t *change, job_record_t *job)
+{
+	const gres_job_state_t *charge =
+		sres_gres_find(job->gres_list_req, SRES_GRES);
 	sres_partitions_t partitions;
 	job_desc_msg_t after;
 
+	if (!charge || !charge->gres_per_node || !IS_JOB_PENDING(job) ||
+	    !job->details)
+		return;
 	/* A new Gres= takes the place of the old one, and of the charge. */
-	if (!charged || !IS_JOB_PENDING(job) || !job->details ||
-	    change->tres_per_node || !_changes_place_or_shape(change))
+	if (change->tres_per_node) {
+		if (!sres_gres_count(change->tres_per_node, SRES_GRES))
+			_drop_charge(job);
+		return;
+	}
+	if (!_changes_place_or_shape(change))
 		return;
 	after = _after_change(change, job);
 	partitions = sres_partitions_of(&after, sres_site_lock());
-	most = sres_job_obstacle(&after, &partitions) ? 0 : partitions.count;
-	/* Slurm would keep the old GRES for an empty list, but not for a 0. */
-	if (charged > most)
-		change->tres_per_node =
-			sres_tres_with_charge(job->tres_per_node, most);
+	if (sres_job_obstacle(&after, &partitions))
+		_drop_charge(job);
+	else if (charge->gres_per_node > partitions.count)
+		change->tres_per_node = sres_tres_with_charge(
+			job->tres_per_node, partitions.count);
 	sres_partitions_free(&partitions);
 	sres_site_unlock();
 }
