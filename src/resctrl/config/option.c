@@ -39,7 +39,7 @@ extern const char *sres_option_help(void)
 	       "  private_cache=SIZE   cache that nobody else fills; you fill only this\n"
 	       "  max_cache=SIZE       a ceiling within the shared cache\n"
 	       "  max_bandwidth=RATE   a ceiling on memory bandwidth\n"
-	       "  need_bandwidth=RATE  what the job expects to draw, for the scheduler\n"
+	       "  need_bandwidth=RATE  what the job draws on a node, for the scheduler\n"
 	       "  class=NAME           a class of the site's, in place of the usual one\n"
 	       "  report[=json|no]     print what each step used when it ends\n"
 	       "  strict               do not run with less than was asked for\n"
