@@ -29,8 +29,9 @@ setup_file() {
 
 @test "the steps of a batch job run side by side, reserve cache, and do not ask for the job" {
 	sdiag --reset
-	as alice sbatch --wait -N1 -n2 --output=/tmp/side --resctrl=need_bandwidth=50% \
-		"$(side_by_side)" --resctrl=private_cache=2ways,strict
+	as alice sbatch -N1 -n2 --output=/tmp/side --resctrl=need_bandwidth=50% \
+		--wrap "$(side_by_side) --resctrl=private_cache=2ways,strict || echo failed; touch /tmp/ended"
+	wait_for test -e /tmp/ended
 	assert_silent cat /tmp/side
 	assert_lacks "$(sdiag | grep -v 'count:0 ')" REQUEST_JOB_INFO_SINGLE
 }

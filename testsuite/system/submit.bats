@@ -161,12 +161,15 @@ request_of() {
 
 @test "an update cuts or drops the charge where the job could not start with it" {
 	assert_gets mem_bw:80000 --resctrl=need_bandwidth=50%
-	as alice scontrol update "JobId=$job" TimeLimit=5 NumTasks=2 Partition=ruled
+	as alice scontrol update "JobId=$job" TimeLimit=5 Partition=ruled
 	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:80000
 	as alice scontrol update "JobId=$job" Partition=small
 	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:50000
 	run -1 as bob scontrol update "JobId=$job" Partition=plain
 	assert_equal "$(job_field "$job" TresPerNode)" mem_bw:50000
+
+	as alice scontrol update "JobId=$job" CPUsPerTask=2
+	assert_silent job_field "$job" TresPerNode
 
 	job=$(as alice sbatch --parsable --hold --array=1-2 --resctrl=need_bandwidth=50% --wrap 'srun true')
 	as alice scontrol update "JobId=$job" Partition=plain
@@ -220,8 +223,10 @@ request_of() {
 	local need
 
 	for need in 0 5%; do
-		sbatch --wait --output=/tmp/requests --resctrl=need_bandwidth=$need \
-			--wrap 'sdiag --reset; srun true; srun true; sdiag'
+		rm -f /tmp/requests
+		sbatch --output=/dev/null --resctrl=need_bandwidth=$need \
+			--wrap 'sdiag --reset; srun true; srun true; sdiag >/tmp/counted; mv /tmp/counted /tmp/requests'
+		wait_for test -e /tmp/requests
 		assert_contains "$(</tmp/requests)" REQUEST_JOB_STEP_CREATE
 		assert_lacks "$(grep -v 'count:0 ' /tmp/requests)" REQUEST_JOB_INFO
 	done

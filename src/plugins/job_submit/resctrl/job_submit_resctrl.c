@@ -138,51 +138,45 @@ SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
 	return rc ? ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE : SLURM_SUCCESS;
 }
 
-/* The change, and from the job what else an obstacle can come from. */
+/* Slurm does not work a changed shape out anew, and with a GRES that shows. */
+static bool _changes_shape(const job_desc_msg_t *change)
+{
+	const uint16_t counts[] = {
+		change->cpus_per_task,	  change->pn_min_cpus,
+		change->ntasks_per_node,  change->ntasks_per_socket,
+		change->ntasks_per_core,  change->sockets_per_node,
+		change->cores_per_socket, change->threads_per_core,
+		change->core_spec,	  change->shared,
+	};
+
+	for (size_t i = 0; i < SRES_COUNT(counts); i++)
+		if (counts[i] != NO_VAL16)
+			return true;
+	return sres_given32(change->min_nodes) ||
+	       sres_given32(change->max_nodes) ||
+	       sres_given32(change->min_cpus) ||
+	       sres_given32(change->num_tasks) || change->tres_per_job ||
+	       change->tres_per_node || change->tres_per_socket ||
+	       change->tres_per_task || change->cpus_per_tres;
+}
+
+/* The change, and from the job what else a partition's obstacle depends on. */
 static job_desc_msg_t _after_change(const job_desc_msg_t *change,
 				    const job_record_t *job)
 {
 	job_desc_msg_t after = *change;
 
 	after.het_job_offset = NO_VAL;
+	after.tres_per_job = job->tres_per_job;
+	after.tres_per_node = job->tres_per_node;
+	after.tres_per_task = job->tres_per_task;
+	after.cpus_per_task = job->details->cpus_per_task;
+	after.ntasks_per_node = job->details->ntasks_per_node;
 	if (!after.partition)
 		after.partition = job->partition;
-	if (!after.tres_per_node)
-		after.tres_per_node = job->tres_per_node;
-	if (!after.tres_per_job)
-		after.tres_per_job = job->tres_per_job;
-	if (!after.tres_per_task)
-		after.tres_per_task = job->tres_per_task;
-	if (after.pn_min_memory == NO_VAL64)
-		after.pn_min_memory = job->details->orig_pn_min_memory ?
-					      job->details->orig_pn_min_memory :
-					      NO_VAL64;
-	if (!sres_given32(after.num_tasks))
-		after.num_tasks = job->details->num_tasks;
-	if (!sres_given32(after.min_nodes))
-		after.min_nodes = job->details->min_nodes;
-	if (!sres_given32(after.max_nodes))
-		after.max_nodes = job->details->max_nodes;
-	if (!sres_given16(after.ntasks_per_node))
-		after.ntasks_per_node = job->details->ntasks_per_node;
-	if (!sres_given16(after.cpus_per_task))
-		after.cpus_per_task = job->details->cpus_per_task;
+	if ((after.pn_min_memory == NO_VAL64) && (job->bit_flags & JOB_MEM_SET))
+		after.pn_min_memory = job->details->orig_pn_min_memory;
 	return after;
-}
-
-static bool _changes_place_or_shape(const job_desc_msg_t *change)
-{
-	return change->partition || change->reservation ||
-	       change->tres_per_job || change->tres_per_task ||
-	       change->cpus_per_tres || (change->pn_min_memory != NO_VAL64) ||
-	       sres_given32(change->num_tasks) ||
-	       sres_given32(change->min_nodes) ||
-	       sres_given32(change->max_nodes) ||
-	       sres_given16(change->pn_min_cpus) ||
-	       sres_given16(change->ntasks_per_node) ||
-	       sres_given16(change->ntasks_per_socket) ||
-	       sres_given16(change->sockets_per_node) ||
-	       sres_given16(change->cores_per_socket);
 }
 
 /*
@@ -212,13 +206,15 @@ static void _adjust(job_desc_msg_t *change, job_record_t *job)
 	if (!charge || !charge->gres_per_node || !IS_JOB_PENDING(job) ||
 	    !job->details)
 		return;
-	/* A new Gres= takes the place of the old one, and of the charge. */
-	if (change->tres_per_node) {
-		if (!sres_gres_count(change->tres_per_node, SRES_GRES))
-			_drop_charge(job);
+	/* A user may also set the count herself. */
+	if (sres_gres_count(change->tres_per_node, SRES_GRES))
+		return;
+	if (_changes_shape(change)) {
+		_drop_charge(job);
 		return;
 	}
-	if (!_changes_place_or_shape(change))
+	if (!change->partition && !change->reservation &&
+	    (change->pn_min_memory == NO_VAL64))
 		return;
 	after = _after_change(change, job);
 	partitions = sres_partitions_of(&after, sres_site_lock());
