@@ -11,9 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "src/plugins/job_submit/resctrl/charge.h"
-#include "src/plugins/job_submit/resctrl/need.h"
-#include "src/resctrl/schedule/gres.h"
+#include "src/plugins/job_submit/resctrl/job_submit.h"
 
 SRES_EXPORT const char plugin_name[] = "Resctrl job submit plugin";
 SRES_EXPORT const char plugin_type[] = "job_submit/resctrl";
@@ -30,8 +28,6 @@ SRES_EXPORT int init(void)
 
 SRES_EXPORT int fini(void)
 {
-	sres_site_stop();
-	sres_partitions_forget();
 	return SLURM_SUCCESS;
 }
 
@@ -81,6 +77,24 @@ static const char *_option_text(const job_desc_msg_t *job)
 	return NULL;
 }
 
+/* Returns the list with that count of mem_bw, or with none for 0. xfree() it.
+ */
+static char *_with_charge(const char *list, uint64_t count)
+{
+	sres_names_t entries = { 0 };
+	char *result = NULL;
+
+	sres_names_split(&entries, list ? list : "", ",");
+	sres_vec_for_each (entry, &entries)
+		if (!sres_gres_count(*entry, SRES_GRES))
+			xstrfmtcat(result, "%s%s", result ? "," : "", *entry);
+	sres_names_free(&entries);
+	if (count)
+		xstrfmtcat(result, "%sgres/" SRES_GRES ":%" PRIu64,
+			   result ? "," : "", count);
+	return result;
+}
+
 /* A user who has asked for nothing is told nothing. */
 static void _charge(job_desc_msg_t *job, const sres_need_t *need,
 		    const sres_partitions_t *partitions, char **message)
@@ -88,9 +102,8 @@ static void _charge(job_desc_msg_t *job, const sres_need_t *need,
 	const char *obstacle = sres_job_obstacle(job, partitions);
 	char *list;
 
-	if (!partitions->each.count || sres_job_names_gres(job, SRES_GRES) ||
-	    xstrstr(job->tres_per_node, SRES_GRES ":0") ||
-	    sres_job_is_exclusive(job, partitions))
+	if (!partitions->each.count ||
+	    sres_job_needs_no_charge(job, partitions))
 		return;
 	if (obstacle && need->declared)
 		_tell(message,
@@ -104,8 +117,8 @@ static void _charge(job_desc_msg_t *job, const sres_need_t *need,
 		      sres_rate_word(partitions->count *
 				     SRES_GRES_BYTES_PER_SECOND)
 			      .text);
-	list = sres_tres_with_charge(job->tres_per_node,
-				     SRES_MIN(need->count, partitions->count));
+	list = _with_charge(job->tres_per_node,
+			    SRES_MIN(need->count, partitions->count));
 	xfree(job->tres_per_node);
 	job->tres_per_node = list;
 }
@@ -113,7 +126,7 @@ static void _charge(job_desc_msg_t *job, const sres_need_t *need,
 SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
 			   char **message)
 {
-	sres_partitions_t partitions;
+	const sres_partitions_t *partitions;
 	const sres_site_t *site;
 	sres_option_t option;
 	sres_error_t err;
@@ -129,11 +142,10 @@ SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
 	}
 	site = sres_site_lock();
 	partitions = sres_partitions_of(job, site);
-	if ((rc = sres_need_find(job, &option, site, &partitions, &need, &err)))
+	if ((rc = sres_need_find(job, &option, site, partitions, &need, &err)))
 		_tell(message, "%s", err.text);
 	else
-		_charge(job, &need, &partitions, message);
-	sres_partitions_free(&partitions);
+		_charge(job, &need, partitions, message);
 	sres_site_unlock();
 	return rc ? ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE : SLURM_SUCCESS;
 }
@@ -186,7 +198,7 @@ static job_desc_msg_t _after_change(const job_desc_msg_t *change,
 static void _drop_charge(job_record_t *job)
 {
 	uint32_t id = gres_build_id(SRES_GRES);
-	char *list = sres_tres_with_charge(job->tres_per_node, 0);
+	char *list = _with_charge(job->tres_per_node, 0);
 
 	xfree(job->tres_per_node);
 	job->tres_per_node = list;
@@ -200,7 +212,7 @@ static void _adjust(job_desc_msg_t *change, job_record_t *job)
 {
 	const gres_job_state_t *charge =
 		sres_gres_find(job->gres_list_req, SRES_GRES);
-	sres_partitions_t partitions;
+	const sres_partitions_t *partitions;
 	job_desc_msg_t after;
 
 	if (!charge || !charge->gres_per_node || !IS_JOB_PENDING(job) ||
@@ -218,12 +230,11 @@ static void _adjust(job_desc_msg_t *change, job_record_t *job)
 		return;
 	after = _after_change(change, job);
 	partitions = sres_partitions_of(&after, sres_site_lock());
-	if (sres_job_obstacle(&after, &partitions))
+	if (sres_job_obstacle(&after, partitions))
 		_drop_charge(job);
-	else if (charge->gres_per_node > partitions.count)
-		change->tres_per_node = sres_tres_with_charge(
-			job->tres_per_node, partitions.count);
-	sres_partitions_free(&partitions);
+	else if (charge->gres_per_node > partitions->count)
+		change->tres_per_node =
+			_with_charge(job->tres_per_node, partitions->count);
 	sres_site_unlock();
 }
 

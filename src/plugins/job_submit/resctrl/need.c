@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The mem_bw that a job needs: by its option, its class or its name. */
 
-#include "src/plugins/job_submit/resctrl/need.h"
+#include "src/plugins/job_submit/resctrl/job_submit.h"
 
 #include <string.h>
-
-#include "src/resctrl/schedule/gres.h"
 
 static uint64_t _divide_up(uint64_t count, uint64_t by)
 {
@@ -121,10 +119,11 @@ static uint64_t _units(sres_amount_t amount, uint64_t node_count)
 	return _divide_up(amount.value, SRES_GRES_BYTES_PER_SECOND);
 }
 
-static uint64_t _learned_units(const job_desc_msg_t *job)
+static uint64_t _learned_units(const job_desc_msg_t *job,
+			       const sres_site_t *site)
 {
 	uint64_t for_cpu =
-		sres_learned_find(sres_site_learned(), job->user_id, job->name);
+		sres_learned_find(&site->learned, job->user_id, job->name);
 	uint64_t cpus = SRES_MAX(sres_given16(job->cpus_per_task), 1) *
 			_tasks_on_node(job);
 
@@ -165,6 +164,6 @@ extern int sres_need_find(const job_desc_msg_t *job,
 	    !partitions->uncertain)
 		return -1;
 	if (!given)
-		need->count = _learned_units(job);
+		need->count = _learned_units(job, site);
 	return 0;
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What a job's partitions offer, without a look at their nodes for each job. */
 
-#include "src/plugins/job_submit/resctrl/partitions.h"
+#include "src/plugins/job_submit/resctrl/job_submit.h"
 
 #include "src/plugins/task/resctrl/hosts.h"
-#include "src/resctrl/schedule/gres.h"
 
 /* Slurm's sign that a node has changed is set by every job that starts. */
 #define LIFETIME_SECONDS 10
@@ -19,7 +18,7 @@ static struct {
 	SRES_VEC(sres_partition_t *) partitions; /* that jobs have named */
 } cache;
 
-extern void sres_partitions_forget(void)
+static void _forget(void)
 {
 	sres_vec_for_each (entry, &cache.partitions) {
 		sres_settings_free(&(*entry)->settings);
@@ -85,7 +84,7 @@ static void _read_nodes(const sres_site_t *site)
 {
 	const node_record_t *node;
 
-	sres_partitions_forget();
+	_forget();
 	cache.made = time(NULL);
 	cache.generation = site->generation;
 	cache.node_count = node_record_count;
@@ -151,55 +150,40 @@ static const sres_partition_t *_find(const part_record_t *record,
 	return added;
 }
 
-static void _add(sres_partitions_t *all, const sres_partition_t *partition)
+extern const sres_partitions_t *sres_partitions_of(const job_desc_msg_t *job,
+						   const sres_site_t *site)
 {
-	const part_record_t *record = partition->record;
-
-	*sres_vec_push(&all->each) = partition;
-	all->count = SRES_MIN(all->count, partition->count);
-	all->uncertain |=
-		record->alternate && !(record->state_up & PARTITION_SUBMIT);
-}
-
-extern sres_partitions_t sres_partitions_of(const job_desc_msg_t *job,
-					    const sres_site_t *site)
-{
+	static sres_partitions_t all;
 	const char *list = job->partition ? job->partition : default_part_name;
-	sres_partitions_t all = {
-		.count = UINT64_MAX,
-		.uncertain = job->reservation && *job->reservation,
-	};
 	sres_names_t names = { 0 };
 
 	if (!_is_current(site))
 		_read_nodes(site);
+	free((void *) all.each.at);
+	all = (sres_partitions_t) {
+		.uncertain = job->reservation && *job->reservation,
+		.unconsumed = cache.unconsumed,
+	};
 	sres_names_split(&names, list ? list : "", ",");
 	sres_names_sort(&names);
 	for (size_t i = 0; i < names.count; i++) {
+		const sres_partition_t *partition;
 		const part_record_t *record;
 
 		if (i && sres_equal(names.at[i], names.at[i - 1]))
 			continue;
 		record = find_part_record(names.at[i]);
 		if (!record || !_has_nodes(record)) {
-			all.each.count = 0;
+			all.count = all.each.count = 0;
 			break;
 		}
-		_add(&all, _find(record, site));
+		partition = _find(record, site);
+		*sres_vec_push(&all.each) = partition;
+		if (!i || (partition->count < all.count))
+			all.count = partition->count;
+		all.uncertain |= record->alternate &&
+				 !(record->state_up & PARTITION_SUBMIT);
 	}
 	sres_names_free(&names);
-	if (!all.each.count)
-		all.count = 0;
-	return all;
-}
-
-extern void sres_partitions_free(sres_partitions_t *partitions)
-{
-	free((void *) partitions->each.at);
-	*partitions = (sres_partitions_t) { 0 };
-}
-
-extern const sres_names_t *sres_unconsumed_gres(void)
-{
-	return &cache.unconsumed;
+	return &all;
 }

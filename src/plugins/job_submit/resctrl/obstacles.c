@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which jobs can be given mem_bw without harm, and giving it to them. */
+/* Which jobs can be given mem_bw without harm. */
 
-#include "src/plugins/job_submit/resctrl/charge.h"
+#include "src/plugins/job_submit/resctrl/job_submit.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-#include "src/resctrl/schedule/gres.h"
 
 /*
  * Any GRES sends a job down another path through select/cons_tres. The shapes
@@ -30,15 +27,26 @@ extern const char *sres_cluster_obstacle(void)
 	return NULL;
 }
 
+static bool _names_gres(const job_desc_msg_t *job, const char *name)
+{
+	return sres_gres_count(job->tres_per_job, name) ||
+	       sres_gres_count(job->tres_per_node, name) ||
+	       sres_gres_count(job->tres_per_socket, name) ||
+	       sres_gres_count(job->tres_per_task, name);
+}
+
 static bool _gives_whole_nodes(const part_record_t *record)
 {
 	return !record->max_share ||
 	       (record->flags & SRES_PARTITION_WHOLE_BLOCKS);
 }
 
-extern bool sres_job_is_exclusive(const job_desc_msg_t *job,
-				  const sres_partitions_t *partitions)
+extern bool sres_job_needs_no_charge(const job_desc_msg_t *job,
+				     const sres_partitions_t *partitions)
 {
+	if (_names_gres(job, SRES_GRES) ||
+	    xstrstr(job->tres_per_node, SRES_GRES ":0"))
+		return true;
 	if ((job->shared == JOB_SHARED_NONE) ||
 	    (job->shared == SRES_JOB_WHOLE_BLOCKS) || sres_given16(job->reboot))
 		return true;
@@ -49,14 +57,6 @@ extern bool sres_job_is_exclusive(const job_desc_msg_t *job,
 		if (!_gives_whole_nodes((*partition)->record))
 			return false;
 	return !partitions->uncertain;
-}
-
-extern bool sres_job_names_gres(const job_desc_msg_t *job, const char *name)
-{
-	return sres_gres_count(job->tres_per_job, name) ||
-	       sres_gres_count(job->tres_per_node, name) ||
-	       sres_gres_count(job->tres_per_socket, name) ||
-	       sres_gres_count(job->tres_per_task, name);
 }
 
 static int _is_cpus_per_gpu(void *item, void *unused)
@@ -75,7 +75,7 @@ static bool _gpus_decide_cpus(const job_desc_msg_t *job,
 {
 	if (job->cpus_per_tres || sres_given16(job->ntasks_per_tres))
 		return true;
-	return sres_job_names_gres(job, "gpu") &&
+	return _names_gres(job, "gpu") &&
 	       (_has_cpus_per_gpu(partition->job_defaults_list) ||
 		_has_cpus_per_gpu(slurm_conf.job_defaults_list));
 }
@@ -152,12 +152,13 @@ static const char *_shape_obstacle(const job_desc_msg_t *job)
 }
 
 /* The steps of these would wait for each other; see step_gres.h. */
-static const char *_step_obstacle(const job_desc_msg_t *job)
+static const char *_step_obstacle(const job_desc_msg_t *job,
+				  const sres_partitions_t *partitions)
 {
 	if (job->het_job_offset != NO_VAL)
 		return "it is a heterogeneous job";
-	sres_vec_for_each (name, sres_unconsumed_gres())
-		if (sres_job_names_gres(job, *name))
+	sres_vec_for_each (name, &partitions->unconsumed)
+		if (_names_gres(job, *name))
 			return "it has a GRES that steps do not use up";
 	return NULL;
 }
@@ -172,25 +173,9 @@ extern const char *sres_job_obstacle(const job_desc_msg_t *job,
 	if (!why)
 		why = _shape_obstacle(job);
 	if (!why)
-		why = _step_obstacle(job);
+		why = _step_obstacle(job, partitions);
 	if (!why && job->tres_per_node &&
 	    (strlen(job->tres_per_node) > LONGEST_LIST))
 		why = "its --gres is too long to add to";
 	return why;
-}
-
-extern char *sres_tres_with_charge(const char *list, uint64_t count)
-{
-	sres_names_t entries = { 0 };
-	char *result = NULL;
-
-	sres_names_split(&entries, list ? list : "", ",");
-	sres_vec_for_each (entry, &entries)
-		if (!sres_gres_count(*entry, SRES_GRES))
-			xstrfmtcat(result, "%s%s", result ? "," : "", *entry);
-	sres_names_free(&entries);
-	if (count)
-		xstrfmtcat(result, "%sgres/" SRES_GRES ":%" PRIu64,
-			   result ? "," : "", count);
-	return result;
 }
