@@ -134,6 +134,7 @@ request_of() {
 	assert_told_why 'whole nodes' --partition=whole,main -n4 --spread-job
 	assert_told_why --ntasks-per-socket -n2 --ntasks-per-socket=1
 	assert_told_why --mincpus --mincpus=4
+	assert_told_why --spread-job --spread-job --gpus=1
 	assert_told_why --ntasks-per-node -N2 -n3 --ntasks-per-node=2
 	assert_told_why 'from its GPUs' --gpus=1 --cpus-per-gpu=2
 	assert_told_why 'from its GPUs' --partition=lean --gpus=1

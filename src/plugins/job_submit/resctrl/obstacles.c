@@ -148,6 +148,11 @@ static const char *_shape_obstacle(const job_desc_msg_t *job)
 	if (tasks && each &&
 	    ((tasks != nodes * each) || (sres_given32(job->max_nodes) > nodes)))
 		return "its --ntasks is not its --nodes times its --ntasks-per-node";
+	/* Slurm itself crashes on some of these. Do not change which. */
+	if ((job->bitflags & SPREAD_JOB) &&
+	    (sres_gres_count(job->tres_per_job, NULL) ||
+	     sres_gres_count(job->tres_per_task, NULL)))
+		return "it has --spread-job, and a GRES for the job or for each task";
 	return NULL;
 }
 
