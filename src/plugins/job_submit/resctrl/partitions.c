@@ -3,8 +3,6 @@
 
 #include "src/plugins/job_submit/resctrl/job_submit.h"
 
-#include "src/plugins/task/resctrl/hosts.h"
-
 /* Slurm's sign that a node has changed is set by every job that starts. */
 #define LIFETIME_SECONDS 10
 
@@ -101,16 +99,17 @@ static void _read_nodes(const sres_site_t *site)
 static bool _has_one_of(const char *hostlist, const char *partition)
 {
 	const part_record_t *record = find_part_record((char *) partition);
-	sres_names_t names = { 0 };
+	struct hostlist *hosts = hostlist_create(hostlist);
 	bool found = false;
+	char *name;
 
-	sres_hosts_expand(hostlist, &names);
-	for (size_t i = 0; !found && (i < names.count); i++) {
-		const node_record_t *node = find_node_record2(names.at[i]);
+	while (!found && hosts && (name = hostlist_shift(hosts))) {
+		const node_record_t *node = find_node_record2(name);
 
 		found = node && bit_test(record->node_bitmap, node->index);
+		free(name);
 	}
-	sres_names_free(&names);
+	FREE_NULL_HOSTLIST(hosts);
 	return found;
 }
 
