@@ -320,3 +320,15 @@ request_of() {
 	as alice srun -n4 --resctrl=need_bandwidth=20%,private_cache=2ways true
 	controller_logged 'no job is charged for bandwidth'
 }
+
+@test "a slurmctld without a directory of users takes the name from the request" {
+	cluster stop
+	head -c 1024 /dev/urandom | install -o slurm -m 600 /dev/stdin /etc/slurm/slurm.key
+	install -d -o slurm /run/slurmctld
+	set-slurm-conf AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
+	grep -Ev '^(alice|bob):' /etc/passwd >/tmp/passwd
+	unshare --mount sh -c 'mount --bind /tmp/passwd /etc/passwd && cluster start slurmctld'
+	cluster start slurmd # which signs the requests of its host, with their users' names
+	submit --resctrl=class=quiet
+	AS=bob assert_refused 'not allowed for this job' --resctrl=class=quiet
+}
