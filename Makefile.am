@@ -14,7 +14,8 @@ SUBDIRS = \
 	testsuite/unit \
 	testsuite/fuzz
 
-dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1 doc/man/task_resctrl.8
+dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1 doc/man/task_resctrl.8 \
+	doc/man/sresctrl-mail.8
 
 include $(top_srcdir)/etc/resctrl.am
 

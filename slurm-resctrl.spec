@@ -57,6 +57,7 @@ install -D -m 644 etc/slurm-resctrl.logrotate \
 %doc %{_docdir}/%{name}
 %config(noreplace) %{_sysconfdir}/logrotate.d/%{name}
 %{_bindir}/sresctrl
+%{_bindir}/sresctrl-mail
 %{_libdir}/slurm/*_resctrl.so
 %{_prefix}/lib/systemd/system/sresctrl-*
 %{_datadir}/bash-completion/completions/sresctrl.bash

@@ -10,12 +10,16 @@ AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
 AM_CFLAGS = $(SRES_CFLAGS) -pthread
 
 bin_PROGRAMS = sresctrl
+dist_bin_SCRIPTS = sresctrl-mail
 
 sresctrl_SOURCES = \
 	accounting/accounting.h \
-	accounting/job.c \
+	accounting/job.c accounting/job.h \
+	accounting/job_neighbors.c \
+	accounting/job_text.c \
 	accounting/job_use.c \
 	accounting/learn.c \
+	accounting/period.c \
 	accounting/rank.c \
 	accounting/report.c \
 	accounting/sacct.c \

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/hosts.h"
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/state/records.h"
 #include "src/resctrl/usage/log.h"
 #include "src/resctrl/util/file.h"
@@ -230,6 +231,112 @@ static int _history_scan(const sres_names_t *files, sres_log_visit_t visit,
 	return SRES_EXIT_OK;
 }
 
+/* The steps that still run, and so are not in the log yet. */
+
+typedef SRES_VEC(sres_usage_t) running_t;
+
+static void _count_in(sres_counted_domains_t *domains, int id, uint64_t bytes)
+{
+	sres_vec_for_each (domain, domains) {
+		if (domain->id == id) {
+			sres_figure_add(&domain->memory_bytes, bytes);
+			return;
+		}
+	}
+	*sres_vec_push(domains) = (sres_counted_t) {
+		.id = id,
+		.memory_bytes = bytes,
+		.memory_remote_bytes = SRES_UNKNOWN,
+		.memory_mean_bytes_per_second = SRES_UNKNOWN,
+		.memory_peak_bytes_per_second = SRES_UNKNOWN,
+		.cache_peak_bytes = SRES_UNKNOWN,
+	};
+}
+
+/* A counter starts at 0 with its group, so it has the step's traffic so far. */
+static void _count_running(const sres_hardware_t *hardware,
+			   const sres_snapshot_step_t *step,
+			   sres_usage_t *usage)
+{
+	sres_vec_for_each (cell, &hardware->cells) {
+		uint64_t bytes = SRES_UNKNOWN;
+		bool unavailable;
+
+		if (step->monitor)
+			bytes = sres_counter_read_file(
+				hardware, step->monitor, cell->directory,
+				SRES_EVENT_TOTAL, &unavailable);
+		sres_figure_add(&usage->total.memory_bytes, bytes);
+		_count_in(&usage->domains, cell->l3, bytes);
+		if (cell->memory >= 0)
+			_count_in(&usage->memory_domains, cell->memory, bytes);
+		if (!sres_bitset_overlap(&cell->cpus, &usage->cpus))
+			continue;
+		sres_domain_ids_add(&usage->neighbors.domains, cell->l3);
+		if (cell->memory >= 0)
+			sres_domain_ids_add(&usage->neighbors.memory_domains,
+					    cell->memory);
+	}
+}
+
+static void _describe_running(const sres_hardware_t *hardware,
+			      const sres_snapshot_step_t *step,
+			      sres_usage_t *usage)
+{
+	const sres_step_record_t *record = step->record;
+	json_object *known = json_object_new_object();
+
+	/* Decoding leaves every other figure unknown. */
+	sres_json_put_u64(known, "job", record->id.job);
+	sres_json_put_string(known, "step", record->id.step);
+	sres_json_put_string(known, "node", record->id.node);
+	sres_json_put_u64(known, "start", record->start);
+	sres_json_put_u64(known, "end", time(NULL));
+	sres_fields_decode(sres_usage_fields, known, usage, NULL);
+	json_object_put(known);
+	usage->version = SRES_USAGE_VERSION;
+	usage->user = sres_strdup(step->user);
+	usage->uid = record->uid;
+	usage->class = sres_strdup(record->class);
+	if (record->array_job) {
+		usage->array_job = record->array_job;
+		usage->array_task = record->array_task;
+	}
+	sres_bitset_or(&usage->cpus, &record->cpus);
+	_count_running(hardware, step, usage);
+}
+
+/* Only this host's ledger tells, and only to root. */
+static void _find_running(running_t *running, sres_notices_t *notices)
+{
+	sres_snapshot_t snapshot = { 0 };
+
+	if (geteuid() || sres_snapshot_take(&snapshot, NULL) ||
+	    !snapshot.nodes.count)
+		sres_notice(
+			notices, SRES_NOTICE_INFO,
+			"steps that still run are shown only on their node, to root");
+	else
+		sres_vec_for_each (step, &snapshot.steps)
+			if (step->record->start)
+				_describe_running(&snapshot.hardware, step,
+						  sres_vec_push(running));
+	sres_snapshot_free(&snapshot);
+}
+
+static void _visit_running(const running_t *running, sres_log_visit_t visit,
+			   void *context)
+{
+	sres_vec_for_each (usage, running) {
+		json_object *record =
+			sres_fields_encode(sres_usage_fields, usage);
+
+		sres_json_put_bool(record, "running", true);
+		visit(context, usage, sres_json_bytes(record));
+		json_object_put(record);
+	}
+}
+
 #define DEFAULT_LIMIT 20
 #define MAX_LIMIT 100000
 
@@ -249,7 +356,7 @@ static const sres_field_t columns[] = {
 		    SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
 		    "its traffic in the domains and time of --beside"),
 	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
-		    "to and from memory"),
+		    "to and from memory; >= is at least"),
 	SRES_COLUMN("memory_mean_bytes_per_second", "MEAN",
 		    SRES_CELL_RATE | SRES_CELL_WIDE, "its mean bandwidth"),
 	SRES_COLUMN("memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
@@ -328,7 +435,7 @@ static void _add_beside(void *context, const sres_usage_t *usage,
 /* A first pass finds where and when the job ran. The second tells its faults.
  */
 static int _find_beside(const sres_args_t *args, const sres_names_t *files,
-			sres_beside_t *beside)
+			const running_t *running, sres_beside_t *beside)
 {
 	beside_search_t search = { .beside = beside };
 	int status = sres_flag_jobs(args, "beside", &search.jobs);
@@ -342,7 +449,9 @@ static int _find_beside(const sres_args_t *args, const sres_names_t *files,
 	if (!status)
 		status = _history_scan(files, _add_beside, &search, &skipped,
 				       &notices);
-	if (!status && !beside->count)
+	_visit_running(running, _add_beside, &search);
+	sres_beside_finish(beside);
+	if (!status && !beside->steps)
 		status = sres_print_error(
 			"the log has no step of %s; a step is logged when it ends",
 			sres_flag(args, "beside"));
@@ -361,9 +470,23 @@ static void _put_time(json_object *row, const char *key, time_t when)
 		sres_json_put_string(row, key, text);
 }
 
+/* A counter missed something, the step was killed, or it still runs. */
+static bool _has_lower_bounds(json_object *record)
+{
+	json_object *complete = sres_json_get(record, "memory_complete",
+					      json_type_boolean, NULL);
+
+	return (complete && !json_object_get_boolean(complete)) ||
+	       sres_json_get_bool(record, "recovered", NULL);
+}
+
 /* Turns a record into a row of the table. */
 static void _add_columns(json_object *row)
 {
+	static const char *const counted[] = { "beside_bytes", "memory_bytes",
+					       "memory_mean_bytes_per_second",
+					       "memory_peak_bytes_per_second",
+					       "cache_peak_bytes" };
 	sres_usage_t usage = { 0 };
 	sres_observed_t observed = { 0 };
 
@@ -375,6 +498,11 @@ static void _add_columns(json_object *row)
 	_put_time(row, "start", (time_t) usage.start);
 	_put_time(row, "end", (time_t) usage.end);
 	sres_figure_put(row, "infiniband", sres_usage_fabric_bytes(&usage));
+	if (sres_json_get_bool(row, "running", NULL))
+		sres_json_put_string(row, "end", "running");
+	for (size_t i = 0; _has_lower_bounds(row) && (i < SRES_COUNT(counted));
+	     i++)
+		sres_row_mark_low(&table, row, counted[i]);
 	sres_fields_free(sres_usage_fields, &usage);
 }
 
@@ -390,7 +518,7 @@ static void _print(const sres_args_t *args, const sres_history_t *history,
 		json_object *row = sres_json_put(
 			rows, NULL, sres_json_parse(entry->line, NULL));
 
-		if (history->beside.count)
+		if (history->beside.steps)
 			sres_figure_put(row, "beside_bytes",
 					entry->beside_bytes);
 	}
@@ -415,23 +543,31 @@ static int _run(const sres_args_t *args)
 	sres_history_t history = { 0 };
 	sres_notices_t notices = { 0 };
 	sres_names_t files = { 0 };
+	running_t running = { 0 };
 	uint64_t skipped = 0;
 	int status = _read_query(args, &history);
 
 	if (!status)
 		status = _history_find_files(args, &history.nodes, &files,
 					     &notices);
-	if (!status && sres_flag(args, "beside"))
-		status = _find_beside(args, &files, &history.beside);
+	if (!status && sres_flag(args, "beside")) {
+		if (!args->operand_count)
+			_find_running(&running, &notices);
+		status = _find_beside(args, &files, &running, &history.beside);
+	}
 	if (!status)
 		status = _history_scan(&files, sres_history_add, &history,
 				       &skipped, &notices);
 	if (!status) {
+		_visit_running(&running, sres_history_add, &history);
 		sres_history_finish(&history);
 		_print(args, &history, skipped);
 	}
 	sres_print_notices(&notices);
 	sres_names_free(&files);
+	sres_vec_for_each (usage, &running)
+		sres_fields_free(sres_usage_fields, usage);
+	sres_vec_free(&running);
 	sres_vec_free(&history.jobs);
 	sres_names_free(&history.users);
 	sres_names_free(&history.nodes);
@@ -454,7 +590,7 @@ const sres_command_t sres_history_command = {
 		{ "node", "HOSTLIST",
 		  "only these nodes', from the logs that they write" },
 		{ "beside", "JOB[.STEP]",
-		  "only steps that shared its domains while it ran" },
+		  "only steps that shared its memory while it ran" },
 		{ "sort", "WEIGHT",
 		  "traffic (default), bandwidth, cache or fabric" },
 		{ "limit", "N", "how many to show (default: 20)" },

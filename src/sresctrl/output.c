@@ -120,6 +120,20 @@ extern json_object *sres_row_add_struct(const sres_table_t *table,
 			     sres_fields_encode(table->columns, from));
 }
 
+extern sres_word_t sres_sum_word(long double bytes, bool low)
+{
+	const char *mark = low ? SRES_AT_LEAST : "";
+	sres_word_t word;
+
+	if (bytes < 0x1p60L)
+		snprintf(word.text, sizeof(word.text), "%s%.30s", mark,
+			 sres_bytes_word((uint64_t) bytes).text);
+	else
+		snprintf(word.text, sizeof(word.text), "%s%.2LfEiB", mark,
+			 bytes / 0x1p60L);
+	return word;
+}
+
 extern void sres_row_put_and_free(json_object *row, const char *key, char *text)
 {
 	sres_json_put_string(row, key, text);
@@ -135,7 +149,9 @@ static void _append_value(char **text, json_object *value, sres_shown_t cell)
 	if (json_object_is_type(value, json_type_boolean))
 		sres_append(text, "%s", amount ? "yes" : "no");
 	else if (number && (cell == SRES_CELL_BYTES))
-		sres_append(text, "%s", sres_bytes_word(amount).text);
+		sres_append(text, "%s",
+			    sres_sum_word(json_object_get_double(value), false)
+				    .text);
 	else if (number && (cell == SRES_CELL_RATE))
 		sres_append(text, "%s", sres_rate_word(amount).text);
 	else
@@ -162,6 +178,22 @@ static char *_cell_text(json_object *row, const sres_field_t *column)
 	safe = (text && *text) ? sres_printable(text, SRES_WHOLE_TEXT) : NULL;
 	free(text);
 	return safe;
+}
+
+extern void sres_row_mark_low(const sres_table_t *table, json_object *row,
+			      const char *key)
+{
+	for_each_column (column, table) {
+		char *text = sres_equal(column->key, key) ?
+				     _cell_text(row, column) :
+				     NULL;
+
+		if (text)
+			sres_row_put_and_free(
+				row, key,
+				sres_format(SRES_AT_LEAST "%s", text));
+		free(text);
+	}
 }
 
 static struct libscols_table *_new_table(void)

@@ -67,6 +67,16 @@ extern json_object *sres_row_add(const sres_table_t *table, json_object *rows);
 extern json_object *sres_row_add_struct(const sres_table_t *table,
 					json_object *rows, const void *from);
 
+/* In text, this stands before a figure that is a lower bound. */
+#define SRES_AT_LEAST ">="
+
+/* As sres_bytes_word(), for a sum of any size that may be a lower bound. */
+extern sres_word_t sres_sum_word(long double bytes, bool low);
+
+/* Turns a cell that is not null into its text as a lower bound. */
+extern void sres_row_mark_low(const sres_table_t *table, json_object *row,
+			      const char *key);
+
 /* As sres_json_put_string(), and then frees the text, which may be NULL. */
 extern void sres_row_put_and_free(json_object *row, const char *key,
 				  char *text);

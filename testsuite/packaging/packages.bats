@@ -31,7 +31,7 @@ assert_complete() {
 		bin/sresctrl sresctrl-{learn,metrics}.timer \
 		examples/resctrl.{yaml.example,plugstack.conf} \
 		etc/logrotate.d/slurm-resctrl completions/sresctrl \
-		man1/sresctrl.1 man5/resctrl.yaml.5; do
+		bin/sresctrl-mail man8/sresctrl-mail.8 man1/sresctrl.1 man5/resctrl.yaml.5; do
 		assert_contains "$1" "/$file" || return
 	done
 }

@@ -125,6 +125,8 @@ assert_total_is_logged() {
 
 @test "job: alone, with a total over overlapping steps on two nodes" {
 	set_domain_bandwidth 9000
+	# The two nodes share the guest, so this gives each a socket of its own.
+	start_job filler -w node2 -c4 --distribution=block:block
 	finish -N2 -n2 --job-name="$ODD_NAME" --wrap '
 		srun -N1 -n1 -w node2 --overlap workload rate 60 12 &
 		srun workload rate 200 12; wait'
@@ -151,7 +153,7 @@ assert_total_is_logged() {
 		'[.records[].array_task] == [3]'
 }
 
-@test "job: no sign beside a light job, and crowded beside a heavy one" {
+@test "job: no sign beside a light job, and crowded beside a heavy one, unless it sleeps" {
 	set_domain_bandwidth 300
 	start_workload 30 -w node1
 	finish -N2 --wrap 'srun workload rate 30 6'
@@ -160,10 +162,36 @@ assert_total_is_logged() {
 	finish -N2 --job-name=victim --wrap 'srun workload rate 30 6'
 	assert_verdict crowded 'Crowded by others: '
 
-	# The batch step has seen all that its srun has.
-	assert_json "$(as alice sresctrl job --json "$job")" '.worst | .node as $node |
-		.neighbor_bytes / ($steps | map(select(.node == $node).neighbors.memory_bytes) | max) |
-		. > 0.99 and . < 1.2' --slurpfile steps <(records "$job")
+	# The batch step and its srun overlap, but each moment counts once.
+	assert_json "$(as alice sresctrl job --json "$job")" '.judged_milliseconds / ($steps |
+		group_by(.node) | map(map(.judged_milliseconds) | max) | add) | . > 0.9 and . < 1.1' \
+		--slurpfile steps <(records "$job")
+
+	# Both neighbors still run.
+	assert_json "$(sresctrl history --beside="$job" --node=node1 --json)" \
+		".records | length == 2 and all(.running) and .[0].job == $workload"
+
+	finish -w node1 --wrap 'exec workload rate 30 5'
+	assert_json "$(sresctrl job --neighbors --json "$job")" '.neighbors | length == 2 and
+		.[0].job == $heavy and .[0].memory_bytes > .[1].memory_bytes' --arg heavy "$workload"
+
+	# A job that only sleeps loses nothing.
+	finish -w node1 --wrap 'exec sleep 20'
+	assert_verdict no_sign 'No sign of crowding'
+}
+
+@test "job: what happens while it is suspended is not held against its neighbors" {
+	set_domain_bandwidth 200
+	job=$(as alice sbatch --parsable --output=/dev/null -w node1 \
+		--wrap ': >/tmp/began; until [ -e /tmp/resumed ]; do workload rate 10 1; done; workload rate 10 3')
+	wait_for test -e /tmp/began
+	scontrol suspend "$job"
+	wait_for grep -qx 'frozen 1' "$(find /sys/fs/cgroup -path "*/job_$job/step_batch/user/cgroup.events")"
+	as bob srun -w node1 workload rate 300 5
+	scontrol resume "$job"
+	: >/tmp/resumed
+	await_accounting "$job"
+	assert_json "$(as alice sresctrl job --json "$job")" '.judged_milliseconds > 0 and .crowded_milliseconds == 0'
 }
 
 @test "job: a running job has its figures so far, and a heterogeneous one its sum" {

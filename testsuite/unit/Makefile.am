@@ -44,6 +44,15 @@ sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
 sweep_test_CFLAGS = $(AM_CFLAGS)
 sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/ladder.c
 
+verdict_property_test_CPPFLAGS = $(AM_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
+verdict_property_test_LDADD = $(LDADD) $(SRES_SMARTCOLS_LIBS) $(SRES_SLURM_LIBS)
+verdict_property_test_SOURCES = verdict_property_test.c \
+	../../src/sresctrl/accounting/job_use.c \
+	../../src/sresctrl/accounting/sacct.c \
+	../../src/sresctrl/child.c \
+	../../src/sresctrl/command.c \
+	../../src/sresctrl/output.c
+
 # Each is built from the source of its name.
 check_PROGRAMS = \
 	frequency_spec_test \
@@ -71,7 +80,8 @@ check_PROGRAMS = \
 	option_test \
 	rules_test \
 	sresctrl_test \
-	sweep_test
+	sweep_test \
+	verdict_property_test
 else
 check-local:
 	@echo "The unit tests need the Check library." >&2; exit 1

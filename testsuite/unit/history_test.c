@@ -297,6 +297,85 @@ START_TEST(another_encoding_is_named)
 }
 END_TEST
 
+#define STEP(job, start, end, more) \
+	"{\"job\":" #job ",\"step\":\"0\",\"node\":\"n\",\"start\":" #start \
+	",\"end\":" #end more "}\n"
+#define IN(kind, id) ",\"" kind "\":[{\"id\":" #id ",\"memory_bytes\":1000}]"
+#define L3(id) IN("domains", id)
+#define MEMORY(id) IN("memory_domains", id)
+
+/* Job 7 is asked about. Each other job's id is followed by its bytes beside it.
+ */
+static const struct {
+	const char *log;
+	const char *found;
+} besides[] = {
+	{ STEP(7, 10, 20, L3(0)) STEP(1, 15, 25, L3(0)) STEP(2, 10, 20, L3(1))
+		  STEP(3, 20, 30, L3(0)),
+	  "1 500B" },
+	/* The time of its steps counts once, and that between them not at all.
+	 */
+	{ STEP(7, 50, 60, L3(0)) STEP(7, 10, 30, L3(0)) STEP(7, 12, 14, L3(0))
+		  STEP(1, 10, 110, L3(0)) STEP(2, 20, 30, L3(0))
+			  STEP(3, 30, 50, L3(0)),
+	  "2 1000B 1 300B" },
+	/* Memory is what is shared. An older record knows only its L3. */
+	{ STEP(7, 10, 20, L3(0) MEMORY(0)) STEP(1, 10, 20, L3(1) MEMORY(0))
+		  STEP(2, 10, 20, L3(0) MEMORY(1)) STEP(3, 15, 25, L3(0)),
+	  "1 1000B 3 500B" },
+	{ STEP(7, 10, 20, L3(0)) STEP(1, 10, 20, L3(1) MEMORY(0))
+		  STEP(2, 10, 20, L3(0) MEMORY(1)),
+	  "2 1000B" },
+	/* The tasks of an array are each other's neighbors. */
+	{ STEP(7, 10, 90, L3(0)) STEP(8, 10, 30, L3(0) ",\"array_job\":7")
+		  STEP(1, 80, 100, L3(0)),
+	  "8 1000B 1 500B 7 250B" },
+	{ STEP(7, 10, 20, L3(0))
+		  STEP(1, 10, 20, L3(0) ",\"memory_complete\":false"),
+	  "1 >=1000B" },
+	{ STEP(7, 10, 20, L3(0))
+		  STEP(1, 10, 20,
+		       L3(0) ",\"memory_complete\":true,\"recovered\":true"),
+	  "1 >=1000B" },
+};
+
+START_TEST(beside_has_the_traffic_in_the_same_place_and_time)
+{
+	tree_put(besides[_i].log, "/log");
+	assert_takes(
+		tree_run(
+			0,
+			"echo $($SRESCTRL history --beside=7 log | awk 'NR > 1 { print $1, $8 }')"),
+		besides[_i].found);
+}
+END_TEST
+
+/* The time limit of a test is what fails here, if the search is quadratic. */
+START_TEST(beside_a_job_of_many_steps)
+{
+	sres_counted_t domain = { .memory_bytes = 10 };
+	sres_usage_t usage = { .job = 7,
+			       .node = "n",
+			       .domains = { &domain, 1 } };
+	sres_history_t history = { .limit = 1 };
+	const uint64_t steps = 200000;
+
+	for (uint64_t i = steps; i--;) {
+		usage.end = (usage.start = 4 * i) + 2;
+		sres_beside_add(&history.beside, &usage);
+	}
+	sres_beside_finish(&history.beside);
+	usage.job = 8;
+	for (uint64_t i = 0; i < 2 * steps; i++) {
+		usage.end = (usage.start = 2 * i) + 2;
+		sres_history_add(&history, &usage, "");
+	}
+	ck_assert_uint_eq(history.matched, steps);
+	sres_beside_free(&history.beside);
+	sres_history_free(&history);
+}
+END_TEST
+
 /* Central Europe's, which needs no file. The clocks go back on October 25. */
 #define ZONE "TZ=CET-1CEST,M3.5.0,M10.5.0/3"
 
@@ -380,5 +459,8 @@ extern void add_tests(TCase *tests)
 	add_table_test(tests, a_line_past_the_limits_is_not_parsed, large);
 	add_table_test(tests, a_log_reads_the_same_however_it_was_saved, saved);
 	tcase_add_test(tests, another_encoding_is_named);
+	add_table_test(tests, beside_has_the_traffic_in_the_same_place_and_time,
+		       besides);
+	tcase_add_test(tests, beside_a_job_of_many_steps);
 	add_table_test(tests, a_time_has_one_meaning_or_is_refused, periods);
 }

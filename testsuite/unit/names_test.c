@@ -358,8 +358,9 @@ static const char sacct[] =
 	"#!/bin/sh\n"
 	"for word; do case $word in --delimiter=*) d=${word#*=};; esac; done\n"
 	"for job in 1 2 3; do for id in $job $job.0; do\n"
-	"  printf \"%s$d\" $id $id n1 1 $((END - 9)) $END 9 COMPLETED 1 \\\n"
-	"    \"$NAME\" \"$NAME\" 7 \"$NAME\" \"$NAME\" ic/membw=900 '' '' '' '' '' '' '' '' ''\n"
+	"  printf \"%s$d\" $id $id n1 1 1 $((END - 9)) $END 9 COMPLETED 1 '' \\\n"
+	"    \"$NAME\" \"$NAME\" 7 \"$NAME\" \"$NAME\" \"$NAME\" \"$NAME\" \\\n"
+	"    ic/membw=900 '' '' '' '' '' '' '' '' ''\n"
 	"  echo\n"
 	"done; done\n";
 

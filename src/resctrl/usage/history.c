@@ -89,43 +89,128 @@ static uint64_t _end(const sres_usage_t *usage)
 	return SRES_MAX(usage->end, usage->start + 1);
 }
 
-extern void sres_beside_add(sres_beside_t *beside, const sres_usage_t *usage)
+/* A step that is not confined is measured in every domain, but is in few. */
+static void _add_presences(sres_presences_t *presences,
+			   const sres_usage_t *usage,
+			   const sres_counted_domains_t *measured,
+			   const sres_domain_ids_t *own)
 {
-	sres_presence_t added = {
-		.job = usage->job,
-		.node = sres_strdup(usage->node),
-		.start = usage->start,
-		.end = _end(usage),
-	};
-	sres_presence_t *place;
+	size_t count = own->count ? own->count : measured->count;
 
-	/* A step that is not confined is measured in every domain. */
-	sres_vec_for_each (id, &usage->neighbors.domains)
-		sres_domain_ids_add(&added.domains, *id);
-	sres_vec_for_each (domain, &usage->domains)
-		if (!usage->neighbors.domains.count)
-			sres_domain_ids_add(&added.domains, domain->id);
-	place = sres_vec_push(beside);
-	for (; (place > beside->at) && (place[-1].start > added.start); place--)
-		place[0] = place[-1];
-	*place = added;
+	for (size_t i = 0; i < count; i++)
+		*sres_vec_push(presences) = (sres_presence_t) {
+			.node = sres_strdup(usage->node),
+			.domain = own->count ? own->at[i] : measured->at[i].id,
+			.job = usage->job,
+			.start = usage->start,
+			.end = _end(usage),
+		};
 }
 
-static uint64_t _shared_seconds(const sres_beside_t *beside,
+extern void sres_beside_add(sres_beside_t *beside, const sres_usage_t *usage)
+{
+	beside->steps++;
+	beside->only_l3 |= usage->domains.count && !usage->memory_domains.count;
+	_add_presences(&beside->in_memory, usage, &usage->memory_domains,
+		       &usage->neighbors.memory_domains);
+	_add_presences(&beside->in_l3, usage, &usage->domains,
+		       &usage->neighbors.domains);
+}
+
+static int _by_place(const sres_presence_t *a, const sres_presence_t *b)
+{
+	if (a->domain != b->domain)
+		return (a->domain < b->domain) ? -1 : 1;
+	return strcmp(a->node, b->node);
+}
+
+static int _by_place_and_start(const void *first, const void *second)
+{
+	const sres_presence_t *a = first, *b = second;
+	int order = _by_place(a, b);
+
+	return order ? order : ((a->start > b->start) - (a->start < b->start));
+}
+
+static int _by_job_first(const void *first, const void *second)
+{
+	const sres_presence_t *a = first, *b = second;
+
+	if (a->job != b->job)
+		return (a->job < b->job) ? -1 : 1;
+	return _by_place_and_start(a, b);
+}
+
+/* Joins the times of a job's steps that overlap, and sorts them for a search.
+ */
+static void _finish_presences(sres_presences_t *presences)
+{
+	sres_presence_t *at = presences->at, *last = at;
+
+	if (!presences->count)
+		return;
+	qsort(at, presences->count, sizeof(*at), _by_job_first);
+	for (size_t i = 1; i < presences->count; i++) {
+		if ((at[i].job == last->job) && !_by_place(&at[i], last) &&
+		    (at[i].start <= last->end)) {
+			last->end = SRES_MAX(last->end, at[i].end);
+			free(at[i].node);
+		} else {
+			*++last = at[i];
+		}
+	}
+	presences->count = last - at + 1;
+	qsort(at, presences->count, sizeof(*at), _by_place_and_start);
+	for (size_t i = 0; i < presences->count; i++) {
+		at[i].reach = at[i].end;
+		if (i && !_by_place(&at[i], &at[i - 1]))
+			at[i].reach = SRES_MAX(at[i].end, at[i - 1].reach);
+	}
+}
+
+extern void sres_beside_finish(sres_beside_t *beside)
+{
+	_finish_presences(&beside->in_memory);
+	_finish_presences(&beside->in_l3);
+}
+
+/* The first presence in the key's place that can last beyond the key's start.
+ */
+static size_t _first_reaching(const sres_presences_t *presences,
+			      const sres_presence_t *key)
+{
+	size_t low = 0, high = presences->count;
+
+	while (low < high) {
+		size_t middle = low + ((high - low) / 2);
+		const sres_presence_t *presence = &presences->at[middle];
+		int order = _by_place(presence, key);
+
+		if ((order < 0) || (!order && (presence->reach <= key->start)))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static uint64_t _shared_seconds(const sres_presences_t *presences,
 				const sres_usage_t *usage, int domain)
 {
-	const char *node = usage->node;
-	uint64_t from = usage->start;
-	uint64_t job = usage->job;
-	uint64_t end = _end(usage), seconds = 0;
+	sres_presence_t key = { .node = usage->node,
+				.domain = domain,
+				.start = usage->start };
+	uint64_t from = usage->start, end = _end(usage), seconds = 0;
 
-	sres_vec_for_each (presence, beside) {
+	for (size_t i = _first_reaching(presences, &key); i < presences->count;
+	     i++) {
+		const sres_presence_t *presence = &presences->at[i];
 		uint64_t until = SRES_MIN(presence->end, end);
 
-		if ((until <= SRES_MAX(from, presence->start)) ||
-		    (presence->job == job) ||
-		    !sres_equal(presence->node, node) ||
-		    !sres_domain_ids_have(&presence->domains, domain))
+		if (_by_place(presence, &key) || (presence->start >= end) ||
+		    (from >= end))
+			break;
+		if ((presence->job == usage->job) || (until <= from))
 			continue;
 		seconds += until - SRES_MAX(from, presence->start);
 		from = until;
@@ -140,12 +225,17 @@ static uint64_t _shared_seconds(const sres_beside_t *beside,
 static uint64_t _beside_bytes(const sres_beside_t *beside,
 			      const sres_usage_t *usage)
 {
+	bool by_l3 = beside->only_l3 || !usage->memory_domains.count;
+	const sres_presences_t *presences =
+		by_l3 ? &beside->in_l3 : &beside->in_memory;
+	const sres_counted_domains_t *domains =
+		by_l3 ? &usage->domains : &usage->memory_domains;
 	uint64_t seconds = _end(usage) - usage->start;
 	uint64_t sum = SRES_UNKNOWN;
 
-	sres_vec_for_each (domain, &usage->domains) {
+	sres_vec_for_each (domain, domains) {
 		uint64_t bytes = domain->memory_bytes;
-		uint64_t shared = _shared_seconds(beside, usage, domain->id);
+		uint64_t shared = _shared_seconds(presences, usage, domain->id);
 
 		if (shared && bytes && (bytes != SRES_UNKNOWN))
 			sres_figure_add(&sum, (uint64_t) ((double) bytes *
@@ -155,13 +245,17 @@ static uint64_t _beside_bytes(const sres_beside_t *beside,
 	return sum;
 }
 
+static void _free_presences(sres_presences_t *presences)
+{
+	sres_vec_for_each (presence, presences)
+		free(presence->node);
+	sres_vec_free(presences);
+}
+
 extern void sres_beside_free(sres_beside_t *beside)
 {
-	sres_vec_for_each (presence, beside) {
-		free(presence->node);
-		sres_vec_free(&presence->domains);
-	}
-	sres_vec_free(beside);
+	_free_presences(&beside->in_memory);
+	_free_presences(&beside->in_l3);
 }
 
 /* Finding the records with the most usage, in a log of any length. */
@@ -239,7 +333,7 @@ extern void sres_history_add(void *context, const sres_usage_t *usage,
 
 	if (!_matches(history, usage))
 		return;
-	if (history->beside.count &&
+	if (history->beside.steps &&
 	    ((beside = _beside_bytes(&history->beside, usage)) == SRES_UNKNOWN))
 		return;
 	figure = (history->sort_by == SRES_SORT_BESIDE) ?

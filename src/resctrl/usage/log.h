@@ -98,19 +98,28 @@ extern bool sres_job_ids_match(const sres_job_ids_t *ids, uint64_t job,
 
 /* How much of another step's traffic fell into a job's domains and time. */
 
-/* Where and when one of the job's steps ran. */
+/* A time in which a job ran in one domain. */
 typedef struct {
-	uint64_t job;
 	char *node;
+	int domain;
+	uint64_t job;
 	uint64_t start;
 	uint64_t end;
-	sres_domain_ids_t domains;
+	uint64_t reach; /* the last end in this domain, of those up to here */
 } sres_presence_t;
 
-typedef SRES_VEC(sres_presence_t) sres_beside_t; /* sorted by start */
+typedef SRES_VEC(sres_presence_t) sres_presences_t;
 
+typedef struct {
+	uint64_t steps;
+	sres_presences_t in_memory;
+	sres_presences_t in_l3; /* for records that have no memory domains */
+	bool only_l3; /* one of the job's is such a record */
+} sres_beside_t;
+
+/* Add each of the job's steps, and then finish. */
 extern void sres_beside_add(sres_beside_t *beside, const sres_usage_t *usage);
-
+extern void sres_beside_finish(sres_beside_t *beside);
 extern void sres_beside_free(sres_beside_t *beside);
 
 /* Finding the records with the most usage, in a log of any length. */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/schedule/learned.h"
 #include "src/resctrl/util/units.h"
 #include "src/sresctrl/accounting/accounting.h"
@@ -22,15 +23,20 @@
 typedef struct {
 	uint64_t end;
 	double rate;
+
 } run_t;
+
+typedef SRES_VEC(run_t) latest_t; /* oldest first */
 
 /* The runs of one user's job name. */
 typedef struct {
 	sres_learned_need_t need; /* first, for sres_learned_compare() */
-	SRES_VEC(run_t) latest; /* oldest first */
+	latest_t all;
+	latest_t free; /* those that nothing held back */
 } series_t;
 
 typedef struct {
+	const sres_config_t *config; /* NULL if it cannot be read */
 	void *tree; /* of the series, by user and name */
 	SRES_VEC(series_t *) series;
 	uint64_t measured;
@@ -54,29 +60,71 @@ static series_t *_series(runs_t *runs, const sres_acct_job_t *job)
 	return series;
 }
 
+static void _add_run(latest_t *latest, run_t run)
+{
+	run_t *place = sres_vec_push(latest);
+
+	for (; (place > latest->at) && (place[-1].end > run.end); place--)
+		place[0] = place[-1];
+	*place = run;
+	if (latest->count > LATEST_RUNS)
+		sres_vec_remove(latest, 0);
+}
+
+/* Accounting lacks a job's class, so this asks today's rules for it. */
+static bool _class_throttles(const sres_config_t *config,
+			     const sres_acct_job_t *job,
+			     const sres_job_use_t *use)
+{
+	unsigned int gpus = job->gpus / use->nodes.count;
+	sres_facts_t facts = { job->partition, job->account, job->qos,
+			       job->user,      gpus,	     gpus,
+			       false };
+	sres_settings_t settings = { 0 };
+	sres_choice_t choice = { 0 };
+	sres_rules_t rules = { 0 };
+	bool throttles;
+
+	sres_config_resolve(config, use->nodes.at->name, sres_in_hosts,
+			    &settings, &rules);
+	sres_rules_choose(&rules, &settings, &facts, NULL, &choice, NULL);
+	throttles = choice.class && choice.class->limits.max_bandwidth.unit &&
+		    (settings.mode == SRES_MODE_ENFORCE);
+	sres_settings_free(&settings);
+	sres_fields_free(sres_rules_fields, &rules);
+	return throttles;
+}
+
+/* Whether the run may have drawn less than it needed. */
+static bool _was_held_back(const runs_t *runs, const sres_acct_job_t *job,
+			   const sres_job_use_t *use)
+{
+	return (use->sums.known[SRES_ACCT_JUDGED_MS] &&
+		(use->verdict >= SRES_VERDICT_UNKNOWN)) ||
+	       job->asked_ceiling ||
+	       (runs->config && _class_throttles(runs->config, job, use));
+}
+
 static void _add_job(void *context, sres_acct_job_t *job)
 {
-	uint64_t bytes = SRES_UNKNOWN;
 	runs_t *runs = context;
-	series_t *series;
-	run_t *place;
+	sres_job_use_t use;
 
-	sres_vec_for_each (step, &job->steps)
-		sres_figure_add(&bytes, step->figures[SRES_ACCT_BYTES].total);
-	if ((bytes == SRES_UNKNOWN) || !job->run.seconds || !job->cpus)
-		return;
-	runs->measured++;
-	series = _series(runs, job);
-	series->need.runs++;
-	place = sres_vec_push(&series->latest);
-	for (; (place > series->latest.at) && (place[-1].end > job->end);
-	     place--)
-		place[0] = place[-1];
-	*place =
-		(run_t) { job->end, (double) bytes / (double) job->run.seconds /
-					    (double) job->cpus };
-	if (series->latest.count > LATEST_RUNS)
-		sres_vec_remove(&series->latest, 0);
+	sres_job_use_make(&use, job);
+	if (use.sums.known[SRES_ACCT_BYTES] && !use.sums.traffic_is_low &&
+	    job->run.seconds && job->cpus) {
+		run_t run = { job->end,
+			      (double) (use.sums.figures[SRES_ACCT_BYTES] /
+					job->run.seconds / job->cpus) };
+		series_t *series = _series(runs, job);
+
+		runs->measured++;
+		series->need.runs++;
+		_add_run(&series->all, run);
+		if (!_was_held_back(runs, job, &use))
+			_add_run(&series->free, run);
+	}
+	sres_job_use_free(&use);
 }
 
 static void _free_series(void *item)
@@ -84,18 +132,33 @@ static void _free_series(void *item)
 	series_t *series = item;
 
 	free(series->need.name);
-	sres_vec_free(&series->latest);
+	sres_vec_free(&series->all);
+	sres_vec_free(&series->free);
 	free(series);
 }
 
-static uint64_t _need(const series_t *series)
+static uint64_t _percentile(const latest_t *latest)
 {
 	double rates[LATEST_RUNS];
 
-	for (size_t i = 0; i < series->latest.count; i++)
-		rates[i] = series->latest.at[i].rate;
-	return (uint64_t) sres_percentile(rates, series->latest.count,
-					  PERCENTILE);
+	for (size_t i = 0; i < latest->count; i++)
+		rates[i] = latest->at[i].rate;
+	return latest->count ? (uint64_t) sres_percentile(rates, latest->count,
+							  PERCENTILE) :
+			       0;
+}
+
+/* Runs that were held back can raise a need. Only others can lower it. */
+static uint64_t _need(const series_t *series, const sres_learned_t *before)
+{
+	uint64_t of_all = _percentile(&series->all);
+	uint64_t need = _percentile(&series->free), earlier = 0;
+
+	if (series->free.count < FEWEST_RUNS)
+		earlier = sres_learned_find(before, series->need.uid,
+					    series->need.name);
+	need = SRES_MAX(need, of_all);
+	return SRES_MAX(need, earlier);
 }
 
 static int _write(const char *path, uid_t owner, const runs_t *runs,
@@ -103,20 +166,24 @@ static int _write(const char *path, uid_t owner, const runs_t *runs,
 {
 	char *shown = sres_printable(path, SRES_WHOLE_TEXT);
 	sres_learned_t table = { 0 }; /* it borrows the names */
+	sres_learned_t before = { 0 };
 	int rc;
+
+	sres_learned_read(path, &before, NULL);
 
 	sres_vec_for_each (each, &runs->series) {
 		series_t *series = *each;
 
 		if (series->need.runs < FEWEST_RUNS)
 			continue;
-		series->need.core_bytes_per_second = _need(series);
+		series->need.core_bytes_per_second = _need(series, &before);
 		*sres_vec_push(&table) = series->need;
 	}
 	if (!(rc = sres_learned_write(path, &table, owner, err)))
 		printf("%s: the needs of %zu job names, from %ju measured jobs\n",
 		       shown, table.count, (uintmax_t) runs->measured);
 	sres_vec_free(&table);
+	sres_learned_free(&before);
 	free(shown);
 	return rc;
 }
@@ -164,16 +231,16 @@ static int _choose_owner(const sres_args_t *args, uid_t *owner,
 	return 0;
 }
 
-static int _learn(const sres_args_t *args, const char *path, time_t since,
-		  time_t until)
+static int _learn(const sres_args_t *args, const char *path,
+		  const sres_config_t *config, const sres_acct_period_t *period)
 {
+	runs_t runs = { .config = config };
 	int status = SRES_EXIT_OK;
-	runs_t runs = { 0 };
 	sres_error_t err;
 	uid_t owner;
 
 	if (_choose_owner(args, &owner, &err) ||
-	    sres_sacct_ended(since, until, _add_job, &runs, &err) ||
+	    sres_sacct_period(period, _add_job, &runs, &err) ||
 	    _write(path, owner, &runs, &err))
 		status = sres_print_error("%s", err.text);
 	tdestroy(runs.tree, _free_series);
@@ -184,23 +251,27 @@ static int _learn(const sres_args_t *args, const char *path, time_t since,
 static int _run(const sres_args_t *args)
 {
 	const char *path = sres_flag(args, "output");
-	time_t since = 0, until = time(NULL);
+	sres_names_t filters = { 0 };
+	sres_acct_period_t period = { &filters, .until = time(NULL) };
 	sres_node_config_t config = { 0 };
 	sres_error_t err;
 	int status;
 
-	if (sres_flag_period(args, &since, &until))
+	if (sres_flag_period(args, &period.since, &period.until))
 		return SRES_EXIT_USAGE;
-	if (!since)
-		since = until - ((time_t) DEFAULT_DAYS * 86400);
-	if (!path && sres_node_config_load(args, sres_flag(args, "config"),
-					   &config, NULL, &err))
+	if (!period.since)
+		period.since = period.until - ((time_t) DEFAULT_DAYS * 86400);
+	sres_names_add(&filters, "--allusers");
+	if (sres_node_config_load(args, sres_flag(args, "config"), &config,
+				  NULL, &err) &&
+	    (!path || sres_flag(args, "config")))
 		status = sres_print_error("%s", err.text);
 	else if (!path && !(path = config.file->learned_bandwidth))
 		status = sres_print_error(
 			"learning is off: set learned_bandwidth in resctrl.yaml, or give --output");
 	else
-		status = _learn(args, path, since, until);
+		status = _learn(args, path, config.file, &period);
+	sres_names_free(&filters);
 	sres_node_config_free(&config);
 	return status;
 }

@@ -18,12 +18,15 @@ typedef enum {
 	BY_ACCOUNT,
 	BY_NAME,
 	BY_PARTITION,
+	BY_QOS,
+	BY_JOB,
 	BY_NODE,
 	BY_COUNT,
 } by_t;
 
-static const char *const by_names[BY_COUNT] = { "user", "account", "name",
-						"partition", "node" };
+static const char *const by_names[BY_COUNT] = { "user",	     "account", "name",
+						"partition", "qos",	"job",
+						"node" };
 
 static const sres_field_t columns[] = {
 	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
@@ -36,6 +39,13 @@ static const sres_field_t columns[] = {
 		    "the mean bandwidth"),
 	SRES_COLUMN("crowded_core_hours", "CROWDED", SRES_CELL_NUMBER,
 		    "core-hours that others crowded"),
+	SRES_COLUMN("judged_core_hours", "JUDGED",
+		    SRES_CELL_NUMBER | SRES_CELL_WIDE,
+		    "core-hours known to be crowded or not"),
+	SRES_COLUMN("memory_complete", NULL, SRES_CELL_TEXT,
+		    "false if the traffic is a lower bound"),
+	SRES_COLUMN("user", "USER", SRES_CELL_TEXT | SRES_CELL_OPTIONAL,
+		    "for --by=job"),
 	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT,
 		    "the user, or what --by names"),
 	{ 0 },
@@ -46,16 +56,21 @@ static const sres_table_t table = { "Groups", columns };
 /* Times are core-seconds. */
 typedef struct {
 	char *name;
+	char *user;
 	uint64_t jobs;
-	long double bytes; /* exact up to 2^64, which a cluster outgrows */
-	double time;
-	double measured; /* the part of the time whose traffic is known */
-	double judged; /* the part that is known to be crowded or not */
-	double crowded;
+	sres_sum_t bytes;
+	sres_sum_t time;
+	sres_sum_t used; /* the part of the time in which steps ran */
+	sres_sum_t measured; /* the part that is of runs with any traffic */
+	sres_sum_t judged;
+	sres_sum_t crowded;
+	bool traffic_is_low;
+	bool crowded_is_low;
 } group_t;
 
 typedef struct {
 	by_t by;
+	bool by_crowding;
 	void *tree; /* of the groups, by name */
 	SRES_VEC(group_t *) groups;
 	group_t all;
@@ -78,6 +93,16 @@ static int _most_bytes_first(const void *first, const void *second)
 	return _by_name(a, b);
 }
 
+static int _most_crowded_first(const void *first, const void *second)
+{
+	const group_t *a = *(group_t *const *) first;
+	const group_t *b = *(group_t *const *) second;
+
+	if (a->crowded != b->crowded)
+		return (a->crowded > b->crowded) ? -1 : 1;
+	return _most_bytes_first(first, second);
+}
+
 static group_t *_group(rank_t *rank, char *name)
 {
 	group_t key = { .name = name }, *group;
@@ -93,49 +118,62 @@ static group_t *_group(rank_t *rank, char *name)
 	return group;
 }
 
-static void _add_node(group_t *group, const sres_acct_job_t *job,
-		      const sres_node_use_t *node, double cores)
+/* Adds one node of a run, or with NULL all of them. */
+static void _add(group_t *group, const sres_acct_job_t *job,
+		 const sres_job_use_t *use, const sres_node_use_t *node)
 {
-	double time = cores * (double) job->run.seconds;
-	sres_verdict_t verdict = sres_node_verdict(node);
+	/* Accounting has only the sum of a job's cores. */
+	sres_sum_t cores = (sres_sum_t) job->cpus / use->nodes.count;
+	sres_sum_t time = (node ? cores : job->cpus) * job->run.seconds;
+	sres_range_t figures[SRES_ACCT_FIGURES];
+	const sres_range_t *bytes = &figures[SRES_ACCT_BYTES];
+	const sres_range_t *crowded = &figures[SRES_ACCT_CROWDED_MS];
 
+	for (int i = 0; i < SRES_ACCT_FIGURES; i++)
+		figures[i] = node ? node->figures[i] :
+				    (sres_range_t) { use->sums.figures[i],
+						     use->sums.figures[i] };
+
+	/* A job that was resized counts with its last size. */
+	group->jobs += !sres_equal(job->run.state, "RESIZING");
 	group->time += time;
-	if (node->figures[SRES_ACCT_BYTES] == SRES_UNKNOWN)
-		return;
-	group->bytes += node->figures[SRES_ACCT_BYTES];
-	group->measured += time;
-	if (verdict && (sres_saturated_share(node) >= 0))
-		group->judged += time;
-	if (verdict == SRES_VERDICT_CROWDED)
-		group->crowded +=
-			cores * sres_saturated_share(node) *
-			(double) node->seconds[SRES_ACCT_SATURATED_MS];
+	group->used +=
+		cores * (node ? node->seconds : (use->sums.node_ms / 1000));
+	group->bytes += bytes->low;
+	if (use->sums.known[SRES_ACCT_BYTES] && (!node || node->used))
+		group->measured += time;
+	group->judged += cores * figures[SRES_ACCT_JUDGED_MS].low / 1000;
+	group->crowded += cores * crowded->low / 1000;
+	group->traffic_is_low |=
+		use->sums.traffic_is_low || (bytes->low < bytes->high);
+	group->crowded_is_low |= (crowded->low < crowded->high);
 }
 
 static void _add_job(void *context, sres_acct_job_t *job)
 {
-	char *names[] = { job->user, job->account, job->name, job->partition };
+	char *names[] = { job->user,	  job->account, job->name,
+			  job->partition, job->qos,	job->run.id };
 	rank_t *rank = context;
 	sres_job_use_t use;
 
 	sres_job_use_make(&use, job);
-	rank->all.jobs += (use.count > 0);
-	sres_vec_for_each (node, &use) {
-		bool by_node = (rank->by == BY_NODE);
-		group_t *group =
-			_group(rank, by_node ? node->name : names[rank->by]);
+	if (!use.nodes.count)
+		return;
+	_add(&rank->all, job, &use, NULL);
+	if (rank->by == BY_NODE) {
+		sres_vec_for_each (node, &use.nodes)
+			_add(_group(rank, node->name), job, &use, node);
+	} else {
+		group_t *group = _group(rank, names[rank->by]);
 
-		/* Accounting has only the sum of a job's cores. */
-		double cores = (double) job->cpus / (double) use.count;
-
-		group->jobs += by_node || (node == use.at);
-		_add_node(group, job, node, cores);
-		_add_node(&rank->all, job, node, cores);
+		if (rank->by == BY_JOB)
+			sres_replace(&group->user, job->user);
+		_add(group, job, &use, NULL);
 	}
 	sres_job_use_free(&use);
 }
 
-static void _put_hours(json_object *row, const char *key, double seconds,
+static void _put_hours(json_object *row, const char *key, sres_sum_t seconds,
 		       bool json)
 {
 	sres_json_put_decimal(row, key, seconds / 3600, json ? 4 : 1);
@@ -147,19 +185,28 @@ static void _put_group(json_object *row, const group_t *group, bool json)
 		sres_json_put_u64(row, "core_bytes_per_second",
 				  (uint64_t) (group->bytes / group->measured));
 	if ((group->measured > 0) || (group->bytes > 0))
-		sres_json_put_decimal(row, "memory_bytes", group->bytes, 0);
+		sres_json_put_sum(row, "memory_bytes", group->bytes);
 	sres_json_put_u64(row, "jobs", group->jobs);
 	_put_hours(row, "core_hours", group->time, json);
 	if (group->judged > 0)
 		_put_hours(row, "crowded_core_hours", group->crowded, json);
+	_put_hours(row, "judged_core_hours", group->judged, json);
+	sres_json_put_bool(row, "memory_complete", !group->traffic_is_low);
+	sres_json_put_string(row, "user", group->user);
 	sres_json_put_string(row, "name", group->name);
+	if (!json && group->traffic_is_low) {
+		sres_row_mark_low(&table, row, "memory_bytes");
+		sres_row_mark_low(&table, row, "core_bytes_per_second");
+	}
+	if (!json && group->crowded_is_low)
+		sres_row_mark_low(&table, row, "crowded_core_hours");
 }
 
 static void _print_text(const rank_t *rank, json_object *rows)
 {
 	const group_t *all = &rank->all;
 
-	if (!all->jobs) {
+	if (!rank->groups.count) {
 		puts("No job that you may see ended in that period.");
 		return;
 	}
@@ -168,12 +215,12 @@ static void _print_text(const rank_t *rank, json_object *rows)
 		printf("These are the first %zu of %zu; --limit shows more.\n",
 		       sres_json_length(rows), rank->groups.count);
 	putchar('\n');
-	if (all->judged < all->time * 0.99)
+	if (all->judged < all->used * 0.99)
 		sres_print_paragraph(
-			"For %.0f%% of the core-hours, crowding is unknown. It needs ic/membw and ic/neighbors in AccountingStorageTRES, and domain_bandwidth in resctrl.yaml.",
-			100 - (100 * all->judged / all->time));
+			"%.0Lf%% of the core-hours in which steps ran were not judged. That needs ic/crowded in AccountingStorageTRES, and nodes that count every step and know their memory_bandwidth.",
+			100 - (100 * all->judged / all->used));
 	if (all->judged > 0)
-		printf("%.1f%% of %.1f core-hours were crowded.\n",
+		printf("%.1Lf%% of %.1Lf core-hours were crowded.\n",
 		       100 * all->crowded / all->judged, all->judged / 3600);
 }
 
@@ -183,7 +230,9 @@ static void _print(const sres_args_t *args, rank_t *rank, uint64_t limit)
 
 	if (rank->groups.count)
 		qsort((void *) rank->groups.at, rank->groups.count,
-		      sizeof(group_t *), _most_bytes_first);
+		      sizeof(group_t *),
+		      rank->by_crowding ? _most_crowded_first :
+					  _most_bytes_first);
 	sres_json_put_string(answer, "by", by_names[rank->by]);
 	sres_json_put_u64(answer, "group_count", rank->groups.count);
 	rows = sres_json_put_array(answer, "groups");
@@ -192,7 +241,7 @@ static void _print(const sres_args_t *args, rank_t *rank, uint64_t limit)
 			   args->json);
 	all = sres_json_put(answer, "all", sres_row_new(&table));
 	_put_group(all, &rank->all, true);
-	_put_hours(all, "judged_core_hours", rank->all.judged, true);
+
 	if (args->json)
 		sres_print_json(answer);
 	else
@@ -203,32 +252,39 @@ static void _print(const sres_args_t *args, rank_t *rank, uint64_t limit)
 static void _free_group(void *group)
 {
 	free(((group_t *) group)->name);
+	free(((group_t *) group)->user);
 	free(group);
 }
 
 static int _run(const sres_args_t *args)
 {
-	const char *by = sres_flag(args, "by");
-	time_t since = 0, until = time(NULL);
+	const char *by = sres_flag(args, "by"), *sort = sres_flag(args, "sort");
+	sres_names_t filters = { 0 };
+	sres_acct_period_t period = { &filters, .until = time(NULL) };
+	rank_t rank = { .by_crowding = sres_equal(sort, "crowded") };
 	uint64_t limit = DEFAULT_LIMIT;
-	int status = SRES_EXIT_OK;
-	rank_t rank = { 0 };
 	sres_error_t err;
+	int status;
 
 	while (by && strcasecmp(by, by_names[rank.by]))
 		if (++rank.by == BY_COUNT)
 			return sres_usage_error(
 				args,
-				"--by takes user, account, name, partition or node");
-	if (sres_flag_period(args, &since, &until) ||
+				"--by takes user, account, name, partition, qos, job or node");
+	if (sort && !rank.by_crowding && !sres_equal(sort, "traffic"))
+		return sres_usage_error(args,
+					"--sort takes traffic or crowded");
+	if (sres_flag_period(args, &period.since, &period.until) ||
 	    sres_flag_number(args, "limit", 1, UINT32_MAX, &limit))
 		return SRES_EXIT_USAGE;
-	if (!since)
-		since = until - ((time_t) DEFAULT_DAYS * 86400);
-	if (sres_sacct_ended(since, until, _add_job, &rank, &err))
+	if (!period.since)
+		period.since = period.until - ((time_t) DEFAULT_DAYS * 86400);
+	status = sres_acct_read_filters(args, &filters);
+	if (!status && sres_sacct_period(&period, _add_job, &rank, &err))
 		status = sres_print_error("%s", err.text);
-	else
+	if (!status)
 		_print(args, &rank, limit);
+	sres_names_free(&filters);
 	tdestroy(rank.tree, _free_group);
 	free((void *) rank.groups.at);
 	return status;
@@ -238,14 +294,21 @@ const sres_command_t sres_rank_command = {
 	.name = "rank",
 	.summary = "show who moves the most and who is crowded, from accounting",
 	.flags = {
+		SRES_FLAG_CLUSTER,
+		{ "user", "USER,...", "only the jobs of these users" },
+		{ "accounts", "NAME,...", "only those of these accounts" },
+		{ "partition", "NAME,...", "only those in these partitions" },
+		{ "qos", "NAME,...", "only those with these QOS" },
 		{ "by", "WHAT",
-		  "user (default), account, name, partition or node" },
+		  "user, account, name, partition, qos, job or node" },
+		{ "sort", "WHAT", "traffic (default) or crowded" },
 		{ "since", "TIME",
 		  "jobs that ended since (default: 7 days earlier)" },
 		{ "until", "TIME", "and up to then (default: now)" },
 		{ "limit", "N", "how many to show (default: 20)" },
 		SRES_FLAG_JSON,
 	},
+	.letters = "MuArq",
 	.tables = { &table },
 	.run = _run,
 };

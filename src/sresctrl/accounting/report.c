@@ -2,9 +2,10 @@
 /* sresctrl report: a finished job across its nodes, from accounting. */
 
 #include <stdio.h>
+#include <string.h>
 
 #include "src/resctrl/usage/log.h"
-#include "src/resctrl/util/clock.h"
+
 #include "src/sresctrl/accounting/accounting.h"
 #include "src/sresctrl/command.h"
 
@@ -29,87 +30,111 @@ static const figure_t figures[] = {
 typedef struct {
 	json_object *rows;
 	bool json;
-	bool found;
+	const char *step; /* the only one to show, or "" */
+	unsigned int run;
 	bool running;
 } report_t;
 
 static const sres_field_t columns[] = {
 	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "JOB.STEP"),
+	SRES_COLUMN("run", "RUN", SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+		    "of a job that was requeued or resized"),
 	SRES_COLUMN("nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on"),
 	SRES_COLUMN("seconds", NULL, SRES_CELL_NUMBER, "how long it ran"),
 	SRES_COLUMN("figure", "FIGURE", SRES_CELL_TEXT, "what the row tells"),
 	SRES_COLUMN("total", "TOTAL", SRES_CELL_NUMBER, "of all nodes"),
 	SRES_COLUMN("least", "LEAST", SRES_CELL_NUMBER, "on one node"),
-	SRES_COLUMN("mean", "MEAN", SRES_CELL_NUMBER,
+	SRES_COLUMN("mean", "MEAN", SRES_CELL_NUMBER | SRES_CELL_WIDE,
 		    "the total over the nodes"),
 	SRES_COLUMN("most", "MOST", SRES_CELL_NUMBER, "on one node"),
-	SRES_COLUMN("least_node", "LEAST ON", SRES_CELL_TEXT,
+	SRES_COLUMN("least_node", "LEAST ON", SRES_CELL_TEXT | SRES_CELL_WIDE,
 		    "the lightest node"),
 	SRES_COLUMN("most_node", "MOST ON", SRES_CELL_TEXT, "the worst node"),
+	SRES_COLUMN("complete", NULL, SRES_CELL_TEXT,
+		    "false if a node may be missing"),
 	{ 0 },
 };
 
 static const sres_table_t table = { "Figures", columns };
 
-static void _put_amount(json_object *row, const char *key, uint64_t amount,
+static void _put_amount(json_object *row, const char *key, sres_sum_t amount,
 			const figure_t *figure, bool json)
 {
 	if (figure->rate)
-		amount = sres_figure_rate(amount,
-					  sres_figure_get(row, "seconds") *
-						  SRES_NS_PER_SECOND);
+		amount /= sres_figure_get(row, "seconds");
 	if (json)
-		sres_figure_put(row, key, amount);
+		sres_json_put_sum(row, key, amount);
 	else if (figure->rate)
 		sres_json_put_string(row, key,
-				     sres_figure_rate_word(amount).text);
+				     sres_rate_word((uint64_t) amount).text);
 	else
 		sres_json_put_string(row, key,
-				     sres_figure_bytes_word(amount).text);
+				     sres_sum_word(amount, false).text);
 }
 
 static void _add_figure(const report_t *report, const sres_acct_step_t *step,
 			const figure_t *figure)
 {
 	const sres_spread_t *spread = &step->figures[figure->source];
+	bool low = sres_step_figure_is_low(step, figure->source);
 	bool json = report->json;
 	json_object *row;
 
-	if ((spread->total == SRES_UNKNOWN) || !step->run.nodes ||
+	if (!spread->known || !step->run.nodes ||
 	    (figure->rate && !step->run.seconds))
 		return;
 	row = sres_row_add(&table, report->rows);
 	sres_json_put_string(row, "step", step->run.id);
+	if (report->run)
+		sres_json_put_u64(row, "run", report->run);
 	sres_json_put_u64(row, "nodes", step->run.nodes);
 	sres_json_put_u64(row, "seconds", step->run.seconds);
 	sres_json_put_string(row, "figure",
 			     json ? figure->name : figure->label);
 	_put_amount(row, "total", spread->total, figure, json);
-	_put_amount(row, "least", spread->least, figure, json);
+	if (spread->least_node)
+		_put_amount(row, "least", spread->least, figure, json);
 	_put_amount(row, "mean", spread->total / step->run.nodes, figure, json);
-	_put_amount(row, "most", spread->most, figure, json);
+	if (spread->most_node)
+		_put_amount(row, "most", spread->most, figure, json);
 	sres_json_put_string(row, "least_node", spread->least_node);
 	sres_json_put_string(row, "most_node", spread->most_node);
+	sres_json_put_bool(row, "complete", !low);
+	if (low && !json) {
+		sres_row_mark_low(&table, row, "total");
+		sres_row_mark_low(&table, row, "mean");
+	}
 }
 
-static void _add_job(void *context, sres_acct_job_t *job)
+/* "0" also stands for the parts of a heterogeneous step, 0+0 and 0+1. */
+static bool _is_wanted(const report_t *report, const sres_acct_step_t *step)
 {
-	report_t *report = context;
+	const char *name = strchr(step->run.raw_id, '.') + 1;
 
-	report->found = true;
-	report->running |= job->run.running;
-	sres_vec_for_each (step, &job->steps) {
-		report->running |= step->run.running;
-		for (size_t i = 0; i < SRES_COUNT(figures); i++)
-			_add_figure(report, step, &figures[i]);
+	return !*report->step || (sres_starts_with(name, report->step) &&
+				  strchr("+", name[strlen(report->step)]));
+}
+
+static void _add_jobs(report_t *report, const sres_acct_jobs_t *jobs)
+{
+	sres_vec_for_each (job, jobs) {
+		if ((job > jobs->at) && (job[-1].number == job->number))
+			report->run++;
+		else
+			report->run = !sres_acct_is_last_run(jobs, job);
+		report->running |= job->run.running && !*report->step;
+		sres_vec_for_each (step, &job->steps) {
+			if (!_is_wanted(report, step))
+				continue;
+			report->running |= step->run.running;
+			for (size_t i = 0; i < SRES_COUNT(figures); i++)
+				_add_figure(report, step, &figures[i]);
+		}
 	}
 }
 
 static int _print(const report_t *report, json_object *answer, const char *job)
 {
-	if (!report->found)
-		return sres_print_error(
-			"accounting knows no job %s that you may see", job);
 	if (!sres_json_length(report->rows) && report->running)
 		return sres_print_error(
 			"job %s still runs, and a step gets its figures when it ends; \"sresctrl job\" shows them so far",
@@ -131,25 +156,33 @@ static int _print(const report_t *report, json_object *answer, const char *job)
 
 static int _run(const sres_args_t *args)
 {
-	const char *job = args->operands[0];
-	report_t report = { .json = args->json };
-	json_object *answer;
+	const char *asked = args->operands[0];
+	sres_acct_jobs_t jobs = { 0 };
+	sres_names_t filters = { 0 };
 	sres_job_id_t id;
+	report_t report = { .json = args->json, .step = id.step };
+	json_object *answer;
 	sres_error_t err;
-	char *options;
+	char *job;
 	int status;
 
-	if (!sres_job_id_parse(job, &id))
+	if (!sres_job_id_parse(asked, &id))
 		return sres_usage_error(
 			args, "a job is written like 1234, 1234_5 or 1234.0");
 	answer = json_object_new_object();
 	report.rows = sres_json_put_array(answer, "figures");
-	options = sres_format("--jobs=%s", job);
-	status = sres_sacct(options, _add_job, &report, &err) ?
-			 sres_print_error("%s", err.text) :
-			 _print(&report, answer, job);
+	job = sres_strndup(asked, strcspn(asked, "."));
+	status = sres_acct_read_filters(args, &filters);
+	if (!status && sres_sacct_job(&filters, job, &jobs, &err))
+		status = sres_print_error("%s", err.text);
+	if (!status) {
+		_add_jobs(&report, &jobs);
+		status = _print(&report, answer, asked);
+	}
+	sres_acct_jobs_free(&jobs);
+	sres_names_free(&filters);
 	json_object_put(answer);
-	free(options);
+	free(job);
 	return status;
 }
 
@@ -160,7 +193,8 @@ const sres_command_t sres_report_command = {
 	.operands = "JOB[.STEP]",
 	.min_operands = 1,
 	.max_operands = 1,
-	.flags = { SRES_FLAG_JSON },
+	.flags = { SRES_FLAG_CLUSTER, SRES_FLAG_JSON },
+	.letters = "M",
 	.tables = { &table },
 	.run = _run,
 };

@@ -11,16 +11,25 @@
 #include <slurm/slurm_errno.h>
 
 #include "src/sresctrl/child.h"
-#include "src/sresctrl/output.h"
 
 #define USAGE_FIELDS(direction) \
 	",TRESUsage" direction "Tot,TRESUsage" direction \
 	"Min,TRESUsage" direction "MinNode" \
 	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
 #define SACCT_FORMAT \
-	"JobID,JobIDRaw,NodeList,NNodes,Start,End,ElapsedRaw,State,AllocCPUS," \
-	"JobName,User,UID,Account,Partition" USAGE_FIELDS("In") \
-		USAGE_FIELDS("Out")
+	"JobID,JobIDRaw,NodeList,NNodes,Submit,Start,End,ElapsedRaw,State," \
+	"AllocCPUS,AllocTRES,JobName,User,UID,Account,Partition,QOS,SubmitLine" USAGE_FIELDS( \
+		"In") USAGE_FIELDS("Out")
+
+/* How many jobs one sstat is asked for, since an argument holds 128 KiB. */
+#define SSTAT_JOBS 10000
+
+/*
+ * A job's next run is submitted within so many seconds of its last one's end:
+ * Slurm's default MinJobAge, or for a requeued job, the time to clean up.
+ */
+#define SAME_JOB_GAP 300
+#define REQUEUE_GAP 86400
 
 /* Positions within USAGE_FIELDS, and then within SACCT_FORMAT. */
 enum {
@@ -36,16 +45,20 @@ enum {
 	RAW_ID,
 	NODE_LIST,
 	NODES,
+	SUBMIT,
 	START,
 	END,
 	ELAPSED,
 	STATE,
 	CPUS,
+	ALLOCATED,
 	NAME,
 	USER,
 	UID,
 	ACCOUNT,
 	PARTITION,
+	QOS,
+	SUBMIT_LINE,
 	USAGE
 };
 #define FIELD_COUNT (USAGE + (2 * USAGE_COUNT))
@@ -57,8 +70,10 @@ static const struct {
 	[SRES_ACCT_BYTES] = { "ic/membw", 0 },
 	[SRES_ACCT_REMOTE_BYTES] = { "ic/membw", 1 },
 	[SRES_ACCT_CACHE_BYTES] = { "ic/llc", 0 },
-	[SRES_ACCT_NEIGHBOR_BYTES] = { "ic/neighbors", 0 },
-	[SRES_ACCT_SATURATED_MS] = { "ic/neighbors", 1 },
+	[SRES_ACCT_JUDGED_MS] = { "ic/crowded", 1 },
+	[SRES_ACCT_SATURATED_MS] = { "ic/saturated", 0 },
+	[SRES_ACCT_CROWDED_MS] = { "ic/crowded", 0 },
+	[SRES_ACCT_NEIGHBOR_BYTES] = { "ic/saturated", 1 },
 	[SRES_ACCT_RX_BYTES] = { "ic/ib", 0 },
 	[SRES_ACCT_TX_BYTES] = { "ic/ib", 1 },
 };
@@ -124,10 +139,11 @@ static uint64_t _number(const char *text, uint64_t otherwise)
 	return (text && sres_parse_u64(text, 10, &number)) ? number : otherwise;
 }
 
-static uint64_t _tres_number(const char *list, const char *tres)
+static uint64_t _tres_number(const char *list, const char *tres,
+			     uint64_t otherwise)
 {
 	char *text = _tres_text(list, tres);
-	uint64_t number = _number(text, SRES_UNKNOWN);
+	uint64_t number = _number(text, otherwise);
 
 	free(text);
 	return number;
@@ -141,6 +157,9 @@ static sres_acct_run_t _read_run(char *const *fields)
 		.id = sres_strdup(fields[ID]),
 		.raw_id = sres_strdup(fields[RAW_ID]),
 		.node_list = sres_strdup(fields[NODE_LIST]),
+		/* "CANCELLED by 1000" */
+		.state = sres_strndup(fields[STATE],
+				      strcspn(fields[STATE], " ")),
 		.nodes = _number(fields[NODES], 0),
 		.start = start,
 		.seconds = _number(fields[ELAPSED], 0),
@@ -148,40 +167,72 @@ static sres_acct_run_t _read_run(char *const *fields)
 	};
 }
 
+/* Slurm's sum wraps at 2^64. The least and the most tell by how much. */
+static void _unwrap(sres_spread_t *spread, sres_sum_t nodes)
+{
+	const sres_sum_t wrap = 0x1p64L;
+
+	while ((spread->total < spread->most + ((nodes - 1) * spread->least)) &&
+	       (spread->total + wrap <= nodes * spread->most))
+		spread->total += wrap;
+}
+
+/* usage has the USAGE_FIELDS of both directions. */
+static void _read_figures(sres_acct_step_t *step, char *const *usage)
+{
+	for (int i = 0; i < SRES_ACCT_FIGURES; i++) {
+		char *const *lists = usage + (sources[i].out * USAGE_COUNT);
+		sres_spread_t *spread = &step->figures[i];
+		const char *tres = sources[i].tres;
+		uint64_t total = _tres_number(lists[TOTAL], tres, SRES_UNKNOWN);
+
+		if (spread->known || (total == SRES_UNKNOWN))
+			continue;
+		spread->known = true;
+		spread->total = total;
+		spread->most = _tres_number(lists[MOST], tres, 0);
+		spread->most_node = _tres_text(lists[MOST_NODE], tres);
+
+		/* The least of sstat is a task's, which bounds no node. */
+		if (step->run.running)
+			continue;
+		spread->least = _tres_number(lists[LEAST], tres, 0);
+		spread->least_node = _tres_text(lists[LEAST_NODE], tres);
+		_unwrap(spread, step->run.nodes);
+	}
+}
+
+static bool _asks_ceiling(const char *line)
+{
+	return strcasestr(line, "max_bandwidth") || strcasestr(line, "class=");
+}
+
 static void _add_step(sres_acct_job_t *job, char *const *fields)
 {
 	sres_acct_step_t *step = sres_vec_push(&job->steps);
 
 	step->run = _read_run(fields);
-	for (int i = 0; i < SRES_ACCT_FIGURES; i++) {
-		char *const *usage =
-			fields + USAGE + (sources[i].out * USAGE_COUNT);
-		const char *tres = sources[i].tres;
-
-		step->figures[i] = (sres_spread_t) {
-			.total = _tres_number(usage[TOTAL], tres),
-			.least = _tres_number(usage[LEAST], tres),
-			.most = _tres_number(usage[MOST], tres),
-			.least_node = _tres_text(usage[LEAST_NODE], tres),
-			.most_node = _tres_text(usage[MOST_NODE], tres),
-		};
-	}
+	_read_figures(step, fields + USAGE);
+	job->asked_ceiling |= _asks_ceiling(fields[SUBMIT_LINE]);
 }
 
 static sres_acct_job_t _read_job(char *const *fields)
 {
 	return (sres_acct_job_t) {
 		.run = _read_run(fields),
+		.number = strtoull(fields[RAW_ID], NULL, 10),
 		.name = sres_strdup(fields[NAME]),
 		.user = sres_strdup(fields[USER]),
 		.uid = _number(fields[UID], UINT32_MAX),
 		.account = sres_strdup(fields[ACCOUNT]),
 		.partition = sres_strdup(fields[PARTITION]),
-		/* "CANCELLED by 1000" */
-		.state = sres_strndup(fields[STATE],
-				      strcspn(fields[STATE], " ")),
+		.qos = sres_strdup(fields[QOS]),
+		.submit = _number(fields[SUBMIT], 0),
 		.end = _number(fields[END], 0),
 		.cpus = _number(fields[CPUS], 0),
+		.gpus = _tres_number(fields[ALLOCATED], "gres/gpu", 0),
+		.mem_bw = _tres_number(fields[ALLOCATED], "gres/mem_bw", 0),
+		.asked_ceiling = _asks_ceiling(fields[SUBMIT_LINE]),
 	};
 }
 
@@ -190,13 +241,11 @@ static void _free_run(sres_acct_run_t *run)
 	free(run->id);
 	free(run->raw_id);
 	free(run->node_list);
+	free(run->state);
 }
 
-static void _finish_job(sres_acct_job_t *job, sres_acct_visit_t visit,
-			void *context)
+static void _free_job(sres_acct_job_t *job)
 {
-	if (job->run.id || job->steps.count)
-		visit(context, job);
 	sres_vec_for_each (step, &job->steps) {
 		_free_run(&step->run);
 		for (int i = 0; i < SRES_ACCT_FIGURES; i++) {
@@ -210,8 +259,66 @@ static void _finish_job(sres_acct_job_t *job, sres_acct_visit_t visit,
 	free(job->user);
 	free(job->account);
 	free(job->partition);
-	free(job->state);
+	free(job->qos);
 	*job = (sres_acct_job_t) { 0 };
+}
+
+extern void sres_acct_keep(void *context, sres_acct_job_t *job)
+{
+	*sres_vec_push((sres_acct_jobs_t *) context) = *job;
+	*job = (sres_acct_job_t) { 0 };
+}
+
+extern void sres_acct_jobs_free(sres_acct_jobs_t *jobs)
+{
+	sres_vec_for_each (job, jobs)
+		_free_job(job);
+	sres_vec_free(jobs);
+}
+
+/* shrunk has the numbers and times of the earlier runs that a resize ended. */
+static void _note_resize(sres_acct_job_t *job, sres_acct_jobs_t *shrunk)
+{
+	sres_vec_for_each (earlier, shrunk) {
+		if ((earlier->number != job->number) ||
+		    (earlier->end != job->run.start))
+			continue;
+		job->resized = true;
+		job->earlier_seconds = earlier->earlier_seconds;
+	}
+	if (!sres_equal(job->run.state, "RESIZING"))
+		return;
+	job->resized = true;
+	*sres_vec_push(shrunk) = (sres_acct_job_t) {
+		.number = job->number,
+		.end = job->end,
+		.earlier_seconds = job->earlier_seconds + job->run.seconds,
+	};
+}
+
+extern int sres_acct_read_filters(const sres_args_t *args,
+				  sres_names_t *filters)
+{
+	static const char *const names[] = { "clusters", "user", "accounts",
+					     "partition", "qos" };
+	const char *cluster = sres_flag(args, "clusters");
+
+	if (cluster && (strchr(cluster, ',') || !strcasecmp(cluster, "all") ||
+			sres_equal(cluster, "-1")))
+		return sres_usage_error(args, "--clusters takes one cluster");
+	for (size_t i = 0; i < SRES_COUNT(names); i++) {
+		const char *value = sres_flag(args, names[i]);
+
+		if (value && !*value)
+			return sres_usage_error(args, "--%s needs a value",
+						names[i]);
+		if (value)
+			*sres_vec_push(filters) =
+				sres_format("--%s=%s", names[i], value);
+	}
+	if (!sres_flag(args, "user"))
+		sres_names_add(filters, "--allusers");
+	return SRES_EXIT_OK;
 }
 
 /* Passes on what sacct has said, unless the caller can ask for less instead. */
@@ -236,275 +343,171 @@ static int _wait_for_sacct(sres_child_t *sacct, sres_error_t *err)
 	return rc;
 }
 
-extern int sres_sacct(const char *options, sres_acct_visit_t visit,
-		      void *context, sres_error_t *err)
+static int _start_sacct(reader_t *reader, const sres_names_t *filters,
+			const char *options, sres_error_t *err)
+{
+	char *line = sres_format(
+		"sacct --noheader --parsable --noconvert --local --duplicates --delimiter=%s --format=" SACCT_FORMAT
+		" %s",
+		reader->delimiter, options);
+	sres_names_t words = { 0 };
+	int rc;
+
+	sres_names_split(&words, line, " ");
+	sres_vec_for_each (filter, filters)
+		sres_names_add(&words, *filter);
+	setenv("SLURM_TIME_FORMAT", "%s", 1);
+	rc = sres_child_start(&reader->child, &words, SRES_CHILD_KEEP_STDERR,
+			      err);
+	sres_names_free(&words);
+	free(line);
+	return rc;
+}
+
+extern int sres_sacct(const sres_names_t *filters, const char *options,
+		      sres_acct_visit_t visit, void *context, sres_error_t *err)
 {
 	char delimiter[20];
 	reader_t reader = { .delimiter = delimiter };
-	sres_acct_job_t job = { 0 };
+	sres_acct_jobs_t shrunk = { 0 };
 	uint64_t random;
+	bool more;
 
 	/* sacct does not quote, so the delimiter must be in nobody's name. */
 	if (getrandom(&random, sizeof(random), 0) < 0)
 		return sres_fail_errno(err, "cannot get a random number");
 	snprintf(delimiter, sizeof(delimiter), "<%" PRIx64 ">", random);
-	setenv("SLURM_TIME_FORMAT", "%s", 1);
-	if (sres_child_start_line(
-		    &reader.child,
-		    sres_format(
-			    "sacct --noheader --parsable --noconvert --delimiter=%s --format=" SACCT_FORMAT
-			    " %s",
-			    delimiter, options),
-		    SRES_CHILD_KEEP_STDERR, err))
+	if (_start_sacct(&reader, filters, options, err))
 		return -1;
-	while (_next_row(&reader, FIELD_COUNT)) {
-		if (strchr(reader.fields[RAW_ID], '.')) {
+	for (more = _next_row(&reader, FIELD_COUNT); more;) {
+		sres_acct_job_t job = _read_job(reader.fields);
+
+		while ((more = _next_row(&reader, FIELD_COUNT)) &&
+		       strchr(reader.fields[RAW_ID], '.'))
 			_add_step(&job, reader.fields);
-			continue;
-		}
-		_finish_job(&job, visit, context);
-		job = _read_job(reader.fields);
+		_note_resize(&job, &shrunk);
+		visit(context, &job);
+		_free_job(&job);
 	}
-	_finish_job(&job, visit, context);
+	sres_vec_free(&shrunk);
 	free(reader.row);
 	return _wait_for_sacct(&reader.child, err);
 }
 
-/* sstat gives the least and the most of tasks, which say nothing of nodes. */
-static void _set_live(sres_acct_job_t *job, char *const *fields)
-{
-	const char *name = strchr(fields[0], '.');
-
-	sres_vec_for_each (step, &job->steps) {
-		if (!step->run.running ||
-		    !sres_equal(strchr(step->run.raw_id, '.'), name))
-			continue;
-		for (int i = 0; i < SRES_ACCT_FIGURES; i++)
-			step->figures[i].total = _tres_number(
-				fields[1 + sources[i].out], sources[i].tres);
-	}
-}
-
-extern void sres_sstat(sres_acct_job_t *job)
-{
-	reader_t reader = { .delimiter = "|" };
-
-	if (sres_child_start_line(
-		    &reader.child,
-		    sres_format(
-			    "sstat --noheader --parsable --noconvert --allsteps --format=JobID,TRESUsageInTot,TRESUsageOutTot --jobs=%s",
-			    job->run.raw_id),
-		    SRES_CHILD_KEEP_STDERR, NULL))
-		return;
-	while (_next_row(&reader, 3))
-		_set_live(job, reader.fields);
-	free(reader.row);
-	sres_child_wait(&reader.child);
-	free(reader.child.messages);
-}
-
-/* Reading a long period of accounting, one short window at a time. */
-
-/*
- * slurmdbd applies a query's period to steps too. So the jobs that ended in a
- * window are first listed without steps, and then fetched by their ids.
- */
-
-/* slurmdbd and sacct hold a whole answer in memory, so each is kept small. */
-#define ROWS_PER_ANSWER 10000
-#define FIRST_WINDOW 600
-#define LONGEST_WINDOW (6 * 3600)
-#define FIRST_BATCH 8
-#define LARGEST_BATCH 1000
-
-/* How far a step's times may lie outside its job's, in seconds. */
-#define MARGIN 3600
-
-/* sacct takes no earlier time. */
-#define EARLIEST 1000000
-
-/* With these, sacct selects by the time at which a job ended. */
-#define ENDED "BF,CA,CD,DL,F,NF,OOM,PR,RQ,RS,TO"
-
-typedef struct {
-	uint64_t number;
-	uint64_t start;
-	char *selector; /* for --jobs */
-} listed_t;
-
-typedef struct {
-	sres_acct_visit_t visit;
-	void *context;
-	uint64_t steps; /* that were visited */
-
-	uint64_t first; /* second of the window */
-	uint64_t last;
-	SRES_VEC(listed_t) jobs; /* that ended in it */
-
-	const listed_t *batch; /* those of them that are being fetched */
-	size_t batch_count;
-	size_t batch_limit;
-
-	uint64_t rows; /* of the last answer */
-} search_t;
-
 static int _by_number(const void *first, const void *second)
 {
-	const listed_t *a = first, *b = second;
+	const sres_acct_job_t *a = first, *b = second;
 
 	return (a->number > b->number) - (a->number < b->number);
 }
 
-static uint64_t _job_number(const sres_acct_job_t *job)
+/* The run that has not ended is the last of its job. */
+static int _by_number_and_end(const void *first, const void *second)
 {
-	return job->run.raw_id ? strtoull(job->run.raw_id, NULL, 10) : 0;
+	const sres_acct_job_t *a = first, *b = second;
+	uint64_t a_end = a->end ? a->end : UINT64_MAX;
+	uint64_t b_end = b->end ? b->end : UINT64_MAX;
+
+	if (a->number != b->number)
+		return _by_number(a, b);
+	return (a_end > b_end) - (a_end < b_end);
 }
 
-static bool _ended_in_window(const search_t *search, const sres_acct_job_t *job)
+static void _sort(sres_acct_jobs_t *jobs)
 {
-	return job->run.start && (job->end >= search->first) &&
-	       (job->end <= search->last);
+	if (jobs->count)
+		qsort(jobs->at, jobs->count, sizeof(*jobs->at),
+		      _by_number_and_end);
 }
 
-/* The size that would have filled the last answer, but at most twice this. */
-static uint64_t _next_size(uint64_t size, uint64_t rows, uint64_t largest)
+typedef struct {
+	sres_acct_jobs_t *jobs;
+	uint64_t held_until; /* a run that was submitted later is another job's
+			      */
+} holder_t;
+
+/* sacct lists runs as they were submitted, whichever job had the number. */
+static void _keep_latest_holder(void *context, sres_acct_job_t *job)
 {
-	size = size * ROWS_PER_ANSWER / SRES_MAX(rows, ROWS_PER_ANSWER / 2);
-	return SRES_MIN(SRES_MAX(size, 1), largest);
+	holder_t *holder = context;
+	bool requeued = strstr("REQUEUED PREEMPTED NODE_FAIL", job->run.state);
+	uint64_t until = SRES_MAX(job->end, job->submit) +
+			 (requeued ? REQUEUE_GAP : SAME_JOB_GAP);
+
+	if (holder->jobs->count && ((job->submit > holder->held_until) ||
+				    (job->uid != holder->jobs->at->uid)))
+		sres_acct_jobs_free(holder->jobs);
+	holder->held_until = SRES_MAX(holder->held_until, until);
+	sres_acct_keep(holder->jobs, job);
 }
 
-static void _list_job(void *context, sres_acct_job_t *job)
+extern int sres_sacct_job(const sres_names_t *filters, const char *id,
+			  sres_acct_jobs_t *jobs, sres_error_t *err)
 {
-	search_t *search = context;
-	bool has_arrays_number;
+	char *options = sres_format("--jobs=%s", id);
+	holder_t holder = { .jobs = jobs };
+	int rc =
+		sres_sacct(filters, options, _keep_latest_holder, &holder, err);
 
-	search->rows++;
-	if (!_ended_in_window(search, job))
-		return;
-
-	/* One task has the number of its array, which would select them all. */
-	has_arrays_number =
-		strchr(job->run.id, '_') &&
-		(strtoull(job->run.id, NULL, 10) == _job_number(job));
-	*sres_vec_push(&search->jobs) = (listed_t) {
-		.number = _job_number(job),
-		.start = job->run.start,
-		.selector = sres_strdup(has_arrays_number ? job->run.id :
-							    job->run.raw_id),
-	};
-}
-
-static int _list_window(search_t *search, sres_error_t *err)
-{
-	char *options = sres_format(
-		"--allusers --duplicates --allocations --state=" ENDED
-		" --starttime=uts%" PRIu64 " --endtime=uts%" PRIu64,
-		search->first, search->last + 1);
-	int rc;
-
-	search->rows = 0;
-	rc = sres_sacct(options, _list_job, search, err);
 	free(options);
-	if (search->jobs.count)
-		qsort(search->jobs.at, search->jobs.count, sizeof(listed_t),
-		      _by_number);
+	_sort(jobs);
+	if (!rc && !jobs->count)
+		return sres_fail(err, ENOENT,
+				 "accounting knows no job %s that you may see",
+				 id);
 	return rc;
 }
 
-/* An id also selects the job's other runs, and its other components. */
-static void _visit_if_listed(void *context, sres_acct_job_t *job)
+/* A row of sstat has the step's id, and then the USAGE_FIELDS. */
+static void _set_live(sres_acct_jobs_t *jobs, char *const *fields)
 {
-	listed_t key = { .number = _job_number(job) };
-	search_t *search = context;
+	sres_acct_job_t key = { .number = strtoull(fields[0], NULL, 10) };
+	sres_acct_job_t *job =
+		bsearch(&key, jobs->at, jobs->count, sizeof(key), _by_number);
 
-	search->rows += 1 + job->steps.count;
-	if (!_ended_in_window(search, job) ||
-	    !bsearch(&key, search->batch, search->batch_count, sizeof(key),
-		     _by_number))
+	if (!job)
 		return;
-	search->steps += job->steps.count;
-	search->visit(search->context, job);
+	while (!sres_acct_is_last_run(jobs, job))
+		job++;
+	sres_vec_for_each (step, &job->steps)
+		if (step->run.running &&
+		    sres_equal(step->run.raw_id, fields[0]))
+			_read_figures(step, fields + 1);
 }
 
-/* The times leave out most other runs of a job that scrontab repeats. */
-static int _fetch_batch(search_t *search, sres_error_t *err)
+static void _run_sstat(sres_acct_jobs_t *jobs, sres_names_t *numbers)
 {
-	uint64_t start = search->first;
-	char *options = NULL;
-	int rc;
+	char *list = sres_names_join(numbers, ",");
+	reader_t reader = { .delimiter = "|" };
 
-	for (size_t i = 0; i < search->batch_count; i++) {
-		start = SRES_MIN(start, search->batch[i].start);
-		sres_append(&options, "%s%s",
-			    i ? "," : "--jobs=", search->batch[i].selector);
+	if (!sres_child_start_line(
+		    &reader.child,
+		    sres_format(
+			    "sstat --noheader --parsable --noconvert --allsteps --jobs=%s --format=JobID" USAGE_FIELDS(
+				    "In") USAGE_FIELDS("Out"),
+			    list),
+		    SRES_CHILD_KEEP_STDERR, NULL)) {
+		while (_next_row(&reader, 1 + (2 * USAGE_COUNT)))
+			_set_live(jobs, reader.fields);
+		sres_child_wait(&reader.child);
 	}
-	sres_append(&options,
-		    " --allusers --duplicates --starttime=uts%" PRIu64
-		    " --endtime=uts%" PRIu64,
-		    SRES_MAX(start, EARLIEST + MARGIN) - MARGIN,
-		    search->last + MARGIN);
-	search->rows = 0;
-	rc = sres_sacct(options, _visit_if_listed, search, err);
-	free(options);
-	return rc;
+	free(reader.row);
+	free(reader.child.messages);
+	free(list);
+	sres_names_free(numbers);
 }
 
-static int _fetch_listed(search_t *search, sres_error_t *err)
+extern void sres_sstat(sres_acct_jobs_t *jobs)
 {
-	for (size_t done = 0; done < search->jobs.count;) {
-		const listed_t *batch = search->jobs.at + done;
-		size_t left = search->jobs.count - done;
-		size_t count = SRES_MIN(search->batch_limit, left);
+	sres_names_t numbers = { 0 };
 
-		/* All runs of a job are fetched together, and so only once. */
-		while ((count < left) &&
-		       (batch[count].number == batch[count - 1].number))
-			count++;
-		search->batch = batch;
-		search->batch_count = count;
-		if (_fetch_batch(search, err))
-			return -1;
-		if ((count >= search->batch_limit) ||
-		    (search->rows > ROWS_PER_ANSWER))
-			search->batch_limit =
-				_next_size(count, search->rows, LARGEST_BATCH);
-		done += count;
+	_sort(jobs);
+	sres_vec_for_each (job, jobs) {
+		if (job->run.running)
+			sres_names_add(&numbers, job->run.raw_id);
+		if (numbers.count == SSTAT_JOBS)
+			_run_sstat(jobs, &numbers);
 	}
-	return 0;
-}
-
-static void _forget_listed(search_t *search)
-{
-	sres_vec_for_each (job, &search->jobs)
-		free(job->selector);
-	sres_vec_free(&search->jobs);
-}
-
-extern int sres_sacct_ended(time_t since, time_t until, sres_acct_visit_t visit,
-			    void *context, sres_error_t *err)
-{
-	search_t search = { visit, context, .first = SRES_MAX(since, EARLIEST),
-			    .batch_limit = FIRST_BATCH };
-	uint64_t length = FIRST_WINDOW, longest = LONGEST_WINDOW;
-	uint64_t begin = search.first, end = SRES_MIN(until, time(NULL));
-	int rc = 0;
-
-	while (!rc && (search.first <= end)) {
-		sres_progress("Reading accounting: %" PRIu64 "%%, %" PRIu64
-			      " steps",
-			      100 * (search.first - begin) / (end - begin + 1),
-			      search.steps);
-		search.last = SRES_MIN(search.first + length - 1, end);
-		if (!(rc = _list_window(&search, err))) {
-			length = _next_size(length, search.rows, longest);
-			rc = _fetch_listed(&search, err);
-			search.first = search.last + 1;
-		} else if ((err->code == ERANGE) && (length > 1)) {
-			longest = length /= 2;
-			rc = 0;
-		}
-		_forget_listed(&search);
-	}
-	sres_progress_end();
-	return rc;
+	if (numbers.count)
+		_run_sstat(jobs, &numbers);
 }

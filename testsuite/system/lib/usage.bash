@@ -55,7 +55,7 @@ move_system_to() {
 _job_is_accounted() {
 	local states
 
-	states=$(sacct -nP -j "$1" -o State) && [[ $states && $states != *ING* ]]
+	states=$(sacct -nP -j "$1" -o State) && [[ $states && ${states//RESIZING} != *ING* ]]
 }
 
 # await_accounting JOB: until it and all its steps have ended there.
