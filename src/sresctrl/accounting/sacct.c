@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include <slurm/slurm_errno.h>
 
@@ -503,7 +504,8 @@ extern void sres_sstat(sres_acct_jobs_t *jobs)
 
 	_sort(jobs);
 	sres_vec_for_each (job, jobs) {
-		if (job->run.running)
+		/* For anybody else, slurmd would refuse and log an error. */
+		if (job->run.running && (!geteuid() || (geteuid() == job->uid)))
 			sres_names_add(&numbers, job->run.raw_id);
 		if (numbers.count == SSTAT_JOBS)
 			_run_sstat(jobs, &numbers);
