@@ -221,7 +221,7 @@ static void _print_gaps(const sres_job_answer_t *answer)
 		_print_missing_tres(sums);
 	if (answer->mem_bw)
 		sres_print_paragraph(
-			"Unless you gave need_bandwidth, the allocated bandwidth is a need that the site has learned, or that of the job's class. --resctrl=need_bandwidth=0 declines it.");
+			"Unless you gave need_bandwidth, the allocated bandwidth is a need that the site has learned, or that of the job's class. --resctrl=need_bandwidth=0 declines a learned one.");
 }
 
 /* "on n1, for 83% of the time", if it is known which node had a time so long.
