@@ -132,3 +132,14 @@ sstat_has() {
 	assert_json "$series" 'add * 1048576 / $bytes | . > 0.9 and . < 1.01' \
 		--slurp --argjson bytes "$(logged "$job" '.[0].memory_bytes')"
 }
+
+@test "accounting has the time that a step was throttled" {
+	local job
+
+	job=$(as alice srun --resctrl=max_bandwidth=30%,strict printenv SLURM_JOB_ID)
+	await_accounting "$job"
+	(($(tres sacct "$job.0" TRESUsageOutTot ic/llc) > 0))
+	job=$(as alice srun --resctrl=max_cache=50% printenv SLURM_JOB_ID)
+	await_accounting "$job"
+	assert_equal "$(tres sacct "$job.0" TRESUsageOutTot ic/llc)" 0
+}

@@ -15,10 +15,6 @@ sql() {
 setup_file() {
 	[[ $TESTBED_ACCOUNTING == true && $TESTBED_EMULATED == false ]] ||
 		skip "it needs tools/testbed --scheduler-only --accounting"
-	write_config <<-END
-		classes: [{name: slow, max_bandwidth: 10%}]
-		rules: [{when: {partition: shared}, class: slow}]
-	END
 	set-slurm-conf "MailProg=$(command -v sresctrl-mail)" GresTypes=mem_bw \
 		AccountingStorageTRES=ic/membw,ic/llc,ic/crowded,ic/saturated,gres/mem_bw
 	cluster stop
@@ -61,11 +57,12 @@ ran_an_hour() {
 		update testbed_step_table set $times"
 }
 
-# give WHERE BYTES [JUDGED CROWDED]: to steps of one node; the times are seconds.
+# [THROTTLED=MILLISECONDS] give WHERE BYTES [JUDGED CROWDED]: to steps of one node; the times are seconds.
 give() {
 	local in="$MEMBW=$2" out=''
 
 	(($# < 3)) || in+=",$CROWDED=${4}000,$SATURATED=${4}000" out="$CROWDED=${3}000,$SATURATED=$(($4 * 1000))"
+	[[ -z ${THROTTLED-} ]] || out+=",$LLC=$THROTTLED"
 	sql "update testbed_step_table s join testbed_job_table j using (job_db_inx)
 		set tres_usage_in_tot='$in', tres_usage_out_tot='$out' where $1"
 }
@@ -252,11 +249,10 @@ assert_learns() {
 	give true 7200000 3600 1800
 	assert_learns 2000
 	give true 360000 3600 0
-	sql "update testbed_job_table set \`partition\`='shared'"
 	assert_learns 2000
-	sql "update testbed_job_table set \`partition\`='main', submit_line='sbatch --resctrl=max_bandwidth=10%'"
+	THROTTLED=5000 give true 360000 3600 0
 	assert_learns 2000
-	sql "update testbed_job_table set submit_line='sbatch'"
+	THROTTLED=0 give true 360000 3600 0
 	assert_learns 100
 }
 

@@ -125,8 +125,7 @@ assert_total_is_logged() {
 
 @test "job: alone, with a total over overlapping steps on two nodes" {
 	set_domain_bandwidth 9000
-	# The two nodes share the guest, so this gives each a socket of its own.
-	start_job filler -w node2 -c4 --distribution=block:block
+	# The two nodes share the guest, and the job is not its own neighbor.
 	finish -N2 -n2 --job-name="$ODD_NAME" --wrap '
 		srun -N1 -n1 -w node2 --overlap workload rate 60 12 &
 		srun workload rate 200 12; wait'

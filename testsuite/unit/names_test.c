@@ -359,7 +359,7 @@ static const char sacct[] =
 	"for word; do case $word in --delimiter=*) d=${word#*=};; esac; done\n"
 	"for job in 1 2 3; do for id in $job $job.0; do\n"
 	"  printf \"%s$d\" $id $id n1 1 1 $((END - 9)) $END 9 COMPLETED 1 '' \\\n"
-	"    \"$NAME\" \"$NAME\" 7 \"$NAME\" \"$NAME\" \"$NAME\" \"$NAME\" \\\n"
+	"    \"$NAME\" \"$NAME\" 7 \"$NAME\" \"$NAME\" \"$NAME\" \\\n"
 	"    ic/membw=900 '' '' '' '' '' '' '' '' ''\n"
 	"  echo\n"
 	"done; done\n";

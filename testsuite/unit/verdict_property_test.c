@@ -361,7 +361,7 @@ static void _print_row(FILE *out, int job, const life_t *life,
 			step->name);
 	fprintf(out,
 		"n[%02d-%02d]|%d|%" PRIu64 "|%" PRIu64 "|%" PRIu64 "|%" PRIu64
-		"|%s|%d|||||||||",
+		"|%s|%d||||||||",
 		step->first_node, step->first_node + step->nodes - 1,
 		step->nodes, start, start, end, seconds,
 		(killed && (job % 2)) ? "CANCELLED" : "COMPLETED", step->nodes);

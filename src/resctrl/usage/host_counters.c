@@ -241,6 +241,25 @@ static void _note_gap(reading_t *reading, const sres_cell_t *cell,
 		_job(reading->host, step)->uncounted = true;
 }
 
+/* With several slurmd, one job can be on several of a host's nodes. */
+static bool _same_job(const sres_job_counters_t *a,
+		      const sres_job_counters_t *b)
+{
+	return sres_equal(strrchr(a->name, '.'), strrchr(b->name, '.'));
+}
+
+/* The job's traffic is no neighbor's for its other nodes in that place. */
+static void _add_own_traffic(sres_host_counters_t *host,
+			     sres_job_counters_t *job, size_t place,
+			     uint64_t bytes)
+{
+	_part(job, place);
+	sres_vec_for_each (other, &host->jobs)
+		sres_vec_for_each (part, &other->parts)
+			if ((part->place == place) && _same_job(job, other))
+				part->bytes += bytes;
+}
+
 /* step is NULL for traffic that is no job's. */
 static void _add_traffic(reading_t *reading, const sres_cell_t *cell,
 			 const char *step, uint64_t bytes, bool maybe_taken)
@@ -258,7 +277,8 @@ static void _add_traffic(reading_t *reading, const sres_cell_t *cell,
 		}
 		if (job) {
 			place->job_bytes += bytes;
-			_part(job, place - host->places.at)->bytes += bytes;
+			_add_own_traffic(host, job, place - host->places.at,
+					 bytes);
 		}
 	}
 }

@@ -378,9 +378,11 @@ static void _add_time(sres_limit_watch_t *watch)
 	if (watch->cache_ceiling >= 0)
 		watch->seen.ceilings.at[watch->cache_ceiling].milliseconds +=
 			span;
-	if (watch->bandwidth_ceiling >= 0)
+	if (watch->bandwidth_ceiling >= 0) {
 		watch->seen.ceilings.at[watch->bandwidth_ceiling]
 			.milliseconds += span;
+		watch->throttled_ms += span;
+	}
 	if ((watch->cache_ceiling >= 0) || (watch->bandwidth_ceiling >= 0))
 		watch->seen.limited_milliseconds += span;
 	watch->latest_ms = now;

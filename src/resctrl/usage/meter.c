@@ -321,6 +321,7 @@ extern sres_totals_t sres_meter_totals(sres_meter_t *meter)
 		.memory_remote_bytes = sums.remote_bytes,
 		.cache_bytes = sums.occupancy,
 		.cache_peak_bytes = meter->traffic.peak_occupancy,
+		.throttled_milliseconds = meter->limits.throttled_ms,
 		.neighbor_bytes = _if_counted(neighbors, neighbors->bytes),
 		.saturated_milliseconds =
 			_if_counted(neighbors, neighbors->saturated_ms),

@@ -118,6 +118,7 @@ typedef struct {
 	sres_limits_use_t seen;
 	int cache_ceiling; /* which of seen.ceilings is in force, or -1 */
 	int bandwidth_ceiling;
+	uint64_t throttled_ms; /* under any of those */
 } sres_limit_watch_t;
 
 /* The hardware and the grant must outlast the watch. */
@@ -153,6 +154,7 @@ typedef struct {
 	uint64_t memory_remote_bytes;
 	uint64_t cache_bytes; /* now */
 	uint64_t cache_peak_bytes;
+	uint64_t throttled_milliseconds; /* under a ceiling on bandwidth */
 	uint64_t neighbor_bytes;
 	uint64_t saturated_milliseconds;
 	sres_judged_t judged; /* of its job, and not handed over yet */

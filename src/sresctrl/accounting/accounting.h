@@ -18,6 +18,7 @@ typedef enum {
 	/* The step's own */
 	SRES_ACCT_BYTES,
 	SRES_ACCT_REMOTE_BYTES,
+	SRES_ACCT_THROTTLED_MS, /* under a ceiling on bandwidth */
 
 	/* What its job had gained on the node, and no other step has told */
 	SRES_ACCT_JUDGED_MS,
@@ -87,10 +88,8 @@ typedef struct {
 	uint64_t submit;
 	uint64_t end; /* 0 until it ends */
 	uint64_t cpus;
-	uint64_t gpus;
+
 	uint64_t mem_bw; /* its gres/mem_bw on all nodes */
-	bool asked_ceiling; /* its or a step's command line may have a throttle
-			     */
 	bool resized; /* it began or ended with a resize */
 	uint64_t earlier_seconds; /* that the job ran before it got this size */
 	SRES_VEC(sres_acct_step_t) steps;

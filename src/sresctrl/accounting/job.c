@@ -42,6 +42,8 @@ static const sres_field_t columns[] = {
 		    "the most and least traffic on a node"),
 	SRES_COLUMN("step_milliseconds", NULL, SRES_CELL_NUMBER,
 		    "in which steps ran, over all nodes"),
+	SRES_COLUMN("throttled_milliseconds", NULL, SRES_CELL_NUMBER,
+		    "of each step under a bandwidth ceiling"),
 	SRES_COLUMN("judged_milliseconds", NULL, SRES_CELL_NUMBER,
 		    "the part that was measured whole"),
 	SRES_COLUMN("saturated_milliseconds", NULL, SRES_CELL_NUMBER,
@@ -85,6 +87,7 @@ static const char *const verdict_names[] = {
 static const char *const figure_keys[SRES_ACCT_FIGURES] = {
 	[SRES_ACCT_BYTES] = "memory_bytes",
 	[SRES_ACCT_REMOTE_BYTES] = "memory_remote_bytes",
+	[SRES_ACCT_THROTTLED_MS] = "throttled_milliseconds",
 	[SRES_ACCT_JUDGED_MS] = "judged_milliseconds",
 	[SRES_ACCT_SATURATED_MS] = "saturated_milliseconds",
 	[SRES_ACCT_CROWDED_MS] = "crowded_milliseconds",

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/plugins/task/resctrl/hosts.h"
 #include "src/resctrl/schedule/learned.h"
 #include "src/resctrl/util/units.h"
 #include "src/sresctrl/accounting/accounting.h"
@@ -23,7 +22,6 @@
 typedef struct {
 	uint64_t end;
 	double rate;
-
 } run_t;
 
 typedef SRES_VEC(run_t) latest_t; /* oldest first */
@@ -36,7 +34,7 @@ typedef struct {
 } series_t;
 
 typedef struct {
-	const sres_config_t *config; /* NULL if it cannot be read */
+
 	void *tree; /* of the series, by user and name */
 	SRES_VEC(series_t *) series;
 	uint64_t measured;
@@ -71,38 +69,12 @@ static void _add_run(latest_t *latest, run_t run)
 		sres_vec_remove(latest, 0);
 }
 
-/* Accounting lacks a job's class, so this asks today's rules for it. */
-static bool _class_throttles(const sres_config_t *config,
-			     const sres_acct_job_t *job,
-			     const sres_job_use_t *use)
-{
-	unsigned int gpus = job->gpus / use->nodes.count;
-	sres_facts_t facts = { job->partition, job->account, job->qos,
-			       job->user,      gpus,	     gpus,
-			       false };
-	sres_settings_t settings = { 0 };
-	sres_choice_t choice = { 0 };
-	sres_rules_t rules = { 0 };
-	bool throttles;
-
-	sres_config_resolve(config, use->nodes.at->name, sres_in_hosts,
-			    &settings, &rules);
-	sres_rules_choose(&rules, &settings, &facts, NULL, &choice, NULL);
-	throttles = choice.class && choice.class->limits.max_bandwidth.unit &&
-		    (settings.mode == SRES_MODE_ENFORCE);
-	sres_settings_free(&settings);
-	sres_fields_free(sres_rules_fields, &rules);
-	return throttles;
-}
-
 /* Whether the run may have drawn less than it needed. */
-static bool _was_held_back(const runs_t *runs, const sres_acct_job_t *job,
-			   const sres_job_use_t *use)
+static bool _was_held_back(const sres_job_use_t *use)
 {
-	return (use->sums.known[SRES_ACCT_JUDGED_MS] &&
-		(use->verdict >= SRES_VERDICT_UNKNOWN)) ||
-	       job->asked_ceiling ||
-	       (runs->config && _class_throttles(runs->config, job, use));
+	return (use->verdict >= SRES_VERDICT_UNKNOWN) ||
+	       !use->sums.known[SRES_ACCT_THROTTLED_MS] ||
+	       (use->sums.figures[SRES_ACCT_THROTTLED_MS] > 0);
 }
 
 static void _add_job(void *context, sres_acct_job_t *job)
@@ -121,7 +93,7 @@ static void _add_job(void *context, sres_acct_job_t *job)
 		runs->measured++;
 		series->need.runs++;
 		_add_run(&series->all, run);
-		if (!_was_held_back(runs, job, &use))
+		if (!_was_held_back(&use))
 			_add_run(&series->free, run);
 	}
 	sres_job_use_free(&use);
@@ -232,9 +204,9 @@ static int _choose_owner(const sres_args_t *args, uid_t *owner,
 }
 
 static int _learn(const sres_args_t *args, const char *path,
-		  const sres_config_t *config, const sres_acct_period_t *period)
+		  const sres_acct_period_t *period)
 {
-	runs_t runs = { .config = config };
+	runs_t runs = { 0 };
 	int status = SRES_EXIT_OK;
 	sres_error_t err;
 	uid_t owner;
@@ -270,7 +242,7 @@ static int _run(const sres_args_t *args)
 		status = sres_print_error(
 			"learning is off: set learned_bandwidth in resctrl.yaml, or give --output");
 	else
-		status = _learn(args, path, config.file, &period);
+		status = _learn(args, path, &period);
 	sres_names_free(&filters);
 	sres_node_config_free(&config);
 	return status;

@@ -19,7 +19,7 @@
 	",TRESUsage" direction "Max,TRESUsage" direction "MaxNode"
 #define SACCT_FORMAT \
 	"JobID,JobIDRaw,NodeList,NNodes,Submit,Start,End,ElapsedRaw,State," \
-	"AllocCPUS,AllocTRES,JobName,User,UID,Account,Partition,QOS,SubmitLine" USAGE_FIELDS( \
+	"AllocCPUS,AllocTRES,JobName,User,UID,Account,Partition,QOS" USAGE_FIELDS( \
 		"In") USAGE_FIELDS("Out")
 
 /* How many jobs one sstat is asked for, since an argument holds 128 KiB. */
@@ -59,7 +59,6 @@ enum {
 	ACCOUNT,
 	PARTITION,
 	QOS,
-	SUBMIT_LINE,
 	USAGE
 };
 #define FIELD_COUNT (USAGE + (2 * USAGE_COUNT))
@@ -71,6 +70,7 @@ static const struct {
 	[SRES_ACCT_BYTES] = { "ic/membw", 0 },
 	[SRES_ACCT_REMOTE_BYTES] = { "ic/membw", 1 },
 	[SRES_ACCT_CACHE_BYTES] = { "ic/llc", 0 },
+	[SRES_ACCT_THROTTLED_MS] = { "ic/llc", 1 },
 	[SRES_ACCT_JUDGED_MS] = { "ic/crowded", 1 },
 	[SRES_ACCT_SATURATED_MS] = { "ic/saturated", 0 },
 	[SRES_ACCT_CROWDED_MS] = { "ic/crowded", 0 },
@@ -203,18 +203,12 @@ static void _read_figures(sres_acct_step_t *step, char *const *usage)
 	}
 }
 
-static bool _asks_ceiling(const char *line)
-{
-	return strcasestr(line, "max_bandwidth") || strcasestr(line, "class=");
-}
-
 static void _add_step(sres_acct_job_t *job, char *const *fields)
 {
 	sres_acct_step_t *step = sres_vec_push(&job->steps);
 
 	step->run = _read_run(fields);
 	_read_figures(step, fields + USAGE);
-	job->asked_ceiling |= _asks_ceiling(fields[SUBMIT_LINE]);
 }
 
 static sres_acct_job_t _read_job(char *const *fields)
@@ -231,9 +225,9 @@ static sres_acct_job_t _read_job(char *const *fields)
 		.submit = _number(fields[SUBMIT], 0),
 		.end = _number(fields[END], 0),
 		.cpus = _number(fields[CPUS], 0),
-		.gpus = _tres_number(fields[ALLOCATED], "gres/gpu", 0),
+
 		.mem_bw = _tres_number(fields[ALLOCATED], "gres/mem_bw", 0),
-		.asked_ceiling = _asks_ceiling(fields[SUBMIT_LINE]),
+
 	};
 }
 

@@ -50,7 +50,7 @@ static inline sres_tres_value_t sres_tres_value(sres_tres_t tres,
 					     totals->memory_remote_bytes };
 	case SRES_TRES_LLC:
 		return (sres_tres_value_t) { totals->cache_peak_bytes,
-					     SRES_UNKNOWN };
+					     totals->throttled_milliseconds };
 	case SRES_TRES_NEIGHBORS:
 		return (sres_tres_value_t) { totals->neighbor_bytes,
 					     totals->saturated_milliseconds };

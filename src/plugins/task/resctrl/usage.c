@@ -64,7 +64,8 @@ static void _accounting_set_totals(stepd_step_rec_t *slurm,
 
 /* What the step's outputs need. */
 typedef struct {
-	bool record; /* a report or the log: limits and all */
+	bool record; /* a report or the log */
+	bool limits;
 	bool counters;
 	bool neighbors;
 	int port_parts;
@@ -179,19 +180,23 @@ static const char *_log_path(const sres_context_t *context)
 static needs_t _needs(const sres_context_t *context)
 {
 	const stepd_step_rec_t *slurm = context->slurm;
+	const char *control = context->step.grant.control;
 	sres_report_t report = context->report;
 	needs_t needs = { 0 };
 
 	if (_log_path(context) || (report == SRES_REPORT_JSON))
-		return (needs_t) { true, true, true, SRES_IB_ALL };
+		return (needs_t) { true, true, true, true, SRES_IB_ALL };
 	if (report)
-		needs = (needs_t) { true, true, true,
+		needs = (needs_t) { true, true, true, true,
 				    SRES_IB_BYTES | SRES_IB_ERRORS };
 	if (context->step.node.settings.mode == SRES_MODE_OFF)
 		return needs;
 	if (_accounted(slurm, SRES_TRES_MEMBW) ||
 	    _accounted(slurm, SRES_TRES_LLC))
 		needs.counters = true;
+	/* A step in the root group has no ceiling of ours. */
+	if (_accounted(slurm, SRES_TRES_LLC) && control && *control)
+		needs.limits = true;
 	if (_accounted(slurm, SRES_TRES_NEIGHBORS) || _hands_over(slurm))
 		needs.counters = needs.neighbors = true;
 	if (_accounted(slurm, SRES_TRES_IB))
@@ -216,7 +221,7 @@ static void _start(sres_context_t *context, needs_t needs)
 		.frequency_cpus = (needs.record && context->asks_frequency) ?
 					  &request->step_cpus :
 					  NULL,
-		.watch_limits = needs.record,
+		.watch_limits = needs.limits,
 		.ceilings_vary = request->class &&
 				 request->class->only_on_sockets_with.count,
 		.port_parts = needs.port_parts,
@@ -226,7 +231,7 @@ static void _start(sres_context_t *context, needs_t needs)
 	/* Without a group of its own, a step would be its own neighbor. */
 	if (needs.neighbors && context->step.monitor)
 		setup.watcher = _watcher(&context->step);
-	if (needs.record)
+	if (needs.limits)
 		sres_step_read_limits(&context->step, &request->step_cpus);
 	if (needs.port_parts)
 		sres_ib_list(&settings->infiniband.include,
