@@ -34,7 +34,7 @@ in_probe() (
 
 @test "the CPUs have their shape" {
 	local -A shapes=([icelake]='2:4:1' [sapphire]='2:2:2' [granite]='2:6:1'
-		[genoa]='2:6:1' [turin]='2:6:1' [none]='1:4:1')
+		[genoa]='2:6:1' [genoa-nps2]='2:8:1' [turin]='2:6:1' [none]='1:4:1')
 
 	assert_matches "$(slurmd -C)" \
 		'SocketsPerBoard=([0-9]+) CoresPerSocket=([0-9]+) ThreadsPerCore=([0-9]+)'
@@ -75,6 +75,10 @@ in_probe() (
 		assert_contains "$(schemata_line MB)" 'MB:0=2048;'
 		assert_equal "$(<$R/info/L3/num_closids)" 16
 		;;
+	genoa-nps2)
+		assert_equal "$(schemata_line L3 | tr -d =f)" 'L3:0;1;2;3;4;5;6;7'
+		assert_equal "$(</sys/devices/system/node/node1/cpulist)" 4-7
+		;;
 	none) assert_lacks "$(</proc/filesystems)" resctrl ;;
 	esac
 }
@@ -89,7 +93,7 @@ in_probe() (
 	closid=$(($(in_probe read-msr 0xc8f) >> 32))
 	((closid > 0))
 	assert_equal "$(read-msr $((0xc90 + closid)) 1)" $((0x1c))
-	if [[ $TESTBED_HARDWARE == @(genoa|turin) ]]; then
+	if [[ $TESTBED_HARDWARE == @(genoa*|turin) ]]; then
 		assert_equal "$(read-msr $((0xc0000200 + closid)) 1)" 30
 	else
 		assert_equal "$(read-msr $((0xd50 + closid)) 1)" $((100 - 30))

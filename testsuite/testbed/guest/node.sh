@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What an init system would do for the guest: mounts, network, users, devices.
 
-: "${gpus:?}" "${infiniband:?}"
+: "${gpus:?}" "${infiniband:?}" "${unmeasured:?}"
 
 # From the range kept for documentation; the guest has no link to the outside.
 readonly ADDRESS=192.0.2.1
@@ -69,6 +69,17 @@ add_users() {
 	done
 }
 
+# Only one process of a host measures its bandwidth, so with this lock taken the
+# node stays without figures, and no test meets a load that it did not start.
+prevent_measuring() {
+	local lock
+
+	install -m 600 /dev/null /run/slurm-resctrl.measuring
+	exec {lock}<>/run/slurm-resctrl.measuring
+	# F_OFD_SETLK and F_WRLCK. Under --packaged there is no lock_file.
+	perl -e 'fcntl(STDIN, 37, my $all = pack("s x30", 1)) or die $!' <&"$lock"
+}
+
 set_up_node() {
 	mount_filesystems
 	modprobe --all dummy msr
@@ -77,6 +88,7 @@ set_up_node() {
 		modprobe --all cpufreq_{conservative,ondemand,powersave,userspace}
 	start_network
 	add_users
+	$unmeasured || prevent_measuring
 	if $gpus; then
 		modprobe virtio_gpu
 		chmod 666 /dev/dri/renderD*

@@ -11,10 +11,10 @@ readonly QEMU_PACKAGES=(
 readonly GUEST_MEMORY_MB=4096
 
 # describe_hardware NAME: sets sockets, cores (a socket), threads (a core),
-# snc_nodes (a socket), cpu (QEMU's model) and silicon (the arguments of our
+# numa_nodes (a socket), cpu (QEMU's model) and silicon (the arguments of our
 # plugin, if it is needed).
 describe_hardware() {
-	snc_nodes=1
+	numa_nodes=1
 	case $1 in
 	icelake)
 		sockets=2 cores=4 threads=1 cpu=Icelake-Server,level=0x14
@@ -26,10 +26,10 @@ describe_hardware() {
 		silicon+=,l2_cpus=2,l2_closids=8
 		;;
 	granite)
-		sockets=2 cores=6 threads=1 snc_nodes=3
+		sockets=2 cores=6 threads=1 numa_nodes=3
 		cpu=Icelake-Server,level=0x14,model=173
 		silicon=vendor=intel,l3_cpus=6,ways=16,io_ways=0xc000,closids=15
-		silicon+=,rmids=288,sparse=1,snc_nodes=$snc_nodes
+		silicon+=,rmids=288,sparse=1,snc_nodes=$numa_nodes
 		;;
 	genoa | turin)
 		sockets=2 cores=6 threads=1
@@ -37,11 +37,17 @@ describe_hardware() {
 		silicon=vendor=amd,l3_cpus=2,ways=16,closids=16
 		[[ $1 == genoa ]] || silicon+=,rmids=1024,counters=32
 		;;
+	genoa-nps2)
+		sockets=2 cores=8 threads=1 numa_nodes=2
+		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020
+		silicon=vendor=amd,l3_cpus=2,ways=16,closids=16
+		;;
 	none)
 		sockets=1 cores=4 threads=1 cpu=Icelake-Server silicon=
 		;;
 	*) return 1 ;;
 	esac
+	silicon+=${silicon:+,core_cpus=$threads,memory_cpus=$((cores * threads / numa_nodes))}
 }
 
 # No binary package has the header, and it must match the QEMU that runs.
@@ -114,7 +120,7 @@ add_gpus() {
 # new_machine KERNEL KERNEL_ARGS: starts the array qemu, for the hardware that
 # was described. The kernel's console is $scratch/console.
 new_machine() {
-	local kernel=$1 node count=$((sockets * snc_nodes)) cpus=$((cores * threads / snc_nodes))
+	local kernel=$1 node count=$((sockets * numa_nodes)) cpus=$((cores * threads / numa_nodes))
 	local megabytes=$((GUEST_MEMORY_MB / count))
 	local arguments=(
 		console=ttyS0 quiet panic=-1

@@ -14,12 +14,6 @@
 
 #define CONFIG_CDP 1
 
-/* Intel's percentages are of a core with this time for a line: 80 MB/s. */
-#define CORE_MISS_NS 800
-
-/* AMD's unit is 1/8 GB/s. Here each core has the whole budget to itself. */
-#define AMD_UNIT_MISS_NS 512
-
 typedef _Atomic uint64_t msr_t;
 
 /* The CPUs that share a cache share its registers. */
@@ -81,14 +75,9 @@ extern uint64_t allocation_mask(unsigned cpu, uint32_t closid)
 	return l3->masks[index];
 }
 
-extern unsigned allocation_miss_ns(unsigned cpu, uint32_t closid)
+extern uint64_t allocation_bandwidth(unsigned cpu, uint32_t closid)
 {
-	uint64_t value =
-		l3_caches[cpu / shape.l3_cpus].bandwidth[closid % MAX_CLOSIDS];
-
-	if (!value || has_fault(FAULT_THROTTLES_IGNORED))
+	if (has_fault(FAULT_THROTTLES_IGNORED))
 		return 0;
-	if (shape.amd)
-		return AMD_UNIT_MISS_NS / value;
-	return (value < 100) ? (CORE_MISS_NS * 100ULL / (100 - value)) : 0;
+	return l3_caches[cpu / shape.l3_cpus].bandwidth[closid % MAX_CLOSIDS];
 }

@@ -12,7 +12,7 @@
  * the ways of the running CLOSID: the one among them that was used least
  * recently. The line then counts as the occupancy of the running RMID, and the
  * miss as its traffic. Only user mode is seen, nothing is written back or
- * prefetched, and a miss takes no time unless the CLOSID is throttled.
+ * prefetched, and only a miss takes time: see memory.c.
  *
  * Lines are told apart by physical address, but their set comes from the
  * virtual one, as if all pages were huge. Otherwise the pages that a program
@@ -21,9 +21,6 @@
 
 /* Stands for the first-level cache, and spares most accesses the lock. */
 #define RECENT_LINES 128
-
-/* A throttled core sleeps at most this long at a time. */
-#define THROTTLE_BATCH_NS 500000
 
 typedef struct {
 	uint64_t tag;
@@ -44,8 +41,6 @@ typedef struct {
 	uint32_t closid;
 	uint32_t rmid;
 	uint64_t recent[RECENT_LINES];
-	uint64_t owed_ns; /* the least time for its misses since paid_until */
-	int64_t paid_until;
 } core_t;
 
 static l3_t caches[MAX_CPUS]; /* by part */
@@ -90,20 +85,6 @@ static line_t *_oldest(line_t *set, uint64_t mask)
 	return oldest;
 }
 
-static void _throttle(unsigned cpu, core_t *core)
-{
-	int64_t now;
-
-	core->owed_ns += allocation_miss_ns(cpu, core->closid);
-	if (core->owed_ns < THROTTLE_BATCH_NS)
-		return;
-	now = g_get_monotonic_time();
-	core->paid_until =
-		MAX(core->paid_until + (int64_t) (core->owed_ns / 1000), now);
-	core->owed_ns = 0;
-	g_usleep(core->paid_until - now);
-}
-
 extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical)
 {
 	l3_t *l3 = &caches[cpu / PART_CPUS];
@@ -132,7 +113,7 @@ extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical)
 		line->used = ++l3->clock;
 	g_mutex_unlock(&l3->lock);
 	if (missed)
-		_throttle(cpu, core);
+		memory_miss(cpu, core->closid);
 }
 
 extern void cache_usage(unsigned cpu, uint32_t rmid, uint64_t *occupancy,

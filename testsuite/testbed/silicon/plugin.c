@@ -265,6 +265,8 @@ static bool _parse_argument(const char *argument)
 		unsigned max;
 	} numbers[] = {
 		{ "l3_cpus=", &shape.l3_cpus, MAX_CPUS },
+		{ "core_cpus=", &shape.core_cpus, MAX_CPUS },
+		{ "memory_cpus=", &shape.memory_cpus, MAX_CPUS },
 		{ "ways=", &shape.ways, 20 },
 		{ "io_ways=", &shape.io_ways, 0xfffff },
 		{ "closids=", &shape.closids, MAX_CLOSIDS },
@@ -303,9 +305,10 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
 	}
 	shape.cpus = info->system.max_vcpus;
 	if ((shape.cpus > MAX_CPUS) || !shape.l3_cpus || !shape.ways ||
-	    !shape.closids || !shape.rmids || !shape.snc_nodes) {
-		g_printerr("silicon: needs l3_cpus, ways and closids, "
-			   "and at most %d CPUs\n",
+	    !shape.closids || !shape.rmids || !shape.snc_nodes ||
+	    !shape.core_cpus || !shape.memory_cpus) {
+		g_printerr("silicon: needs core_cpus, l3_cpus, memory_cpus, "
+			   "ways and closids, and at most %d CPUs\n",
 			   MAX_CPUS);
 		return -1;
 	}

@@ -26,6 +26,8 @@ typedef struct {
 	bool amd;
 	unsigned cpus;
 	unsigned l3_cpus; /* CPUs that share an L3 */
+	unsigned core_cpus; /* threads of a core */
+	unsigned memory_cpus; /* CPUs that share memory controllers */
 	unsigned ways;
 	unsigned io_ways; /* a mask */
 	unsigned closids;
@@ -77,8 +79,11 @@ extern void pstate_write(unsigned cpu, uint32_t msr, uint64_t value);
 /* allocation.c: the L3 ways that a CLOSID may fill, as seen from a CPU. */
 extern uint64_t allocation_mask(unsigned cpu, uint32_t closid);
 
-/* The least time between two of its misses on one core, or 0. */
-extern unsigned allocation_miss_ns(unsigned cpu, uint32_t closid);
+/* Its throttle on Intel, or its limit on AMD. 0 holds nobody back. */
+extern uint64_t allocation_bandwidth(unsigned cpu, uint32_t closid);
+
+/* memory.c: makes the CPU wait as long as a miss takes. */
+extern void memory_miss(unsigned cpu, uint32_t closid);
 
 /* usage.c: what RMIDs have used. The caller holds monitoring.c's lock. */
 typedef struct {
