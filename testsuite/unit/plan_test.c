@@ -47,6 +47,9 @@ static const struct {
 	  "given 30%: the job's class" },
 	{ ICE_LAKE, "0-2", "class=slow,private_cache=fair", "MB:0=30\nL3:0=7\n",
 	  "class allows it no more" },
+	{ ICE_LAKE, "0-4", "class=slow", "MB:0=30;1=30\nL3:0=fff;1=7\n", NULL },
+	{ ICE_LAKE, "0-3", "class=slow,max_cache=50%", "MB:0=30\nL3:0=3f\n",
+	  NULL },
 	{ ICE_LAKE, "0", "class=latency", "MB:0=100\nL3:0=3f\n", NULL },
 	{ ICE_LAKE_CDP, "0", "private_cache=fair",
 	  "MB:0=100\nL3DATA:0=3\nL3CODE:0=3\n", NULL },
@@ -81,6 +84,22 @@ START_TEST(one_request)
 		sres_schemata_format(&world.hardware, step->real.grant.values),
 		requests[_i].given);
 	assert_told(step, requests[_i].told);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(a_cache_ceiling_is_dropped_only_while_nobody_else_can_fill_the_cache)
+{
+	step_t *step;
+
+	begin_world(ICE_LAKE, CONFIG);
+	step = START(1, .cpus = "0-3", .class = "slow");
+	assert_group(step->real.grant.control, "L3:0=fff;1=7");
+	world_end(&world, step);
+	step = START(2, .cpus = "0-3", .class = "slow", .oversubscribed = true);
+	assert_group(step->real.grant.control, "L3:0=7;1=7");
+	step = START(3, .cpus = "4-7", .class = "slow", .unconfined = true);
+	assert_group(step->real.grant.control, "L3:0=7;1=7");
 	world_finish(&world);
 }
 END_TEST
@@ -480,6 +499,9 @@ extern void add_tests(TCase *tests)
 		       a_step_that_has_ended_leaves_its_domain_to_the_next);
 	tcase_add_test(tests,
 		       a_step_without_a_record_joins_no_group_that_can_end);
+	tcase_add_test(
+		tests,
+		a_cache_ceiling_is_dropped_only_while_nobody_else_can_fill_the_cache);
 	tcase_add_test(tests, strict_refuses_and_holds_nothing);
 	tcase_add_test(tests, fair_below_one_way_stays_shared);
 	tcase_add_test(tests, fifteen_ids_carry_192_reservations);

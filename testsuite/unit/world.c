@@ -185,6 +185,7 @@ extern step_t *world_start(world_t *world, spec_t spec)
 
 	step->confined = !spec.unconfined;
 	step->exclusive = spec.exclusive;
+	step->oversubscribed = spec.oversubscribed;
 	sres_bitset_parse(&step->cpus,
 			  spec.step_cpus ? spec.step_cpus : spec.cpus, NULL);
 	sres_bitset_parse(&step->job_cpus, spec.cpus, NULL);

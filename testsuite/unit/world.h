@@ -36,6 +36,7 @@ typedef struct {
 	sres_bitset_t job_cpus;
 	bool confined;
 	bool exclusive;
+	bool oversubscribed;
 	bool running; /* it has tasks */
 } step_t;
 
@@ -96,6 +97,8 @@ extern void world_kill(world_t *world, step_t *step);
 
 /* In world_promises.c */
 extern bool step_runs_in(const step_t *step, const sres_domain_t *domain);
+extern bool step_has_cache_to_itself(const world_t *world, const step_t *step,
+				     const sres_domain_t *domain);
 extern bool steps_meet_in(const step_t *a, const step_t *b,
 			  const sres_domain_t *domain);
 extern const sres_group_t *world_group_of(const world_t *world,

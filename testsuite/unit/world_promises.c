@@ -27,6 +27,26 @@ extern bool steps_meet_in(const step_t *a, const step_t *b,
 	return meet;
 }
 
+/* Whether Slurm can give no other job a CPU that fills its part of a cache. */
+extern bool step_has_cache_to_itself(const world_t *world, const step_t *step,
+				     const sres_domain_t *domain)
+{
+	step_t job = { .confined = true, .cpus = step->job_cpus };
+	bool alone = step->confined && !step->oversubscribed;
+
+	sres_bitset_for_each (cpu, &domain->cpus) {
+		step_t other = { .confined = true };
+
+		sres_bitset_add(&other.cpus, cpu);
+		if (sres_bitset_has(&world->cpus, cpu) &&
+		    !sres_bitset_has(&job.cpus, cpu) &&
+		    steps_meet_in(&job, &other, domain))
+			alone = false;
+		sres_bitset_free(&other.cpus);
+	}
+	return alone;
+}
+
 extern const sres_group_t *world_group_of(const world_t *world,
 					  const step_t *step)
 {
@@ -208,6 +228,10 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 			       UINT64_MAX :
 			       _fair_shares(world, step, resource,
 					    &resource->domains.at[domain]);
+	if (sres_resource_is_l3(resource) &&
+	    step_has_cache_to_itself(world, step,
+				     &resource->domains.at[domain]))
+		most = UINT64_MAX;
 	if (class->schemata) {
 		uint64_t *raw = sres_schemata_new(&world->hardware);
 

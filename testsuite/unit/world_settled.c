@@ -120,6 +120,8 @@ static void _check_pool(const cache_t *cache, const sres_class_t *class)
 		return;
 	sres_vec_for_each (step, &cache->world->steps)
 		if (step_runs_in(*step, cache->domain) && !(*step)->exclusive &&
+		    !step_has_cache_to_itself(cache->world, *step,
+					      cache->domain) &&
 		    sres_equal((*step)->real.grant.class, class->name))
 			ways |= world_group_of(cache->world, *step)
 					->values[cache->slot];

@@ -165,6 +165,10 @@ extern bool sres_member_fills_domain(const sres_member_t *member,
 				     const sres_domain_t *domain,
 				     const sres_bitset_t *cpus);
 
+/* Whether no other job can fill its job's part of a cache. */
+extern bool sres_member_has_cache_to_itself(const sres_member_t *member,
+					    const sres_domain_t *domain);
+
 /* The share of so many ways that these CPUs have, rounded down. */
 extern int sres_member_share(const sres_member_t *member,
 			     const sres_domain_t *domain,
@@ -174,7 +178,10 @@ extern int sres_member_share(const sres_member_t *member,
 extern int sres_member_own_ways(const sres_member_t *member,
 				const sres_slot_t *slot);
 
-/* The same for its class's ceiling, ignoring only_on_sockets_with. */
+/*
+ * The same for its class's ceiling, ignoring only_on_sockets_with. In a cache
+ * that the job has to itself, max_cache would protect nobody, and is dropped.
+ */
 extern int sres_member_class_ways(const sres_member_t *member,
 				  const sres_slot_t *slot);
 

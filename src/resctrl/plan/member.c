@@ -86,6 +86,18 @@ extern bool sres_member_fills_domain(const sres_member_t *member,
 	return sres_member_share(member, domain, cpus, 1);
 }
 
+extern bool sres_member_has_cache_to_itself(const sres_member_t *member,
+					    const sres_domain_t *domain)
+{
+	const sres_claim_t *top;
+
+	if (!member->claim || !member->confined)
+		return false;
+	top = sres_job_class_claim(member->job, member->claim);
+	return !top->oversubscribed &&
+	       sres_member_fills_domain(member, domain, &top->cpus);
+}
+
 extern int sres_member_share(const sres_member_t *member,
 			     const sres_domain_t *domain,
 			     const sres_bitset_t *cpus, int ways)
@@ -173,7 +185,7 @@ extern int sres_member_class_ways(const sres_member_t *member,
 {
 	const sres_resolved_class_t *resolved = member->resolved;
 	const sres_claim_t *top = member->claim;
-	int ways;
+	int ways = INT_MAX;
 
 	if (!resolved)
 		return INT_MAX;
@@ -183,8 +195,9 @@ extern int sres_member_class_ways(const sres_member_t *member,
 	if (resolved->class->pooled &&
 	    (resolved->class->limits.max_cache.unit != SRES_UNIT_FAIR))
 		top = NULL;
-	ways = _ceiling_ways(member, slot, resolved->class->limits.max_cache,
-			     top);
+	if (!sres_member_has_cache_to_itself(member, slot->domain))
+		ways = _ceiling_ways(member, slot,
+				     resolved->class->limits.max_cache, top);
 	if (resolved->raw && (resolved->raw[slot->number] != SRES_UNSET))
 		ways = SRES_MIN(ways,
 				sres_ways_count(resolved->raw[slot->number]));

@@ -123,18 +123,20 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 
 /*
  * A class whose ways go by a job's CPUs has the fewest ways in its standing
- * group. That value counts only in a domain where the group has no job.
+ * group. That value counts only in a domain where the group has no job. Nor
+ * does any class's ceiling count in a cache that one job has to itself.
  */
 static bool _gives_way_to_jobs(const sres_planned_group_t *planned,
 			       const sres_member_t *member,
 			       const sres_slot_t *slot)
 {
-	if (member->claim || !sres_resource_is_l3(slot->resource) ||
-	    !sres_member_goes_by_cpus(member, slot))
+	if (member->claim || !sres_resource_is_l3(slot->resource))
 		return false;
 	sres_vec_for_each (other, &planned->members)
 		if (other->claim && (other->resolved == member->resolved) &&
-		    sres_member_runs_in(other, slot->domain))
+		    sres_member_runs_in(other, slot->domain) &&
+		    (sres_member_goes_by_cpus(member, slot) ||
+		     sres_member_has_cache_to_itself(other, slot->domain)))
 			return true;
 	return false;
 }
