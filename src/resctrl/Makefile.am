@@ -12,6 +12,7 @@ ARFLAGS = cr
 noinst_LIBRARIES = libsres.a
 
 libsres_a_SOURCES = \
+	bandwidth/measured.c bandwidth/measured.h \
 	config/check.c \
 	config/clocks.c config/clocks.h \
 	config/config.c config/config.h \

@@ -23,7 +23,9 @@ sresctrl_SOURCES = \
 	accounting/rank.c \
 	accounting/report.c \
 	accounting/sacct.c \
+	bench/bandwidth.c \
 	bench/bench.c bench/bench.h \
+	bench/capacity.c \
 	bench/isolation.c \
 	bench/ping_pong.c \
 	bench/pipe.c \

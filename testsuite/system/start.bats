@@ -9,8 +9,8 @@ load lib/faults
 COPY=/var/spool/slurmd/node1/resctrl.yaml
 RULE='rules: [{when: {partition: shared}, class: background}]'
 CEILING='classes: [{name: background, max_cache: 3ways}]'
-# This hardware counts in percent.
-IN_GBPS='classes: [{name: background, max_bandwidth: 10GB/s}]'
+# This hardware counts in percent, and the node will never have a figure to convert by.
+IN_GBPS=$'measure_bandwidth: false\nclasses: [{name: background, max_bandwidth: 10GB/s}]'
 
 setup_file() {
 	cluster stop node2

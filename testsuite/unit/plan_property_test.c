@@ -74,6 +74,7 @@ START_TEST(promises_hold_after_every_operation)
 		world_t world = {
 			.random = (seed * MACHINE_COUNT) + _i,
 			.mishaps = (seed % 3) ? 8 : 0,
+			.core_rate = (seed % 5) ? UINT64_C(15000000000) : 0,
 		};
 
 		fprintf(stderr, "machine %d, seed %d\n", _i, (int) seed);

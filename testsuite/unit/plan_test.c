@@ -88,6 +88,81 @@ START_TEST(one_request)
 }
 END_TEST
 
+/* A core moves 10 GB/s, and so 1 GB/s for each tenth of its throttle. */
+static void _begin_measured_world(void)
+{
+	begin_world(ICE_LAKE, "");
+	world.core_rate = UINT64_C(10000000000);
+	world_configure(
+		&world, KNOWN_BANDWIDTH
+		"classes:\n"
+		"- {name: each, max_bandwidth: 8GB/s, allow: {}}\n"
+		"- {name: all, max_bandwidth: 8GB/s, pooled: true, allow: {}}\n");
+}
+
+static const struct {
+	spec_t spec;
+	const char *throttles;
+} rated[] = {
+	{ { .cpus = "0", .option = "max_bandwidth=8GB/s" }, "MB:0=80;" },
+	{ { .cpus = "0-2", .option = "max_bandwidth=8GB/s" }, "MB:0=20;" },
+	{ { .cpus = "3-7", .option = "max_bandwidth=8GB/s" }, "MB:0=80;1=20" },
+	{ { .cpus = "0-3", .option = "max_bandwidth=1GB/s" }, "MB:0=10;" },
+	{ { .cpus = "0-1", .option = "max_bandwidth=20GB/s" }, "MB:0=100;" },
+	{ { .cpus = "0-3", .step_cpus = "0", .option = "max_bandwidth=8GB/s" },
+	  "MB:0=80;" },
+	{ { .cpus = "0-3",
+	    .step_cpus = "0",
+	    .job_option = "max_bandwidth=8GB/s",
+	    .option = "max_cache=2ways" },
+	  "MB:0=20;" },
+	{ { .cpus = "0-1", .class = "each" }, "MB:0=40;" },
+	{ { .cpus = "0-1",
+	    .step_cpus = "0",
+	    .class = "each",
+	    .option = "max_bandwidth=7GB/s" },
+	  "MB:0=40;" },
+};
+
+START_TEST(a_rate_is_divided_among_throttled_cores)
+{
+	spec_t spec = rated[_i].spec;
+
+	_begin_measured_world();
+	spec.job = 1;
+	assert_group(world_start(&world, spec)->real.grant.control,
+		     rated[_i].throttles);
+	world_finish(&world);
+}
+END_TEST
+
+START_TEST(a_rate_is_for_each_job_unless_the_class_is_pooled)
+{
+	step_t *one, *three, *pooled, *late;
+
+	_begin_measured_world();
+	one = START(1, .cpus = "0", .class = "each");
+	three = START(2, .cpus = "1-3", .class = "each");
+	assert_group(one->real.grant.control, "MB:0=80;");
+	assert_group(three->real.grant.control, "MB:0=20;");
+
+	pooled = START(3, .cpus = "4", .class = "all");
+	assert_group(pooled->real.grant.control, ";1=80");
+	late = START(4, .cpus = "5", .class = "all");
+	assert_group(pooled->real.grant.control, ";1=40");
+	world_end(&world, late);
+	assert_group(pooled->real.grant.control, ";1=80");
+
+	world.refuses_groups = true;
+	late = START(5, .cpus = "6", .class = "each", .unconfined = true);
+	assert_told(late, NULL);
+	late = START(6, .cpus = "5,7", .class = "each");
+	assert_group(late->real.grant.control, ";1=20");
+	assert_told(late, "throttled as if it had every core");
+	world_finish(&world);
+}
+END_TEST
+
 START_TEST(a_cache_ceiling_is_dropped_only_while_nobody_else_can_fill_the_cache)
 {
 	step_t *step;
@@ -502,6 +577,9 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(
 		tests,
 		a_cache_ceiling_is_dropped_only_while_nobody_else_can_fill_the_cache);
+	add_table_test(tests, a_rate_is_divided_among_throttled_cores, rated);
+	tcase_add_test(tests,
+		       a_rate_is_for_each_job_unless_the_class_is_pooled);
 	tcase_add_test(tests, strict_refuses_and_holds_nothing);
 	tcase_add_test(tests, fair_below_one_way_stays_shared);
 	tcase_add_test(tests, fifteen_ids_carry_192_reservations);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tests of the built sresctrl's info, check and plan, on copied nodes. */
 
+#include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/util/json.h"
 #include "testsuite/unit/harness.h"
 
@@ -205,12 +206,15 @@ static const struct {
 	{ ONE("schemata: 'MB:0=100'"), "100 means 12.5GB/s", 0, true },
 	{ ONE("max_cache: 13MiB"), "more than a whole L3", 0, false },
 	{ ONE("max_bandwidth: 8GB/s"),
+	  "warning: f:2: max_bandwidth: 8GB/s waits until", 0, false },
+	{ ONE("max_bandwidth: 8GB/s") "measure_bandwidth: false",
 	  "f:2: max_bandwidth: this hardware counts in percent", 1, false },
-	{ ONE("max_bandwidth: 30%"), "no domain_bandwidth is set", 1, true },
+	{ ONE("max_bandwidth: 30%") "measure_bandwidth: false",
+	  "no domain_bandwidth is set", 1, true },
 	{ ONE("max_bandwidth: 30%") "overrides: {nodes: 'spr[01-07]', domain_bandwidth: 60GB/s}",
 	  "domain_bandwidth: 60GB/s", 0, true },
 	{ ONE("max_bandwidth: 30%") "overrides: {nodes: 'spr[08-64],spr7', domain_bandwidth: 60GB/s}",
-	  "no domain_bandwidth is set", 1, true },
+	  "30% waits until", 0, true },
 	{ THREE_STANDING OPEN("d", "private_cache: fair"), "Valid: yes", 0,
 	  false },
 	{ THREE_STANDING OPEN("d", "max_cache: 2ways"),
@@ -225,6 +229,44 @@ START_TEST(check_goes_by_the_hardware)
 	tree_put(files[_i].file, "/f");
 	_run(files[_i].status, "check --root . f");
 	assert_contains(output, files[_i].expected);
+}
+END_TEST
+
+static const struct {
+	const char *path;
+	const char *text;
+	bool still_valid;
+} changes[] = {
+	{ "/proc/cpuinfo", "model name\t: A\ncpu MHz\t\t: 800\n", true },
+	{ "/proc/meminfo", "MemTotal: 99500000 kB\n", true },
+	{ CPU "/online", "0-6\n", true },
+	{ "/proc/cpuinfo", "model name\t: B\n", false },
+	{ "/proc/meminfo", "MemTotal: 96000000 kB\n", false },
+	{ "/sys/devices/system/node/has_memory", "0-3\n", false },
+	{ SRES_MEASURED_FILE, "{\"domain_bandwidth\":5", false },
+};
+
+START_TEST(figures_last_until_the_hardware_changes)
+{
+	sres_measured_t measured = { .domain_bandwidth = 50000000000,
+				     .memory_bandwidth = 50000000000 };
+
+	_put_node(true);
+	tree_put("model name\t: A\ncpu MHz\t\t: 2400\n", "/proc/cpuinfo");
+	tree_put("MemTotal: 100000000 kB\n", "/proc/meminfo");
+	tree_put("", SRES_MEASURED_FILE);
+	ck_assert(!sres_measured_write(&measured, NULL));
+	sres_measured_free(&measured);
+
+	tree_put(changes[_i].text, "%s", changes[_i].path);
+	_run(0, "info --root .");
+	ck_assert_int_eq(!!strstr(output, "50GB/s measured"),
+			 changes[_i].still_valid);
+	tree_put(ONE("max_bandwidth: 30%"), "/f");
+	_run(0, "check --root . f");
+	assert_contains(output, changes[_i].still_valid ?
+					"domain_bandwidth: 50GB/s" :
+					"waits until");
 }
 END_TEST
 
@@ -303,6 +345,7 @@ extern void add_tests(TCase *tests)
 	tcase_add_test(tests, info_names_who_has_all_the_ids);
 	tcase_add_test(tests, plan_tells_of_a_group_that_owns_the_cpus);
 	tcase_add_test(tests, plan_names_a_whole_cache_and_raw_limits);
+	add_table_test(tests, figures_last_until_the_hardware_changes, changes);
 	add_table_test(tests, check_goes_by_the_hardware, files);
 	add_table_test(tests, command_lines, runs);
 }

@@ -105,6 +105,18 @@ extern void world_recover(world_t *world)
 	_recover(world, false);
 }
 
+/* It takes each CPU for a core, whose rate is in proportion to its throttle. */
+static void _add_throttle(world_t *world)
+{
+	sres_throttle_t *throttle = &world->settings.throttle;
+
+	for (unsigned int percent = 10; percent <= 100; percent += 10)
+		*sres_vec_push(&throttle->rates) = (sres_throttle_rate_t) {
+			percent, world->core_rate * percent / 100
+		};
+	sres_bitset_or(&throttle->first_threads, &world->hardware.cpus);
+}
+
 extern void world_configure(world_t *world, const char *yaml)
 {
 	sres_published_t published = { .hardware = world->hardware };
@@ -121,6 +133,8 @@ extern void world_configure(world_t *world, const char *yaml)
 	sres_settings_derive_bandwidth(&world->settings, &world->hardware);
 	sres_bitset_or(&world->settings.cpus, &world->cpus);
 
+	if (world->core_rate && sres_hardware_throttles_cores(&world->hardware))
+		_add_throttle(world);
 	published.settings = world->settings;
 	if (sres_ledger_write(&sres_published_records, WORLD_NODE, &published,
 			      NULL, &err))

@@ -58,6 +58,8 @@ typedef struct {
 	/* "group job" and "group class" of the claims since such a recovery. */
 	sres_names_t served;
 
+	uint64_t core_rate; /* as measured where cores are throttled, or 0 */
+
 	uint64_t random;
 	int mishaps; /* of 100 operations, how many are refused or killed */
 	bool refuses_groups; /* the kernel makes no more control groups */

@@ -203,6 +203,16 @@ static uint64_t _ceiling(const world_t *world, const sres_class_t *class,
 							  (bytes / 125000000);
 }
 
+/* A ceiling in GB/s on throttled cores. 10% is the tightest that there is. */
+static uint64_t _most_percent(const world_t *world, const step_t *step,
+			      uint64_t ceiling, const sres_domain_t *domain)
+{
+	int cores = sres_bitset_count_common(&step->job_cpus, &domain->cpus);
+
+	return SRES_MAX(100 * ceiling / (world->core_rate * SRES_MAX(cores, 1)),
+			10);
+}
+
 static uint64_t _amount(const sres_resource_t *resource, uint64_t value)
 {
 	return resource->full_mask ? (uint64_t) sres_ways_count(value) : value;
@@ -221,6 +231,11 @@ static void _check_ceiling(const world_t *world, const step_t *step,
 	    !_condition_met(world, class, &resource->domains.at[domain]))
 		return;
 	most = _ceiling(world, class, resource);
+	if (sres_equal(resource->name, "MB") &&
+	    (class->limits.max_bandwidth.unit == SRES_UNIT_BYTES_PER_SECOND))
+		most = _most_percent(world, step,
+				     class->limits.max_bandwidth.value,
+				     &resource->domains.at[domain]);
 	/* The share of a killed job stays in the sum until a recovery. */
 	if (sres_resource_is_l3(resource) &&
 	    (class->limits.max_cache.unit == SRES_UNIT_FAIR))

@@ -21,7 +21,7 @@ typedef struct {
 
 static const char *const classes[] = {
 	NULL,	   NULL,   "gpu", "background", "changing", "nearby",
-	"latency", "pool", "raw", "share",	"capped",
+	"latency", "pool", "raw", "share",	"capped",   "rated",
 };
 
 static const char *const options[] = {
@@ -72,6 +72,11 @@ static void _configure(play_t *play)
 			&yaml,
 			"- {name: share, max_cache: fair, allow: {}}\n"
 			"- {name: capped, pooled: true, max_cache: 34%%, allow: {}}\n");
+	if ((world->hardware.control_groups > 9) &&
+	    world->settings.throttle.rates.count)
+		sres_append(
+			&yaml,
+			"- {name: rated, max_bandwidth: 12GB/s, allow: {}}\n");
 	world_configure(world, yaml);
 	free(yaml);
 }

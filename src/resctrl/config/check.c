@@ -88,7 +88,8 @@ static int _check_bandwidth(checker_t *checker,
 	if (!mb)
 		_warn_missing(checker, sres_class_line(class, "max_bandwidth"),
 			      "memory bandwidth control", "limits");
-	else if (sres_limit_bandwidth(amount, mb,
+	else if (!checker->settings->measure_bandwidth &&
+		 sres_limit_bandwidth(amount, mb,
 				      checker->settings->domain_bandwidth,
 				      &value, checker->err))
 		return _fail_at(checker,
@@ -216,6 +217,30 @@ extern void sres_config_check_rules(const sres_config_t *config,
 	}
 }
 
+extern int sres_settings_check_figures(const sres_config_t *config,
+				       const sres_settings_t *settings,
+				       const sres_hardware_t *hardware,
+				       sres_error_t *err)
+{
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+	uint64_t value;
+
+	sres_vec_for_each (class, &settings->classes)
+		if (mb && sres_limit_bandwidth(class->limits.max_bandwidth, mb,
+					       settings->domain_bandwidth,
+					       &value, NULL))
+			return sres_fail(
+				err, EAGAIN,
+				"%s:%d: max_bandwidth: %s waits until this node has measured its bandwidth, which it does when it is idle; or set domain_bandwidth",
+				config->path,
+				sres_class_line(
+					sres_config_class(config, class->name),
+					"max_bandwidth"),
+				sres_amount_word(class->limits.max_bandwidth)
+					.text);
+	return 0;
+}
+
 extern int sres_settings_check(const sres_config_t *config,
 			       const sres_settings_t *settings,
 			       const sres_hardware_t *hardware,
@@ -224,6 +249,7 @@ extern int sres_settings_check(const sres_config_t *config,
 	checker_t checker = {
 		config, settings, hardware, { 0 }, warnings, err
 	};
+	sres_error_t waiting;
 	int rc;
 
 	sres_config_check_rules(config, warnings);
@@ -239,6 +265,9 @@ extern int sres_settings_check(const sres_config_t *config,
 		rc = rc || _check_class(&checker,
 					sres_config_class(config, class->name));
 	rc = rc || _check_enough_control_groups(&checker);
+	if (!rc &&
+	    sres_settings_check_figures(config, settings, hardware, &waiting))
+		sres_notice(warnings, SRES_NOTICE_WARNING, "%s", waiting.text);
 	sres_names_free(&checker.warned);
 	return rc ? -1 : 0;
 }

@@ -191,6 +191,7 @@ extern void sres_config_resolve(const sres_config_t *config, const char *node,
 		.node = sres_strdup(node),
 		.min_shared_cache = { SRES_UNIT_WAYS, DEFAULT_SHARED_WAYS },
 		.sample_seconds = DEFAULT_SAMPLE_SECONDS,
+		.measure_bandwidth = true,
 		.config_path = sres_strdup(config->path),
 		.config_hash = sres_strdup(config->hash),
 	};

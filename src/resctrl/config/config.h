@@ -90,6 +90,15 @@ extern int sres_settings_check(const sres_config_t *config,
 			       const sres_hardware_t *hardware,
 			       sres_notices_t *warnings, sres_error_t *err);
 
+/*
+ * Fails if a class's ceiling needs a figure that the node has not measured yet.
+ * To sres_settings_check() that is only a warning, unless it never will.
+ */
+extern int sres_settings_check_figures(const sres_config_t *config,
+				       const sres_settings_t *settings,
+				       const sres_hardware_t *hardware,
+				       sres_error_t *err);
+
 /* Warns of rules that can never match, and of classes that nobody can get. */
 extern void sres_config_check_rules(const sres_config_t *config,
 				    sres_notices_t *warnings);

@@ -169,6 +169,7 @@ static const sres_key_t setting_keys[SRES_MAX_KEYS] = {
 	SETTING(min_shared_cache, _read_shared_cache),
 	SETTING(domain_bandwidth, _read_rate),
 	SETTING(memory_bandwidth, _read_rate),
+	SETTING(measure_bandwidth, _read_bool),
 	SETTING(mount_options, _read_mount_options),
 	SETTING(usage_log, _read_path),
 	SRES_KEY("sample_interval", sres_settings_t, sample_seconds,

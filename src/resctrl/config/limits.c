@@ -145,6 +145,48 @@ extern sres_amount_t sres_bandwidth_amount(const sres_resource_t *mb,
 				 value * _bytes_per_unit(mb) };
 }
 
+static const sres_field_t rate_fields[] = {
+	SRES_FIELD(sres_throttle_rate_t, percent, UNSIGNED, .required = true,
+		   .max = 100),
+	SRES_FIELD(sres_throttle_rate_t, bytes_per_second, UNSIGNED,
+		   .required = true),
+	{ 0 },
+};
+
+const sres_field_t sres_throttle_fields[] = {
+	SRES_VEC_FIELD_AS("throttle_rates", sres_throttle_t, rates, STRUCT,
+			  .fields = rate_fields),
+	SRES_FIELD(sres_throttle_t, first_threads, BITSET),
+	{ 0 },
+};
+
+extern int sres_throttle_cores(const sres_throttle_t *throttle,
+			       const sres_bitset_t *cpus,
+			       const sres_domain_t *domain)
+{
+	sres_bitset_t here = { 0 };
+	int first, second;
+
+	sres_bitset_or(&here, cpus);
+	if (sres_bitset_overlap(cpus, &domain->cpus))
+		sres_bitset_and(&here, &domain->cpus);
+	first = sres_bitset_count_common(&here, &throttle->first_threads);
+	second = sres_bitset_count(&here) - first;
+	sres_bitset_free(&here);
+	return SRES_MAX(first, second);
+}
+
+extern uint64_t sres_throttle_percent(const sres_throttle_t *throttle,
+				      uint64_t bytes_per_second, int cores)
+{
+	uint64_t percent = throttle->rates.at->percent;
+
+	sres_vec_for_each (rate, &throttle->rates)
+		if (rate->bytes_per_second * cores <= bytes_per_second)
+			percent = rate->percent;
+	return percent;
+}
+
 /* -1 for "fair", and for a size that cannot be converted. */
 static int _ceiling_ways(sres_amount_t ceiling, const sres_resource_t *cache,
 			 const sres_domain_t *domain)

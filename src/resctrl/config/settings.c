@@ -44,6 +44,9 @@ const sres_field_t sres_settings_fields[] = {
 	SRES_FIELD(sres_settings_t, domain_bandwidth, UNSIGNED,
 		   .required = true),
 	SRES_FIELD(sres_settings_t, memory_bandwidth, UNSIGNED),
+	SRES_FIELD(sres_settings_t, measure_bandwidth, BOOL),
+	SRES_FIELD_AS("", sres_settings_t, throttle, STRUCT,
+		      .fields = sres_throttle_fields),
 	SRES_FIELD(sres_settings_t, mount_options, TEXT),
 	SRES_FIELD(sres_settings_t, usage_log, TEXT),
 	SRES_FIELD(sres_settings_t, sample_seconds, UNSIGNED),
@@ -126,6 +129,20 @@ extern void sres_settings_derive_bandwidth(sres_settings_t *settings,
 	if (!settings->domain_bandwidth)
 		settings->domain_bandwidth =
 			settings->memory_bandwidth * memories / caches;
+}
+
+extern bool sres_settings_same_ceilings(const sres_settings_t *settings,
+					const sres_hardware_t *hardware,
+					const sres_limits_t *a,
+					const sres_limits_t *b)
+{
+	bool by_cores =
+		sres_settings_go_by_cores(settings, hardware,
+					  a->max_bandwidth) ||
+		sres_settings_go_by_cores(settings, hardware, b->max_bandwidth);
+
+	return sres_limits_same_ceilings(
+		a, b, hardware, by_cores ? 0 : settings->domain_bandwidth);
 }
 
 extern void sres_settings_free(sres_settings_t *settings)

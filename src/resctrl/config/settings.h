@@ -77,8 +77,31 @@ extern int sres_limit_bandwidth(sres_amount_t amount, const sres_resource_t *mb,
 extern sres_amount_t sres_bandwidth_amount(const sres_resource_t *mb,
 					   uint64_t value);
 
+/* What one core was measured to move under each value of its throttle. */
+typedef struct {
+	unsigned int percent;
+	uint64_t bytes_per_second;
+} sres_throttle_rate_t;
+
+typedef struct {
+	SRES_VEC(sres_throttle_rate_t) rates; /* ascending; none if unknown */
+	sres_bitset_t first_threads; /* the lowest CPU of each core */
+} sres_throttle_t;
+
+extern const sres_field_t sres_throttle_fields[];
+
+/* How many cores these CPUs have in a domain; with none there, in all. */
+extern int sres_throttle_cores(const sres_throttle_t *throttle,
+			       const sres_bitset_t *cpus,
+			       const sres_domain_t *domain);
+
+/* The loosest throttle that holds so many cores to a rate, or the tightest. */
+extern uint64_t sres_throttle_percent(const sres_throttle_t *throttle,
+				      uint64_t bytes_per_second, int cores);
+
 /* Why an amount in another unit than the hardware's cannot be used. */
-#define SRES_NO_CONVERSION ", and no domain_bandwidth is set to convert"
+#define SRES_NO_CONVERSION \
+	", and no domain_bandwidth is set or measured to convert"
 #define SRES_COUNTS_IN_PERCENT \
 	("this hardware counts in percent" SRES_NO_CONVERSION)
 #define SRES_COUNTS_IN_GBPS ("this hardware counts in GB/s" SRES_NO_CONVERSION)
@@ -128,6 +151,8 @@ typedef struct {
 	 */
 	uint64_t domain_bandwidth;
 	uint64_t memory_bandwidth;
+	bool measure_bandwidth;
+	sres_throttle_t throttle; /* measured, where cores are throttled */
 	char *mount_options; /* NULL for none */
 	char *usage_log; /* an absolute path, or NULL */
 	unsigned int sample_seconds;
@@ -172,6 +197,23 @@ extern bool sres_class_has_standing_group(const sres_class_t *class,
  */
 extern void sres_settings_derive_bandwidth(sres_settings_t *settings,
 					   const sres_hardware_t *hardware);
+
+/* Whether the throttle for a ceiling on bandwidth depends on a job's cores. */
+static inline bool sres_settings_go_by_cores(const sres_settings_t *settings,
+					     const sres_hardware_t *hardware,
+					     sres_amount_t ceiling)
+{
+	return (ceiling.unit == SRES_UNIT_BYTES_PER_SECOND) &&
+	       (ceiling.value < settings->domain_bandwidth) &&
+	       settings->throttle.rates.count &&
+	       sres_hardware_throttles_cores(hardware);
+}
+
+/* As sres_limits_same_ceilings(), whatever the cores of the two may be. */
+extern bool sres_settings_same_ceilings(const sres_settings_t *settings,
+					const sres_hardware_t *hardware,
+					const sres_limits_t *a,
+					const sres_limits_t *b);
 
 extern void sres_settings_free(sres_settings_t *settings);
 

@@ -143,6 +143,16 @@ extern const sres_resource_t *sres_hardware_l3(const sres_hardware_t *hardware);
 /* MB, or NULL. */
 extern const sres_resource_t *sres_hardware_mb(const sres_hardware_t *hardware);
 
+/* Whether a ceiling is a percentage by which each core is slowed: Intel. */
+static inline bool
+sres_hardware_throttles_cores(const sres_hardware_t *hardware)
+{
+	const sres_resource_t *mb = sres_hardware_mb(hardware);
+
+	return mb && (mb->unit == SRES_BANDWIDTH_PERCENT) &&
+	       !hardware->group_is_budget;
+}
+
 /* The last-level caches, from whichever resource or counter shows them. */
 extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);
 

@@ -73,9 +73,8 @@ static bool _share_is_everything(sres_planning_t *p, const sres_claim_t *claim)
 static bool _same_ceilings(const sres_planning_t *p, const sres_claim_t *a,
 			   const sres_claim_t *b)
 {
-	return sres_limits_same_ceilings(&a->limits, &b->limits,
-					 p->state->hardware,
-					 p->settings->domain_bandwidth);
+	return sres_settings_same_ceilings(p->settings, p->state->hardware,
+					   &a->limits, &b->limits);
 }
 
 /* Makes a claim, still without a group. Ceilings left out are its parent's. */
@@ -165,12 +164,15 @@ static bool _needs_group_for_monitor(sres_planning_t *p, int index)
 }
 
 /* Two claims can merge only if their CPUs lie in the same domains. */
-static bool _same_domains(const sres_hardware_t *hardware,
-			  const sres_claim_t *a, const sres_claim_t *b)
+static bool _same_domains(const sres_planning_t *p, const sres_claim_t *a,
+			  const sres_claim_t *b)
 {
+	const sres_hardware_t *hardware = p->state->hardware;
 	const sres_resource_t *l3 = sres_hardware_l3(hardware);
 
 	if ((a->limits.max_cache.unit == SRES_UNIT_FAIR) ||
+	    sres_settings_go_by_cores(p->settings, hardware,
+				      a->limits.max_bandwidth) ||
 	    (l3 && sres_cache_has_snc(l3)))
 		return sres_bitset_equal(&a->cpus, &b->cpus);
 	sres_vec_for_each (slot, &hardware->slots)
@@ -190,7 +192,7 @@ static sres_claim_t *_find_equal(const sres_planning_t *p,
 		    !claim->reserved.count && !newest->reserved.count &&
 		    _same_ceilings(p, claim, newest) &&
 		    sres_equal(claim->control, newest->control) &&
-		    _same_domains(p->state->hardware, claim, newest))
+		    _same_domains(p, claim, newest))
 			return claim;
 	return NULL;
 }

@@ -65,6 +65,22 @@ static match_t _match_shares(const sres_member_t *a, const sres_member_t *b)
 	return worst;
 }
 
+/* Equal ceilings in GB/s need other throttles on other numbers of cores. */
+static bool _same_throttles(const sres_member_t *a, const sres_member_t *b)
+{
+	if (!a->settings->throttle.rates.count)
+		return true;
+	sres_vec_for_each (slot, &a->layout->hardware->mb)
+		if (sres_member_runs_in(a, slot->domain) &&
+		    sres_member_runs_in(b, slot->domain) &&
+		    ((sres_member_own_bandwidth(a, slot) !=
+		      sres_member_own_bandwidth(b, slot)) ||
+		     (sres_member_class_bandwidth(a, slot) !=
+		      sres_member_class_bandwidth(b, slot))))
+			return false;
+	return true;
+}
+
 static match_t _match(const sres_member_t *a, const sres_member_t *b)
 {
 	const sres_limits_t *limits = &a->claim->limits;
@@ -72,9 +88,9 @@ static match_t _match(const sres_member_t *a, const sres_member_t *b)
 	if ((a->settings != b->settings) || (a->resolved != b->resolved) ||
 	    (sres_member_reserving_claim(a) !=
 	     sres_member_reserving_claim(b)) ||
-	    !sres_limits_same_ceilings(limits, &b->claim->limits,
-				       a->layout->hardware,
-				       a->settings->domain_bandwidth))
+	    !sres_settings_same_ceilings(a->settings, a->layout->hardware,
+					 limits, &b->claim->limits) ||
+	    !_same_throttles(a, b))
 		return MATCH_NONE;
 	if (sres_member_has_budget(a) &&
 	    ((a->job != b->job) || limits->max_bandwidth.unit))
@@ -351,6 +367,12 @@ static void _consider_default(const sres_layout_t *layout,
 	}
 	if (sres_member_has_budget(member)) {
 		options->shortfall = SRES_GOT_SHARED_BUDGET;
+		return;
+	}
+
+	if (planned->standing &&
+	    !_same_throttles(member, planned->members.at)) {
+		options->shortfall = SRES_GOT_TIGHTEST_THROTTLE;
 		return;
 	}
 

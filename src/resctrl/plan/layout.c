@@ -181,6 +181,17 @@ static void _find_active_cpus(const sres_layout_t *layout,
 	sres_bitset_free(&present);
 }
 
+static void _find_pool_cpus(const sres_layout_t *layout,
+			    sres_resolved_class_t *resolved)
+{
+	sres_vec_for_each (job, &layout->state->jobs)
+		sres_vec_for_each (claim, &job->claims)
+			if (sres_equal(claim->class.name,
+				       resolved->class->name))
+				sres_bitset_or(&resolved->pool_cpus,
+					       &claim->cpus);
+}
+
 static bool _limits_bandwidth(const sres_hardware_t *hardware,
 			      const uint64_t *values)
 {
@@ -208,6 +219,7 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 	sres_limits_drop_unlimited(&limits, hardware, 0);
 	resolved->has_bandwidth = limits.max_bandwidth.unit;
 	if (class->pooled) {
+		_find_pool_cpus(layout, resolved);
 		resolved->pool_reserved =
 			sres_alloc(hardware->slots.count, sizeof(uint64_t));
 		resolved->pool_claims = (const sres_claim_t **) sres_alloc(
@@ -330,7 +342,7 @@ static void _mark_reserved(sres_layout_t *layout, const sres_member_t *member)
 
 		layout->claimed[n] |= ways | extra;
 		layout->extra[n] |= extra & ~ways;
-		if (!ways || !sres_member_pooled(member))
+		if (!ways || !resolved || !resolved->class->pooled)
 			continue;
 		resolved->pool_reserved[n] |= ways;
 		if (claim->class.pooled && (!resolved->pool_claims[n] || extra))
@@ -476,6 +488,7 @@ extern void sres_layout_free(sres_layout_t *layout)
 		free((*resolved)->pool_reserved);
 		free((void *) (*resolved)->pool_claims);
 		sres_bitset_free(&(*resolved)->active);
+		sres_bitset_free(&(*resolved)->pool_cpus);
 		free(*resolved);
 	}
 	free((void *) layout->classes.at);

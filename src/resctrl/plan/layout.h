@@ -15,6 +15,7 @@ typedef struct {
 	uint64_t *raw; /* the values of its schemata, or NULL */
 	bool has_bandwidth; /* one of its ceilings is on bandwidth */
 	sres_bitset_t active; /* CPUs where only_on_sockets_with is met */
+	sres_bitset_t pool_cpus; /* of all its jobs, if it is pooled */
 
 	/* For each slot, if it is pooled */
 	uint64_t *pool_reserved; /* by the class and by its jobs */
@@ -203,6 +204,14 @@ extern int sres_member_shared_ways(const sres_member_t *member,
  */
 extern const sres_bitset_t *sres_member_fair_cpus(const sres_member_t *member,
 						  const sres_slot_t *slot);
+
+/* The most that its own max_bandwidth lets it have in a slot of MB. */
+extern uint64_t sres_member_own_bandwidth(const sres_member_t *member,
+					  const sres_slot_t *slot);
+
+/* The same for its class's ceiling, ignoring only_on_sockets_with. */
+extern uint64_t sres_member_class_bandwidth(const sres_member_t *member,
+					    const sres_slot_t *slot);
 
 /* The value that it needs in a slot of its group's schemata. */
 extern uint64_t sres_member_value(const sres_member_t *member,

@@ -343,24 +343,60 @@ static uint64_t _cache_ways(const sres_member_t *member,
 				sres_member_shared_ways(member, slot));
 }
 
-/* The value for a ceiling on bandwidth, or most if that is lower. */
-static uint64_t _bandwidth(const sres_member_t *member,
-			   const sres_resource_t *mb, sres_amount_t ceiling,
-			   uint64_t most)
+/* The value for a ceiling on the bandwidth of these CPUs together. */
+static uint64_t _bandwidth(const sres_member_t *member, const sres_slot_t *slot,
+			   sres_amount_t ceiling, const sres_bitset_t *cpus)
 {
-	uint64_t value = most;
+	const sres_settings_t *settings = member->settings;
+	uint64_t value = slot->resource->max_value;
 
-	sres_limit_bandwidth(ceiling, mb, member->settings->domain_bandwidth,
-			     &value, NULL);
-	return SRES_MIN(value, most);
+	if (sres_settings_go_by_cores(settings, member->layout->hardware,
+				      ceiling))
+		return sres_throttle_percent(
+			&settings->throttle, ceiling.value,
+			sres_throttle_cores(&settings->throttle, cpus,
+					    slot->domain));
+	sres_limit_bandwidth(ceiling, slot->resource,
+			     settings->domain_bandwidth, &value, NULL);
+	return value;
+}
+
+/* A step that has its job's ceiling shares it with the job's other cores. */
+extern uint64_t sres_member_own_bandwidth(const sres_member_t *member,
+					  const sres_slot_t *slot)
+{
+	const sres_claim_t *claim = member->claim, *above;
+
+	if (!claim)
+		return slot->resource->max_value;
+	above = sres_job_parent_claim(member->job, claim);
+	if (above && sres_amount_equal(above->limits.max_bandwidth,
+				       claim->limits.max_bandwidth))
+		claim = above;
+	return _bandwidth(member, slot, claim->limits.max_bandwidth,
+			  &claim->cpus);
+}
+
+/* A standing group must hold a job with any cores, unless it is a pool's. */
+extern uint64_t sres_member_class_bandwidth(const sres_member_t *member,
+					    const sres_slot_t *slot)
+{
+	const sres_resolved_class_t *resolved = member->resolved;
+	const sres_bitset_t *cpus = &slot->domain->cpus;
+
+	if (!resolved)
+		return slot->resource->max_value;
+	if (member->claim && !resolved->class->pooled)
+		cpus = &sres_job_class_claim(member->job, member->claim)->cpus;
+	else if (sres_bitset_overlap(&resolved->pool_cpus, cpus))
+		cpus = &resolved->pool_cpus;
+	return _bandwidth(member, slot, resolved->class->limits.max_bandwidth,
+			  cpus);
 }
 
 extern uint64_t sres_member_value(const sres_member_t *member,
 				  const sres_slot_t *slot)
 {
-	static const sres_limits_t none;
-	const sres_limits_t *own =
-		member->claim ? &member->claim->limits : &none;
 	const sres_resolved_class_t *resolved =
 		_limiting_class(member, slot->domain);
 	uint64_t value = member->layout->shared[slot->number], raw = SRES_UNSET;
@@ -387,8 +423,7 @@ extern uint64_t sres_member_value(const sres_member_t *member,
 	    !sres_equal(slot->resource->name, "MB"))
 		return value;
 	if (resolved)
-		value = _bandwidth(member, slot->resource,
-				   resolved->class->limits.max_bandwidth,
-				   value);
-	return _bandwidth(member, slot->resource, own->max_bandwidth, value);
+		value = SRES_MIN(value,
+				 sres_member_class_bandwidth(member, slot));
+	return SRES_MIN(value, sres_member_own_bandwidth(member, slot));
 }

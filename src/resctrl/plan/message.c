@@ -38,6 +38,8 @@ static const char *const results[] = {
 	[SRES_GOT_UNMEASURED] = "cache and memory traffic are not measured",
 	[SRES_GOT_NO_TRAFFIC_COUNT] = "memory traffic is not measured",
 	[SRES_GOT_REFUSED] = "cannot hold the step to the limits of ",
+	[SRES_GOT_TIGHTEST_THROTTLE] =
+		"the job is throttled as if it had every core of the cache domain",
 };
 
 static const char *const causes[] = {

@@ -35,6 +35,7 @@ typedef enum {
 	SRES_GOT_UNMEASURED,
 	SRES_GOT_NO_TRAFFIC_COUNT,
 	SRES_GOT_REFUSED, /* names: the class, if there is one */
+	SRES_GOT_TIGHTEST_THROTTLE,
 } sres_result_t;
 
 /* Why it happened. */

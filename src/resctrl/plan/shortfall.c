@@ -80,17 +80,14 @@ static void _check_bandwidth(const sres_layout_t *layout,
 			     const sres_member_t *member, sres_claim_t *claim)
 {
 	const sres_resource_t *mb = sres_hardware_mb(layout->hardware);
-	uint64_t asked = 0;
 
-	sres_limit_bandwidth(claim->limits.max_bandwidth, mb,
-			     member->settings->domain_bandwidth, &asked, NULL);
 	sres_vec_for_each (slot, &layout->hardware->mb) {
 		uint64_t given = sres_member_value(member, slot);
 		bool by_root = (given == layout->shared[slot->number]);
 		sres_message_t *message;
 
 		if (!sres_bitset_overlap(&claim->cpus, &slot->domain->cpus) ||
-		    (given >= asked))
+		    (given >= sres_member_own_bandwidth(member, slot)))
 			continue;
 		message = _shortfall(claim, SRES_GOT_LESS_BANDWIDTH,
 				     by_root ? SRES_CAUSE_ROOT_CEILING :

@@ -20,6 +20,7 @@ static const sres_field_t published_fields[] = {
 	SRES_FIELD(sres_published_t, jobs_are_public, BOOL),
 
 	SRES_FIELD(sres_published_t, file_rejected, TEXT),
+	SRES_FIELD(sres_published_t, file_waiting, TEXT),
 	SRES_FIELD(sres_published_t, hardware_unfit, TEXT),
 	SRES_FIELD(sres_published_t, recovery_failing, TEXT),
 	SRES_FIELD(sres_published_t, old_gres, BOOL),

@@ -25,6 +25,7 @@ typedef struct {
 
 	/* What is wrong, or NULL */
 	char *file_rejected;
+	char *file_waiting; /* for the figures that the node measures */
 	char *hardware_unfit; /* for the configuration that is in force */
 	char *recovery_failing;
 	bool old_gres; /* GresTypes has llc or membw, and no mem_bw */

@@ -38,6 +38,10 @@ extern bool sres_recovery_has_settings(const sres_settings_t *settings)
 	bool same = !sres_ledger_read(&sres_node_records, settings->node,
 				      &found, NULL) &&
 		    sres_bitset_equal(&found.cpus, &settings->cpus) &&
+		    (found.domain_bandwidth == settings->domain_bandwidth) &&
+		    (found.memory_bandwidth == settings->memory_bandwidth) &&
+		    (found.throttle.rates.count ==
+		     settings->throttle.rates.count) &&
 		    sres_equal(found.config_path, settings->config_path) &&
 		    sres_equal(found.config_hash, settings->config_hash);
 

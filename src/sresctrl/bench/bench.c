@@ -87,7 +87,7 @@ static void _find_in_processes(sres_names_t *jobs)
 	sres_names_free(&pids);
 }
 
-extern int sres_bench_check_idle(sres_error_t *err)
+extern int sres_bench_check_idle(const char *flag, sres_error_t *err)
 {
 	sres_names_t jobs = { 0 };
 	char *list;
@@ -99,8 +99,8 @@ extern int sres_bench_check_idle(sres_error_t *err)
 	if (jobs.count)
 		rc = sres_fail(
 			err, EBUSY,
-			"this would disturb the jobs on this node (%.200s), and they the figures: drain the node, or add --force",
-			list);
+			"this would disturb the jobs on this node (%.200s), and they the figures: drain the node%s%s",
+			list, flag ? ", or add " : "", flag ? flag : "");
 	free(list);
 	sres_names_free(&jobs);
 	return rc;
@@ -135,6 +135,7 @@ extern int sres_bench_begin(sres_step_t *step, const char *name,
 	};
 	int lock;
 
+	sres_measuring_stop();
 	sres_step_prepare(step, NODE, getpid(), name);
 	step->node.settings = (sres_settings_t) {
 		.node = sres_strdup(NODE),
@@ -232,6 +233,7 @@ extern int sres_bench_size(const sres_args_t *args, const char *name,
 static const sres_command_t *const benchmarks[] = {
 	&sres_bench_pipe_command,
 	&sres_bench_isolation_command,
+	&sres_bench_bandwidth_command,
 	NULL,
 };
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/state/step.h"
 #include "src/resctrl/util/bitset.h"
 #include "src/resctrl/util/error.h"
@@ -15,6 +16,7 @@
 
 /* What the benchmarks of sresctrl share: options, statistics and groups. */
 
+extern const sres_command_t sres_bench_bandwidth_command;
 extern const sres_command_t sres_bench_isolation_command;
 extern const sres_command_t sres_bench_pipe_command;
 
@@ -45,8 +47,11 @@ extern int sres_bench_size(const sres_args_t *args, const char *name,
 /* Reads the hardware. It fails unless this user can make groups here. */
 extern int sres_bench_hardware(sres_hardware_t *hardware, sres_error_t *err);
 
-/* Fails if any job runs on this host, other than the command's own. */
-extern int sres_bench_check_idle(sres_error_t *err);
+/*
+ * Fails if any job runs on this host, other than the command's own. flag is the
+ * option that overrides that, or NULL.
+ */
+extern int sres_bench_check_idle(const char *flag, sres_error_t *err);
 
 /*
  * Begins a step of the benchmark's own job. Fails if the limits are not
@@ -76,7 +81,22 @@ typedef struct {
 	_Alignas(2 * SRES_LINE_BYTES) int cpu;
 	uint64_t bytes; /* of its buffer */
 	_Atomic uint64_t lines; /* loaded so far; 0 until it is ready */
+	_Atomic bool writes; /* a stream also changes some of its lines */
 } sres_load_t;
+
+/* As in a triad, one line in so many is written. */
+#define SRES_LINES_PER_WRITE 3
+
+/* Goes through its buffer in sequence, until it is killed. */
+extern int sres_load_stream(void *context, sres_error_t *err);
+
+/* The buffer of each of so many streams that are to overflow a cache. */
+extern uint64_t sres_stream_bytes(uint64_t cache_bytes, int streams);
+
+/* Adds the first allowed thread of each core among these CPUs. */
+extern void sres_one_cpu_per_core(const sres_bitset_t *cpus,
+				  const sres_bitset_t *allowed,
+				  sres_bitset_t *chosen);
 
 /* The processes that do a benchmark's work, and the signals that end it. */
 
@@ -183,6 +203,23 @@ extern int sres_trial_stream(sres_trial_setup_t *setup, const sres_step_t *step,
 			     sres_error_t *err);
 
 extern void sres_trial_setup_free(sres_trial_setup_t *setup);
+
+/* Measuring what an L3, its memory domain and a throttled core can move. */
+
+typedef struct {
+	const sres_domain_t *l3;
+	const sres_bitset_t *allowed; /* the CPUs that may be used */
+	const char *group; /* the directory of the caller's control group */
+	bool may_throttle; /* that group is the caller's own */
+	uint64_t slice_ns; /* the time for a throttle; the others take three */
+	/* By sres_clock_ns(), or 0. With it, other work makes this fail. */
+	uint64_t deadline;
+} sres_capacity_request_t;
+
+/* Needs sres_workers_block_signals(). Free measured after a failure too. */
+extern int sres_capacity_measure(const sres_hardware_t *hardware,
+				 const sres_capacity_request_t *request,
+				 sres_measured_t *measured, sres_error_t *err);
 
 /* One timed run of ping-pong over two pipes. */
 

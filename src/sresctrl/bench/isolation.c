@@ -18,9 +18,7 @@
 #define MAX_SIZE (UINT64_C(1) << 36)
 #define BYTES_PER_MB UINT64_C(1000000)
 
-/* BANDWIDTH runs first, because _throttle() needs its result. */
 typedef enum {
-	BANDWIDTH,
 	ALONE,
 	SHARING,
 	PRIVATE,
@@ -28,8 +26,8 @@ typedef enum {
 	CASES
 } case_t;
 
-static const char *const case_names[] = { "bandwidth", "alone", "sharing",
-					  "private", "throttled" };
+static const char *const case_names[] = { "alone", "sharing", "private",
+					  "throttled" };
 
 typedef struct {
 	uint64_t rounds;
@@ -41,6 +39,7 @@ typedef struct {
 	bool force;
 
 	sres_hardware_t hardware;
+	sres_measured_t capacity;
 	sres_trial_setup_t setup;
 	double results[CASES][SRES_TRIAL_RESULTS][SRES_BENCH_MAX_ROUNDS];
 } bench_t;
@@ -77,12 +76,11 @@ static bool _supported(const bench_t *bench, case_t which)
 	return (which != THROTTLED) || sres_hardware_mb(&bench->hardware);
 }
 
-/* --max-bandwidth in the hardware's unit; 100% is the first measured rate. */
+/* --max-bandwidth in the hardware's unit; 100% is what the L3 can move. */
 static sres_amount_t _throttle(const bench_t *bench)
 {
 	const sres_resource_t *mb = sres_hardware_mb(&bench->hardware);
-	double whole = SRES_MAX(
-		bench->results[BANDWIDTH][SRES_TRIAL_STREAM_RATE][0], 1);
+	double whole = (double) bench->capacity.domain_bandwidth;
 	sres_amount_t asked = bench->max_bandwidth;
 	double value = (double) asked.value;
 
@@ -102,8 +100,7 @@ static sres_amount_t _throttle(const bench_t *bench)
 static int _run_case(bench_t *bench, case_t which, uint64_t round,
 		     sres_error_t *err)
 {
-	sres_trial_t trial = { .victim = (which != BANDWIDTH),
-			       .aggressors = (which != ALONE) };
+	sres_trial_t trial = { .victim = true, .aggressors = (which != ALONE) };
 	double results[SRES_TRIAL_RESULTS];
 
 	if (which == PRIVATE)
@@ -111,7 +108,7 @@ static int _run_case(bench_t *bench, case_t which, uint64_t round,
 	if (which == THROTTLED)
 		trial.aggressor_limits.max_bandwidth = _throttle(bench);
 	/* Check every time, because a job may have started meanwhile. */
-	if (!bench->force && sres_bench_check_idle(err))
+	if (!bench->force && sres_bench_check_idle("--force", err))
 		return -1;
 	fprintf(stderr, "sresctrl: round %" PRIu64 " of %" PRIu64 ": %s\n",
 		round + 1, bench->rounds, case_names[which]);
@@ -140,6 +137,26 @@ static uint64_t _default_size(const bench_t *bench)
 	return SRES_MAX(bytes / 4 * 3, MIN_SIZE);
 }
 
+static int _measure_capacity(bench_t *bench, sres_error_t *err)
+{
+	sres_bitset_t allowed = { 0 };
+	sres_capacity_request_t request = {
+		.l3 = bench->setup.domain,
+		.allowed = &allowed,
+		.group = SRES_MOUNT_POINT,
+		.slice_ns = bench->ms * SRES_NS_PER_MS / 2,
+	};
+	int rc;
+
+	fprintf(stderr, "sresctrl: bandwidth\n");
+	sres_measuring_stop();
+	sres_workers_allowed_cpus(&allowed);
+	rc = sres_capacity_measure(&bench->hardware, &request, &bench->capacity,
+				   err);
+	sres_bitset_free(&allowed);
+	return rc;
+}
+
 static int _measure(bench_t *bench, sres_error_t *err)
 {
 	if (sres_bench_hardware(&bench->hardware, err))
@@ -152,11 +169,12 @@ static int _measure(bench_t *bench, sres_error_t *err)
 		    &bench->setup, &bench->hardware,
 		    (bench->domain > INT_MAX) ? -1 : (int) bench->domain,
 		    err) ||
-	    (!bench->force && sres_bench_check_idle(err)))
+	    (!bench->force && sres_bench_check_idle("--force", err)))
 		return -1;
 	if (!bench->size)
 		bench->size = _default_size(bench);
-	if (sres_trial_start_workers(&bench->setup, bench->size, 0, err))
+	if (_measure_capacity(bench, err) ||
+	    sres_trial_start_workers(&bench->setup, bench->size, 0, err))
 		return -1;
 	for (uint64_t round = 0; round < bench->rounds; round++)
 		for (case_t each = 0; each < CASES; each++)
@@ -206,11 +224,14 @@ static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 				  (uint64_t) rate);
 }
 
-static void _print_text(const bench_t *bench, json_object *answer,
-			uint64_t bandwidth)
+static sres_word_t _rounded_rate(uint64_t rate)
+{
+	return sres_rate_word(SRES_MAX(rate / BYTES_PER_MB, 1) * BYTES_PER_MB);
+}
+
+static void _print_text(const bench_t *bench, json_object *answer)
 {
 	const sres_trial_setup_t *setup = &bench->setup;
-	uint64_t rounded = SRES_MAX(bandwidth / BYTES_PER_MB, 1) * BYTES_PER_MB;
 
 	printf("L3 domain %d (%s): the victim chases %s on CPU %d; the aggressors stream on %s.\n\n",
 	       setup->domain->id, sres_bytes_word(setup->domain->bytes).text,
@@ -218,21 +239,22 @@ static void _print_text(const bench_t *bench, json_object *answer,
 	       sres_bitset_next(&setup->victim_cpu, 0),
 	       sres_json_get_string(answer, "aggressor_cpus", NULL));
 	sres_table_print(&table, sres_json_array(answer, "cases"));
-	printf("\nFor resctrl.yaml, as read by %d cores at once:\ndomain_bandwidth: %s\n",
-	       sres_bitset_count(&setup->aggressor_cpus) + 1,
-	       sres_rate_word(rounded).text);
+	printf("\nWhat its memory domain and the L3 can move:\nmemory_bandwidth: %s\ndomain_bandwidth: %s\n",
+	       _rounded_rate(bench->capacity.memory_bandwidth).text,
+	       _rounded_rate(bench->capacity.domain_bandwidth).text);
 }
 
 static void _print(const sres_args_t *args, const bench_t *bench)
 {
-	uint64_t bandwidth =
-		(uint64_t) _median(bench, BANDWIDTH, SRES_TRIAL_STREAM_RATE);
 	json_object *answer = json_object_new_object(), *rows;
 	const sres_trial_setup_t *setup = &bench->setup;
 
 	sres_json_put_u64(answer, "domain", setup->domain->id);
 	sres_json_put_u64(answer, "domain_bytes", setup->domain->bytes);
-	sres_json_put_u64(answer, "domain_bandwidth", bandwidth);
+	sres_json_put_u64(answer, "domain_bandwidth",
+			  bench->capacity.domain_bandwidth);
+	sres_json_put_u64(answer, "memory_bandwidth",
+			  bench->capacity.memory_bandwidth);
 	sres_json_put_u64(answer, "victim_bytes", bench->size);
 	sres_json_put_bitset(answer, "victim_cpus", &setup->victim_cpu);
 	sres_json_put_bitset(answer, "aggressor_cpus", &setup->aggressor_cpus);
@@ -243,7 +265,7 @@ static void _print(const sres_args_t *args, const bench_t *bench)
 	if (args->json)
 		sres_print_json(answer);
 	else
-		_print_text(bench, answer, bandwidth);
+		_print_text(bench, answer);
 	json_object_put(answer);
 }
 

@@ -218,7 +218,7 @@ static int _compare(const sres_args_t *args, bench_t *bench, sres_error_t *err)
 	sres_bitset_free(&allowed);
 
 	if (!sres_flag(args, "force"))
-		rc = sres_bench_check_idle(err);
+		rc = sres_bench_check_idle("--force", err);
 	if (!rc)
 		rc = _claim_groups(bench, places->cpu, err);
 	for (uint64_t round = 0; !rc && (round < bench->rounds); round++)

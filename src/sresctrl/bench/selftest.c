@@ -605,7 +605,7 @@ static void _put_machine(json_object *answer, const sres_trial_setup_t *setup)
 static int _run_checks(sres_trial_setup_t *setup, bool force,
 		       json_object *answer, sres_error_t *err)
 {
-	if ((!force && sres_bench_check_idle(err)) ||
+	if ((!force && sres_bench_check_idle("--force", err)) ||
 	    sres_trial_start_workers(
 		    setup, setup->cache_bytes * SRES_CHECK_VICTIM_PERCENT / 100,
 		    setup->cache_bytes * STREAMED_CACHES, err))
@@ -616,7 +616,7 @@ static int _run_checks(sres_trial_setup_t *setup, bool force,
 	for (size_t i = 0; i < SRES_COUNT(checks); i++) {
 		sres_finding_t finding = { 0 };
 
-		if (!force && sres_bench_check_idle(err))
+		if (!force && sres_bench_check_idle("--force", err))
 			return -1;
 		fprintf(stderr, "sresctrl: check %zu of %zu: %s\n", i + 1,
 			SRES_COUNT(checks), checks[i].name);

@@ -85,7 +85,21 @@ static int _load_chase(void *context, sres_error_t *err)
 }
 
 /* Reads in sequence. It never writes, so it causes no other traffic. */
-static int _load_stream(void *context, sres_error_t *err)
+static void _read_and_write(line_t *batch)
+{
+	int i = 0;
+
+	for (; i + SRES_LINES_PER_WRITE <= LINES_PER_BATCH;
+	     i += SRES_LINES_PER_WRITE) {
+		(void) batch[i].next;
+		batch[i + 2].next = batch[i + 1].next;
+	}
+	for (; i < LINES_PER_BATCH; i++)
+		(void) batch[i].next;
+}
+
+/* Unless it is told to write, it causes no traffic but its reads. */
+extern int sres_load_stream(void *context, sres_error_t *err)
 {
 	sres_load_t *load = context;
 	size_t batches = (load->bytes / sizeof(line_t) / LINES_PER_BATCH) + 1;
@@ -94,11 +108,13 @@ static int _load_stream(void *context, sres_error_t *err)
 	if (!lines)
 		return -1;
 	for (uint64_t done = 0;; done++) {
-		const line_t *batch =
-			&lines[(done % batches) * LINES_PER_BATCH];
+		line_t *batch = &lines[(done % batches) * LINES_PER_BATCH];
 
-		for (int i = 0; i < LINES_PER_BATCH; i++)
-			(void) batch[i].next;
+		if (load->writes)
+			_read_and_write(batch);
+		else
+			for (int i = 0; i < LINES_PER_BATCH; i++)
+				(void) batch[i].next;
 		_publish_count(load, (done + 1) * LINES_PER_BATCH);
 	}
 }
@@ -287,26 +303,43 @@ typedef struct {
 	sres_counters_t counters;
 } reading_t;
 
+extern uint64_t sres_stream_bytes(uint64_t cache_bytes, int streams)
+{
+	return (STREAMED_CACHES * cache_bytes / streams) + STREAM_EXTRA_BYTES;
+}
+
 /* Threads of one core share its L2 and its throttle, so use only one. */
-static void _choose_cpus(sres_trial_setup_t *setup,
-			 const sres_bitset_t *allowed)
+extern void sres_one_cpu_per_core(const sres_bitset_t *cpus,
+				  const sres_bitset_t *allowed,
+				  sres_bitset_t *chosen)
 {
 	sres_bitset_t taken = { 0 };
 
-	sres_bitset_for_each (cpu, &setup->domain->cpus) {
+	sres_bitset_for_each (cpu, cpus) {
 		if (!sres_bitset_has(allowed, cpu) ||
 		    sres_bitset_has(&taken, cpu))
 			continue;
-		sres_bitset_add(sres_bitset_empty(&setup->victim_cpu) ?
-					&setup->victim_cpu :
-					&setup->aggressor_cpus,
-				cpu);
+		sres_bitset_add(chosen, cpu);
 		sres_file_read_bitset(
 			&taken, NULL,
 			"/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
 			cpu);
 	}
 	sres_bitset_free(&taken);
+}
+
+static void _choose_cpus(sres_trial_setup_t *setup,
+			 const sres_bitset_t *allowed)
+{
+	sres_bitset_t cores = { 0 };
+
+	sres_one_cpu_per_core(&setup->domain->cpus, allowed, &cores);
+	sres_bitset_for_each (cpu, &cores)
+		sres_bitset_add(sres_bitset_empty(&setup->victim_cpu) ?
+					&setup->victim_cpu :
+					&setup->aggressor_cpus,
+				cpu);
+	sres_bitset_free(&cores);
 }
 
 extern int sres_trial_choose_cpus(sres_trial_setup_t *setup,
@@ -355,8 +388,8 @@ static int _add_worker(sres_trial_setup_t *setup, int cpu, uint64_t bytes,
 	if (setup->workers.count == VICTIM)
 		return sres_workers_start(&setup->workers, "the victim",
 					  _load_chase, load, err);
-	return sres_workers_start(&setup->workers, "an aggressor", _load_stream,
-				  load, err);
+	return sres_workers_start(&setup->workers, "an aggressor",
+				  sres_load_stream, load, err);
 }
 
 static void _signal_worker(const sres_trial_setup_t *setup, size_t index,
@@ -372,8 +405,7 @@ extern int sres_trial_start_workers(sres_trial_setup_t *setup,
 {
 	int aggressors = sres_bitset_count(&setup->aggressor_cpus);
 	int victim_cpu = sres_bitset_next(&setup->victim_cpu, 0);
-	uint64_t bytes = (STREAMED_CACHES * setup->domain->bytes / aggressors) +
-			 STREAM_EXTRA_BYTES;
+	uint64_t bytes = sres_stream_bytes(setup->domain->bytes, aggressors);
 
 	setup->load_count = FIRST_AGGRESSOR + aggressors;
 	setup->loads = sres_workers_share(

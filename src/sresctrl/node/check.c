@@ -30,7 +30,11 @@ static const sres_field_t file_columns[] = {
 	SRES_COLUMN("min_shared_cache", "min_shared_cache", SRES_CELL_TEXT,
 		    "what is never reserved"),
 	SRES_COLUMN("domain_bandwidth", "domain_bandwidth", SRES_CELL_RATE,
-		    "100%, in bytes per second"),
+		    "what an L3 can move, set or measured"),
+	SRES_COLUMN("memory_bandwidth", "memory_bandwidth", SRES_CELL_RATE,
+		    "the same for a memory domain"),
+	SRES_COLUMN("measure_bandwidth", "measure_bandwidth", SRES_CELL_TEXT,
+		    "whether the node measures them"),
 	SRES_COLUMN("mount_options", "mount_options", SRES_CELL_TEXT,
 		    "for resctrl"),
 	SRES_COLUMN("usage_log", "usage_log", SRES_CELL_TEXT,
@@ -114,6 +118,11 @@ static void _put_settings(json_object *answer, const sres_node_config_t *config,
 	if (settings->domain_bandwidth)
 		sres_json_put_u64(answer, "domain_bandwidth",
 				  settings->domain_bandwidth);
+	if (settings->memory_bandwidth)
+		sres_json_put_u64(answer, "memory_bandwidth",
+				  settings->memory_bandwidth);
+	sres_json_put_bool(answer, "measure_bandwidth",
+			   settings->measure_bandwidth);
 	sres_json_put_string(answer, "mount_options", settings->mount_options);
 	sres_json_put_string(answer, "usage_log", settings->usage_log);
 	sres_json_put_u64(answer, "sample_seconds", settings->sample_seconds);
@@ -172,7 +181,7 @@ static int _run(const sres_args_t *args)
 	bool valid;
 
 	valid = !sres_node_config_load(args, path, &config, &notices, &err) &&
-		!sres_hardware_read(&hardware, &err) &&
+		!sres_node_hardware_read(&config, &hardware, &err) &&
 		!sres_settings_check(config.file, &config.settings, &hardware,
 				     &notices, &err);
 	if (valid)

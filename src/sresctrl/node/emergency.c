@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/cpufreq/cpufreq.h"
 #include "src/resctrl/state/recovery.h"
 #include "src/resctrl/util/file.h"
@@ -150,11 +151,13 @@ static int _restore_frequencies(void)
 }
 
 /*
- * Removes our groups, the ledger and the switch, and puts back the root group
- * and CPU frequencies. Running steps lose their limits, and the log says so.
+ * Removes our groups, the ledger, the measured figures and the switch, and puts
+ * back the root group and CPU frequencies. Running steps lose their limits, and
+ * the log says so.
  */
 static int _reset(void)
 {
+	sres_error_t err;
 	int rc = 0;
 
 	/* If the kernel refuses, the ledger stays for another try. */
@@ -166,6 +169,8 @@ static int _reset(void)
 		sres_ledger_remove_all(sres_frequency_records.directory);
 		sres_ledger_remove_all(sres_frequency_holder_records.directory);
 	}
+	if (sres_measuring_reset(&err))
+		rc = sres_log_error(&err);
 	rc |= _set_switch(false);
 	sres_dir_remove(SRES_LEDGER_DIR);
 	sres_dir_remove(SRES_STATE_DIR);

@@ -25,6 +25,7 @@ static const char *const codes[SRES_FAULTS] = {
 	[SRES_FAULT_UNMOUNTED] = "unmounted",
 	[SRES_FAULT_HARDWARE_UNFIT] = "hardware_unfit",
 	[SRES_FAULT_FILE_REJECTED] = "file_rejected",
+	[SRES_FAULT_UNMEASURED] = "unmeasured",
 	[SRES_FAULT_USAGE_LOG] = "usage_log",
 	[SRES_FAULT_DISABLED] = "disabled",
 	[SRES_FAULT_LOCK_STUCK] = "lock_stuck",
@@ -109,6 +110,9 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 	if (record.file_rejected)
 		_add(faults, SRES_FAULT_FILE_REJECTED,
 		     "the file was rejected: %s", record.file_rejected);
+	if (record.file_waiting)
+		_add(faults, SRES_FAULT_UNMEASURED,
+		     "the file is not yet in force: %s", record.file_waiting);
 	if (is_on && settings->usage_log &&
 	    !faults->texts[SRES_FAULT_USAGE_LOG] &&
 	    _probe_log(settings->usage_log, &err))
@@ -177,6 +181,7 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*sres_prefix();
 	faults->unknown[SRES_FAULT_HARDWARE_UNFIT] = !nodes.count;
 	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
+	faults->unknown[SRES_FAULT_UNMEASURED] = !nodes.count;
 	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
 	faults->unknown[SRES_FAULT_RECOVERY_FAILING] = !nodes.count;
 	faults->unknown[SRES_FAULT_GRES_COUNTS] = !nodes.count;

@@ -112,6 +112,12 @@ static const sres_field_t resource_columns[] = {
 	{ 0 },
 };
 
+#define BANDWIDTH_COLUMNS \
+	SRES_COLUMN("bytes_per_second", "BANDWIDTH", SRES_CELL_RATE, \
+		    "the most that it can move"), \
+		SRES_COLUMN("source", "SOURCE", SRES_CELL_TEXT, \
+			    "of that figure: measured or configured")
+
 static const sres_field_t domain_columns[] = {
 	SRES_COLUMN("id", "DOMAIN", SRES_CELL_NUMBER,
 		    "the id of a last-level cache"),
@@ -124,6 +130,16 @@ static const sres_field_t domain_columns[] = {
 	SRES_COLUMN("counters_free", "FREE COUNTERS",
 		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
 		    "assignable ones; a step takes two"),
+	BANDWIDTH_COLUMNS,
+	{ 0 },
+};
+
+static const sres_field_t memory_columns[] = {
+	SRES_COLUMN("id", "MEMORY DOMAIN", SRES_CELL_NUMBER,
+		    "the id of its first NUMA node"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT,
+		    "that share its memory controllers"),
+	BANDWIDTH_COLUMNS,
 	{ 0 },
 };
 
@@ -140,6 +156,7 @@ static const sres_field_t group_columns[] = {
 static const sres_table_t node_table = { "the node", node_columns };
 static const sres_table_t resource_table = { "resources", resource_columns };
 static const sres_table_t domain_table = { "domains", domain_columns };
+static const sres_table_t memory_table = { "memory_domains", memory_columns };
 static const sres_table_t group_table = { "groups", group_columns };
 
 typedef struct {
@@ -191,8 +208,30 @@ static void _put_resource(json_object *rows, const sres_resource_t *resource)
 	sres_json_put_u64(row, "step", resource->granularity);
 }
 
-static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
+static void _put_bandwidth(json_object *row, uint64_t rate, bool configured)
 {
+	if (!rate)
+		return;
+	sres_json_put_u64(row, "bytes_per_second", rate);
+	sres_json_put_string(row, "source",
+			     configured ? "configured" : "measured");
+}
+
+static void _put_memory_domains(json_object *rows, const node_info_t *info)
+{
+	sres_vec_for_each (domain, &info->hardware.memory_domains) {
+		json_object *row = sres_row_add(&memory_table, rows);
+
+		sres_json_put_u64(row, "id", domain->id);
+		sres_json_put_bitset(row, "cpus", &domain->cpus);
+		_put_bandwidth(row, info->config.settings.memory_bandwidth,
+			       info->config.has_memory_bandwidth);
+	}
+}
+
+static void _put_domains(json_object *rows, const node_info_t *info)
+{
+	const sres_hardware_t *hardware = &info->hardware;
 	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
 		json_object *row = sres_row_add(&domain_table, rows);
 		int counters = hardware->assigns_counters ?
@@ -200,6 +239,8 @@ static void _put_domains(json_object *rows, const sres_hardware_t *hardware)
 				       -1;
 
 		sres_json_put_u64(row, "id", domain->id);
+		_put_bandwidth(row, info->config.settings.domain_bandwidth,
+			       info->config.has_domain_bandwidth);
 		if (counters >= 0)
 			sres_json_put_u64(row, "counters_free", counters);
 		if (domain->snc_nodes.count)
@@ -306,8 +347,8 @@ static void _add_gpu_problems(const sres_args_t *args,
 static void _print_text(json_object *answer)
 {
 	static const sres_table_t *const tables[] = {
-		&resource_table, &domain_table, &group_table,
-		&sres_cpufreq_table, &sres_gpu_table
+		&resource_table, &domain_table,	      &memory_table,
+		&group_table,	 &sres_cpufreq_table, &sres_gpu_table
 	};
 
 	sres_row_print(&node_table, answer);
@@ -331,7 +372,9 @@ static void _show(const sres_args_t *args, node_info_t *info)
 	rows = sres_json_put_array(answer, "resources");
 	sres_vec_for_each (resource, &info->hardware.resources)
 		_put_resource(rows, resource);
-	_put_domains(sres_json_put_array(answer, "domains"), &info->hardware);
+	_put_domains(sres_json_put_array(answer, "domains"), info);
+	_put_memory_domains(sres_json_put_array(answer, "memory_domains"),
+			    info);
 	_put_groups(sres_json_put_array(answer, "groups"), info);
 	sres_devices_put(args, &info->hardware, answer);
 
@@ -367,9 +410,9 @@ static int _run(const sres_args_t *args)
 	if (sres_flag(args, "slurm-conf"))
 		return _print_slurm_conf(args);
 
-	/* Only to tell which groups are ours; "check" reports its errors. */
+	/* For its groups and its figures; "check" reports its errors. */
 	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
-	if (sres_hardware_read(&info.hardware, &err) ||
+	if (sres_node_hardware_read(&info.config, &info.hardware, &err) ||
 	    (info.hardware.slots.count &&
 	     sres_fs_read_groups(&info.hardware, &info.groups, &err)))
 		status = sres_print_error("%s", err.text);
@@ -391,7 +434,7 @@ const sres_command_t sres_info_command = {
 		{ "save", "DIR", "copy the files that it reads, for --root and bug reports" },
 		SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE,
 	},
-	.tables = { &node_table, &resource_table, &domain_table, &group_table,
+	.tables = { &node_table, &resource_table, &domain_table, &memory_table, &group_table,
 		    &sres_cpufreq_table, &sres_gpu_table, &sres_problem_table },
 	.run = _run,
 };

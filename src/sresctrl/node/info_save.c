@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/gpu/gpu.h"
 #include "src/resctrl/util/file.h"
 
@@ -17,13 +18,13 @@
 
 /* What is copied whole. It has jobs' numbers, but not their names or users. */
 static const char *const patterns[] = {
-	"/proc/{cpuinfo,filesystems,sys/kernel/osrelease}",
+	"/proc/{cpuinfo,filesystems,meminfo,sys/kernel/osrelease}",
 	"/proc/driver/nvidia/gpus/*/information",
 	"/sys/bus/pci/devices/*/local_cpulist",
 	"/sys/class/drm/renderD*/device/{uevent,product_name,../uevent}",
 	"/sys/devices/cpu_core/cpus",
 	"/sys/devices/system/node/{online,has_*,node*/{cpulist,distance}}",
-	CPU "{online,cpu0/regs/identification/*}",
+	CPU "{online,present,cpu0/regs/identification/*}",
 	CPU "cpu*/topology/{package_cpus,core_siblings,thread_siblings}_list",
 	CPU "cpu*/cache/index*/{id,level,size,shared_cpu_list}",
 	CPU "cpu*/cpufreq/{cpuinfo_m,scaling_available_,scaling_m}*",
@@ -31,6 +32,7 @@ static const char *const patterns[] = {
 	SRES_MOUNT_POINT "/info/{*/*,L3_MON/event_configs/*/*}",
 	SRES_MOUNT_POINT "/{,*/}{schemata,size,mode,cpus_list,mon_groups/*/}",
 	SRES_MOUNT_POINT "/mon_data/{*/,*/*/}",
+	SRES_MEASURED_FILE,
 };
 
 typedef struct {

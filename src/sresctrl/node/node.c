@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/hosts.h"
+#include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/usage/record.h"
@@ -93,6 +94,18 @@ extern int sres_node_config_load(const sres_args_t *args, const char *path,
 	sres_config_resolve(config->file, node, sres_in_hosts,
 			    &config->settings, &config->rules);
 	free(node);
+	return 0;
+}
+
+extern int sres_node_hardware_read(sres_node_config_t *config,
+				   sres_hardware_t *hardware, sres_error_t *err)
+{
+	if (sres_hardware_read(hardware, err))
+		return -1;
+	sres_settings_derive_bandwidth(&config->settings, hardware);
+	config->has_domain_bandwidth = config->settings.domain_bandwidth;
+	config->has_memory_bandwidth = config->settings.memory_bandwidth;
+	sres_measured_apply(&config->settings, hardware);
 	return 0;
 }
 

@@ -30,6 +30,9 @@ typedef struct {
 	sres_config_t *file; /* the default one if there is no file */
 	sres_settings_t settings;
 	sres_rules_t rules;
+	/* Whether the file gives them, once the hardware has been read */
+	bool has_domain_bandwidth;
+	bool has_memory_bandwidth;
 } sres_node_config_t;
 
 /* Returns --node, or else slurmd's name for this host. The caller frees it. */
@@ -42,6 +45,11 @@ extern char *sres_node_name(const sres_args_t *args);
 extern int sres_node_config_load(const sres_args_t *args, const char *path,
 				 sres_node_config_t *config,
 				 sres_notices_t *warnings, sres_error_t *err);
+
+/* Reads the hardware, and completes the settings' figures as slurmd does. */
+extern int sres_node_hardware_read(sres_node_config_t *config,
+				   sres_hardware_t *hardware,
+				   sres_error_t *err);
 extern void sres_node_config_free(sres_node_config_t *config);
 
 /* Whether a control group is ours, by its name or by the configuration. */
@@ -151,6 +159,7 @@ typedef enum {
 	SRES_FAULT_UNMOUNTED,
 	SRES_FAULT_HARDWARE_UNFIT,
 	SRES_FAULT_FILE_REJECTED,
+	SRES_FAULT_UNMEASURED,
 	SRES_FAULT_USAGE_LOG,
 	SRES_FAULT_DISABLED,
 	SRES_FAULT_LOCK_STUCK,

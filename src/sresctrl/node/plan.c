@@ -219,7 +219,7 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 	sres_notices_t warnings = { 0 };
 	int rc = sres_node_config_load(args, sres_flag(args, "config"),
 				       &p->config, &warnings, err) ||
-		 sres_hardware_read(&p->hardware, err) ||
+		 sres_node_hardware_read(&p->config, &p->hardware, err) ||
 		 sres_settings_check(p->config.file, &p->config.settings,
 				     &p->hardware, &warnings, err);
 

@@ -5,12 +5,14 @@ AUTOMAKE_OPTIONS = foreign
 include $(top_srcdir)/src/resctrl/link.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
+	-DSRES_BINDIR='"$(bindir)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
 AM_CFLAGS = $(SRES_CFLAGS)
 
 slurmplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
+	bandwidth.c \
 	compat.h \
 	cpufreq.c \
 	gpus.c \

@@ -4,6 +4,7 @@
 #ifndef SRES_PLUGINS_TASK_RESCTRL_HOOKS_H
 #define SRES_PLUGINS_TASK_RESCTRL_HOOKS_H
 
+#include "src/plugins/task/resctrl/slurmd.h"
 #include "src/plugins/task/resctrl/stepd.h"
 
 struct sres_usage;
@@ -15,12 +16,20 @@ typedef struct {
 
 	/* In slurmd */
 
+	/* Adds the figures that the file leaves out. Also in slurmstepd. */
+	void (*add_bandwidth)(sres_settings_t *settings,
+			      const sres_hardware_t *hardware);
+	/* In the thread, before each tick. It may have the file read again. */
+	void (*watch)(const sres_config_file_t *file,
+		      const sres_hardware_t *hardware, bool *reread);
 	/* When the ledger or the hardware is new, and at each audit. */
 	void (*publish)(void);
 	/* After recovery, at each tick. */
 	void (*recover)(const sres_settings_t *settings, bool ledger_is_new);
 	/* Once, after the first tick. */
 	void (*slurmd_started)(void);
+	/* At each early sign of a step, in slurmstepd too. It must not wait. */
+	void (*step_arrives)(void);
 	/* Before the request goes to slurmstepd. */
 	void (*launch_request)(launch_tasks_request_msg_t *request);
 
@@ -46,6 +55,7 @@ typedef struct {
 	void (*after_end)(void);
 } sres_feature_t;
 
+extern const sres_feature_t sres_bandwidth_feature;
 extern const sres_feature_t sres_cpufreq_feature;
 extern const sres_feature_t sres_gpu_feature;
 extern const sres_feature_t sres_usage_feature;

@@ -196,6 +196,7 @@ static void _publish(void)
 			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
 		.old_gres = _has_only_old_gres(),
 		.file_rejected = file->rejected,
+		.file_waiting = file->waiting,
 		.hardware_unfit = file->in_force.unfit,
 		.recovery_failing = (slurmd.failures >= LASTING_FAILURES) ?
 					    slurmd.failure :
@@ -283,18 +284,21 @@ static bool _should_reread(void)
 	       (gone >= REREAD_MS);
 }
 
-static void _follow_file(bool closed)
+/* With reread, it is read although unchanged, since it may resolve otherwise.
+ */
+static void _follow_file(bool closed, bool reread)
 {
 	bool edited = sres_config_watch_is_new(&slurmd.watch, closed);
-	bool was_rejected = slurmd.file.rejected;
+	bool was_not_in_force = slurmd.file.rejected || slurmd.file.waiting;
 
 	/* A file that is being written is read when it is complete. */
 	if (!edited && (!sres_equal(slurmd.watch.seen, slurmd.watch.read) ||
-			!_should_reread()))
+			(!reread && !_should_reread())))
 		return;
 	if (edited)
 		sres_notices_free(&slurmd.file_log);
-	if (sres_config_file_read(&slurmd.file) && (edited || was_rejected))
+	if (sres_config_file_read(&slurmd.file) &&
+	    (edited || reread || was_not_in_force))
 		slurmd.new_settings = true;
 	slurmd.file_read_at = sres_clock_ns();
 	slurmd.new_hardware = false;
@@ -312,7 +316,7 @@ static void *_watch(void *unused)
 	(void) unused;
 	while (!waits[0].revents) {
 		uint64_t gone = (sres_clock_ns() - last) / SRES_NS_PER_MS;
-		bool due = (gone >= TICK_MS), closed;
+		bool due = (gone >= TICK_MS), closed, reread = false;
 
 		poll(waits, SRES_COUNT(waits),
 		     due ? 0 : (TICK_MS - (int) gone));
@@ -321,7 +325,10 @@ static void *_watch(void *unused)
 			 sres_config_watch_was_closed(waits[1].fd);
 		if (!closed && !due)
 			continue;
-		_follow_file(closed);
+		SRES_CALL_FEATURES(watch, &slurmd.file, &slurmd.hardware,
+				   &reread);
+		sres_log_write();
+		_follow_file(closed, reread);
 		_tick();
 		_drain_if_unfit(slurmd.file.node);
 		last = sres_clock_ns();
@@ -354,7 +361,7 @@ static void _after_fork(void)
 extern int sres_slurmd_start(void)
 {
 	sres_config_file_init(&slurmd.file);
-	_follow_file(true);
+	_follow_file(true, false);
 	if (!slurmd.file.in_force.config) {
 		sres_slurmd_stop();
 		return -1;

@@ -38,6 +38,7 @@ typedef struct {
 	sres_settings_t settings;
 	sres_rules_t rules;
 	char *unfit; /* what this hardware cannot do of it, or NULL */
+	char *waiting; /* the ceiling that lacks a measured figure, or NULL */
 } sres_resolved_file_t;
 
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
 
 	sres_resolved_file_t in_force;
 	char *rejected; /* why that is not the file as last read, or NULL */
+	char *waiting; /* the same, if the file only lacks a measured figure */
 	enum {
 		SRES_REREAD_NEVER, /* until it is edited */
 		SRES_REREAD_LATER, /* the hardware may change */
@@ -62,7 +64,8 @@ extern void sres_config_file_free(sres_config_file_t *file);
  * Reads the file and checks it against this node, mounting resctrl if need be.
  * It comes into force unless it is invalid, or suits the hardware worse than
  * the last good one. Returns whether in_force was replaced; it stays all zeros
- * if the file is invalid and there is no copy.
+ * if the file is invalid and there is no copy. While a file waits for a figure,
+ * the last good one is in force, or else the defaults.
  */
 extern bool sres_config_file_read(sres_config_file_t *file);
 

@@ -46,6 +46,7 @@ static void _free_resolved(sres_resolved_file_t *resolved)
 	sres_settings_free(&resolved->settings);
 	sres_fields_free(sres_rules_fields, &resolved->rules);
 	free(resolved->unfit);
+	free(resolved->waiting);
 	*resolved = (sres_resolved_file_t) { 0 };
 }
 
@@ -61,6 +62,7 @@ extern void sres_config_file_free(sres_config_file_t *file)
 	free(file->node);
 	free(file->copy_path);
 	free(file->rejected);
+	free(file->waiting);
 	free(file->copy_stamp);
 	*file = (sres_config_file_t) { 0 };
 }
@@ -95,9 +97,17 @@ static int _mount(const sres_settings_t *settings, sres_error_t *err)
 	return rc;
 }
 
-static int _check(const sres_config_t *config, sres_settings_t *settings,
-		  sres_error_t *err)
+static void _add_bandwidth(sres_settings_t *settings,
+			   const sres_hardware_t *hardware)
 {
+	sres_settings_derive_bandwidth(settings, hardware);
+	SRES_CALL_FEATURES(add_bandwidth, settings, hardware);
+}
+
+static int _check(sres_resolved_file_t *resolved, sres_error_t *err)
+{
+	const sres_config_t *config = resolved->config;
+	sres_settings_t *settings = &resolved->settings;
 	sres_hardware_t hardware;
 	int rc = 0;
 
@@ -112,11 +122,14 @@ static int _check(const sres_config_t *config, sres_settings_t *settings,
 	}
 	if (sres_hardware_read(&hardware, err))
 		return -1;
-	sres_settings_derive_bandwidth(settings, &hardware);
+	_add_bandwidth(settings, &hardware);
 	if (hardware.slots.count || hardware.num_rmids)
 		rc = sres_settings_check(config, settings, &hardware,
 					 sres_log(), err) ||
 		     sres_fitness_check(settings, &hardware, err);
+	if (!rc && (settings->mode == SRES_MODE_ENFORCE) &&
+	    sres_settings_check_figures(config, settings, &hardware, err))
+		sres_replace(&resolved->waiting, err->text);
 	sres_hardware_free(&hardware);
 	return rc;
 }
@@ -124,20 +137,32 @@ static int _check(const sres_config_t *config, sres_settings_t *settings,
 static void _judge(sres_resolved_file_t *resolved)
 {
 	sres_error_t err;
-	int rc = _check(resolved->config, &resolved->settings, &err);
+	int rc;
 
+	sres_replace(&resolved->waiting, NULL);
+	rc = _check(resolved, &err);
 	sres_replace(&resolved->unfit, rc ? err.text : NULL);
+}
+
+/* resolved takes over the config. */
+static void _resolve_config(sres_config_t *config, const char *node,
+			    sres_resolved_file_t *resolved)
+{
+	resolved->config = config;
+	sres_config_resolve(config, node, sres_in_hosts, &resolved->settings,
+			    &resolved->rules);
+	sres_schedulable_cpus(&resolved->settings.cpus);
+	_judge(resolved);
 }
 
 static int _resolve(const char *path, const char *node,
 		    sres_resolved_file_t *resolved, sres_error_t *err)
 {
-	if (!(resolved->config = _load(path, sres_log(), err)))
+	sres_config_t *config = _load(path, sres_log(), err);
+
+	if (!config)
 		return -1;
-	sres_config_resolve(resolved->config, node, sres_in_hosts,
-			    &resolved->settings, &resolved->rules);
-	sres_schedulable_cpus(&resolved->settings.cpus);
-	_judge(resolved);
+	_resolve_config(config, node, resolved);
 	return 0;
 }
 
@@ -239,22 +264,31 @@ extern bool sres_config_file_read(sres_config_file_t *file)
 			 _has_other_version(file, &next);
 	if (options_undone)
 		umount(SRES_MOUNT_POINT);
-	if (!current->config && (!next.config || next.unfit))
+	if (!current->config && (!next.config || next.unfit || next.waiting))
 		replaced = _fall_back(file, path);
 	else if (current->config && (next.unfit || current->unfit))
 		_judge(current);
+	if (current->config ? current->waiting : next.waiting) {
+		_free_resolved(current);
+		_resolve_config(sres_config_default(), file->node, current);
+		replaced = true;
+	}
 
 	/*
 	 * Do not retry a file whose mount options we undid: it would pass on
 	 * the plain mount.
 	 */
-	file->reread = ((next.unfit && !options_undone) || current->unfit) ?
+	file->reread = ((next.unfit && !options_undone) || next.waiting ||
+			current->unfit) ?
 			       SRES_REREAD_LATER :
 			       SRES_REREAD_NEVER;
 	if (unreadable)
 		file->reread = SRES_REREAD_SOON;
-	if (next.config &&
-	    (!current->config || (_harm(&next) <= _harm(current)))) {
+	sres_replace(&file->waiting, next.waiting);
+	if (next.waiting) {
+		sres_replace(&file->rejected, NULL);
+	} else if (next.config &&
+		   (!current->config || (_harm(&next) <= _harm(current)))) {
 		_take(file, &next, path);
 		replaced = true;
 	} else {
@@ -304,6 +338,7 @@ extern int sres_config_file_read_copy(sres_settings_t *settings,
 {
 	char *path = _copy_path();
 	sres_config_t *config = _load(path, NULL, err);
+	sres_hardware_t hardware;
 
 	debug(SRES_LOG_PREFIX "slurmd has published nothing; reading %s", path);
 	free(path);
@@ -316,6 +351,9 @@ extern int sres_config_file_read_copy(sres_settings_t *settings,
 	sres_config_resolve(config, conf->node_name, sres_in_hosts, settings,
 			    rules);
 	sres_schedulable_cpus(&settings->cpus);
+	if (!sres_hardware_read(&hardware, NULL))
+		_add_bandwidth(settings, &hardware);
+	sres_hardware_free(&hardware);
 	sres_config_free(config);
 	return 0;
 }

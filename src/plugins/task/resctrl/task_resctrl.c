@@ -14,6 +14,7 @@ SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /* Usage is last, since its record has what the others have done. */
 const sres_feature_t *const sres_features[] = {
+	&sres_bandwidth_feature,
 	&sres_cpufreq_feature,
 	&sres_gpu_feature,
 	&sres_usage_feature,
@@ -27,6 +28,8 @@ static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
 SRES_EXPORT int init(void)
 {
 	SRES_CALL_FEATURES(init);
+	if (running_in_slurmstepd())
+		SRES_CALL_FEATURES(step_arrives);
 	if (running_in_slurmd() && sres_slurmd_start())
 		return SLURM_ERROR;
 	return SLURM_SUCCESS;
@@ -42,6 +45,7 @@ SRES_EXPORT int fini(void)
 
 SRES_EXPORT int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
 {
+	SRES_CALL_FEATURES(step_arrives);
 	sres_facts_send(request);
 	return SLURM_SUCCESS;
 }
@@ -50,12 +54,14 @@ SRES_EXPORT int
 task_p_slurmd_launch_request(launch_tasks_request_msg_t *request,
 			     UNUSED uint32_t node_id, UNUSED char **message)
 {
+	SRES_CALL_FEATURES(step_arrives);
 	SRES_CALL_FEATURES(launch_request, request);
 	return SLURM_SUCCESS;
 }
 
 SRES_EXPORT int task_p_pre_setuid(stepd_step_rec_t *slurm)
 {
+	SRES_CALL_FEATURES(step_arrives);
 	pthread_mutex_lock(&context_lock);
 	sres_stepd_prepare(&context, slurm);
 	SRES_CALL_FEATURES(gather_facts, &context);
