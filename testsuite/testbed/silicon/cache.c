@@ -9,10 +9,13 @@
 
 /*
  * As on real processors, a load or store hits in any way, but a miss fills only
- * the ways of the running CLOSID: the one among them that was used least
- * recently. The line then counts as the occupancy of the running RMID, and the
- * miss as its traffic. Only user mode is seen, nothing is written back or
- * prefetched, and only a miss takes time: see memory.c.
+ * the ways of the running CLOSID: the one among them that was filled first. The
+ * line then counts as the occupancy of the running RMID, and the miss as its
+ * traffic. Only user mode is seen, nothing is written back or prefetched, and
+ * only a miss takes time: see memory.c.
+ *
+ * A hit does not renew a line. Memory is so slow here that no stream could
+ * otherwise displace a program that keeps hitting.
  *
  * Lines are told apart by physical address, but their set comes from the
  * virtual one, as if all pages were huge. Otherwise the pages that a program
@@ -24,7 +27,7 @@
 
 typedef struct {
 	uint64_t tag;
-	uint64_t used; /* by the cache's clock; 0 while it is empty */
+	uint64_t filled; /* by the cache's clock; 0 while it is empty */
 	uint32_t rmid;
 } line_t;
 
@@ -68,7 +71,7 @@ extern bool cache_is_recent(unsigned cpu, uint64_t address)
 static line_t *_find(line_t *set, uint64_t tag)
 {
 	for (unsigned way = 0; way < shape.ways; way++)
-		if (set[way].used && (set[way].tag == tag))
+		if (set[way].filled && (set[way].tag == tag))
 			return &set[way];
 	return NULL;
 }
@@ -80,7 +83,7 @@ static line_t *_oldest(line_t *set, uint64_t mask)
 
 	for (unsigned way = 0; way < shape.ways; way++)
 		if (((mask >> way) & 1) &&
-		    (!oldest || (set[way].used < oldest->used)))
+		    (!oldest || (set[way].filled < oldest->filled)))
 			oldest = &set[way];
 	return oldest;
 }
@@ -102,15 +105,14 @@ extern void cache_access(unsigned cpu, uint64_t address, uint64_t physical)
 		l3->missed[core->rmid]++;
 		line = _oldest(set, allocation_mask(cpu, core->closid));
 		if (line) {
-			if (line->used)
+			if (line->filled)
 				l3->held[line->rmid]--;
 			l3->held[core->rmid]++;
 			line->tag = tag;
 			line->rmid = core->rmid;
+			line->filled = ++l3->clock;
 		}
 	}
-	if (line)
-		line->used = ++l3->clock;
 	g_mutex_unlock(&l3->lock);
 	if (missed)
 		memory_miss(cpu, core->closid);
