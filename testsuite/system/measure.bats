@@ -64,6 +64,8 @@ freeze_measuring() {
 	assert_equal "$(sresctrl check --json --root /tmp/copy | jq .domain_bandwidth)" \
 		"$(jq .domain_bandwidth "$LEDGER/nodes/node1")"
 
+	assert_matches "$(sresctrl info --slurm-conf)" 'Gres=mem_bw:[1-9]'
+
 	write_config <<<'memory_bandwidth: 7GB/s'
 	wait_for prints 7000000000 jq .memory_bandwidth "$LEDGER/nodes/node1"
 	assert_equal "$(source_of_figures)" 'configured measured'

@@ -48,7 +48,7 @@ static int _print_slurm_conf(const sres_args_t *args)
 	if (args->json)
 		return sres_usage_error(args, "--slurm-conf has no JSON form");
 	if (sres_node_config_load(args, NULL, &config, NULL, &err) ||
-	    sres_hardware_read(&hardware, &err) ||
+	    sres_node_hardware_read(&config, &hardware, &err) ||
 	    _print_node_lines(&config.settings, &hardware, &err))
 		status = sres_print_error("%s", err.text);
 	sres_hardware_free(&hardware);
