@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# Where GPUs are, and what follows for their jobs and for the neighbours.
+# Where GPUs are, and what follows for their jobs and for the neighbors.
 
 load lib/cluster
 load lib/resctrl

@@ -92,7 +92,7 @@ static void _take_cpu(const play_t *play, sres_bitset_t *cpus, int cpu)
 		sres_bitset_add(cpus, cpu);
 }
 
-/* Mostly a few neighbours, sometimes anywhere, or all that are free nearby. */
+/* Mostly a few neighbors, sometimes anywhere, or all that are free nearby. */
 static void _pick_cpus(play_t *play, sres_bitset_t *cpus)
 {
 	world_t *world = play->world;
