@@ -52,7 +52,7 @@ log_to() {
 	assert_equal "$output" 'resctrl: healthy'
 	run -0 as alice sresctrl health --json
 	assert_json "$output" '. == {healthy: true, ceilings_lost: false, unknown: ["lock_stuck"], faults: []}'
-	assert_equal "$(sresctrl metrics | grep -c '^slurm_resctrl_fault{.*} 0$')" 9
+	assert_equal "$(sresctrl metrics | grep -c '^slurm_resctrl_fault{.*} 0$')" 10
 	assert_contains "$(sresctrl metrics --format=collectd)" 'slurm_resctrl/gauge-healthy N:1'
 }
 

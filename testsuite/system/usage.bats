@@ -16,8 +16,8 @@ teardown() {
 	clean_up_test
 }
 
-# counters_read SRUN_OPTION...: the counter files that a step on CPU 0 opens,
-# and the names that its threads are given.
+# counters_read SRUN_OPTION...: the domains in which a step on CPU 0 reads its
+# counters, whether it reads others', and the names that its threads are given.
 counters_read() {
 	local trace=$BATS_TEST_TMPDIR/trace tracer
 
@@ -30,7 +30,8 @@ counters_read() {
 	wait_for not pgrep -x slurmstepd >/dev/null
 	kill "$tracer"
 	wait "$tracer" || true
-	grep -oE 'mon_L3_[0-9]+|resctrl_usage' "$trace" | sort -u | xargs
+	grep -oE '(slurm[.][^/]*/mon_data/)?mon_L3_[0-9]+|resctrl_usage' "$trace" |
+		sed 's|^mon_L3_.*|neighbors|; s|.*/||' | sort -u | xargs
 }
 
 @test "a report tells the limits and the use, once for all tasks" {
@@ -42,7 +43,7 @@ counters_read() {
 	assert_contains "$stderr" 'Limits given:   2 private ways'
 	assert_matches "$stderr" 'Cache held: +[1-9][0-9.]*[KM]iB at the peak'
 	assert_matches "$stderr" 'Memory traffic: [1-9][0-9.]*[MG]iB, 25% of it remote'
-	assert_contains "$stderr" '% of 1GB/s in the busiest domain'
+	assert_contains "$stderr" '% of 1GB/s in the busiest memory domain'
 }
 
 @test "the record of report=json is the one in the log, and has the peaks" {
@@ -66,7 +67,7 @@ counters_read() {
 @test "a report has the neighbors, a line over time, and the time under a ceiling" {
 	run -0 as alice env LC_ALL=C srun --resctrl=report,max_bandwidth=30% \
 		sh -c 'sleep 3; exec workload rate 40 3'
-	assert_matches "$output" 'Neighbors: +moved [0-9.]+[KM]iB, held '
+	assert_matches "$output" 'Neighbors: +moved [0-9.]+[KM]iB .0% by other jobs., held '
 	assert_matches "$output" 'Over time: +[^ ]*_[^ ]*#'
 	assert_matches "$output" "Ceilings: +[0-9.]+ of [0-9.]+ s under bandwidth 30% in domain 0 \\(the step's"
 }
@@ -223,9 +224,9 @@ counters_read() {
 	has_records "$job" 1
 }
 
-@test "a step reads only its own domain, and nothing if nobody asks" {
+@test "a step is read only in its own domain, and nothing if nobody asks" {
 	[[ $TESTBED_ACCOUNTING == false ]] || skip "accounting asks for the figures"
 	use_config <<<'mode: enforce'
 	assert_silent counters_read
-	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 resctrl_usage'
+	assert_equal "$(counters_read --resctrl=report)" 'mon_L3_00 neighbors resctrl_usage'
 }
