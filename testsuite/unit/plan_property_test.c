@@ -17,9 +17,11 @@ static char *_random_ways(world_t *world, int runs)
 	uint64_t mask = 0;
 
 	/* Each machine has at least twelve. */
-	while (runs--)
-		mask |= ((UINT64_C(2) << world_random(world, 3)) - 1)
-			<< world_random(world, 10);
+	while (runs--) {
+		unsigned int first = world_random(world, 10);
+
+		mask |= ((UINT64_C(2) << world_random(world, 3)) - 1) << first;
+	}
 	return sres_format("%" PRIx64, mask);
 }
 

@@ -233,7 +233,6 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 	const sres_job_t *job =
 		sres_state_job(&host->state, step->id.node, step->id.job);
 	sres_job_t former = job ? *job : (sres_job_t) { 0 };
-
 	bool shareable;
 	int rc = 0;
 
@@ -252,6 +251,11 @@ static int _attempt(sres_host_t *host, sres_step_t *step,
 		 shareable)
 		sres_step_write_admission(step, &request);
 
+	/* Or the next attempt would take it for a step that has joined. */
+	if (rc && step->resumed) {
+		request.idle = true;
+		sres_step_write_record(step, &request);
+	}
 	sres_fields_free(sres_job_fields, &former);
 	return rc;
 }
