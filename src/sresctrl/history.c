@@ -149,8 +149,9 @@ static int _add_nodes_log(const sres_args_t *args, sres_names_t *files,
 
 		_add_rotated(path, files, notices);
 
-		/* After a rotation, the log is absent until a step ends. */
-		if ((files->count == before) || sres_file_exists("%s", path))
+		/* The log is absent until a step ends. Running ones may do. */
+		if (((files->count == before) && !sres_flag(args, "beside")) ||
+		    sres_file_exists("%s", path))
 			sres_names_add(files, path);
 	}
 	sres_node_config_free(&config);

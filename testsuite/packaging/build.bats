@@ -43,7 +43,7 @@ snapshot() {
 @test "each plugin exports what Slurm looks up, and no more" {
 	local plugins=(src/plugins/*/*/.libs/*.so)
 
-	assert_equal "${#plugins[@]}" 6
+	assert_equal "${#plugins[@]}" 4
 	check-exports "$SLURM_SOURCE" "${plugins[@]}"
 }
 

@@ -9,7 +9,7 @@ load lib/usage
 CPUS=/sys/devices/system/cpu
 
 setup_file() {
-	$TESTBED_UNMEASURED && $TESTBED_ACCOUNTING ||
+	[[ $TESTBED_UNMEASURED == true && $TESTBED_ACCOUNTING == true ]] ||
 		skip "needs tools/testbed --cache-model --unmeasured --accounting"
 	use_usage_log 'sample_interval: 1s'
 	wait_for grep -q '"memory_bandwidth"' "$LEDGER/nodes/node1"

@@ -14,7 +14,7 @@ TASK_BYTES=$((150 * 6 * 1000000))
 STEP_BYTES=200000000
 
 setup_file() {
-	$TESTBED_ACCOUNTING && ((TESTBED_NODES > 1)) || skip "needs --accounting --nodes 2"
+	[[ $TESTBED_ACCOUNTING == true && $TESTBED_NODES -gt 1 ]] || skip "needs --accounting --nodes 2"
 	use_usage_log 'sample_interval: 1s' 'domain_bandwidth: 9GB/s'
 	install -m 666 /dev/null "$TASKS"
 	install -m 755 /dev/stdin /tmp/sums.task <<-END

@@ -35,7 +35,7 @@ is_locked() {
 	assert_equal "$output" ''
 	# To read a file is enough to lock it.
 	assert_contains "$(ls "$LEDGER/steps")" "node1.${JOB[other]}.0"
-	run -0 as alice find "$LEDGER"/{lock,cpufreq.lock,steps,daemons} -type f -readable
+	run -0 as alice find "$LEDGER"/{lock,cpufreq.lock,steps,rules} -type f -readable
 	assert_equal "$output" ''
 
 	release_job other

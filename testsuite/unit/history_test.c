@@ -302,6 +302,9 @@ END_TEST
 	",\"end\":" #end more "}\n"
 #define IN(kind, id) ",\"" kind "\":[{\"id\":" #id ",\"memory_bytes\":1000}]"
 #define L3(id) IN("domains", id)
+#define RATES(first, then) \
+	",\"timeline\":[{\"milliseconds\":10000,\"bytes_per_second\":" #first \
+	"},{\"milliseconds\":20000,\"bytes_per_second\":" #then "}]"
 #define MEMORY(id) IN("memory_domains", id)
 
 /* Job 7 is asked about. Each other job's id is followed by its bytes beside it.
@@ -326,6 +329,10 @@ static const struct {
 	{ STEP(7, 10, 20, L3(0)) STEP(1, 10, 20, L3(1) MEMORY(0))
 		  STEP(2, 10, 20, L3(0) MEMORY(1)),
 	  "2 1000B" },
+	/* One was idle by then, and the other busy only then. */
+	{ STEP(7, 20, 30, L3(0)) STEP(1, 10, 30, L3(0) RATES(100, 0))
+		  STEP(2, 10, 30, L3(0) RATES(0, 100)),
+	  "2 1000B 1 0B" },
 	/* The tasks of an array are each other's neighbors. */
 	{ STEP(7, 10, 90, L3(0)) STEP(8, 10, 30, L3(0) ",\"array_job\":7")
 		  STEP(1, 80, 100, L3(0)),

@@ -153,11 +153,11 @@ static void _list_slots(sres_hardware_t *hardware)
 			hardware->slots.at[l3->first_slot + slot->index]
 				.next_half = slot;
 	sres_vec_for_each (slot, &hardware->slots) {
-		if (slot->resource == l3)
+		if (l3 && (slot->resource == l3))
 			*sres_vec_push(&hardware->l3) = *slot;
 		if (sres_resource_is_l3(slot->resource))
 			*sres_vec_push(&hardware->l3_halves) = *slot;
-		if (slot->resource == mb)
+		if (mb && (slot->resource == mb))
 			*sres_vec_push(&hardware->mb) = *slot;
 	}
 }

@@ -242,7 +242,7 @@ extern char *sres_schemata_format(const sres_hardware_t *hardware,
 	sres_vec_for_each (slot, &hardware->slots) {
 		if (values[slot->number] == SRES_UNSET)
 			continue;
-		if (slot->resource == line)
+		if (line && (slot->resource == line))
 			sres_append(&text, ";");
 		else
 			sres_append(&text, "%s%s:", line ? "\n" : "",

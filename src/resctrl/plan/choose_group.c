@@ -170,7 +170,7 @@ static bool _must_leave_group(const sres_member_t *member)
 		return false;
 	sres_vec_for_each (other, &planned->members)
 		if ((other->claim != member->claim) &&
-		    (sres_member_names_fair(member) ||
+		    (sres_member_has_fair_ceiling(member) ||
 		     (_match(member, other) == MATCH_NONE)))
 			return true;
 	return false;
@@ -391,7 +391,7 @@ static void _consider_default(const sres_layout_t *layout,
 	 * Keep fair claims out of the class's group: steps whose CPUs go
 	 * offline are moved there.
 	 */
-	if (options->default_is_enough && !sres_member_names_fair(member))
+	if (options->default_is_enough && !sres_member_has_fair_ceiling(member))
 		options->same_limits = planned;
 }
 

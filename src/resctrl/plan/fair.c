@@ -236,7 +236,7 @@ extern void sres_layout_place_fair(sres_layout_t *layout)
 	sres_vec_for_each (planned, &layout->groups)
 		sres_vec_for_each (member, &planned->members)
 			if (!planned->fair_ways &&
-			    sres_member_names_fair(member))
+			    sres_member_has_fair_ceiling(member))
 				planned->fair_ways = sres_alloc(
 					layout->hardware->slots.count,
 					sizeof(uint64_t));

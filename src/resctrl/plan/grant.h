@@ -36,8 +36,8 @@ typedef struct {
 	const char *job_option; /* the job's --resctrl as text, or NULL */
 	sres_limits_t job_limits;
 	sres_limits_t step_limits;
-	/* This srun made the job. Records show the option as the step's. */
-	bool allocates;
+	/* Then records show the job's option as the step's. */
+	bool srun_made_job;
 	bool strict;
 	bool report; /* the user will notice if the step is not measured */
 } sres_request_t;
@@ -53,14 +53,14 @@ static inline bool sres_request_has_own_limits(const sres_request_t *request)
 static inline const sres_limits_t *
 sres_request_shown_for_job(const sres_request_t *request)
 {
-	return request->allocates ? NULL : &request->job_limits;
+	return request->srun_made_job ? NULL : &request->job_limits;
 }
 
 static inline const sres_limits_t *
 sres_request_shown_for_step(const sres_request_t *request)
 {
-	return request->allocates ? &request->job_limits :
-				    &request->step_limits;
+	return request->srun_made_job ? &request->job_limits :
+					&request->step_limits;
 }
 
 /* Whether the step, its job or its class has private_cache=fair. */

@@ -22,7 +22,7 @@ typedef struct {
 	const sres_claim_t **pool_claims; /* with the class's ways, or NULL */
 } sres_resolved_class_t;
 
-/* What a control group is for: a claim, or a class in its standing group. */
+/* One user of a control group: a claim, or a class in its standing group. */
 typedef struct {
 	const struct sres_layout *layout;
 	const sres_settings_t *settings;
@@ -137,13 +137,13 @@ sres_member_reserving_claim(const sres_member_t *member);
 extern bool sres_member_pooled(const sres_member_t *member);
 
 /* Whether its class's ceiling or its own is max_cache=fair. */
-extern bool sres_member_names_fair(const sres_member_t *member);
+extern bool sres_member_has_fair_ceiling(const sres_member_t *member);
 
 /* Whether its ways may depend on its CPUs, as a size does under SNC. */
 static inline bool sres_member_goes_by_cpus(const sres_member_t *member,
 					    const sres_slot_t *slot)
 {
-	return sres_member_names_fair(member) ||
+	return sres_member_has_fair_ceiling(member) ||
 	       sres_cache_has_snc(slot->resource);
 }
 

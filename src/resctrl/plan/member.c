@@ -49,7 +49,7 @@ extern bool sres_member_has_budget(const sres_member_t *member)
 		(member->claim && member->claim->limits.max_bandwidth.unit));
 }
 
-extern bool sres_member_names_fair(const sres_member_t *member)
+extern bool sres_member_has_fair_ceiling(const sres_member_t *member)
 {
 	return (member->claim &&
 		(member->claim->limits.max_cache.unit == SRES_UNIT_FAIR)) ||
@@ -83,6 +83,7 @@ extern bool sres_member_fills_domain(const sres_member_t *member,
 				     const sres_domain_t *domain,
 				     const sres_bitset_t *cpus)
 {
+	/* A share of one way comes to 1 only with every CPU. */
 	return sres_member_share(member, domain, cpus, 1);
 }
 
@@ -253,7 +254,7 @@ extern int sres_member_shared_ways(const sres_member_t *member,
 }
 
 /* Its private ways, or else those that its class has reserved for the pool. */
-static uint64_t _reserved_ways(const sres_member_t *member,
+static uint64_t _reserved_mask(const sres_member_t *member,
 			       const sres_slot_t *slot)
 {
 	uint64_t private = sres_member_private(member, slot);
@@ -275,7 +276,8 @@ extern const sres_bitset_t *sres_member_fair_cpus(const sres_member_t *member,
 	int all = sres_ways_count(slot->resource->full_mask);
 
 	if (!member->claim || member->lifted ||
-	    !sres_member_names_fair(member) || _reserved_ways(member, slot))
+	    !sres_member_has_fair_ceiling(member) ||
+	    _reserved_mask(member, slot))
 		return NULL;
 	if (resolved && resolved->raw &&
 	    (resolved->raw[slot->number] != SRES_UNSET))
@@ -293,7 +295,7 @@ extern const sres_bitset_t *sres_member_fair_cpus(const sres_member_t *member,
 }
 
 /* A raw mask stays where it is, as far as the reservations allow. */
-static uint64_t _raw_ways(const sres_member_t *member, const sres_slot_t *slot,
+static uint64_t _raw_mask(const sres_member_t *member, const sres_slot_t *slot,
 			  uint64_t raw)
 {
 	uint64_t mask = raw & ~(member->layout->reserved[slot->number] |
@@ -312,7 +314,7 @@ static uint64_t _raw_ways(const sres_member_t *member, const sres_slot_t *slot,
  * The root group gives up the ways that other SNC nodes reserve. A member that
  * has its nodes to itself keeps them.
  */
-static uint64_t _shared_ways(const sres_member_t *member,
+static uint64_t _shared_mask(const sres_member_t *member,
 			     const sres_slot_t *slot)
 {
 
@@ -323,23 +325,23 @@ static uint64_t _shared_ways(const sres_member_t *member,
 	return member->layout->shared[slot->number];
 }
 
-static uint64_t _cache_ways(const sres_member_t *member,
+static uint64_t _cache_mask(const sres_member_t *member,
 			    const sres_slot_t *slot, uint64_t raw)
 {
-	uint64_t reserved = _reserved_ways(member, slot);
+	uint64_t reserved = _reserved_mask(member, slot);
 	const sres_planned_group_t *planned = NULL;
 
 	if (reserved)
 		return sres_ways_lowest(reserved,
 					sres_member_max_ways(member, slot));
-	if (member->claim && sres_member_names_fair(member))
+	if (member->claim && sres_member_has_fair_ceiling(member))
 		planned = sres_layout_group(member->layout,
 					    member->claim->control);
 	if (planned && planned->fair_ways && planned->fair_ways[slot->number])
 		return planned->fair_ways[slot->number];
 	return sres_ways_lowest((raw == SRES_UNSET) ?
-					_shared_ways(member, slot) :
-					_raw_ways(member, slot, raw),
+					_shared_mask(member, slot) :
+					_raw_mask(member, slot, raw),
 				sres_member_shared_ways(member, slot));
 }
 
@@ -407,7 +409,7 @@ extern uint64_t sres_member_value(const sres_member_t *member,
 		raw = resolved->raw[slot->number];
 
 	if (sres_resource_is_l3(slot->resource))
-		return _cache_ways(member, slot, raw);
+		return _cache_mask(member, slot, raw);
 
 	if (raw != SRES_UNSET) {
 		value = raw;

@@ -102,7 +102,7 @@ extern bool sres_plan_sync_job(sres_state_t *state, sres_job_t *job,
 /* What must be written to one group. */
 typedef struct {
 	const sres_planned_group_t *planned;
-	uint64_t *first; /* NULL if nothing */
+	uint64_t *shared; /* all but private ways; NULL if nothing */
 	uint64_t *private; /* the same, for private ways */
 } change_t;
 
@@ -153,20 +153,20 @@ static uint64_t _group_value(const sres_layout_t *layout,
 	uint64_t value = SRES_UNSET;
 
 	sres_vec_for_each (member, &planned->members) {
-		uint64_t private, own;
+		uint64_t private, wanted;
 
 		if (!sres_member_runs_in(member, slot->domain) ||
 		    _gives_way_to_jobs(planned, member, slot))
 			continue;
 		private = sres_member_private(member, slot);
-		own = sres_member_value(member, slot);
+		wanted = sres_member_value(member, slot);
 		if (private) {
 			*is_private = true;
-			return own;
+			return wanted;
 		}
 		if ((value == SRES_UNSET) ||
-		    _tighter(slot->resource, own, value))
-			value = own;
+		    _tighter(slot->resource, wanted, value))
+			value = wanted;
 	}
 	if (value != SRES_UNSET)
 		return value;
@@ -190,7 +190,7 @@ static change_t _change(const sres_layout_t *layout,
 		uint64_t value =
 			_group_value(layout, planned, slot, &is_private);
 		uint64_t **values =
-			is_private ? &change.private : &change.first;
+			is_private ? &change.private : &change.shared;
 
 		/* A new group does not start as a copy of the root. */
 		if (group && (group->values[slot->number] == value))
@@ -201,13 +201,13 @@ static change_t _change(const sres_layout_t *layout,
 	}
 
 	/* A new group has no tasks, so one write will do. */
-	if (!group && change.first && change.private) {
+	if (!group && change.shared && change.private) {
 		for (size_t slot = 0; slot < layout->hardware->slots.count;
 		     slot++)
-			if (change.first[slot] != SRES_UNSET)
-				change.private[slot] = change.first[slot];
-		free(change.first);
-		change.first = NULL;
+			if (change.shared[slot] != SRES_UNSET)
+				change.private[slot] = change.shared[slot];
+		free(change.shared);
+		change.shared = NULL;
 	}
 	return change;
 }
@@ -265,7 +265,7 @@ extern void sres_plan_operations(const sres_state_t *state, sres_ops_t *ops)
 	sres_vec_for_each (planned, &layout.groups)
 		*sres_vec_push(&changes) = _change(&layout, planned);
 	sres_vec_for_each (change, &changes)
-		_write(ops, change->planned, change->first);
+		_write(ops, change->planned, change->shared);
 	sres_vec_for_each (change, &changes)
 		_write(ops, change->planned, change->private);
 

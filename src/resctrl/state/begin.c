@@ -87,6 +87,7 @@ static bool _make_monitor_without_lock(sres_step_t *step,
 	return true;
 }
 
+/* Returns false if the step needs a plan, and true even if it is refused. */
 static bool _enter(sres_step_t *step, const sres_request_t *request,
 		   int admission_fd)
 {
@@ -122,16 +123,19 @@ static bool _enter(sres_step_t *step, const sres_request_t *request,
 }
 
 /*
- * Returns false if the step needs a plan. With a cause, a step that has limits
- * of its own joins too, and is told why it does not get them.
+ * Returns false if the step needs a plan. With why_no_lock, a step that has
+ * limits of its own joins too, and is told why it does not get them.
  */
 static bool _join(sres_step_t *step, const sres_request_t *request,
-		  sres_cause_t cause)
+		  sres_cause_t why_no_lock)
 {
 	sres_grant_t *grant = &step->grant;
 
-	if (!step->published ||
-	    (sres_request_has_own_limits(request) != !!cause))
+	if (!step->published)
+		return false;
+	/* Its own limits need a plan. Without any, it has tried this before. */
+	if (why_no_lock ? !sres_request_has_own_limits(request) :
+			  sres_request_has_own_limits(request))
 		return false;
 
 	/* The record of a killed step of the same name needs recovery first. */
@@ -144,15 +148,15 @@ static bool _join(sres_step_t *step, const sres_request_t *request,
 		sres_fields_duplicate(sres_grant_fields, grant);
 		sres_vec_for_each (message, &grant->messages)
 			message->repeated = true;
-		if (cause)
+		if (why_no_lock)
 			sres_message_add(&grant->messages,
 					 SRES_NOTICE_SHORTFALL,
-					 SRES_GOT_JOB_LIMITS, cause,
+					 SRES_GOT_JOB_LIMITS, why_no_lock,
 					 &request->step_limits);
 		return _enter(step, request, step->admission_fd);
 	}
 
-	if (cause || !_job_has_no_limits(step, request))
+	if (why_no_lock || !_job_has_no_limits(step, request))
 		return false;
 	grant->control = sres_strdup("");
 	grant->schemata = sres_strdup("");
@@ -335,7 +339,9 @@ static void _admit(sres_host_t *host, sres_step_t *step,
 	}
 }
 
-static void _lock_and_admit(sres_step_t *step, const sres_request_t *request)
+/* Without the lock, the step joins its job, or gets a group that exists. */
+static void _admit_or_fall_back(sres_step_t *step,
+				const sres_request_t *request)
 {
 	sres_host_t host;
 
@@ -372,7 +378,7 @@ extern void sres_step_begin(sres_step_t *step, sres_request_t *request)
 	request->job_id = step->id.job;
 	request->step = step->id.step;
 	if (!(joined = _join(step, request, SRES_CAUSE_NONE)))
-		_lock_and_admit(step, request);
+		_admit_or_fall_back(step, request);
 	sres_close(&step->admission_fd);
 	if (step->monitor)
 		_take_counters(step, request);

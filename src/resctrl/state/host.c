@@ -345,8 +345,10 @@ extern int sres_host_apply(sres_host_t *host)
 
 extern int sres_host_attempts(const sres_host_t *host)
 {
-	/* The first, and a retry for each group, the root, the ledger, 2
-	 * mkdirs. */
+	/*
+	 * One try, and one more for each thing that can be refused: each group,
+	 * the root, the ledger, and mkdir twice.
+	 */
 	return host->hardware->control_groups + 5;
 }
 

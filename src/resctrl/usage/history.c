@@ -194,13 +194,43 @@ static size_t _first_reaching(const sres_presences_t *presences,
 	return low;
 }
 
-static uint64_t _shared_seconds(const sres_presences_t *presences,
-				const sres_usage_t *usage, int domain)
+/* The part of a step's traffic between two times, by its timeline or evenly. */
+static double _part_between(const sres_usage_t *usage, uint64_t from,
+			    uint64_t until)
+{
+	double first = 1000.0 * (double) (from - usage->start);
+	double last = 1000.0 * (double) (until - usage->start);
+	double all = 0, between = 0, begin = 0;
+
+	sres_vec_for_each (point, &usage->timeline) {
+		double end = (double) point->milliseconds,
+		       rate = (double) point->bytes_per_second;
+		double overlap =
+			((until < _end(usage)) ? SRES_MIN(end, last) : end) -
+			SRES_MAX(begin, first);
+
+		if ((point->bytes_per_second != SRES_UNKNOWN) &&
+		    (point->milliseconds != SRES_UNKNOWN) && (end > begin)) {
+			all += rate * (end - begin);
+			between += rate * SRES_MAX(overlap, 0);
+		}
+		begin = end;
+	}
+	return (all > 0) ? (between / all) :
+			   ((double) (until - from) /
+			    (double) (_end(usage) - usage->start));
+}
+
+/* The part of its traffic while others were in the domain; -1 if none ever was.
+ */
+static double _shared_part(const sres_presences_t *presences,
+			   const sres_usage_t *usage, int domain)
 {
 	sres_presence_t key = { .node = usage->node,
 				.domain = domain,
 				.start = usage->start };
-	uint64_t from = usage->start, end = _end(usage), seconds = 0;
+	uint64_t from = usage->start, end = _end(usage);
+	double part = -1;
 
 	for (size_t i = _first_reaching(presences, &key); i < presences->count;
 	     i++) {
@@ -212,15 +242,17 @@ static uint64_t _shared_seconds(const sres_presences_t *presences,
 			break;
 		if ((presence->job == usage->job) || (until <= from))
 			continue;
-		seconds += until - SRES_MAX(from, presence->start);
+		part = SRES_MAX(part, 0);
+		part += _part_between(usage, SRES_MAX(from, presence->start),
+				      until);
 		from = until;
 	}
-	return seconds;
+	return part;
 }
 
 /*
- * A record's traffic in those domains, times the part of its time that it
- * shared with them. SRES_UNKNOWN if it is of the same job, or shared nothing.
+ * A record's traffic in those domains while it shared them.
+ * SRES_UNKNOWN if it is of the same job, or shared nothing.
  */
 static uint64_t _beside_bytes(const sres_beside_t *beside,
 			      const sres_usage_t *usage)
@@ -230,17 +262,17 @@ static uint64_t _beside_bytes(const sres_beside_t *beside,
 		by_l3 ? &beside->in_l3 : &beside->in_memory;
 	const sres_counted_domains_t *domains =
 		by_l3 ? &usage->domains : &usage->memory_domains;
-	uint64_t seconds = _end(usage) - usage->start;
+
 	uint64_t sum = SRES_UNKNOWN;
 
 	sres_vec_for_each (domain, domains) {
 		uint64_t bytes = domain->memory_bytes;
-		uint64_t shared = _shared_seconds(presences, usage, domain->id);
+		double part = _shared_part(presences, usage, domain->id);
 
-		if (shared && bytes && (bytes != SRES_UNKNOWN))
-			sres_figure_add(&sum, (uint64_t) ((double) bytes *
-							  (double) shared /
-							  (double) seconds));
+		if ((part >= 0) && bytes && (bytes != SRES_UNKNOWN))
+			sres_figure_add(
+				&sum,
+				(uint64_t) (((double) bytes * part) + 0.5));
 	}
 	return sum;
 }

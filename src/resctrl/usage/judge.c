@@ -64,6 +64,12 @@ extern void sres_judge(const sres_place_seen_t *places, size_t count,
 		totals->crowded_ms += counted_ms;
 }
 
+extern bool sres_traffic_is_own(double own_bytes, double other_bytes)
+{
+	return !_reaches(other_bytes, own_bytes + other_bytes,
+			 SRES_CROWDING_PERCENT);
+}
+
 extern sres_judged_t sres_judged_since(const sres_judged_t *totals,
 				       const sres_judged_t *before)
 {

@@ -55,6 +55,9 @@ extern void sres_judge(const sres_place_seen_t *places, size_t count,
 		       uint64_t span_ms, uint64_t counted_ms,
 		       sres_judged_t *totals);
 
+/* Whether all else has moved too little beside a job to be to blame. */
+extern bool sres_traffic_is_own(double own_bytes, double other_bytes);
+
 /* Returns what the totals have gained since they were as before. */
 extern sres_judged_t sres_judged_since(const sres_judged_t *totals,
 				       const sres_judged_t *before);

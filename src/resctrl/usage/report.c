@@ -288,12 +288,17 @@ static char *_verdict(const sres_usage_t *usage, bool in_full)
 				       "none; %.0f%% of the time could be judged",
 				       judged) :
 			       sres_strdup("not judged");
+	if ((at_limit >= SRES_VERDICT_PERCENT) && !in_full)
+		return sres_format("at the limit %.0f%%", at_limit);
 	if (at_limit >= SRES_VERDICT_PERCENT)
 		return sres_format(
-			in_full ?
-				"at the memory limit for %.0f%% of the time, but not for other jobs" :
-				"at the limit %.0f%%",
-			at_limit);
+			"at the memory limit for %.0f%% of the time, %s",
+			at_limit,
+			sres_traffic_is_own(
+				(double) usage->total.memory_bytes,
+				(double) usage->neighbors.memory_bytes) ?
+				"by itself" :
+				"not through other jobs");
 	return sres_strdup(in_full ? "not crowded by other jobs" :
 				     "not crowded");
 }

@@ -18,6 +18,8 @@ typedef enum {
 	/* The step's own */
 	SRES_ACCT_BYTES,
 	SRES_ACCT_REMOTE_BYTES,
+	SRES_ACCT_BESIDE_BYTES, /* of all but its job, as its other steps see
+				   too */
 	SRES_ACCT_THROTTLED_MS, /* under a ceiling on bandwidth */
 
 	/* What its job had gained on the node, and no other step has told */

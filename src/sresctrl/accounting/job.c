@@ -280,7 +280,7 @@ static void _put_answer(json_object *row, const sres_job_answer_t *answer)
 	sres_json_put_u64(row, "seconds", answer->seconds);
 	sres_json_put_sum(row, "step_milliseconds", sums->node_ms);
 	for (int i = 0; i < SRES_ACCT_FIGURES; i++)
-		if (sums->known[i])
+		if (sums->known[i] && figure_keys[i])
 			sres_json_put_sum(row, figure_keys[i],
 					  sums->figures[i]);
 	sres_json_put_bool(row, "memory_complete", !sums->traffic_is_low);

@@ -120,8 +120,8 @@ static void _print_judgment(const sres_use_sums_t *sums)
 {
 	sres_sum_t judged = sums->figures[SRES_ACCT_JUDGED_MS];
 	sres_sum_t theirs = sums->figures[SRES_ACCT_NEIGHBOR_BYTES];
-	const char *of =
-		sums->traffic_is_low ? "that time, or more" : "that time";
+	const char *of = sums->traffic_is_low ? "its steps' time, or more" :
+						"its steps' time";
 
 	/* Against too little traffic of its own, their share would be high. */
 	if (judged && sums->known[SRES_ACCT_NEIGHBOR_BYTES] &&
@@ -182,7 +182,7 @@ static void _print_missing_tres(const sres_use_sums_t *sums)
 		sres_append(&tres, ",ic/saturated");
 	if (tres)
 		sres_print_paragraph(
-			"Some figures are missing.%s They need nodes with resctrl's counters, and these added in slurm.conf: AccountingStorageTRES=%s",
+			"Some figures are missing.%s They need nodes with resctrl's counters, and these in slurm.conf, beside any others: AccountingStorageTRES=%s",
 			sums->known[SRES_ACCT_BYTES] ?
 				"" :
 				" If the job has just ended, ask again.",
@@ -259,19 +259,33 @@ static void _print_crowded(const sres_job_answer_t *answer)
 	free(where);
 }
 
+/* Memory can also be saturated by a program outside any job. */
+static void _print_at_limit(const sres_job_use_t *use)
+{
+	const sres_range_t *figures = use->worst->figures;
+	char *where = _where(use, SRES_ACCT_SATURATED_MS);
+
+	if (use->sums.known[SRES_ACCT_BESIDE_BYTES] &&
+	    sres_traffic_is_own((double) figures[SRES_ACCT_BYTES].low,
+				(double) figures[SRES_ACCT_BESIDE_BYTES].high))
+		sres_print_paragraph(
+			"At the memory limit by itself: %s, memory was saturated, and other jobs had little part in that. Try fewer tasks on each socket, over more sockets or nodes.",
+			where);
+	else
+		sres_print_paragraph(
+			"At the memory limit: %s, memory was saturated, and other jobs had little part in that. The cause was this job, or a program outside any job; --resctrl=report shows what each moved.",
+			where);
+	free(where);
+}
+
 static void _print_verdict(const sres_job_answer_t *answer)
 {
-	char *where = NULL;
-
 	switch (answer->verdict) {
 	case SRES_VERDICT_CROWDED:
 		_print_crowded(answer);
 		break;
 	case SRES_VERDICT_AT_LIMIT:
-		where = _where(&answer->worst, SRES_ACCT_SATURATED_MS);
-		sres_print_paragraph(
-			"At the memory limit by itself: %s, memory was saturated, and other jobs had little part in that. Try fewer tasks on each socket, over more sockets or nodes.",
-			where);
+		_print_at_limit(&answer->worst);
 		break;
 	case SRES_VERDICT_NO_SIGN:
 		sres_print_paragraph(
@@ -287,7 +301,6 @@ static void _print_verdict(const sres_job_answer_t *answer)
 		sres_print_paragraph(
 			"These figures do not show whether it was crowded.");
 	}
-	free(where);
 }
 
 extern void sres_job_print(const sres_job_answer_t *answer)

@@ -217,8 +217,11 @@ static void _print_text(const rank_t *rank, json_object *rows)
 	putchar('\n');
 	if (all->judged < all->used * 0.99)
 		sres_print_paragraph(
-			"%.0Lf%% of the core-hours in which steps ran were not judged. That needs ic/crowded in AccountingStorageTRES, and nodes that count every step and know their memory_bandwidth.",
-			100 - (100 * all->judged / all->used));
+			"%.0Lf%% of the core-hours in which steps ran were not judged. %s",
+			100 - (100 * all->judged / all->used),
+			(all->judged > 0) ?
+				"The launch of a step never is, nor the time in which a node does not count every step or know its memory_bandwidth." :
+				"That needs ic/crowded in AccountingStorageTRES, and nodes that know their memory_bandwidth.");
 	if (all->judged > 0)
 		printf("%.1Lf%% of %.1Lf core-hours were crowded.\n",
 		       100 * all->crowded / all->judged, all->judged / 3600);

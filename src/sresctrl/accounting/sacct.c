@@ -69,6 +69,7 @@ static const struct {
 } sources[SRES_ACCT_FIGURES] = {
 	[SRES_ACCT_BYTES] = { "ic/membw", 0 },
 	[SRES_ACCT_REMOTE_BYTES] = { "ic/membw", 1 },
+	[SRES_ACCT_BESIDE_BYTES] = { "ic/neighbors", 0 },
 	[SRES_ACCT_CACHE_BYTES] = { "ic/llc", 0 },
 	[SRES_ACCT_THROTTLED_MS] = { "ic/llc", 1 },
 	[SRES_ACCT_JUDGED_MS] = { "ic/crowded", 1 },

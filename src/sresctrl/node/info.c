@@ -20,8 +20,13 @@
 static int _print_node_lines(const sres_settings_t *settings,
 			     const sres_hardware_t *hardware, sres_error_t *err)
 {
-	uint64_t count = sres_gres_of_node(settings->memory_bandwidth *
-					   hardware->memory_domains.count);
+	uint64_t total =
+		settings->memory_bandwidth * hardware->memory_domains.count;
+	uint64_t links =
+		settings->domain_bandwidth * sres_l3_domains(hardware)->count;
+	uint64_t count = sres_gres_of_node((hardware->links_saturate && links) ?
+						   SRES_MIN(total, links) :
+						   total);
 
 	if (!hardware->memory_domains.count)
 		return sres_fail(
@@ -410,8 +415,11 @@ static int _run(const sres_args_t *args)
 	if (sres_flag(args, "slurm-conf"))
 		return _print_slurm_conf(args);
 
-	/* For its groups and its figures; "check" reports its errors. */
-	sres_node_config_load(args, NULL, &info.config, NULL, NULL);
+	if (sres_node_config_load(args, NULL, &info.config, NULL, &err))
+		sres_warning(
+			"%s; slurmd may have other groups and figures, from its last good file",
+			err.text);
+	sres_print_notices(sres_log());
 	if (sres_node_hardware_read(&info.config, &info.hardware, &err) ||
 	    (info.hardware.slots.count &&
 	     sres_fs_read_groups(&info.hardware, &info.groups, &err)))

@@ -226,6 +226,12 @@ static int _read_node(const sres_args_t *args, dry_run_t *p, sres_error_t *err)
 	sres_print_notices(&warnings);
 	if (rc)
 		return -1;
+	if ((p->config.settings.mode == SRES_MODE_ENFORCE) &&
+	    sres_settings_check_figures(p->config.file, &p->config.settings,
+					&p->hardware, NULL))
+		return sres_fail(
+			err, ENODATA,
+			"this file cannot be in force yet, so steps run under the last good one, or else the defaults");
 	_read_slurms_cpus(&p->config.settings);
 	return sres_idle_state_read(&p->hardware, &p->config.settings,
 				    &p->state, err);

@@ -141,7 +141,7 @@ static const char *_shape_obstacle(const job_desc_msg_t *job)
 	if (sres_given16(job->ntasks_per_socket) ||
 	    sres_given16(job->sockets_per_node) ||
 	    sres_given16(job->cores_per_socket))
-		return "it has --ntasks-per-socket, --sockets-per-node or --cores-per-socket";
+		return "it has --ntasks-per-socket, --sockets-per-node or --cores-per-socket, or a --hint that sets one";
 	/* Slurm's commands set it to what the tasks of a node have. */
 	if (sres_given16(job->pn_min_cpus) > _least_cpus_on_node(job))
 		return "it has --mincpus";

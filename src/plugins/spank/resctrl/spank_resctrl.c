@@ -97,10 +97,10 @@ static void _unserved_tell(spank_t spank)
 #define SLURM_INHERITED_ENV "SLURM_SPANK_" SRES_SPANK_OPTION_ENV
 
 /* With room for one byte too many, so that a cut value is still refused. */
-static char given[SRES_OPTION_MAX_BYTES + 2];
+static char option_text[SRES_OPTION_MAX_BYTES + 2];
 
 /* Whether the user gave the option, in any way; it may be empty. */
-static bool chosen;
+static bool user_gave_option;
 
 /* The client's variable for the option's default, or NULL. */
 static const char *_default_variable(void)
@@ -158,7 +158,7 @@ static int _take_option(int id, const char *value, int remote)
 	sres_error_t err;
 
 	(void) id;
-	snprintf(given, sizeof(given), "%s", value ? value : "");
+	snprintf(option_text, sizeof(option_text), "%s", value ? value : "");
 	if (remote)
 		return 0;
 
@@ -167,8 +167,8 @@ static int _take_option(int id, const char *value, int remote)
 	 * it after the #SBATCH lines of the next, which it would override.
 	 */
 	_reset_inherited();
-	chosen = true;
-	if (sres_option_parse(given, &option, &err)) {
+	user_gave_option = true;
+	if (sres_option_parse(option_text, &option, &err)) {
 		slurm_error("--resctrl: %s", err.text);
 		return -1;
 	}
@@ -291,15 +291,17 @@ static void _set_step_variables(spank_t spank)
 		return;
 	spank_unsetenv(spank, SRES_STEP_OPTION_ENV);
 	if (step != SLURM_BATCH_SCRIPT) {
-		if (*given)
-			spank_setenv(spank, SRES_STEP_OPTION_ENV, given, 1);
+		if (*option_text)
+			spank_setenv(spank, SRES_STEP_OPTION_ENV, option_text,
+				     1);
 		return;
 	}
 	/* This is the one variable that outlives sbatch --export-file. */
-	if (!*given)
-		spank_getenv(spank, SLURM_INHERITED_ENV, given, sizeof(given));
-	if (*given)
-		spank_setenv(spank, SRES_JOB_OPTION_ENV, given, 1);
+	if (!*option_text)
+		spank_getenv(spank, SLURM_INHERITED_ENV, option_text,
+			     sizeof(option_text));
+	if (*option_text)
+		spank_setenv(spank, SRES_JOB_OPTION_ENV, option_text, 1);
 }
 
 /* A mistake in plugstack.conf must not keep everybody from submitting. */
@@ -343,12 +345,12 @@ extern int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 		_set_step_variables(spank);
 		_unserved_prepare(spank);
 		sres_step_gres_prepare(spank, _task_plugin_is_loaded());
-	} else if ((spank_context() == S_CTX_ALLOCATOR) && *given) {
-		return setenv(SRES_JOB_OPTION_ENV, given, 1);
-	} else if ((spank_context() == S_CTX_LOCAL) && *given &&
+	} else if ((spank_context() == S_CTX_ALLOCATOR) && *option_text) {
+		return setenv(SRES_JOB_OPTION_ENV, option_text, 1);
+	} else if ((spank_context() == S_CTX_LOCAL) && *option_text &&
 		   !_existing_job()) {
 		return setenv(SRES_ALLOCATES_ENV, "1", 1);
-	} else if (argc && !chosen && _default_variable() &&
+	} else if (argc && !user_gave_option && _default_variable() &&
 		   ((spank_context() == S_CTX_ALLOCATOR) || !_existing_job())) {
 		return _use_sites_default(spank, _sites_default(argc, argv));
 	}

@@ -39,17 +39,17 @@ static const char *_step_options(sres_context_t *context)
 	const char *step =
 		slurm->batch ? NULL : getenvp(slurm->env, SRES_STEP_OPTION_ENV);
 
-	/* An srun that allocates its job starts step 0, and is in no job. */
-	bool may_allocate = step && !job && !slurm->step_id.step_id;
-	bool allocates =
-		may_allocate && getenvp(slurm->env, SRES_ALLOCATES_ENV);
+	/* An srun that makes its job starts step 0, and is in no job. */
+	bool is_first = step && !job && !slurm->step_id.step_id;
+	bool says_so = is_first && getenvp(slurm->env, SRES_ALLOCATES_ENV);
 
 	context->job_option =
-		sres_step_job_option(&context->step, allocates ? step : job);
-	context->request.allocates =
-		allocates ||
-		(may_allocate && sres_equal(step, context->job_option));
-	return context->request.allocates ? NULL : step;
+		sres_step_job_option(&context->step, says_so ? step : job);
+
+	/* Without the variable, the extern step's equal option shows it. */
+	context->request.srun_made_job =
+		says_so || (is_first && sres_equal(step, context->job_option));
+	return context->request.srun_made_job ? NULL : step;
 }
 
 /* Only the scheduler reads it, and a step's option never gets there. */
@@ -70,7 +70,7 @@ static void _warn_of_unused_need(sres_context_t *context,
 			"need_bandwidth has no effect, since the scheduler of this cluster counts no bandwidth");
 }
 
-/* Sets what the context and its request have from them. */
+/* Parses the job's and the step's --resctrl into the request. */
 static int _options_read(sres_context_t *context, sres_error_t *err)
 {
 	stepd_step_rec_t *slurm = context->slurm;
@@ -180,14 +180,15 @@ extern bool sres_fault_handle_unattached(const sres_context_t *context,
 	if (code == ESRCH)
 		return false;
 
-	/* Otherwise its group has just gone, and the next step finds out why.
-	 */
+	/* If its group has just gone instead, the next step finds out why. */
 	if (((code == EROFS) || (code == EACCES)) && class &&
 	    sres_class_has_ceiling(class) && context->step.grant.enforced &&
 	    sres_settings_need_ceilings(context->request.settings))
 		_drain(context, SRES_CAUSE_READ_ONLY);
 	return context->slurm->batch && _requeue(context);
 }
+
+/* Beginning and ending a step. */
 
 #define GROUP_ENV "SLURM_RESCTRL_GROUP"
 #define CLASS_ENV "SLURM_RESCTRL_CLASS"
