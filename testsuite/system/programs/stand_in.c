@@ -17,7 +17,6 @@
 #define CGROUPS "/sys/fs/cgroup"
 
 static sres_error_t error;
-static sres_notices_t notices;
 static sres_names_t cgroups; /* in the order of their making */
 
 static void _must(int rc)
@@ -157,7 +156,7 @@ extern int stand_in(const role_t *role)
 	}
 	sres_step_end(&step);
 	_remove_cgroups();
-	sres_vec_for_each (notice, &notices)
+	sres_vec_for_each (notice, sres_log())
 		if (notice->level > SRES_NOTICE_DEBUG)
 			warnx("%s", notice->text);
 	return !admitted;

@@ -188,6 +188,7 @@ static int _one(long step)
 		.option = "private_cache=2ways,max_bandwidth=20%,strict",
 		.cpu_freq = "performance",
 		.promise = "ways=2,bandwidth=20,private=step",
+		.log = log_path,
 	});
 }
 
