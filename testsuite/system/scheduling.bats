@@ -14,6 +14,7 @@ setup_file() {
 	write_config <<-END
 		max_private_cache: 100%
 		memory_bandwidth: 62.5MB/s
+		domain_bandwidth: 1GB/s
 		learned_bandwidth: $TABLE
 	END
 	sed -i "s/mem_bw:[0-9]*/$(sresctrl info --slurm-conf | grep -o 'mem_bw:[0-9]*')/" /etc/slurm/slurm.conf
