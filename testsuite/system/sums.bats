@@ -61,7 +61,7 @@ disturb() {
 assert_agrees() {
 	local least most
 
-	least=$(($(grep -c "^ended $job " "$TASKS") * TASK_BYTES * 95 / 100))
+	least=$(($(grep -c "^ended $job " "$TASKS" || true) * TASK_BYTES * 95 / 100))
 	most=$(($(grep -c "^began $job " "$TASKS") * TASK_BYTES + $(records "$job" | wc -l) * STEP_BYTES))
 	(($2 <= most)) || fail "$1 of job $job has $2 bytes, above $most"
 	[[ $3 == false ]] || (($2 >= least)) || fail "$1 of job $job has $2 bytes, below $least, unmarked"
