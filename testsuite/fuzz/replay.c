@@ -17,6 +17,7 @@ START_TEST(corpus)
 	sres_names_t names = { 0 };
 	sres_error_t err;
 
+	sres_prefix_set("");
 	ck_assert_msg(!sres_dir_list(&names, SRES_DIR_ALL, &err, "%s", dir),
 		      "%s", err.text);
 	ck_assert_uint_gt(names.count, 0);
