@@ -54,6 +54,8 @@ On Debian, "apt-get source slurm-wlm" fetches it; run its ./configure once.])])
 		[AC_MSG_ERROR([$with_slurm_source is Slurm $SLURM_RELEASE, but $sres_installed is installed in $with_slurm.
 Slurm loads only plugins that were built for exactly its release.])])
 
+	AC_SUBST([slurmbindir], [$with_slurm/bin])
+
 	sres_slurm_libdir=
 	for sres_dir in "lib/$($CC -print-multiarch 2>/dev/null)" lib64 lib; do
 		AS_IF([test -e "$with_slurm/$sres_dir/libslurm.so"],

@@ -15,6 +15,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has the fault {{ $labels.code }}; run sresctrl health there."
+      - alert: ResctrlFilesDiffer
+        expr: count by (job, cluster) (count by (job, cluster, hash) (slurm_resctrl_config_info)) > 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Nodes have {{ $value }} different versions of resctrl.yaml in force; see the hash of slurm_resctrl_config_info."
       - alert: ResctrlControlGroupsUsedUp
         expr: slurm_resctrl_control_groups >= (slurm_resctrl_control_groups_limit > 0)
         for: 30m

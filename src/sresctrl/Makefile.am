@@ -5,7 +5,9 @@ AUTOMAKE_OPTIONS = foreign subdir-objects
 include $(top_srcdir)/src/resctrl/link.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
+	-DSRES_TASK_PLUGINDIR='"$(srestaskplugindir)"' \
 	-DSRES_VERSION='"$(SRES_VERSION)"' \
+	-DSRES_SLURM_BINDIR='"$(slurmbindir)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
 AM_CFLAGS = $(SRES_CFLAGS) -pthread
 
@@ -47,6 +49,7 @@ sresctrl_SOURCES = \
 	node/prometheus.c \
 	node/status.c \
 	output.c output.h \
+	setup.c \
 	sresctrl.c \
 	sweep/ladder.c sweep/ladder.h \
 	sweep/sweep.c

@@ -40,6 +40,13 @@ static int _spawn(sres_child_t *child, const sres_names_t *words, int flags,
 						 STDERR_FILENO);
 	code = posix_spawnp(&child->pid, words->at[0], &actions, &attributes,
 			    argv, environ);
+	if (code == ENOENT) {
+		char *path = sres_format(SRES_SLURM_BINDIR "/%s", argv[0]);
+
+		code = posix_spawn(&child->pid, path, &actions, &attributes,
+				   argv, environ);
+		free(path);
+	}
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	free((void *) argv);
@@ -104,4 +111,37 @@ extern int sres_child_wait(sres_child_t *child)
 		child->messages = sres_read_all(child->stderr_file, true);
 	sres_close(&child->stderr_file);
 	return status;
+}
+
+extern int sres_child_read_lines(const char *command, sres_names_t *lines,
+				 sres_error_t *err)
+{
+	sres_child_t child;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (sres_child_start_line(&child, sres_strdup(command), 0, err))
+		return -1;
+	while (getline(&line, &size, child.output) > 0)
+		sres_names_add(lines, sres_trim(line));
+	free(line);
+	if (sres_child_wait(&child))
+		return sres_fail(err, EIO, "\"%s\" failed", command);
+	return 0;
+}
+
+/* A line is like "SlurmUser               = slurm(64030)". */
+extern const char *sres_slurm_setting(const sres_names_t *lines,
+				      const char *key)
+{
+	sres_vec_for_each (line, lines) {
+		const char *value = strstr(*line, " = ");
+
+		if (value && (strcspn(*line, " ") == strlen(key)) &&
+		    sres_starts_with(*line, key))
+			return sres_equal(value, " = (null)") ?
+				       "" :
+				       (value + strlen(" = "));
+	}
+	return "";
 }

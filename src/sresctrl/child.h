@@ -24,7 +24,10 @@ typedef struct {
 	char *messages; /* what was kept, after the wait; the caller frees it */
 } sres_child_t;
 
-/* The first word is looked up in PATH. */
+/*
+ * The first word is looked up in PATH, and then where the Slurm that we were
+ * built for has its commands: a service's PATH may lack that.
+ */
 extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 			    int flags, sres_error_t *err);
 
@@ -34,5 +37,13 @@ extern int sres_child_start_line(sres_child_t *child, char *line, int flags,
 
 /* Ends its input, drops what else it prints, and returns waitpid()'s status. */
 extern int sres_child_wait(sres_child_t *child);
+
+/* Runs such a line, and adds the lines that it prints, trimmed. */
+extern int sres_child_read_lines(const char *command, sres_names_t *lines,
+				 sres_error_t *err);
+
+/* A value in the lines of "scontrol show config"; "" if there is none. */
+extern const char *sres_slurm_setting(const sres_names_t *lines,
+				      const char *key);
 
 #endif

@@ -14,13 +14,13 @@
 /* getopt_long() returns this plus the index of a flag. */
 #define FIRST_FLAG 256
 
+#define FLAG_WIDTH 23 /* in the help */
+
 static void _print_message(sres_notice_level_t level, const char *text)
 {
-	char *safe = sres_printable(text, SRES_WHOLE_TEXT);
-
 	fflush(stdout);
-	fprintf(stderr, "sresctrl: %s: %s\n", sres_notice_levels[level], safe);
-	free(safe);
+	sres_print_line(stderr, "sresctrl: %s: %s", sres_notice_levels[level],
+			text);
 }
 
 static void SRES_PRINTF(1, 0) _print_error(const char *fmt, va_list args)
@@ -115,9 +115,12 @@ extern int sres_flag_jobs(const sres_args_t *args, const char *name,
 
 static int _print_help(const sres_command_t *command)
 {
-	printf("Usage: sresctrl %s [OPTION...]%s%s\nPurpose: %s\n\nOptions:\n",
-	       command->name, command->operands ? " " : "",
-	       command->operands ? command->operands : "", command->summary);
+	printf("Usage: sresctrl %s [OPTION...]%s%s\n", command->name,
+	       command->operands ? " " : "",
+	       command->operands ? command->operands : "");
+	printf("Purpose: %s\nExample: sresctrl %s%s%s\n\nOptions:\n",
+	       command->summary, command->name, command->example ? " " : "",
+	       command->example ? command->example : "");
 	for (int i = 0; i < _flag_count(command); i++) {
 		const sres_flag_t *flag = &command->flags[i];
 		char short_form[] = { '-', command->letters[i], ',', ' ',
@@ -127,10 +130,10 @@ static int _print_help(const sres_command_t *command)
 					  flag->name, flag->argument ? "=" : "",
 					  flag->argument ? flag->argument : "");
 
-		printf("  %-24s %s\n", usage, flag->help);
+		sres_print_item(usage, FLAG_WIDTH, flag->help);
 		free(usage);
 	}
-	printf("  %-24s %s\n", "-h, --help", "print this");
+	sres_print_item("-h, --help", FLAG_WIDTH, "print this");
 	for (int i = 0; (i < SRES_MAX_TABLES) && command->tables[i]; i++)
 		sres_table_help(command->tables[i]);
 	return SRES_EXIT_OK;
@@ -269,8 +272,9 @@ extern int sres_command_run(const sres_command_t *command, int argc,
 	if (word && !help)
 		sres_print_error("%s has no command '%s'", command->name, word);
 	fprintf(out,
-		"Usage: sresctrl %s COMMAND [OPTION...]\nPurpose: %s\n\nCommands:\n",
-		command->name, command->summary);
+		"Usage: sresctrl %s COMMAND [OPTION...]\nPurpose: %s\nExample: sresctrl %s %s\n\nCommands:\n",
+		command->name, command->summary, command->name,
+		command->example);
 	for (size_t i = 0; subcommands[i]; i++)
 		fprintf(out, "  %-10s %s\n",
 			subcommands[i]->name + prefix_length,

@@ -44,6 +44,7 @@ typedef struct {
 struct sres_command {
 	const char *name;
 	const char *summary; /* for the list of commands: "show what ..." */
+	const char *example; /* what follows the name; NULL for nothing */
 	const char *operands; /* "[FILE]", or NULL */
 	int min_operands;
 	int max_operands;
@@ -101,6 +102,7 @@ extern const sres_command_t sres_plan_command;
 extern const sres_command_t sres_rank_command;
 extern const sres_command_t sres_sweep_command;
 extern const sres_command_t sres_selftest_command;
+extern const sres_command_t sres_setup_command;
 extern const sres_command_t sres_status_command;
 extern const sres_command_t sres_report_command;
 extern const sres_command_t sres_history_command;

@@ -343,36 +343,32 @@ static void _visit_running(const running_t *running, sres_log_visit_t visit,
 
 static const sres_field_t columns[] = {
 	SRES_COLUMN("job", "JOB", SRES_CELL_NUMBER, "the job's id"),
-	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "a number, batch, ..."),
-	SRES_COLUMN("node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
+		    "a number, batch, ..."),
+	SRES_COLUMN("node", "NODE", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
 		    "where it ran"),
 	SRES_COLUMN("user", "USER", SRES_CELL_TEXT, "whose it was"),
-	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
-		    "its class"),
-	SRES_COLUMN("start", "START", SRES_CELL_TEXT | SRES_CELL_WIDE,
-		    "when it began"),
-	SRES_COLUMN("end", "END", SRES_CELL_TEXT | SRES_CELL_WIDE,
-		    "when it ended"),
+	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT, "its class"),
+	SRES_COLUMN("start", "START", SRES_CELL_TEXT, "when it began"),
+	SRES_COLUMN("end", "END", SRES_CELL_TEXT, "when it ended"),
 	SRES_COLUMN("beside_bytes", "BESIDE",
 		    SRES_CELL_BYTES | SRES_CELL_OPTIONAL,
 		    "its traffic in the domains and time of --beside"),
 	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
 		    "to and from memory; >= is at least"),
-	SRES_COLUMN("memory_mean_bytes_per_second", "MEAN",
-		    SRES_CELL_RATE | SRES_CELL_WIDE, "its mean bandwidth"),
+	SRES_COLUMN("memory_mean_bytes_per_second", "MEAN", SRES_CELL_RATE,
+		    "its mean bandwidth"),
 	SRES_COLUMN("memory_peak_bytes_per_second", "PEAK", SRES_CELL_RATE,
 		    "its peak bandwidth"),
 	SRES_COLUMN("cache_peak_bytes", "CACHE", SRES_CELL_BYTES,
 		    "the most L3 that it held"),
-	SRES_COLUMN("infiniband", "FABRIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
+	SRES_COLUMN("infiniband", "FABRIC", SRES_CELL_BYTES,
 		    "what the node's ports received and sent"),
 	SRES_OBSERVED_COLUMNS,
 	{ 0 },
 };
 
-static const sres_table_t table = {
-	"Records (--json prints them whole, as they are in the log)", columns
-};
+static const sres_table_t table = { "Records", columns };
 
 static const char *const sort_names[] = {
 	[SRES_SORT_TRAFFIC] = "traffic",
@@ -580,6 +576,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_history_command = {
 	.name = "history",
 	.summary = "search the usage log, heaviest steps first",
+	.example = "--since=now-7days --user=alice --sort=bandwidth",
 	.operands = "[FILE|DIR...]",
 	.max_operands = INT_MAX,
 	.flags = {

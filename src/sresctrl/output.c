@@ -8,12 +8,14 @@
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 
 /* Text for a person at a terminal. */
 
 #define WIDTH 79
+#define NARROWEST_WRAP 30
 
 extern char *sres_terminal_bar(double share, int width)
 {
@@ -44,29 +46,108 @@ static size_t _width(const char *text)
 	return width;
 }
 
+/* How many bytes of the text fit in so many columns; at least one character. */
+static size_t _bytes_that_fit(const char *text, size_t room)
+{
+	locale_t before = _use_utf8();
+	mbstate_t state = { 0 };
+	const char *next = text, *end = text;
+	size_t width = 0;
+	wchar_t character;
+
+	while (next && (mbsrtowcs(&character, &next, 1, &state) == 1)) {
+		width += SRES_MAX(wcwidth(character), 0);
+		if ((width > room) && (end > text))
+			break;
+		end = next;
+	}
+	uselocale(before);
+	return (end > text) ? (size_t) (end - text) : strlen(text);
+}
+
+/*
+ * Cuts printable text into lines at its spaces. A word that is longer than a
+ * line is cut after a comma, or else left whole, since it may be a path.
+ */
+static void _wrap(const char *text, size_t room, sres_names_t *lines)
+{
+	while (*text) {
+		size_t length = _bytes_that_fit(text, room);
+		const char *space = memrchr(text, ' ', length + 1);
+		const char *comma = memrchr(text, ',', length);
+
+		if (text[length] && space && (space > text))
+			length = space - text;
+		else if (text[length] && comma)
+			length = comma + 1 - text;
+		else
+			length += strcspn(text + length, " ");
+		*sres_vec_push(lines) = sres_strndup(text, length);
+		text += length + strspn(text + length, " ");
+	}
+}
+
+/* A line in a pipe or a file is as long as it needs to be. */
+static size_t _terminal_width(FILE *out)
+{
+	struct winsize size = { 0 };
+
+	if (ioctl(fileno(out), TIOCGWINSZ, &size))
+		return SRES_WHOLE_TEXT;
+	return size.ws_col ? size.ws_col : WIDTH;
+}
+
+static void _print_lines(FILE *out, size_t width, const char *lead,
+			 const char *later_lead, const char *text)
+{
+	size_t taken = SRES_MAX(_width(lead), _width(later_lead));
+	char *safe = sres_printable(text, SRES_WHOLE_TEXT);
+	sres_names_t lines = { 0 };
+
+	_wrap(safe, SRES_MAX(width, taken + NARROWEST_WRAP) - taken, &lines);
+	sres_vec_for_each (line, &lines)
+		fprintf(out, "%s%s\n", (line == lines.at) ? lead : later_lead,
+			*line);
+	sres_names_free(&lines);
+	free(safe);
+}
+
 extern void sres_print_paragraph(const char *fmt, ...)
 {
-	sres_names_t words = { 0 };
-	size_t column = 0;
 	va_list args;
-	char *text, *safe;
+	char *text;
 
 	va_start(args, fmt);
 	text = sres_vformat(fmt, args);
 	va_end(args);
-	safe = sres_printable(text, SRES_WHOLE_TEXT);
-	sres_names_split(&words, safe, " ");
-	sres_vec_for_each (word, &words) {
-		bool fits = (column + 1 + _width(*word) <= WIDTH);
+	_print_lines(stdout, WIDTH, "", "", text);
+	free(text);
+}
 
-		if (column)
-			putchar(fits ? ' ' : '\n');
-		column = ((column && fits) ? column + 1 : 0) + _width(*word);
-		fputs(*word, stdout);
-	}
-	putchar('\n');
-	sres_names_free(&words);
-	free(safe);
+extern void sres_print_comment(const char *text)
+{
+	_print_lines(stdout, WIDTH, "# ", "# ", text);
+}
+
+extern void sres_print_item(const char *name, int name_width, const char *text)
+{
+	char *lead = sres_format("  %-*s  ", name_width, name);
+	char *indent = sres_format("%*s", (int) strlen(lead), "");
+
+	_print_lines(stdout, WIDTH, lead, indent, text);
+	free(lead);
+	free(indent);
+}
+
+extern void sres_print_line(FILE *out, const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = sres_vformat(fmt, args);
+	va_end(args);
+	_print_lines(out, _terminal_width(out), "", "  ", text);
 	free(text);
 }
 
@@ -93,7 +174,6 @@ extern void sres_progress_end(void)
 
 #define KIND(column) ((sres_shown_t) ((column)->cell % SRES_CELL_OPTIONAL))
 #define SEPARATOR "  "
-#define NARROWEST_WRAP 20
 
 #define for_each_column(column, table) \
 	for (const sres_field_t *(column) = (table)->columns; (column)->key; \
@@ -220,7 +300,7 @@ static void _print_and_free(struct libscols_table *out)
 
 typedef struct {
 	const sres_field_t *column;
-	size_t width;
+	size_t width; /* of its heading and its cells */
 } shown_t;
 
 typedef SRES_VEC(shown_t) layout_t;
@@ -237,8 +317,6 @@ static void _lay_out(layout_t *layout, const sres_table_t *table,
 			width = SRES_MAX(width, _width(text));
 			free(text);
 		}
-		if (column->cell & SRES_CELL_WRAPS)
-			width = SRES_MIN(width, NARROWEST_WRAP);
 		if (column->heading &&
 		    (width || !(column->cell & SRES_CELL_OPTIONAL)))
 			*sres_vec_push(layout) = (shown_t) {
@@ -247,59 +325,138 @@ static void _lay_out(layout_t *layout, const sres_table_t *table,
 	}
 }
 
-/* Leaves columns out, from the right. Returns their headings, or NULL. */
-static char *_fit(layout_t *layout, size_t room)
+static size_t _least_width(const shown_t *shown)
 {
-	char *left_out = NULL;
+	return (shown->column->cell & SRES_CELL_WRAPS) ?
+		       SRES_MIN(shown->width, NARROWEST_WRAP) :
+		       shown->width;
+}
+
+/* Of all columns but those with the flag, when long texts are wrapped. */
+static size_t _width_without(const layout_t *layout, int flag)
+{
 	size_t width = 0;
 
 	sres_vec_for_each (shown, layout)
-		width += shown->width + (width ? strlen(SEPARATOR) : 0);
-	for (size_t i = layout->count; (width > room) && i--;) {
+		if (!(shown->column->cell & flag))
+			width += _least_width(shown) +
+				 (width ? strlen(SEPARATOR) : 0);
+	return width;
+}
+
+/*
+ * Leaves wide columns out, from the right, if the rest then fits. Returns their
+ * headings, or NULL.
+ */
+static char *_leave_out(layout_t *layout, size_t room)
+{
+	char *left_out = NULL;
+
+	if (_width_without(layout, SRES_CELL_WIDE) > room)
+		return NULL;
+	for (size_t i = layout->count;
+	     (_width_without(layout, 0) > room) && i--;) {
 		if (!(layout->at[i].column->cell & SRES_CELL_WIDE))
 			continue;
-		width -= layout->at[i].width + strlen(SEPARATOR);
 		sres_append(&left_out, " %s", layout->at[i].column->heading);
 		sres_vec_remove(layout, i);
 	}
 	return left_out;
 }
 
-extern void sres_table_print(const sres_table_t *table, json_object *rows)
+/* Gives the columns of long texts the room that the others leave. */
+static void _narrow(layout_t *layout, size_t room)
+{
+	size_t least = _width_without(layout, 0);
+	size_t spare = (room > least) ? (room - least) : 0;
+
+	sres_vec_for_each (shown, layout) {
+		size_t more =
+			SRES_MIN(spare, shown->width - _least_width(shown));
+
+		shown->width = _least_width(shown) + more;
+		spare -= more;
+	}
+}
+
+static void _add_row(struct libscols_table *out, const layout_t *layout,
+		     json_object *row)
+{
+	SRES_VEC(struct libscols_line *) table_lines = { 0 };
+
+	sres_vec_for_each (shown, layout) {
+		char *text = _cell_text(row, shown->column);
+		sres_names_t lines = { 0 };
+
+		_wrap(text ? text : "-", shown->width, &lines);
+		for (size_t i = 0; i < lines.count; i++) {
+			if (table_lines.count == i)
+				*sres_vec_push(&table_lines) =
+					scols_table_new_line(out, NULL);
+			scols_line_set_data(table_lines.at[i],
+					    shown - layout->at, lines.at[i]);
+		}
+		sres_names_free(&lines);
+		free(text);
+	}
+	sres_vec_free(&table_lines);
+}
+
+static void _print_columns(const layout_t *layout, json_object *rows)
 {
 	struct libscols_table *out = _new_table();
-	bool terminal = isatty(STDOUT_FILENO);
-	layout_t layout = { 0 };
-	char *left_out = NULL;
 
-	_lay_out(&layout, table, rows);
-	if (terminal)
-		left_out = _fit(&layout, scols_table_get_termwidth(out));
-	sres_vec_for_each (shown, &layout) {
-		int flags = (KIND(shown->column) == SRES_CELL_TEXT) ?
-				    0 :
-				    SCOLS_FL_RIGHT;
-
-		if (terminal && (shown->column->cell & SRES_CELL_WRAPS)) {
-			scols_table_set_termforce(out, SCOLS_TERMFORCE_ALWAYS);
-			flags |= SCOLS_FL_WRAP;
-		}
-		scols_table_new_column(out, shown->column->heading, 0, flags);
-	}
-	sres_json_for_each (row, rows) {
-		struct libscols_line *line = scols_table_new_line(out, NULL);
-
-		for (size_t i = 0; i < layout.count; i++) {
-			char *text = _cell_text(row, layout.at[i].column);
-
-			scols_line_set_data(line, i, text ? text : "-");
-			free(text);
-		}
-	}
+	sres_vec_for_each (shown, layout)
+		scols_table_new_column(out, shown->column->heading, 0,
+				       (KIND(shown->column) == SRES_CELL_TEXT) ?
+					       0 :
+					       SCOLS_FL_RIGHT);
+	sres_json_for_each (row, rows)
+		_add_row(out, layout, row);
 	_print_and_free(out);
-	if (left_out && sres_json_length(rows))
-		printf("(A pipe or a wider terminal also shows%s.)\n",
-		       left_out);
+}
+
+/* Columns that do not fit go on in another table, after those that name a row.
+ */
+static void _print_in_parts(const layout_t *layout, size_t room,
+			    json_object *rows)
+{
+	for (size_t next = 0; next < layout->count;) {
+		layout_t part = { 0 };
+
+		for (size_t i = 0; i < next; i++)
+			if (!i ||
+			    (layout->at[i].column->cell & SRES_CELL_NAMES_ROW))
+				*sres_vec_push(&part) = layout->at[i];
+		if (next)
+			putchar('\n');
+		do
+			*sres_vec_push(&part) = layout->at[next++];
+		while ((next < layout->count) &&
+		       (_width_without(&part, 0) + strlen(SEPARATOR) +
+				_least_width(&layout->at[next]) <=
+			room));
+		_narrow(&part, room);
+		_print_columns(&part, rows);
+		sres_vec_free(&part);
+	}
+}
+
+extern void sres_table_print(const sres_table_t *table, json_object *rows)
+{
+	size_t room = _terminal_width(stdout);
+	layout_t layout = { 0 };
+	char *left_out;
+
+	if (!sres_json_length(rows))
+		return;
+	_lay_out(&layout, table, rows);
+	left_out = _leave_out(&layout, room);
+	_print_in_parts(&layout, room, rows);
+	if (left_out)
+		sres_print_line(stdout,
+				"(A pipe or a wider terminal also shows%s.)",
+				left_out);
 	sres_vec_free(&layout);
 	free(left_out);
 }
@@ -314,40 +471,44 @@ extern void sres_table_print_section(const sres_table_t *table,
 
 extern void sres_row_print(const sres_table_t *table, json_object *row)
 {
-	struct libscols_table *out = _new_table();
+	size_t room = _terminal_width(stdout);
+	int width = 0;
 
-	scols_table_enable_noheadings(out, 1);
-	scols_table_new_column(out, "heading", 0, 0);
-	scols_table_new_column(out, "value", 0, 0);
 	for_each_column (column, table) {
 		char *text = column->heading ? _cell_text(row, column) : NULL;
-		struct libscols_line *line;
+
+		if (text)
+			width = SRES_MAX(width, (int) strlen(column->heading));
+		free(text);
+	}
+	for_each_column (column, table) {
+		char *text = column->heading ? _cell_text(row, column) : NULL;
+		char *lead, *indent;
 
 		if (!text)
 			continue;
-		line = scols_table_new_line(out, NULL);
-		scols_line_refer_data(line, 0,
-				      sres_format("%s:", column->heading));
-		scols_line_refer_data(line, 1, text);
+		lead = sres_format("%s:%*s" SEPARATOR, column->heading,
+				   width - (int) strlen(column->heading), "");
+		indent = sres_format("%*s", (int) strlen(lead), "");
+		_print_lines(stdout, room, lead, indent, text);
+		free(lead);
+		free(indent);
+		free(text);
 	}
-	_print_and_free(out);
 }
 
 extern void sres_table_help(const sres_table_t *table)
 {
-	int heading_width = 0, key_width = 0;
+	int width = 0;
 
-	for_each_column (column, table) {
-		if (column->heading)
-			heading_width = SRES_MAX(heading_width,
-						 (int) strlen(column->heading));
-		key_width = SRES_MAX(key_width, (int) strlen(column->key));
-	}
-	printf("\n%s (heading, key in JSON, meaning):\n", table->title);
 	for_each_column (column, table)
-		printf("  %-*s  %-*s  %s\n", heading_width,
-		       column->heading ? column->heading : "-", key_width,
-		       column->key, column->help);
+		if (column->heading)
+			width = SRES_MAX(width, (int) strlen(column->heading));
+	if (width)
+		printf("\n%s:\n", table->title);
+	for_each_column (column, table)
+		if (column->heading && *column->heading)
+			sres_print_item(column->heading, width, column->help);
 }
 
 static void _print_json(json_object *object, bool pretty)

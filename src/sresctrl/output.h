@@ -4,6 +4,8 @@
 #ifndef SRES_SRESCTRL_OUTPUT_H
 #define SRES_SRESCTRL_OUTPUT_H
 
+#include <stdio.h>
+
 #include "src/resctrl/usage/record.h"
 
 /* Text for a person at a terminal. */
@@ -11,8 +13,13 @@
 /* A bar for a share between 0 and 1, in the locale's characters. Free it. */
 extern char *sres_terminal_bar(double share, int width);
 
-/* Prints text in lines that fit 80 columns. */
+/* These three print in lines that fit 80 columns. */
 extern void sres_print_paragraph(const char *fmt, ...) SRES_PRINTF(1, 2);
+extern void sres_print_comment(const char *text); /* each line behind "# " */
+extern void sres_print_item(const char *name, int name_width, const char *text);
+
+/* Prints one line; for a terminal, it is cut into lines that fit. */
+extern void sres_print_line(FILE *out, const char *fmt, ...) SRES_PRINTF(2, 3);
 
 /* Replaces the line of progress on stderr, if that is a terminal. */
 extern void sres_progress(const char *fmt, ...) SRES_PRINTF(1, 2);
@@ -33,11 +40,15 @@ typedef enum {
 	SRES_CELL_RATE, /* of bytes per second: 12.5GB/s */
 } sres_shown_t;
 
-/* These may be added to it. In a pipe, nothing is left out or cut to fit. */
+/*
+ * These may be added to it. In a pipe, a row is one line with every column. On
+ * a terminal that is too narrow, a table goes on in a second part.
+ */
 enum {
 	SRES_CELL_OPTIONAL = 4, /* left out if it is null in every row */
-	SRES_CELL_WIDE = 8, /* left out if the terminal is too narrow */
-	SRES_CELL_WRAPS = 16, /* a long text, for the last column */
+	SRES_CELL_WIDE = 8, /* left out if that saves a second part */
+	SRES_CELL_WRAPS = 16, /* a long text, which may take several lines */
+	SRES_CELL_NAMES_ROW = 32, /* repeated in each part, as the first is */
 };
 
 /* A column of a row that a command fills in as JSON, without a struct. */

@@ -23,7 +23,8 @@ static const struct {
 	{ &sres_history_command, NULL },
 	{ &sres_metrics_command, NULL },
 	{ &sres_learn_command, NULL },
-	{ &sres_info_command, "for administrators, to set up a node" },
+	{ &sres_setup_command, "for administrators, to set up a cluster" },
+	{ &sres_info_command, NULL },
 	{ &sres_check_command, NULL },
 	{ &sres_health_command, NULL },
 	{ &sres_selftest_command, NULL },
@@ -36,7 +37,8 @@ static const struct {
 static void _print_usage(FILE *out)
 {
 	fputs("Usage: sresctrl COMMAND [OPTION...]\n"
-	      "Cache and memory bandwidth of Slurm jobs, through the kernel's resctrl.\n",
+	      "Cache and memory bandwidth of Slurm jobs, through the kernel's resctrl.\n"
+	      "Example: sresctrl job 4711\n",
 	      out);
 	for (size_t i = 0; i < SRES_COUNT(commands); i++) {
 		if (commands[i].heading)
@@ -44,7 +46,7 @@ static void _print_usage(FILE *out)
 		fprintf(out, "  %-9s %s\n", commands[i].command->name,
 			commands[i].command->summary);
 	}
-	fputs("\nSee \"sresctrl COMMAND --help\", sresctrl(1) and resctrl.yaml(5).\n",
+	fputs("\nSee \"sresctrl help COMMAND\", sresctrl(1) and resctrl.yaml(5).\n",
 	      out);
 }
 
@@ -56,6 +58,12 @@ static int _dispatch(int argc, char **argv)
 	if (argc < 1) {
 		_print_usage(stderr);
 		return SRES_EXIT_USAGE;
+	}
+	if (sres_equal(argv[0], "help") && (argc > 1) && (*argv[1] != '-')) {
+		/* "help bench pipe" is "bench pipe --help". */
+		memmove((void *) argv, (void *) (argv + 1),
+			(argc - 1) * sizeof(*argv));
+		argv[argc - 1] = "--help";
 	}
 	if (sres_equal(argv[0], "--help") || sres_equal(argv[0], "-h") ||
 	    sres_equal(argv[0], "help")) {

@@ -42,6 +42,11 @@ assert_fault() {
 	run -"$3" sresctrl health --ceilings
 }
 
+# NHC evaluates what follows "||" with this PATH, and drains for any status but 0.
+check_as_nhc() {
+	env -i PATH=/sbin:/usr/sbin:/bin:/usr/bin bash -c "$(sed -n 's/^\* || //p' doc/administrators.md)"
+}
+
 # log_to FILE
 log_to() {
 	{ echo "usage_log: $1" && site_config 3; } | write_config
@@ -52,7 +57,7 @@ log_to() {
 	assert_equal "$output" 'resctrl: healthy'
 	run -0 as alice sresctrl health --json
 	assert_json "$output" '. == {healthy: true, ceilings_lost: false, unknown: ["lock_stuck"], faults: []}'
-	assert_equal "$(sresctrl metrics | grep -c '^slurm_resctrl_fault{.*} 0$')" 10
+	assert_equal "$(sresctrl metrics | grep -c '^slurm_resctrl_fault{.*} 0$')" 11
 	assert_contains "$(sresctrl metrics --format=collectd)" 'slurm_resctrl/gauge-healthy N:1'
 }
 
@@ -72,6 +77,7 @@ log_to() {
 	assert_fault file_rejected 'resctrl.yaml:1' 0
 	SLURMD_NODENAME=node1 sh /tmp/check
 	assert_not_drained
+	run -0 check_as_nhc
 	use_site_config
 
 	sresctrl disable
@@ -83,8 +89,53 @@ log_to() {
 	manual_block '## Health checks' >/tmp/check
 	unmount_resctrl
 	assert_fault unmounted 'resctrl is not mounted' 1
+	run -1 check_as_nhc
+	mv /usr/bin/sresctrl /usr/local/bin
+	run check_as_nhc
+	mv /usr/local/bin/sresctrl /usr/bin
+	assert_equal "$status" 1
 	SLURMD_NODENAME=node1 sh /tmp/check
 	assert_matches "$(drain_reason)" '^resctrl: resctrl is not mounted'
+}
+
+@test "the manual's line for NHC does not drain a node that lacks sresctrl" {
+	mv /usr/bin/sresctrl{,.away}
+	run check_as_nhc
+	mv /usr/bin/sresctrl{.away,}
+	assert_equal "$status" 0
+}
+
+@test "a configless node without resctrl.yaml is a fault that drains nothing, and an empty file is none" {
+	local slurmd
+
+	cluster stop node1
+	set-slurm-conf SlurmctldParameters=enable_configless
+	cluster restart slurmctld
+	rm -f /var/spool/slurmd/node1/resctrl.yaml
+	mkdir /run/empty
+	unshare --mount sh -c 'mount --bind /run/empty /etc/slurm &&
+		exec slurmd -D -N node1 --conf-server node1' </dev/null &>/dev/null 3>&- &
+	slurmd=$!
+	assert_fault file_missing 'has no /etc/slurm/resctrl.yaml' 0
+	: >/run/empty/resctrl.yaml
+	wait_for sresctrl health --node=node1
+	kill "$slurmd"
+	wait "$slurmd" || true
+	rm -r /run/empty /run/slurm/conf
+}
+
+@test "another task_resctrl.so that runs in our place is named, and setup puts ours first" {
+	local ours
+
+	ours=$(scontrol show config | sed -n 's/^PluginDir *= //p')
+	install -D "${ours%%:*}/task_affinity.so" /run/theirs/task_resctrl.so
+	use_slurm_conf "PluginDir=/run/theirs:$ours"
+	assert_fault not_loaded "Slurm's own /run/theirs/task_resctrl.so" 0
+	run -1 sresctrl setup
+	assert_contains "$output" "PluginDir=$ours:/run/theirs"
+	use_slurm_conf "$(grep ^PluginDir= <<<"$output")"
+	wait_for sresctrl health
+	sresctrl setup
 }
 
 @test "check warns of a usage log whose directory is missing" {

@@ -6,6 +6,7 @@ include $(top_srcdir)/src/resctrl/link.am
 include $(top_srcdir)/testsuite/unit/world.am
 
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_CHECK_CFLAGS) \
+	-DSRES_SLURM_BINDIR='"$(slurmbindir)"' \
 	-DSRESCTRL='"$(abs_top_builddir)/src/sresctrl/sresctrl"'
 AM_CFLAGS = $(SRES_CFLAGS)
 ARFLAGS = cr

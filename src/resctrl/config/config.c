@@ -48,8 +48,8 @@ extern sres_config_t *sres_config_parse(const char *text, size_t size,
 			sres_read_file(&reader, tree.root);
 		else
 			sres_notice(
-				warnings, SRES_NOTICE_WARNING,
-				"%s:1: the file is empty, so no job has a class",
+				warnings, SRES_NOTICE_INFO,
+				"%s:1: the file is empty, so the defaults hold and no job has a class",
 				path);
 	}
 	sres_yaml_free(&tree);

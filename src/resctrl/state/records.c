@@ -23,6 +23,7 @@ static const sres_field_t published_fields[] = {
 	SRES_FIELD(sres_published_t, file_waiting, TEXT),
 	SRES_FIELD(sres_published_t, hardware_unfit, TEXT),
 	SRES_FIELD(sres_published_t, recovery_failing, TEXT),
+	SRES_FIELD(sres_published_t, configless, BOOL),
 	SRES_FIELD(sres_published_t, old_gres, BOOL),
 	{ 0 },
 };

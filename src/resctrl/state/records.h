@@ -28,6 +28,7 @@ typedef struct {
 	char *file_waiting; /* for the figures that the node measures */
 	char *hardware_unfit; /* for the configuration that is in force */
 	char *recovery_failing;
+	bool configless; /* slurmd fetched slurm.conf from slurmctld */
 	bool old_gres; /* GresTypes has llc or membw, and no mem_bw */
 } sres_published_t;
 

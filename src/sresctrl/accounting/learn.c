@@ -136,7 +136,6 @@ static uint64_t _need(const series_t *series, const sres_learned_t *before)
 static int _write(const char *path, uid_t owner, const runs_t *runs,
 		  sres_error_t *err)
 {
-	char *shown = sres_printable(path, SRES_WHOLE_TEXT);
 	sres_learned_t table = { 0 }; /* it borrows the names */
 	sres_learned_t before = { 0 };
 	int rc;
@@ -152,37 +151,31 @@ static int _write(const char *path, uid_t owner, const runs_t *runs,
 		*sres_vec_push(&table) = series->need;
 	}
 	if (!(rc = sres_learned_write(path, &table, owner, err)))
-		printf("%s: the needs of %zu job names, from %ju measured jobs\n",
-		       shown, table.count, (uintmax_t) runs->measured);
+		sres_print_line(
+			stdout,
+			"%s: the needs of %zu job names, from %ju measured jobs",
+			path, table.count, (uintmax_t) runs->measured);
 	sres_vec_free(&table);
 	sres_learned_free(&before);
-	free(shown);
 	return rc;
 }
 
-/* scontrol prints "SlurmUser = slurm(64030)". */
+/* scontrol prints the user like "slurm(64030)". */
 static int _ask_slurm_user(uid_t *uid, sres_error_t *err)
 {
-	sres_child_t scontrol;
-	bool found = false;
-	char *line = NULL;
-	size_t size = 0;
+	sres_names_t config = { 0 };
+	const char *number;
+	int rc = 0;
 
-	if (sres_child_start_line(&scontrol,
-				  sres_strdup("scontrol show config"), 0, err))
-		return -1;
-	while (!found && (getline(&line, &size, scontrol.output) > 0)) {
-		const char *number = strrchr(line, '(');
-
-		if ((found = number && sres_starts_with(line, "SlurmUser ")))
-			*uid = strtoul(number + 1, NULL, 10);
-	}
-	sres_child_wait(&scontrol);
-	free(line);
-	return found ? 0 :
-		       sres_fail(
-			       err, EIO,
-			       "scontrol cannot tell who SlurmUser is, and only that user may read the table");
+	sres_child_read_lines("scontrol show config", &config, NULL);
+	if ((number = strrchr(sres_slurm_setting(&config, "SlurmUser"), '(')))
+		*uid = strtoul(number + 1, NULL, 10);
+	else
+		rc = sres_fail(
+			err, EIO,
+			"scontrol cannot tell who SlurmUser is, and only that user may read the table");
+	sres_names_free(&config);
+	return rc;
 }
 
 /* The table names users' jobs, so it is slurmctld's alone, or else ours. */
@@ -251,6 +244,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_learn_command = {
 	.name = "learn",
 	.summary = "write the bandwidth that recurring jobs need",
+	.example = "--since=now-14days",
 	.flags = {
 		{ "since", "TIME", "jobs that ended since (default: 30 days earlier)" },
 		{ "until", "TIME", "and up to then (default: now)" },

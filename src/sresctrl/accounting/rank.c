@@ -296,6 +296,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_rank_command = {
 	.name = "rank",
 	.summary = "show who moves the most and who is crowded, from accounting",
+	.example = "--by=account --since=now-7days",
 	.flags = {
 		SRES_FLAG_CLUSTER,
 		{ "user", "USER,...", "only the jobs of these users" },

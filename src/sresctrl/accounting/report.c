@@ -37,11 +37,13 @@ typedef struct {
 
 static const sres_field_t columns[] = {
 	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "JOB.STEP"),
-	SRES_COLUMN("run", "RUN", SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
+	SRES_COLUMN("run", "RUN",
+		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL | SRES_CELL_NAMES_ROW,
 		    "of a job that was requeued or resized"),
 	SRES_COLUMN("nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on"),
 	SRES_COLUMN("seconds", NULL, SRES_CELL_NUMBER, "how long it ran"),
-	SRES_COLUMN("figure", "FIGURE", SRES_CELL_TEXT, "what the row tells"),
+	SRES_COLUMN("figure", "FIGURE", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
+		    "what the row tells"),
 	SRES_COLUMN("total", "TOTAL", SRES_CELL_NUMBER, "of all nodes"),
 	SRES_COLUMN("least", "LEAST", SRES_CELL_NUMBER, "on one node"),
 	SRES_COLUMN("mean", "MEAN", SRES_CELL_NUMBER | SRES_CELL_WIDE,
@@ -190,6 +192,7 @@ const sres_command_t sres_report_command = {
 	.name = "report",
 	.summary =
 		"list what each finished step of a job used, across its nodes",
+	.example = "4711.0",
 	.operands = "JOB[.STEP]",
 	.min_operands = 1,
 	.max_operands = 1,

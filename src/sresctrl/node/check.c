@@ -55,7 +55,7 @@ static const sres_field_t class_columns[] = {
 		    "its jobs share one group"),
 	SRES_COLUMN("standing", "STANDS", SRES_CELL_TEXT,
 		    "it always takes a control group here"),
-	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT,
+	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "as --resctrl spells them"),
 	SRES_COLUMN("schemata", NULL, SRES_CELL_TEXT, "its raw lines"),
 	SRES_COLUMN("only_on_sockets_with", "ONLY WITH", SRES_CELL_TEXT,
@@ -67,8 +67,8 @@ static const sres_field_t class_columns[] = {
 	{ 0 },
 };
 
-static const sres_table_t file_table = { "the file", file_columns };
-static const sres_table_t class_table = { "classes", class_columns };
+static const sres_table_t file_table = { "The file", file_columns };
+static const sres_table_t class_table = { "Classes", class_columns };
 
 static void _put_class(json_object *rows, const sres_config_class_t *entry,
 		       const sres_settings_t *settings,
@@ -220,6 +220,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_check_command = {
 	.name = "check",
 	.summary = "validate a resctrl.yaml against this node",
+	.example = "new.yaml",
 	.operands = "[FILE]",
 	.max_operands = 1,
 	.flags = { SRES_FLAG_JSON, SRES_FLAG_ROOT, SRES_FLAG_NODE },

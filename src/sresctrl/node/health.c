@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "src/plugins/task/resctrl/live_symbol.h"
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/util/file.h"
 
@@ -25,6 +26,7 @@ static const char *const codes[SRES_FAULTS] = {
 	[SRES_FAULT_UNMOUNTED] = "unmounted",
 	[SRES_FAULT_HARDWARE_UNFIT] = "hardware_unfit",
 	[SRES_FAULT_FILE_REJECTED] = "file_rejected",
+	[SRES_FAULT_FILE_MISSING] = "file_missing",
 	[SRES_FAULT_UNMEASURED] = "unmeasured",
 	[SRES_FAULT_USAGE_LOG] = "usage_log",
 	[SRES_FAULT_DISABLED] = "disabled",
@@ -113,6 +115,12 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 	if (record.file_waiting)
 		_add(faults, SRES_FAULT_UNMEASURED,
 		     "the file is not yet in force: %s", record.file_waiting);
+	if (record.configless && !settings->config_path &&
+	    !record.file_rejected && !record.file_waiting)
+		_add(faults, SRES_FAULT_FILE_MISSING,
+		     "this configless node has no " SRES_SLURM_SYSCONFDIR
+		     "/" SRES_CONFIG_NAME
+		     ", so no job has a class; if that is meant, make an empty file");
 	if (is_on && settings->usage_log &&
 	    !faults->texts[SRES_FAULT_USAGE_LOG] &&
 	    _probe_log(settings->usage_log, &err))
@@ -151,6 +159,45 @@ static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
 	free(own);
 }
 
+/* The task_resctrl.so that a process has loaded, or NULL. Only root can tell.
+ */
+static char *_loaded_task_plugin(const char *pid)
+{
+	char *maps = sres_file_read(NULL, "/proc/%s/maps", pid), *path = NULL;
+	char *name = maps ? strstr(maps, "/" SRES_LIVE_LIBRARY "\n") : NULL;
+
+	if (name) {
+		name[strcspn(name, "\n")] = '\0';
+		path = sres_strdup(strrchr(maps, ' ') + 1);
+	}
+	free(maps);
+	return path;
+}
+
+/* Slurm 26.11 has a task/resctrl of its own, which PluginDir may prefer. */
+static void _explain_not_loaded(sres_faults_t *faults)
+{
+	sres_names_t pids = { 0 };
+
+	sres_dir_list(&pids, SRES_DIR_ALL, NULL, "/proc");
+	sres_vec_for_each (pid, &pids) {
+		char *name = sres_file_read(NULL, "/proc/%s/comm", *pid);
+		char *plugin = sres_equal(name, "slurmd") ?
+				       _loaded_task_plugin(*pid) :
+				       NULL;
+
+		if (plugin && sres_task_plugin_is_foreign(plugin))
+			_add(faults, SRES_FAULT_NOT_LOADED,
+			     "slurmd runs Slurm's own %s in place of ours, which must come first in PluginDir and be built for this release; see \"sresctrl setup\"",
+			     plugin);
+		free(plugin);
+		free(name);
+	}
+	sres_names_free(&pids);
+	_add(faults, SRES_FAULT_NOT_LOADED,
+	     "task/resctrl is not loaded in a running slurmd, or was reset");
+}
+
 static void _examine_lock(const char *name, sres_faults_t *faults)
 {
 	int stuck = sres_lock_is_stuck(name);
@@ -171,8 +218,7 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 	if (!*sres_prefix()) {
 		_list_running_slurmds(args, &nodes);
 		if (!nodes.count)
-			_add(faults, SRES_FAULT_NOT_LOADED,
-			     "task/resctrl is not loaded in a running slurmd, or was reset");
+			_explain_not_loaded(faults);
 		_examine_lock(SRES_HOST_LOCK, faults);
 		if (!faults->texts[SRES_FAULT_LOCK_STUCK])
 			_examine_lock(SRES_FREQUENCY_LOCK, faults);
@@ -181,6 +227,7 @@ extern void sres_faults_find(const sres_args_t *args, sres_faults_t *faults)
 	faults->unknown[SRES_FAULT_LOCK_STUCK] |= !!*sres_prefix();
 	faults->unknown[SRES_FAULT_HARDWARE_UNFIT] = !nodes.count;
 	faults->unknown[SRES_FAULT_FILE_REJECTED] = !nodes.count;
+	faults->unknown[SRES_FAULT_FILE_MISSING] = !nodes.count;
 	faults->unknown[SRES_FAULT_UNMEASURED] = !nodes.count;
 	faults->unknown[SRES_FAULT_USAGE_LOG] = !nodes.count;
 	faults->unknown[SRES_FAULT_RECOVERY_FAILING] = !nodes.count;
@@ -257,20 +304,19 @@ static void _print_json(const sres_faults_t *faults)
 
 static void _print_line(const sres_faults_t *faults)
 {
-	const char *separator = "";
+	char *line = NULL;
 
-	printf("resctrl: %s", faults->any ? "" : "healthy");
 	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++) {
-		char *safe;
+		char *cut;
 
 		if (!faults->texts[fault])
 			continue;
-		safe = sres_printable(faults->texts[fault], TEXT_LIMIT);
-		printf("%s%s", separator, safe);
-		separator = ". ";
-		free(safe);
+		cut = sres_printable(faults->texts[fault], TEXT_LIMIT);
+		sres_append(&line, "%s%s", line ? ". " : "", cut);
+		free(cut);
 	}
-	putchar('\n');
+	sres_print_line(stdout, "resctrl: %s", line ? line : "healthy");
+	free(line);
 }
 
 static int _run(const sres_args_t *args)
@@ -292,6 +338,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_health_command = {
 	.name = "health",
 	.summary = "say in one line whether anything is wrong on this node",
+	.example = "--ceilings",
 	.flags = {
 		{ "ceilings", NULL,
 		  "fail only if the node cannot hold its classes' ceilings" },

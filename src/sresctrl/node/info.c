@@ -17,48 +17,23 @@
 
 /* sresctrl info --slurm-conf: a node's lines for scheduling by bandwidth. */
 
-static int _print_node_lines(const sres_settings_t *settings,
-			     const sres_hardware_t *hardware, sres_error_t *err)
-{
-	uint64_t total =
-		settings->memory_bandwidth * hardware->memory_domains.count;
-	uint64_t links =
-		settings->domain_bandwidth * sres_l3_domains(hardware)->count;
-	uint64_t count = sres_gres_of_node((hardware->links_saturate && links) ?
-						   SRES_MIN(total, links) :
-						   total);
-
-	if (!hardware->memory_domains.count)
-		return sres_fail(
-			err, ENODEV,
-			"the memory domains of this node are unknown; \"sresctrl info\" says why");
-	if (!count)
-		return sres_fail(
-			err, ENODATA,
-			"the memory bandwidth of this node is unknown: it has not measured it, and resctrl.yaml has no memory_bandwidth");
-	printf("GresTypes=" SRES_GRES "\nJobSubmitPlugins=resctrl\n"
-	       "NodeName=%s Gres=" SRES_GRES ":%" PRIu64 "\n",
-	       settings->node, count);
-	return 0;
-}
-
 /* Returns SRES_EXIT_*. */
 static int _print_slurm_conf(const sres_args_t *args)
 {
-	sres_node_config_t config = { 0 };
-	sres_hardware_t hardware = { 0 };
-	int status = SRES_EXIT_OK;
 	sres_error_t err;
+	uint64_t count;
+	char *node;
 
 	if (args->json)
 		return sres_usage_error(args, "--slurm-conf has no JSON form");
-	if (sres_node_config_load(args, NULL, &config, NULL, &err) ||
-	    sres_node_hardware_read(&config, &hardware, &err) ||
-	    _print_node_lines(&config.settings, &hardware, &err))
-		status = sres_print_error("%s", err.text);
-	sres_hardware_free(&hardware);
-	sres_node_config_free(&config);
-	return status;
+	if (sres_node_count_mem_bw(args, &count, &err))
+		return sres_print_error("%s", err.text);
+	node = sres_node_name(args);
+	printf("GresTypes=" SRES_GRES "\nJobSubmitPlugins=resctrl\n"
+	       "NodeName=%s Gres=" SRES_GRES ":%" PRIu64 "\n",
+	       node, count);
+	free(node);
+	return SRES_EXIT_OK;
 }
 
 /* sresctrl info: what this node offers, and how it is laid out. */

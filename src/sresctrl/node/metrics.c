@@ -337,6 +337,7 @@ const sres_command_t sres_metrics_command = {
 	.name = "metrics",
 	.summary =
 		"print the steps' and ports' figures for Prometheus or collectd",
+	.example = "--output=slurm_resctrl.prom",
 	.flags = {
 		{ "format", "NAME", "prometheus (default) or collectd" },
 		{ "output", "FILE",

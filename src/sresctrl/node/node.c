@@ -4,15 +4,19 @@
 #include "src/sresctrl/node/node.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/hosts.h"
+#include "src/plugins/task/resctrl/live_symbol.h"
 #include "src/resctrl/bandwidth/measured.h"
 #include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/schedule/gres.h"
 #include "src/resctrl/state/host.h"
 #include "src/resctrl/usage/record.h"
 #include "src/resctrl/util/file.h"
@@ -115,6 +119,61 @@ extern void sres_node_config_free(sres_node_config_t *config)
 	sres_settings_free(&config->settings);
 	sres_fields_free(sres_rules_fields, &config->rules);
 	config->file = NULL;
+}
+
+static int _count_mem_bw(const sres_settings_t *settings,
+			 const sres_hardware_t *hardware, uint64_t *count,
+			 sres_error_t *err)
+{
+	uint64_t total =
+		settings->memory_bandwidth * hardware->memory_domains.count;
+	uint64_t links =
+		settings->domain_bandwidth * sres_l3_domains(hardware)->count;
+
+	if (!hardware->memory_domains.count)
+		return sres_fail(
+			err, ENODEV,
+			"the memory domains of this node are unknown; \"sresctrl info\" says why");
+	if (hardware->links_saturate && links)
+		total = SRES_MIN(total, links);
+	if (!(*count = sres_gres_of_node(total)))
+		return sres_fail(
+			err, ENODATA,
+			"the memory bandwidth of this node is unknown: it has not measured it, and resctrl.yaml has no memory_bandwidth");
+	return 0;
+}
+
+extern int sres_node_count_mem_bw(const sres_args_t *args, uint64_t *count,
+				  sres_error_t *err)
+{
+	sres_node_config_t config = { 0 };
+	sres_hardware_t hardware = { 0 };
+	int rc = sres_node_config_load(args, NULL, &config, NULL, err);
+
+	if (!rc)
+		rc = sres_node_hardware_read(&config, &hardware, err);
+	if (!rc)
+		rc = _count_mem_bw(&config.settings, &hardware, count, err);
+	sres_hardware_free(&hardware);
+	sres_node_config_free(&config);
+	return rc;
+}
+
+/* It cannot be loaded here, since it needs slurmd's symbols. */
+extern bool sres_task_plugin_is_foreign(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	off_t size = lseek(fd, 0, SEEK_END);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	bool foreign;
+
+	sres_close(&fd);
+	if (bytes == MAP_FAILED)
+		return false;
+	foreign = !memmem(bytes, size, SRES_LIVE_SYMBOL,
+			  strlen(SRES_LIVE_SYMBOL));
+	munmap(bytes, size);
+	return foreign;
 }
 
 extern bool sres_node_owns_group(const sres_settings_t *settings,

@@ -52,6 +52,14 @@ extern int sres_node_hardware_read(sres_node_config_t *config,
 				   sres_error_t *err);
 extern void sres_node_config_free(sres_node_config_t *config);
 
+/* The count of the GRES mem_bw that slurm.conf should give this node. */
+extern int sres_node_count_mem_bw(const sres_args_t *args, uint64_t *count,
+				  sres_error_t *err);
+
+/* Whether a task_resctrl.so is known not to be ours, as Slurm 26.11's is not.
+ */
+extern bool sres_task_plugin_is_foreign(const char *path);
+
 /* Whether a control group is ours, by its name or by the configuration. */
 extern bool sres_node_owns_group(const sres_settings_t *settings,
 				 const char *group);
@@ -159,6 +167,7 @@ typedef enum {
 	SRES_FAULT_UNMOUNTED,
 	SRES_FAULT_HARDWARE_UNFIT,
 	SRES_FAULT_FILE_REJECTED,
+	SRES_FAULT_FILE_MISSING,
 	SRES_FAULT_UNMEASURED,
 	SRES_FAULT_USAGE_LOG,
 	SRES_FAULT_DISABLED,

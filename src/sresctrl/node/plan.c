@@ -381,9 +381,12 @@ static void _print_text(dry_run_t *p, json_object *answer)
 		free(lines);
 	}
 	if (class && class->only_on_sockets_with.count &&
-	    !sres_state_job(&p->state, p->config.settings.node, NEIGHBOR_JOB))
-		printf("\nThe ceilings of %s hold only beside other jobs; try --beside=%s.\n",
-		       class->name, class->only_on_sockets_with.at[0]);
+	    !sres_state_job(&p->state, p->config.settings.node, NEIGHBOR_JOB)) {
+		putchar('\n');
+		sres_print_paragraph(
+			"The ceilings of %s hold only beside other jobs; try --beside=%s.",
+			class->name, class->only_on_sockets_with.at[0]);
+	}
 	sres_print_notices(&p->grant.notices);
 }
 
@@ -430,6 +433,7 @@ const sres_command_t sres_plan_command = {
 	.name = "plan",
 	.summary =
 		"show what a job would get on this node if it were idle, and why",
+	.example = "--partition=shared --cpus=8 --resctrl=private_cache=fair",
 	.flags = {
 		{ "partition", "NAME", "the job's partition" },
 		{ "account", "NAME", "its account" },

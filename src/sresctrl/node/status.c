@@ -21,16 +21,18 @@
 
 static const sres_field_t ways_columns[] = {
 	SRES_COLUMN("domain", "L3", SRES_CELL_NUMBER, "the id of the cache"),
-	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT, "that share the cache"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+		    "that share the cache"),
 	SRES_COLUMN("picture", "WAYS", SRES_CELL_TEXT,
 		    "highest first: # private, = shared, i filled by devices"),
 	SRES_COLUMN("mask", NULL, SRES_CELL_TEXT, "the same, in hexadecimal"),
 	SRES_COLUMN("bytes", "SIZE", SRES_CELL_BYTES, "of those ways"),
 	SRES_COLUMN("kind", "KIND", SRES_CELL_TEXT,
 		    "shared, ceiling, private, other (not Slurm's) or devices"),
-	SRES_COLUMN("group", "GROUP", SRES_CELL_TEXT,
+	SRES_COLUMN("group", "GROUP", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
 		    "the control group; / is the root"),
-	SRES_COLUMN("steps", "STEPS", SRES_CELL_TEXT, "that run in it"),
+	SRES_COLUMN("steps", "STEPS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+		    "that run in it"),
 	{ 0 },
 };
 
@@ -157,13 +159,14 @@ static const sres_table_t nodes_table = { "Nodes", nodes_columns };
 
 static const sres_field_t steps_columns[] = {
 	SRES_COLUMN("job", "JOB", SRES_CELL_NUMBER, "the job's id"),
-	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT, "a number, batch, ..."),
+	SRES_COLUMN("step", "STEP", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
+		    "a number, batch, ..."),
 	SRES_COLUMN("node", "NODE", SRES_CELL_TEXT | SRES_CELL_WIDE,
 		    "the slurmd that runs it"),
 	SRES_COLUMN("user", "USER", SRES_CELL_TEXT, "whose it is (for root)"),
-	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT | SRES_CELL_WIDE,
-		    "its class (for root)"),
-	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	SRES_COLUMN("class", "CLASS", SRES_CELL_TEXT, "its class (for root)"),
+	SRES_COLUMN("cpus", "CPUS",
+		    SRES_CELL_TEXT | SRES_CELL_WIDE | SRES_CELL_WRAPS,
 		    "where it runs (for root)"),
 	SRES_COLUMN("group", NULL, SRES_CELL_TEXT,
 		    "its control group; / is the root"),
@@ -173,7 +176,7 @@ static const sres_field_t steps_columns[] = {
 		    "over the interval"),
 	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES | SRES_CELL_WIDE,
 		    "since it began"),
-	SRES_COLUMN("asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WIDE,
+	SRES_COLUMN("asked", "ASKED", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "its limits as they were set (for root)"),
 	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "those in force"),
@@ -411,6 +414,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_status_command = {
 	.name = "status",
 	.summary = "show the live steps, their limits and use, and who holds which ways",
+	.example = "--job=4711 --watch",
 	.flags = {
 		{ "job", "JOB[.STEP],...", "only these jobs, arrays or steps" },
 		{ "watch", NULL,

@@ -118,6 +118,8 @@ set_up_namespaces() {
 	mount -t tmpfs tmpfs /tmp
 	mount --bind -o X-mount.mkdir /results/out /out
 	mkdir -m 1777 /dev/shm
+	mount -t devpts -o newinstance,ptmxmode=666,X-mount.mkdir devpts /dev/pts
+	ln -s pts/ptmx /dev/ptmx
 	for name in null:3 zero:5 random:8 urandom:9; do
 		minor=${name#*:}
 		mknod -m 666 "/dev/${name%:*}" c 1 "$minor"

@@ -194,6 +194,7 @@ static void _publish(void)
 		.config_copy = file->copy_path,
 		.jobs_are_public =
 			!(slurm_conf.private_data & PRIVATE_DATA_JOBS),
+		.configless = conf->conf_cache,
 		.old_gres = _has_only_old_gres(),
 		.file_rejected = file->rejected,
 		.file_waiting = file->waiting,
