@@ -19,6 +19,7 @@ EXTRA_PROGRAMS = \
 	contend \
 	kill_at \
 	lock_file \
+	pmi_rank \
 	referee \
 	replay \
 	stage \
@@ -33,6 +34,7 @@ referee_SOURCES = referee.c sight.c sight.h
 referee_LDADD =
 kill_at_LDADD =
 lock_file_LDADD =
+pmi_rank_LDADD = -ldl
 
 storm_SOURCES = storm.c stand_in.c stand_in.h
 

@@ -127,7 +127,8 @@ start_cluster() {
 		mkdir -p "/var/spool/slurmd/node$node"
 	done
 	# Every daemon and step would load these, to no purpose.
-	rm -f /usr/lib/*/hwloc/*.so "$slurm_plugins"/mpi_{pmix,cray}*.so
+	rm -f /usr/lib/*/hwloc/*.so "$slurm_plugins"/mpi_cray*.so
+	[[ ${slurm_conf[*]} == *pmix* ]] || rm -f "$slurm_plugins"/mpi_pmix*.so
 	configure_slurm
 	setpriv --reuid=munge --regid=munge --clear-groups munged
 	! $accounting || start_accounting

@@ -145,3 +145,30 @@ unpack_packages() {
 		rm "$package"
 	done
 }
+
+_unpack_with_dependencies() {
+	local directory=$1 suite=$2 package
+
+	shift 2
+	say "fetching for the guest: $*"
+	mkdir -p "$scratch/archives/partial"
+	locked "apt-$suite" quietly apt_get "$suite" / install --download-only \
+		--no-upgrade -o Dir::Cache::archives=/scratch/archives "$@"
+	for package in "$scratch"/archives/*.deb; do
+		[[ ! -e $package ]] || dpkg-deb --extract "$package" "$directory"
+	done
+	rm -r "$scratch/archives"
+}
+
+# add_unpacked SUITE PACKAGE...: puts their files into the guest's layer, with
+# those of the dependencies that the root lacks. No script of theirs runs, and
+# the root stays as it is for other boots.
+add_unpacked() {
+	local suite=$1 key
+
+	shift
+	key=$(cksum <<<"$*")
+	key=$cache/unpacked/$suite-${key%% *}
+	cached "$key" _unpack_with_dependencies "$suite" "$@"
+	cp -a "$key/." "$scratch/layer"
+}
