@@ -40,6 +40,8 @@ static const char *const results[] = {
 	[SRES_GOT_REFUSED] = "cannot hold the step to the limits of ",
 	[SRES_GOT_TIGHTEST_THROTTLE] =
 		"the job is throttled as if it had every core of the cache domain",
+	[SRES_GOT_UNMOUNTED] =
+		"the step lost its limits when resctrl was unmounted",
 };
 
 static const char *const causes[] = {

@@ -36,6 +36,7 @@ typedef enum {
 	SRES_GOT_NO_TRAFFIC_COUNT,
 	SRES_GOT_REFUSED, /* names: the class, if there is one */
 	SRES_GOT_TIGHTEST_THROTTLE,
+	SRES_GOT_UNMOUNTED,
 } sres_result_t;
 
 /* Why it happened. */

@@ -305,6 +305,19 @@ static bool _is_known(const sres_grant_t *grant, const sres_message_t *found)
 	return false;
 }
 
+/* slurmd tells a step of an unmount only once it has put the tasks back. */
+static void _check_mount(const sres_context_t *context, sres_messages_t *found)
+{
+	const char *control = context->step.grant.control;
+
+	if (usage.meter && control && *control &&
+	    !sres_file_exists(SRES_MOUNT_POINT "/info"))
+		*sres_vec_push(found) = (sres_message_t) {
+			.level = SRES_NOTICE_WARNING,
+			.result = SRES_GOT_UNMOUNTED,
+		};
+}
+
 /* Takes over what slurmd has found. Returns lines for the user, or NULL. */
 static char *_read_disturbances(sres_context_t *context)
 {
@@ -312,8 +325,10 @@ static char *_read_disturbances(sres_context_t *context)
 	sres_notices_t notices = { 0 };
 	char *lines;
 
-	if (!usage.disturbances_read)
+	if (!usage.disturbances_read) {
 		sres_disturbances_read(context->step.name, &found);
+		_check_mount(context, &found);
+	}
 	usage.disturbances_read = true;
 	sres_vec_for_each (disturbance, &found) {
 		if (_is_known(&context->step.grant, disturbance))
