@@ -7,7 +7,8 @@
 # shellcheck disable=SC2034 # the tests read it
 BACKGROUND=ways=3,bandwidth=30
 
-# site_config WAYS: with that ceiling for the partition "shared".
+# site_config WAYS: with that ceiling for the partition "shared", and the lines
+# of MORE_CONFIG.
 site_config() {
 	cat <<-END
 		max_private_cache: 3ways
@@ -16,6 +17,7 @@ site_config() {
 		  - {name: latency, private_cache: 2ways, allow: {user: bob}}
 		rules:
 		  - {when: {partition: shared}, class: background}
+		${MORE_CONFIG-}
 	END
 }
 
