@@ -14,14 +14,24 @@ SUBDIRS = \
 	testsuite/unit \
 	testsuite/fuzz
 
-dist_man_MANS = doc/man/resctrl.yaml.5 doc/man/sresctrl.1 doc/man/task_resctrl.8 \
-	doc/man/sresctrl-mail.8
+dist_man_MANS = doc/man/sresctrl.1 doc/man/sresctrl-mail.8 doc/man/task_resctrl.8
+if SRES_SLURM_HAS_RESCTRL
+# Slurm has a resctrl.yaml(5) then, so ours is "man 5sres resctrl.yaml".
+man_MANS = resctrl.yaml.5sres
+else
+man_MANS = doc/man/resctrl.yaml.5
+endif
+
+resctrl.yaml.5sres: doc/man/resctrl.yaml.5
+	$(AM_V_GEN)cp $(srcdir)/doc/man/resctrl.yaml.5 $@
+
+CLEANFILES = resctrl.yaml.5sres
 
 include $(top_srcdir)/etc/resctrl.am
 
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy .gitignore CHANGELOG.md \
-	auxdir/x_ac_resctrl_graft.m4 \
+	auxdir/slurm-hooks auxdir/x_ac_resctrl_graft.m4 \
 	debian/changelog debian/control debian/copyright debian/rules debian/source \
 	doc \
 	slurm-resctrl.spec \

@@ -6,6 +6,9 @@
 %{!?slurm_source:%{error:define slurm_source as the configured source of the installed Slurm}}
 %global slurm_release %(sed -En 's/^\\s*Version:\\s*//p' '%{slurm_source}/META')
 %{!?slurm_sysconfdir:%global slurm_sysconfdir /etc/slurm}
+# systemd and logrotate do not follow Slurm's prefix.
+%{!?_unitdir:%global _unitdir /usr/lib/systemd/system}
+%global logrotate_file /etc/logrotate.d/slurm-resctrl
 
 # slurmd loads plugins that call functions which only slurmstepd has.
 %undefine _hardened_build
@@ -43,11 +46,10 @@ Installing it changes nothing until slurm.conf names the plugin.
 %make_build
 
 %install
-%make_install
-rm %{buildroot}%{_libdir}/slurm/*.la
+%make_install sresunitdir=%{_unitdir}
+find %{buildroot} -name '*.la' -delete
 install -m 644 README.md CHANGELOG.md doc/*.md %{buildroot}%{_docdir}/%{name}
-install -D -m 644 etc/slurm-resctrl.logrotate \
-	%{buildroot}%{_sysconfdir}/logrotate.d/%{name}
+install -D -m 644 etc/slurm-resctrl.logrotate %{buildroot}%{logrotate_file}
 
 %check
 %make_build check
@@ -55,10 +57,11 @@ install -D -m 644 etc/slurm-resctrl.logrotate \
 %files
 %license COPYING
 %doc %{_docdir}/%{name}
-%config(noreplace) %{_sysconfdir}/logrotate.d/%{name}
+%config(noreplace) %{logrotate_file}
 %{_bindir}/sresctrl
 %{_bindir}/sresctrl-mail
-%{_libdir}/slurm/*_resctrl.so
-%{_prefix}/lib/systemd/system/sresctrl-*
+# The plugins, and the directory of ours if Slurm has its own task/resctrl.
+%{_libdir}/slurm/*resctrl*
+%{_unitdir}/sresctrl-*
 %{_datadir}/bash-completion/completions/sresctrl.bash
 %{_mandir}/man*/*

@@ -2,15 +2,19 @@ dnl SPDX-License-Identifier: GPL-2.0-or-later
 dnl X_AC_RESCTRL(VERSION, SLURM_SOURCE): the libraries and flags of our sources,
 dnl alone or grafted.
 
-dnl _X_AC_RESCTRL_MEMBER(TYPE, MEMBER, NAME): defines SRES_HAVE_NAME for compat.h
-dnl if Slurm has that member. It is not cached, since it depends on the source.
+dnl _X_AC_RESCTRL_HAVE(NAME): defines SRES_HAVE_NAME for our sources. No probe is
+dnl cached, since each depends on Slurm's source.
+AC_DEFUN([_X_AC_RESCTRL_HAVE], [
+	SRES_SLURM_CPPFLAGS="$SRES_SLURM_CPPFLAGS -DSRES_HAVE_$1"
+	AC_MSG_RESULT([yes])
+])
+
+dnl _X_AC_RESCTRL_MEMBER(TYPE, MEMBER, NAME): whether Slurm has that member.
 AC_DEFUN([_X_AC_RESCTRL_MEMBER], [
 	AC_MSG_CHECKING([for $1.$2])
 	AC_COMPILE_IFELSE(
 		[AC_LANG_PROGRAM([$sres_headers], [$1 *p = 0; return !sizeof(p->$2);])],
-		[SRES_SLURM_CPPFLAGS="$SRES_SLURM_CPPFLAGS -DSRES_HAVE_$3"
-		 AC_MSG_RESULT([yes])],
-		[AC_MSG_RESULT([no])])
+		[_X_AC_RESCTRL_HAVE([$3])], [AC_MSG_RESULT([no])])
 ])
 
 AC_DEFUN([_X_AC_RESCTRL_PROBE_SLURM], [
@@ -36,6 +40,28 @@ AC_DEFUN([_X_AC_RESCTRL_PROBE_SLURM], [
 	_X_AC_RESCTRL_MEMBER([slurm_job_info_t], [exclusive], [JOB_EXCLUSIVE])
 	_X_AC_RESCTRL_MEMBER([slurm_job_info_t], [step_id], [JOB_STEP_ID])
 
+	dnl slurm.h declares it since slurm_hostlist_shift() needs it.
+	AC_MSG_CHECKING([whether slurm.h declares slurm_xfree_ptr])
+	AC_COMPILE_IFELSE(
+		[AC_LANG_PROGRAM([#include "slurm/slurm.h"],
+			[return !sizeof(&slurm_xfree_ptr);])],
+		[_X_AC_RESCTRL_HAVE([XFREE_PTR])], [AC_MSG_RESULT([no])])
+
+	dnl sresctrl and the SPANK plugin declare these themselves, in this way.
+	AC_COMPILE_IFELSE(
+		[AC_LANG_PROGRAM([
+			#include "src/common/parse_time.h"
+			#include "src/common/read_config.h"
+			extern time_t parse_time(const char *, int);
+			extern slurm_conf_t slurm_conf;])],
+		[], [AC_MSG_FAILURE([this Slurm has changed parse_time() or slurm_conf])])
+
+	sres_hooks=$($SHELL "$srcdir/auxdir/slurm-hooks" "$1" job_modify) ||
+		AC_MSG_ERROR([cannot read how Slurm calls a job_submit plugin])
+	AC_MSG_CHECKING([whether job_submit() takes a message])
+	AS_CASE([$sres_hooks], [*slurm_msg_t*],
+		[_X_AC_RESCTRL_HAVE([SUBMIT_MSG])], [AC_MSG_RESULT([no])])
+
 	CPPFLAGS=$sres_saved_cppflags
 	rm -r conftest.slurm
 ])
@@ -54,6 +80,11 @@ AC_DEFUN([X_AC_RESCTRL], [
 	AC_ARG_ENABLE([werror],
 		[AS_HELP_STRING([--enable-werror], [make warnings errors])])
 	SRES_CFLAGS="-std=gnu11 -Wall -Wextra -fvisibility=hidden -pthread"
+	dnl Before GCC 14 these are warnings, and a function or a callback that Slurm
+	dnl has changed or removed would only fail inside its daemons.
+	for sres_warning in implicit-function-declaration incompatible-pointer-types int-conversion; do
+		SRES_CFLAGS="$SRES_CFLAGS -Werror=$sres_warning"
+	done
 	AS_IF([test "$enable_werror" = yes],
 		[SRES_CFLAGS="$SRES_CFLAGS -Werror"])
 	AC_SUBST([SRES_CFLAGS])

@@ -6,6 +6,8 @@ AC_DEFUN([X_AC_RESCTRL_GRAFT], [
 	AC_SUBST([slurmbindir], ['$(bindir)'])
 	AC_SUBST([slurmsysconfdir], ['$(sysconfdir)'])
 	AC_SUBST([slurmplugindir], ['$(pkglibdir)'])
+	AC_SUBST([srestaskplugindir], ['$(pkglibdir)'])
+	AC_SUBST([SRES_SLURM_SOURCE], ['$(top_srcdir)'])
 	AC_SUBST([SRES_SLURM_CPPFLAGS],
 		['-isystem $(top_builddir) -isystem $(top_srcdir)'])
 	AC_SUBST([SRES_SLURM_LIBS], ['$(top_builddir)/src/api/libslurm.la'])

@@ -69,14 +69,30 @@ Slurm loads only plugins that were built for exactly its release.])])
 		test "$with_slurm" != /usr || with_slurm_sysconfdir=/etc/slurm])
 	AC_SUBST([slurmsysconfdir], [$with_slurm_sysconfdir])
 
-	AC_MSG_CHECKING([where Slurm's plugins are])
-	AS_IF([test -z "$with_slurm_plugindir"], [
-		with_slurm_plugindir=$sres_slurm_libdir/slurm
-		AS_IF([test -d "$sres_slurm_libdir/slurm-wlm"],
-			[with_slurm_plugindir=$sres_slurm_libdir/slurm-wlm])])
+	AC_MSG_CHECKING([where the plugins go])
+	sres_slurm_plugins=$sres_slurm_libdir/slurm
+	AS_IF([test -d "$sres_slurm_libdir/slurm-wlm"],
+		[sres_slurm_plugins=$sres_slurm_libdir/slurm-wlm])
+	: "${with_slurm_plugindir:=$sres_slurm_plugins}"
 	AC_MSG_RESULT([$with_slurm_plugindir])
 
+	dnl Slurm's own has files with the names of two of ours. In a grafted source,
+	dnl that directory is ours.
+	AC_MSG_CHECKING([whether Slurm has its own task/resctrl])
+	sres_namesake=no
+	AS_IF([test -d "$with_slurm_source/src/plugins/task/resctrl" &&
+	       test ! -f "$with_slurm_source/auxdir/x_ac_resctrl_graft.m4"],
+		[sres_namesake=yes])
+	AC_MSG_RESULT([$sres_namesake])
+	AM_CONDITIONAL([SRES_SLURM_HAS_RESCTRL], [test $sres_namesake = yes])
+	AC_SUBST([srestaskplugindir], ['${slurmplugindir}'])
+	AS_IF([test $sres_namesake = yes &&
+	       test "$(realpath -m "$with_slurm_plugindir")" = "$(realpath -m "$sres_slurm_plugins")"],
+		[srestaskplugindir=$srestaskplugindir/resctrl
+		 AC_MSG_NOTICE([put $with_slurm_plugindir/resctrl first in PluginDir, or Slurm runs its own])])
+
 	AC_SUBST([SLURM_RELEASE])
+	AC_SUBST([SRES_SLURM_SOURCE], [$with_slurm_source])
 	AC_SUBST([SRES_SLURM_OPTIONS],
 		["--with-slurm=$with_slurm --with-slurm-source=$with_slurm_source"])
 	AC_SUBST([slurmplugindir], [$with_slurm_plugindir])

@@ -1,11 +1,12 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The structure of the source, what the plugins export, grafting, completion.
-# It runs in a built tree, in a Debian root. $GRAFTED is that Debian's Slurm
-# source, grafted and configured.
+# The structure of the source, the plugins' exports and hooks, grafting and
+# completion. It runs in a built tree, in a Debian root. $GRAFTED is that
+# Debian's Slurm source, grafted and configured.
 
 bats_require_minimum_version 1.5.0
 load ../system/lib/check
+load slurm
 
 : "${SLURM_SOURCE:?use tools/test}" "${GRAFTED:?}"
 PATH=$BATS_TEST_DIRNAME:$PWD/src/sresctrl:$PATH
@@ -20,6 +21,18 @@ copy_slurm() {
 
 snapshot() {
 	find "$tree" -type f -printf '%p %s %T@\n' | sort
+}
+
+# refuses_change KIND FILE SED_SCRIPT MESSAGE: our plugin of that kind does not
+# build against $slurm while its src/FILE is changed.
+refuses_change() {
+	local file=$slurm/src/$2 directory=src/plugins/$1/resctrl
+
+	sed -E "$3" "$SLURM_SOURCE/src/$2" >"$file"
+	rm -f "$directory/hooks.checked"
+	run -2 env LC_ALL=C make -s -C "$directory" SRES_SLURM_SOURCE="$slurm"
+	assert_contains "$output" "$4"
+	cp "$SLURM_SOURCE/src/$2" "$file"
 }
 
 @test "includes point one way, and src/resctrl has no Slurm header" {
@@ -54,6 +67,72 @@ snapshot() {
 	assert_contains "$output" 'exports needlessly sres_leak'
 	assert_contains "$output" 'lacks task_p_pre_launch'
 	assert_lacks "$output" task_p_add_pid
+}
+
+@test "a change to any hook in Slurm's source fails the build" {
+	local slurm=$BATS_TEST_TMPDIR/slurm kind member prefix count=0
+
+	copy_slurm_headers "$slurm"
+	for kind in task job_submit acct_gather_interconnect; do
+		prefix=${kind}_p_
+		[[ $kind != job_submit ]] || prefix=job_
+		while read -r member; do
+			refuses_change "$kind" "interfaces/$kind.c" \
+				"s/(int|void)(\s+\(\*$member\))/long\2/" \
+				"conflicting types for '$prefix$member'"
+			count=$((count + 1))
+		done < <(sed -En 's/^\s(int|void)\s+\(\*(\w+)\).*/\2/p' "$slurm/src/interfaces/$kind.c")
+	done
+	assert_equal "$count" 15
+	refuses_change task interfaces/task.c 's/uint32_t global_tid\);/uint64_t global_tid);/' \
+		"conflicting types for 'task_p_pre_launch_priv'"
+	refuses_change job_submit common/plugin.c 's/\(\*init\)\(void\)/(*init)(int)/' \
+		"conflicting types for 'init'"
+	refuses_change task common/plugin.c 's/void \(\*fini\)/int (*fini)/' \
+		"conflicting types for 'fini'"
+}
+
+@test "so does a new hook, or a loader that cannot be read" {
+	local slurm=$BATS_TEST_TMPDIR/slurm
+
+	copy_slurm_headers "$slurm"
+	refuses_change task interfaces/task.c \
+		's/.*\(\*add_pid\).*/&\nint (*new)(void); \/* (*x); *\//; s/"task_p_add_pid",/&\n"task_p_new",/' \
+		"'task_p_new' undeclared"
+	refuses_change task interfaces/task.c '/"task_p_add_pid"/d' 'do not pair up'
+	refuses_change job_submit interfaces/job_submit.c '/"job_modify"/d' 'looks up job_modify'
+}
+
+@test "so does a change to SPANK's hooks, or to its option's callback" {
+	local header=$BATS_TEST_TMPDIR/slurm/spank.h type
+
+	mkdir "${header%/*}"
+	for type in spank_f spank_opt_cb_f; do
+		sed -E "/^typedef/s/$type\) *\(/&long, /" "$SLURM_SOURCE/slurm/spank.h" >"$header"
+		run -2 env LC_ALL=C make -s -C src/plugins/spank/resctrl -W spank_resctrl.c \
+			CPPFLAGS="-I$BATS_TEST_TMPDIR" CFLAGS=-Wno-error
+		assert_matches "$output" "error: (conflicting types for 'slurm_spank_|.*incompatible pointer type)"
+	done
+}
+
+@test "configure finds 26.11's hooks, allocator and task/resctrl without its version number" {
+	local slurm=$BATS_TEST_TMPDIR/slurm copy=$BATS_TEST_TMPDIR/copy
+
+	copy_slurm_as_26_11 "$slurm"
+	mkdir "$copy"
+	tar -c --exclude={'*.o','*.lo','*.a',.libs,.deps,config.status} . | tar -x -C "$copy"
+	cd "$copy"
+	./configure -q --enable-werror --with-slurm-source="$slurm" CFLAGS=-O0
+	make -s -C src/plugins/job_submit/resctrl hooks.checked partitions.lo
+	assert_contains "$(<src/plugins/job_submit/resctrl/hooks.checked)" 'job_submit(slurm_msg_t'
+	assert_contains "$(nm src/plugins/job_submit/resctrl/.libs/partitions.o)" slurm_xfree_ptr
+
+	make -s install-data-am DESTDIR="$copy/root" prefix=/opt/site
+	assert_equal "$(ls root/opt/site/share/man/man5)" resctrl.yaml.5sres
+	assert_equal "$(grep -h ^ExecStart root/opt/site/lib/systemd/system/* | cut -d' ' -f1 | uniq)" \
+		ExecStart=/opt/site/bin/sresctrl
+	assert_equal "$(make -s --eval="where: ; @echo \$(srestaskplugindir)" where)" \
+		"$SLURM_PLUGINS/resctrl"
 }
 
 @test "Slurm's own build makes and installs our directories" {

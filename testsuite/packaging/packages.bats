@@ -5,6 +5,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../system/lib/check
+load slurm
 
 : "${SLURM_SOURCE:?use tools/test}"
 
@@ -36,6 +37,24 @@ assert_complete() {
 	done
 }
 
+# assert_beside_slurms LISTING PLUGIN_DIRECTORY: no file has the path of one of
+# Slurm 26.11's.
+assert_beside_slurms() {
+	assert_complete "$1"
+	assert_contains "$1" "$2/resctrl/task_resctrl.so"
+	assert_contains "$1" "$2/spank_resctrl.so"
+	assert_contains "$1" man5/resctrl.yaml.5sres
+	assert_lacks "$1" "$2/task_resctrl.so"
+	assert_lacks "$1" man5/resctrl.yaml.5.gz
+}
+
+# systemd_calls SCRIPT ARG...: what a package's script would ask of a running
+# systemd.
+systemd_calls() {
+	sh -c 'alias deb-systemd-invoke=echo deb-systemd-helper=true systemctl=true
+		eval "$(sed s,/run/systemd/system,/, "$0")"' "$@"
+}
+
 @test "the tarball has every file of the checkout" {
 	# That list is the test bed's, of what it copied here.
 	run -0 comm -23 <(tr '\0' '\n' <"$CHECKOUT_FILES" | sort) \
@@ -60,6 +79,22 @@ assert_complete() {
 	lintian --allow-root --fail-on error ../*.changes >&3
 }
 
+@test "the .deb installs beside Slurm's task/resctrl, and an upgrade leaves the timers running" {
+	local script
+
+	copy_slurm_as_26_11 "$BATS_TEST_TMPDIR/slurm"
+	enter_tarball
+	SLURM_SOURCE=$BATS_TEST_TMPDIR/slurm DEB_BUILD_OPTIONS='nocheck noopt' \
+		dpkg-buildpackage -b --no-sign
+	assert_beside_slurms "$(dpkg-deb --contents ../slurm-resctrl_*.deb)" "$SLURM_PLUGINS"
+
+	dpkg-deb --control ../slurm-resctrl_*.deb control
+	for script in control/{prerm,preinst,postrm}; do
+		[[ ! -e $script ]] || assert_silent systemd_calls "$script" upgrade 0.1.0
+	done
+	assert_matches "$(systemd_calls control/prerm remove)" 'stop .*sresctrl-metrics.timer'
+}
+
 @test "the RPM is tied to Slurm's release, and complete" {
 	# Debian's rpm knows of no installed package, and has other directories.
 	rpmbuild -tb "$tarball" --nodeps --nocheck --define "_topdir $BATS_TEST_TMPDIR" \
@@ -67,6 +102,27 @@ assert_complete() {
 	cd "$BATS_TEST_TMPDIR"/RPMS/*
 	assert_matches "$(rpm -qp --requires slurm-resctrl-[0-9]*.rpm)" "slurm[^ ]* = $release"
 	assert_complete "$(rpm -qpl slurm-resctrl-[0-9]*.rpm)"
+}
+
+@test "under another prefix the RPM has its units where systemd looks, and installs beside Slurm's task/resctrl" {
+	local prefix=$BATS_TEST_TMPDIR/opt package listing
+
+	copy_slurm_as_26_11 "$BATS_TEST_TMPDIR/slurm"
+	mkdir -p "$prefix"/{include,lib64}
+	ln -s /usr/include/slurm "$prefix/include"
+	ln -s "${SLURM_PLUGINS%/*}/libslurm.so" "$prefix/lib64"
+	rpmbuild -tb "$tarball" --nodeps --nocheck --define "_topdir $BATS_TEST_TMPDIR" \
+		--define "slurm_source $BATS_TEST_TMPDIR/slurm" --define 'optflags -O0' \
+		--define "_prefix $prefix" --define "_libdir $prefix/lib64" \
+		--define "_sysconfdir $prefix/etc"
+	package=$(echo "$BATS_TEST_TMPDIR"/RPMS/*/slurm-resctrl-[0-9]*.rpm)
+	listing=$(rpm -qpl "$package")
+	assert_beside_slurms "$listing" "$prefix/lib64/slurm"
+	assert_equal "$(grep -cE '^(/usr)?/lib/systemd/system/|^/etc/logrotate.d/' <<<"$listing")" 5
+	assert_equal "$(rpm2archive -n - <"$package" | tar -xO --wildcards '*-learn.service' | grep ^Exec)" \
+		"ExecStart=$prefix/bin/sresctrl learn"
+	# So nothing can stop a timer at an upgrade.
+	assert_silent rpm -qp --scripts "$package"
 }
 
 @test "it cross-compiles for aarch64 without a warning" {

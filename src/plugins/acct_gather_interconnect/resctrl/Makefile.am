@@ -4,6 +4,10 @@ AUTOMAKE_OPTIONS = foreign
 
 include $(top_srcdir)/src/resctrl/link.am
 
+sres_entry = acct_gather_interconnect_resctrl
+sres_hook = acct_gather_interconnect_p_get_data
+include $(top_srcdir)/auxdir/hooks.am
+
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
 
@@ -13,3 +17,4 @@ slurmplugin_LTLIBRARIES = acct_gather_interconnect_resctrl.la
 acct_gather_interconnect_resctrl_la_SOURCES = acct_gather_interconnect_resctrl.c
 acct_gather_interconnect_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK)
 acct_gather_interconnect_resctrl_la_LIBADD = -ldl
+EXTRA_acct_gather_interconnect_resctrl_la_DEPENDENCIES = hooks.checked

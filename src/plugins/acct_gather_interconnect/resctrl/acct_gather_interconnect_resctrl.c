@@ -6,7 +6,6 @@
 #include "src/plugins/task/resctrl/live.h"
 #include "src/plugins/task/resctrl/tres.h"
 
-#define UNUSED __attribute__((unused))
 #define MEBIBYTE (1024.0 * 1024.0)
 
 SRES_EXPORT const char plugin_name[] = "AcctGatherInterconnect resctrl plugin";

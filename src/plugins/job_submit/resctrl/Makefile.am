@@ -4,6 +4,10 @@ AUTOMAKE_OPTIONS = foreign
 
 include $(top_srcdir)/src/resctrl/link.am
 
+sres_entry = job_submit_resctrl
+sres_hook = job_modify
+include $(top_srcdir)/auxdir/hooks.am
+
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
 AM_CFLAGS = $(SRES_CFLAGS)
 
@@ -20,4 +24,4 @@ job_submit_resctrl_la_SOURCES = \
 # It is never unloaded, since its thread runs until slurmctld exits.
 job_submit_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete
 job_submit_resctrl_la_LIBADD = $(SRES_LIBS)
-EXTRA_job_submit_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)
+EXTRA_job_submit_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES) hooks.checked

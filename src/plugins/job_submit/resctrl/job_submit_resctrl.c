@@ -26,11 +26,6 @@ SRES_EXPORT int init(void)
 	return sres_site_start() ? SLURM_ERROR : SLURM_SUCCESS;
 }
 
-SRES_EXPORT int fini(void)
-{
-	return SLURM_SUCCESS;
-}
-
 /* Another plugin may have left a message there. */
 static void SRES_PRINTF(2, 3) _tell(char **message, const char *fmt, ...)
 {
@@ -123,8 +118,13 @@ static void _charge(job_desc_msg_t *job, const sres_need_t *need,
 	job->tres_per_node = list;
 }
 
-SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
+#ifdef SRES_HAVE_SUBMIT_MSG
+SRES_EXPORT int job_submit(UNUSED slurm_msg_t *rpc, job_desc_msg_t *job,
 			   char **message)
+#else
+SRES_EXPORT int job_submit(job_desc_msg_t *job, UNUSED uint32_t submit_uid,
+			   char **message)
+#endif
 {
 	const sres_partitions_t *partitions;
 	const sres_site_t *site;
@@ -133,7 +133,6 @@ SRES_EXPORT int job_submit(job_desc_msg_t *job, uint32_t submit_uid,
 	sres_need_t need;
 	int rc;
 
-	(void) submit_uid;
 	if (_would_crash(job, job->bitflags, message))
 		return ESLURM_INVALID_GRES;
 	if (sres_option_parse(_option_text(job), &option, &err)) {
@@ -238,18 +237,8 @@ static void _adjust(job_desc_msg_t *change, job_record_t *job)
 	sres_site_unlock();
 }
 
-/* 22.05 takes no message. */
-#if SRES_SLURM(23, 2)
-SRES_EXPORT int job_modify(job_desc_msg_t *change, job_record_t *job,
-			   uint32_t submit_uid, char **message)
+static int _modify(job_desc_msg_t *change, job_record_t *job, char **message)
 {
-#else
-SRES_EXPORT int job_modify(job_desc_msg_t *change, job_record_t *job,
-			   uint32_t submit_uid)
-{
-	char **message = NULL;
-#endif
-	(void) submit_uid;
 	if (_would_crash(change, job->bit_flags, message))
 		return ESLURM_INVALID_GRES;
 	_adjust(change, job);
@@ -258,3 +247,23 @@ SRES_EXPORT int job_modify(job_desc_msg_t *change, job_record_t *job,
 	errno = 0;
 	return SLURM_SUCCESS;
 }
+
+#ifdef SRES_HAVE_SUBMIT_MSG
+SRES_EXPORT int job_modify(UNUSED slurm_msg_t *rpc, job_desc_msg_t *change,
+			   job_record_t *job, char **message)
+{
+	return _modify(change, job, message);
+}
+#elif SRES_SLURM(23, 2)
+SRES_EXPORT int job_modify(job_desc_msg_t *change, job_record_t *job,
+			   UNUSED uint32_t submit_uid, char **message)
+{
+	return _modify(change, job, message);
+}
+#else
+SRES_EXPORT int job_modify(job_desc_msg_t *change, job_record_t *job,
+			   UNUSED uint32_t submit_uid)
+{
+	return _modify(change, job, NULL);
+}
+#endif

@@ -2,6 +2,7 @@
 /* What a job's partitions offer, without a look at their nodes for each job. */
 
 #include "src/plugins/job_submit/resctrl/job_submit.h"
+#include "src/plugins/task/resctrl/hosts.h"
 
 /* Slurm's sign that a node has changed is set by every job that starts. */
 #define LIFETIME_SECONDS 10
@@ -103,11 +104,11 @@ static bool _has_one_of(const char *hostlist, const char *partition)
 	bool found = false;
 	char *name;
 
-	while (!found && hosts && (name = hostlist_shift(hosts))) {
+	while (!found && hosts && (name = slurm_hostlist_shift(hosts))) {
 		const node_record_t *node = find_node_record2(name);
 
 		found = node && bit_test(record->node_bitmap, node->index);
-		free(name);
+		sres_host_free(name);
 	}
 	FREE_NULL_HOSTLIST(hosts);
 	return found;

@@ -4,12 +4,16 @@ AUTOMAKE_OPTIONS = foreign
 
 include $(top_srcdir)/src/resctrl/link.am
 
+sres_entry = task_resctrl
+sres_hook = task_p_pre_launch
+include $(top_srcdir)/auxdir/hooks.am
+
 AM_CPPFLAGS = $(SRES_CPPFLAGS) $(SRES_SLURM_CPPFLAGS) \
 	-DSRES_BINDIR='"$(bindir)"' \
 	-DSRES_SLURM_SYSCONFDIR='"$(slurmsysconfdir)"'
 AM_CFLAGS = $(SRES_CFLAGS)
 
-slurmplugin_LTLIBRARIES = task_resctrl.la
+srestaskplugin_LTLIBRARIES = task_resctrl.la
 
 task_resctrl_la_SOURCES = \
 	bandwidth.c \
@@ -32,4 +36,4 @@ task_resctrl_la_SOURCES = \
 # It is never unloaded, since a thread may still wait for a filesystem.
 task_resctrl_la_LDFLAGS = $(SRES_PLUGIN_LINK) -Wl,-z,nodelete
 task_resctrl_la_LIBADD = $(SRES_LIBS)
-EXTRA_task_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES)
+EXTRA_task_resctrl_la_DEPENDENCIES = $(SRES_ARCHIVES) hooks.checked

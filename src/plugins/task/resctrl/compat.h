@@ -47,6 +47,9 @@
 /* Ours are built with hidden symbols; Slurm looks these up. */
 #define SRES_EXPORT __attribute__((visibility("default")))
 
+/* For the parameters of their hooks. */
+#define UNUSED __attribute__((unused))
+
 /* Whether this slurmd, which is loading its plugins, has yet to daemonize. */
 static inline bool sres_slurmd_will_fork(void)
 {

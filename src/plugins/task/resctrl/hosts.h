@@ -22,6 +22,16 @@ static inline bool sres_in_hosts(const char *hostlist, const char *node)
 	return found;
 }
 
+/* For a name from slurm_hostlist_shift(). */
+static inline void sres_host_free(char *node)
+{
+#ifdef SRES_HAVE_XFREE_PTR
+	slurm_xfree_ptr(node);
+#else
+	free(node);
+#endif
+}
+
 static inline void sres_hosts_expand(const char *hostlist, sres_names_t *nodes)
 {
 	struct hostlist *hosts = slurm_hostlist_create(hostlist);
@@ -29,8 +39,10 @@ static inline void sres_hosts_expand(const char *hostlist, sres_names_t *nodes)
 
 	if (!hosts)
 		return;
-	while ((node = slurm_hostlist_shift(hosts)))
-		*sres_vec_push(nodes) = node;
+	while ((node = slurm_hostlist_shift(hosts))) {
+		*sres_vec_push(nodes) = sres_strdup(node);
+		sres_host_free(node);
+	}
 	slurm_hostlist_destroy(hosts);
 }
 

@@ -6,8 +6,6 @@
 #include "src/plugins/task/resctrl/hooks.h"
 #include "src/plugins/task/resctrl/slurmd.h"
 
-#define UNUSED __attribute__((unused))
-
 SRES_EXPORT const char plugin_name[] = "Resctrl task plugin";
 SRES_EXPORT const char plugin_type[] = "task/resctrl";
 SRES_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
@@ -35,12 +33,10 @@ SRES_EXPORT int init(void)
 	return SLURM_SUCCESS;
 }
 
-/* Some releases declare a result, but none looks at it. */
-SRES_EXPORT int fini(void)
+SRES_EXPORT void fini(void)
 {
 	if (running_in_slurmd())
 		sres_slurmd_stop();
-	return SLURM_SUCCESS;
 }
 
 SRES_EXPORT int task_p_slurmd_batch_request(batch_job_launch_msg_t *request)
