@@ -51,8 +51,8 @@ assert_beside_slurms() {
 # systemd_calls SCRIPT ARG...: what a package's script would ask of a running
 # systemd.
 systemd_calls() {
-	sh -c 'alias deb-systemd-invoke=echo deb-systemd-helper=true systemctl=true
-		eval "$(sed s,/run/systemd/system,/, "$0")"' "$@"
+	sed -E 's,/run/systemd/system,/,; s/deb-systemd-helper|systemctl/true/
+		s/deb-systemd-invoke ([^>]*)>\S*/echo \1/' "$1" | sh -s "${@:2}"
 }
 
 @test "the tarball has every file of the checkout" {
@@ -80,8 +80,6 @@ systemd_calls() {
 }
 
 @test "the .deb installs beside Slurm's task/resctrl, and an upgrade leaves the timers running" {
-	local script
-
 	copy_slurm_as_26_11 "$BATS_TEST_TMPDIR/slurm"
 	enter_tarball
 	SLURM_SOURCE=$BATS_TEST_TMPDIR/slurm DEB_BUILD_OPTIONS='nocheck noopt' \
@@ -89,9 +87,10 @@ systemd_calls() {
 	assert_beside_slurms "$(dpkg-deb --contents ../slurm-resctrl_*.deb)" "$SLURM_PLUGINS"
 
 	dpkg-deb --control ../slurm-resctrl_*.deb control
-	for script in control/{prerm,preinst,postrm}; do
-		[[ ! -e $script ]] || assert_silent systemd_calls "$script" upgrade 0.1.0
-	done
+	[[ ! -e control/preinst ]]
+	assert_silent systemd_calls control/prerm upgrade 0.1.0
+	assert_equal "$(systemd_calls control/postinst configure 0.1.0)" \
+		'restart sresctrl-learn.timer sresctrl-metrics.timer'
 	assert_matches "$(systemd_calls control/prerm remove)" 'stop .*sresctrl-metrics.timer'
 }
 
