@@ -325,6 +325,7 @@ request_of() {
 	cluster stop
 	head -c 1024 /dev/urandom | install -o slurm -m 600 /dev/stdin /etc/slurm/slurm.key
 	install -d -o slurm /run/slurmctld
+	install -d -o root -g slurm -m 775 /run/slurm # or 26.05's slurmd refuses it
 	set-slurm-conf AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
 	grep -Ev '^(alice|bob):' /etc/passwd >/tmp/passwd
 	unshare --mount sh -c 'mount --bind /tmp/passwd /etc/passwd && cluster start slurmctld'

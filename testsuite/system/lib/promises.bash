@@ -94,9 +94,10 @@ stepd_of() {
 	local file pid
 
 	for file in /sys/fs/cgroup/system.slice/*/"job_${1%.*}/step_${1#*.}"/slurm/cgroup.procs; do
-		read -r pid <"$file" && echo "$pid" && return
+		[[ -e $file ]] && read -r pid <"$file" && echo "$pid" && return
 	done
-	return 1
+	# From 26.05 on, the name of a job's cgroup does not have its number.
+	pgrep --oldest --full "^slurmstepd: \[$1[] ]"
 }
 
 # [AS=USER] allocate [SALLOC_OPTION...]: prints the id of a job without steps.
