@@ -122,7 +122,8 @@ static void _answer_rdmsr(vcpu_t *vcpu, unsigned cpu)
 
 	if (allocation_read(cpu, vcpu->ecx, &value) ||
 	    monitoring_read(cpu, vcpu->ecx, &value) ||
-	    (!shape.amd && pstate_read(cpu, vcpu->ecx, &value))) {
+	    (!shape.amd && pstate_read(cpu, vcpu->ecx, &value)) ||
+	    (!shape.amd && energy_read(cpu, vcpu->ecx, &value))) {
 		_set(vcpu, RAX, (uint32_t) value);
 		_set(vcpu, RDX, (uint32_t) (value >> 32));
 	}

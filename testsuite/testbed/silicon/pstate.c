@@ -20,9 +20,9 @@
 #define RATIO_BASE 24ULL
 #define RATIO_TURBO 35ULL
 
-/* Only the CPU itself touches these. */
+/* Only the CPU itself changes these. */
 typedef struct {
-	uint64_t hwp_enable, hwp_request, perf_control;
+	_Atomic uint64_t hwp_enable, hwp_request, perf_control;
 	uint64_t cycles;
 	int64_t counted_until;
 } cpu_t;
@@ -44,6 +44,11 @@ static uint64_t _ratio(const cpu_t *cpu)
 	return ratio ? CLAMP(ratio, RATIO_MIN, RATIO_TURBO) : RATIO_BASE;
 }
 
+extern uint64_t pstate_ratio(unsigned cpu)
+{
+	return _ratio(&cpus[cpu]);
+}
+
 static uint64_t _count_cycles(cpu_t *cpu)
 {
 	int64_t now = g_get_monotonic_time();
@@ -54,7 +59,7 @@ static uint64_t _count_cycles(cpu_t *cpu)
 	return cpu->cycles;
 }
 
-static uint64_t *_find_writable(cpu_t *cpu, uint32_t msr)
+static _Atomic uint64_t *_find_writable(cpu_t *cpu, uint32_t msr)
 {
 	switch (msr) {
 	case MSR_PERF_CONTROL:
@@ -70,7 +75,7 @@ static uint64_t *_find_writable(cpu_t *cpu, uint32_t msr)
 
 extern bool pstate_read(unsigned cpu, uint32_t msr, uint64_t *value)
 {
-	const uint64_t *writable = _find_writable(&cpus[cpu], msr);
+	const _Atomic uint64_t *writable = _find_writable(&cpus[cpu], msr);
 
 	switch (msr) {
 	case MSR_PLATFORM_INFO:
@@ -101,10 +106,11 @@ extern bool pstate_read(unsigned cpu, uint32_t msr, uint64_t *value)
 
 extern void pstate_write(unsigned cpu, uint32_t msr, uint64_t value)
 {
-	uint64_t *writable = _find_writable(&cpus[cpu], msr);
+	_Atomic uint64_t *writable = _find_writable(&cpus[cpu], msr);
 
 	if (writable) {
 		_count_cycles(&cpus[cpu]);
+		energy_count(cpu);
 		*writable = value;
 	}
 }

@@ -76,6 +76,13 @@ extern void monitoring_write(unsigned cpu, uint32_t msr, uint64_t value);
 extern bool pstate_read(unsigned cpu, uint32_t msr, uint64_t *value);
 extern void pstate_write(unsigned cpu, uint32_t msr, uint64_t value);
 
+/* pstate.c: a CPU's clock, in units of 100 MHz. */
+extern uint64_t pstate_ratio(unsigned cpu);
+
+/* energy.c: counts a socket's energy so far, before a CPU's clock changes. */
+extern void energy_count(unsigned cpu);
+extern bool energy_read(unsigned cpu, uint32_t msr, uint64_t *value);
+
 /* allocation.c: the L3 ways that a CLOSID may fill, as seen from a CPU. */
 extern uint64_t allocation_mask(unsigned cpu, uint32_t closid);
 
