@@ -74,6 +74,9 @@ static const struct {
 	{ { SRES_UNIT_PERCENT, 1250 }, "12.5%" },
 	{ { SRES_UNIT_PERCENT, 3305 }, "33.05%" },
 	{ { SRES_UNIT_BYTES, 12 << 20 }, "12MiB" },
+	{ { SRES_UNIT_BYTES, 5760 << 10 }, "5.625MiB" },
+	{ { SRES_UNIT_BYTES, 1088 << 10 }, "1088KiB" },
+	{ { SRES_UNIT_BYTES, 699050 }, "699050B" },
 	{ { SRES_UNIT_WAYS, 1 }, "1way" },
 	{ { SRES_UNIT_BYTES_PER_SECOND, 12500000000 }, "12.5GB/s" },
 };

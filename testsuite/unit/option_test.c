@@ -21,7 +21,7 @@ static const struct {
 	{ "max_cache=12 MiB", "max_cache=12MiB" },
 	{ "max_cache=12MB", "max_cache=12MiB" },
 	{ "max_cache=.5G", "max_cache=512MiB" },
-	{ "max_cache=12345K", "max_cache=12641280B" },
+	{ "max_cache=12345K", "max_cache=12345KiB" },
 	{ "private_cache=1way", "private_cache=1way" },
 	{ "private_cache=1 Ways", "private_cache=1way" },
 	{ "private_cache=FAIR", "private_cache=fair" },

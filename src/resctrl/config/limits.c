@@ -65,6 +65,24 @@ extern char *sres_limits_format(const sres_limits_t *limits)
 	return text;
 }
 
+/*
+ * The ways whose size this is, as we print it; or 0. A table shows three ways
+ * of 1.875 MiB as 5.63MiB, which must not be rounded up to four.
+ */
+static int _ways_of_printed_size(uint64_t bytes, const sres_resource_t *cache,
+				 const sres_domain_t *domain)
+{
+	uint64_t all = sres_ways_count(cache->full_mask);
+	uint64_t nearest =
+		((bytes * all) + (domain->bytes / 2)) / domain->bytes;
+	int ways = (int) SRES_MIN(nearest, all);
+	uint64_t size = sres_ways_bytes(cache, domain, ways);
+
+	return ((bytes == size) || (bytes == sres_bytes_as_shown(size))) ?
+		       ways :
+		       0;
+}
+
 extern int sres_limit_ways(sres_amount_t amount, const sres_resource_t *cache,
 			   const sres_domain_t *domain,
 			   sres_rounding_t rounding)
@@ -79,6 +97,9 @@ extern int sres_limit_ways(sres_amount_t amount, const sres_resource_t *cache,
 		whole = domain->bytes;
 	else
 		return -1;
+	if ((amount.unit == SRES_UNIT_BYTES) &&
+	    (ways = _ways_of_printed_size(amount.value, cache, domain)))
+		return (int) ways;
 	ways = amount.value * sres_ways_count(cache->full_mask);
 	if (rounding == SRES_ROUND_UP)
 		ways += whole - 1;

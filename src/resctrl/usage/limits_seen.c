@@ -158,7 +158,7 @@ static char *_cache_words(const sres_slot_limit_t *limit)
 	else
 		return NULL;
 	if (limit->bytes != SRES_UNKNOWN)
-		sres_append(&text, " (%s)", sres_bytes_word(limit->bytes).text);
+		sres_append(&text, " (%s)", sres_size_word(limit->bytes).text);
 	return text;
 }
 
@@ -239,7 +239,7 @@ extern char *sres_given_text(const sres_given_t *given)
 	if (_append_limits(&text, &given->cache, _cache_words) &&
 	    (given->cache.count > 1) && (given->cache_bytes != SRES_UNKNOWN))
 		sres_append(&text, ", %s in all",
-			    sres_bytes_word(given->cache_bytes).text);
+			    sres_size_word(given->cache_bytes).text);
 	sres_vec_for_each (limit, &given->bandwidth)
 		sres_figure_add(&rate, limit->bytes_per_second);
 	if ((_append_limits(&text, &given->bandwidth, _bandwidth_words) > 1) &&

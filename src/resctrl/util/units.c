@@ -36,19 +36,53 @@ static sres_word_t _format_hundredths(uint64_t value, const char *unit)
 	return _format("%" PRIu64 ".%02d%s", whole, rest, unit);
 }
 
-static sres_word_t _format_in_largest_unit(uint64_t value, uint64_t step,
-					   const char *const *units)
+/* A value in hundredths of the largest unit that it fills. */
+typedef struct {
+	uint64_t hundredths;
+	uint64_t scale;
+	const char *unit;
+} rounded_t;
+
+static rounded_t _round(uint64_t value, uint64_t step, const char *const *units)
 {
-	uint64_t scale = 1;
+	uint64_t scale = 1, rest;
 
 	while (units[1] && (value / scale >= step)) {
 		scale *= step;
 		units++;
 	}
-	return _format_hundredths(
-		((value / scale) * 100) +
-			((((value % scale) * 100) + (scale / 2)) / scale),
-		*units);
+	rest = (((value % scale) * 100) + (scale / 2)) / scale;
+	return (rounded_t) { ((value / scale) * 100) + rest, scale, *units };
+}
+
+static rounded_t _round_bytes(uint64_t bytes)
+{
+	static const char *const units[] = { "B",   "KiB", "MiB", "GiB",
+					     "TiB", "PiB", NULL };
+
+	return _round(bytes, 1024, units);
+}
+
+extern uint64_t sres_bytes_as_shown(uint64_t bytes)
+{
+	rounded_t shown = _round_bytes(bytes);
+
+	return ((shown.hundredths / 100) * shown.scale) +
+	       ((shown.hundredths % 100) * shown.scale / 100);
+}
+
+extern sres_word_t sres_size_word(uint64_t bytes)
+{
+	const uint64_t mib = 1 << 20;
+
+	if (sres_bytes_as_shown(bytes) == bytes)
+		return sres_bytes_word(bytes);
+	if (!(bytes % (mib / 8)))
+		return _format("%" PRIu64 ".%03" PRIu64 "MiB", bytes / mib,
+			       bytes % mib * 1000 / mib);
+	if (!(bytes % 1024))
+		return _format("%" PRIu64 "KiB", bytes / 1024);
+	return _format("%" PRIu64 "B", bytes);
 }
 
 extern bool sres_amount_equal(sres_amount_t a, sres_amount_t b)
@@ -64,7 +98,7 @@ extern sres_word_t sres_amount_word(sres_amount_t amount)
 	case SRES_UNIT_PERCENT:
 		return _format_hundredths(amount.value, "%");
 	case SRES_UNIT_BYTES:
-		return sres_bytes_word(amount.value);
+		return sres_size_word(amount.value);
 	case SRES_UNIT_WAYS:
 		return _format("%" PRIu64 "way%s", amount.value,
 			       (amount.value == 1) ? "" : "s");
@@ -77,18 +111,26 @@ extern sres_word_t sres_amount_word(sres_amount_t amount)
 
 extern sres_word_t sres_bytes_word(uint64_t bytes)
 {
-	static const char *const units[] = { "B",   "KiB", "MiB", "GiB",
-					     "TiB", "PiB", NULL };
+	rounded_t shown = _round_bytes(bytes);
 
-	return _format_in_largest_unit(bytes, 1024, units);
+	return _format_hundredths(shown.hundredths, shown.unit);
 }
 
 extern sres_word_t sres_rate_word(uint64_t bytes_per_second)
 {
 	static const char *const units[] = { "B/s",  "kB/s", "MB/s",
 					     "GB/s", "TB/s", NULL };
+	rounded_t shown = _round(bytes_per_second, 1000, units);
 
-	return _format_in_largest_unit(bytes_per_second, 1000, units);
+	return _format_hundredths(shown.hundredths, shown.unit);
+}
+
+extern sres_word_t sres_joules_word(uint64_t joules)
+{
+	static const char *const units[] = { "J", "kJ", "MJ", "GJ", NULL };
+	rounded_t shown = _round(joules, 1000, units);
+
+	return _format_hundredths(shown.hundredths, shown.unit);
 }
 
 extern sres_word_t sres_ways_word(int ways)

@@ -40,8 +40,15 @@ extern sres_word_t sres_amount_word(sres_amount_t amount);
 /* Rounded, for people: 7.5MiB. */
 extern sres_word_t sres_bytes_word(uint64_t bytes);
 
+/* What sres_bytes_word() of them is read back as. */
+extern uint64_t sres_bytes_as_shown(uint64_t bytes);
+
+/* Exact, for a size that may be asked for: 5.625MiB. */
+extern sres_word_t sres_size_word(uint64_t bytes);
+
 /* Rounded, for people, in powers of ten: 12.5GB/s. */
 extern sres_word_t sres_rate_word(uint64_t bytes_per_second);
+extern sres_word_t sres_joules_word(uint64_t joules);
 
 /* "1 way", "3 ways". */
 extern sres_word_t sres_ways_word(int ways);
