@@ -58,7 +58,7 @@ accounted() {
 	as bob srun true
 	wait_for prints "${JOB[long]}" squeue -h -o %A
 	release_job long
-	assert_matches "$(job_output long)" \
+	assert_matches "$(unwrapped "$(job_output long)")" \
 		'Fabric: +rxe0:1 received .*\(shared with another job\)'
 }
 

@@ -67,6 +67,8 @@ counters_read() {
 @test "a report has the neighbors, a line over time, and the time under a ceiling" {
 	run -0 as alice env LC_ALL=C srun --resctrl=report,max_bandwidth=30% \
 		sh -c 'sleep 3; exec workload rate 40 3'
+	assert_fits "$output"
+	output=$(unwrapped "$output")
 	assert_matches "$output" 'Neighbors: +moved [0-9.]+[KM]iB .0% by other jobs., held '
 	assert_matches "$output" 'Over time: +[^ ]*_[^ ]*#'
 	assert_matches "$output" "Ceilings: +[0-9.]+ of [0-9.]+ s under bandwidth 30% in domain 0 \\(the step's"
@@ -170,7 +172,7 @@ counters_read() {
 	start_job low --resctrl=report
 	as bob srun --resctrl=class=urgent sleep 3
 	release_job low
-	assert_contains "$(job_output low)" '(class low beside a job of class urgent)'
+	assert_contains "$(unwrapped "$(job_output low)")" '(class low beside a job of class urgent)'
 	wait_for has_records "${JOB[low]}" 1
 	assert_json "$(records "${JOB[low]}")" '.limits.limited_milliseconds as $time |
 		$time > 1000 and $time < .elapsed_milliseconds'

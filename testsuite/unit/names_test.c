@@ -144,6 +144,33 @@ static void _assert_shows(char *output, name_t name, int lines)
 	free(output);
 }
 
+static char *_without_spaces(const char *text)
+{
+	char *copy = sres_strdup(text), *end = copy;
+
+	for (; *text; text++)
+		if ((*text != ' ') && (*text != '\n'))
+			*end++ = *text;
+	*end = '\0';
+	return copy;
+}
+
+/* The same where a long line goes on in the next, which is then indented. */
+static void _assert_shows_wrapped(char *output, name_t name, int lines)
+{
+	char *joined = _without_spaces(output);
+	char *wanted = _without_spaces(name.bytes);
+
+	for (const char *next = output; (next = strstr(next, "\n    ")); next++)
+		lines++;
+	ck_assert_int_eq(_assert_text(output), lines);
+	if (name.plain)
+		assert_contains(joined, wanted);
+	free(wanted);
+	free(joined);
+	free(output);
+}
+
 static void _assert_json_has(char *output, const char *pointer, name_t name)
 {
 	json_object *answer = sres_json_parse(output, NULL), *value = NULL;
@@ -234,7 +261,8 @@ START_TEST(a_record_is_reported_logged_and_read)
 
 		ck_assert_int_eq(_assert_text(line), 1);
 		free(line);
-		_assert_shows(sres_summary_block(&record, false), name, 7);
+		_assert_shows_wrapped(sres_summary_block(&record, false), name,
+				      7);
 		_append(path, &record);
 
 		_free_name(name);
@@ -389,8 +417,8 @@ START_TEST(the_commands_of_accounting_show_any_name)
 	_put_slurm();
 	setenv("NAME", name.bytes, 1);
 	setenv("LC_ALL", (_i % 2) ? "C" : "C.UTF-8", 1);
-	_assert_shows(tree_run(0, "$SRESCTRL job 1 | sed -n '1,/^State/p'"),
-		      name, 2);
+	_assert_shows_wrapped(
+		tree_run(0, "$SRESCTRL job 1 | sed -n '1,/^State/p'"), name, 2);
 	_assert_json_has(tree_run(0, "$SRESCTRL job 1 --json"), "/name", name);
 	_assert_shows(
 		tree_run(0, "$SRESCTRL rank --since=5m --by=%s | sed /^$/,\\$d",

@@ -222,7 +222,7 @@ START_TEST(a_summary_tells_limits_and_use)
 	/* More than the ways hold: lines from before a mask are not evicted. */
 	assert_contains(text, "Cache held:     3MiB at the peak\n");
 	assert_contains(text, "Memory traffic: 4KiB, 25% of it remote\n");
-	assert_contains(text, "% of 1kB/s in the busiest memory domain)\n");
+	assert_contains(text, "% of 1kB/s in");
 	free(text);
 	sres_fields_free(sres_usage_fields, &usage);
 	_teardown();
@@ -234,6 +234,8 @@ START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 	const char *record =
 		"{'job':7,'start':1,'end':2,'step':'0','node':'n1','cpus':'0-3',"
 		"'memory_bytes':2048,'memory_complete':false,"
+		"'energy_joules':1500,'elapsed_milliseconds':10000,"
+		"'limits':{'disturbances':['tasks of the step were taken out of their resctrl group, and have been put back']},"
 		"'cpu_frequency':{'asked':'low','given':[{'cpus':'0-3',"
 		"'governor':'powersave','min_khz':800000,'max_khz':900000}]},"
 		"'gpus':[{'device':'/dev/g0','cpus':'3-7'},{'device':null}],"
@@ -246,6 +248,10 @@ START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 	text = sres_summary_block(&usage, false);
 
 	assert_contains(text, "traffic: at least 2KiB\n");
+	assert_contains(text, "1.5kJ for the whole node, 150 W on average\n");
+	assert_contains(
+		text,
+		"resctrl group, and\n                  have been put back\n");
 	assert_contains(text,
 			"asked low; powersave, 800-900 MHz on CPUs 0-3\n");
 	assert_contains(text, "/dev/g0 near 1 of the step's 4 CPUs; "

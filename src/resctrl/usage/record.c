@@ -164,6 +164,7 @@ const sres_field_t sres_usage_fields[] = {
 	SRES_PUBLIC(sres_usage_t, at_limit_milliseconds, FIGURE),
 	SRES_PUBLIC(sres_usage_t, crowded_milliseconds, FIGURE),
 	SRES_PUBLIC(sres_usage_t, recovered, BOOL),
+	SRES_PUBLIC(sres_usage_t, energy_joules, FIGURE),
 	{ 0 },
 };
 

@@ -144,6 +144,7 @@ typedef struct sres_usage {
 	uint64_t at_limit_milliseconds;
 	uint64_t crowded_milliseconds;
 	bool recovered;
+	uint64_t energy_joules;
 } sres_usage_t;
 
 extern const sres_field_t sres_given_fields[];
@@ -202,8 +203,8 @@ extern char *sres_given_text(const sres_given_t *given);
 
 /*
  * Both end in a newline, and hold only printable ASCII besides. The caller
- * frees them. The single line, of at most 80 columns, is for a step of several
- * nodes.
+ * frees them. No line has more than 80 columns. The single line is for a step
+ * of several nodes.
  */
 extern char *sres_summary_block(const sres_usage_t *usage, bool utf8);
 extern char *sres_summary_line(const sres_usage_t *usage);

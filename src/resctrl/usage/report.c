@@ -8,6 +8,7 @@
 
 #define TEXT_LIMIT 4096
 #define LINE_WIDTH 80
+#define TITLE_WIDTH 16
 
 /* The separator before the next item; none before the first. */
 #define SEPARATOR(text) ((text) ? "; " : "")
@@ -201,6 +202,17 @@ static char *_describe_frequency(const sres_usage_t *usage)
 	return text;
 }
 
+static char *_describe_energy(const sres_usage_t *usage)
+{
+	uint64_t joules = usage->energy_joules;
+
+	if (!joules || (joules == SRES_UNKNOWN))
+		return NULL;
+	return sres_format("%s for the whole node, %.0f W on average",
+			   sres_joules_word(joules).text,
+			   (double) joules / SRES_MAX(_elapsed(usage), 0.001));
+}
+
 static char *_describe_gpus(const sres_usage_t *usage)
 {
 	char *text = NULL;
@@ -325,17 +337,18 @@ static const struct {
 	{ "Neighbors:", _describe_neighbors },
 	{ "Saturated:", _describe_saturation },
 	{ "CPU frequency:", _describe_frequency },
+	{ "Energy:", _describe_energy },
 	{ "GPUs:", _describe_gpus },
 	{ "Fabric:", _describe_fabric },
 	{ "Verdict:", _describe_verdict },
 };
 
 /* Appends the words with unprintable bytes escaped, and frees them. */
-static void _append_escaped(char **text, char *words)
+static void _append_escaped(char **text, int indent, char *words)
 {
 	char *safe = sres_printable(words, TEXT_LIMIT);
 
-	sres_append(text, "%s", safe);
+	sres_append_wrapped(text, indent, safe);
 	free(safe);
 	free(words);
 }
@@ -352,18 +365,17 @@ static void _append_timeline(char **text, const sres_usage_t *usage, bool utf8)
 	if (count < 2)
 		return;
 	line = sres_chart_line(rates, count, utf8);
-	sres_append(text, "\n  %-16s%s", "Over time:", line);
+	sres_append(text, "\n  %-*s%s", TITLE_WIDTH, "Over time:", line);
 	free(line);
 }
 
 extern char *sres_summary_block(const sres_usage_t *usage, bool utf8)
 {
 	const char *class = usage->class;
-	char *text = NULL;
+	char *text = sres_strdup("resctrl: ");
 
-	_append_escaped(&text,
-			sres_format("resctrl: step %" PRIu64
-				    ".%s on %s, %.1f s%s%s",
+	_append_escaped(&text, (int) strlen(text),
+			sres_format("step %" PRIu64 ".%s on %s, %.1f s%s%s",
 				    usage->job, usage->step, usage->node,
 				    _elapsed(usage), class ? ", class " : "",
 				    class ? class : ""));
@@ -372,8 +384,8 @@ extern char *sres_summary_block(const sres_usage_t *usage, bool utf8)
 
 		if (!words)
 			continue;
-		sres_append(&text, "\n  %-16s", topics[i].title);
-		_append_escaped(&text, words);
+		sres_append(&text, "\n  %-*s", TITLE_WIDTH, topics[i].title);
+		_append_escaped(&text, 2 + TITLE_WIDTH, words);
 		if (topics[i].describe == _describe_bandwidth)
 			_append_timeline(&text, usage, utf8);
 	}

@@ -211,6 +211,38 @@ static char *_escape(const char *text, size_t limit, destination_t destination)
 	return sres_resize(safe, strlen(safe) + 1, 1);
 }
 
+/* The most columns that a byte of UTF-8 can add. Locales may be missing. */
+static int _columns(unsigned char byte)
+{
+	const unsigned char first_wide = 0xe1, symbols = 0xe2;
+
+	if ((byte & 0xc0) == 0x80)
+		return 0;
+	return ((byte >= first_wide) && (byte != symbols)) ? 2 : 1;
+}
+
+extern void sres_append_wrapped(char **text, int indent, const char *words)
+{
+	const int width = 80;
+
+	do {
+		const char *end = words, *space = NULL;
+
+		for (int column = indent; *end; end++) {
+			if (*end == ' ')
+				space = end;
+			if ((column += _columns(*end)) > width)
+				break;
+		}
+		if (*end && space)
+			end = space;
+		sres_append(text, "%.*s", (int) (end - words), words);
+		words = end + strspn(end, " ");
+		if (*words)
+			sres_append(text, "\n%*s", indent, "");
+	} while (*words);
+}
+
 extern bool sres_is_utf8(const char *text)
 {
 	uint32_t code;

@@ -95,6 +95,12 @@ extern char *sres_printable(const char *text, size_t limit);
 /* For the text of a JSON value, in which they become \uNNNN. */
 extern char *sres_printable_json(const char *json);
 
+/*
+ * Appends printable words to a line that has so many columns already. It breaks
+ * them into lines of 80 columns, and indents the later ones by as many.
+ */
+extern void sres_append_wrapped(char **text, int indent, const char *words);
+
 extern bool sres_is_utf8(const char *text);
 
 /* Puts the mark in place of each byte that is not UTF-8. */

@@ -72,6 +72,7 @@ typedef struct {
 typedef struct {
 	sres_acct_run_t run;
 	sres_spread_t figures[SRES_ACCT_FIGURES];
+	uint64_t joules; /* of its whole nodes; 0 if Slurm has no figure */
 } sres_acct_step_t;
 
 /*

@@ -59,6 +59,8 @@ static const sres_field_t columns[] = {
 	SRES_COLUMN("rx_bytes", NULL, SRES_CELL_BYTES,
 		    "what its nodes' ports received"),
 	SRES_COLUMN("tx_bytes", NULL, SRES_CELL_BYTES, "and sent"),
+	SRES_COLUMN("energy_joules", NULL, SRES_CELL_NUMBER,
+		    "of nodes that it had to itself"),
 	SRES_COLUMN("unmeasured_running_steps", NULL, SRES_CELL_NUMBER,
 		    "those that sstat lacks a node of"),
 	SRES_COLUMN("unmeasured_ended_steps", NULL, SRES_CELL_NUMBER,
@@ -298,6 +300,7 @@ static void _put_answer(json_object *row, const sres_job_answer_t *answer)
 			       &answer->imbalance);
 	if (answer->worst.worst)
 		_put_worst(sres_json_put_object(row, "worst"), answer);
+	sres_figure_put(row, "energy_joules", answer->joules);
 	sres_json_put_u64(row, "crowded_jobs", answer->crowded_runs);
 	sres_json_put_u64(row, "unmeasured_running_steps",
 			  sums->unmeasured_running);
@@ -348,6 +351,7 @@ static int _answer(const sres_args_t *args, const sres_names_t *filters,
 	if (live)
 		sres_sstat(jobs);
 	_add_runs(&answer, jobs);
+	answer.joules = sres_job_energy(jobs, sres_flag(args, "clusters"));
 	_put_answer(row, &answer);
 	if (sres_flag(args, "neighbors") &&
 	    (node = _neighbors_node(&answer.worst))) {

@@ -33,6 +33,7 @@ typedef struct {
 	bool stepless; /* accounting has no step of some run */
 	sres_use_sums_t sums;
 	sres_imbalance_t imbalance;
+	uint64_t joules; /* may be SRES_UNKNOWN */
 
 	sres_verdict_t verdict;
 	uint64_t crowded_runs;
@@ -50,5 +51,12 @@ extern const sres_table_t sres_neighbors_table;
 extern int sres_job_neighbors(const sres_names_t *filters,
 			      const sres_acct_job_t *run, const char *node,
 			      bool live, json_object *rows, sres_error_t *err);
+
+/*
+ * Slurm's figure for the energy of all the runs. It is SRES_UNKNOWN unless each
+ * has ended, and had its nodes to itself. cluster may be NULL.
+ */
+extern uint64_t sres_job_energy(const sres_acct_jobs_t *runs,
+				const char *cluster);
 
 #endif

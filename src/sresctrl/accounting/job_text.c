@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#define HEADING_WIDTH 17
 #define BAR_WIDTH 20
 #define PLURAL(count) (((count) == 1) ? "" : "s")
 
@@ -18,7 +19,10 @@ static void SRES_PRINTF(2, 3) _line(const char *heading, const char *fmt, ...)
 	text = sres_vformat(fmt, args);
 	va_end(args);
 	safe = sres_printable(text, SRES_WHOLE_TEXT);
-	printf("%-16s %s\n", heading, safe);
+	free(text);
+	text = sres_format("%-*s", HEADING_WIDTH, heading);
+	sres_append_wrapped(&text, HEADING_WIDTH, safe);
+	puts(text);
 	free(safe);
 	free(text);
 }
@@ -154,6 +158,9 @@ static void _print_figures(const sres_job_answer_t *answer)
 		_line("Cache held:", "%s at the most on one node",
 		      sres_sum_word(sums->figures[SRES_ACCT_CACHE_BYTES], false)
 			      .text);
+	if (answer->joules != SRES_UNKNOWN)
+		_line("Energy:", "%s, on nodes that it had to itself",
+		      sres_joules_word(answer->joules).text);
 	if (answer->imbalance.mean)
 		_print_imbalance(&answer->imbalance);
 	if (sums->known[SRES_ACCT_JUDGED_MS])
@@ -269,7 +276,7 @@ static void _print_at_limit(const sres_job_use_t *use)
 	    sres_traffic_is_own((double) figures[SRES_ACCT_BYTES].low,
 				(double) figures[SRES_ACCT_BESIDE_BYTES].high))
 		sres_print_paragraph(
-			"At the memory limit by itself: %s, memory was saturated, and other jobs had little part in that. Try fewer tasks on each socket, over more sockets or nodes.",
+			"At the memory limit by itself: %s, memory was saturated, and other jobs had little part in that. Try fewer tasks on each socket, over more sockets or nodes. Such a program may lose little at a lower clock; \"sresctrl sweep --only=frequency\" shows what that saves.",
 			where);
 	else
 		sres_print_paragraph(

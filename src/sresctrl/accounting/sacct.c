@@ -209,6 +209,7 @@ static void _add_step(sres_acct_job_t *job, char *const *fields)
 	sres_acct_step_t *step = sres_vec_push(&job->steps);
 
 	step->run = _read_run(fields);
+	step->joules = _tres_number(fields[USAGE + TOTAL], "energy", 0);
 	_read_figures(step, fields + USAGE);
 }
 

@@ -67,3 +67,8 @@ await_accounting() {
 assert_fits() {
 	(($(LC_ALL=C.UTF-8 wc --max-line-length <<<"$1") <= 80)) || fail "too wide:" "$1"
 }
+
+# unwrapped TEXT: a report with each of its topics on one line.
+unwrapped() {
+	echo "${1//$'\n                  '/ }"
+}

@@ -62,6 +62,9 @@ static void _accounting_set_totals(stepd_step_rec_t *slurm,
 /* How long a report waits for its reader. A step that hangs drains the node. */
 #define REPORT_NS (5 * SRES_NS_PER_SECOND)
 
+/* Slurm's figure of energy must cover this much of the step's time. */
+#define ENERGY_COVERS_PERCENT 95
+
 /* What the step's outputs need. */
 typedef struct {
 	bool record; /* a report or the log */
@@ -79,6 +82,10 @@ static struct {
 	int other_job_seen; /* as it was when the meter stopped */
 	sres_neighbors_t neighbors;
 	sres_meter_t *meter; /* NULL if nothing is measured */
+	uint64_t start_ns; /* of the meter */
+	uint64_t joules; /* the most that Slurm has had for the step */
+	uint64_t joules_ns; /* when it first had any */
+	uint64_t task_end_ns; /* of the latest */
 	/* For _write_log() */
 	char *log_path;
 	char *line;
@@ -237,11 +244,19 @@ static void _start(sres_context_t *context, needs_t needs)
 		sres_ib_list(&settings->infiniband.include,
 			     &settings->infiniband.exclude, &setup.ports);
 	usage.meter = sres_meter_start(&setup);
+	usage.start_ns = sres_clock_ns();
 	sres_log_write();
 
 	/* How many adopted processes Slurm polls, a plugin cannot tell. */
 	if (!sres_context_is_extern(context))
 		_set_live(usage.meter, context->slurm);
+}
+
+static bool _gathers_energy(void)
+{
+	const char *type = slurm_conf.acct_gather_energy_type;
+
+	return type && !strstr(type, "none");
 }
 
 /* Only the first call counts. Without an output, nothing is measured. */
@@ -252,7 +267,7 @@ static void _begin(sres_context_t *context)
 	if (usage.begun || !context->request.settings ||
 	    !sres_context_may_start(context))
 		return;
-	if (!usage.arrived && sres_ib_present())
+	if (!usage.arrived && (_gathers_energy() || sres_ib_present()))
 		sres_neighbors_arrive(&usage.neighbors,
 				      context->request.job_id);
 	usage.arrived = true;
@@ -274,6 +289,42 @@ static void _stop(void)
 	usage.other_job_seen = sres_neighbors_seen(&usage.neighbors);
 }
 
+/*
+ * Slurm counts a step's energy with one of its tasks, and takes it over when
+ * that ends. Under RAPL it then starts again from 1 J with another task, and
+ * the later figure replaces the earlier one.
+ */
+static void _note_energy(const stepd_step_rec_t *slurm)
+{
+	uint64_t joules =
+		slurm->jobacct ? slurm->jobacct->energy.consumed_energy : 0;
+
+	usage.task_end_ns = sres_clock_ns();
+	if ((joules <= 1) || (joules >= NO_VAL64))
+		return;
+	if (!usage.joules)
+		usage.joules_ns = usage.task_end_ns;
+	usage.joules = SRES_MAX(usage.joules, joules);
+}
+
+/* Slurm's figure is the whole node's, so it says nothing of a part of that. */
+static uint64_t _energy(const sres_context_t *context)
+{
+	const sres_request_t *request = &context->request;
+	uint64_t covered = usage.joules_ns - usage.start_ns;
+	uint64_t whole = usage.task_end_ns - usage.start_ns;
+	bool holds_node = request->exclusive ||
+			  (!sres_bitset_empty(&request->settings->cpus) &&
+			   sres_bitset_within(&request->settings->cpus,
+					      &request->job_cpus));
+
+	if (!usage.joules || !holds_node || usage.other_job_seen ||
+	    sres_context_is_extern(context) ||
+	    (covered < whole / 100 * ENERGY_COVERS_PERCENT))
+		return SRES_UNKNOWN;
+	return usage.joules;
+}
+
 /* Fills a zeroed record. */
 static void _describe(const sres_context_t *context, sres_usage_t *record)
 {
@@ -287,6 +338,7 @@ static void _describe(const sres_context_t *context, sres_usage_t *record)
 			     &context->step.node.hardware, &moves);
 	sres_vec_free(&moves);
 
+	record->energy_joules = _energy(context);
 	record->user = sres_strdup(slurm->user_name);
 	sres_usage_set_job_name(record, getenvp(slurm->env, "SLURM_JOB_NAME"));
 	record->account = sres_strdup(context->credential.account);
@@ -386,6 +438,7 @@ static void _task_ended(sres_context_t *context)
 {
 	char *text;
 
+	_note_energy(context->slurm);
 	if (!usage.begun || usage.stopped || _running_tasks(context->slurm))
 		return;
 	text = _read_disturbances(context);
