@@ -51,8 +51,10 @@ sresctrl_SOURCES = \
 	output.c output.h \
 	setup.c \
 	sresctrl.c \
-	sweep/ladder.c sweep/ladder.h \
-	sweep/sweep.c
+	sweep/findings.c \
+	sweep/plan.c \
+	sweep/runner.c \
+	sweep/sweep.c sweep/sweep.h
 sresctrl_LDADD = $(SRES_LIBS) $(SRES_MOUNT_LIBS) $(SRES_SMARTCOLS_LIBS) \
 	$(SRES_SLURM_LIBS)
 sresctrl_DEPENDENCIES = $(SRES_ARCHIVES)

@@ -32,6 +32,8 @@ sweep_sleeper() {
 	wait_for queue_is_empty
 	run -2 sresctrl sweep -n2 true
 	run -2 sresctrl sweep --resctrl=report -- true
+	run -2 sresctrl sweep --only=clock -- true
+	run -2 sresctrl sweep --max-slowdown=-1 -- true
 }
 
 @test "Ctrl-C ends a sweep, and its job" {
@@ -58,12 +60,23 @@ sweep_sleeper() {
 	done
 }
 
+@test "a sweep advises no cache that the site does not give" {
+	use_config <<<'max_private_cache: 2ways'
+	sweep_sleeper 'ways < 6 ? 6 : 3' --only=cache
+	assert_contains "$output" 'Cache-sensitive'
+	assert_contains "$output" 'This job cannot reserve that much cache'
+	assert_contains "$output" 'Use: no option'
+	assert_fits "$output"
+}
+
 @test "a sweep tells cache-sensitive from bandwidth-bound and from neither" {
 	needs_cache_model
-	sweep_sleeper 'ways < 6 ? 12 : 8'
+	use_config <<<'max_private_cache: 50%'
+	sweep_sleeper 'ways < 6 ? 12 : 8' --max-slowdown=8
 	assert_contains "$output" 'Cache-sensitive: it slows down with less than 384KiB'
 	assert_contains "$output" 'Not bandwidth-bound.'
-	assert_contains "$output" 'Use: --resctrl=private_cache=384KiB,max_bandwidth=10%'
+	assert_contains "$output" '--resctrl=private_cache=384KiB'
+	assert_lacks "$output" max_
 	assert_fits "$output"
 	sweep_sleeper 'percent < 60 ? 12 : 8' --only=bandwidth
 	assert_contains "$output" 'Bandwidth-bound:'

@@ -43,7 +43,7 @@ sresctrl_test_CPPFLAGS = $(AM_CPPFLAGS) \
 
 # With flags of its own, its objects do not clash with the command's.
 sweep_test_CFLAGS = $(AM_CFLAGS)
-sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/ladder.c
+sweep_test_SOURCES = sweep_test.c ../../src/sresctrl/sweep/plan.c
 
 verdict_property_test_CPPFLAGS = $(AM_CPPFLAGS) $(SRES_SLURM_CPPFLAGS)
 verdict_property_test_LDADD = $(LDADD) $(SRES_SMARTCOLS_LIBS) $(SRES_SLURM_LIBS)
