@@ -30,7 +30,7 @@ settings() {
 @test "a program whose time does not follow the clock is advised a lower one" {
 	local saving
 
-	sweep_clocks --exclusive --json -- sleep 8
+	sweep_clocks --exclusive --json -- sleep 20
 	assert_equal "$stderr" 'The command will run at most 13 times.'
 	assert_json "$output" '[.clocks[].khz] == [null, 3500000, 3200000, 2800000, 2500000, 2100000]'
 	assert_json "$output" '.cpu_freq == 2100000 and .resctrl == null'
@@ -49,7 +49,7 @@ settings() {
 }
 
 @test "on a shared node only the first step down is advised, without a saving" {
-	sweep_clocks -- sleep 5
+	sweep_clocks -- sleep 10
 	assert_contains "$output" 'Its energy is unknown.'
 	assert_lacks "$output" ENERGY
 	assert_equal "${lines[-1]}" 'Use: --cpu-freq=3200000'

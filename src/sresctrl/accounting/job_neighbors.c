@@ -164,27 +164,23 @@ static void _read_node_cpus(json_object *cpus, const char *cluster,
 			    const char *nodes)
 {
 	static const char key[] = " CPUEfctv=";
-	char *line = sres_format("scontrol --all --oneliner %s%s show node %s",
-				 cluster ? "--clusters=" : "",
-				 cluster ? cluster : "", nodes);
-	sres_child_t scontrol;
-	size_t size = 0;
+	char *command = sres_format(
+		"scontrol --all --oneliner %s%s show node %s",
+		cluster ? "--clusters=" : "", cluster ? cluster : "", nodes);
+	sres_names_t lines = { 0 };
 
-	if (sres_child_start_line(&scontrol, line, SRES_CHILD_KEEP_STDERR,
-				  NULL))
-		return;
-	for (line = NULL; getline(&line, &size, scontrol.output) > 0;) {
-		const char *count = strstr(line, key);
+	sres_child_read_lines(command, &lines, NULL);
+	sres_vec_for_each (line, &lines) {
+		const char *count = strstr(*line, key);
 
-		if (!count || !sres_starts_with(line, "NodeName="))
+		if (!count || !sres_starts_with(*line, "NodeName="))
 			continue;
-		line[strcspn(line, " ")] = '\0';
-		sres_json_put_u64(cpus, line + strlen("NodeName="),
+		(*line)[strcspn(*line, " ")] = '\0';
+		sres_json_put_u64(cpus, *line + strlen("NodeName="),
 				  strtoull(count + strlen(key), NULL, 10));
 	}
-	sres_child_wait(&scontrol);
-	free(scontrol.messages);
-	free(line);
+	sres_names_free(&lines);
+	free(command);
 }
 
 static bool _had_every_cpu(const sres_acct_job_t *job, json_object *cpus)

@@ -100,7 +100,7 @@ extern double sres_sweep_slowdown(const sres_sweep_plan_t *plan,
 extern double sres_sweep_saving(const sres_sweep_plan_t *plan,
 				const sres_sweep_point_t *point)
 {
-	return -_rise(&point->joules, &plan->at->joules);
+	return 0 - _rise(&point->joules, &plan->at->joules); /* never -0.0 */
 }
 
 static bool _slows(const sres_sweep_plan_t *plan,

@@ -253,26 +253,15 @@ extern void sres_runner_close(sres_runner_t *runner)
 
 extern bool sres_site_schedules_bandwidth(void)
 {
-	bool counted = false, charged = false;
-	sres_child_t scontrol;
-	char *line = NULL;
-	size_t size = 0;
+	sres_names_t config = { 0 };
+	bool schedules;
 
-	if (sres_child_start_line(&scontrol,
-				  sres_strdup("scontrol show config"),
-				  SRES_CHILD_KEEP_STDERR, NULL))
-		return false;
-	while (getline(&line, &size, scontrol.output) > 0) {
-		char *value = line, *key = sres_trim(strsep(&value, "="));
-
-		if (value && sres_equal(key, "GresTypes"))
-			counted = sres_gres_types_have(sres_trim(value),
-						       SRES_GRES);
-		else if (value && sres_equal(key, "JobSubmitPlugins"))
-			charged = strstr(value, "resctrl");
-	}
-	sres_child_wait(&scontrol);
-	free(scontrol.messages);
-	free(line);
-	return counted && charged;
+	sres_child_read_lines("scontrol show config", &config, NULL);
+	schedules =
+		sres_gres_types_have(sres_slurm_setting(&config, "GresTypes"),
+				     SRES_GRES) &&
+		strstr(sres_slurm_setting(&config, "JobSubmitPlugins"),
+		       "resctrl");
+	sres_names_free(&config);
+	return schedules;
 }

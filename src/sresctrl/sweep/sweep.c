@@ -627,6 +627,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_sweep_command = {
 	.name = "sweep",
 	.summary = "time a command under less cache, bandwidth and clock",
+	.example = "--exclusive -n8 -- ./app",
 	.operands = "[SRUN OPTION...] -- COMMAND",
 	.min_operands = 1,
 	.max_operands = INT_MAX,
