@@ -60,7 +60,10 @@ sweep_sleeper() {
 	done
 }
 
-@test "a sweep advises no cache that the site does not give" {
+@test "a sweep advises private cache only if the site gives enough" {
+	use_config <<<'max_private_cache: 50%'
+	sweep_sleeper 'ways < 6 ? 6 : 3' --only=cache --max-slowdown=25
+	assert_matches "${lines[-1]}" '^Use: --resctrl=private_cache=(12MiB|384KiB)$'
 	use_config <<<'max_private_cache: 2ways'
 	sweep_sleeper 'ways < 6 ? 6 : 3' --only=cache
 	assert_contains "$output" 'Cache-sensitive'

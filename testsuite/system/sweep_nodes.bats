@@ -17,9 +17,9 @@ RANK='
 @test "a sweep of MPI ranks on two nodes declares what the busier node draws" {
 	local need
 
-	run -0 --separate-stderr as alice sresctrl sweep --rounds=2 --only=bandwidth --json \
+	run -0 --separate-stderr as alice sresctrl sweep --rounds=2 --only=cache --json \
 		-N2 -n3 --mpi=pmi2 -- bash -c "$RANK"
-	assert_equal "$stderr" 'The command will run at most 11 times.'
+	assert_equal "$stderr" 'The command will run at most 15 times.'
 	assert_equal "$(wc -l </tmp/ranks)" 33
 	assert_json "$output" '.limits[0].memory_bytes > 180e6'
 	need=$(jq -r .resctrl <<<"$output")
