@@ -33,13 +33,13 @@ describe_hardware() {
 		;;
 	genoa | turin)
 		sockets=2 cores=6 threads=1
-		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020
+		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020,model=17
 		silicon=vendor=amd,l3_cpus=2,ways=16,closids=16
 		[[ $1 == genoa ]] || silicon+=,rmids=1024,counters=32
 		;;
 	genoa-nps2)
 		sockets=2 cores=8 threads=1 numa_nodes=2
-		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020
+		cpu=EPYC-Milan,level=0x10,xlevel=0x80000020,model=17
 		silicon=vendor=amd,l3_cpus=2,ways=16,closids=16
 		;;
 	none)

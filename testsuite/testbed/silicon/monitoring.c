@@ -16,6 +16,7 @@
 
 #define SELECT_ASSIGNED (1U << 31) /* the high half is a counter's number */
 #define COUNTER_ERROR (1ULL << 63)
+#define COUNTER_UNAVAILABLE (1ULL << 62)
 #define SNC_LEGACY 1
 
 enum {
@@ -70,11 +71,14 @@ static uint64_t _read_counter(unsigned cpu)
 
 	if ((selection & SELECT_ASSIGNED) && (id < shape.counters))
 		bytes = amd_assigned_bytes(cpu, id);
-	else if ((id < shape.rmids) && (event >= EVENT_OCCUPANCY) &&
-		 (event <= EVENT_LOCAL))
-		bytes = _event_bytes(cpu, id, event);
-	else
+	else if ((id >= shape.rmids) || (event < EVENT_OCCUPANCY) ||
+		 (event > EVENT_LOCAL))
 		return COUNTER_ERROR;
+	else if ((event != EVENT_OCCUPANCY) &&
+		 pool_read_is_unavailable(cpu, id, event))
+		return COUNTER_UNAVAILABLE;
+	else
+		bytes = _event_bytes(cpu, id, event);
 	return bytes / LINE_BYTES * (has_fault(FAULT_DOUBLE_COUNTS) ? 2 : 1);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
 	unsigned taken;
 	uint64_t used[MAX_RMIDS]; /* by the clock; 0 without a counter */
 	uint64_t lost[MAX_RMIDS];
+	unsigned read_events[MAX_RMIDS]; /* bits; since it got its counter */
 } pool_t;
 
 static pool_t pools[MAX_CPUS]; /* by part */
@@ -25,6 +26,7 @@ static void _take_back_oldest(pool_t *pool, unsigned cpu)
 		     (pool->used[rmid] < pool->used[oldest])))
 			oldest = rmid;
 	pool->used[oldest] = 0;
+	pool->read_events[oldest] = 0;
 	pool->lost[oldest] = usage_in_part(cpu, oldest).traffic;
 	pool->taken--;
 }
@@ -44,4 +46,19 @@ extern void pool_use(unsigned cpu, uint32_t rmid)
 extern uint64_t pool_lost_traffic(unsigned cpu, uint32_t rmid)
 {
 	return pools[cpu / PART_CPUS].lost[rmid];
+}
+
+/*
+ * AMD has no number for an RMID without a counter, nor at the first read after
+ * it got one (the manual's volume 2, 19.3.3).
+ */
+extern bool pool_read_is_unavailable(unsigned cpu, uint32_t rmid,
+				     unsigned event)
+{
+	pool_t *pool = &pools[cpu / PART_CPUS];
+	bool first = !(pool->read_events[rmid] & (1U << event));
+
+	if (pool->used[rmid])
+		pool->read_events[rmid] |= 1U << event;
+	return shape.amd && first;
 }

@@ -112,6 +112,8 @@ extern uint64_t amd_event_bytes(unsigned cpu, bool local, uint64_t traffic);
 /* pool.c: an RMID that lost its counter counts from 0 again. */
 extern void pool_use(unsigned cpu, uint32_t rmid);
 extern uint64_t pool_lost_traffic(unsigned cpu, uint32_t rmid);
+extern bool pool_read_is_unavailable(unsigned cpu, uint32_t rmid,
+				     unsigned event);
 
 /* cache.c: an access reaches the L3 unless its line is a recent one. */
 extern bool cache_is_recent(unsigned cpu, uint64_t address);
