@@ -43,6 +43,12 @@ record_of_work() {
 	assert_contains "$output" 'this processor cannot count truly for more groups at once'
 }
 
+@test "a short step has a whole figure, also where it never ran" {
+	use_mode default
+	assert_json "$(as alice srun --cpus-per-task=12 --resctrl=report=json true 2>&1 | grep '^{')" \
+		'.memory_bytes > 0 and .memory_complete and (.domains | length == 6 and all(.memory_complete))'
+}
+
 @test "a step gives up its group if others fill the pool as it starts" {
 	local job
 

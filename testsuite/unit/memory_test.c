@@ -292,10 +292,46 @@ START_TEST(a_round_of_samples_reads_each_group_once)
 }
 END_TEST
 
+/* AMD takes the counter of a group that does not run. */
+START_TEST(a_lost_counter_is_one_gap_however_long_it_stays_lost)
+{
+	static const char *const readings[] = { "0",	       "500",
+						"Unavailable", "Unavailable",
+						"Unavailable", "700" };
+	sres_host_counters_t host = { 0 };
+	sres_hardware_t hardware;
+	step_t step = { 0 };
+
+	machine_write(SMALL_GENOA);
+	tree_put("", "/run/made");
+	machine_read(&hardware);
+	sres_vec_for_each (l3, &hardware.monitored)
+		_put_counters(RESCTRL, l3->id);
+	_put_step(&step, 0, 0);
+	for (size_t i = 0; i < SRES_COUNT(readings); i++) {
+		sres_watcher_t watcher = { &hardware, "n", step.name };
+
+		tree_put(readings[i], "%s/mon_data/mon_L3_00/mbm_total_bytes",
+			 step.group);
+		sres_host_counters_free(&host);
+		ck_assert(!sres_host_counters_read(&watcher, 0, &host, NULL));
+	}
+	ck_assert_uint_eq(host.places.at[0].gaps, 1);
+	ck_assert_uint_eq(host.places.at[0].job_bytes, 700);
+	sres_host_counters_free(&host);
+	sres_bitset_free(&step.cpus);
+	free(step.group);
+	free(step.name);
+	sres_hardware_free(&hardware);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, memory_domains_follow_the_controllers, layouts);
 	add_table_test(tests, an_interval_is_judged_by_what_is_proved,
 		       intervals);
 	tcase_add_test(tests, a_round_of_samples_reads_each_group_once);
+	tcase_add_test(tests,
+		       a_lost_counter_is_one_gap_however_long_it_stays_lost);
 }

@@ -110,6 +110,30 @@ START_TEST(counters_that_misbehave)
 }
 END_TEST
 
+/* AMD has no count in a domain until the group has run there. */
+START_TEST(a_domain_in_which_a_step_never_ran_has_no_traffic)
+{
+	sres_traffic_sums_t sums;
+	sres_traffic_t traffic;
+
+	_setup();
+	_set(0, "Unavailable", "Unavailable", "0");
+	_set(16, "Unavailable", "Unavailable", "0");
+	sres_traffic_start(&traffic, &hardware, directory, NULL, SECONDS(1));
+	sres_traffic_sample(&traffic, SECONDS(2));
+	ck_assert_uint_eq(sres_traffic_sums(&traffic, NULL).bytes, U);
+
+	_set(0, "1000", "900", "0");
+	sres_traffic_sample(&traffic, SECONDS(3));
+	sums = sres_traffic_sums(&traffic, NULL);
+	ck_assert_uint_eq(sums.bytes, 1000);
+	ck_assert_uint_eq(sums.remote_bytes, 100);
+	ck_assert(sums.complete);
+	sres_traffic_free(&traffic);
+	_teardown();
+}
+END_TEST
+
 START_TEST(domains_add_up_and_sub_numa_counts_once)
 {
 	sres_traffic_sums_t sums;
@@ -291,6 +315,8 @@ END_TEST
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests, counters_that_misbehave, series);
+	tcase_add_test(tests,
+		       a_domain_in_which_a_step_never_ran_has_no_traffic);
 	tcase_add_test(tests, domains_add_up_and_sub_numa_counts_once);
 	tcase_add_test(tests, a_timeline_stays_short_and_loses_nothing);
 	tcase_add_test(tests, a_summary_tells_limits_and_use);

@@ -76,6 +76,7 @@ static const sres_field_t count_fields[] = {
 	SRES_FIELD(sres_cell_count_t, cell, UNSIGNED),
 	SRES_FIELD(sres_cell_count_t, bytes, FIGURE),
 	SRES_FIELD(sres_cell_count_t, error, UNSIGNED),
+	SRES_FIELD(sres_cell_count_t, lapsed, BOOL),
 	{ 0 },
 };
 
@@ -293,25 +294,34 @@ static sres_cell_count_t *_count(const reading_t *reading,
 	sres_vec_for_each (count, &group->counts)
 		if (count->cell == index)
 			return count;
-	*sres_vec_push(&group->counts) =
-		(sres_cell_count_t) { index, reading->first ? SRES_UNKNOWN : 0,
-				      0 };
+	*sres_vec_push(&group->counts) = (sres_cell_count_t) {
+		.cell = index, .bytes = reading->first ? SRES_UNKNOWN : 0
+	};
 	return &group->counts.at[group->counts.count - 1];
 }
 
-static uint64_t _read_traffic(const reading_t *reading,
-			      sres_counted_group_t *group,
-			      const sres_cell_t *cell)
+/*
+ * AMD counts for a group only from when it first runs in the domain, and may
+ * take the counter back while it does not run. What it had moved just before is
+ * then a gap, but the time without a counter is none. Returns false for that
+ * time.
+ */
+static bool _read_traffic(reading_t *reading, sres_counted_group_t *group,
+			  const sres_cell_t *cell, uint64_t *bytes)
 {
-	uint64_t last = _count(reading, group, cell)->bytes, bytes;
-	bool unavailable;
+	sres_cell_count_t *count = _count(reading, group, cell);
+	bool unavailable, had_lapsed = count->lapsed;
 
-	bytes = sres_counter_read_file(reading->hardware, group->directory,
-				       cell->directory, SRES_EVENT_TOTAL,
-				       &unavailable);
-
-	/* AMD starts to count only when a group first runs in the domain. */
-	return (unavailable && (!last || (last == SRES_UNKNOWN))) ? 0 : bytes;
+	*bytes = sres_counter_read_file(reading->hardware, group->directory,
+					cell->directory, SRES_EVENT_TOTAL,
+					&unavailable);
+	count->lapsed =
+		unavailable && count->bytes && (count->bytes != SRES_UNKNOWN);
+	if (count->lapsed && !had_lapsed)
+		_note_gap(reading, cell, group->step);
+	if (unavailable)
+		*bytes = 0;
+	return !count->lapsed;
 }
 
 /* Adds the rise of a group's count, which may be too high by the error. */
@@ -406,9 +416,9 @@ static void _count_monitor(reading_t *reading, sres_counted_group_t *group,
 		size_t i = cell - reading->hardware->cells.at;
 		uint64_t bytes;
 
-		if (!_runs_on(&group->cpus, group->confined, &cell->cpus))
+		if (!_runs_on(&group->cpus, group->confined, &cell->cpus) ||
+		    !_read_traffic(reading, group, cell, &bytes))
 			continue;
-		bytes = _read_traffic(reading, group, cell);
 		_add_count(reading, group, cell, bytes, 0, maybe_taken);
 		if (sums && (sums[i] != SRES_UNKNOWN))
 			sums[i] = (bytes == SRES_UNKNOWN) ? bytes :
@@ -432,7 +442,10 @@ static void _count_rest(reading_t *reading, const char *control,
 	group->seen = true;
 	sres_vec_for_each (cell, &reading->hardware->cells) {
 		uint64_t parts = sums[cell - reading->hardware->cells.at];
-		uint64_t whole = _read_traffic(reading, group, cell);
+		uint64_t whole;
+
+		if (!_read_traffic(reading, group, cell, &whole))
+			continue;
 
 		/* Ours are read only now and then, so they may be old. */
 		if (ours && is_new)

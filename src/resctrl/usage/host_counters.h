@@ -66,6 +66,7 @@ typedef struct {
 	unsigned int cell;
 	uint64_t bytes; /* or SRES_UNKNOWN */
 	uint64_t error; /* by how much that may be too high */
+	bool lapsed; /* the group has lost its counter, and has not run since */
 } sres_cell_count_t;
 
 /* A monitoring group, or the part of a control group that is in none. */

@@ -37,6 +37,7 @@ typedef struct {
 	uint64_t last_time;
 	uint64_t sum; /* unknown until two readings could be compared */
 	bool gap; /* it missed some time, so the sum is a lower bound */
+	bool not_started; /* it is unavailable, and taken to be still 0 */
 } sres_counter_sum_t;
 
 typedef struct {

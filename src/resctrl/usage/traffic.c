@@ -42,17 +42,36 @@ extern void sres_timeline_add(sres_timeline_t *timeline, sres_point_t point)
 /* A rate over a shorter time than this is too inaccurate for a peak. */
 #define SHORTEST_WINDOW (SRES_NS_PER_SECOND / 2)
 
+/* AMD starts to count, from 0, only when a group first runs in the cell. */
+static uint64_t _read(const sres_traffic_t *traffic, const sres_cell_t *cell,
+		      sres_event_t event, sres_counter_sum_t *counter)
+{
+	bool unavailable;
+	uint64_t value =
+		sres_counter_read_file(traffic->hardware, traffic->directory,
+				       cell->directory, event, &unavailable);
+
+	counter->not_started = unavailable && !counter->last;
+	return counter->not_started ? 0 : value;
+}
+
+/* A step runs somewhere. If no cell shows that, it has lost its counter. */
+static bool _has_lost_all_counts(const sres_traffic_t *traffic)
+{
+	bool not_started = false;
+
+	sres_vec_for_each (counted, &traffic->cells) {
+		if (counted->total.last)
+			return false;
+		not_started |= counted->total.not_started;
+	}
+	return not_started;
+}
+
 static void _start_sum(const sres_traffic_t *traffic, const sres_cell_t *cell,
 		       sres_event_t event, sres_counter_sum_t *counter)
 {
-	bool unavailable;
-
-	counter->last =
-		sres_counter_read_file(traffic->hardware, traffic->directory,
-				       cell->directory, event, &unavailable);
-	/* AMD starts to count, from 0, only when a new group first runs. */
-	if (unavailable)
-		counter->last = 0;
+	counter->last = _read(traffic, cell, event, counter);
 	counter->last_time = traffic->start;
 	counter->sum = SRES_UNKNOWN;
 }
@@ -62,10 +81,7 @@ static uint64_t _add_reading(const sres_traffic_t *traffic,
 			     const sres_cell_t *cell, sres_event_t event,
 			     sres_counter_sum_t *counter, uint64_t now)
 {
-	bool unavailable;
-	uint64_t value =
-		sres_counter_read_file(traffic->hardware, traffic->directory,
-				       cell->directory, event, &unavailable);
+	uint64_t value = _read(traffic, cell, event, counter);
 	uint64_t rise = sres_counter_rise(traffic->hardware, counter->last,
 					  value, now - counter->last_time);
 
@@ -184,7 +200,8 @@ extern void sres_traffic_close_window(sres_traffic_t *traffic)
 	uint64_t span = traffic->latest - traffic->window_start;
 	uint64_t bytes = SRES_UNKNOWN;
 
-	if ((span < SHORTEST_WINDOW) || !traffic->domains.count)
+	if ((span < SHORTEST_WINDOW) || !traffic->domains.count ||
+	    _has_lost_all_counts(traffic))
 		return;
 	sres_vec_for_each (domain, &traffic->domains) {
 		if (!domain->window_has_gap) {
@@ -238,6 +255,8 @@ sres_traffic_sums(const sres_traffic_t *traffic,
 	sres_vec_for_each (each, &traffic->domains)
 		if (!domain || (each == domain))
 			sres_figure_add(&sums.occupancy, each->occupancy);
+	if (_has_lost_all_counts(traffic))
+		sums.bytes = sums.remote_bytes = SRES_UNKNOWN;
 	sums.complete &= (sums.bytes != SRES_UNKNOWN);
 	if (!remote_known)
 		sums.remote_bytes = SRES_UNKNOWN;

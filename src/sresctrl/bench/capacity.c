@@ -292,8 +292,6 @@ static int _time_streams(run_t *run, bool writes, uint64_t slices,
 		reading_t first, last;
 		double cpu_share;
 
-		/* The first reading of a counter may only start it. */
-		_counted_bytes(run);
 		if (sres_workers_sleep(&run->workers, ns / 4, err))
 			return -1;
 		first = _take_reading(run);
