@@ -3,7 +3,9 @@
 
 #include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/kernel/groups.h"
+#include "src/resctrl/state/host.h"
 #include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/harness.h"
 #include "testsuite/unit/machines.h"
 
@@ -158,12 +160,107 @@ START_TEST(memory_controllers_count_for_the_cache_beside_them)
 }
 END_TEST
 
+static const struct {
+	const char *cpuinfo;
+	bool zen_2_or_3;
+} epycs[] = {
+	{ "cpu family\t: 23\nmodel\t\t: 49\nmodel name\t: Rome\n", true },
+	{ "cpu family\t: 25\nmodel\t\t: 1\nmodel name\t: Milan\n", true },
+	{ "cpu family\t: 25\nmodel\t\t: 17\nmodel name\t: Genoa\n", false },
+	{ "cpu family\t: 25\nmodel\t\t: 160\nmodel name\t: Bergamo\n", false },
+	{ "cpu family\t: 26\nmodel\t\t: 2\nmodel name\t: Turin\n", false },
+};
+
+START_TEST(before_zen_4_no_event_counts_write_backs)
+{
+	sres_hardware_t hardware;
+
+	machine_write(SMALL_GENOA);
+	tree_put(epycs[_i].cpuinfo, "/proc/cpuinfo");
+	machine_read(&hardware);
+	ck_assert(hardware.lacks_write_backs == epycs[_i].zen_2_or_3);
+	ck_assert(hardware.remote_unknown != epycs[_i].zen_2_or_3);
+	sres_hardware_free(&hardware);
+}
+END_TEST
+
+/* Grace assigns its counters by L3, and Vera by memory controller. */
+static const struct {
+	const char *resource;
+	const char *counters;
+	const char *root_after; /* what is written to it; "" for nothing */
+	const char *step_after;
+} assignments[] = {
+	{ "L3", "1=1;2=1\n", "mbm_total_bytes:*=_", "mbm_total_bytes:1=e" },
+	{ "L3", "1=8;2=8\n", "", "mbm_total_bytes:1=e" },
+	{ "MB", "0=1;1=1\n", "mbm_total_bytes:*=_", "mbm_total_bytes:*=e" },
+};
+
+static void _put_assigning_arm(const char *resource, const char *counters)
+{
+	machine_write(ARM);
+	tree_put("llc_occupancy\n", L3_MON "/mon_features");
+	tree_put("mbm_total_bytes\n", RESCTRL "/info/%s_MON/mon_features",
+		 resource);
+	tree_put("[mbm_event]\n", RESCTRL "/info/%s_MON/mbm_assign_mode",
+		 resource);
+	tree_put(counters, RESCTRL "/info/%s_MON/num_mbm_cntrs", resource);
+	tree_put("0=0;1=0;2=0\n", RESCTRL "/info/%s_MON/available_mbm_cntrs",
+		 resource);
+	if (sres_equal(resource, "MB"))
+		tree_put("0\n", RESCTRL "/mon_data/mon_MB_00/mbm_total_bytes");
+}
+
+START_TEST(a_step_takes_the_roots_counters_only_where_they_are_scarce)
+{
+	const char *resource = assignments[_i].resource;
+	sres_hardware_t hardware;
+	sres_bitset_t cpus = { 0 };
+
+	_put_assigning_arm(resource, assignments[_i].counters);
+	tree_put("", RESCTRL "/mbm_%s_assignments", resource);
+	tree_put("", RESCTRL "/step/mbm_%s_assignments", resource);
+	machine_read(&hardware);
+	sres_bitset_add(&cpus, 0);
+	ck_assert(
+		!sres_monitor_set_up(&hardware, RESCTRL "/step", &cpus, NULL));
+	assert_takes(
+		sres_file_read(NULL, RESCTRL "/mbm_%s_assignments", resource),
+		assignments[_i].root_after);
+	assert_takes(sres_file_read(NULL, RESCTRL "/step/mbm_%s_assignments",
+				    resource),
+		     assignments[_i].step_after);
+	sres_bitset_free(&cpus);
+	sres_hardware_free(&hardware);
+}
+END_TEST
+
+START_TEST(the_roots_scarce_counter_is_as_good_as_free)
+{
+	sres_hardware_t hardware;
+
+	_put_assigning_arm("MB", "0=1;1=1\n");
+	machine_read(&hardware);
+	tree_put("mbm_total_bytes:0=e;1=e\n", RESCTRL "/mbm_MB_assignments");
+	ck_assert_int_eq(sres_counters_available(&hardware, 2), 1);
+	tree_put("mbm_total_bytes:0=_;1=e\n", RESCTRL "/mbm_MB_assignments");
+	ck_assert_int_eq(sres_counters_available(&hardware, 2), 0);
+	sres_hardware_free(&hardware);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
 	add_table_test(tests,
 		       remote_traffic_is_known_only_where_the_events_give_it,
 		       events);
 	add_table_test(tests, no_more_groups_than_are_counted_truly, pools);
+	add_table_test(tests, before_zen_4_no_event_counts_write_backs, epycs);
+	add_table_test(
+		tests,
+		a_step_takes_the_roots_counters_only_where_they_are_scarce,
+		assignments);
+	tcase_add_test(tests, the_roots_scarce_counter_is_as_good_as_free);
 	tcase_add_test(tests, a_false_wrap_is_unknown_after_any_time);
 	tcase_add_loop_test(tests,
 			    io_alloc_takes_an_id_and_names_the_ways_of_devices,

@@ -115,6 +115,39 @@ START_TEST(info_trusts_the_kernel_over_the_flags)
 }
 END_TEST
 
+START_TEST(info_names_a_control_mode_that_hides_mb)
+{
+	_put_node(false);
+	tree_put("flags : cat_l3 mba\n", "/proc/cpuinfo");
+	tree_put("MB_REGION0_MAX:0=255;1=255\nL3:0=fff;1=fff\n",
+		 RESCTRL "/schemata");
+	tree_put("legacy [native]\n", RESCTRL "/info/MB/control_mode");
+	_run(0, "info --root .");
+	assert_contains(output, "control_mode is native");
+	ck_assert_ptr_null(strstr(output, "rdt="));
+}
+END_TEST
+
+START_TEST(info_advises_a_newer_kernel_for_snc_only_where_that_helps)
+{
+	_put_node(false);
+	tree_put(_i ? "model\t: 106\n" : "model\t: 85\n", "/proc/cpuinfo");
+	tree_put("mbm_total_bytes\n", RESCTRL "/info/L3_MON/mon_features");
+	tree_put("0\n", RESCTRL "/mon_data/mon_L3_00/mbm_total_bytes");
+	tree_put("0\n", RESCTRL "/mon_data/mon_L3_01/mbm_total_bytes");
+	tree_put("0-3\n", "/sys/devices/system/node/has_cpu");
+	for (int node = 0; node < 4; node++) {
+		char *cpus = sres_format("%d-%d\n", 2 * node, (2 * node) + 1);
+
+		tree_put(cpus, "/sys/devices/system/node/node%d/cpulist", node);
+		free(cpus);
+	}
+	_run(0, "info --root .");
+	assert_contains(output, "switch sub-NUMA clustering off");
+	ck_assert_int_eq(!!strstr(output, "6.11"), _i);
+}
+END_TEST
+
 START_TEST(plan_tells_of_a_group_that_owns_the_cpus)
 {
 	_put_node(false);
@@ -346,6 +379,11 @@ extern void add_tests(TCase *tests)
 		       reasons);
 	tcase_add_test(tests, info_trusts_the_kernel_over_the_flags);
 	tcase_add_test(tests, info_names_who_has_all_the_ids);
+	tcase_add_test(tests, info_names_a_control_mode_that_hides_mb);
+	tcase_add_loop_test(
+		tests,
+		info_advises_a_newer_kernel_for_snc_only_where_that_helps, 0,
+		2);
 	tcase_add_test(tests, plan_tells_of_a_group_that_owns_the_cpus);
 	tcase_add_test(tests, plan_names_a_whole_cache_and_raw_limits);
 	add_table_test(tests, figures_last_until_the_hardware_changes, changes);

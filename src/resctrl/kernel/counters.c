@@ -3,9 +3,11 @@
 
 #include "src/resctrl/kernel/counters.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "src/resctrl/kernel/groups.h"
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
 
@@ -26,14 +28,11 @@ static const char *const files[SRES_EVENTS] = {
 };
 
 /* A file holds a number of bytes, or "Unavailable", "Unassigned" or "Error". */
-extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
-				       const char *group, const char *directory,
-				       sres_event_t event, bool *unavailable)
+static uint64_t _read_once(const char *group, const char *directory,
+			   sres_event_t event, bool *unavailable)
 {
-	char *text = sres_counts(hardware, event) ?
-			     sres_file_read(NULL, "%s/mon_data/%s/%s", group,
-					    directory, files[event]) :
-			     NULL;
+	char *text = sres_file_read(NULL, "%s/mon_data/%s/%s", group, directory,
+				    files[event]);
 	uint64_t bytes;
 
 	if (!text || !sres_parse_u64(text, 10, &bytes) || (bytes > INT64_MAX))
@@ -41,6 +40,21 @@ extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
 	*unavailable = sres_equal(text, "Unavailable");
 	free(text);
 	return bytes;
+}
+
+extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
+				       const char *group, const char *directory,
+				       sres_event_t event, bool *unavailable)
+{
+	uint64_t bytes;
+
+	*unavailable = false;
+	if (!sres_counts(hardware, event))
+		return SRES_UNKNOWN;
+	bytes = _read_once(group, directory, event, unavailable);
+	/* AMD gives no number at the first read after it has begun to count. */
+	return *unavailable ? _read_once(group, directory, event, unavailable) :
+			      bytes;
 }
 
 static uint64_t _read_controllers(const sres_hardware_t *hardware,
@@ -109,26 +123,112 @@ extern uint64_t sres_counter_rise(const sres_hardware_t *hardware,
 	return to - from;
 }
 
-/* Writes "EVENT:0=e;3=e" to take counters, or with "_" to give them back. */
+/* Assignable counters. */
+
+/* The resource whose files assign the counters of traffic. */
+static const char *_resource(const sres_hardware_t *hardware)
+{
+	return hardware->counts_at_controllers ? "MB" : "L3";
+}
+
+extern bool sres_counters_are_assigned(const char *resource)
+{
+	char *modes = sres_file_read(
+		NULL, SRES_MOUNT_POINT "/info/%s_MON/mbm_assign_mode",
+		resource);
+	bool found = modes && strstr(modes, "[mbm_event]");
+
+	free(modes);
+	return found;
+}
+
+/*
+ * Returns the least count in a file like "0=30;1=32", or -1. Only that L3
+ * domain's is looked at, unless it is -1 or memory controllers count.
+ */
+static int _least_count(const sres_hardware_t *hardware, const char *file,
+			int domain)
+{
+	char *text = sres_file_read(NULL, SRES_MOUNT_POINT "/info/%s_MON/%s",
+				    _resource(hardware), file);
+	bool any = (domain < 0) || hardware->counts_at_controllers;
+	uint64_t id, count, least = SRES_UNKNOWN;
+
+	for (char *rest = text; rest;) {
+		char *value = strsep(&rest, ";");
+
+		if (sres_parse_u64(strsep(&value, "="), 10, &id) && value &&
+		    (any || (id == (uint64_t) domain)) &&
+		    sres_parse_u64(value, 10, &count))
+			least = SRES_MIN(least, count);
+	}
+	free(text);
+	return (least < INT_MAX) ? (int) least : -1;
+}
+
+extern void sres_counters_read_mode(sres_hardware_t *hardware)
+{
+	int for_a_group = sres_counts(hardware, SRES_EVENT_LOCAL) ? 2 : 1;
+	int all = _least_count(hardware, "num_mbm_cntrs", -1);
+
+	hardware->assigns_counters =
+		sres_counters_are_assigned(_resource(hardware));
+	hardware->counters_scarce = hardware->assigns_counters && (all > 0) &&
+				    (all < 2 * for_a_group);
+}
+
+extern int sres_counters_available(const sres_hardware_t *hardware, int domain)
+{
+	int count =
+		hardware->assigns_counters ?
+			_least_count(hardware, "available_mbm_cntrs", domain) :
+			-1;
+
+	if ((count >= 0) && hardware->counters_scarce &&
+	    !sres_counter_is_missing(hardware, SRES_MOUNT_POINT, domain))
+		count++;
+	return count;
+}
+
+/*
+ * Returns text like "0=e;3=e" that takes counters in the domains of the CPUs,
+ * or with "_" that gives back those of the other domains; or NULL for none.
+ */
+static char *_assignments(const sres_hardware_t *hardware,
+			  const sres_bitset_t *cpus, bool take)
+{
+	char *text = NULL;
+
+	if (hardware->counts_at_controllers)
+		return (take == (!cpus || !sres_bitset_empty(cpus))) ?
+			       sres_strdup(take ? "*=e" : "*=_") :
+			       NULL;
+	sres_vec_for_each (domain, &hardware->monitored)
+		if (take == (!cpus || sres_bitset_overlap(cpus, &domain->cpus)))
+			sres_append(&text, "%s%d=%c", text ? ";" : "",
+				    domain->id, take ? 'e' : '_');
+	/* On MPAM, giving one back stops the group's counters in all domains.
+	 */
+	if (text && !take && (hardware->monitors_per_group >= 0))
+		sres_replace(&text, "*=_");
+	return text;
+}
+
 static int _set_assignments(const sres_hardware_t *hardware,
 			    const char *directory, sres_event_t event,
 			    const sres_bitset_t *cpus, bool take,
 			    sres_error_t *err)
 {
-	char *text = NULL;
-	int rc = 0;
+	char *domains = _assignments(hardware, cpus, take), *line;
+	int rc;
 
-	sres_vec_for_each (domain, &hardware->monitored)
-		if (take == (!cpus || sres_bitset_overlap(cpus, &domain->cpus)))
-			sres_append(&text, "%s%c%d=%c",
-				    text ? "" : files[event], text ? ';' : ':',
-				    domain->id, take ? 'e' : '_');
-	if (text) {
-		sres_append(&text, "\n");
-		rc = sres_file_write(text, err, "%s/mbm_L3_assignments",
-				     directory);
-	}
-	free(text);
+	if (!domains)
+		return 0;
+	line = sres_format("%s:%s\n", files[event], domains);
+	rc = sres_file_write(line, err, "%s/mbm_%s_assignments", directory,
+			     _resource(hardware));
+	free(line);
+	free(domains);
 	return rc;
 }
 
@@ -147,17 +247,21 @@ extern bool sres_counter_is_missing(const sres_hardware_t *hardware,
 				    const char *directory, int domain)
 {
 	sres_names_t words = { 0 };
+	bool missing = false;
 	char *text, *none;
-	bool missing;
 
 	if (!hardware->assigns_counters)
 		return false;
-	text = sres_file_read(NULL, "%s/mbm_L3_assignments", directory);
+	text = sres_file_read(NULL, "%s/mbm_%s_assignments", directory,
+			      _resource(hardware));
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
 		if (sres_starts_with(line, files[SRES_EVENT_TOTAL]))
 			sres_names_split(&words, line, ":;");
 	none = sres_format("%d=_", domain);
-	missing = sres_names_has(&words, none);
+	sres_vec_for_each (word, &words)
+		if (sres_equal(*word, none) ||
+		    (hardware->counts_at_controllers && strstr(*word, "=_")))
+			missing = true;
 	sres_names_free(&words);
 	free(none);
 	free(text);

@@ -35,7 +35,11 @@ extern void sres_counter_read(const sres_hardware_t *hardware,
 			      const char *directory, int domain,
 			      sres_event_t event, sres_counters_t *counters);
 
-/* One event in a directory below a group's mon_data, such as a cell's. */
+/*
+ * One event in a directory below a group's mon_data, such as a cell's. On AMD a
+ * count is unavailable until the group first runs there, and again if it has
+ * lost its counter while it did not run.
+ */
 extern uint64_t sres_counter_read_file(const sres_hardware_t *hardware,
 				       const char *group, const char *directory,
 				       sres_event_t event, bool *unavailable);
@@ -50,6 +54,18 @@ extern bool sres_counts(const sres_hardware_t *hardware, sres_event_t event);
 extern uint64_t sres_counter_rise(const sres_hardware_t *hardware,
 				  uint64_t from, uint64_t to,
 				  uint64_t nanoseconds);
+
+/* Whether mbm_assign_mode is mbm_event for the resource, L3 or MB. */
+extern bool sres_counters_are_assigned(const char *resource);
+
+/* Sets assigns_counters and counters_scarce, once the cells are known. */
+extern void sres_counters_read_mode(sres_hardware_t *hardware);
+
+/*
+ * How many assignable counters a step can get in an L3 domain, the root's
+ * included where they are scarce. -1 if that is unknown, or none is assigned.
+ */
+extern int sres_counters_available(const sres_hardware_t *hardware, int domain);
 
 /*
  * Where counters are assignable, leaves a group one for the event in just the

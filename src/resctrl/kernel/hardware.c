@@ -9,6 +9,7 @@ static const char *const kinds[] = {
 	[SRES_RESOURCE_CACHE] = "cache",
 	[SRES_RESOURCE_BANDWIDTH] = "bandwidth",
 	[SRES_RESOURCE_OTHER] = "other",
+	[SRES_RESOURCE_HARD_LIMIT] = "hard_limit",
 	NULL,
 };
 
@@ -71,6 +72,7 @@ const sres_field_t sres_hardware_fields[] = {
 	SLOTS_FIELD(mb),
 	SRES_FIELD(sres_hardware_t, unmounted, BOOL),
 	SRES_FIELD(sres_hardware_t, group_is_budget, BOOL),
+	SRES_FIELD(sres_hardware_t, soft_ceilings, BOOL),
 	SRES_FIELD(sres_hardware_t, num_rmids, UNSIGNED),
 	SRES_FIELD(sres_hardware_t, monitors_per_group, INT),
 	SRES_FIELD(sres_hardware_t, events, WORDS),
@@ -79,8 +81,10 @@ const sres_field_t sres_hardware_fields[] = {
 	SRES_VEC_FIELD(sres_hardware_t, cells, STRUCT, .fields = cell_fields),
 	SRES_FIELD(sres_hardware_t, counter_pool, UNSIGNED),
 	SRES_FIELD(sres_hardware_t, assigns_counters, BOOL),
+	SRES_FIELD(sres_hardware_t, counters_scarce, BOOL),
 	SRES_FIELD(sres_hardware_t, counts_at_controllers, BOOL),
 	SRES_FIELD(sres_hardware_t, remote_unknown, BOOL),
+	SRES_FIELD(sres_hardware_t, lacks_write_backs, BOOL),
 	SRES_FIELD(sres_hardware_t, counters_wrong, BOOL),
 	SRES_FIELD(sres_hardware_t, cpus, BITSET),
 	SRES_VEC_FIELD(sres_hardware_t, sockets, BITSET),

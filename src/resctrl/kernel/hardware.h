@@ -19,6 +19,7 @@ typedef enum {
 	SRES_RESOURCE_CACHE, /* a mask of ways: L3, L2, and their CDP halves */
 	SRES_RESOURCE_BANDWIDTH, /* MB and SMBA */
 	SRES_RESOURCE_OTHER, /* a number that only raw schemata can set */
+	SRES_RESOURCE_HARD_LIMIT, /* MB_HLIM: 1 makes MPAM's MB always hold */
 } sres_resource_kind_t;
 
 typedef enum {
@@ -109,6 +110,7 @@ typedef struct {
 
 	/* Bandwidth is a budget of the group, not a throttle on each core. */
 	bool group_is_budget;
+	bool soft_ceilings; /* they may hold only while memory is contended */
 
 	int num_rmids; /* 0 without monitoring */
 	int monitors_per_group; /* MPAM; -1 where RMIDs are one pool */
@@ -117,8 +119,10 @@ typedef struct {
 	SRES_VEC(sres_cell_t) cells;
 	int counter_pool; /* the most groups that are counted truly, or 0 */
 	bool assigns_counters; /* traffic is counted only where a group asks */
+	bool counters_scarce; /* too few of those for the root and one step */
 	bool counts_at_controllers; /* where the memory is, not the CPU */
 	bool remote_unknown; /* total less local is not the remote traffic */
+	bool lacks_write_backs; /* the total leaves them out */
 	bool counters_wrong; /* the kernel cannot count under SNC */
 
 	sres_bitset_t cpus; /* online */
@@ -160,6 +164,13 @@ extern const sres_domains_t *sres_l3_domains(const sres_hardware_t *hardware);
 extern void sres_hardware_finish(sres_hardware_t *hardware);
 
 extern bool sres_resource_is_l3(const sres_resource_t *resource);
+
+/* Whether we do not know what its values mean. Only a class can set those. */
+static inline bool sres_resource_is_unknown(const sres_resource_t *resource)
+{
+	return (resource->kind == SRES_RESOURCE_OTHER) ||
+	       ((resource->kind == SRES_RESOURCE_CACHE) && !resource->level);
+}
 
 /* The fewest ways that a group of ours gets. */
 static inline int sres_cache_min_ways(const sres_resource_t *cache)
@@ -291,6 +302,14 @@ static inline uint64_t sres_ways_longest_run(uint64_t mask)
 
 /* Which CPUs there are, and which share a socket or a cache. */
 
+/* An x86 processor, as /proc/cpuinfo numbers it. All zeros if it is none. */
+typedef struct {
+	uint64_t family;
+	uint64_t model;
+} sres_processor_t;
+
+extern sres_processor_t sres_topology_processor(void);
+
 /* Sets the online CPUs and the sockets; both stay empty without sysfs. */
 extern void sres_topology_read(sres_hardware_t *hardware);
 
@@ -306,11 +325,6 @@ extern void sres_topology_find_snc(sres_hardware_t *hardware);
 
 /* Sets the memory domains, once the L3 domains are known. */
 extern void sres_topology_find_memory(sres_hardware_t *hardware);
-
-/* Reading which counters resctrl has, and what they count truly. */
-
-/* How many assignable counters a domain has free, or -1 if that is unknown. */
-extern int sres_counters_available(int domain);
 
 /* Reading what the mounted resctrl offers. */
 

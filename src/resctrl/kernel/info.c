@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/kernel/groups.h"
 #include "src/resctrl/kernel/mount.h"
 #include "src/resctrl/kernel/schemata.h"
@@ -34,6 +35,7 @@ static const char *const kinds[] = {
 
 #define REMOTE_READS 0x02
 #define REMOTE_KINDS 0x2a
+#define WRITE_BACKS 0x40
 
 static void _add_events(const char *resource, sres_hardware_t *hardware)
 {
@@ -173,23 +175,34 @@ static uint64_t _read_kinds(const char *event)
 	return bits;
 }
 
-/* By default only the total has write-backs, wherever they go. */
-static bool _difference_is_remote(void)
+/* Zen 4 has the family of Zen 3, and an old kernel hides what it counts. */
+static bool _is_zen_2_or_3(void)
 {
-	uint64_t difference =
-		_read_kinds("mbm_total_bytes") ^ _read_kinds("mbm_local_bytes");
+	sres_processor_t cpu = sres_topology_processor();
 
-	return (difference & REMOTE_READS) && !(difference & ~REMOTE_KINDS);
+	return (cpu.family == 0x17) ||
+	       ((cpu.family == 0x19) &&
+		((cpu.model < 0x10) ||
+		 ((cpu.model >= 0x20) && (cpu.model < 0x60))));
 }
 
-/* Whether mbm_assign_mode is mbm_event. */
-static bool _counters_are_assigned(void)
+/*
+ * From Zen 4, by default only the total has write-backs, wherever they go.
+ * Before, neither event has them.
+ */
+static void _read_amd_events(sres_hardware_t *hardware)
 {
-	char *modes = sres_file_read(NULL, L3_MON "/mbm_assign_mode");
-	bool found = modes && strstr(modes, "[mbm_event]");
+	uint64_t total = _read_kinds("mbm_total_bytes");
+	uint64_t difference = total ^ _read_kinds("mbm_local_bytes");
 
-	free(modes);
-	return found;
+	if (total) {
+		hardware->lacks_write_backs = !(total & WRITE_BACKS);
+		hardware->remote_unknown = !(difference & REMOTE_READS) ||
+					   (difference & ~REMOTE_KINDS);
+	} else {
+		hardware->lacks_write_backs = _is_zen_2_or_3();
+		hardware->remote_unknown = !hardware->lacks_write_backs;
+	}
 }
 
 /* Sets the rest, once the domains have their CPUs and SNC nodes. */
@@ -197,11 +210,12 @@ static void _counter_info_read(bool amd, sres_hardware_t *hardware)
 {
 	if (!hardware->monitored.count)
 		return;
-	hardware->assigns_counters = _counters_are_assigned();
+	sres_counters_read_mode(hardware);
 	if (amd && !hardware->assigns_counters &&
 	    sres_names_has(&hardware->events, "mbm_total_bytes"))
 		hardware->counter_pool = AMD_COUNTER_POOL;
-	hardware->remote_unknown = amd && !_difference_is_remote();
+	if (amd)
+		_read_amd_events(hardware);
 }
 
 static void _find_memory_and_cells(sres_hardware_t *hardware)
@@ -218,25 +232,6 @@ static void _find_memory_and_cells(sres_hardware_t *hardware)
 		if (!controllers.count)
 			_add_l3_cells(hardware, l3);
 	sres_vec_free(&controllers);
-}
-
-/* The file has "0=30;1=32". */
-extern int sres_counters_available(int domain)
-{
-	char *text = sres_file_read(NULL, L3_MON "/available_mbm_cntrs");
-	uint64_t id, count;
-	int found = -1;
-
-	for (char *rest = text; rest;) {
-		char *value = strsep(&rest, ";");
-
-		if (sres_parse_u64(strsep(&value, "="), 10, &id) && value &&
-		    (id == (uint64_t) domain) &&
-		    sres_parse_u64(value, 10, &count))
-			found = (int) SRES_MIN(count, INT_MAX);
-	}
-	free(text);
-	return found;
 }
 
 /* Reading what the mounted resctrl offers. */
@@ -428,6 +423,8 @@ static void _read_resource_info(sres_resource_t *resource)
 		resource->level = _cache_level(name);
 	} else if (sres_equal(name, "MB") || sres_equal(name, "SMBA")) {
 		_read_bandwidth_info(resource);
+	} else if (sres_equal(name, "MB_HLIM")) {
+		resource->kind = SRES_RESOURCE_HARD_LIMIT;
 	} else {
 		resource->kind = SRES_RESOURCE_OTHER;
 	}
@@ -546,7 +543,10 @@ static char *_read_stamp(void)
 
 	sres_file_stat(&status, SRES_MOUNT_POINT "/info");
 	sres_append(&stamp, "%s%s", io_alloc ? io_alloc : "",
-		    _counters_are_assigned() ? " mbm_event" : "");
+		    (sres_counters_are_assigned("L3") ||
+		     sres_counters_are_assigned("MB")) ?
+			    " mbm_event" :
+			    "");
 	free(io_alloc);
 	sres_append(&stamp, " %ju %jd.%ld", (uintmax_t) status.st_ino,
 		    (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
@@ -590,11 +590,13 @@ extern int sres_hardware_read(sres_hardware_t *hardware, sres_error_t *err)
 	mpam = _is_mpam(hardware);
 	if (!mpam && !_is_amd(hardware))
 		sres_topology_find_snc(hardware);
-	_counter_info_read(_is_amd(hardware), hardware);
 	hardware->links_saturate = _is_amd(hardware);
 	_find_memory_and_cells(hardware);
+	_counter_info_read(_is_amd(hardware), hardware);
 	hardware->group_is_budget =
 		mb && (mpam || (mb->unit != SRES_BANDWIDTH_PERCENT));
+	hardware->soft_ceilings =
+		mb && mpam && !sres_hardware_find(hardware, "MB_HLIM");
 	/* On MPAM, num_rmids is the control ids times the monitors of each. */
 	if (mpam && hardware->num_rmids && hardware->control_groups) {
 		int per_id =

@@ -14,6 +14,23 @@
 #define TOPOLOGY_DIR CPU_DIR "/cpu%d/topology"
 #define CACHE_DIR CPU_DIR "/cpu%d/cache/index%d"
 
+extern sres_processor_t sres_topology_processor(void)
+{
+	char *text = sres_file_read(NULL, "/proc/cpuinfo");
+	sres_processor_t processor = { 0 };
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;) {
+		const char *key = sres_trim(strsep(&line, ":"));
+
+		if (line && sres_equal(key, "cpu family"))
+			sres_parse_u64(sres_trim(line), 10, &processor.family);
+		else if (line && sres_equal(key, "model"))
+			sres_parse_u64(sres_trim(line), 10, &processor.model);
+	}
+	free(text);
+	return processor;
+}
+
 extern void sres_topology_read(sres_hardware_t *hardware)
 {
 	sres_bitset_t seen = { 0 };

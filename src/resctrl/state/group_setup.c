@@ -119,21 +119,24 @@ static const sres_resource_t *_steered(const sres_hardware_t *hardware)
 	return (mb && (mb->unit == SRES_BANDWIDTH_MIBPS)) ? mb : NULL;
 }
 
-extern void sres_control_set_up(const sres_hardware_t *hardware,
-				const char *name, const char *path)
+static void _give_counters_back(const sres_hardware_t *hardware,
+				const char *path)
 {
 	const sres_bitset_t nowhere = { 0 };
 
+	sres_counter_assign(hardware, path, SRES_EVENT_TOTAL, &nowhere, NULL);
+	sres_counter_assign(hardware, path, SRES_EVENT_LOCAL, &nowhere, NULL);
+}
+
+extern void sres_control_set_up(const sres_hardware_t *hardware,
+				const char *name, const char *path)
+{
 	/*
 	 * Its tasks are counted in their steps' groups. One with a name of the
 	 * site's may have other tasks too.
 	 */
-	if (sres_group_name_is_ours(name)) {
-		sres_counter_assign(hardware, path, SRES_EVENT_TOTAL, &nowhere,
-				    NULL);
-		sres_counter_assign(hardware, path, SRES_EVENT_LOCAL, &nowhere,
-				    NULL);
-	}
+	if (sres_group_name_is_ours(name))
+		_give_counters_back(hardware, path);
 
 	/* Before Linux 6.14 there is no choice, and remote traffic escapes. */
 	if (_steered(hardware) && sres_counts(hardware, SRES_EVENT_TOTAL))
@@ -147,6 +150,9 @@ extern int sres_monitor_set_up(const sres_hardware_t *hardware,
 {
 	int rc, tries = 0;
 
+	/* The kernel gives the root group its counters at the mount. */
+	if (hardware->counters_scarce)
+		_give_counters_back(hardware, SRES_MOUNT_POINT);
 	while (((rc = sres_counter_assign(hardware, path, SRES_EVENT_TOTAL,
 					  cpus, err)) |
 		sres_counter_assign(hardware, path, SRES_EVENT_LOCAL, cpus,

@@ -202,7 +202,7 @@ static void _set_up_groups(const sres_host_t *host)
 	sres_vec_for_each (group, &host->state.groups) {
 		char *path = sres_group_path(group->name, NULL);
 
-		if (!*group->name)
+		if (!*group->name && !host->hardware->counters_scarce)
 			sres_counter_assign(host->hardware, path,
 					    SRES_EVENT_TOTAL, NULL, NULL);
 		else if (sres_group_name_is_ours(group->name))

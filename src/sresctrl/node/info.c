@@ -54,6 +54,8 @@ static const sres_field_t node_columns[] = {
 		    "of those, unused"),
 	SRES_COLUMN("bandwidth_scope", "Bandwidth limits", SRES_CELL_TEXT,
 		    "per core, or per group"),
+	SRES_COLUMN("soft_ceilings", "  soft", SRES_CELL_TEXT,
+		    "they may hold only while memory is contended"),
 	SRES_COLUMN("monitoring_ids", "Monitoring ids", SRES_CELL_TEXT,
 		    "each group takes one"),
 	SRES_COLUMN("events", "Counters", SRES_CELL_TEXT,
@@ -63,6 +65,8 @@ static const sres_field_t node_columns[] = {
 		"per id, in a pool (AMD), or assigned to groups (mbm_event)"),
 	SRES_COLUMN("remote_traffic", "  remote traffic", SRES_CELL_TEXT,
 		    "whether they tell it from the rest"),
+	SRES_COLUMN("write_backs", "  write-backs", SRES_CELL_TEXT,
+		    "whether traffic includes them; known only on AMD"),
 	SRES_COLUMN("measured_steps", "Steps measured", SRES_CELL_TEXT,
 		    "how many more can be at once, as far as ids go"),
 	{ 0 },
@@ -103,7 +107,8 @@ static const sres_field_t domain_columns[] = {
 		    "the id of a last-level cache"),
 	SRES_COLUMN("socket", "SOCKET", SRES_CELL_NUMBER, "counted from 0"),
 	SRES_COLUMN("bytes", "CACHE", SRES_CELL_BYTES, "its size"),
-	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT, "that share it"),
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
+		    "that share it"),
 	SRES_COLUMN("snc_nodes", "SNC NODES",
 		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
 		    "NUMA nodes that each have an equal part of it"),
@@ -117,7 +122,7 @@ static const sres_field_t domain_columns[] = {
 static const sres_field_t memory_columns[] = {
 	SRES_COLUMN("id", "MEMORY DOMAIN", SRES_CELL_NUMBER,
 		    "the id of its first NUMA node"),
-	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT,
+	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "that share its memory controllers"),
 	BANDWIDTH_COLUMNS,
 	{ 0 },
@@ -214,9 +219,7 @@ static void _put_domains(json_object *rows, const node_info_t *info)
 	const sres_hardware_t *hardware = &info->hardware;
 	sres_vec_for_each (domain, sres_l3_domains(hardware)) {
 		json_object *row = sres_row_add(&domain_table, rows);
-		int counters = hardware->assigns_counters ?
-				       sres_counters_available(domain->id) :
-				       -1;
+		int counters = sres_counters_available(hardware, domain->id);
 
 		sres_json_put_u64(row, "id", domain->id);
 		_put_bandwidth(row, info->config.settings.domain_bandwidth,
@@ -277,6 +280,9 @@ static void _put_counters(json_object *answer, const node_info_t *info)
 			   sres_counts(hardware, SRES_EVENT_TOTAL) &&
 				   sres_counts(hardware, SRES_EVENT_LOCAL) &&
 				   !hardware->remote_unknown);
+	if (hardware->links_saturate)
+		sres_json_put_bool(answer, "write_backs",
+				   !hardware->lacks_write_backs);
 	/* On MPAM the number depends on the steps' control groups. */
 	if (hardware->monitors_per_group < 0)
 		sres_json_put_u64(
@@ -303,10 +309,13 @@ static void _put_node(json_object *answer, const sres_args_t *args,
 	sres_json_put_u64(answer, "control_groups", hardware->control_groups);
 	sres_json_put_u64(answer, "control_groups_free",
 			  SRES_MAX(hardware->control_groups - used, 0));
-	if (sres_hardware_mb(hardware))
+	if (sres_hardware_mb(hardware)) {
 		sres_json_put_string(answer, "bandwidth_scope",
 				     hardware->group_is_budget ? "per group" :
 								 "per core");
+		sres_json_put_bool(answer, "soft_ceilings",
+				   hardware->soft_ceilings);
+	}
 	_put_counters(answer, info);
 }
 

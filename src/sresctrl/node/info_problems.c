@@ -5,9 +5,14 @@
 
 #include <string.h>
 
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/util/file.h"
 
 #define KERNEL_OPTION "CONFIG_X86_CPU_RESCTRL"
+#define MB_INFO SRES_MOUNT_POINT "/info/MB"
+
+/* Cascade Lake has it too. */
+#define SKYLAKE_MODEL 85
 
 static const sres_field_t problem_columns[] = {
 	SRES_STRUCT_COLUMN(sres_problem_t, code, TEXT, NULL, SRES_CELL_TEXT,
@@ -103,7 +108,8 @@ static void _find_missing_features(diagnosis_t *diagnosis,
 			offered = sres_names_has(&hardware->events,
 						 features[i].event);
 		else if (sres_equal(features[i].flag, "mba"))
-			offered = sres_hardware_mb(hardware);
+			offered = sres_hardware_mb(hardware) ||
+				  sres_file_exists(MB_INFO);
 		else
 			offered = sres_hardware_l3(hardware);
 		if (offered ||
@@ -218,22 +224,38 @@ static void _add_counter_problems(const sres_hardware_t *hardware,
 	if (hardware->counters_wrong)
 		sres_problem_add(
 			problems, "snc_not_counted",
-			"boot Linux 6.11 or later, or switch sub-NUMA clustering off in the firmware",
+			(sres_topology_processor().model == SKYLAKE_MODEL) ?
+				"switch sub-NUMA clustering off in the firmware; no kernel counts under it on Skylake or Cascade Lake" :
+				"boot Linux 6.11 or later, or switch sub-NUMA clustering off in the firmware",
 			"this kernel cannot count under sub-NUMA clustering, so no step is measured");
 	sres_vec_for_each (domain, &hardware->monitored)
-		if (hardware->assigns_counters &&
-
-		    !sres_counters_available(domain->id))
+		if (!sres_counters_available(hardware, domain->id))
 			sres_domain_ids_add(&without, domain->id);
 	ids = sres_domain_ids_format(&without);
 	if (without.count)
 		sres_problem_add(
 			problems, "no_free_counter",
-			"they return as steps end; the mbm_L3_assignments of each group shows who has them",
+			"they return as steps end; each group's mbm_*_assignments shows who has them",
 			"no counter is free in domain %s, so a new step's traffic there is unknown",
 			ids);
 	sres_vec_free(&without);
 	free(ids);
+}
+
+/* The file is like "legacy [native]". Only the legacy mode has the line MB. */
+static void _add_control_mode(sres_problems_t *problems)
+{
+	char *modes = sres_file_read(NULL, MB_INFO "/control_mode");
+	const char *mode = modes ? strchr(modes, '[') : NULL;
+
+	if (mode)
+		sres_problem_add(
+			problems, "control_mode",
+			"write legacy to " MB_INFO
+			"/control_mode, and restart slurmd",
+			"control_mode is %.*s, which hides the line MB, so max_bandwidth limits nothing",
+			(int) strcspn(mode + 1, "]"), mode + 1);
+	free(modes);
 }
 
 extern void sres_problems_find(const sres_mount_t *mount,
@@ -255,6 +277,8 @@ extern void sres_problems_find(const sres_mount_t *mount,
 			"the kernel has resctrl, but it is not mounted");
 	else if (diagnosis.missing)
 		_add_missing_features(&diagnosis);
+	if (!sres_hardware_mb(hardware))
+		_add_control_mode(problems);
 	_add_counter_problems(hardware, problems);
 	if (foreign_groups->count &&
 	    ((int) foreign_groups->count >= hardware->control_groups))

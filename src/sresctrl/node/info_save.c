@@ -31,7 +31,7 @@ static const char *const patterns[] = {
 	CPU "cpu*/cpufreq/{*_cpus,scaling_driver,scaling_governor}",
 	SRES_MOUNT_POINT "/info/{*/*,L3_MON/event_configs/*/*}",
 	SRES_MOUNT_POINT "/{,*/}{schemata,size,mode,cpus_list,mon_groups/*/}",
-	SRES_MOUNT_POINT "/mon_data/{*/,*/*/}",
+	SRES_MOUNT_POINT "/{mbm_*_assignments,mon_data/{*/,*/*/}}",
 	SRES_MEASURED_FILE,
 };
 

@@ -10,6 +10,7 @@
 #include "src/resctrl/config/config.h"
 #include "src/resctrl/config/option.h"
 #include "src/resctrl/config/rules.h"
+#include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/plan/grant.h"
 #include "src/resctrl/plan/plan.h"
@@ -275,9 +276,9 @@ static void _check_counters(dry_run_t *p, const sres_request_t *request)
 	bool missing = false;
 
 	sres_vec_for_each (domain, &p->hardware.monitored)
-		missing |= p->grant.monitored && p->hardware.assigns_counters &&
+		missing |= p->grant.monitored &&
 			   sres_bitset_overlap(&domain->cpus, &p->job.cpus) &&
-			   !sres_counters_available(domain->id);
+			   !sres_counters_available(&p->hardware, domain->id);
 	if (!missing)
 		return;
 	sres_grant_uncounted(&p->grant, request, SRES_CAUSE_NO_FREE_COUNTER);
