@@ -2,6 +2,7 @@
 /* What the planner gives, and what it says, case by case. */
 
 #include "src/resctrl/kernel/schemata.h"
+#include "src/resctrl/util/file.h"
 #include "testsuite/unit/world_assert.h"
 
 #define CONFIG \
@@ -69,7 +70,7 @@ static const struct {
 	  NULL },
 	{ ARM, "0-1", "private_cache=fair", "MB:1=100\nL3:1=fe00\n", NULL },
 	{ ARM_NUMA, "0", "max_bandwidth=33%",
-	  "MB:0=33;1=33;2=33;10=33;18=33\nL3:1=ffff\n", NULL },
+	  "MB:0=33;1=33;2=33;10=33;18=33\nL3:1=ffff\n", "a soft ceiling" },
 };
 
 START_TEST(one_request)
@@ -565,8 +566,98 @@ START_TEST(measuring_leaves_rmids_for_limiting)
 }
 END_TEST
 
+/* Begins a world whose root group has one more line. */
+static void _begin_with_line(machine_t machine, const char *line,
+			     const char *yaml)
+{
+	char *schemata;
+
+	machine_write(machine);
+	schemata = sres_file_read(NULL, SRES_MOUNT_POINT "/schemata");
+	sres_append(&schemata, "\n%s\n", line);
+	tree_put(schemata, SRES_MOUNT_POINT "/schemata");
+	free(schemata);
+	world = (world_t) { 0 };
+	world_add_group("", "");
+	world_begin(&world);
+	world_configure(&world, yaml);
+}
+
+START_TEST(a_ceiling_on_mpam_is_made_hard_or_called_soft)
+{
+	step_t *step;
+
+	if (_i) {
+		_begin_with_line(ARM, "MB_HLIM:1=0;2=0", CONFIG);
+		step = START(1, .cpus = "0",
+			     .option = "max_bandwidth=20%,strict");
+		assert_group(step->real.grant.control, "MB_HLIM:1=1;");
+		assert_told(step, NULL);
+		assert_group(START(2, .cpus = "1", .class = "slow")
+				     ->real.grant.control,
+			     "MB_HLIM:1=1;2=1");
+		assert_group(START(3, .cpus = "2", .option = "max_cache=50%")
+				     ->real.grant.control,
+			     "MB_HLIM:1=0;");
+	} else {
+		begin_world(ARM, CONFIG);
+		step = START(1, .cpus = "0", .option = "max_bandwidth=20%");
+		assert_told(
+			step,
+			"asked for max_bandwidth=20%, given a soft ceiling");
+		ck_assert(!START(2, .cpus = "1",
+				 .option = "max_bandwidth=20%,strict")
+				   ->running);
+		assert_told(
+			START(3, .cpus = "2", .option = "max_bandwidth=100%"),
+			NULL);
+	}
+	world_finish(&world);
+}
+END_TEST
+
+/* The fixture's kernel gives a new group the root's highest value, 7. */
+START_TEST(an_unknown_line_is_written_only_for_a_class_that_names_it)
+{
+	step_t *plain, *named;
+
+	_begin_with_line(
+		ICE_LAKE, "MB_MIN:0=7;1=5",
+		"classes: [{name: a, schemata: 'MB_MIN:0=2', allow: {}}]");
+	plain = START(1, .cpus = "4", .option = "max_cache=50%");
+	named = START(2, .cpus = "1", .class = "a");
+	assert_group(plain->real.grant.control, "MB_MIN:0=7;1=7");
+	assert_group(named->real.grant.control, "MB_MIN:0=2;1=7");
+	world_finish(&world);
+}
+END_TEST
+
+/* AMD's GMB has a domain for each NUMA node, whose CPUs we do not know. */
+START_TEST(an_unknown_line_does_not_keep_domains_from_sharing_a_group)
+{
+	_begin_with_line(SCARCE_GENOA, "GMB:0=4096;1=4096", "");
+	for (int job = 1; job <= 6; job++) {
+		char *cpus = sres_format("%d", 2 * (job - 1));
+		char *option = sres_format("max_cache=%dways", job + 1);
+
+		assert_told(START(job, .cpus = cpus, .option = option), NULL);
+		free(cpus);
+		free(option);
+	}
+	world_finish(&world);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(
+		tests, a_ceiling_on_mpam_is_made_hard_or_called_soft, 0, 2);
+	tcase_add_test(
+		tests,
+		an_unknown_line_is_written_only_for_a_class_that_names_it);
+	tcase_add_test(
+		tests,
+		an_unknown_line_does_not_keep_domains_from_sharing_a_group);
 	add_table_test(tests, one_request, requests);
 	tcase_add_test(tests,
 		       steps_that_get_the_same_share_a_claim_and_each_is_told);

@@ -3,6 +3,7 @@
 
 #include "src/resctrl/plan/layout.h"
 
+#include "src/resctrl/kernel/schemata.h"
 #include "src/resctrl/plan/plan.h"
 
 /* Whether claims can be in the same control group. */
@@ -138,6 +139,10 @@ static bool _value_fits_limits(const sres_member_t *member,
 	uint64_t most = sres_member_value(member, slot);
 	int max_ways = sres_ways_count(most);
 
+	if (most == SRES_UNSET)
+		return true;
+	if (slot->resource->kind == SRES_RESOURCE_HARD_LIMIT)
+		return value >= most;
 	if (slot->resource->kind != SRES_RESOURCE_CACHE)
 		return value <= most;
 	if (sres_resource_is_l3(slot->resource))
@@ -395,14 +400,25 @@ static void _consider_default(const sres_layout_t *layout,
 		options->same_limits = planned;
 }
 
-/* The CPUs that have a domain of any resource in common with the member. */
+/* The CPUs that have a domain of a known resource in common with the member. */
 static void _find_domain_cpus(const sres_layout_t *layout,
 			      const sres_member_t *member,
 			      sres_bitset_t *domain_cpus)
 {
 	sres_vec_for_each (slot, &layout->hardware->slots)
-		if (sres_member_runs_in(member, slot->domain))
+		if (!sres_resource_is_unknown(slot->resource) &&
+		    sres_member_runs_in(member, slot->domain))
 			sres_bitset_or(domain_cpus, &slot->domain->cpus);
+}
+
+/*
+ * Whether its group can have other values in other domains. We know neither the
+ * domains of an unknown line, nor the value that undoes it.
+ */
+static bool _can_share_by_domains(const sres_member_t *member)
+{
+	return _member_stays_put(member) &&
+	       !(member->resolved && member->resolved->sets_unknown_line);
 }
 
 static void _consider(const sres_layout_t *layout, const sres_member_t *member,
@@ -420,8 +436,8 @@ static void _consider(const sres_layout_t *layout, const sres_member_t *member,
 			option = (option == &options->other_domains) ?
 					 &options->same_limits :
 					 option;
-		else if (!_member_stays_put(member) ||
-			 !_member_stays_put(other) ||
+		else if (!_can_share_by_domains(member) ||
+			 !_can_share_by_domains(other) ||
 			 sres_bitset_overlap(domain_cpus, &other->claim->cpus))
 			return;
 	}

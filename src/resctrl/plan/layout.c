@@ -230,6 +230,10 @@ static const sres_resolved_class_t *_resolve_class(sres_layout_t *layout,
 		sres_schemata_read(hardware, class->schemata, resolved->raw);
 		resolved->has_bandwidth |=
 			_limits_bandwidth(hardware, resolved->raw);
+		sres_vec_for_each (slot, &hardware->slots)
+			if (sres_resource_is_unknown(slot->resource) &&
+			    (resolved->raw[slot->number] != SRES_UNSET))
+				resolved->sets_unknown_line = true;
 	}
 	if (class->only_on_sockets_with.count)
 		_find_active_cpus(layout, resolved);

@@ -14,6 +14,7 @@ typedef struct {
 	const sres_class_t *class;
 	uint64_t *raw; /* the values of its schemata, or NULL */
 	bool has_bandwidth; /* one of its ceilings is on bandwidth */
+	bool sets_unknown_line; /* see sres_resource_is_unknown() */
 	sres_bitset_t active; /* CPUs where only_on_sockets_with is met */
 	sres_bitset_t pool_cpus; /* of all its jobs, if it is pooled */
 
@@ -213,7 +214,10 @@ extern uint64_t sres_member_own_bandwidth(const sres_member_t *member,
 extern uint64_t sres_member_class_bandwidth(const sres_member_t *member,
 					    const sres_slot_t *slot);
 
-/* The value that it needs in a slot of its group's schemata. */
+/*
+ * The value that it needs in a slot of its group's schemata. It is SRES_UNSET
+ * in an unknown line, unless its class names that.
+ */
 extern uint64_t sres_member_value(const sres_member_t *member,
 				  const sres_slot_t *slot);
 

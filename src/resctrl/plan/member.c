@@ -396,36 +396,81 @@ extern uint64_t sres_member_class_bandwidth(const sres_member_t *member,
 			  cpus);
 }
 
-extern uint64_t sres_member_value(const sres_member_t *member,
-				  const sres_slot_t *slot)
+/* What its class's schemata has in force in the slot, or SRES_UNSET. */
+static uint64_t _raw_value(const sres_member_t *member, const sres_slot_t *slot)
 {
 	const sres_resolved_class_t *resolved =
 		_limiting_class(member, slot->domain);
-	uint64_t value = member->layout->shared[slot->number], raw = SRES_UNSET;
 
-	if (member->lifted)
-		return value;
-	if (resolved && resolved->raw)
-		raw = resolved->raw[slot->number];
+	return (resolved && resolved->raw) ? resolved->raw[slot->number] :
+					     SRES_UNSET;
+}
 
-	if (sres_resource_is_l3(slot->resource))
-		return _cache_mask(member, slot, raw);
+/* The lower of its own ceiling and its class's, in a slot of MB. */
+static uint64_t _max_bandwidth(const sres_member_t *member,
+			       const sres_slot_t *slot)
+{
+	uint64_t own = sres_member_own_bandwidth(member, slot);
+
+	if (!_limiting_class(member, slot->domain))
+		return own;
+	return SRES_MIN(own, sres_member_class_bandwidth(member, slot));
+}
+
+/* For any line but those of L3 and MB_HLIM. */
+static uint64_t _value_with_ceilings(const sres_member_t *member,
+				     const sres_slot_t *slot)
+{
+	const sres_resource_t *resource = slot->resource;
+	uint64_t value = member->layout->shared[slot->number];
+	uint64_t raw = _raw_value(member, slot);
 
 	if (raw != SRES_UNSET) {
 		value = raw;
 		/* Round as the kernel does, or every plan would write it. */
-		if ((slot->resource->kind == SRES_RESOURCE_BANDWIDTH) &&
-		    (raw % slot->resource->granularity))
-			value = SRES_MIN(
-				raw + slot->resource->granularity -
-					(raw % slot->resource->granularity),
-				slot->resource->max_value);
+		if ((resource->kind == SRES_RESOURCE_BANDWIDTH) &&
+		    (raw % resource->granularity))
+			value = SRES_MIN(raw + resource->granularity -
+						 (raw % resource->granularity),
+					 resource->max_value);
 	}
-	if ((slot->resource->kind != SRES_RESOURCE_BANDWIDTH) ||
-	    !sres_equal(slot->resource->name, "MB"))
+	if ((resource->kind != SRES_RESOURCE_BANDWIDTH) ||
+	    !sres_equal(resource->name, "MB"))
 		return value;
-	if (resolved)
-		value = SRES_MIN(value,
-				 sres_member_class_bandwidth(member, slot));
-	return SRES_MIN(value, sres_member_own_bandwidth(member, slot));
+	return SRES_MIN(value, _max_bandwidth(member, slot));
+}
+
+/* A ceiling is made hard, unless the class's schemata says otherwise. */
+static uint64_t _hard_limit(const sres_member_t *member,
+			    const sres_slot_t *slot)
+{
+	const sres_layout_t *layout = member->layout;
+
+	if (_raw_value(member, slot) != SRES_UNSET)
+		return _raw_value(member, slot);
+	sres_vec_for_each (mb, &layout->hardware->mb)
+		if ((mb->domain->id == slot->domain->id) &&
+		    (SRES_MIN(_max_bandwidth(member, mb),
+			      _raw_value(member, mb)) <
+		     mb->resource->max_value))
+			return 1;
+	return layout->shared[slot->number];
+}
+
+extern uint64_t sres_member_value(const sres_member_t *member,
+				  const sres_slot_t *slot)
+{
+	const uint64_t *named = member->resolved ? member->resolved->raw : NULL;
+
+	/* The root's value may be a reservation, which no group should copy. */
+	if (sres_resource_is_unknown(slot->resource) &&
+	    (!named || (named[slot->number] == SRES_UNSET)))
+		return SRES_UNSET;
+	if (member->lifted)
+		return member->layout->shared[slot->number];
+	if (sres_resource_is_l3(slot->resource))
+		return _cache_mask(member, slot, _raw_value(member, slot));
+	if (slot->resource->kind == SRES_RESOURCE_HARD_LIMIT)
+		return _hard_limit(member, slot);
+	return _value_with_ceilings(member, slot);
 }

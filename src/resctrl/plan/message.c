@@ -42,6 +42,8 @@ static const char *const results[] = {
 		"the job is throttled as if it had every core of the cache domain",
 	[SRES_GOT_UNMOUNTED] =
 		"the step lost its limits when resctrl was unmounted",
+	[SRES_GOT_SOFT_CEILING] =
+		"given a soft ceiling, which may hold only while memory is contended",
 };
 
 static const char *const causes[] = {

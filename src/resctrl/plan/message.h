@@ -37,6 +37,7 @@ typedef enum {
 	SRES_GOT_REFUSED, /* names: the class, if there is one */
 	SRES_GOT_TIGHTEST_THROTTLE,
 	SRES_GOT_UNMOUNTED,
+	SRES_GOT_SOFT_CEILING,
 } sres_result_t;
 
 /* Why it happened. */

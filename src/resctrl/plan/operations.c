@@ -118,7 +118,7 @@ static bool _tighter(const sres_resource_t *resource, uint64_t a, uint64_t b)
 {
 	if (resource->kind == SRES_RESOURCE_CACHE)
 		return sres_ways_count(a) < sres_ways_count(b);
-	return a < b;
+	return (resource->kind == SRES_RESOURCE_HARD_LIMIT) ? (a > b) : (a < b);
 }
 
 /*
@@ -173,7 +173,9 @@ static uint64_t _group_value(const sres_layout_t *layout,
 	/* No task of the group runs here. */
 	if (planned->members.count)
 		return sres_member_value(planned->members.at, slot);
-	return layout->shared[slot->number];
+	return sres_resource_is_unknown(slot->resource) ?
+		       SRES_UNSET :
+		       layout->shared[slot->number];
 }
 
 static change_t _change(const sres_layout_t *layout,
@@ -193,12 +195,17 @@ static change_t _change(const sres_layout_t *layout,
 			is_private ? &change.private : &change.shared;
 
 		/* A new group does not start as a copy of the root. */
-		if (group && (group->values[slot->number] == value))
+		if ((value == SRES_UNSET) ||
+		    (group && (group->values[slot->number] == value)))
 			continue;
 		if (!*values)
 			*values = sres_schemata_new(layout->hardware);
 		(*values)[slot->number] = value;
 	}
+
+	/* It must be made even if all the hardware's lines are unknown. */
+	if (!group && !change.shared && !change.private)
+		change.shared = sres_schemata_new(layout->hardware);
 
 	/* A new group has no tasks, so one write will do. */
 	if (!group && change.shared && change.private) {

@@ -81,6 +81,11 @@ static void _check_bandwidth(const sres_layout_t *layout,
 {
 	const sres_resource_t *mb = sres_hardware_mb(layout->hardware);
 
+	if (layout->hardware->soft_ceilings &&
+	    (sres_member_own_bandwidth(member, layout->hardware->mb.at) <
+	     mb->max_value))
+		_shortfall(claim, SRES_GOT_SOFT_CEILING, SRES_CAUSE_NONE)
+			->asked.max_bandwidth = claim->limits.max_bandwidth;
 	sres_vec_for_each (slot, &layout->hardware->mb) {
 		uint64_t given = sres_member_value(member, slot);
 		bool by_root = (given == layout->shared[slot->number]);
