@@ -279,8 +279,32 @@ START_TEST(records_survive_the_ledger)
 }
 END_TEST
 
+START_TEST(a_frequency_is_seen_only_where_it_is_measured)
+{
+	sres_frequency_seen_t seen = { 0 };
+	sres_bitset_t cpus = { 0 };
+
+	for (int cpu = 0; cpu < 3; cpu++) {
+		sres_bitset_add(&cpus, cpu);
+		tree_put("4460000\n", CPU_DIR "/cpu%d/cpufreq/cpuinfo_cur_freq",
+			 cpu);
+		tree_put("3000000\n", CPU_DIR "/cpu%d/cpufreq/scaling_cur_freq",
+			 cpu);
+	}
+	tree_put("2900000\n", CPU_DIR "/cpu0/cpufreq/cpuinfo_avg_freq");
+	/* Arm gives no average for an idle CPU. */
+	tree_put("", CPU_DIR "/cpu1/cpufreq/cpuinfo_avg_freq");
+	tree_put("2-3\n", CPU_DIR "/nohz_full");
+	sres_frequency_sample(&cpus, &seen);
+	ck_assert_uint_eq(seen.samples, 1);
+	ck_assert_uint_eq(seen.mean_khz, 2900000);
+	sres_bitset_free(&cpus);
+}
+END_TEST
+
 extern void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_frequency_is_seen_only_where_it_is_measured);
 	tcase_add_test(tests, policies_are_read);
 	add_table_test(tests, requests_are_resolved, requests);
 	tcase_add_test(tests, a_shared_policy_is_explained);

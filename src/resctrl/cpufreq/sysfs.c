@@ -11,17 +11,23 @@
 #include <unistd.h>
 
 #include "src/resctrl/util/file.h"
+#include "src/resctrl/util/units.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"
 
 #define LINK_DIR CPU_DIR "/cpu%d/cpufreq"
 #define POLICY_DIR CPU_DIR "/cpufreq/policy%d"
 
-/* Only on x86 is scaling_cur_freq measured, and not the governor's wish. */
+/*
+ * Only on x86 is scaling_cur_freq measured, and not the governor's wish. Arm's
+ * driver measures cpuinfo_cur_freq over 2 microseconds, which is mostly noise.
+ */
 #ifdef __x86_64__
-#define MEASURED "scaling_cur_freq"
+#define CURRENT "scaling_cur_freq"
+#define CURRENT_SAMPLES 1
 #else
-#define MEASURED "cpuinfo_cur_freq"
+#define CURRENT "cpuinfo_cur_freq"
+#define CURRENT_SAMPLES 25
 #endif
 
 typedef enum {
@@ -159,12 +165,38 @@ extern char *sres_cpufreq_stamp(void)
 	return stamp;
 }
 
+static bool _has_no_tick(int cpu)
+{
+	sres_bitset_t cpus = { 0 };
+	bool none;
+
+	sres_file_read_bitset(&cpus, NULL, CPU_DIR "/nohz_full");
+	none = sres_bitset_has(&cpus, cpu);
+	sres_bitset_free(&cpus);
+	return none;
+}
+
 extern uint32_t sres_cpufreq_current(int cpu)
 {
+	double samples[CURRENT_SAMPLES];
 	uint64_t khz = 0;
 
-	sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" MEASURED, cpu);
-	return SRES_MIN(khz, UINT32_MAX);
+	/* The kernel measures at its tick. Without one it gives the request. */
+	if (_has_no_tick(cpu))
+		return 0;
+	/* On Arm, reading this fails while the CPU is idle. */
+	if (sres_file_exists(LINK_DIR "/cpuinfo_avg_freq", cpu)) {
+		sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/cpuinfo_avg_freq",
+				   cpu);
+		return SRES_MIN(khz, UINT32_MAX);
+	}
+	for (size_t i = 0; i < CURRENT_SAMPLES; i++) {
+		if (sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" CURRENT,
+				       cpu))
+			return 0;
+		samples[i] = (double) SRES_MIN(khz, UINT32_MAX);
+	}
+	return (uint32_t) sres_summarize(samples, CURRENT_SAMPLES).median;
 }
 
 /* Opens the file at its first use. Returns -1, with errno, on failure. */
