@@ -45,7 +45,10 @@ fails_with() {
 }
 
 @test "throttles that are ignored fail" {
-	fails_with throttles-ignored throttle
+	break-silicon throttles-ignored
+	run -1 --separate-stderr sresctrl selftest
+	assert_matches "$output" 'throttle +fail'
+	assert_contains "${output//$'\n'/ }" 'report it before you switch anything off'
 }
 
 @test "a frequency that is ignored fails" {

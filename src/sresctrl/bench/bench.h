@@ -146,9 +146,11 @@ extern void sres_workers_allowed_cpus(sres_bitset_t *cpus);
 typedef struct {
 	bool victim; /* if false, a stream runs on the victim's core */
 	bool aggressors;
+	bool writes; /* the stream on the victim's core does */
 	sres_limits_t victim_limits;
 	sres_limits_t aggressor_limits;
 	uint64_t warm_up_ns; /* beyond the usual */
+	bool reads_frequency; /* which interrupts the victim */
 } sres_trial_t;
 
 /* What a trial measures. A result is negative if its counter is unknown. */
@@ -159,7 +161,7 @@ typedef enum {
 	SRES_TRIAL_STREAM_RATE, /* bytes per second, of all streams */
 	SRES_TRIAL_TOTAL_RATE, /* as counted for the victim's core */
 	SRES_TRIAL_LOCAL_RATE,
-	SRES_TRIAL_KHZ, /* of that core, at the end */
+	SRES_TRIAL_KHZ, /* of that core: the median of many samples */
 	SRES_TRIAL_RESULTS,
 } sres_trial_result_t;
 

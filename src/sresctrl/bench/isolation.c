@@ -233,12 +233,13 @@ static void _print_text(const bench_t *bench, json_object *answer)
 {
 	const sres_trial_setup_t *setup = &bench->setup;
 
-	printf("L3 domain %d (%s): the victim chases %s on CPU %d; the aggressors stream on %s.\n\n",
-	       setup->domain->id, sres_bytes_word(setup->domain->bytes).text,
-	       sres_bytes_word(bench->size).text,
-	       sres_bitset_next(&setup->victim_cpu, 0),
-	       sres_json_get_string(answer, "aggressor_cpus", NULL));
-	sres_table_print(&table, sres_json_array(answer, "cases"));
+	sres_print_paragraph(
+		"L3 domain %d (%s): the victim chases %s on CPU %d; the aggressors stream on %s.",
+		setup->domain->id, sres_bytes_word(setup->domain->bytes).text,
+		sres_bytes_word(bench->size).text,
+		sres_bitset_next(&setup->victim_cpu, 0),
+		sres_json_get_string(answer, "aggressor_cpus", NULL));
+	sres_table_print_section(&table, sres_json_array(answer, "cases"));
 	printf("\nWhat its memory domain and the L3 can move:\nmemory_bandwidth: %s\ndomain_bandwidth: %s\n",
 	       _rounded_rate(bench->capacity.memory_bandwidth).text,
 	       _rounded_rate(bench->capacity.domain_bandwidth).text);

@@ -194,7 +194,7 @@ static void _print_comparison(const sres_args_t *args, bench_t *bench)
 			puts(json_object_get_string(
 				json_object_object_get(row, "ratio")));
 	} else {
-		printf("# Two %s on CPU %d: %" PRIu64
+		printf("# Two %s on CPU %d\n# %" PRIu64
 		       " pipe operations in each placement, over %" PRIu64
 		       " rounds\n\n",
 		       _threads_or_processes(ping_pong), ping_pong->places->cpu,

@@ -11,7 +11,6 @@
 #include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/kernel/hardware.h"
 #include "src/resctrl/util/clock.h"
-#include "src/resctrl/util/file.h"
 #include "src/resctrl/util/units.h"
 #include "src/sresctrl/bench/bench.h"
 #include "src/sresctrl/command.h"
@@ -43,10 +42,16 @@ typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
 #define SRES_CHECK_VICTIM_PERCENT 30
 #define SRES_CHECK_PRIVATE_PERCENT 50
 
+/* The stream is this many times its cache, so that nearly every read misses. */
+#define STREAMED_CACHES 8
+
 /* Whether the counters of traffic agree with a known load. */
 
-/* An eighth of the stream may hit, and prefetching reads a little too much. */
-#define LEAST_RATIO 0.8
+/*
+ * An eighth of the stream may hit, and prefetching reads a little too much. The
+ * kernel's own selftests allow the counters 15% beyond that.
+ */
+#define LEAST_RATIO 0.7
 #define MOST_RATIO 1.25
 #define MOST_REMOTE 0.1
 
@@ -55,6 +60,8 @@ typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
 
 /* Far above the step in which counters count, which is up to 200 KiB. */
 #define GROUP_BYTES (UINT64_C(8) << 20)
+
+#define GROUP_ROUNDS 3
 
 static bool _agrees(double ratio)
 {
@@ -69,18 +76,42 @@ static int _finding_not_applicable(sres_finding_t *finding, const char *why)
 	return 0;
 }
 
+/* Returns why a step's event is not counted here and now, or NULL if it is. */
+static const char *_why_uncounted(const sres_trial_setup_t *setup,
+				  sres_event_t event)
+{
+	const sres_hardware_t *hardware = setup->hardware;
+	const char *why = NULL;
+	sres_step_t step = { 0 };
+	sres_error_t err;
+
+	if (hardware->counters_wrong)
+		return sres_cause_text(SRES_CAUSE_SNC_NOT_COUNTED);
+	if (!sres_counts(hardware, event))
+		return sres_cause_text(SRES_CAUSE_NO_COUNTERS);
+	/* If it cannot begin, nor can the trial, which then says why. */
+	if (sres_bench_begin(&step, "probe", &setup->victim_cpu,
+			     (sres_limits_t) { 0 }, false, &err))
+		why = NULL;
+	else if (!step.monitor)
+		why = sres_cause_text(SRES_CAUSE_NO_MONITOR);
+	else if ((event != SRES_EVENT_OCCUPANCY) &&
+		 sres_counter_is_missing(hardware, step.monitor,
+					 setup->domain->id))
+		why = sres_cause_text(SRES_CAUSE_NO_FREE_COUNTER);
+	sres_bench_end(&step);
+	return why;
+}
+
 /* Returns whether the check does not apply, and then says why. */
-static bool _lacks_traffic(const sres_hardware_t *hardware,
+static bool _lacks_counter(const sres_trial_setup_t *setup, sres_event_t event,
 			   sres_finding_t *finding)
 {
-	if (sres_counts(hardware, SRES_EVENT_TOTAL))
-		return false;
-	_finding_not_applicable(
-		finding,
-		hardware->counters_wrong ?
-			"this kernel cannot count under sub-NUMA clustering" :
-			"this node does not count traffic");
-	return true;
+	const char *why = _why_uncounted(setup, event);
+
+	if (why)
+		_finding_not_applicable(finding, why);
+	return why;
 }
 
 static int _stream_alone(sres_trial_setup_t *setup, double *results,
@@ -104,26 +135,36 @@ static int _finding_set(sres_finding_t *finding, bool passed, double value,
 	return 0;
 }
 
+/* Bytes counted for each byte that the stream went through; negative if
+ * unknown. */
+static double _counted_ratio(const double *results)
+{
+	return results[SRES_TRIAL_TOTAL_RATE] /
+	       SRES_MAX(results[SRES_TRIAL_STREAM_RATE], 1);
+}
+
+/* Not all processors count write-backs, so the writes are shown, not judged. */
 static int _check_traffic(sres_trial_setup_t *setup, sres_finding_t *finding,
 			  sres_error_t *err)
 {
-	double results[SRES_TRIAL_RESULTS], counted, read;
+	double reading[SRES_TRIAL_RESULTS], writing[SRES_TRIAL_RESULTS], ratio;
 
-	if (_lacks_traffic(setup->hardware, finding))
+	if (_lacks_counter(setup, SRES_EVENT_TOTAL, finding))
 		return 0;
-	if (_stream_alone(setup, results, err))
+	if (_stream_alone(setup, reading, err) ||
+	    sres_trial_run(setup, &(sres_trial_t) { .writes = true },
+			   SRES_CHECK_NS, writing, err))
 		return -1;
-	counted = results[SRES_TRIAL_TOTAL_RATE];
-	read = SRES_MAX(results[SRES_TRIAL_STREAM_RATE], 1);
-	if (counted < 0)
+	if (((ratio = _counted_ratio(reading)) < 0) ||
+	    (_counted_ratio(writing) < 0))
 		return _finding_set(finding, false, -1,
 				    "the counter gave no figure");
 	return _finding_set(
-		finding, _agrees(counted / read), counted / read,
-		"%s counted of %s read: %.2f times (%.2f to %.2f passes)",
-		sres_rate_word((uint64_t) counted).text,
-		sres_rate_word((uint64_t) read).text, counted / read,
-		LEAST_RATIO, MOST_RATIO);
+		finding, _agrees(ratio), ratio,
+		"%s counted of %s read: %.2f times (%.2f to %.2f passes); %.2f times if every third line is written",
+		sres_rate_word((uint64_t) reading[SRES_TRIAL_TOTAL_RATE]).text,
+		sres_rate_word((uint64_t) reading[SRES_TRIAL_STREAM_RATE]).text,
+		ratio, LEAST_RATIO, MOST_RATIO, _counted_ratio(writing));
 }
 
 static int _check_remote(sres_trial_setup_t *setup, sres_finding_t *finding,
@@ -131,7 +172,7 @@ static int _check_remote(sres_trial_setup_t *setup, sres_finding_t *finding,
 {
 	double results[SRES_TRIAL_RESULTS], total, local, remote;
 
-	if (_lacks_traffic(setup->hardware, finding))
+	if (_lacks_counter(setup, SRES_EVENT_TOTAL, finding))
 		return 0;
 	if (setup->hardware->remote_unknown ||
 	    !sres_counts(setup->hardware, SRES_EVENT_LOCAL))
@@ -160,6 +201,7 @@ typedef struct {
 	sres_step_t step;
 	uint64_t first; /* its counter, before the stream */
 	uint64_t read;
+	int odd_rounds; /* in which it was not counted as the median group */
 } group_t;
 
 static uint64_t _count(const sres_trial_setup_t *setup, const group_t *group)
@@ -188,35 +230,68 @@ static int _begin_groups(const sres_trial_setup_t *setup, group_t *groups,
 			sres_bench_end(step);
 			return rc;
 		}
-		groups[*count].first = _count(setup, &groups[*count]);
 	}
 	return 0;
 }
 
-static void _judge_groups(const sres_trial_setup_t *setup,
-			  const group_t *groups, size_t count,
-			  sres_finding_t *finding)
+/*
+ * Streams in each group in turn, and then compares their counts. It does not
+ * matter here whether all are wrong by the same factor.
+ */
+static int _run_groups(sres_trial_setup_t *setup, group_t *groups, size_t count,
+		       sres_error_t *err)
 {
-	size_t wrong = 0;
+	double ratios[MOST_GROUPS] = { 0 }, median;
 
-	for (const group_t *group = groups; group < groups + count; group++) {
-		uint64_t last = _count(setup, group);
-		uint64_t first =
-			(group->first == SRES_UNKNOWN) ? 0 : group->first;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t first = _count(setup, &groups[i]);
 
-		wrong += (last == SRES_UNKNOWN) || (last < first) ||
-			 !_agrees((double) (last - first) /
-				  (double) group->read);
+		/* AMD has no count for a group that has not yet run. */
+		groups[i].first = (first == SRES_UNKNOWN) ? 0 : first;
 	}
+	for (size_t i = 0; i < count; i++)
+		if (sres_trial_stream(setup, &groups[i].step, GROUP_BYTES,
+				      &groups[i].read, err))
+			return -1;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t last = _count(setup, &groups[i]);
+
+		ratios[i] =
+			((last == SRES_UNKNOWN) || (last <= groups[i].first)) ?
+				-1 :
+				((double) (last - groups[i].first) /
+				 (double) groups[i].read);
+	}
+	median = sres_summarize(ratios, count).median;
+	for (size_t i = 0; i < count; i++)
+		if ((ratios[i] < 0) || !_agrees(ratios[i] / median))
+			groups[i].odd_rounds++;
+	return 0;
+}
+
+/* One short window may be disturbed, so a group must be odd in every round. */
+static int _judge_groups(sres_trial_setup_t *setup, group_t *groups,
+			 size_t count, sres_finding_t *finding,
+			 sres_error_t *err)
+{
+	size_t wrong = count;
+
 	if (count < 2)
-		_finding_not_applicable(
+		return _finding_not_applicable(
 			finding,
 			"fewer than two steps can be measured at once");
-	else
-		_finding_set(
-			finding, !wrong, (double) wrong,
-			"%zu of %zu groups that existed at once were miscounted",
-			wrong, count);
+	for (int round = 1; wrong && (round <= GROUP_ROUNDS); round++) {
+		if (_run_groups(setup, groups, count, err))
+			return -1;
+		wrong = 0;
+		for (size_t i = 0; i < count; i++)
+			if (groups[i].odd_rounds == round)
+				wrong++;
+	}
+	return _finding_set(
+		finding, !wrong, (double) wrong,
+		"%zu of %zu groups that existed at once were miscounted", wrong,
+		count);
 }
 
 static int _check_many_groups(sres_trial_setup_t *setup,
@@ -226,15 +301,12 @@ static int _check_many_groups(sres_trial_setup_t *setup,
 	size_t count;
 	int rc;
 
-	if (_lacks_traffic(setup->hardware, finding))
+	if (_lacks_counter(setup, SRES_EVENT_TOTAL, finding))
 		return 0;
 	groups = sres_alloc(MOST_GROUPS, sizeof(*groups));
 	rc = _begin_groups(setup, groups, &count, err);
-	for (size_t i = 0; !rc && (i < count); i++)
-		rc = sres_trial_stream(setup, &groups[i].step, GROUP_BYTES,
-				       &groups[i].read, err);
 	if (!rc)
-		_judge_groups(setup, groups, count, finding);
+		rc = _judge_groups(setup, groups, count, finding, err);
 	while (count--)
 		sres_bench_end(&groups[count].step);
 	free(groups);
@@ -253,6 +325,7 @@ static int _check_many_groups(sres_trial_setup_t *setup,
 
 /* In a single trial, a pause of the aggressors looks like protection. */
 #define LIMIT_ROUNDS 5
+#define ROUND_NS (SRES_CHECK_NS / 2)
 
 #define MOST_THROTTLED_RATE 0.6
 
@@ -269,6 +342,22 @@ enum {
 	TRIALS
 };
 
+/* Lines of the victim that are still cached would hit, and not be its own. */
+static int _flush_cache(sres_trial_setup_t *setup, sres_error_t *err)
+{
+	sres_step_t step = { 0 };
+	uint64_t read;
+	int rc = sres_bench_begin(&step, "flush", &setup->victim_cpu,
+				  (sres_limits_t) { 0 }, false, err);
+
+	if (!rc)
+		rc = sres_trial_stream(setup, &step,
+				       setup->cache_bytes * STREAMED_CACHES,
+				       &read, err);
+	sres_bench_end(&step);
+	return rc;
+}
+
 /* The mask is half of what the victim would fill. */
 static int _check_occupancy(sres_trial_setup_t *setup, sres_finding_t *finding,
 			    sres_error_t *err)
@@ -281,9 +370,8 @@ static int _check_occupancy(sres_trial_setup_t *setup, sres_finding_t *finding,
 
 	if (!l3)
 		return _finding_not_applicable(finding, NO_MASKS);
-	if (!sres_counts(setup->hardware, SRES_EVENT_OCCUPANCY))
-		return _finding_not_applicable(
-			finding, "this node does not count occupancy");
+	if (_lacks_counter(setup, SRES_EVENT_OCCUPANCY, finding))
+		return 0;
 	all = sres_ways_count(l3->full_mask);
 	ways = SRES_MAX(all * SRES_CHECK_VICTIM_PERCENT / 200,
 			SRES_MAX(l3->min_ways, 1));
@@ -293,7 +381,8 @@ static int _check_occupancy(sres_trial_setup_t *setup, sres_finding_t *finding,
 	bytes = setup->cache_bytes * ways / all;
 	trial.victim_limits.max_cache =
 		(sres_amount_t) { SRES_UNIT_WAYS, ways };
-	if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
+	if (_flush_cache(setup, err) ||
+	    sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
 		return -1;
 	if ((held = results[SRES_TRIAL_CACHE_BYTES]) < 0)
 		return _finding_set(finding, false, -1,
@@ -324,8 +413,8 @@ static int _median_costs(sres_trial_setup_t *setup, int by, double cost[TRIALS],
 
 	for (int round = 0; round < LIMIT_ROUNDS; round++)
 		for (int i = 0; i < TRIALS; i++) {
-			if (sres_trial_run(setup, &trials[i], SRES_CHECK_NS,
-					   results, err))
+			if (sres_trial_run(setup, &trials[i], ROUND_NS, results,
+					   err))
 				return -1;
 			samples[i][round] = results[by];
 		}
@@ -337,7 +426,7 @@ static int _median_costs(sres_trial_setup_t *setup, int by, double cost[TRIALS],
 static int _check_reservation(sres_trial_setup_t *setup,
 			      sres_finding_t *finding, sres_error_t *err)
 {
-	bool counted = sres_counts(setup->hardware, SRES_EVENT_TOTAL);
+	bool counted = !_why_uncounted(setup, SRES_EVENT_TOTAL);
 	int by = counted ? SRES_TRIAL_MISSES_PER_LOAD : SRES_TRIAL_NS_PER_LOAD;
 	double cost[TRIALS], harm, left;
 
@@ -374,6 +463,10 @@ static int _check_throttle(sres_trial_setup_t *setup, sres_finding_t *finding,
 	if (!mb)
 		return _finding_not_applicable(
 			finding, "this node cannot limit bandwidth");
+	if (setup->hardware->soft_ceilings)
+		return _finding_not_applicable(
+			finding,
+			"a ceiling is soft here, and need not slow a stream that runs alone");
 	if (sres_trial_run(setup, &trial, SRES_CHECK_NS, results, err))
 		return -1;
 	free_rate = SRES_MAX(results[SRES_TRIAL_STREAM_RATE], 1);
@@ -462,7 +555,9 @@ static int _try_frequency(sres_trial_setup_t *setup, const sres_step_t *step,
 
 	sres_bitset_or(&frequency.cpus, &setup->domain->cpus);
 	rc = _hold_frequency(&frequency, err) ||
-	     sres_trial_run(setup, &(sres_trial_t) { .victim = true },
+	     sres_trial_run(setup,
+			    &(sres_trial_t) { .victim = true,
+					      .reads_frequency = true },
 			    SRES_CHECK_NS, results, err);
 	reached->seen = SRES_MAX(results[SRES_TRIAL_KHZ], 0);
 	for (size_t i = 0; i < frequency.policies.count; i++)
@@ -481,16 +576,16 @@ static double _deviation(const reached_t *reached)
 	return SRES_MAX(ratio - 1, 1 - ratio);
 }
 
-/* The kernel measures at its tick. Without one it reports the request. */
-static bool _has_no_tick(const sres_bitset_t *cpu)
+/* Whether a cpufreq driver controls the CPU. */
+static bool _has_policy(const sres_bitset_t *cpu)
 {
-	sres_bitset_t cpus = { 0 };
-	bool none;
+	sres_cpufreq_policies_t policies = { 0 };
+	bool found;
 
-	sres_file_read_bitset(&cpus, NULL, "/sys/devices/system/cpu/nohz_full");
-	none = sres_bitset_overlap(&cpus, cpu);
-	sres_bitset_free(&cpus);
-	return none;
+	sres_cpufreq_find(cpu, &policies);
+	found = policies.count;
+	sres_cpufreq_policies_free(&policies);
+	return found;
 }
 
 static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
@@ -501,12 +596,9 @@ static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
 	double worst;
 	int rc;
 
-	if (!sres_cpufreq_current(sres_bitset_next(&setup->victim_cpu, 0)))
-		return _finding_not_applicable(
-			finding, "no cpufreq driver tells the frequency");
-	if (_has_no_tick(&setup->victim_cpu))
-		return _finding_not_applicable(
-			finding, "the kernel does not measure a nohz_full CPU");
+	if (!_has_policy(&setup->victim_cpu))
+		return _finding_not_applicable(finding,
+					       "this node has no cpufreq");
 	rc = sres_bench_begin(&step, "frequency", &setup->victim_cpu,
 			      (sres_limits_t) { 0 }, false, err) ||
 	     _try_frequency(setup, &step, SRES_FREQ_LOW, &low, err) ||
@@ -514,6 +606,10 @@ static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
 	sres_bench_end(&step);
 	if (rc)
 		return -1;
+	if (!low.seen || !medium.seen)
+		return _finding_not_applicable(
+			finding,
+			"the kernel does not measure this CPU's frequency, as under nohz_full");
 	if (medium.set < low.set * LEAST_CLOCK_RATIO)
 		return _finding_not_applicable(
 			finding,
@@ -526,28 +622,25 @@ static int _check_frequency(sres_trial_setup_t *setup, sres_finding_t *finding,
 		medium.set / 1000, CLOCK_TOLERANCE * 100);
 }
 
-/* The stream is this many times its cache, so that nearly every read misses. */
-#define STREAMED_CACHES 8
-
 static const struct {
 	const char *name;
 	sres_check_t *run;
 	const char *failure;
 } checks[] = {
 	{ "traffic", _check_traffic,
-	  "Traffic and bandwidth are wrong by that factor in reports, accounting and learned needs. Limits are not affected." },
+	  "Traffic and bandwidth may be wrong by that factor in reports, accounting and learned needs. Limits are not affected." },
 	{ "remote", _check_remote,
-	  "Do not trust memory_remote_bytes, unless this ran under a memory policy such as numactl --interleave." },
+	  "memory_remote_bytes may be wrong, unless this ran under a memory policy such as numactl --interleave." },
 	{ "occupancy", _check_occupancy,
-	  "If the reservation fails too, max_cache limits nothing. Otherwise the figures of cache held are wrong." },
+	  "The figures of cache held may be wrong; or, if the reservation fails too, max_cache may limit nothing." },
 	{ "reservation", _check_reservation,
-	  "private_cache takes ways from other jobs and protects nobody. Set max_private_cache: 0." },
+	  "private_cache may protect a job less than it should." },
 	{ "throttle", _check_throttle,
-	  "max_bandwidth hardly slows a job, so it does not protect the others. Look for a setting in the firmware." },
+	  "max_bandwidth may slow a job too little to protect the others." },
 	{ "frequency", _check_frequency,
-	  "--cpu-freq is accepted but not followed, as when the firmware controls the clock." },
+	  "--cpu-freq may not be followed, as when the firmware controls the clock." },
 	{ "many_groups", _check_many_groups,
-	  "With many steps at once, their traffic is wrong without a sign. On AMD, switch mbm_assign_mode to mbm_event if it is offered." },
+	  "With many steps at once, their traffic may be wrong without a sign." },
 };
 
 static const char *const result_names[] = {
@@ -652,7 +745,7 @@ static void _print_text(json_object *answer)
 		return;
 	putchar('\n');
 	sres_print_paragraph(
-		"For a bug report, send the output of \"sresctrl selftest --json\" and the directory that \"sresctrl info --save DIR\" writes.");
+		"The margins of these checks have not been confirmed on real processors, so the fault may be the check's. Please report it before you switch anything off: send the output of \"sresctrl selftest --json\" and the directory that \"sresctrl info --save DIR\" writes.");
 }
 
 static int _run(const sres_args_t *args)

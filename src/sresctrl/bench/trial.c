@@ -84,7 +84,6 @@ static int _load_chase(void *context, sres_error_t *err)
 	}
 }
 
-/* Reads in sequence. It never writes, so it causes no other traffic. */
 static void _read_and_write(line_t *batch)
 {
 	int i = 0;
@@ -290,6 +289,11 @@ extern void sres_workers_allowed_cpus(sres_bitset_t *cpus)
 
 #define POLL_NS (10 * SRES_NS_PER_MS)
 
+/* The victim is warm when it has gone through its lines so many times. */
+#define WARM_UP_PASSES 2
+
+#define KHZ_SAMPLES 21
+
 enum {
 	VICTIM,
 	VICTIM_CORE_STREAM,
@@ -483,22 +487,54 @@ static void _compute_results(const reading_t *from, const reading_t *to,
 		SRES_NS_PER_SECOND / ns;
 }
 
-static int _measure(sres_trial_setup_t *setup, const sres_step_t *victim,
-		    uint64_t ns, double *results, sres_error_t *err)
+/* A new mask evicts nothing, and a large cache takes seconds to fill. */
+static int _warm_up(sres_trial_setup_t *setup, const sres_trial_t *trial,
+		    uint64_t ns, sres_error_t *err)
 {
-	reading_t first, last;
-	uint32_t khz;
+	const sres_load_t *victim = &setup->loads[VICTIM];
+	uint64_t warm =
+		victim->lines +
+		(WARM_UP_PASSES * SRES_MIN(victim->bytes, setup->cache_bytes) /
+		 SRES_LINE_BYTES);
+	int rc = sres_workers_sleep(&setup->workers,
+				    trial->warm_up_ns + (ns / 2), err);
 
-	/* Warm up: a new mask evicts nothing, so it takes effect slowly. */
-	if (sres_workers_sleep(&setup->workers, ns / 2, err))
-		return -1;
-	first = _take_reading(setup, victim);
-	if (sres_workers_sleep(&setup->workers, ns, err))
+	while (!rc && trial->victim && (victim->lines < warm))
+		rc = sres_workers_sleep(&setup->workers, POLL_NS, err);
+	return rc;
+}
+
+/* Sleeps for ns meanwhile. */
+static int _median_khz(sres_trial_setup_t *setup, uint64_t ns, double *median,
+		       sres_error_t *err)
+{
+	double samples[KHZ_SAMPLES];
+
+	for (int i = 0; i < KHZ_SAMPLES; i++) {
+		uint32_t khz;
+
+		if (sres_workers_sleep(&setup->workers, ns / KHZ_SAMPLES, err))
+			return -1;
+		khz = sres_cpufreq_current(setup->loads[VICTIM].cpu);
+		samples[i] = khz ? (double) khz : -1;
+	}
+	*median = sres_summarize(samples, KHZ_SAMPLES).median;
+	return 0;
+}
+
+static int _measure(sres_trial_setup_t *setup, const sres_trial_t *trial,
+		    const sres_step_t *victim, uint64_t ns, double *results,
+		    sres_error_t *err)
+{
+	reading_t first = _take_reading(setup, victim), last;
+
+	results[SRES_TRIAL_KHZ] = -1;
+	if (trial->reads_frequency ?
+		    _median_khz(setup, ns, &results[SRES_TRIAL_KHZ], err) :
+		    sres_workers_sleep(&setup->workers, ns, err))
 		return -1;
 	last = _take_reading(setup, victim);
 	_compute_results(&first, &last, results);
-	khz = sres_cpufreq_current(sres_bitset_next(&setup->victim_cpu, 0));
-	results[SRES_TRIAL_KHZ] = khz ? (double) khz : -1;
 	return 0;
 }
 
@@ -512,10 +548,14 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 
 	setup->has_throttled |= trial->victim_limits.max_bandwidth.unit ||
 				trial->aggressor_limits.max_bandwidth.unit;
+	setup->loads[VICTIM_CORE_STREAM].writes = trial->writes;
+	/* A soft ceiling will do for them, since they contend with the victim.
+	 */
 	if (!rc && trial->aggressors)
 		rc = sres_bench_begin(&aggressors, "aggressors",
 				      &setup->aggressor_cpus,
-				      trial->aggressor_limits, true, err);
+				      trial->aggressor_limits,
+				      !setup->hardware->soft_ceilings, err);
 	for (size_t i = 0; !rc && (i < setup->load_count); i++) {
 		if (!_runs_in_trial(trial, i))
 			continue;
@@ -525,12 +565,12 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 		_signal_worker(setup, i, SIGCONT);
 	}
 	if (!rc)
-		rc = sres_workers_sleep(&setup->workers, trial->warm_up_ns,
-					err);
+		rc = _warm_up(setup, trial, ns, err);
 	if (!rc)
-		rc = _measure(setup, &victim, ns, results, err);
+		rc = _measure(setup, trial, &victim, ns, results, err);
 	for (size_t i = 0; i < setup->load_count; i++)
 		_signal_worker(setup, i, SIGSTOP);
+	setup->loads[VICTIM_CORE_STREAM].writes = false;
 	sres_bench_end(&aggressors);
 	sres_bench_end(&victim);
 	return rc;
