@@ -148,6 +148,35 @@ START_TEST(info_advises_a_newer_kernel_for_snc_only_where_that_helps)
 }
 END_TEST
 
+/* Some firmware numbers the CPUs of two sockets in turn. */
+START_TEST(info_fits_80_columns_with_long_lists)
+{
+	char *even = sres_strdup("0"), *width;
+
+	_put_node(false);
+	for (int cpu = 2; cpu < 112; cpu += 2)
+		sres_append(&even, ",%d", cpu);
+	tree_put(even, CPU "/online");
+	tree_put(even, CPU "/cpu0/topology/package_cpus_list");
+	tree_put(even, CPU "/cpu0/cache/index3/shared_cpu_list");
+	tree_put("ondemand", CPU "/cpu0/cpufreq/scaling_governor");
+	tree_put("intel_cpufreq", CPU "/cpu0/cpufreq/scaling_driver");
+	tree_put(
+		"conservative ondemand userspace powersave performance schedutil",
+		CPU "/cpu0/cpufreq/scaling_available_governors");
+	tree_put(XEON_FLAGS, "/proc/cpuinfo");
+	width = tree_run(
+		0,
+		"script -qec \"stty cols 80; $SRESCTRL info --root .\" /dev/null </dev/null | tr -d '\\r' | tee out | wc -L");
+	ck_assert_int_le(strtol(width, NULL, 10), 80);
+	free(width);
+	free(tree_run(
+		0,
+		"grep 108,110 out && grep schedutil out && grep Remedy out"));
+	free(even);
+}
+END_TEST
+
 START_TEST(plan_tells_of_a_group_that_owns_the_cpus)
 {
 	_put_node(false);
@@ -379,6 +408,7 @@ extern void add_tests(TCase *tests)
 		       reasons);
 	tcase_add_test(tests, info_trusts_the_kernel_over_the_flags);
 	tcase_add_test(tests, info_names_who_has_all_the_ids);
+	tcase_add_test(tests, info_fits_80_columns_with_long_lists);
 	tcase_add_test(tests, info_names_a_control_mode_that_hides_mb);
 	tcase_add_loop_test(
 		tests,
