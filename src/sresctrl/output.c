@@ -46,47 +46,6 @@ static size_t _width(const char *text)
 	return width;
 }
 
-/* How many bytes of the text fit in so many columns; at least one character. */
-static size_t _bytes_that_fit(const char *text, size_t room)
-{
-	locale_t before = _use_utf8();
-	mbstate_t state = { 0 };
-	const char *next = text, *end = text;
-	size_t width = 0;
-	wchar_t character;
-
-	while (next && (mbsrtowcs(&character, &next, 1, &state) == 1)) {
-		width += SRES_MAX(wcwidth(character), 0);
-		if ((width > room) && (end > text))
-			break;
-		end = next;
-	}
-	uselocale(before);
-	return (end > text) ? (size_t) (end - text) : strlen(text);
-}
-
-/*
- * Cuts printable text into lines at its spaces. A word that is longer than a
- * line is cut after a comma, or else left whole, since it may be a path.
- */
-static void _wrap(const char *text, size_t room, sres_names_t *lines)
-{
-	while (*text) {
-		size_t length = _bytes_that_fit(text, room);
-		const char *space = memrchr(text, ' ', length + 1);
-		const char *comma = memrchr(text, ',', length);
-
-		if (text[length] && space && (space > text))
-			length = space - text;
-		else if (text[length] && comma)
-			length = comma + 1 - text;
-		else
-			length += strcspn(text + length, " ");
-		*sres_vec_push(lines) = sres_strndup(text, length);
-		text += length + strspn(text + length, " ");
-	}
-}
-
 /* A line in a pipe or a file is as long as it needs to be. */
 static size_t _terminal_width(FILE *out)
 {
@@ -104,7 +63,8 @@ static void _print_lines(FILE *out, size_t width, const char *lead,
 	char *safe = sres_printable(text, SRES_WHOLE_TEXT);
 	sres_names_t lines = { 0 };
 
-	_wrap(safe, SRES_MAX(width, taken + NARROWEST_WRAP) - taken, &lines);
+	sres_wrap(safe, SRES_MAX(width, taken + NARROWEST_WRAP) - taken,
+		  &lines);
 	sres_vec_for_each (line, &lines)
 		fprintf(out, "%s%s\n", (line == lines.at) ? lead : later_lead,
 			*line);
@@ -388,7 +348,10 @@ static void _add_row(struct libscols_table *out, const layout_t *layout,
 		char *text = _cell_text(row, shown->column);
 		sres_names_t lines = { 0 };
 
-		_wrap(text ? text : "-", shown->width, &lines);
+		if (_width(text) > shown->width)
+			sres_wrap(text, shown->width, &lines);
+		else
+			sres_names_add(&lines, text ? text : "-");
 		for (size_t i = 0; i < lines.count; i++) {
 			if (table_lines.count == i)
 				*sres_vec_push(&table_lines) =

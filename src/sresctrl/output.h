@@ -58,6 +58,9 @@ enum {
 	  .cell = (shown), \
 	  .help = (meaning) }
 
+/* A member of such a row that text does not show. sresctrl(1) explains it. */
+#define SRES_JSON_ONLY(name) { .key = (name) }
+
 /* A column that is the member of a struct. */
 #define SRES_STRUCT_COLUMN(type, member, kind, title, shown, meaning) \
 	SRES_PUBLIC(type, member, kind, .heading = (title), .cell = (shown), \

@@ -40,3 +40,27 @@ assert_golden() {
 @test "sweep, bench and selftest" {
 	assert_golden trials
 }
+
+@test "in a terminal, all text fits 80 columns" {
+	local wide
+
+	TERMINAL_WIDTH=80 testsuite/golden/run
+	wide=$(awk '/^\$ / { text = !/json|metrics|--slurm-conf/; next } text' /out/*.txt | tr '\r' '\n' |
+		LC_ALL=C.UTF-8 grep -E '.{81}' || true)
+	assert_equal "$wide" ''
+	grep -q '^JOB  STEP .* START  *END' /out/history.txt
+}
+
+@test "the manual has every key of the JSON" {
+	local key
+
+	for key in $(sed -En 's/^ *"([a-z_]+)":.*/\1/p' testsuite/golden/*.txt | sort -u); do
+		grep -qE "(\\b|fB|x_)${key#[rt]x_}\\b" doc/man/sresctrl.1 doc/*.md || fail "no $key"
+	done
+}
+
+@test "each help has an example" {
+	assert_equal "$(grep -c '^Example: sresctrl [a-z]' testsuite/golden/help.txt)" \
+		"$(grep -c '^Usage: sresctrl' testsuite/golden/help.txt)"
+	assert_omits '(null)' cat testsuite/golden/help.txt
+}

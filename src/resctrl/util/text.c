@@ -221,26 +221,44 @@ static int _columns(unsigned char byte)
 	return ((byte >= first_wide) && (byte != symbols)) ? 2 : 1;
 }
 
+/* How many bytes of the text fit in so many columns, which are at least two. */
+static size_t _bytes_that_fit(const char *text, size_t room)
+{
+	size_t length = 0, columns = 0;
+
+	while (text[length] && ((columns += _columns(text[length])) <= room))
+		length++;
+	return length;
+}
+
+extern void sres_wrap(const char *text, size_t room, sres_names_t *lines)
+{
+	while (*text) {
+		size_t length = _bytes_that_fit(text, room);
+		const char *space = memrchr(text, ' ', length + 1);
+		const char *comma = memrchr(text, ',', length);
+
+		if (text[length] && space && (space > text))
+			length = space - text;
+		else if (text[length] && comma)
+			length = comma + 1 - text;
+		*sres_vec_push(lines) = sres_strndup(text, length);
+		text += length + strspn(text + length, " ");
+	}
+}
+
 extern void sres_append_wrapped(char **text, int indent, const char *words)
 {
 	const int width = 80;
+	sres_names_t lines = { 0 };
 
-	do {
-		const char *end = words, *space = NULL;
-
-		for (int column = indent; *end; end++) {
-			if (*end == ' ')
-				space = end;
-			if ((column += _columns(*end)) > width)
-				break;
-		}
-		if (*end && space)
-			end = space;
-		sres_append(text, "%.*s", (int) (end - words), words);
-		words = end + strspn(end, " ");
-		if (*words)
+	sres_wrap(words, width - indent, &lines);
+	sres_vec_for_each (line, &lines) {
+		if (line > lines.at)
 			sres_append(text, "\n%*s", indent, "");
-	} while (*words);
+		sres_append(text, "%s", *line);
+	}
+	sres_names_free(&lines);
 }
 
 extern bool sres_is_utf8(const char *text)

@@ -115,6 +115,11 @@ extern void sres_names_add(sres_names_t *names, const char *name);
 /* Splits text at any of the separators; adds each trimmed, non-empty part. */
 extern void sres_names_split(sres_names_t *names, const char *text,
 			     const char *separators);
+/*
+ * Cuts printable text into lines of so many columns, at least two: at a space,
+ * or else after a comma, or else anywhere.
+ */
+extern void sres_wrap(const char *text, size_t room, sres_names_t *lines);
 extern void sres_names_remove(sres_names_t *names, size_t index);
 extern bool sres_names_has(const sres_names_t *names, const char *name);
 /* Sorts by strcmp(), which the binary search of sres_names_search() needs. */

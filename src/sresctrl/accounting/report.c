@@ -41,7 +41,7 @@ static const sres_field_t columns[] = {
 		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL | SRES_CELL_NAMES_ROW,
 		    "of a job that was requeued or resized"),
 	SRES_COLUMN("nodes", "NODES", SRES_CELL_NUMBER, "how many it ran on"),
-	SRES_COLUMN("seconds", NULL, SRES_CELL_NUMBER, "how long it ran"),
+	SRES_JSON_ONLY("seconds"),
 	SRES_COLUMN("figure", "FIGURE", SRES_CELL_TEXT | SRES_CELL_NAMES_ROW,
 		    "what the row tells"),
 	SRES_COLUMN("total", "TOTAL", SRES_CELL_NUMBER, "of all nodes"),
@@ -52,8 +52,7 @@ static const sres_field_t columns[] = {
 	SRES_COLUMN("least_node", "LEAST ON", SRES_CELL_TEXT | SRES_CELL_WIDE,
 		    "the lightest node"),
 	SRES_COLUMN("most_node", "MOST ON", SRES_CELL_TEXT, "the worst node"),
-	SRES_COLUMN("complete", NULL, SRES_CELL_TEXT,
-		    "false if a node may be missing"),
+	SRES_JSON_ONLY("complete"),
 	{ 0 },
 };
 

@@ -240,5 +240,6 @@ static const sres_command_t *const benchmarks[] = {
 const sres_command_t sres_bench_command = {
 	.name = "bench",
 	.summary = "measure what isolation costs and buys on this node",
+	.example = "isolation",
 	.subcommands = benchmarks,
 };

@@ -323,6 +323,7 @@ const sres_command_t sres_bench_isolation_command = {
 	.name = "bench isolation",
 	.summary =
 		"measure how well a victim is shielded from aggressors (root)",
+	.example = "--private-cache=25%",
 	.flags = {
 		{ "domain", "ID", "the L3 domain (default: the first)" },
 		{ "private-cache", "AMOUNT", "for the victim (default: 50%)" },

@@ -290,6 +290,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_bench_pipe_command = {
 	.name = "bench pipe",
 	.summary = "time context switches, within and between resctrl groups",
+	.example = "--compare",
 	.flags = {
 		{ "loop", "N", "round trips (default: 1000000)" },
 		{ "threaded", NULL, "two threads, not two processes" },

@@ -655,9 +655,8 @@ static const sres_field_t columns[] = {
 		"traffic, remote, occupancy, reservation, throttle, frequency or many_groups"),
 	SRES_COLUMN("result", "RESULT", SRES_CELL_TEXT,
 		    "pass, fail or not applicable"),
-	SRES_COLUMN("value", NULL, SRES_CELL_NUMBER, "the figure that decides"),
-	SRES_COLUMN("meaning", NULL, SRES_CELL_TEXT,
-		    "of a failure, for the site"),
+	SRES_JSON_ONLY("value"),
+	SRES_JSON_ONLY("meaning"),
 	SRES_COLUMN("figures", "FIGURES", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "what was measured, or why nothing was"),
 	{ 0 },
@@ -780,6 +779,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_selftest_command = {
 	.name = "selftest",
 	.summary = "check counters and limits against known loads (root)",
+	.example = "--domain=0",
 	.flags = {
 		{ "domain", "ID", "the L3 domain (default: the first)" },
 		SRES_BENCH_FLAG_FORCE,

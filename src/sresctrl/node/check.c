@@ -17,8 +17,8 @@
 static const sres_field_t file_columns[] = {
 	SRES_COLUMN("valid", "Valid", SRES_CELL_TEXT,
 		    "whether slurmd would take it here"),
-	SRES_COLUMN("error", NULL, SRES_CELL_TEXT, "why not"),
-	SRES_COLUMN("notices", NULL, SRES_CELL_TEXT, "the warnings"),
+	SRES_JSON_ONLY("error"),
+	SRES_JSON_ONLY("notices"),
 	SRES_COLUMN("file", "File", SRES_CELL_TEXT, "null if there is none"),
 	SRES_COLUMN("hash", "Hash", SRES_CELL_TEXT, "of its text"),
 	SRES_COLUMN("node", "Node", SRES_CELL_TEXT,
@@ -57,13 +57,11 @@ static const sres_field_t class_columns[] = {
 		    "it always takes a control group here"),
 	SRES_COLUMN("limits", "LIMITS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "as --resctrl spells them"),
-	SRES_COLUMN("schemata", NULL, SRES_CELL_TEXT, "its raw lines"),
+	SRES_JSON_ONLY("schemata"),
 	SRES_COLUMN("only_on_sockets_with", "ONLY WITH", SRES_CELL_TEXT,
 		    "the classes that turn its ceilings on"),
-	SRES_COLUMN("cpu_freq", NULL, SRES_CELL_TEXT,
-		    "its default for --cpu-freq"),
-	SRES_COLUMN("gpu_freq", NULL, SRES_CELL_TEXT,
-		    "its default for --gpu-freq"),
+	SRES_JSON_ONLY("cpu_freq"),
+	SRES_JSON_ONLY("gpu_freq"),
 	{ 0 },
 };
 

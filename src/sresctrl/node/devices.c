@@ -11,7 +11,7 @@ static const sres_field_t gpu_columns[] = {
 	SRES_COLUMN("index", "GPU", SRES_CELL_NUMBER,
 		    "among the node's gpu GRES"),
 	SRES_COLUMN("device", "DEVICE", SRES_CELL_TEXT, "its file"),
-	SRES_COLUMN("pci", NULL, SRES_CELL_TEXT, "its address"),
+	SRES_JSON_ONLY("pci"),
 	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT,
 		    "as Slurm spells a GRES type"),
 	SRES_COLUMN("cpus", "CPUS", SRES_CELL_TEXT | SRES_CELL_WRAPS,
@@ -26,8 +26,7 @@ static const sres_field_t gpu_columns[] = {
 		    "its clocks at the highest memory clock, from NVML"),
 	SRES_COLUMN("memory_mhz", "MEMORY MHZ", SRES_CELL_TEXT,
 		    "its memory clocks"),
-	SRES_COLUMN("clocks_error", NULL, SRES_CELL_TEXT,
-		    "why NVML does not give them"),
+	SRES_JSON_ONLY("clocks_error"),
 	{ 0 },
 };
 

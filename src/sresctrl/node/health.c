@@ -260,17 +260,15 @@ extern void sres_faults_free(sres_faults_t *faults)
 #define TEXT_LIMIT 1024
 
 static const sres_field_t health_columns[] = {
-	SRES_COLUMN("healthy", NULL, SRES_CELL_TEXT, "there is no fault"),
-	SRES_COLUMN("ceilings_lost", NULL, SRES_CELL_TEXT,
-		    "steps that are due a class's ceiling cannot start"),
-	SRES_COLUMN("unknown", NULL, SRES_CELL_TEXT,
-		    "the codes of faults that could not be looked for"),
+	SRES_JSON_ONLY("healthy"),
+	SRES_JSON_ONLY("ceilings_lost"),
+	SRES_JSON_ONLY("unknown"),
 	{ 0 },
 };
 
 static const sres_field_t fault_columns[] = {
-	SRES_COLUMN("code", NULL, SRES_CELL_TEXT, "a fixed word for its kind"),
-	SRES_COLUMN("text", NULL, SRES_CELL_TEXT, "what is wrong"),
+	SRES_JSON_ONLY("code"),
+	SRES_JSON_ONLY("text"),
 	{ 0 },
 };
 
@@ -345,6 +343,5 @@ const sres_command_t sres_health_command = {
 		SRES_FLAG_JSON,
 		SRES_FLAG_NODE,
 	},
-	.tables = { &health_table, &fault_table },
 	.run = _run,
 };

@@ -42,8 +42,7 @@ static const sres_field_t node_columns[] = {
 	SRES_COLUMN("node", "Node", SRES_CELL_TEXT, "its name in Slurm"),
 	SRES_COLUMN("cpus", "CPUs", SRES_CELL_TEXT, "those that are online"),
 	SRES_COLUMN("sockets", "Sockets", SRES_CELL_TEXT, "how many"),
-	SRES_COLUMN("supported", NULL, SRES_CELL_TEXT,
-		    "the kernel has resctrl"),
+	SRES_JSON_ONLY("supported"),
 	SRES_COLUMN("mounted", "resctrl mounted", SRES_CELL_TEXT,
 		    "at " SRES_MOUNT_POINT),
 	SRES_COLUMN("mount_options", "Mount options", SRES_CELL_TEXT,
@@ -76,7 +75,7 @@ static const sres_field_t resource_columns[] = {
 	SRES_COLUMN("name", "RESOURCE", SRES_CELL_TEXT, "as in a schemata"),
 	SRES_COLUMN("domains", "DOMAINS", SRES_CELL_NUMBER,
 		    "how many there are"),
-	SRES_COLUMN("domain_ids", NULL, SRES_CELL_TEXT, "their ids"),
+	SRES_JSON_ONLY("domain_ids"),
 	SRES_COLUMN("ids", "IDS", SRES_CELL_NUMBER,
 		    "the fewest of these caps the groups"),
 	SRES_COLUMN("unit", "UNIT", SRES_CELL_TEXT, "of the next three"),
@@ -134,7 +133,7 @@ static const sres_field_t group_columns[] = {
 	SRES_COLUMN("owner", "OWNER", SRES_CELL_TEXT, "kernel, slurm or other"),
 	SRES_COLUMN("monitors", "MONITORS", SRES_CELL_NUMBER,
 		    "monitoring groups in it"),
-	SRES_COLUMN("schemata", NULL, SRES_CELL_TEXT, "its values"),
+	SRES_JSON_ONLY("schemata"),
 	{ 0 },
 };
 
@@ -421,6 +420,7 @@ static int _run(const sres_args_t *args)
 const sres_command_t sres_info_command = {
 	.name = "info",
 	.summary = "show what this node offers, or why it offers nothing",
+	.example = "--save=/tmp/node1",
 	.flags = {
 		{ "slurm-conf", NULL, "print its lines for scheduling by bandwidth" },
 		{ "save", "DIR", "copy the files that it reads, for --root and bug reports" },

@@ -169,9 +169,8 @@ static const sres_field_t plan_columns[] = {
 	SRES_COLUMN("class", "Class", SRES_CELL_TEXT, "null if it gets none"),
 	SRES_COLUMN("reason", "Reason", SRES_CELL_TEXT,
 		    "why that class, or none"),
-	SRES_COLUMN("rule", NULL, SRES_CELL_TEXT,
-		    "the rule that matched, counted from 1"),
-	SRES_COLUMN("line", NULL, SRES_CELL_TEXT, "of that rule in the file"),
+	SRES_JSON_ONLY("rule"),
+	SRES_JSON_ONLY("line"),
 	SRES_COLUMN("cpu_freq", "Default --cpu-freq", SRES_CELL_TEXT,
 		    "from the class"),
 	SRES_COLUMN("cpu_freq_given", "  here", SRES_CELL_TEXT,
@@ -187,9 +186,8 @@ static const sres_field_t plan_columns[] = {
 		    "it gets a monitoring group, with counters"),
 	SRES_COLUMN("limits", "Limits", SRES_CELL_TEXT,
 		    "what it is given, in words"),
-	SRES_COLUMN("given", NULL, SRES_CELL_TEXT,
-		    "the same by domain, and the schemata"),
-	SRES_COLUMN("notices", NULL, SRES_CELL_TEXT, "what its user is told"),
+	SRES_JSON_ONLY("given"),
+	SRES_JSON_ONLY("notices"),
 	{ 0 },
 };
 

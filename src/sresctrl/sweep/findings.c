@@ -14,9 +14,9 @@
 
 static const sres_field_t limit_columns[] = {
 	SRES_COLUMN("limit", "LIMIT", SRES_CELL_TEXT, "what the node gave"),
-	SRES_COLUMN("ways", NULL, SRES_CELL_NUMBER, "of L3, in each domain"),
-	SRES_COLUMN("cache_bytes", NULL, SRES_CELL_BYTES, "the same in bytes"),
-	SRES_COLUMN("bandwidth_percent", NULL, SRES_CELL_NUMBER, "the ceiling"),
+	SRES_JSON_ONLY("ways"),
+	SRES_JSON_ONLY("cache_bytes"),
+	SRES_JSON_ONLY("bandwidth_percent"),
 	TIME_COLUMNS,
 	SRES_COLUMN("memory_bytes", "TRAFFIC", SRES_CELL_BYTES,
 		    "the median too"),

@@ -583,18 +583,9 @@ static int _sweep(sweep_t *sweep, sres_error_t *err)
 
 static void _print_failure(const sres_names_t *notes, const sres_error_t *err)
 {
-	char *text = NULL;
-
-	sres_vec_for_each (note, notes) {
-		char *safe = sres_printable(*note, SRES_WHOLE_TEXT);
-
-		sres_append_wrapped(&text, 0, safe);
-		sres_append(&text, "\n");
-		free(safe);
-	}
-	fputs(text ? text : "", stderr);
+	sres_vec_for_each (note, notes)
+		sres_print_line(stderr, "%s", *note);
 	sres_print_error("%s", err->text);
-	free(text);
 }
 
 static int _run(const sres_args_t *args)
