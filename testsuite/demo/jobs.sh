@@ -25,7 +25,8 @@ await_job solver
 printf '%s\n' 'bob$ srun -c2 --partition=shared ./app &'
 AS=bob start_job filler -c2 --distribution=block:block --partition=shared
 
-show sresctrl status
+printf '\n$ sresctrl status\n'
+script --quiet --return --command 'stty cols 80 -onlcr; sresctrl status' /dev/null
 printf '\nThe same from the kernel:\n'
 for name in solver filler; do
 	printf '\njob %s: %s\n' "${JOB[$name]}" "$(groups_of "${TASK[$name]}")"
