@@ -120,7 +120,8 @@ extern int sres_child_read_lines(const char *command, sres_names_t *lines,
 	char *line = NULL;
 	size_t size = 0;
 
-	if (sres_child_start_line(&child, sres_strdup(command), 0, err))
+	sres_child_start_line(&child, sres_strdup(command), 0, err);
+	if (!child.output)
 		return -1;
 	while (getline(&line, &size, child.output) > 0)
 		sres_names_add(lines, sres_trim(line));

@@ -54,9 +54,9 @@ assert_golden() {
 @test "the manual has every key of the JSON" {
 	local key
 
-	for key in $(sed -En 's/^ *"([a-z_]+)":.*/\1/p' testsuite/golden/*.txt | sort -u); do
+	while read -r key; do
 		grep -qE "(\\b|fB|x_)${key#[rt]x_}\\b" doc/man/sresctrl.1 doc/*.md || fail "no $key"
-	done
+	done < <(sed -En 's/^ *"([a-z_]+)":.*/\1/p' testsuite/golden/*.txt | sort -u)
 }
 
 @test "each help has an example" {

@@ -37,7 +37,7 @@ optional spank_resctrl.so$'
 	assert_contains "$output" '# Then restart slurmctld'
 	assert_fits "$(grep '^#' <<<"$output")"
 
-	mapfile -t lines < <(lines_to_paste | grep =)
+	mapfile -t lines < <(lines_to_paste | grep '=')
 	configure "${lines[@]}"
 	run -1 sresctrl setup --json
 	assert_json "$output" '. == {complete: false, slurm_conf: [], node_gres: [], restart: false,

@@ -163,7 +163,7 @@ extern int sres_node_count_mem_bw(const sres_args_t *args, uint64_t *count,
 extern bool sres_task_plugin_is_foreign(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	off_t size = lseek(fd, 0, SEEK_END);
+	off_t size = (fd < 0) ? 0 : lseek(fd, 0, SEEK_END);
 	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	bool foreign;
 
