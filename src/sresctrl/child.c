@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,15 @@ static int _spawn(sres_child_t *child, const sres_names_t *words, int flags,
 	return code;
 }
 
+static bool _rewind_stdin(int flags)
+{
+	struct stat input;
+
+	return (flags & SRES_CHILD_REREAD_STDIN) &&
+	       !fstat(STDIN_FILENO, &input) && S_ISREG(input.st_mode) &&
+	       !lseek(STDIN_FILENO, 0, SEEK_SET);
+}
+
 extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 			    int flags, sres_error_t *err)
 {
@@ -65,7 +75,9 @@ extern int sres_child_start(sres_child_t *child, const sres_names_t *words,
 	    !(child->output = fdopen(out[0], "r")))
 		code = errno;
 	else
-		code = _spawn(child, words, flags, in[0], out[1]);
+		code = _spawn(child, words, flags,
+			      _rewind_stdin(flags) ? STDIN_FILENO : in[0],
+			      out[1]);
 	sres_close(&in[0]);
 	sres_close(&out[1]);
 	if (code || !(flags & SRES_CHILD_HOLD_STDIN))

@@ -14,6 +14,7 @@ typedef enum {
 	SRES_CHILD_HOLD_STDIN = 2, /* it is open until the wait, not empty */
 	SRES_CHILD_OWN_GROUP = 4, /* the terminal's signals do not reach it */
 	SRES_CHILD_KEEP_STDERR = 8, /* in messages, and not on ours */
+	SRES_CHILD_REREAD_STDIN = 16, /* it gets ours anew, if that is a file */
 } sres_child_flag_t;
 
 typedef struct {

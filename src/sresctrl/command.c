@@ -14,7 +14,7 @@
 /* getopt_long() returns this plus the index of a flag. */
 #define FIRST_FLAG 256
 
-#define FLAG_WIDTH 23 /* in the help */
+#define FLAG_WIDTH 24 /* in the help */
 
 static void _print_message(sres_notice_level_t level, const char *text)
 {

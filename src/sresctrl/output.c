@@ -318,7 +318,8 @@ static char *_leave_out(layout_t *layout, size_t room)
 	     (_width_without(layout, 0) > room) && i--;) {
 		if (!(layout->at[i].column->cell & SRES_CELL_WIDE))
 			continue;
-		sres_append(&left_out, " %s", layout->at[i].column->heading);
+		sres_append(&left_out, "%s %s", left_out ? "," : "",
+			    layout->at[i].column->heading);
 		sres_vec_remove(layout, i);
 	}
 	return left_out;

@@ -32,13 +32,13 @@ typedef struct {
 	sres_names_t notes;
 } setup_t;
 
-/* Whether a list has a name, with or without a plugin's type before it. */
-static bool _has(const sres_names_t *list, const char *name)
+/* A plugin may be named with or without its type. */
+static bool _is(const char *member, const char *name)
 {
 	const char *slash = strchr(name, '/');
 
-	return sres_names_has(list, name) ||
-	       (slash && sres_names_has(list, slash + 1));
+	return sres_equal(member, name) ||
+	       (slash && sres_equal(member, slash + 1));
 }
 
 /* The members of a setting that is a list. Slurm has several words for none. */
@@ -58,10 +58,11 @@ static bool _setting_has(const setup_t *setup, const char *key,
 			 const char *name)
 {
 	sres_names_t list = { 0 };
-	bool found;
+	bool found = false;
 
 	_read_list(setup, key, &list);
-	found = _has(&list, name);
+	sres_vec_for_each (member, &list)
+		found |= _is(*member, name);
 	sres_names_free(&list);
 	return found;
 }
@@ -79,21 +80,41 @@ typedef enum {
 	LAST,
 } place_t;
 
-/* Asks for a name in a setting that is a list, unless it is there. */
+/* Asks for a name at one end of a setting that is a list. */
+static void _need_at(setup_t *setup, const char *key, const char *name,
+		     place_t place)
+{
+	sres_names_t list = { 0 }, wanted = { 0 };
+	size_t end;
+
+	_read_list(setup, key, &list);
+	end = (place == FIRST) ? 0 : (list.count - 1);
+	if (!list.count || !_is(list.at[end], name)) {
+		if (place == FIRST)
+			sres_names_add(&wanted, name);
+		sres_vec_for_each (member, &list)
+			if (!_is(*member, name))
+				sres_names_add(&wanted, *member);
+		if (place == LAST)
+			sres_names_add(&wanted, name);
+		_add_line(setup, key, &wanted);
+	}
+	sres_names_free(&list);
+	sres_names_free(&wanted);
+}
+
+/* The same, but a name that is there may stay in any place. */
 static void _need(setup_t *setup, const char *key, const char *name,
 		  place_t place)
 {
-	sres_names_t list = { 0 };
+	if (!_setting_has(setup, key, name))
+		_need_at(setup, key, name, place);
+}
 
-	if (_setting_has(setup, key, name))
-		return;
-	if (place == FIRST)
-		sres_names_add(&list, name);
-	_read_list(setup, key, &list);
-	if (place == LAST)
-		sres_names_add(&list, name);
-	_add_line(setup, key, &list);
-	sres_names_free(&list);
+static bool _is_before(const setup_t *setup, const char *release)
+{
+	return strverscmp(sres_slurm_setting(&setup->config, "SLURM_VERSION"),
+			  release) < 0;
 }
 
 /* Slurm loads the first task_resctrl.so along PluginDir. NULL if it has none.
@@ -266,7 +287,7 @@ static int _examine_nodes(setup_t *setup, const sres_args_t *args,
 {
 	sres_names_t kinds = { 0 };
 	int rc = sres_child_read_lines(
-		"sinfo --all --noheader --exact --format=%N|%G|%z|%m|%f",
+		"sinfo --all --future --noheader --exact --format=%N|%G|%z|%m|%f",
 		&kinds, err);
 
 	sres_vec_for_each (kind, &kinds) {
@@ -285,19 +306,22 @@ static int _examine_nodes(setup_t *setup, const sres_args_t *args,
 static int _examine_scheduling(setup_t *setup, const sres_args_t *args,
 			       sres_error_t *err)
 {
-	const char *release =
-		sres_slurm_setting(&setup->config, "SLURM_VERSION");
-
-	if ((strverscmp(release, FIRST_SCHEDULING_RELEASE) < 0) ||
-	    !_setting_has(setup, "SelectType", "select/cons_tres"))
+	if (_is_before(setup, FIRST_SCHEDULING_RELEASE))
 		return sres_fail(
 			err, ENOTSUP,
-			"--scheduling needs select/cons_tres and Slurm " FIRST_SCHEDULING_RELEASE
-			" or later; this cluster has %s and %s",
-			sres_slurm_setting(&setup->config, "SelectType"),
-			release);
+			"--scheduling needs Slurm " FIRST_SCHEDULING_RELEASE
+			" or later");
+	if (!_setting_has(setup, "SelectType", "select/cons_tres") ||
+	    strstr(sres_slurm_setting(&setup->config, "SelectTypeParameters"),
+		   "CR_SOCKET"))
+		return sres_fail(
+			err, ENOTSUP,
+			"--scheduling needs select/cons_tres, giving out cores or CPUs and not whole sockets");
 	_need(setup, "GresTypes", SRES_GRES, LAST);
-	_need(setup, "JobSubmitPlugins", "job_submit/resctrl", LAST);
+
+	/* A later plugin could change the job after we have judged its shape.
+	 */
+	_need_at(setup, "JobSubmitPlugins", "job_submit/resctrl", LAST);
 	return _examine_nodes(setup, args, err);
 }
 
@@ -309,7 +333,11 @@ static int _examine(setup_t *setup, const sres_args_t *args, sres_error_t *err)
 		return -1;
 	if (_examine_plugin_dir(setup, err))
 		return -1;
-	_need(setup, "TaskPlugin", "task/resctrl", FIRST);
+	/* There, an earlier plugin sets --cpu-freq before we have saved it. */
+	if (_is_before(setup, "23.02"))
+		_need_at(setup, "TaskPlugin", "task/resctrl", FIRST);
+	else
+		_need(setup, "TaskPlugin", "task/resctrl", FIRST);
 	if (setup->slurm_conf.count &&
 	    _setting_has(setup, "SlurmctldParameters", "enable_configless"))
 		sres_names_add(
@@ -350,8 +378,8 @@ static void _print_text(const setup_t *setup)
 	const char *path =
 		sres_slurm_setting(&setup->config, "PlugStackConfig");
 	char *heading = sres_format(
-		"Add to %s on every host:",
-		*path ? path : "plugstack.conf, beside slurm.conf,");
+		"Put in %s on every host, in place of any line for this plugin:",
+		*path ? path : "plugstack.conf");
 
 	_print_lines(
 		"Put in slurm.conf on every host, in place of lines with the same keys:",

@@ -59,9 +59,9 @@ optional spank_resctrl.so$'
 @test "--scheduling keeps each kind of node's GRES, and guesses no count" {
 	local shape='NodeHostname=node1 RealMemory=3000 CoresPerSocket'
 
-	configure GresTypes=fs,mem_bw JobSubmitPlugins=partition \
+	configure GresTypes=fs,mem_bw JobSubmitPlugins=resctrl,partition \
 		"NodeName=a[1-2] Port=[7011-7012] $shape=2 Gres=fs:fast:4" \
-		"NodeName=b1 Port=7013 $shape=3" "NodeName=c1 Port=7014 $shape=3 Gres=mem_bw:100"
+		"NodeName=b1 Port=7013 $shape=3 State=FUTURE" "NodeName=c1 Port=7014 $shape=3 Gres=mem_bw:100"
 	run -1 sresctrl setup --scheduling --json
 	if [[ $TESTBED_SLURM == 22.05 ]]; then
 		assert_contains "$output" 'Slurm 24.11 or later'
@@ -71,6 +71,20 @@ optional spank_resctrl.so$'
 			any(endswith(",gres/mem_bw")) and all(startswith("GresTypes") | not)) and
 		(.node_gres | any(contains("of a[1-2], set Gres=fs:fast:4,mem_bw:COUNT")) and
 			any(contains("of b1, set Gres=mem_bw:COUNT")) and all(contains("c1") | not))'
+
+	configure SelectTypeParameters=CR_Socket
+	run -1 sresctrl setup --scheduling
+	assert_contains "$output" 'not whole sockets'
+}
+
+@test "ours must be the first task plugin only on 22.05" {
+	configure TaskPlugin=task/affinity,task/resctrl
+	run -1 sresctrl setup
+	if [[ $TESTBED_SLURM == 22.05 ]]; then
+		assert_contains "$output" TaskPlugin=task/resctrl,task/affinity
+	else
+		assert_lacks "$output" TaskPlugin
+	fi
 }
 
 @test "it says so if slurmctld does not answer" {

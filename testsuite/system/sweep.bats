@@ -28,7 +28,7 @@ sweep_sleeper() {
 @test "a failing command ends a sweep, and its job" {
 	run -1 as alice sresctrl sweep --exclusive -n2 -- sh -c 'echo no input >&2; exit 3'
 	assert_contains "$output" 'no input'
-	assert_contains "$output" 'the command failed with status 3 without limits'
+	assert_contains "$output" 'the command failed with status 3, in a run without limits'
 	wait_for queue_is_empty
 	run -2 sresctrl sweep -n2 true
 	run -2 sresctrl sweep --resctrl=report -- true

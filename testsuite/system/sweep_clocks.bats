@@ -85,3 +85,8 @@ settings() {
 	assert_contains "$output" 'Clocks are left out: srun: error: governor of high is not allowed'
 	assert_fits "$output"
 }
+
+@test "clocks are left out in a job whose steps all inherit one" {
+	run -1 as alice salloc --quiet --cpu-freq=1500000 sresctrl sweep --only=frequency -- true
+	assert_contains "$output" 'since this job has --cpu-freq'
+}

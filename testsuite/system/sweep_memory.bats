@@ -20,3 +20,10 @@ load lib/scheduler
 	run -1 srun --mem-per-cpu=100 sresctrl sweep -- touch ran
 	rm ran || fail 'not run inside a step:' "$output"
 }
+
+@test "the command reads a file on standard input from its start" {
+	cd "$(mktemp -d)"
+	echo input >file
+	{ read -r && run -1 sresctrl sweep -- sh -c 'cat >got'; } <file
+	assert_equal "$(<got)" input
+}

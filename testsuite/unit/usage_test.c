@@ -272,7 +272,7 @@ START_TEST(a_summary_tells_frequency_gpus_and_fabric_errors)
 	text = sres_summary_block(&usage, false);
 
 	assert_contains(text, "traffic: at least 2KiB\n");
-	assert_contains(text, "1.5kJ for the whole node, 150 W on average\n");
+	assert_contains(text, "1.5kJ for the whole node\n");
 	assert_contains(
 		text,
 		"resctrl group, and\n                  have been put back\n");

@@ -208,9 +208,8 @@ static char *_describe_energy(const sres_usage_t *usage)
 
 	if (!joules || (joules == SRES_UNKNOWN))
 		return NULL;
-	return sres_format("%s for the whole node, %.0f W on average",
-			   sres_joules_word(joules).text,
-			   (double) joules / SRES_MAX(_elapsed(usage), 0.001));
+	return sres_format("%s for the whole node",
+			   sres_joules_word(joules).text);
 }
 
 static char *_describe_gpus(const sres_usage_t *usage)

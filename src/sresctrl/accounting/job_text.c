@@ -189,7 +189,7 @@ static void _print_missing_tres(const sres_use_sums_t *sums)
 		sres_append(&tres, ",ic/saturated");
 	if (tres)
 		sres_print_paragraph(
-			"Some figures are missing.%s They need nodes with resctrl's counters, and these in slurm.conf, beside any others: AccountingStorageTRES=%s",
+			"Some figures are missing.%s They need nodes with resctrl's counters, and what \"sresctrl setup\" looks for, such as AccountingStorageTRES=%s",
 			sums->known[SRES_ACCT_BYTES] ?
 				"" :
 				" If the job has just ended, ask again.",

@@ -45,7 +45,7 @@ static const sres_field_t columns[] = {
 	SRES_JSON_ONLY("memory_complete"),
 	SRES_COLUMN("user", "USER", SRES_CELL_TEXT | SRES_CELL_OPTIONAL,
 		    "for --by=job"),
-	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT,
+	SRES_COLUMN("name", "NAME", SRES_CELL_TEXT | SRES_CELL_WRAPS,
 		    "the user, or what --by names"),
 	{ 0 },
 };
@@ -220,7 +220,7 @@ static void _print_text(const rank_t *rank, json_object *rows)
 			100 - (100 * all->judged / all->used),
 			(all->judged > 0) ?
 				"The launch of a step never is, nor the time in which a node does not count every step or know its memory_bandwidth." :
-				"That needs ic/crowded in AccountingStorageTRES, and nodes that know their memory_bandwidth.");
+				"That needs nodes that know their memory_bandwidth, and ic/crowded in AccountingStorageTRES; see \"sresctrl setup\".");
 	if (all->judged > 0)
 		printf("%.1Lf%% of %.1Lf core-hours were crowded.\n",
 		       100 * all->crowded / all->judged, all->judged / 3600);
@@ -306,7 +306,7 @@ const sres_command_t sres_rank_command = {
 		  "user, account, name, partition, qos, job or node" },
 		{ "sort", "WHAT", "traffic (default) or crowded" },
 		{ "since", "TIME",
-		  "jobs that ended since (default: 7 days earlier)" },
+		  "jobs that ended since (default: a week before --until)" },
 		{ "until", "TIME", "and up to then (default: now)" },
 		{ "limit", "N", "how many to show (default: 20)" },
 		SRES_FLAG_JSON,

@@ -142,7 +142,7 @@ static int _print(const report_t *report, json_object *answer, const char *job)
 			job);
 	if (!sres_json_length(report->rows))
 		return sres_print_error(
-			"accounting has no figures for %s: a step gets them when it ends, if AccountingStorageTRES has ic/membw, ic/llc or ic/ib",
+			"accounting has no figures for %s: a step gets them when it ends, if AccountingStorageTRES has ic/membw, ic/llc or ic/ib; see \"sresctrl setup\"",
 			job);
 	sres_json_put_bool(answer, "running", report->running);
 	if (report->json) {

@@ -191,7 +191,7 @@ static const sres_field_t plan_columns[] = {
 	{ 0 },
 };
 
-static const sres_table_t plan_table = { "the plan", plan_columns };
+static const sres_table_t plan_table = { "The plan", plan_columns };
 
 typedef struct {
 	sres_node_config_t config;

@@ -25,8 +25,7 @@ static const sres_field_t limit_columns[] = {
 };
 
 static const sres_field_t clock_columns[] = {
-	SRES_COLUMN("khz", "CLOCK", SRES_CELL_TEXT,
-		    "for --cpu-freq; null without it"),
+	SRES_COLUMN("khz", "CLOCK", SRES_CELL_TEXT, "for --cpu-freq"),
 	TIME_COLUMNS,
 	SRES_COLUMN("energy_joules", "ENERGY",
 		    SRES_CELL_NUMBER | SRES_CELL_OPTIONAL,
@@ -268,7 +267,16 @@ static void _print_clock_verdict(const sres_findings_t *findings)
 			bound);
 	if (!energy)
 		sres_print_paragraph(
-			"Its energy is unknown. That needs whole nodes (--exclusive), tasks that end together, and a site with an AcctGatherEnergyType.");
+			"Its energy is unknown. That needs whole nodes (--exclusive), runs of several seconds whose tasks end together, and a site with an AcctGatherEnergyType.");
+}
+
+/* Whether something may be there to gain that the runs could not show. */
+static bool _is_inconclusive(const sres_findings_t *findings)
+{
+	const sres_sweep_plan_t *plan = &findings->plan;
+
+	return findings->notes.count ||
+	       sres_sweep_too_noisy(plan, findings->max_slowdown);
 }
 
 static void _print_text(const sres_findings_t *findings, json_object *limits,
@@ -289,9 +297,12 @@ static void _print_text(const sres_findings_t *findings, json_object *limits,
 		sres_print_paragraph("%s", *note);
 	printf("Runs under the same limit differ by %.1f%%.\n",
 	       100 * sres_sweep_noise(&findings->plan));
-	printf("Use: %s\n",
-	       options ? options :
-			 "no option, since these runs show nothing to gain");
+	if (options)
+		printf("Use: %s\n", options);
+	else if (_is_inconclusive(findings))
+		puts("Use: no option that these runs could prove; see above");
+	else
+		puts("Use: no option, since these runs show nothing to gain");
 }
 
 extern void sres_findings_print(const sres_findings_t *findings, bool json)

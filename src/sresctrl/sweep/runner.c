@@ -209,7 +209,8 @@ extern int sres_runner_run(sres_runner_t *runner, sres_run_t *run,
 	if (caught)
 		return _fail_interrupted(err);
 	_step_words(runner, run, &words);
-	if (_start(&srun, &words, SRES_CHILD_READ_STDERR, err))
+	if (_start(&srun, &words,
+		   SRES_CHILD_READ_STDERR | SRES_CHILD_REREAD_STDIN, err))
 		return -1;
 	_read_output(run, srun.output);
 	running_srun = 0;
@@ -223,7 +224,7 @@ extern int sres_runner_run(sres_runner_t *runner, sres_run_t *run,
 			err, ENODATA,
 			"the step sent no report; do its nodes run task/resctrl?");
 	options = sres_run_options(run);
-	sres_fail(err, EIO, "the command failed with status %d %s%s",
+	sres_fail(err, EIO, "the command failed with status %d, in a run %s%s",
 		  WIFEXITED(status) ? WEXITSTATUS(status) :
 				      (128 + WTERMSIG(status)),
 		  options ? "under " : "without limits",

@@ -104,6 +104,12 @@ static void _plan_clocks(sweep_t *sweep)
 		NOTE(sweep, "Clocks are left out, since --cpu-freq is given.");
 		return;
 	}
+	/* Every step would inherit it, so none would show the usual clock. */
+	if (getenv("SLURM_CPU_FREQ_REQ")) {
+		NOTE(sweep,
+		     "Clocks are left out, since this job has --cpu-freq.");
+		return;
+	}
 	if (!(highest = _ask_clock(sweep, SRES_RUN_HIGHEST)) ||
 	    !(lowest = _ask_clock(sweep, SRES_RUN_LOWEST)))
 		return;
