@@ -43,7 +43,7 @@ counters_read() {
 	assert_contains "$stderr" 'Limits given:   2 private ways'
 	assert_matches "$stderr" 'Cache held: +[1-9][0-9.]*[KM]iB at the peak'
 	assert_matches "$stderr" 'Memory traffic: [1-9][0-9.]*[MG]iB, 25% of it remote'
-	assert_contains "$stderr" '% of 1GB/s in the busiest memory domain'
+	assert_contains "$(unwrapped "$stderr")" '% of 1GB/s in the busiest memory domain'
 }
 
 @test "the record of report=json is the one in the log, and has the peaks" {

@@ -164,7 +164,9 @@ extern bool sres_task_plugin_is_foreign(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	off_t size = (fd < 0) ? 0 : lseek(fd, 0, SEEK_END);
-	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+	void *bytes = (size > 0) ?
+			      mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) :
+			      MAP_FAILED;
 	bool foreign;
 
 	sres_close(&fd);
