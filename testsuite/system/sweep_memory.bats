@@ -5,6 +5,12 @@
 load lib/cluster
 load lib/scheduler
 
+# The restored slurm.conf has no node2, so its slurmd would run on.
+teardown_file() {
+	cluster stop
+	restore_cluster
+}
+
 @test "a sweep runs its command however memory is asked for" {
 	local options
 
