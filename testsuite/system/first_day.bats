@@ -15,7 +15,7 @@ verdict_of_a_stream() {
 	local job
 
 	# shellcheck disable=SC2016 # for the task
-	job=$(as alice srun --quiet sh -c 'echo $SLURM_JOB_ID; exec workload loop 4000000 150')
+	job=$(as alice srun --quiet sh -c 'echo $SLURM_JOB_ID; exec workload loop 4000000 150') || return
 	await_accounting "$job"
 	as alice sresctrl job --json "$job" | jq --raw-output .verdict
 }

@@ -63,6 +63,9 @@ _add_packages_to_layer() {
 	say "making the tarball, and building from it and from a clone"
 	mkdir -p "$scratch/layer/src/testsuite"
 	cp -a "$checkout"/testsuite/{system,testbed} "$scratch/layer/src/testsuite"
+	quietly run_make "$suite"
+	quietly run_make "$suite" -C testsuite/system/programs workload
+	cp {"$tree","$scratch/layer/src"}/testsuite/system/programs/workload
 	quietly git -c safe.directory='*' clone "file://$checkout" "$scratch/clone"
 	quietly run_make "$suite" dist
 	mv "$tree"/slurm-resctrl-*.tar.xz "$scratch/tarball.tar.xz"
