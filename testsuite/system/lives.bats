@@ -185,12 +185,15 @@ assert_job() {
 	chmod +x "$bin/sstat"
 	job=$(as alice sbatch --parsable --output=/dev/null --array=1-3 --wrap 'exec sleep 900')
 	wait_for prints 3 sql 'select count(*) from testbed_step_table'
+	wait_for prints 3 sql 'select count(*) from testbed_job_table where id_user and time_start'
 	assert_json "$(PATH=$bin:$PATH sresctrl job --json -M testbed "$job")" '.jobs == 3'
 	[[ ! -e $bin/calls ]]
 	assert_json "$(PATH=$bin:$PATH sresctrl job --json "$job")" '.jobs == 3 and .running'
 	assert_equal "$(wc -l <"$bin/calls")" 1
 	run -1 sresctrl job -M elsewhere "$job"
 	run -2 sresctrl job -M all "$job"
+	scancel "$job"
+	await_records
 }
 
 @test "job --neighbors and rank tell who was heavy, and who was hurt" {
@@ -205,7 +208,7 @@ assert_job() {
 	give "id_job = $hog" 900000 3600 0
 	give "id_job = $victim" 100 3600 1800
 	still=$(as bob sbatch --parsable --output=/dev/null -w node1 --wrap 'exec sleep 900')
-	wait_for prints 1 sql "select count(*) from testbed_job_table where id_job = $still and time_start"
+	wait_for prints 1 sql "select count(*) from testbed_job_table where id_job = $still and id_user and time_start"
 	# slurmdbd finds a node's jobs only from the time at which it knew the node.
 	sql "update testbed_job_table set time_start=$NOW - 9000, time_eligible=time_start where id_job = $still;
 		update testbed_event_table set time_start=time_start - 10000, time_end=if(time_end, time_end - 10000, 0)"
@@ -229,6 +232,8 @@ assert_job() {
 	cluster restart slurmdbd
 	assert_contains "$output" hog
 	assert_lacks "$output" bob
+	scancel "$still"
+	await_records
 }
 
 # assert_learns RATE

@@ -278,8 +278,17 @@ static void _note_resize(sres_acct_job_t *job, sres_acct_jobs_t *shrunk)
 {
 	sres_vec_for_each (earlier, shrunk) {
 		if ((earlier->number != job->number) ||
-		    (earlier->end != job->run.start))
+		    ((earlier->end != job->run.start) &&
+		     (earlier->end != job->submit)))
 			continue;
+
+		/* Slurm 22.05 gives each size the start of the first. */
+		if (job->run.start && (job->run.start < earlier->end)) {
+			job->run.seconds -=
+				SRES_MIN(job->run.seconds,
+					 earlier->end - job->run.start);
+			job->run.start = earlier->end;
+		}
 		job->resized = true;
 		job->earlier_seconds = earlier->earlier_seconds;
 	}
