@@ -63,6 +63,9 @@ typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
 
 #define GROUP_ROUNDS 3
 
+/* A count of more than so many times the bytes read has wrapped. */
+#define WRAPPED_RATIO 8
+
 static bool _agrees(double ratio)
 {
 	return (ratio >= LEAST_RATIO) && (ratio <= MOST_RATIO);
@@ -236,7 +239,8 @@ static int _begin_groups(const sres_trial_setup_t *setup, group_t *groups,
 
 /*
  * Streams in each group in turn, and then compares their counts. It does not
- * matter here whether all are wrong by the same factor.
+ * matter here whether all are wrong by the same small factor. But the kernel
+ * may take a restarted counter for a wrap, and that can happen to all alike.
  */
 static int _run_groups(sres_trial_setup_t *setup, group_t *groups, size_t count,
 		       sres_error_t *err)
@@ -264,7 +268,8 @@ static int _run_groups(sres_trial_setup_t *setup, group_t *groups, size_t count,
 	}
 	median = sres_summarize(ratios, count).median;
 	for (size_t i = 0; i < count; i++)
-		if ((ratios[i] < 0) || !_agrees(ratios[i] / median))
+		if ((ratios[i] < 0) || (ratios[i] > WRAPPED_RATIO) ||
+		    !_agrees(ratios[i] / median))
 			groups[i].odd_rounds++;
 	return 0;
 }
