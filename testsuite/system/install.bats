@@ -39,6 +39,8 @@ run_limited_step() {
 }
 
 switch_off() {
+	# slurmd would not stop while an extern step waits for slurmctld.
+	wait_for queue_is_empty
 	sed -i /spank_resctrl.so/d /etc/slurm/plugstack.conf
 	use_slurm_conf TaskPlugin=task/cgroup,task/affinity
 	sresctrl reset
