@@ -22,7 +22,7 @@ setup_file() {
 
 	[[ $TESTBED_ACCOUNTING == true ]] || skip "this is left to the boot with accounting"
 	run -0 --separate-stderr srun --exclusive -n4 --resctrl=report sleep 20
-	assert_matches "$stderr" 'Energy: +[0-9.]+kJ for the whole node, 1[0-4][0-9] W'
+	assert_matches "$stderr" 'Energy: +2\.[5-9][0-9]?kJ for the whole node'
 	for first in 0 1; do
 		run -0 --separate-stderr srun --exclusive -n2 --resctrl=report=json \
 			bash -c 'sleep $((SLURM_PROCID == $0 ? 3 : 10))' "$first"

@@ -87,6 +87,6 @@ settings() {
 }
 
 @test "clocks are left out in a job whose steps all inherit one" {
-	run -1 as alice salloc --quiet --cpu-freq=1500000 sresctrl sweep --only=frequency -- true
+	run -1 as alice srun --cpu-freq=1500000 sresctrl sweep --only=frequency -- true
 	assert_contains "$output" 'since this job has --cpu-freq'
 }

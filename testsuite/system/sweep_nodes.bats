@@ -34,7 +34,7 @@ RANK='
 }
 
 @test "a sweep says why a node has no clocks to try" {
-	run -1 sresctrl sweep --only=frequency -- false
-	assert_matches "${output//$'\n'/ }" 'Clocks are left out: .* no cpufreq driver'
+	run -1 script -qec 'stty cols 80 -onlcr; sresctrl sweep --only=frequency -- false' /dev/null </dev/null
+	assert_matches "$(tr -s ' \n' ' ' <<<"$output")" 'Clocks are left out: .* no cpufreq driver'
 	assert_fits "$output"
 }
