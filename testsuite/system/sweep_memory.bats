@@ -33,3 +33,10 @@ teardown_file() {
 	{ read -r && run -1 sresctrl sweep -- sh -c 'cat >got'; } <file
 	assert_equal "$(<got)" input
 }
+
+@test "a sweep says that its command did not get the input in a pipe" {
+	run -1 sh -c 'echo input | sresctrl sweep -- true'
+	assert_contains "$output" 'did not get the input in the pipe'
+	run -1 sh -c ': | sresctrl sweep -- true'
+	assert_lacks "$output" pipe
+}

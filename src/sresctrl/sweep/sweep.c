@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/resctrl/config/option.h"
 #include "src/resctrl/schedule/gres.h"
@@ -587,6 +590,18 @@ static int _sweep(sweep_t *sweep, sres_error_t *err)
 	return _advise(sweep, err);
 }
 
+/* A pipe cannot be read once for each run. It may not be meant for us. */
+static void _note_unread_input(sweep_t *sweep)
+{
+	struct stat input;
+	int bytes = 0;
+
+	if (!fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode) &&
+	    !ioctl(STDIN_FILENO, FIONREAD, &bytes) && bytes)
+		NOTE(sweep,
+		     "The command did not get the input in the pipe. If it needs that, these runs do not count: give it as a file, with <.");
+}
+
 static void _print_failure(const sres_names_t *notes, const sres_error_t *err)
 {
 	sres_vec_for_each (note, notes)
@@ -610,6 +625,7 @@ static int _run(const sres_args_t *args)
 		sres_names_add(&sweep.command, args->operands[i]);
 	rc = _sweep(&sweep, &err);
 	sres_runner_close(&sweep.runner);
+	_note_unread_input(&sweep);
 	if (rc)
 		_print_failure(&sweep.found.notes, &err);
 	else
