@@ -72,6 +72,16 @@ static void _print_lines(FILE *out, size_t width, const char *lead,
 	free(safe);
 }
 
+/* Later lines begin below the text of the first. This frees the lead. */
+static void _print_hanging(size_t width, char *lead, const char *text)
+{
+	char *indent = sres_format("%*s", (int) strlen(lead), "");
+
+	_print_lines(stdout, width, lead, indent, text);
+	free(lead);
+	free(indent);
+}
+
 extern void sres_print_paragraph(const char *fmt, ...)
 {
 	va_list args;
@@ -91,12 +101,7 @@ extern void sres_print_comment(const char *text)
 
 extern void sres_print_item(const char *name, int name_width, const char *text)
 {
-	char *lead = sres_format("  %-*s  ", name_width, name);
-	char *indent = sres_format("%*s", (int) strlen(lead), "");
-
-	_print_lines(stdout, WIDTH, lead, indent, text);
-	free(lead);
-	free(indent);
+	_print_hanging(WIDTH, sres_format("  %-*s  ", name_width, name), text);
 }
 
 extern void sres_print_line(FILE *out, const char *fmt, ...)
@@ -172,6 +177,27 @@ extern sres_word_t sres_sum_word(long double bytes, bool low)
 		snprintf(word.text, sizeof(word.text), "%s%.2LfEiB", mark,
 			 bytes / 0x1p60L);
 	return word;
+}
+
+extern void sres_row_put_sum(json_object *row, const char *key, long double sum)
+{
+	if (sum < 0x1p63L)
+		sres_json_put_u64(row, key, (uint64_t) sum);
+	else
+		sres_json_put_decimal(row, key, sum, 0);
+}
+
+extern void sres_row_put_summary(json_object *row, const char *key,
+				 sres_sample_summary_t summary, int decimals)
+{
+	char *min_key = sres_format("%s_min", key);
+	char *max_key = sres_format("%s_max", key);
+
+	sres_json_put_decimal(row, key, summary.median, decimals);
+	sres_json_put_decimal(row, min_key, summary.least, decimals);
+	sres_json_put_decimal(row, max_key, summary.most, decimals);
+	free(min_key);
+	free(max_key);
 }
 
 extern void sres_row_put_and_free(json_object *row, const char *key, char *text)
@@ -447,16 +473,15 @@ extern void sres_row_print(const sres_table_t *table, json_object *row)
 	}
 	for_each_column (column, table) {
 		char *text = column->heading ? _cell_text(row, column) : NULL;
-		char *lead, *indent;
 
-		if (!text)
-			continue;
-		lead = sres_format("%s:%*s" SEPARATOR, column->heading,
-				   width - (int) strlen(column->heading), "");
-		indent = sres_format("%*s", (int) strlen(lead), "");
-		_print_lines(stdout, room, lead, indent, text);
-		free(lead);
-		free(indent);
+		if (text)
+			_print_hanging(
+				room,
+				sres_format(
+					"%s:%*s" SEPARATOR, column->heading,
+					width - (int) strlen(column->heading),
+					""),
+				text);
 		free(text);
 	}
 }
@@ -486,6 +511,14 @@ static void _print_json(json_object *object, bool pretty)
 extern void sres_print_json(json_object *object)
 {
 	_print_json(object, true);
+}
+
+extern void sres_print_struct(const sres_field_t *fields, const void *from)
+{
+	json_object *object = sres_fields_encode(fields, from);
+
+	_print_json(object, true);
+	json_object_put(object);
 }
 
 extern void sres_print_json_line(json_object *object)

@@ -87,6 +87,14 @@ extern json_object *sres_row_add_struct(const sres_table_t *table,
 /* As sres_bytes_word(), for a sum of any size that may be a lower bound. */
 extern sres_word_t sres_sum_word(long double bytes, bool low);
 
+/* Sets a whole number of any size. */
+extern void sres_row_put_sum(json_object *row, const char *key,
+			     long double sum);
+
+/* Sets key to the median, and <key>_min and <key>_max to the range. */
+extern void sres_row_put_summary(json_object *row, const char *key,
+				 sres_sample_summary_t summary, int decimals);
+
 /* Turns a cell that is not null into its text as a lower bound. */
 extern void sres_row_mark_low(const sres_table_t *table, json_object *row,
 			      const char *key);
@@ -114,6 +122,7 @@ extern void sres_row_print(const sres_table_t *table, json_object *row);
 
 extern void sres_table_help(const sres_table_t *table);
 extern void sres_print_json(json_object *object);
+extern void sres_print_struct(const sres_field_t *fields, const void *from);
 extern void sres_print_json_line(json_object *object);
 
 #endif

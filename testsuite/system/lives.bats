@@ -283,3 +283,11 @@ assert_learns() {
 	PATIENCE=60 wait_for test -s $box/second
 	assert_matches "$(<$box/second)" $'^Slurm Job_id=[0-9]+ Name=wrap Failed[^\n]*$'
 }
+
+@test "a report names the steps of which accounting has no figures" {
+	finish --wrap 'srun true; srun true'
+	give 'id_step = 0' 500 1 0
+	assert_contains "$(sresctrl report "$job")" "Accounting has no figures for $job.batch, $job.1."
+	assert_json "$(sresctrl report --json "$job")" ".unmeasured_steps == [\"$job.batch\", \"$job.1\"]"
+	assert_json "$(sresctrl report --json "$job.0")" '.unmeasured_steps == []'
+}

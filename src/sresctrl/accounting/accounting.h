@@ -39,15 +39,6 @@ typedef enum {
 /* It is exact up to 2^64, which one large job outgrows. */
 typedef long double sres_sum_t;
 
-static inline void sres_json_put_sum(json_object *parent, const char *key,
-				     sres_sum_t sum)
-{
-	if (sum < 0x1p63L)
-		sres_json_put_u64(parent, key, (uint64_t) sum);
-	else
-		sres_json_put_decimal(parent, key, sum, 0);
-}
-
 /* One figure over the nodes of a step. The rest is zero unless it is known. */
 typedef struct {
 	bool known;

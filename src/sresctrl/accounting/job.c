@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/plugins/task/resctrl/hosts.h"
+#include "src/sresctrl/child.h"
+
 static const sres_field_t columns[] = {
 	SRES_JSON_ONLY("job"),
 	SRES_JSON_ONLY("name"),
@@ -51,7 +54,6 @@ static const sres_table_t table = { "The answer", columns };
 static const char *const verdict_names[] = {
 	[SRES_VERDICT_UNKNOWN] = "unknown",
 	[SRES_VERDICT_ALONE] = "alone",
-
 	[SRES_VERDICT_NO_SIGN] = "no_sign",
 	[SRES_VERDICT_AT_LIMIT] = "at_limit",
 	[SRES_VERDICT_CROWDED] = "crowded",
@@ -190,12 +192,104 @@ static void _add_runs(sres_job_answer_t *answer, sres_acct_jobs_t *jobs)
 			SRES_MAX(answer->verdict, SRES_VERDICT_UNKNOWN);
 }
 
+/*
+ * Steps that overlap all count their nodes' energy. So this takes the one that
+ * spans the run: the extern step, or on one node the batch step. 0 is unknown.
+ */
+static uint64_t _run_joules(const sres_acct_job_t *job)
+{
+	uint64_t joules = 0;
+	bool counted = false;
+
+	/* While it was suspended, another job had the nodes. */
+	if (job->run.running || job->resized ||
+	    (job->end > job->run.start + job->run.seconds + 1))
+		return 0;
+	sres_vec_for_each (step, &job->steps) {
+		const sres_spread_t *others =
+			&step->figures[SRES_ACCT_NEIGHBOR_BYTES];
+		const char *kind = strchr(step->run.id, '.');
+
+		if (others->total > 0)
+			return 0;
+		counted |= others->known;
+		if (sres_equal(kind, ".extern") ||
+		    (sres_equal(kind, ".batch") && (job->run.nodes == 1)))
+			joules = SRES_MAX(joules, step->joules);
+	}
+	return (counted && (joules > 1)) ? joules : 0;
+}
+
+/* Fills an object with the CPUs that Slurm can give out on each node. */
+static void _read_node_cpus(json_object *cpus, const char *cluster,
+			    const char *nodes)
+{
+	static const char key[] = " CPUEfctv=";
+	char *command = sres_format(
+		"scontrol --all --oneliner %s%s show node %s",
+		cluster ? "--clusters=" : "", cluster ? cluster : "", nodes);
+	sres_names_t lines = { 0 };
+
+	sres_child_read_lines(command, &lines, NULL);
+	sres_vec_for_each (line, &lines) {
+		const char *count = strstr(*line, key);
+
+		if (!count || !sres_starts_with(*line, "NodeName="))
+			continue;
+		(*line)[strcspn(*line, " ")] = '\0';
+		sres_json_put_u64(cpus, *line + strlen("NodeName="),
+				  strtoull(count + strlen(key), NULL, 10));
+	}
+	sres_names_free(&lines);
+	free(command);
+}
+
+static bool _had_every_cpu(const sres_acct_job_t *job, json_object *cpus)
+{
+	sres_names_t nodes = { 0 };
+	uint64_t all = 0;
+	bool known = true;
+
+	sres_hosts_expand(job->run.node_list, &nodes);
+	sres_vec_for_each (node, &nodes)
+		all += sres_json_get_u64(cpus, *node, &known);
+	sres_names_free(&nodes);
+	return known && all && (job->cpus >= all);
+}
+
+/*
+ * Slurm's figure for the energy of all the runs. It is SRES_UNKNOWN unless each
+ * has ended, and had its nodes to itself. cluster may be NULL.
+ */
+static uint64_t _energy(const sres_acct_jobs_t *runs, const char *cluster)
+{
+	uint64_t joules = SRES_UNKNOWN;
+	json_object *cpus;
+
+	sres_vec_for_each (job, runs) {
+		if (!job->run.start)
+			continue;
+		if (!_run_joules(job))
+			return SRES_UNKNOWN;
+		sres_figure_add(&joules, _run_joules(job));
+	}
+	if (joules == SRES_UNKNOWN)
+		return joules;
+	cpus = json_object_new_object();
+	_read_node_cpus(cpus, cluster,
+			(runs->count == 1) ? runs->at->run.node_list : "");
+	sres_vec_for_each (job, runs)
+		if (job->run.start && !_had_every_cpu(job, cpus))
+			joules = SRES_UNKNOWN;
+	json_object_put(cpus);
+	return joules;
+}
+
 static void _put_percent(json_object *object, const char *key, sres_sum_t part,
 			 sres_sum_t whole)
 {
-	sres_json_put_sum(object, key,
-			  (part > 0) ? (100 * part / SRES_MAX(whole, part)) :
-				       0);
+	sres_row_put_sum(object, key,
+			 (part > 0) ? (100 * part / SRES_MAX(whole, part)) : 0);
 }
 
 static void _put_worst(json_object *worst, const sres_job_answer_t *answer)
@@ -208,8 +302,7 @@ static void _put_worst(json_object *worst, const sres_job_answer_t *answer)
 	sres_json_put_string(worst, "node", use->worst->name);
 	for (int i = SRES_ACCT_JUDGED_MS; i <= SRES_ACCT_NEIGHBOR_BYTES; i++)
 		if (use->sums.known[i])
-			sres_json_put_sum(worst, figure_keys[i],
-					  figures[i].low);
+			sres_row_put_sum(worst, figure_keys[i], figures[i].low);
 		else
 			sres_json_put(worst, figure_keys[i], NULL);
 	sres_json_put(worst, "neighbor_percent", NULL);
@@ -228,10 +321,10 @@ static void _put_worst(json_object *worst, const sres_job_answer_t *answer)
 static void _put_imbalance(json_object *object,
 			   const sres_imbalance_t *imbalance)
 {
-	sres_json_put_sum(object, "mean_bytes", imbalance->mean);
-	sres_json_put_sum(object, "most_bytes", imbalance->most.low);
+	sres_row_put_sum(object, "mean_bytes", imbalance->mean);
+	sres_row_put_sum(object, "most_bytes", imbalance->most.low);
 	sres_json_put_string(object, "most_node", imbalance->most_node);
-	sres_json_put_sum(object, "least_bytes", imbalance->least.high);
+	sres_row_put_sum(object, "least_bytes", imbalance->least.high);
 	sres_json_put_string(object, "least_node", imbalance->least_node);
 }
 
@@ -252,21 +345,20 @@ static void _put_answer(json_object *row, const sres_job_answer_t *answer)
 	sres_json_put_u64(row, "unused_nodes", sums->unused_nodes);
 	sres_json_put_u64(row, "cores", answer->cores);
 	sres_json_put_u64(row, "seconds", answer->seconds);
-	sres_json_put_sum(row, "step_milliseconds", sums->node_ms);
+	sres_row_put_sum(row, "step_milliseconds", sums->node_ms);
 	for (int i = 0; i < SRES_ACCT_FIGURES; i++)
 		if (sums->known[i] && figure_keys[i])
-			sres_json_put_sum(row, figure_keys[i],
-					  sums->figures[i]);
+			sres_row_put_sum(row, figure_keys[i], sums->figures[i]);
 	sres_json_put_bool(row, "memory_complete", !sums->traffic_is_low);
 	if (sums->known[SRES_ACCT_BYTES] && answer->core_seconds) {
-		sres_json_put_sum(row, "bytes_per_second",
-				  bytes / answer->seconds);
-		sres_json_put_sum(row, "core_bytes_per_second",
-				  bytes / answer->core_seconds);
+		sres_row_put_sum(row, "bytes_per_second",
+				 bytes / answer->seconds);
+		sres_row_put_sum(row, "core_bytes_per_second",
+				 bytes / answer->core_seconds);
 	}
 	if (answer->mem_bw)
-		sres_json_put_sum(row, "allocated_bytes_per_second",
-				  1e6L * answer->mem_bw);
+		sres_row_put_sum(row, "allocated_bytes_per_second",
+				 1e6L * answer->mem_bw);
 	if (answer->imbalance.mean)
 		_put_imbalance(sres_json_put_object(row, "imbalance"),
 			       &answer->imbalance);
@@ -323,7 +415,7 @@ static int _answer(const sres_args_t *args, const sres_names_t *filters,
 	if (live)
 		sres_sstat(jobs);
 	_add_runs(&answer, jobs);
-	answer.joules = sres_job_energy(jobs, sres_flag(args, "clusters"));
+	answer.joules = _energy(jobs, sres_flag(args, "clusters"));
 	_put_answer(row, &answer);
 	if (sres_flag(args, "neighbors") &&
 	    (node = _neighbors_node(&answer.worst))) {

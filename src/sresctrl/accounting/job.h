@@ -52,11 +52,4 @@ extern int sres_job_neighbors(const sres_names_t *filters,
 			      const sres_acct_job_t *run, const char *node,
 			      bool live, json_object *rows, sres_error_t *err);
 
-/*
- * Slurm's figure for the energy of all the runs. It is SRES_UNKNOWN unless each
- * has ended, and had its nodes to itself. cluster may be NULL.
- */
-extern uint64_t sres_job_energy(const sres_acct_jobs_t *runs,
-				const char *cluster);
-
 #endif

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who shared a job's nodes, from accounting; and its energy, if nobody did. */
+/* Who shared a job's nodes, from accounting. */
 
 #include "src/sresctrl/accounting/job.h"
 
-#include <string.h>
-
 #include "src/plugins/task/resctrl/hosts.h"
-#include "src/sresctrl/child.h"
 
 typedef struct {
 	char *job; /* the texts are borrowed */
@@ -129,94 +126,4 @@ extern int sres_job_neighbors(const sres_names_t *filters,
 	sres_acct_jobs_free(&jobs);
 	sres_names_free(&on_node);
 	return rc;
-}
-
-/*
- * Steps that overlap all count their nodes' energy. So this takes the one that
- * spans the run: the extern step, or on one node the batch step. 0 is unknown.
- */
-static uint64_t _run_joules(const sres_acct_job_t *job)
-{
-	uint64_t joules = 0;
-	bool counted = false;
-
-	/* While it was suspended, another job had the nodes. */
-	if (job->run.running || job->resized ||
-	    (job->end > job->run.start + job->run.seconds + 1))
-		return 0;
-	sres_vec_for_each (step, &job->steps) {
-		const sres_spread_t *others =
-			&step->figures[SRES_ACCT_NEIGHBOR_BYTES];
-		const char *kind = strchr(step->run.id, '.');
-
-		if (others->total > 0)
-			return 0;
-		counted |= others->known;
-		if (sres_equal(kind, ".extern") ||
-		    (sres_equal(kind, ".batch") && (job->run.nodes == 1)))
-			joules = SRES_MAX(joules, step->joules);
-	}
-	return (counted && (joules > 1)) ? joules : 0;
-}
-
-/* Fills an object with the CPUs that Slurm can give out on each node. */
-static void _read_node_cpus(json_object *cpus, const char *cluster,
-			    const char *nodes)
-{
-	static const char key[] = " CPUEfctv=";
-	char *command = sres_format(
-		"scontrol --all --oneliner %s%s show node %s",
-		cluster ? "--clusters=" : "", cluster ? cluster : "", nodes);
-	sres_names_t lines = { 0 };
-
-	sres_child_read_lines(command, &lines, NULL);
-	sres_vec_for_each (line, &lines) {
-		const char *count = strstr(*line, key);
-
-		if (!count || !sres_starts_with(*line, "NodeName="))
-			continue;
-		(*line)[strcspn(*line, " ")] = '\0';
-		sres_json_put_u64(cpus, *line + strlen("NodeName="),
-				  strtoull(count + strlen(key), NULL, 10));
-	}
-	sres_names_free(&lines);
-	free(command);
-}
-
-static bool _had_every_cpu(const sres_acct_job_t *job, json_object *cpus)
-{
-	sres_names_t nodes = { 0 };
-	uint64_t all = 0;
-	bool known = true;
-
-	sres_hosts_expand(job->run.node_list, &nodes);
-	sres_vec_for_each (node, &nodes)
-		all += sres_json_get_u64(cpus, *node, &known);
-	sres_names_free(&nodes);
-	return known && all && (job->cpus >= all);
-}
-
-extern uint64_t sres_job_energy(const sres_acct_jobs_t *runs,
-				const char *cluster)
-{
-	uint64_t joules = SRES_UNKNOWN;
-	json_object *cpus;
-
-	sres_vec_for_each (job, runs) {
-		if (!job->run.start)
-			continue;
-		if (!_run_joules(job))
-			return SRES_UNKNOWN;
-		sres_figure_add(&joules, _run_joules(job));
-	}
-	if (joules == SRES_UNKNOWN)
-		return joules;
-	cpus = json_object_new_object();
-	_read_node_cpus(cpus, cluster,
-			(runs->count == 1) ? runs->at->run.node_list : "");
-	sres_vec_for_each (job, runs)
-		if (job->run.start && !_had_every_cpu(job, cpus))
-			joules = SRES_UNKNOWN;
-	json_object_put(cpus);
-	return joules;
 }

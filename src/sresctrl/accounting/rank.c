@@ -184,7 +184,7 @@ static void _put_group(json_object *row, const group_t *group, bool json)
 		sres_json_put_u64(row, "core_bytes_per_second",
 				  (uint64_t) (group->bytes / group->measured));
 	if ((group->measured > 0) || (group->bytes > 0))
-		sres_json_put_sum(row, "memory_bytes", group->bytes);
+		sres_row_put_sum(row, "memory_bytes", group->bytes);
 	sres_json_put_u64(row, "jobs", group->jobs);
 	_put_hours(row, "core_hours", group->time, json);
 	if (group->judged > 0)

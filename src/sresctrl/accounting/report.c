@@ -33,6 +33,7 @@ typedef struct {
 	const char *step; /* the only one to show, or "" */
 	unsigned int run;
 	bool running;
+	sres_names_t unmeasured; /* steps that have ended without a figure */
 } report_t;
 
 static const sres_field_t columns[] = {
@@ -64,7 +65,7 @@ static void _put_amount(json_object *row, const char *key, sres_sum_t amount,
 	if (figure->rate)
 		amount /= sres_figure_get(row, "seconds");
 	if (json)
-		sres_json_put_sum(row, key, amount);
+		sres_row_put_sum(row, key, amount);
 	else if (figure->rate)
 		sres_json_put_string(row, key,
 				     sres_rate_word((uint64_t) amount).text);
@@ -116,6 +117,20 @@ static bool _is_wanted(const report_t *report, const sres_acct_step_t *step)
 				  strchr("+", name[strlen(report->step)]));
 }
 
+static void _add_step(report_t *report, const sres_acct_step_t *step)
+{
+	size_t before = sres_json_length(report->rows);
+
+	report->running |= step->run.running;
+	for (size_t i = 0; i < SRES_COUNT(figures); i++)
+		_add_figure(report, step, &figures[i]);
+
+	/* The extern step is measured only once it adopts a process. */
+	if ((sres_json_length(report->rows) == before) && !step->run.running &&
+	    !sres_equal(strchr(step->run.id, '.'), ".extern"))
+		sres_names_add(&report->unmeasured, step->run.id);
+}
+
 static void _add_jobs(report_t *report, const sres_acct_jobs_t *jobs)
 {
 	sres_vec_for_each (job, jobs) {
@@ -124,13 +139,9 @@ static void _add_jobs(report_t *report, const sres_acct_jobs_t *jobs)
 		else
 			report->run = !sres_acct_is_last_run(jobs, job);
 		report->running |= job->run.running && !*report->step;
-		sres_vec_for_each (step, &job->steps) {
-			if (!_is_wanted(report, step))
-				continue;
-			report->running |= step->run.running;
-			for (size_t i = 0; i < SRES_COUNT(figures); i++)
-				_add_figure(report, step, &figures[i]);
-		}
+		sres_vec_for_each (step, &job->steps)
+			if (_is_wanted(report, step))
+				_add_step(report, step);
 	}
 }
 
@@ -145,11 +156,19 @@ static int _print(const report_t *report, json_object *answer, const char *job)
 			"accounting has no figures for %s: a step gets them when it ends, if AccountingStorageTRES has ic/membw, ic/llc or ic/ib; see \"sresctrl setup\"",
 			job);
 	sres_json_put_bool(answer, "running", report->running);
+	sres_json_put_names(answer, "unmeasured_steps", &report->unmeasured);
 	if (report->json) {
 		sres_print_json(answer);
 		return SRES_EXIT_OK;
 	}
 	sres_table_print(&table, report->rows);
+	if (report->unmeasured.count) {
+		char *steps = sres_names_join(&report->unmeasured, ", ");
+
+		sres_print_paragraph("Accounting has no figures for %s.",
+				     steps);
+		free(steps);
+	}
 	if (report->running)
 		puts("The job still runs. These are only the steps that have ended.");
 	return SRES_EXIT_OK;
@@ -182,6 +201,7 @@ static int _run(const sres_args_t *args)
 	}
 	sres_acct_jobs_free(&jobs);
 	sres_names_free(&filters);
+	sres_names_free(&report.unmeasured);
 	json_object_put(answer);
 	free(job);
 	return status;

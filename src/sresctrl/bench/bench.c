@@ -191,23 +191,14 @@ extern int sres_bench_attach(const sres_step_t *step, pid_t thread,
 
 /* sresctrl bench: the cost and the benefit of isolation on this node. */
 
-extern void sres_bench_put_ratios(json_object *row, const char *key,
-				  const double *samples, const double *baseline,
-				  size_t rounds, int decimals)
+extern sres_sample_summary_t
+sres_bench_ratios(const double *samples, const double *baseline, size_t rounds)
 {
-	char *min_key = sres_format("%s_min", key);
-	char *max_key = sres_format("%s_max", key);
 	double ratios[SRES_BENCH_MAX_ROUNDS];
-	sres_sample_summary_t summary;
 
 	for (size_t round = 0; round < rounds; round++)
 		ratios[round] = samples[round] / baseline[round];
-	summary = sres_summarize(ratios, rounds);
-	sres_json_put_decimal(row, key, summary.median, decimals);
-	sres_json_put_decimal(row, min_key, summary.least, decimals);
-	sres_json_put_decimal(row, max_key, summary.most, decimals);
-	free(min_key);
-	free(max_key);
+	return sres_summarize(ratios, rounds);
 }
 
 extern int sres_bench_size(const sres_args_t *args, const char *name,

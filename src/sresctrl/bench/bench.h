@@ -32,13 +32,9 @@ static inline sres_amount_t sres_bench_percent(int percent)
 	};
 }
 
-/*
- * Divides each round's sample by its baseline. Adds the median of these ratios
- * as key, and the lowest and highest as <key>_min and <key>_max.
- */
-extern void sres_bench_put_ratios(json_object *row, const char *key,
-				  const double *samples, const double *baseline,
-				  size_t rounds, int decimals);
+/* Divides each round's sample by its baseline, and summarizes the ratios. */
+extern sres_sample_summary_t
+sres_bench_ratios(const double *samples, const double *baseline, size_t rounds);
 
 /* As sres_flag_number(), for a size in bytes or like 4KiB. */
 extern int sres_bench_size(const sres_args_t *args, const char *name,

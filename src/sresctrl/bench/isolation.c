@@ -211,10 +211,12 @@ static void _add_row(const bench_t *bench, case_t which, json_object *rows)
 	sres_row_put_and_free(row, "limits", sres_limits_format(&limits));
 	sres_json_put_decimal(row, "ns_per_load",
 			      _median(bench, which, SRES_TRIAL_NS_PER_LOAD), 1);
-	sres_bench_put_ratios(row, "slowdown",
-			      bench->results[which][SRES_TRIAL_NS_PER_LOAD],
-			      bench->results[ALONE][SRES_TRIAL_NS_PER_LOAD],
-			      bench->rounds, 2);
+	sres_row_put_summary(
+		row, "slowdown",
+		sres_bench_ratios(bench->results[which][SRES_TRIAL_NS_PER_LOAD],
+				  bench->results[ALONE][SRES_TRIAL_NS_PER_LOAD],
+				  bench->rounds),
+		2);
 	if (misses >= 0)
 		sres_json_put_decimal(row, "misses_per_load", misses, 4);
 	if (cache >= 0)

@@ -173,8 +173,10 @@ static void _add_row(bench_t *bench, grouping_t grouping, json_object *rows)
 	sres_json_put_string(row, "placement", grouping_names[grouping]);
 	sres_json_put_decimal(row, "usecs_per_op",
 			      sres_summarize(usecs, bench->rounds).median, 3);
-	sres_bench_put_ratios(row, "ratio", usecs, bench->usecs[NO_GROUP],
-			      bench->rounds, 3);
+	sres_row_put_summary(
+		row, "ratio",
+		sres_bench_ratios(usecs, bench->usecs[NO_GROUP], bench->rounds),
+		3);
 }
 
 static void _print_comparison(const sres_args_t *args, bench_t *bench)
