@@ -162,7 +162,10 @@ static void _describe_neighbors(const neighbors_t *neighbors,
 				sres_usage_t *usage)
 {
 	sres_neighbors_use_t *use = &usage->neighbors;
-	bool judged = neighbors->judged.judged_ms;
+	/* The host is read just before the step's first count, and after its
+	 * last. */
+	uint64_t judged = SRES_MIN(neighbors->judged.judged_ms,
+				   usage->elapsed_milliseconds);
 
 	use->memory_bytes = _if_counted(neighbors, neighbors->bytes);
 	use->job_bytes = _if_counted(neighbors, neighbors->job_bytes);
@@ -179,11 +182,13 @@ static void _describe_neighbors(const neighbors_t *neighbors,
 
 	usage->saturated_milliseconds =
 		_if_counted(neighbors, neighbors->saturated_ms);
-	usage->judged_milliseconds = neighbors->judged.judged_ms;
+	usage->judged_milliseconds = judged;
 	usage->at_limit_milliseconds =
-		judged ? neighbors->judged.saturated_ms : SRES_UNKNOWN;
+		judged ? SRES_MIN(neighbors->judged.saturated_ms, judged) :
+			 SRES_UNKNOWN;
 	usage->crowded_milliseconds =
-		judged ? neighbors->judged.crowded_ms : SRES_UNKNOWN;
+		judged ? SRES_MIN(neighbors->judged.crowded_ms, judged) :
+			 SRES_UNKNOWN;
 	if (neighbors->maybe_taken)
 		sres_usage_mark_incomplete(usage);
 }
