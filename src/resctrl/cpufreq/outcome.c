@@ -264,8 +264,13 @@ extern void sres_frequency_list_given(const sres_frequency_t *frequency,
 extern void sres_frequency_sample(const sres_bitset_t *cpus,
 				  sres_frequency_seen_t *seen)
 {
+	sres_bitset_t tickless = { 0 };
+
+	sres_cpufreq_read_tickless(&tickless);
 	sres_bitset_for_each (cpu, cpus) {
-		uint32_t khz = sres_cpufreq_current(cpu);
+		uint32_t khz = sres_bitset_has(&tickless, cpu) ?
+				       0 :
+				       sres_cpufreq_current(cpu);
 
 		if (!khz)
 			continue;
@@ -275,4 +280,5 @@ extern void sres_frequency_sample(const sres_bitset_t *cpus,
 		seen->sum_khz += khz;
 		seen->mean_khz = seen->sum_khz / ++seen->samples;
 	}
+	sres_bitset_free(&tickless);
 }

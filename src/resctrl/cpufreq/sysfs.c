@@ -165,31 +165,23 @@ extern char *sres_cpufreq_stamp(void)
 	return stamp;
 }
 
-static bool _has_no_tick(int cpu)
+extern void sres_cpufreq_read_tickless(sres_bitset_t *cpus)
 {
-	sres_bitset_t cpus = { 0 };
-	bool none;
-
-	sres_file_read_bitset(&cpus, NULL, CPU_DIR "/nohz_full");
-	none = sres_bitset_has(&cpus, cpu);
-	sres_bitset_free(&cpus);
-	return none;
+	sres_file_read_bitset(cpus, NULL, CPU_DIR "/nohz_full");
 }
 
 extern uint32_t sres_cpufreq_current(int cpu)
 {
 	double samples[CURRENT_SAMPLES];
 	uint64_t khz = 0;
+	sres_error_t err;
 
-	/* The kernel measures at its tick. Without one it gives the request. */
-	if (_has_no_tick(cpu))
-		return 0;
 	/* On Arm, reading this fails while the CPU is idle. */
-	if (sres_file_exists(LINK_DIR "/cpuinfo_avg_freq", cpu)) {
-		sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/cpuinfo_avg_freq",
-				   cpu);
+	if (!sres_file_read_u64(&khz, 10, &err, LINK_DIR "/cpuinfo_avg_freq",
+				cpu))
 		return SRES_MIN(khz, UINT32_MAX);
-	}
+	if (err.code != ENOENT)
+		return 0;
 	for (size_t i = 0; i < CURRENT_SAMPLES; i++) {
 		if (sres_file_read_u64(&khz, 10, NULL, LINK_DIR "/" CURRENT,
 				       cpu))

@@ -47,7 +47,10 @@ extern void sres_cpufreq_policies_free(sres_cpufreq_policies_t *policies);
 /* Returns text that changes with the driver, governors, turbo or CPUs. */
 extern char *sres_cpufreq_stamp(void);
 
-/* What the kernel has measured of a CPU just now, or 0. */
+/* Adds the CPUs without a tick, at which the kernel would measure them. */
+extern void sres_cpufreq_read_tickless(sres_bitset_t *cpus);
+
+/* What the kernel has measured of a CPU with a tick just now, or 0. */
 extern uint32_t sres_cpufreq_current(int cpu);
 
 #define SRES_CPUFREQ_FILES 5

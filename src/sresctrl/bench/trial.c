@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/resctrl/cpufreq/sysfs.h"
+#include "src/resctrl/cpufreq/cpufreq.h"
 #include "src/resctrl/kernel/counters.h"
 #include "src/resctrl/util/clock.h"
 #include "src/resctrl/util/file.h"
@@ -511,12 +511,12 @@ static int _median_khz(sres_trial_setup_t *setup, uint64_t ns, double *median,
 	double samples[KHZ_SAMPLES];
 
 	for (int i = 0; i < KHZ_SAMPLES; i++) {
-		uint32_t khz;
+		sres_frequency_seen_t seen = { 0 };
 
 		if (sres_workers_sleep(&setup->workers, ns / KHZ_SAMPLES, err))
 			return -1;
-		khz = sres_cpufreq_current(setup->loads[VICTIM].cpu);
-		samples[i] = khz ? (double) khz : -1;
+		sres_frequency_sample(&setup->victim_cpu, &seen);
+		samples[i] = seen.samples ? (double) seen.mean_khz : -1;
 	}
 	*median = sres_summarize(samples, KHZ_SAMPLES).median;
 	return 0;
