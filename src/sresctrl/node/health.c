@@ -54,40 +54,47 @@ static void SRES_PRINTF(3, 4)
 	va_end(args);
 }
 
+typedef int (*probe_t)(const char *argument, sres_error_t *err);
+
 /* Our caller may read our output to its end, so a child must not keep that. */
-static void _probe_in_child(const char *path, int pipe_fd)
+static void _probe_in_child(probe_t probe, const char *argument, int pipe_fd)
 {
 	sres_error_t err = { 0 };
 
 	close(STDOUT_FILENO);
 	close(STDERR_FILENO);
-	sres_log_probe(path, &err);
+	probe(argument, &err);
 	_exit(!!sres_write_all(pipe_fd, &err, sizeof(err)));
 }
 
-/* A process that waits for a hung filesystem may be unable even to exit. */
-static int _probe_log(const char *path, sres_error_t *err)
+/*
+ * Runs a probe in a child, since a process that waits for a hung filesystem may
+ * be unable even to exit. action is what the probe does with its argument.
+ */
+static int _probe(probe_t probe, const char *action, const char *argument,
+		  sres_error_t *err)
 {
 	struct pollfd answer = { .events = POLLIN };
 	int ends[2];
 	pid_t child;
 
 	if (pipe(ends))
-		return sres_fail_errno(err, "cannot try to write %s", path);
+		return sres_fail_errno(err, "cannot try to %s %s", action,
+				       argument);
 	if (!(child = fork()))
-		_probe_in_child(path, ends[1]);
+		_probe_in_child(probe, argument, ends[1]);
 	close(ends[1]);
 	answer.fd = ends[0];
 	if (child < 0) {
-		sres_fail_errno(err, "cannot try to write %s", path);
+		sres_fail_errno(err, "cannot try to %s %s", action, argument);
 	} else if ((poll(&answer, 1, SRES_LOG_TIMEOUT_SECONDS * 1000) > 0) &&
 		   (read(ends[0], err, sizeof(*err)) == sizeof(*err))) {
 		waitpid(child, NULL, 0);
 	} else {
 		kill(child, SIGKILL);
 		sres_fail(err, ETIMEDOUT,
-			  "cannot write %s: its filesystem does not answer",
-			  path);
+			  "cannot %s %s: its filesystem does not answer",
+			  action, argument);
 	}
 	close(ends[0]);
 	return err->code ? -1 : 0;
@@ -123,7 +130,7 @@ static bool _examine_slurmd(const char *node, bool unmounted,
 		     ", so no job has a class; if that is meant, make an empty file");
 	if (is_on && settings->usage_log &&
 	    !faults->texts[SRES_FAULT_USAGE_LOG] &&
-	    _probe_log(settings->usage_log, &err))
+	    _probe(sres_log_probe, "write", settings->usage_log, &err))
 		_add(faults, SRES_FAULT_USAGE_LOG, "usage_log: %s", err.text);
 	if (record.recovery_failing)
 		_add(faults, SRES_FAULT_RECOVERY_FAILING,
@@ -159,22 +166,29 @@ static void _list_running_slurmds(const sres_args_t *args, sres_names_t *nodes)
 	free(own);
 }
 
-/* The task_resctrl.so that a process has loaded, or NULL. Only root can tell.
+/*
+ * Slurm 26.11 has a task/resctrl of its own, which PluginDir may prefer. Fails
+ * with EEXIST if a process has loaded that. Only root can read its maps.
  */
-static char *_loaded_task_plugin(const char *pid)
+static int _probe_task_plugin(const char *maps_path, sres_error_t *err)
 {
-	char *maps = sres_file_read(NULL, "/proc/%s/maps", pid), *path = NULL;
+	char *maps = sres_file_read(NULL, "%s", maps_path);
 	char *name = maps ? strstr(maps, "/" SRES_LIVE_LIBRARY "\n") : NULL;
+	int rc = 0;
 
 	if (name) {
 		name[strcspn(name, "\n")] = '\0';
-		path = sres_strdup(strrchr(maps, ' ') + 1);
+		name = strrchr(maps, ' ') + 1;
 	}
+	if (name && sres_task_plugin_is_foreign(name))
+		rc = sres_fail(
+			err, EEXIST,
+			"slurmd runs Slurm's own %s in place of ours, which must come first in PluginDir and be built for this release; see \"sresctrl setup\"",
+			name);
 	free(maps);
-	return path;
+	return rc;
 }
 
-/* Slurm 26.11 has a task/resctrl of its own, which PluginDir may prefer. */
 static void _explain_not_loaded(sres_faults_t *faults)
 {
 	sres_names_t pids = { 0 };
@@ -182,15 +196,14 @@ static void _explain_not_loaded(sres_faults_t *faults)
 	sres_dir_list(&pids, SRES_DIR_ALL, NULL, "/proc");
 	sres_vec_for_each (pid, &pids) {
 		char *name = sres_file_read(NULL, "/proc/%s/comm", *pid);
-		char *plugin = sres_equal(name, "slurmd") ?
-				       _loaded_task_plugin(*pid) :
-				       NULL;
+		char *maps = sres_format("/proc/%s/maps", *pid);
+		sres_error_t err;
 
-		if (plugin && sres_task_plugin_is_foreign(plugin))
-			_add(faults, SRES_FAULT_NOT_LOADED,
-			     "slurmd runs Slurm's own %s in place of ours, which must come first in PluginDir and be built for this release; see \"sresctrl setup\"",
-			     plugin);
-		free(plugin);
+		if (sres_equal(name, "slurmd") &&
+		    _probe(_probe_task_plugin, "read", maps, &err) &&
+		    (err.code == EEXIST))
+			_add(faults, SRES_FAULT_NOT_LOADED, "%s", err.text);
+		free(maps);
 		free(name);
 	}
 	sres_names_free(&pids);
@@ -259,45 +272,49 @@ extern void sres_faults_free(sres_faults_t *faults)
 
 #define TEXT_LIMIT 1024
 
-static const sres_field_t health_columns[] = {
-	SRES_JSON_ONLY("healthy"),
-	SRES_JSON_ONLY("ceilings_lost"),
-	SRES_JSON_ONLY("unknown"),
+typedef struct {
+	const char *code;
+	const char *text;
+} fault_t;
+
+/* Its texts are borrowed. */
+typedef struct {
+	bool healthy;
+	bool ceilings_lost;
+	SRES_VEC(const char *) unknown;
+	SRES_VEC(fault_t) faults;
+} answer_t;
+
+static const sres_field_t fault_fields[] = {
+	SRES_PUBLIC(fault_t, code, TEXT),
+	SRES_PUBLIC(fault_t, text, TEXT),
 	{ 0 },
 };
 
-static const sres_field_t fault_columns[] = {
-	SRES_JSON_ONLY("code"),
-	SRES_JSON_ONLY("text"),
+static const sres_field_t answer_fields[] = {
+	SRES_PUBLIC(answer_t, healthy, BOOL),
+	SRES_PUBLIC(answer_t, ceilings_lost, BOOL),
+	SRES_PUBLIC_VEC(answer_t, unknown, TEXT),
+	SRES_PUBLIC_VEC(answer_t, faults, STRUCT, .fields = fault_fields),
 	{ 0 },
 };
-
-static const sres_table_t health_table = { "the node", health_columns };
-static const sres_table_t fault_table = { "faults", fault_columns };
 
 static void _print_json(const sres_faults_t *faults)
 {
-	json_object *answer = sres_row_new(&health_table);
-	json_object *rows = sres_json_put_array(answer, "faults");
-	sres_names_t unknown = { 0 };
+	answer_t answer = { .healthy = !faults->any,
+			    .ceilings_lost = faults->ceilings_lost };
 
 	for (sres_fault_t fault = 0; fault < SRES_FAULTS; fault++) {
-		json_object *row;
-
 		if (faults->unknown[fault])
-			sres_names_add(&unknown, sres_fault_code(fault));
-		if (!faults->texts[fault])
-			continue;
-		row = sres_row_add(&fault_table, rows);
-		sres_json_put_string(row, "code", sres_fault_code(fault));
-		sres_json_put_string(row, "text", faults->texts[fault]);
+			*sres_vec_push(&answer.unknown) = codes[fault];
+		if (faults->texts[fault])
+			*sres_vec_push(&answer.faults) =
+				(fault_t) { codes[fault],
+					    faults->texts[fault] };
 	}
-	sres_json_put_bool(answer, "healthy", !faults->any);
-	sres_json_put_bool(answer, "ceilings_lost", faults->ceilings_lost);
-	sres_json_put_names(answer, "unknown", &unknown);
-	sres_print_json(answer);
-	sres_names_free(&unknown);
-	json_object_put(answer);
+	sres_print_struct(answer_fields, &answer);
+	sres_vec_free(&answer.unknown);
+	sres_vec_free(&answer.faults);
 }
 
 static void _print_line(const sres_faults_t *faults)
