@@ -90,6 +90,9 @@ extern void sres_print_notices(sres_notices_t *notices);
 extern int sres_flag_period(const sres_args_t *args, time_t *since,
 			    time_t *until);
 
+/* In setup.c: whether this cluster charges jobs for their need_bandwidth. */
+extern bool sres_site_schedules_bandwidth(void);
+
 /* The subcommands of sresctrl. Each is defined in the file of its name. */
 
 extern const sres_command_t sres_bench_command;

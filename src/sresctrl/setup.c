@@ -30,7 +30,19 @@ typedef struct {
 	sres_names_t plugstack_conf;
 
 	sres_names_t notes;
+	bool complete;
+	bool restart; /* the missing lines need more than a reconfigure */
 } setup_t;
+
+static const sres_field_t answer_fields[] = {
+	SRES_PUBLIC(setup_t, complete, BOOL),
+	SRES_PUBLIC_VEC(setup_t, slurm_conf, TEXT),
+	SRES_PUBLIC_VEC(setup_t, node_gres, TEXT),
+	SRES_PUBLIC_VEC(setup_t, plugstack_conf, TEXT),
+	SRES_PUBLIC(setup_t, restart, BOOL),
+	SRES_PUBLIC_VEC(setup_t, notes, TEXT),
+	{ 0 },
+};
 
 /* A plugin may be named with or without its type. */
 static bool _is(const char *member, const char *name)
@@ -117,8 +129,7 @@ static bool _is_before(const setup_t *setup, const char *release)
 			  release) < 0;
 }
 
-/* Slurm loads the first task_resctrl.so along PluginDir. NULL if it has none.
- */
+/* The task_resctrl.so that Slurm loads, the first along PluginDir; or NULL. */
 static char *_first_task_plugin(const sres_names_t *directories)
 {
 	sres_vec_for_each (directory, directories)
@@ -259,8 +270,7 @@ static char *_gres_as_configured(const char *shown)
 	return gres;
 }
 
-/* Only a node knows its bandwidth. Those that Slurm describes alike get ours.
- */
+/* Only a node knows its bandwidth. Nodes that are alike get this one's. */
 static void _need_node_gres(setup_t *setup, const sres_args_t *args,
 			    const char *nodes, const char *shown)
 {
@@ -303,8 +313,7 @@ static int _examine_nodes(setup_t *setup, const sres_args_t *args,
 	return rc;
 }
 
-static int _examine_scheduling(setup_t *setup, const sres_args_t *args,
-			       sres_error_t *err)
+static int _check_schedulable(const setup_t *setup, sres_error_t *err)
 {
 	if (_is_before(setup, FIRST_SCHEDULING_RELEASE))
 		return sres_fail(
@@ -317,10 +326,31 @@ static int _examine_scheduling(setup_t *setup, const sres_args_t *args,
 		return sres_fail(
 			err, ENOTSUP,
 			"--scheduling needs select/cons_tres, giving out cores or CPUs and not whole sockets");
+	return 0;
+}
+
+extern bool sres_site_schedules_bandwidth(void)
+{
+	setup_t setup = { 0 };
+	bool schedules;
+
+	sres_child_read_lines("scontrol show config", &setup.config, NULL);
+	schedules =
+		!_check_schedulable(&setup, NULL) &&
+		_setting_has(&setup, "GresTypes", SRES_GRES) &&
+		_setting_has(&setup, "JobSubmitPlugins", "job_submit/resctrl");
+	sres_names_free(&setup.config);
+	return schedules;
+}
+
+static int _examine_scheduling(setup_t *setup, const sres_args_t *args,
+			       sres_error_t *err)
+{
+	if (_check_schedulable(setup, err))
+		return -1;
 	_need(setup, "GresTypes", SRES_GRES, LAST);
 
-	/* A later plugin could change the job after we have judged its shape.
-	 */
+	/* A later plugin could change the job whose shape we have judged. */
 	_need_at(setup, "JobSubmitPlugins", "job_submit/resctrl", LAST);
 	return _examine_nodes(setup, args, err);
 }
@@ -348,17 +378,11 @@ static int _examine(setup_t *setup, const sres_args_t *args, sres_error_t *err)
 	_examine_accounting(setup, scheduling);
 	if (scheduling && _examine_scheduling(setup, args, err))
 		return -1;
-	return _examine_plugstack(setup, err);
-}
-
-static bool _needs_restart(const setup_t *setup)
-{
-	return setup->slurm_conf.count || setup->node_gres.count;
-}
-
-static bool _is_complete(const setup_t *setup)
-{
-	return !_needs_restart(setup) && !setup->plugstack_conf.count;
+	if (_examine_plugstack(setup, err))
+		return -1;
+	setup->restart = setup->slurm_conf.count || setup->node_gres.count;
+	setup->complete = !setup->restart && !setup->plugstack_conf.count;
+	return 0;
 }
 
 static void _print_lines(const char *heading, const sres_names_t *lines)
@@ -371,8 +395,7 @@ static void _print_lines(const char *heading, const sres_names_t *lines)
 	putchar('\n');
 }
 
-/* All but the lines to paste are comments, so that it is safe to paste too
- * much. */
+/* All but the lines to paste are comments, so pasting too much is safe. */
 static void _print_text(const setup_t *setup)
 {
 	const char *path =
@@ -389,9 +412,9 @@ static void _print_text(const setup_t *setup)
 	if (setup->node_gres.count)
 		putchar('\n');
 	_print_lines(heading, &setup->plugstack_conf);
-	if (_is_complete(setup))
+	if (setup->complete)
 		sres_print_comment("Nothing is missing.");
-	else if (_needs_restart(setup))
+	else if (setup->restart)
 		sres_print_comment(
 			"Then restart slurmctld, and after it slurmd on every node.");
 	else
@@ -401,39 +424,21 @@ static void _print_text(const setup_t *setup)
 	free(heading);
 }
 
-static void _print_json(const setup_t *setup)
-{
-	json_object *answer = json_object_new_object();
-
-	sres_json_put_bool(answer, "complete", _is_complete(setup));
-	sres_json_put_names(answer, "slurm_conf", &setup->slurm_conf);
-	sres_json_put_names(answer, "node_gres", &setup->node_gres);
-	sres_json_put_names(answer, "plugstack_conf", &setup->plugstack_conf);
-	sres_json_put_bool(answer, "restart", _needs_restart(setup));
-	sres_json_put_names(answer, "notes", &setup->notes);
-	sres_print_json(answer);
-	json_object_put(answer);
-}
-
 static int _run(const sres_args_t *args)
 {
 	setup_t setup = { 0 };
-	int status = SRES_EXIT_OK;
 	sres_error_t err;
+	int status;
 
 	if (_examine(&setup, args, &err))
-		status = sres_print_error("%s", err.text);
+		sres_print_error("%s", err.text);
 	else if (args->json)
-		_print_json(&setup);
+		sres_print_struct(answer_fields, &setup);
 	else
 		_print_text(&setup);
-	if (!_is_complete(&setup))
-		status = SRES_EXIT_FAILURE;
+	status = setup.complete ? SRES_EXIT_OK : SRES_EXIT_FAILURE;
 	sres_names_free(&setup.config);
-	sres_names_free(&setup.slurm_conf);
-	sres_names_free(&setup.node_gres);
-	sres_names_free(&setup.plugstack_conf);
-	sres_names_free(&setup.notes);
+	sres_fields_free(answer_fields, &setup);
 	return status;
 }
 

@@ -38,3 +38,9 @@ RANK='
 	assert_matches "$(tr -s ' \n' ' ' <<<"$output")" 'Clocks are left out: .* no cpufreq driver'
 	assert_fits "$output"
 }
+
+@test "a sweep advises no need where whole sockets keep it from being charged" {
+	use_slurm_conf SelectTypeParameters=CR_Socket
+	run -0 --separate-stderr as alice sresctrl sweep --rounds=2 --only=cache --json -n1 -- workload rate 20 1
+	assert_json "$output" '.limits[0].memory_bytes > 15e6 and (.resctrl // "" | contains("need_") | not)'
+}

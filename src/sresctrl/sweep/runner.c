@@ -8,8 +8,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "src/resctrl/schedule/gres.h"
-
 #define JOB_MARK "sresctrl-sweep-job="
 #define RECORD_START "{\"version\":"
 #define RECORD_LIMIT ((size_t) 1 << 20)
@@ -250,19 +248,4 @@ extern void sres_runner_close(sres_runner_t *runner)
 		return;
 	signal(caught, SIG_DFL);
 	raise(caught);
-}
-
-extern bool sres_site_schedules_bandwidth(void)
-{
-	sres_names_t config = { 0 };
-	bool schedules;
-
-	sres_child_read_lines("scontrol show config", &config, NULL);
-	schedules =
-		sres_gres_types_have(sres_slurm_setting(&config, "GresTypes"),
-				     SRES_GRES) &&
-		strstr(sres_slurm_setting(&config, "JobSubmitPlugins"),
-		       "resctrl");
-	sres_names_free(&config);
-	return schedules;
 }

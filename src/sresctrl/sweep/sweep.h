@@ -48,9 +48,6 @@ extern char *sres_run_options(const sres_run_t *run);
 /* Gives the job up. After a signal, this ends the process with it. */
 extern void sres_runner_close(sres_runner_t *runner);
 
-/* Whether jobs that declare need_bandwidth are kept apart in this cluster. */
-extern bool sres_site_schedules_bandwidth(void);
-
 /* plan.c has the points at which the command runs, and judges their times. */
 
 /* Most programs slow down under a tighter limit, so it decides nothing. */
