@@ -3,6 +3,9 @@
 
 #include "testsuite/fuzz/fuzz.h"
 
+#include <locale.h>
+#include <wctype.h>
+
 extern int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = sres_alloc(size + 1, 1);
@@ -56,9 +59,14 @@ extern const sres_hardware_t *fuzz_hardware(void)
 	return &hardware;
 }
 
+/* The C library judges whether it is text, in whatever script. */
 extern void fuzz_check_error(const sres_error_t *err)
 {
+	wchar_t text[sizeof(err->text)];
+
 	require(err->code && *err->text);
-	for (const char *c = err->text; *c; c++)
-		require((*c >= ' ') && (*c <= '~'));
+	require(setlocale(LC_CTYPE, "C.UTF-8"));
+	require(mbstowcs(text, err->text, SRES_COUNT(text)) != (size_t) -1);
+	for (const wchar_t *character = text; *character; character++)
+		require(!iswcntrl(*character));
 }
