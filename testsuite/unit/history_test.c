@@ -316,8 +316,7 @@ static const struct {
 	{ STEP(7, 10, 20, L3(0)) STEP(1, 15, 25, L3(0)) STEP(2, 10, 20, L3(1))
 		  STEP(3, 20, 30, L3(0)),
 	  "1 500B" },
-	/* The time of its steps counts once, and that between them not at all.
-	 */
+	/* Its steps' time counts once, and that between them never. */
 	{ STEP(7, 50, 60, L3(0)) STEP(7, 10, 30, L3(0)) STEP(7, 12, 14, L3(0))
 		  STEP(1, 10, 110, L3(0)) STEP(2, 20, 30, L3(0))
 			  STEP(3, 30, 50, L3(0)),

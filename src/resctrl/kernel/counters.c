@@ -207,8 +207,7 @@ static char *_assignments(const sres_hardware_t *hardware,
 		if (take == (!cpus || sres_bitset_overlap(cpus, &domain->cpus)))
 			sres_append(&text, "%s%d=%c", text ? ";" : "",
 				    domain->id, take ? 'e' : '_');
-	/* On MPAM, giving one back stops the group's counters in all domains.
-	 */
+	/* On MPAM, giving one back stops them in all the group's domains. */
 	if (text && !take && (hardware->monitors_per_group >= 0))
 		sres_replace(&text, "*=_");
 	return text;

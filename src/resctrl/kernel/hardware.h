@@ -42,8 +42,7 @@ typedef struct {
 
 typedef SRES_VEC(sres_domain_t) sres_domains_t;
 
-/* The kernel's ids of domains, ascending. They can be too large for a bitset.
- */
+/* The kernel's ids of domains, ascending. A bitset may not hold them. */
 typedef SRES_VEC(int) sres_domain_ids_t;
 
 /* One line of a schemata file. */

@@ -141,8 +141,7 @@ static int _by_job_first(const void *first, const void *second)
 	return _by_place_and_start(a, b);
 }
 
-/* Joins the times of a job's steps that overlap, and sorts them for a search.
- */
+/* Joins the overlapping times of a job's steps, and sorts them all. */
 static void _finish_presences(sres_presences_t *presences)
 {
 	sres_presence_t *at = presences->at, *last = at;
@@ -174,8 +173,7 @@ extern void sres_beside_finish(sres_beside_t *beside)
 	_finish_presences(&beside->in_l3);
 }
 
-/* The first presence in the key's place that can last beyond the key's start.
- */
+/* The first presence in the key's place that can outlast its start. */
 static size_t _first_reaching(const sres_presences_t *presences,
 			      const sres_presence_t *key)
 {

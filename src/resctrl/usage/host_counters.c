@@ -554,8 +554,7 @@ static void _forget_removed_groups(reading_t *reading)
 	}
 }
 
-/* Adds the CPUs of the job's steps. Returns whether all run, and are counted.
- */
+/* Adds the job's CPUs. Returns whether all its steps run and are counted. */
 static bool _find_cpus(const reading_t *reading, const sres_job_counters_t *job,
 		       sres_bitset_t *cpus)
 {
@@ -656,8 +655,7 @@ static void _close_window(reading_t *reading, const char *node)
 	host->window_start = host->time;
 }
 
-/* Drops the jobs that have no step, other than the one named, which may be
- * NULL. */
+/* Drops the jobs that have no step but except, which may be NULL. */
 static void _forget_ended_jobs(sres_host_counters_t *host,
 			       const sres_names_t *steps, const char *except)
 {

@@ -20,8 +20,7 @@
 /* A verdict needs this much of the time. */
 #define SRES_VERDICT_PERCENT 10
 
-/* One interval in a memory domain, or on an L3's link, that a job has CPUs in.
- */
+/* One interval in a memory domain or L3 link in which a job has CPUs. */
 typedef struct {
 	bool is_link; /* its bytes are in a memory domain's too */
 	uint64_t capacity; /* bytes per second; 0 if unknown */

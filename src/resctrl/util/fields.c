@@ -11,8 +11,7 @@
 
 typedef SRES_VEC(char) vec_t;
 
-/* The values of a member: a vector's elements, a pointer's target, or itself.
- */
+/* A member's values: a vector's elements, a pointer's target, or itself. */
 static vec_t _values(const sres_field_t *field, const void *owner)
 {
 	vec_t values = { (char *) owner + field->offset, 1 };

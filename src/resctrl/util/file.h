@@ -17,8 +17,7 @@
 extern void sres_prefix_set(const char *directory);
 extern const char *sres_prefix(void);
 
-/* A path of the node with the prefix, for a system call. The caller frees it.
- */
+/* A path of the node with the prefix, for a system call. Free it. */
 extern char *sres_path(const char *fmt, ...) SRES_PRINTF(1, 2);
 
 /* Longer files are refused with EFBIG. */

@@ -83,8 +83,7 @@ typedef struct {
 extern sres_sample_summary_t sres_summarize(const double *samples,
 					    size_t count);
 
-/* The least sample that so many percent of them do not exceed. It sorts them.
- */
+/* Sorts the samples, and returns the one at that percentile. */
 extern double sres_percentile(double *samples, size_t count, size_t percent);
 
 /* Small charts in text, with block characters or in ASCII. */

@@ -231,8 +231,7 @@ static void _print_gaps(const sres_job_answer_t *answer)
 			"Unless you gave need_bandwidth, the allocated bandwidth is a need that the site has learned, or that of the job's class. --resctrl=need_bandwidth=0 declines a learned one.");
 }
 
-/* "on n1, for 83% of the time", if it is known which node had a time so long.
- */
+/* "on n1, for 83% of the time", or less if the node is unknown. */
 static char *_where(const sres_job_use_t *use, sres_acct_figure_t figure)
 {
 	const sres_range_t *time = &use->worst->figures[figure];

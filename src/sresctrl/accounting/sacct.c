@@ -428,8 +428,7 @@ static void _sort(sres_acct_jobs_t *jobs)
 
 typedef struct {
 	sres_acct_jobs_t *jobs;
-	uint64_t held_until; /* a run that was submitted later is another job's
-			      */
+	uint64_t held_until; /* a later run is another job's */
 } holder_t;
 
 /* sacct lists runs as they were submitted, whichever job had the number. */

@@ -53,8 +53,7 @@ static int _measure(const sres_hardware_t *hardware, uint64_t deadline,
 		request.may_throttle = true;
 	}
 	rc = sres_capacity_measure(hardware, &request, measured, err);
-	/* Until this is done, the group tells slurmd to tidy up after a kill.
-	 */
+	/* Meanwhile, the group tells slurmd to tidy up after a kill. */
 	if (!rc)
 		rc = sres_measured_write(measured, err);
 	sres_fs_remove(group, NULL);

@@ -138,8 +138,7 @@ static int _finding_set(sres_finding_t *finding, bool passed, double value,
 	return 0;
 }
 
-/* Bytes counted for each byte that the stream went through; negative if
- * unknown. */
+/* Bytes counted for each byte of the stream; negative if unknown. */
 static double _counted_ratio(const double *results)
 {
 	return results[SRES_TRIAL_TOTAL_RATE] /

@@ -549,8 +549,7 @@ extern int sres_trial_run(sres_trial_setup_t *setup, const sres_trial_t *trial,
 	setup->has_throttled |= trial->victim_limits.max_bandwidth.unit ||
 				trial->aggressor_limits.max_bandwidth.unit;
 	setup->loads[VICTIM_CORE_STREAM].writes = trial->writes;
-	/* A soft ceiling will do for them, since they contend with the victim.
-	 */
+	/* A soft ceiling will do, since they contend with the victim. */
 	if (!rc && trial->aggressors)
 		rc = sres_bench_begin(&aggressors, "aggressors",
 				      &setup->aggressor_cpus,

@@ -21,9 +21,7 @@
 #define BASE_WATTS 25.0
 #define DRAM_WATTS 5.0
 #define CPU_WATTS 10.0
-#define CPU_WATTS_RATIO \
-	35.0 /* the clock at which it draws that, in 100 MHz \
-	      */
+#define CPU_WATTS_RATIO 35.0 /* at this clock, in 100 MHz */
 
 typedef struct {
 	double package_joules;

@@ -185,8 +185,7 @@ extern void sres_launch_free(void)
 		munmap(launch.page, _page_size());
 	free(launch.lines);
 	memset(&launch, 0, sizeof(launch));
-	/* Freed after the pointer is cleared, since a concurrent fork reads it.
-	 */
+	/* Freed last, since a concurrent fork reads the pointer. */
 	free(epilog_tasks);
 }
 

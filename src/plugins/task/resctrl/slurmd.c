@@ -285,8 +285,7 @@ static bool _should_reread(void)
 	       (gone >= REREAD_MS);
 }
 
-/* With reread, it is read although unchanged, since it may resolve otherwise.
- */
+/* With reread, even a file that has not changed is resolved anew. */
 static void _follow_file(bool closed, bool reread)
 {
 	bool edited = sres_config_watch_is_new(&slurmd.watch, closed);

@@ -339,7 +339,6 @@ extern int sres_stepd_begin_extern(sres_context_t *context)
 
 extern void sres_stepd_end(sres_context_t *context)
 {
-
 	sres_step_end(&context->step);
 	sres_log_write();
 

@@ -450,8 +450,7 @@ static void _task_ended(sres_context_t *context)
 	free(text);
 }
 
-/* The record waits in the ledger, so that a kill from here on cannot lose it.
- */
+/* The record waits in the ledger, where a kill cannot lose it. */
 static void _keep_record(const sres_context_t *context)
 {
 	sres_usage_t record = { 0 };
