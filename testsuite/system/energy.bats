@@ -11,9 +11,9 @@ setup_file() {
 }
 
 @test "a step has Slurm's energy only if its job has the node to itself" {
-	run -0 --separate-stderr srun --exclusive --resctrl=report=json sleep 3
+	run -0 --separate-stderr srun --quiet --exclusive --resctrl=report=json sleep 3
 	assert_json "$stderr" '.energy_joules > 3 * 135 and .energy_joules < .elapsed_milliseconds * 0.145'
-	run -0 --separate-stderr srun --resctrl=report=json sleep 1
+	run -0 --separate-stderr srun --quiet --resctrl=report=json sleep 1
 	assert_json "$stderr" 'has("energy_joules") and .energy_joules == null'
 }
 
@@ -24,7 +24,7 @@ setup_file() {
 	run -0 --separate-stderr srun --exclusive -n4 --resctrl=report sleep 20
 	assert_matches "$stderr" 'Energy: +2\.[5-9][0-9]?kJ for the whole node'
 	for first in 0 1; do
-		run -0 --separate-stderr srun --exclusive -n2 --resctrl=report=json \
+		run -0 --separate-stderr srun --quiet --exclusive -n2 --resctrl=report=json \
 			bash -c 'sleep $((SLURM_PROCID == $0 ? 3 : 10))' "$first"
 		assert_json "$stderr" '.energy_joules == null or .energy_joules > 10 * 130'
 	done

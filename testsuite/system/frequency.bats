@@ -261,7 +261,7 @@ governor_accesses() {
 	for fault in frequency-ignored ''; do
 		break-silicon $fault
 		# An idle CPU is not measured, and not every boot binds tasks.
-		run -0 as alice srun --cpu-freq=low --resctrl=report=json \
+		run -0 as alice srun --quiet --cpu-freq=low --resctrl=report=json \
 			taskset -c 0 bash -c "$busy"
 		seen+=("$(jq '.cpu_frequency.seen.mean_khz / 1e5 | round' <<<"$output")")
 	done

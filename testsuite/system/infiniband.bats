@@ -28,7 +28,7 @@ accounted() {
 	[[ -d $PORT/counters ]] || skip "this kernel's Soft-RoCE counts no bytes"
 	sent=$(<$PORT/counters/port_xmit_data)
 	received=$(<$PORT/counters/port_rcv_data)
-	run -0 --separate-stderr as alice srun --resctrl=report=json bash -c "$PINGPONG"
+	run -0 --separate-stderr as alice srun --quiet --resctrl=report=json bash -c "$PINGPONG"
 	sent=$((4 * ($(<$PORT/counters/port_xmit_data) - sent)))
 	received=$((4 * ($(<$PORT/counters/port_rcv_data) - received)))
 
@@ -45,7 +45,7 @@ accounted() {
 
 	[[ ! -d $PORT/counters ]] || skip "this kernel's Soft-RoCE has counters/"
 	packets=$(<$PORT/hw_counters/sent_pkts)
-	run -0 --separate-stderr as alice srun --resctrl=report=json bash -c "$PINGPONG"
+	run -0 --separate-stderr as alice srun --quiet --resctrl=report=json bash -c "$PINGPONG"
 	packets=$(($(<$PORT/hw_counters/sent_pkts) - packets))
 
 	((packets >= 2 * 50))
@@ -64,7 +64,7 @@ accounted() {
 
 @test "the filter keeps a port out of records and metrics" {
 	use_config <<<'infiniband: {exclude: ["rxe*:1"]}'
-	run -0 --separate-stderr as alice srun --resctrl=report=json true
+	run -0 --separate-stderr as alice srun --quiet --resctrl=report=json true
 	assert_json "$stderr" '.infiniband == []'
 	assert_omits rxe0 sresctrl metrics
 }

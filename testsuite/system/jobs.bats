@@ -53,7 +53,7 @@ root_ways() {
 }
 
 @test "an srun inside an allocating srun stays in its ways, and the record has them as the step's" {
-	run -0 --separate-stderr as alice srun -w node2 --resctrl=private_cache=3ways,report=json \
+	run -0 --separate-stderr as alice srun --quiet -w node2 --resctrl=private_cache=3ways,report=json \
 		sh -c '/tmp/show outer; srun --overlap /tmp/show inner'
 	assert_equal "$output" $'outer node2 7\ninner node2 7'
 	assert_json "$(grep '^{' <<<"$stderr")" 'INDEX(.step) | map_values(.limits.asked | [.job, .step]) ==

@@ -31,7 +31,7 @@ teardown() {
 }
 
 @test "with every id in limbo, a step is still measured" {
-	run -0 as alice srun --resctrl=report=json bash -c "$WORK"
+	run -0 as alice srun --quiet --resctrl=report=json bash -c "$WORK"
 	assert_json "$output" '.memory_bytes > 0'
 	slurmd_logged 'freeing the monitoring ids of ended steps'
 	assert_equal "$(<"$THRESHOLD")" 0

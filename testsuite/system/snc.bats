@@ -33,7 +33,7 @@ setup_file() {
 }
 
 @test "figures are given only where the kernel can count" {
-	run -0 as alice srun --resctrl=report=json bash -c "$WORK"
+	run -0 as alice srun --quiet --resctrl=report=json bash -c "$WORK"
 	if [[ $TESTBED_KERNEL == 6.1 ]]; then
 		assert_contains "$output" 'this kernel cannot count under sub-NUMA clustering'
 		assert_json "${lines[-1]}" '.memory_bytes == null and .cache_peak_bytes == null'

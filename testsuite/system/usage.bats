@@ -50,7 +50,7 @@ counters_read() {
 	local job
 
 	# The task is idle for some samples, so that its peak is above its mean.
-	run -0 --separate-stderr as bob srun --resctrl=report=json \
+	run -0 --separate-stderr as bob srun --quiet --resctrl=report=json \
 		bash -c "$WORK; echo \$SLURM_JOB_ID; sleep 3"
 	job=$output
 	wait_for has_records "$job" 1
