@@ -27,6 +27,7 @@ assert_same() {
 	use_config <<-END
 		max_private_cache: fair
 		domain_bandwidth: 100GB/s
+		memory_bandwidth: 200GB/s
 		classes: [{name: low, max_cache: 25%, max_bandwidth: 30%, cpu_freq: low, allow: {partition: shared}}]
 	END
 	sresctrl info --save "$COPY"

@@ -84,7 +84,7 @@ in_probe() (
 }
 
 @test "a group's limits reach the registers, and its tasks move its counters" {
-	local closid counters=$R/probe/mon_data/mon_L3_00 before
+	local closid counters=$R/probe/mon_data/mon_L3_00 before unused=0
 
 	[[ $TESTBED_HARDWARE != none ]] || skip "this hardware has no resctrl"
 	mkdir $R/probe
@@ -95,6 +95,7 @@ in_probe() (
 	assert_equal "$(read-msr $((0xc90 + closid)) 1)" $((0x1c))
 	if [[ $TESTBED_HARDWARE == @(genoa*|turin) ]]; then
 		assert_equal "$(read-msr $((0xc0000200 + closid)) 1)" 30
+		unused=Unavailable
 	else
 		assert_equal "$(read-msr $((0xd50 + closid)) 1)" $((100 - 30))
 	fi
@@ -104,7 +105,7 @@ in_probe() (
 	(($(<$counters/mbm_total_bytes) > before))
 	(($(<$counters/mbm_local_bytes) < $(<$counters/mbm_total_bytes)))
 	(($(<$counters/llc_occupancy) > 0))
-	assert_equal "$(<$R/probe/mon_data/mon_L3_01/mbm_total_bytes)" 0
+	assert_equal "$(<$R/probe/mon_data/mon_L3_01/mbm_total_bytes)" $unused
 }
 
 @test "a held job runs as its user, on one core, until it is released" {
