@@ -21,9 +21,6 @@ assert_same() {
 }
 
 @test "info, check and plan answer the same from a copy" {
-	local needs_resctrl=0
-
-	[[ $TESTBED_HARDWARE != none ]] || needs_resctrl=1
 	use_config <<-END
 		max_private_cache: fair
 		domain_bandwidth: 100GB/s
@@ -33,7 +30,7 @@ assert_same() {
 	sresctrl info --save "$COPY"
 	assert_same 0 info
 	assert_same 0 info --json
-	assert_same $needs_resctrl info --slurm-conf
+	assert_same 0 info --slurm-conf
 	assert_same 0 check
 	assert_same 0 plan --cpus 2 --resctrl private_cache=fair --json
 	assert_same 0 plan --partition shared --cpu-list 0,3 --resctrl class=low,max_cache=4MiB
