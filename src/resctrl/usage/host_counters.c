@@ -655,7 +655,10 @@ static void _close_window(reading_t *reading, const char *node)
 	host->window_start = host->time;
 }
 
-/* Drops the jobs that have no step but except, which may be NULL. */
+/*
+ * Drops the jobs that have no step. The step named by except, which may be
+ * NULL, does not count.
+ */
 static void _forget_ended_jobs(sres_host_counters_t *host,
 			       const sres_names_t *steps, const char *except)
 {

@@ -162,8 +162,7 @@ static void _describe_neighbors(const neighbors_t *neighbors,
 				sres_usage_t *usage)
 {
 	sres_neighbors_use_t *use = &usage->neighbors;
-	/* The host is read just before the step's first count, and after its
-	 * last. */
+	/* The host's readings span a little more than the step's own. */
 	uint64_t judged = SRES_MIN(neighbors->judged.judged_ms,
 				   usage->elapsed_milliseconds);
 

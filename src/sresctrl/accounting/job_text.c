@@ -231,7 +231,10 @@ static void _print_gaps(const sres_job_answer_t *answer)
 			"Unless you gave need_bandwidth, the allocated bandwidth is a need that the site has learned, or that of the job's class. --resctrl=need_bandwidth=0 declines a learned one.");
 }
 
-/* "on n1, for 83% of the time", or less if the node is unknown. */
+/*
+ * "on n1, for 83% of the time". It names no node unless that one is known to
+ * have had enough such time for the verdict.
+ */
 static char *_where(const sres_job_use_t *use, sres_acct_figure_t figure)
 {
 	const sres_range_t *time = &use->worst->figures[figure];

@@ -428,7 +428,8 @@ static void _sort(sres_acct_jobs_t *jobs)
 
 typedef struct {
 	sres_acct_jobs_t *jobs;
-	uint64_t held_until; /* a later run is another job's */
+	/* A run that was submitted later than this is another job's. */
+	uint64_t held_until;
 } holder_t;
 
 /* sacct lists runs as they were submitted, whichever job had the number. */

@@ -56,7 +56,10 @@ extern void sres_node_config_free(sres_node_config_t *config);
 extern int sres_node_count_mem_bw(const sres_args_t *args, uint64_t *count,
 				  sres_error_t *err);
 
-/* Whether a task_resctrl.so is not ours, such as Slurm 26.11's own. */
+/*
+ * Whether a task_resctrl.so is not ours, such as Slurm 26.11's own. False if it
+ * cannot be read.
+ */
 extern bool sres_task_plugin_is_foreign(const char *path);
 
 /* Whether a control group is ours, by its name or by the configuration. */
