@@ -79,14 +79,15 @@ settings() {
 	wait_for prints "$before" settings
 }
 
+@test "clocks are left out in a job whose steps all inherit one" {
+	run -1 as alice srun --cpu-freq=1500000 sresctrl sweep --only=frequency -- true
+	assert_contains "$output" 'since this job has --cpu-freq'
+}
+
+# Last, since the file keeps this slurm.conf to its end.
 @test "a sweep says why a site lets it set no clock" {
 	use_slurm_conf CpuFreqGovernors=Performance
 	run -1 as alice sresctrl sweep --only=frequency -- true
 	assert_contains "$output" 'Clocks are left out: srun: error: governor of high is not allowed'
 	assert_fits "$output"
-}
-
-@test "clocks are left out in a job whose steps all inherit one" {
-	run -1 as alice srun --cpu-freq=1500000 sresctrl sweep --only=frequency -- true
-	assert_contains "$output" 'since this job has --cpu-freq'
 }
