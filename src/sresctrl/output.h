@@ -67,7 +67,7 @@ enum {
 		    .help = (meaning))
 
 typedef struct {
-	const char *title; /* in the help */
+	const char *title; /* in the help; for info, also its key in JSON */
 	const sres_field_t *columns;
 } sres_table_t;
 

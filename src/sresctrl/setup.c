@@ -401,11 +401,11 @@ static void _print_text(const setup_t *setup)
 	const char *path =
 		sres_slurm_setting(&setup->config, "PlugStackConfig");
 	char *heading = sres_format(
-		"Put in %s on every host, in place of any line for this plugin:",
+		"Put in %s on every host. If a line names this plugin, mend that one and keep its arguments:",
 		*path ? path : "plugstack.conf");
 
 	_print_lines(
-		"Put in slurm.conf on every host, in place of lines with the same keys:",
+		"The running slurmctld lacks these. Put them in slurm.conf on every host, in place of lines with the same keys:",
 		&setup->slurm_conf);
 	sres_vec_for_each (text, &setup->node_gres)
 		sres_print_comment(*text);
@@ -413,7 +413,8 @@ static void _print_text(const setup_t *setup)
 		putchar('\n');
 	_print_lines(heading, &setup->plugstack_conf);
 	if (setup->complete)
-		sres_print_comment("Nothing is missing.");
+		sres_print_comment(
+			"Nothing is missing. \"sresctrl health\" on a node tells whether its slurmd runs with it.");
 	else if (setup->restart)
 		sres_print_comment(
 			"Then restart slurmctld, and after it slurmd on every node.");

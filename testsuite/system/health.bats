@@ -16,6 +16,7 @@ setup() {
 }
 
 teardown() {
+	pkill -u alice lock_file || true
 	mend_node
 	cluster start
 	use_site_config
@@ -66,8 +67,7 @@ log_to() {
 	: >/tmp/locked
 	as alice lock_file --read "$LEDGER/daemons/node1" >/tmp/locked 3>&- &
 	wait_for test -s /tmp/locked
-	assert_fault not_loaded 'not loaded in a running slurmd' 0
-	pkill -u alice lock_file
+	assert_fault not_loaded 'not loaded in a running slurmd.*sresctrl setup' 0
 	sresctrl health --node node2
 }
 

@@ -161,6 +161,13 @@ assert_job() {
 	assert_json "$(sresctrl rank --since=1h --json)" '.all.jobs == 1'
 }
 
+@test "if nothing was judged, rank says how a node comes to know its bandwidth" {
+	finish --wrap true
+	ran_an_hour
+	give true 1000
+	assert_contains "$(sresctrl rank --since=1h | xargs -d '\n')" 'first idle or drained'
+}
+
 @test "sums are right past 2^63 and 2^64 bytes" {
 	local each=$((300 * 86400 * 10 ** 9)) shape="nodelist='n[1-1000]', nodes_alloc=1000"
 

@@ -34,6 +34,8 @@ AccountingStorageTRES=fs/lustre,ic/llc,ic/membw,ic/ib,ic/neighbors,ic/crowded,ic
 JobAcctGatherType=jobacct_gather/linux
 AcctGatherInterconnectType=acct_gather_interconnect/resctrl
 optional spank_resctrl.so$'
+	assert_contains "$output" '# The running slurmctld lacks these.'
+	assert_contains "$output" 'keep its arguments'
 	assert_contains "$output" '# Then restart slurmctld'
 	assert_fits "$(grep '^#' <<<"$output")"
 
@@ -46,7 +48,8 @@ optional spank_resctrl.so$'
 	echo 'optional spank_resctrl.so' >/run/included.conf
 	echo 'include /run/included.conf' >/etc/slurm/plugstack.conf
 	run -0 sresctrl setup
-	assert_equal "$output" '# Nothing is missing.'
+	assert_matches "$output" '^# Nothing is missing\..*"sresctrl health"'
+	assert_equal "$(lines_to_paste)" ''
 }
 
 @test "without slurmdbd it asks for no TRES, with which slurmctld would not start" {

@@ -38,8 +38,11 @@ teardown_file() {
 
 	manual_block '## Uninstalling' >/tmp/uninstall
 	set-slurm-conf 'TaskPlugin=task/cgroup,task/affinity,task/resctrl # and resctrl'
+	printf '%s\n' ' JobSubmitPlugins = "resctrl,partition"' \
+		'acctgatherinterconnecttype="acct_gather_interconnect/resctrl"' >>/etc/slurm/slurm.conf
 	sh -e /tmp/uninstall
-	grep -q '^TaskPlugin=task/cgroup,task/affinity ' /etc/slurm/slurm.conf
+	assert_equal "$(grep -i -e resctrl -e JobSubmit /etc/slurm/slurm.conf)" \
+		$'TaskPlugin=task/cgroup,task/affinity # and resctrl\n JobSubmitPlugins = "partition"'
 	cluster restart
 	sresctrl reset
 	install -D -t /usr/local/lib "$PLUGINS/spank_resctrl.so"

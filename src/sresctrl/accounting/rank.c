@@ -220,7 +220,7 @@ static void _print_text(const rank_t *rank, json_object *rows)
 			100 - (100 * all->judged / all->used),
 			(all->judged > 0) ?
 				"The launch of a step never is, nor the time in which a node does not count every step or know its memory_bandwidth." :
-				"That needs nodes that know their memory_bandwidth, and ic/crowded in AccountingStorageTRES; see \"sresctrl setup\".");
+				"That needs ic/crowded in AccountingStorageTRES (see \"sresctrl setup\"), and nodes that know their memory_bandwidth: each measures it when it is first idle or drained.");
 	if (all->judged > 0)
 		printf("%.1Lf%% of %.1Lf core-hours were crowded.\n",
 		       100 * all->crowded / all->judged, all->judged / 3600);

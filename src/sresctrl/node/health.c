@@ -208,7 +208,7 @@ static void _explain_not_loaded(sres_faults_t *faults)
 	}
 	sres_names_free(&pids);
 	_add(faults, SRES_FAULT_NOT_LOADED,
-	     "task/resctrl is not loaded in a running slurmd, or was reset");
+	     "task/resctrl is not loaded in a running slurmd, or was reset; check \"sresctrl setup\", and restart slurmd");
 }
 
 static void _examine_lock(const char *name, sres_faults_t *faults)
