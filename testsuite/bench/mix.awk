@@ -2,6 +2,7 @@
 # Replays count jobs of the mix "small" or "wide", on nodes of two sockets that offer so many
 # GB/s (0 for no limit). slurmctld places the jobs; time and contention are modelled. Prints
 # the mean slowdown and the throughput. With list=1 it only prints the jobs.
+# Run it with mawk: under gawk, which MariaDB makes the awk, a seed gives other jobs.
 
 function one_of(words,    all) {
 	return all[1 + int(rand() * split(words, all))]
