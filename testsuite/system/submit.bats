@@ -143,6 +143,15 @@ request_of() {
 	assert_told_why heterogeneous -n1 : -n1
 }
 
+@test "a job is not charged if Slurm may give it more nodes, to keep its tasks near its GPUs" {
+	local shape=(-n2 -c6 --ntasks-per-node=2)
+
+	assert_told_why 'no --nodes' "${shape[@]}" --gres=gpu:1
+	assert_told_why 'no --nodes' "${shape[@]}" --gpus-per-node=2
+	assert_gets gpu:1,mem_bw:80000 "${shape[@]}" -N1 --gres=gpu:1 --resctrl=need_bandwidth=50%
+	assert_gets mem_bw:80000 "${shape[@]}" --resctrl=need_bandwidth=50%
+}
+
 @test "only a class that is unknown, or forbidden on all of a job's nodes, is refused" {
 	assert_refused "'qiet' is not a known class" --resctrl=class=qiet
 	assert_refused 'only the site' --resctrl=class=given

@@ -148,6 +148,10 @@ static const char *_shape_obstacle(const job_desc_msg_t *job)
 	if (tasks && each &&
 	    ((tasks != nodes * each) || (sres_given32(job->max_nodes) > nodes)))
 		return "its --ntasks is not its --nodes times its --ntasks-per-node";
+	/* Slurm may take more nodes, to keep the tasks near that GRES. */
+	if (tasks && each && !sres_given32(job->max_nodes) &&
+	    sres_gres_count(job->tres_per_node, NULL))
+		return "it has --ntasks, --ntasks-per-node and a GRES for each node, but no --nodes";
 	/* Slurm itself crashes on some of these. Do not change which. */
 	if ((job->bitflags & SPREAD_JOB) &&
 	    (sres_gres_count(job->tres_per_job, NULL) ||
