@@ -155,8 +155,7 @@ states_of() {
 	wait_for grep -q attached /tmp/tracing
 	job=$(submit -w node1 -p shared)
 	assert_outcome "$job" 'PENDING 1'
-	kill "$tracer"
-	wait "$tracer" || true
+	stop_tracer "$tracer"
 	assert_runs_again "$job"
 	assert_not_drained
 }

@@ -126,8 +126,7 @@ het_job() {
 	wait_for grep -q attached "$trace.err"
 	run -0 as alice srun --jobid="$job" /tmp/show joined
 	wait_for not pgrep -f "slurmstepd: .$job\.0"
-	kill "$tracer"
-	wait "$tracer" || true
+	stop_tracer "$tracer"
 
 	assert_equal "$output" 'joined node1 3'
 	# Of the threads that were traced, slurmstepd's writes the step's record.

@@ -144,8 +144,7 @@ use_rule_on_qos() {
 	tracer=$!
 	wait_for grep -q attached /tmp/tracing
 	as alice srun -N2 true
-	kill "$tracer"
-	wait "$tracer" || true
+	stop_tracer "$tracer"
 	assert_contains "$(</tmp/pauses)" '{tv_sec=0, tv_nsec=2000000}'
 }
 

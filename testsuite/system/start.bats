@@ -196,8 +196,7 @@ file_is_in_force() {
 	lines "${CEILING/3/2}" "$RULE" | write_config
 	wait_for slurmd_logged 'resctrl.yaml: Input/output error'
 	not file_is_in_force
-	kill "$tracer"
-	wait "$tracer" || true
+	stop_tracer "$tracer"
 	wait_for file_is_in_force
 }
 

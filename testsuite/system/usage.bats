@@ -28,8 +28,7 @@ counters_read() {
 	wait_for grep -q attached "$trace.err"
 	as alice srun "$@" true 2>/dev/null || echo '(srun failed)'
 	wait_for not pgrep -x slurmstepd >/dev/null
-	kill "$tracer"
-	wait "$tracer" || true
+	stop_tracer "$tracer"
 	grep -oE '(slurm[.][^/]*/mon_data/)?mon_L3_[0-9]+|resctrl_usage' "$trace" |
 		sed 's|^mon_L3_.*|neighbors|; s|.*/||' | sort -u | xargs
 }

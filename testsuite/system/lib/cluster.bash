@@ -60,6 +60,13 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
+# stop_tracer PID: ends an strace, and the kernel lets its tracees go. On SIGTERM
+# strace does that itself, and can wait for ever for one that is exiting.
+stop_tracer() {
+	kill -KILL "$1"
+	wait "$1" 2>/dev/null || true
+}
+
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.
 write_config() {
 	cat "${1--}" >/etc/slurm/resctrl.yaml.new

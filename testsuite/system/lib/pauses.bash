@@ -18,8 +18,7 @@ pause_step() {
 # Does nothing if none is paused, so a teardown can call it too.
 resume_step() {
 	[[ ${_pauser-} ]] || return 0
-	kill "$_pauser"
-	wait "$_pauser" || true
+	stop_tracer "$_pauser"
 	_pauser=
 	pkill -CONT -x slurmstepd
 }
