@@ -38,8 +38,11 @@ typedef int sres_check_t(sres_trial_setup_t *setup, sres_finding_t *finding,
 /* How long each trial measures. */
 #define SRES_CHECK_NS SRES_NS_PER_SECOND
 
-/* The victim's size, and its reservation, in hundredths of the cache. */
-#define SRES_CHECK_VICTIM_PERCENT 30
+/*
+ * The victim's size, and its reservation, in hundredths of the cache. A smaller
+ * victim can keep its lines although it shares its ways.
+ */
+#define SRES_CHECK_VICTIM_PERCENT 37
 #define SRES_CHECK_PRIVATE_PERCENT 50
 
 /* The stream is this many times its cache, so that nearly every read misses. */
