@@ -28,6 +28,7 @@ sresctrl_SOURCES = \
 	bench/bandwidth.c \
 	bench/bench.c bench/bench.h \
 	bench/capacity.c \
+	bench/checks.c \
 	bench/isolation.c \
 	bench/ping_pong.c \
 	bench/pipe.c \

@@ -202,6 +202,39 @@ extern int sres_trial_stream(sres_trial_setup_t *setup, const sres_step_t *step,
 
 extern void sres_trial_setup_free(sres_trial_setup_t *setup);
 
+/* The checks of sresctrl selftest. */
+
+typedef enum {
+	SRES_CHECK_NOT_APPLICABLE,
+	SRES_CHECK_PASS,
+	SRES_CHECK_FAIL,
+} sres_check_result_t;
+
+typedef struct {
+	sres_check_result_t result;
+	char *figures; /* or why it does not apply */
+	double value; /* the figure that decides; negative if there is none */
+} sres_finding_t;
+
+typedef struct {
+	const char *name;
+	/*
+	 * Fails only if the load could not be run, or was interrupted; with
+	 * ENOSPC if the node cannot give it its limits.
+	 */
+	int (*run)(sres_trial_setup_t *setup, sres_finding_t *finding,
+		   sres_error_t *err);
+	const char *failure; /* what it means for the site */
+} sres_check_t;
+
+#define SRES_CHECKS 7
+
+extern const sres_check_t sres_checks[SRES_CHECKS];
+
+/* As sres_trial_start_workers(), with the sizes that the checks count on. */
+extern int sres_checks_start_workers(sres_trial_setup_t *setup,
+				     sres_error_t *err);
+
 /* Measuring what an L3, its memory domain and a throttled core can move. */
 
 typedef struct {
