@@ -59,6 +59,21 @@ finish() {
 	await_accounting "$job"
 }
 
+# The same, for a job that is to get a verdict. Where a busy host stretches a
+# launch beyond 3 s, the job is rightly not taken as whole, and so runs again.
+finish_whole() {
+	local try
+
+	for try in 1 2 3; do
+		finish "$@"
+		if sresctrl job --json "$job" |
+			jq --exit-status '.memory_complete or .unmeasured_ended_steps > 0'; then
+			return
+		fi
+		echo "# in try $try, too much of the job's time went unjudged" >&3
+	done
+}
+
 # assert_verdict WORD SENTENCE: of the job, as alice sees it.
 assert_verdict() {
 	local text
@@ -126,7 +141,7 @@ assert_total_is_logged() {
 @test "job: alone, with a total over overlapping steps on two nodes" {
 	set_domain_bandwidth 9000
 	# The two nodes share the guest, and the job is not its own neighbor.
-	finish -N2 -n2 --job-name="$ODD_NAME" --wrap '
+	finish_whole -N2 -n2 --job-name="$ODD_NAME" --wrap '
 		srun -N1 -n1 -w node2 --overlap workload rate 60 12 &
 		srun workload rate 200 12; wait'
 	assert_verdict alone 'Alone: '
@@ -144,7 +159,7 @@ assert_total_is_logged() {
 
 @test "job: at the limit by itself, in an array" {
 	set_domain_bandwidth 200
-	finish -w node1 --array=3-4%1 --job-name=greedy --wrap 'exec workload rate 400 9'
+	finish_whole -w node1 --array=3-4%1 --job-name=greedy --wrap 'exec workload rate 400 9'
 	assert_verdict at_limit 'At the memory limit by itself: '
 	assert_total_is_logged ".array_job == $job"
 	assert_json "$(as alice sresctrl job --json "$job")" '.kind == "array" and .jobs == 2'
@@ -155,7 +170,7 @@ assert_total_is_logged() {
 @test "job: no sign beside a light job, and crowded beside a heavy one, unless it sleeps" {
 	set_domain_bandwidth 300
 	start_workload 30 -w node1
-	finish -N2 --wrap 'srun workload rate 30 6'
+	finish_whole -N2 --wrap 'srun workload rate 30 6'
 	assert_verdict no_sign 'No sign of crowding'
 	start_workload 250 -w node1
 	finish -N2 --job-name=victim --wrap 'srun workload rate 30 6'
@@ -175,7 +190,7 @@ assert_total_is_logged() {
 		.[0].job == $heavy and .[0].memory_bytes > .[1].memory_bytes' --arg heavy "$workload"
 
 	# A job that only sleeps loses nothing.
-	finish -w node1 --wrap 'exec sleep 20'
+	finish_whole -w node1 --wrap 'exec sleep 20'
 	assert_verdict no_sign 'No sign of crowding'
 }
 
@@ -224,10 +239,11 @@ assert_total_is_logged() {
 	[[ $(sacct -anP --name=victim) ]] || fail "it needs the jobs of the tests before it"
 	run -0 sresctrl rank --by=name --since=now-1hour --json
 	assert_json "$output" '.groups | (map(.memory_bytes) | . == (sort | reverse)) and
-		(map(.name) | index("greedy") < index($name) and index($name) < index("victim")) and
-		(INDEX(.name) | .greedy.jobs == 2 and .greedy.crowded_core_hours == 0 and
-			.victim.crowded_core_hours > 0 and
-			(.greedy.core_bytes_per_second | . > 150e6 and . < 450e6))' --arg name "$ACCOUNTED_NAME"
+		(INDEX(.name) | .greedy.jobs == ($greedy | length) and
+			.greedy.memory_bytes == ($greedy | add) and .greedy.crowded_core_hours == 0 and
+			.[$name].memory_bytes > .victim.memory_bytes and .victim.crowded_core_hours > 0 and
+			(.greedy.core_bytes_per_second | . > 150e6 and . < 450e6))' --arg name "$ACCOUNTED_NAME" \
+		--slurpfile greedy <(jq 'select(.job_name == "greedy").memory_bytes' "$USAGE_LOG")
 	assert_json "$(sresctrl rank --by=node --since=1h --json)" '
 		([.groups[].name] | sort) == ["node1", "node2"] and
 		([.groups[].memory_bytes] | add) == .all.memory_bytes'
