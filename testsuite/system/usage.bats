@@ -4,6 +4,7 @@
 
 load lib/cluster
 load lib/promises
+load lib/resctrl
 load lib/usage
 
 setup_file() {
@@ -13,6 +14,7 @@ setup_file() {
 
 teardown() {
 	! mountpoint -q /run/full || umount /run/full
+	pkill -CONT -x slurmd
 	clean_up_test
 }
 
@@ -223,6 +225,40 @@ counters_read() {
 	cancel_all_jobs
 	wait_for not compgen -G "$LEDGER/unlogged/*"
 	has_records "$job" 1
+}
+
+# stopped_in_recovery SLURMD TRACE: lets it go on if it has stopped elsewhere.
+stopped_in_recovery() {
+	[[ $(tail -n 1 "$2") == *'stopped by SIGSTOP'* ]] || return 1
+	[[ $(find "/proc/$1/fd" -lname "$LEDGER/lock") ]] && return
+	kill -CONT "$1"
+	return 1
+}
+
+@test "a step that ends while recovery reads its record is not taken for killed" {
+	local trace=$BATS_TEST_TMPDIR/trace slurmd tracer job
+
+	use_usage_log
+	start_job ending
+	job=${JOB[ending]}
+	slurmd=$(</run/slurm/slurmd-node1.pid)
+	strace -f -p "$slurmd" -o "$trace" -e trace=read -P "$LEDGER/steps/node1.$job.0" \
+		-e inject=read:signal=STOP 2>"$trace.err" 3>&- &
+	tracer=$!
+	wait_for grep -qs attached "$trace.err"
+	# A new group gives recovery a reason to run.
+	mkdir "$R/theirs"
+	wait_for stopped_in_recovery "$slurmd" "$trace"
+	stop_tracer "$tracer"
+
+	release_job ending
+	wait_for has_records "$job" 1
+	wait_for not compgen -G "$LEDGER/unlogged/*"
+	kill -CONT "$slurmd"
+	cancel_all_jobs
+	rmdir "$R/theirs"
+	wait_for not compgen -G "$LEDGER/unlogged/*"
+	assert_json "$(logged "$job" 'map(.recovered)')" '. == [false]'
 }
 
 @test "a step is read only in its own domain, and nothing if nobody asks" {

@@ -275,8 +275,13 @@ static void _add_monitors(const char *control, sres_live_steps_t *steps)
 	sres_names_free(&monitors);
 }
 
+/*
+ * A step that ends while its record is read would look killed, so the lock is
+ * tested first. It is tested again for a step that has begun meanwhile.
+ */
 static void _read_record(sres_live_step_t *step)
 {
+	bool was_locked = sres_ledger_is_locked(&sres_step_records, step->name);
 	sres_step_record_t record = { 0 };
 	sres_error_t err;
 
@@ -285,7 +290,8 @@ static void _read_record(sres_live_step_t *step)
 	step->recorded = step->readable || (err.code != ENOENT);
 	step->stepd_alive =
 		step->recorded &&
-		sres_ledger_is_locked(&sres_step_records, step->name);
+		(was_locked ||
+		 sres_ledger_is_locked(&sres_step_records, step->name));
 	if (step->readable) {
 		if (step->monitor)
 			sres_replace(&record.control, step->record.control);
