@@ -111,7 +111,9 @@ assert_total_is_logged() {
 	ratio=$(logged "$step" ".[0] | .neighbors.memory_bytes /
 		(200000 * .elapsed_milliseconds + $(logged "$short" '.[0].memory_bytes'))")
 	echo "# emulated neighbors, measured over known: $ratio" >&3
-	assert_json "$ratio" '. > 0.9 and . < 1.1'
+	# The polling slurmstepd are neighbors too, and add some 8%. The smallest
+	# workload is nearly 20%, so to miss one or to count it twice fails.
+	assert_json "$ratio" '. > 0.95 and . < 1.15'
 	assert_json "$(records "$step")" '.neighbors | .complete and .cache_mean_bytes > 0'
 	await_accounting "$step"
 	assert_equal "$(tres sacct "$step.0" TRESUsageInTot ic/neighbors)" \
