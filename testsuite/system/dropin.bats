@@ -67,12 +67,12 @@ setup_file() {
 @test "a changed value reaches a running job, and a rejected one changes nothing" {
 	start_job running
 	groups_file 50 | write_config
-	scontrol reconfigure
+	reconfigure
 	wait_for prints "0=50;1=50" values_of cpu_only MB
 	assert_equal "$(control_group running)" cpu_only
 
 	groups_file 70 f0f | write_config
-	scontrol reconfigure
+	reconfigure
 	wait_for slurmd_logged "resctrl.yaml:10"
 	assert_equal "$(values_of cpu_only MB)" "0=50;1=50"
 	assert_equal "$(values_of gpu_two_per_socket L3)" "0=f00;1=f00"

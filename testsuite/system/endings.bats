@@ -69,7 +69,7 @@ assert_clean() {
 	await_job a b
 	before=$(look)
 
-	scontrol reconfigure
+	reconfigure
 	as bob srun true
 	assert_equal "$(look)" "$before"
 	cluster restart slurmd

@@ -38,7 +38,7 @@ reports_reach() {
 	install_site_config 3
 
 	read -r first </run/slurm/slurmd-node1.pid
-	scontrol reconfigure
+	reconfigure
 	wait_for not test -e "/proc/$first/exe"
 	assert_kept 1
 	release_job one

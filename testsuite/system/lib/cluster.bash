@@ -80,6 +80,21 @@ use_config() {
 	cluster restart slurmd
 }
 
+# Before 24.11.6, slurmctld can miss slurmscriptd's answer as it reconfigures,
+# and wait for ever. It is replaced once, unless a plugin of ours is in it.
+reconfigure() {
+	local pid errors
+
+	read -r pid </run/slurm/slurmctld.pid
+	errors=$(scontrol reconfigure 2>&1) && return
+	assert_contains "$errors" 'Socket timed out'
+	assert_lacks "$(<"/proc/$pid/maps")" resctrl
+	echo "# slurmctld hung in a reconfigure, and was replaced" >&3
+	kill -KILL "$pid"
+	cluster restart slurmctld
+	scontrol reconfigure
+}
+
 # use_slurm_conf KEY=VALUE...: changes slurm.conf, and restarts every daemon.
 use_slurm_conf() {
 	set-slurm-conf "$@"
