@@ -83,6 +83,25 @@ use_rule_on_qos() {
 	await_cleanup "$BEFORE"
 }
 
+# Slurm ends a step by writing back what that step found: the other's request.
+@test "steps that shared a CPU leave no frequency behind though the ledger was removed" {
+	local governor=/sys/devices/system/cpu/cpufreq/policy0/scaling_governor original
+
+	original=$(<"$governor")
+	start_job first -w node1 --cpu-freq=performance
+	start_job second -w node2 --cpu-freq=1000000-2000000:performance
+	assert_json "$(<"$LEDGER/cpufreq/0")" '.holders | length == 2'
+	assert_equal "$(<"$governor")" performance
+
+	wait_for rm -rf "$LEDGER"
+	wait_for prints "$original" cat "$governor"
+	release_job first
+	release_job second
+	wait_for queue_is_empty
+	assert_equal "$(<"$governor")" "$original"
+	await_cleanup "$BEFORE"
+}
+
 @test "beside jobs of another release, steps get their ceilings, and all is cleaned up" {
 	local record
 

@@ -77,6 +77,7 @@ extern void sres_frequency_record_free(sres_frequency_record_t *record);
 /* What became of a request on one policy. */
 typedef struct {
 	sres_cpufreq_files_t files;
+	sres_frequency_record_t unheld; /* its record, without the holders */
 	sres_cpufreq_settings_t wanted;
 	sres_frequency_mismatch_t mismatch;
 	sres_cpufreq_settings_t target; /* what the deciding holder wants */

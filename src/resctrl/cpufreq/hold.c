@@ -332,7 +332,8 @@ static void _find_target(const sres_frequency_t *frequency,
 	const sres_frequency_holder_t *deciding =
 		sres_frequency_deciding_holder(record);
 
-	outcome->target = deciding ? deciding->wanted : outcome->wanted;
+	outcome->target =
+		deciding ? deciding->wanted : outcome->unheld.original;
 	if (deciding && (deciding->job_id != frequency->job_id))
 		outcome->other_job = deciding->job_id;
 }
@@ -354,6 +355,11 @@ static int _hold(const sres_frequency_t *frequency,
 	     _read_original(&outcome->files, policy, &record, err)))
 		return -1;
 	_drop_ended_holders(&record);
+	outcome->unheld = (sres_frequency_record_t) {
+		.original = record.original,
+		.lowest = record.lowest,
+		.highest = record.highest,
+	};
 
 	holder.wanted = sres_frequency_resolve(
 		&record, policy, &frequency->spec, &outcome->mismatch);
@@ -421,8 +427,12 @@ extern void sres_frequency_repair(sres_frequency_t *frequency)
  * Takes a step, which may be NULL, and those that have ended out of a policy's
  * record, and writes the settings that remain. It fails if that is worth
  * another try, as when the policy's CPUs are offline.
+ *
+ * The step itself gives unheld. Slurm has just written back what the step
+ * found, so this writes even if the hold was lost with the ledger.
  */
-static int _release(sres_cpufreq_files_t *files, const char *step)
+static int _release(sres_cpufreq_files_t *files, const char *step,
+		    const sres_frequency_record_t *unheld)
 {
 	const sres_frequency_holder_t *deciding;
 	sres_frequency_record_t record;
@@ -435,9 +445,11 @@ static int _release(sres_cpufreq_files_t *files, const char *step)
 			sres_warning(
 				"leaving the frequency of CPU %d alone: %s",
 				files->id, err.text);
-		return 0;
+		if ((err.code != ENOENT) || !unheld)
+			return 0;
+		record = *unheld;
 	}
-	left = sres_frequency_remove_holder(&record, step);
+	left = sres_frequency_remove_holder(&record, step) || unheld;
 	left |= _drop_ended_holders(&record);
 	deciding = sres_frequency_deciding_holder(&record);
 	if (deciding && !left && !record.restore_failed)
@@ -474,7 +486,7 @@ static int _release_everywhere(const char *step)
 		    (id >= SRES_BITSET_LIMIT))
 			continue;
 		files.id = (int) id;
-		rc |= _release(&files, step);
+		rc |= _release(&files, step, NULL);
 		sres_cpufreq_close(&files);
 	}
 	sres_names_free(&names);
@@ -554,8 +566,13 @@ extern void sres_frequency_release(sres_frequency_t *frequency)
 {
 	int rc = 0;
 
-	for (size_t i = 0; i < frequency->policies.count; i++)
-		rc |= _release(&frequency->outcomes[i].files, frequency->step);
+	for (size_t i = 0; i < frequency->policies.count; i++) {
+		sres_frequency_outcome_t *outcome = &frequency->outcomes[i];
+		bool held = *outcome->unheld.original.governor;
+
+		rc |= _release(&outcome->files, frequency->step,
+			       held ? &outcome->unheld : NULL);
+	}
 	if (!rc && !frequency->undo_pending)
 		sres_ledger_remove(&sres_frequency_holder_records,
 				   frequency->step);
