@@ -255,6 +255,28 @@ governor_accesses() {
 	wait_for is_undone
 }
 
+@test "a step that ends while Slurm is resuming it is undone" {
+	local trace=$BATS_TEST_TMPDIR/trace stepd tracer
+
+	start_job resumed -c "$(nproc)" --cpu-freq=performance
+	stepd=$(stepd_of "${JOB[resumed]}.0")
+	scontrol suspend "${JOB[resumed]}"
+	as bob srun --quiet -c "$(nproc)" --cpu-freq=powersave true
+
+	# Slow down Slurm where it takes the last CPU back from bob's job, to set it.
+	# After three seconds at most, slurmstepd would exit without that thread.
+	strace -f -p "$stepd" -o "$trace" -e trace=write -P /var/spool/slurmd/node1/cpu/7 \
+		-e inject=write:delay_enter=2s:when=1 2>"$trace.err" 3>&- &
+	tracer=$!
+	wait_for grep -qs attached "$trace.err"
+	scontrol resume "${JOB[resumed]}"
+	wait_for grep -qF 'write(' "$trace"
+	release_job resumed
+	wait "$tracer"
+	diff "$BATS_FILE_TMPDIR/before" <(everything)
+	is_undone
+}
+
 @test "the record has the frequency seen, also where it is not the one set" {
 	local busy='while ((SECONDS < 3)); do :; done' fault seen=()
 

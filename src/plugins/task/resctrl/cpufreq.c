@@ -328,10 +328,24 @@ static void _task_ended(sres_context_t *context)
 	sres_frequency_recheck(&frequency, &context->notices);
 }
 
+/*
+ * Slurm resumes a step in another thread, which wakes the tasks and only then
+ * sets the frequency again. It may still be writing when they have ended.
+ */
+static void _outlast_resume(stepd_step_rec_t *slurm)
+{
+	_encode(&(sres_cpu_freq_t) { 0 }, slurm);
+	sres_await_slurmds_requests();
+}
+
 static void _undo(sres_context_t *context)
 {
 	sres_error_t err;
-	bool locked = recorded && !sres_frequency_lock(&frequency, &err);
+	bool locked;
+
+	if (recorded && context->slurm)
+		_outlast_resume(context->slurm);
+	locked = recorded && !sres_frequency_lock(&frequency, &err);
 
 	/* Slurm would reset after us, to whatever this step found. */
 	if (context->slurm)

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What both daemons need of Slurm: its log, its cores, and slurmctld. */
+/* What both daemons need of Slurm: its log, its cores, and requests. */
 
 #include "src/plugins/task/resctrl/slurm_calls.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "src/plugins/task/resctrl/compat.h"
 #include "src/resctrl/util/clock.h"
+#include "src/resctrl/util/file.h"
 
 /* Lines for slurmd's log, and for the user's stderr. */
 
@@ -104,6 +107,38 @@ extern void sres_schedulable_cpus(sres_bitset_t *cpus)
 	free(list);
 	sres_bitset_free(&cores);
 	sres_bitset_free(&specialized);
+}
+
+/* Requests from slurmd. */
+
+#define RETRY_US 2000
+
+/* slurmd connects to the step's socket for each request, and then hangs up. */
+static bool _is_slurmds_connection(int fd)
+{
+	struct sockaddr_un own = { 0 };
+	struct ucred peer;
+	socklen_t own_size = sizeof(own) - 1, peer_size = sizeof(peer);
+
+	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &peer_size) &&
+	       (peer.pid != getpid()) &&
+	       (peer.uid == slurm_conf.slurmd_user_id) &&
+	       !getsockname(fd, (struct sockaddr *) &own, &own_size) &&
+	       sres_starts_with(own.sun_path, conf->spooldir);
+}
+
+extern void sres_await_slurmds_requests(void)
+{
+	uint64_t deadline =
+		sres_clock_ns() + (slurm_conf.msg_timeout * SRES_NS_PER_SECOND);
+	sres_names_t fds = { 0 };
+
+	sres_dir_list(&fds, SRES_DIR_ALL, NULL, "/proc/self/fd");
+	sres_vec_for_each (fd, &fds)
+		while (_is_slurmds_connection((int) strtol(*fd, NULL, 10)) &&
+		       (sres_clock_ns() < deadline))
+			usleep(RETRY_US);
+	sres_names_free(&fds);
 }
 
 /* Requests to slurmctld. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What both daemons need of Slurm: its log, its cores, and slurmctld. */
+/* What both daemons need of Slurm: its log, its cores, and requests. */
 
 #ifndef SRES_PLUGINS_TASK_RESCTRL_SLURM_CALLS_H
 #define SRES_PLUGINS_TASK_RESCTRL_SLURM_CALLS_H
@@ -33,6 +33,14 @@ extern bool sres_read_cores(char *cores, sres_bitset_t *cpus);
 
 /* Adds the CPUs that Slurm can give to jobs on this node. */
 extern void sres_schedulable_cpus(sres_bitset_t *cpus);
+
+/* Requests from slurmd. */
+
+/*
+ * Waits, for MessageTimeout at most, until this slurmstepd has answered those
+ * that its other threads are serving now.
+ */
+extern void sres_await_slurmds_requests(void);
 
 /* Requests to slurmctld. */
 
