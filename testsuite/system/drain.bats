@@ -103,6 +103,21 @@ states_of() {
 	assert_equal "$output" ''
 }
 
+@test "a step is not told of the ways that its job had before the unmount" {
+	local job
+
+	job=$(allocate -w node1 --resctrl=private_cache=8ways)
+	wait_for test -e "$LEDGER/jobs/node1.$job"
+	unmount_resctrl
+	run -0 as alice srun --quiet --jobid="$job" true
+	assert_contains "$output" 'private_cache=8ways, given no limits: resctrl is not mounted'
+	assert_lacks "$output" 'of 8 ways'
+
+	mount_resctrl
+	run -0 as alice srun --quiet --jobid="$job" true
+	assert_contains "$output" 'given 3 of 8 ways'
+}
+
 @test "a batch job leaves a sick node for a healthy one, even if only its srun was there" {
 	local single wide
 

@@ -493,6 +493,12 @@ static void _refuse(sres_planning_t *p, const sres_claim_t *top,
 			    _closids_come_back(&p->layout));
 }
 
+static bool _lost_its_group(const sres_planning_t *p, const sres_claim_t *claim)
+{
+	return p->state->hardware->unmounted && claim->control &&
+	       *claim->control;
+}
+
 /*
  * A step that is due no ceiling yet runs. Its claim names its class's standing
  * group, so that recovery moves it there once resctrl is back.
@@ -509,7 +515,7 @@ static void _decide_unmounted(sres_planning_t *p, sres_claim_t *top,
 	/* What the job got before the unmount is not in force for this step. */
 	if (top->reserved.count)
 		_explain_no_private_ways(&p->grant->messages, &top->class);
-	if (claim->control && *claim->control) {
+	if (_lost_its_group(p, claim)) {
 		sres_message_add_fallback(
 			&p->grant->messages, SRES_GOT_NO_LIMITS,
 			SRES_CAUSE_NOT_MOUNTED, &p->request->job_limits);
@@ -540,6 +546,24 @@ static void _decide(sres_planning_t *p, sres_claim_t *top, sres_claim_t *claim)
 	sres_grant_fill(sres_planning_layout(p), p->job, claim, p->grant);
 	if (refusal || (refusal = _check_class(&p->layout, p->job, claim)))
 		_refuse(p, top, refusal);
+}
+
+/*
+ * Passes on the messages of the step's claim and of those above it, but not
+ * about limits that an unmount has taken.
+ */
+static void _tell_of_claims(sres_planning_t *p, int index, int earlier_claims,
+			    bool lost)
+{
+	for (int i = index; i >= 0; i = sres_planning_claim(p, i)->parent) {
+		const sres_claim_t *claim = sres_planning_claim(p, i);
+
+		if (!lost || ((claim->scope == SRES_SCOPE_CLASS) &&
+			      !claim->reserved.count))
+			sres_messages_copy(&p->grant->messages,
+					   &claim->messages,
+					   i < earlier_claims);
+	}
 }
 
 /*
@@ -579,7 +603,7 @@ extern bool sres_plan_add_step(sres_state_t *state,
 			      .grant = grant };
 	const char *node = request->settings->node;
 	int earlier_claims, top, index;
-	bool shareable;
+	bool shareable, lost;
 
 	/* Every plan must use the same settings, which are the ledger's. */
 	if (!sres_state_settings(state, node))
@@ -598,12 +622,10 @@ extern bool sres_plan_add_step(sres_state_t *state,
 
 	top = _class_claim(&p);
 	index = _user_claims(&p, top);
+	lost = _lost_its_group(&p, sres_planning_claim(&p, index));
 	_decide(&p, sres_planning_claim(&p, top),
 		sres_planning_claim(&p, index));
-	for (int i = index; i >= 0; i = sres_planning_claim(&p, i)->parent)
-		sres_messages_copy(&grant->messages,
-				   &sres_planning_claim(&p, i)->messages,
-				   i < earlier_claims);
+	_tell_of_claims(&p, index, earlier_claims, lost);
 	_list_step(&p, sres_planning_claim(&p, index));
 	shareable = sres_planning_claim(&p, index)->job_default &&
 		    !sres_request_has_own_limits(request);
