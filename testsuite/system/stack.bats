@@ -98,6 +98,9 @@ assert_ranks_meet() {
 }
 
 @test "ranks that meet by PMIx" {
+	# Slurm's plugin fails if two nodes make its directory at the same moment.
+	mkdir -p /tmp/node{1,2}
+	use_slurm_conf TmpFS=/tmp/%n
 	assert_ranks_meet pmix
 }
 
