@@ -35,11 +35,13 @@ reports_reach() {
 	wait_for slurmd_logged 'back into its group'
 	write_config <<<'classes: [broken'
 	wait_for slurmd_logged 'the last good configuration stays in force'
-	install_site_config 3
 
+	# slurmd forks here. ASan can hang in the child if another thread was
+	# allocating, so the file is mended only afterwards.
 	read -r first </run/slurm/slurmd-node1.pid
 	reconfigure
 	wait_for not test -e "/proc/$first/exe"
+	install_site_config 3
 	assert_kept 1
 	release_job one
 	await_state "$before"
