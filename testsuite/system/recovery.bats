@@ -16,6 +16,7 @@ setup() {
 teardown() {
 	release_lock
 	rm -f /run/filler /var/lib/slurm-resctrl/disabled
+	[[ ${BATS_TEST_COMPLETED-} ]] || install_site_config 3
 	clean_up_test
 	# An srun whose slurmstepd was killed does not end by itself.
 	pkill -KILL -x srun || true
@@ -61,9 +62,12 @@ governor_of() {
 
 	use_slurm_conf LaunchParameters=batch_step_set_cpu_freq
 	install -m 666 /dev/null /tmp/tasks
+	# Only the orphan ignores SIGTERM. Before 25.05.1, a job that outlasts KillWait
+	# can hang its extern step until UnkillableStepTimeout, and drain the node.
+	# shellcheck disable=SC2016 # the job expands it
 	job=$(PROMISED=ways=2,bandwidth=30 as alice sbatch --parsable -p shared -o /dev/null \
 		--resctrl=max_cache=2ways --cpu-freq=performance \
-		--wrap='trap "" TERM; exec hold /tmp/tasks')
+		--wrap='[ "$SLURM_RESTART_COUNT" ] || trap "" TERM; exec hold /tmp/tasks')
 	wait_for lines_reach 1 /tmp/tasks
 	read -r _ _ first </tmp/tasks
 	kill -KILL "$(stepd_of "$job.batch")"
