@@ -162,15 +162,13 @@ states_of() {
 }
 
 @test "a batch job whose group goes as it starts is requeued" {
-	local job tracer
+	local job
 
-	strace -f -p "$(slurmd_pid)" -o /dev/null -e trace=openat \
-		-P "$R/slurm-class.node1.background/tasks" -e inject=openat:error=ENOENT 2>/tmp/tracing 3>&- &
-	tracer=$!
-	wait_for grep -q attached /tmp/tracing
+	start_tracer "$(slurmd_pid)" -o /dev/null -e trace=openat \
+		-P "$R/slurm-class.node1.background/tasks" -e inject=openat:error=ENOENT
 	job=$(submit -w node1 -p shared)
 	assert_outcome "$job" 'PENDING 1'
-	stop_tracer "$tracer"
+	stop_tracer
 	assert_runs_again "$job"
 	assert_not_drained
 }

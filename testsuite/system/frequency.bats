@@ -256,7 +256,7 @@ governor_accesses() {
 }
 
 @test "a step that ends while Slurm is resuming it is undone" {
-	local trace=$BATS_TEST_TMPDIR/trace stepd tracer
+	local trace=$BATS_TEST_TMPDIR/trace stepd
 
 	start_job resumed -c "$(nproc)" --cpu-freq=performance
 	stepd=$(stepd_of "${JOB[resumed]}.0")
@@ -265,14 +265,12 @@ governor_accesses() {
 
 	# Slow down Slurm where it takes the last CPU back from bob's job, to set it.
 	# After three seconds at most, slurmstepd would exit without that thread.
-	strace -f -p "$stepd" -o "$trace" -e trace=write -P /var/spool/slurmd/node1/cpu/7 \
-		-e inject=write:delay_enter=2s:when=1 2>"$trace.err" 3>&- &
-	tracer=$!
-	wait_for grep -qs attached "$trace.err"
+	start_tracer "$stepd" -o "$trace" -e trace=write -P /var/spool/slurmd/node1/cpu/7 \
+		-e inject=write:delay_enter=2s:when=1
 	scontrol resume "${JOB[resumed]}"
 	wait_for grep -qF 'write(' "$trace"
 	release_job resumed
-	wait "$tracer"
+	wait_for not test -e "/proc/$stepd"
 	diff "$BATS_FILE_TMPDIR/before" <(everything)
 	is_undone
 }

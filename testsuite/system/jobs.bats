@@ -117,16 +117,13 @@ het_job() {
 }
 
 @test "a step that joins takes no lock, and reads neither the file nor the hardware" {
-	local job tracer trace=$BATS_TEST_TMPDIR/trace
+	local job trace=$BATS_TEST_TMPDIR/trace
 	job=$(allocate -w node1 -p shared --resctrl=private_cache=2ways)
 	wait_for test -e "$LEDGER/admissions/node1.$job"
-	: >"$trace.err"
-	strace -ff -e trace=execve,openat -o "$trace" -p "$(</run/slurm/slurmd-node1.pid)" 2>"$trace.err" 3>&- &
-	tracer=$!
-	wait_for grep -q attached "$trace.err"
+	start_tracer "$(</run/slurm/slurmd-node1.pid)" --output-separately -o "$trace" -e trace=execve,openat
 	run -0 as alice srun --jobid="$job" /tmp/show joined
 	wait_for not pgrep -f "slurmstepd: .$job\.0"
-	stop_tracer "$tracer"
+	stop_tracer
 
 	assert_equal "$output" 'joined node1 3'
 	# Of the threads that were traced, slurmstepd's writes the step's record.

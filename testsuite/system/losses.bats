@@ -156,14 +156,10 @@ use_rule_on_qos() {
 }
 
 @test "the nodes of a job ask for its qos in turn" {
-	local tracer
-
 	use_rule_on_qos
-	strace -f -p "$(slurmd_pid node2)" -o /tmp/pauses -e trace=clock_nanosleep 2>/tmp/tracing 3>&- &
-	tracer=$!
-	wait_for grep -q attached /tmp/tracing
+	start_tracer "$(slurmd_pid node2)" -o /tmp/pauses -e trace=clock_nanosleep
 	as alice srun -N2 true
-	stop_tracer "$tracer"
+	stop_tracer
 	assert_contains "$(</tmp/pauses)" '{tv_sec=0, tv_nsec=2000000}'
 }
 

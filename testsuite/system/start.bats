@@ -24,6 +24,7 @@ teardown_file() {
 }
 
 teardown() {
+	stop_tracer
 	cluster start slurmctld
 	cancel_all_jobs
 	rmdir "$R"/theirs* 2>/dev/null || true
@@ -187,16 +188,12 @@ file_is_in_force() {
 }
 
 @test "an edit that met a passing error is tried again" {
-	local tracer
-
-	strace -f -p "$(slurmd_pid)" -o /dev/null -e trace=openat -P /etc/slurm/resctrl.yaml \
-		-e inject=openat:error=EIO 2>/tmp/tracing 3>&- &
-	tracer=$!
-	wait_for grep -q attached /tmp/tracing
+	start_tracer "$(slurmd_pid)" -o /dev/null -e trace=openat -P /etc/slurm/resctrl.yaml \
+		-e inject=openat:error=EIO
 	lines "${CEILING/3/2}" "$RULE" | write_config
 	wait_for slurmd_logged 'resctrl.yaml: Input/output error'
 	not file_is_in_force
-	stop_tracer "$tracer"
+	stop_tracer
 	wait_for file_is_in_force
 }
 

@@ -21,16 +21,12 @@ teardown() {
 # counters_read SRUN_OPTION...: the domains in which a step on CPU 0 reads its
 # counters, whether it reads others', and the names that its threads are given.
 counters_read() {
-	local trace=$BATS_TEST_TMPDIR/trace tracer
+	local trace=$BATS_TEST_TMPDIR/trace
 
-	: >"$trace.err"
-	strace -f -e trace=openat,prctl,write -o "$trace" \
-		-p "$(pgrep -ox slurmd)" 2>"$trace.err" 3>&- &
-	tracer=$!
-	wait_for grep -q attached "$trace.err"
+	start_tracer "$(pgrep -ox slurmd)" -o "$trace" -e trace=openat,prctl,write
 	as alice srun "$@" true 2>/dev/null || echo '(srun failed)'
 	wait_for not pgrep -x slurmstepd >/dev/null
-	stop_tracer "$tracer"
+	stop_tracer
 	grep -oE '(slurm[.][^/]*/mon_data/)?mon_L3_[0-9]+|resctrl_usage' "$trace" |
 		sed 's|^mon_L3_.*|neighbors|; s|.*/||' | sort -u | xargs
 }
@@ -236,20 +232,18 @@ stopped_in_recovery() {
 }
 
 @test "a step that ends while recovery reads its record is not taken for killed" {
-	local trace=$BATS_TEST_TMPDIR/trace slurmd tracer job
+	local trace=$BATS_TEST_TMPDIR/trace slurmd job
 
 	use_usage_log
 	start_job ending
 	job=${JOB[ending]}
 	slurmd=$(</run/slurm/slurmd-node1.pid)
-	strace -f -p "$slurmd" -o "$trace" -e trace=read -P "$LEDGER/steps/node1.$job.0" \
-		-e inject=read:signal=STOP 2>"$trace.err" 3>&- &
-	tracer=$!
-	wait_for grep -qs attached "$trace.err"
+	start_tracer "$slurmd" -o "$trace" -e trace=read -P "$LEDGER/steps/node1.$job.0" \
+		-e inject=read:signal=STOP
 	# A new group gives recovery a reason to run.
 	mkdir "$R/theirs"
 	wait_for stopped_in_recovery "$slurmd" "$trace"
-	stop_tracer "$tracer"
+	stop_tracer
 
 	release_job ending
 	wait_for has_records "$job" 1

@@ -60,11 +60,23 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
-# stop_tracer PID: ends an strace, and the kernel lets its tracees go. On SIGTERM
-# strace does that itself, and can wait for ever for one that is exiting.
+# start_tracer PID STRACE_OPTION...: follows its threads and children from now on.
+start_tracer() {
+	local errors=$BATS_TEST_TMPDIR/tracer
+
+	: >"$errors"
+	strace --follow-forks -p "$@" 2>"$errors" 3>&- &
+	_tracer=$!
+	wait_for grep -q attached "$errors"
+}
+
+# Ends strace, if it runs, and the kernel lets its tracees go. On SIGTERM strace
+# does that itself, and can wait for ever for one that is exiting.
 stop_tracer() {
-	kill -KILL "$1"
-	wait "$1" 2>/dev/null || true
+	[[ ${_tracer-} ]] || return 0
+	kill -KILL "$_tracer" 2>/dev/null || true
+	wait "$_tracer" 2>/dev/null || true
+	_tracer=
 }
 
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.
@@ -126,6 +138,7 @@ resume_all_nodes() {
 clean_up_test() {
 	local node
 
+	stop_tracer
 	if [[ -z ${BATS_TEST_COMPLETED-} ]]; then
 		for ((node = 1; node <= TESTBED_NODES; node++)); do
 			echo "--- slurmd on node$node"

@@ -7,18 +7,14 @@
 pause_step() {
 	local trace=$BATS_TEST_TMPDIR/pause
 
-	strace -f -p "$(</run/slurm/slurmd-node1.pid)" -o "$trace" -e "trace=$2" -P "$3" \
-		-e "inject=$2:signal=STOP:when=1" 2>"$trace.err" 3>&- &
-	_pauser=$!
-	wait_for grep -qs attached "$trace.err"
+	start_tracer "$(</run/slurm/slurmd-node1.pid)" -o "$trace" -e "trace=$2" -P "$3" \
+		-e "inject=$2:signal=STOP:when=1"
 	launch_job "$1" "${@:4}"
 	wait_for grep -q 'stopped by SIGSTOP' "$trace"
 }
 
-# Does nothing if none is paused, so a teardown can call it too.
+# Harmless if none is paused, so a teardown can call it too.
 resume_step() {
-	[[ ${_pauser-} ]] || return 0
-	stop_tracer "$_pauser"
-	_pauser=
-	pkill -CONT -x slurmstepd
+	stop_tracer
+	pkill -CONT -x slurmstepd || true
 }
