@@ -270,7 +270,8 @@ governor_accesses() {
 	scontrol resume "${JOB[resumed]}"
 	wait_for grep -qF 'write(' "$trace"
 	release_job resumed
-	wait_for not test -e "/proc/$stepd"
+	wait "$TRACER"
+	TRACER=
 	diff "$BATS_FILE_TMPDIR/before" <(everything)
 	is_undone
 }

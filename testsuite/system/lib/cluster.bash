@@ -66,17 +66,17 @@ start_tracer() {
 
 	: >"$errors"
 	strace --follow-forks -p "$@" 2>"$errors" 3>&- &
-	_tracer=$!
+	TRACER=$!
 	wait_for grep -q attached "$errors"
 }
 
-# Ends strace, if it runs, and the kernel lets its tracees go. On SIGTERM strace
+# Ends the TRACER, if any, and the kernel lets its tracees go. On SIGTERM strace
 # does that itself, and can wait for ever for one that is exiting.
 stop_tracer() {
-	[[ ${_tracer-} ]] || return 0
-	kill -KILL "$_tracer" 2>/dev/null || true
-	wait "$_tracer" 2>/dev/null || true
-	_tracer=
+	[[ ${TRACER-} ]] || return 0
+	kill -KILL "$TRACER"
+	wait "$TRACER" 2>/dev/null || true
+	TRACER=
 }
 
 # write_config [FILE]: installs FILE, or standard input, as resctrl.yaml.

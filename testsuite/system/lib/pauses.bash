@@ -13,8 +13,9 @@ pause_step() {
 	wait_for grep -q 'stopped by SIGSTOP' "$trace"
 }
 
-# Harmless if none is paused, so a teardown can call it too.
+# Does nothing if none is paused, so a teardown can call it too.
 resume_step() {
+	[[ ${TRACER-} ]] || return 0
 	stop_tracer
-	pkill -CONT -x slurmstepd || true
+	pkill -CONT -x slurmstepd
 }
