@@ -91,7 +91,7 @@ try_build() {
 	before=$(groups_of "${TASK[a]}")
 
 	dpkg --install "$PACKAGES"/*.deb
-	grep -q 'task_resctrl.so.*(deleted)' "/proc/$(</run/slurm/slurmd-node1.pid)/maps"
+	grep -q 'task_resctrl.so.*(deleted)' "/proc/$(slurmd_pid)/maps"
 	cluster restart slurmd
 	run_limited_step
 	assert_equal "$(groups_of "${TASK[a]}")" "$before"

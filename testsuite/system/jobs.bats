@@ -120,7 +120,7 @@ het_job() {
 	local job trace=$BATS_TEST_TMPDIR/trace
 	job=$(allocate -w node1 -p shared --resctrl=private_cache=2ways)
 	wait_for test -e "$LEDGER/admissions/node1.$job"
-	start_tracer "$(</run/slurm/slurmd-node1.pid)" --output-separately -o "$trace" -e trace=execve,openat
+	start_tracer "$(slurmd_pid)" --output-separately -o "$trace" -e trace=execve,openat
 	run -0 as alice srun --jobid="$job" /tmp/show joined
 	wait_for not pgrep -f "slurmstepd: .$job\.0"
 	stop_tracer

@@ -124,10 +124,10 @@ governor_of() {
 
 	# This also shows that referee can tell.
 	wait_for umount "$R"
-	kill -STOP "$(</run/slurm/slurmd-node1.pid)"
+	kill -STOP "$(slurmd_pid)"
 	mount -t resctrl resctrl "$R"
 	run referee once
-	kill -CONT "$(</run/slurm/slurmd-node1.pid)"
+	kill -CONT "$(slurmd_pid)"
 	assert_contains "$output" 'too many ways'
 	assert_contains "$output" 'too much bandwidth'
 	assert_contains "$output" 'the root has its private ways'
@@ -212,7 +212,7 @@ governor_of() {
 	# With nobody left to clean up after these steps.
 	mkdir "$R/theirs"
 	echo L3:0=30 >"$R/theirs/schemata"
-	slurmd=$(</run/slurm/slurmd-node1.pid)
+	slurmd=$(slurmd_pid)
 	kill -KILL "$slurmd" "$(stepd_of "${JOB[private]}.0")" "${TASK[private]}"
 	wait_for not test -e "/proc/$slurmd/exe"
 	sresctrl disable

@@ -38,7 +38,7 @@ reports_reach() {
 
 	# slurmd forks here. ASan can hang in the child if another thread was
 	# allocating, so the file is mended only afterwards.
-	read -r first </run/slurm/slurmd-node1.pid
+	first=$(slurmd_pid)
 	reconfigure
 	wait_for not test -e "/proc/$first/exe"
 	install_site_config 3

@@ -24,7 +24,7 @@ teardown() {
 }
 
 slurmd_kib() {
-	[[ $(<"/proc/$(</run/slurm/slurmd-node1.pid)/status") =~ RssAnon:[^0-9]*([0-9]+) ]] &&
+	[[ $(<"/proc/$(slurmd_pid)/status") =~ RssAnon:[^0-9]*([0-9]+) ]] &&
 		echo "${BASH_REMATCH[1]}"
 }
 

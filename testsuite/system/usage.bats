@@ -23,7 +23,7 @@ teardown() {
 counters_read() {
 	local trace=$BATS_TEST_TMPDIR/trace
 
-	start_tracer "$(pgrep -ox slurmd)" -o "$trace" -e trace=openat,prctl,write
+	start_tracer "$(slurmd_pid)" -o "$trace" -e trace=openat,prctl,write
 	as alice srun "$@" true 2>/dev/null || echo '(srun failed)'
 	wait_for not pgrep -x slurmstepd >/dev/null
 	stop_tracer
@@ -237,7 +237,7 @@ stopped_in_recovery() {
 	use_usage_log
 	start_job ending
 	job=${JOB[ending]}
-	slurmd=$(</run/slurm/slurmd-node1.pid)
+	slurmd=$(slurmd_pid)
 	start_tracer "$slurmd" -o "$trace" -e trace=read -P "$LEDGER/steps/node1.$job.0" \
 		-e inject=read:signal=STOP
 	# A new group gives recovery a reason to run.

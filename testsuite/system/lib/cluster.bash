@@ -60,6 +60,11 @@ slurmd_logged() {
 	[[ $(slurmd_log "${2-node1}") == *"$1"* ]]
 }
 
+# slurmd_pid [NODE]
+slurmd_pid() {
+	echo "$(<"/run/slurm/slurmd-${1-node1}.pid")"
+}
+
 # start_tracer PID STRACE_OPTION...: follows its threads and children from now on.
 start_tracer() {
 	local errors=$BATS_TEST_TMPDIR/tracer

@@ -75,10 +75,6 @@ mount_resctrl() {
 	[[ -d $R/info ]] || mount -t resctrl resctrl "$R"
 }
 
-slurmd_pid() {
-	echo "$(<"/run/slurm/slurmd-${1-node1}.pid")"
-}
-
 # make_freezable: a filesystem at FROZEN, which fsfreeze can make hang for good.
 make_freezable() {
 	modprobe --all loop ext4

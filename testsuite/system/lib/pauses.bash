@@ -7,7 +7,7 @@
 pause_step() {
 	local trace=$BATS_TEST_TMPDIR/pause
 
-	start_tracer "$(</run/slurm/slurmd-node1.pid)" -o "$trace" -e "trace=$2" -P "$3" \
+	start_tracer "$(slurmd_pid)" -o "$trace" -e "trace=$2" -P "$3" \
 		-e "inject=$2:signal=STOP:when=1"
 	launch_job "$1" "${@:4}"
 	wait_for grep -q 'stopped by SIGSTOP' "$trace"
